@@ -16,7 +16,6 @@ from memtui.errors import MemtuiError, Nothing
 from memtui.git import branches
 from memtui.git.checkout import current_branch
 from memtui.history.comparison import compare
-from memtui.memory.snapshot import Snapshot
 from memtui.state.operations import undone_ids
 
 
@@ -35,7 +34,9 @@ def merge_branch(desk: Desk, stage: Staging, name: str) -> Intent:
     if not (differences := repo.differences(base, tip)):
         raise Nothing(f"the branch {name} has nothing new for {target}")
     moves = {new: old for each in source.log.read() for old, new in each.renames.items()}
-    merge_into(stage, compare(desk.memory, Snapshot.at(repo, base), Snapshot.at(repo, tip), differences, origins=moves))
+    merge_into(
+        stage, compare(desk.memory, desk.memory.snapshot(base), desk.memory.snapshot(tip), differences, origins=moves)
+    )
     rewrite_links(stage, only_broken=True)
     trailers = ("Merged-Branch", name), ("Merged-Commit", tip)
     return Intent("merge", f"Merge {name} into {target}", trailers=trailers, details={"merged": tip, "branch": name})

@@ -105,7 +105,7 @@ def in_form_of(original: str, edited: str) -> str:
 
 
 def _merge_file(stage: Staging, path: str, commit: str | None, old: DiskFile | None, new: DiskFile) -> None:
-    empty = Snapshot(stage.memory.repo, commit, {})
+    empty = stage.memory.snapshot(commit, {})
     base, edited = empty.with_files({path: old}), empty.with_files({path: new})
     merge_into(stage, compare(stage.memory, base, edited, differences_between(base, edited)))
 

@@ -108,7 +108,8 @@ def _take(stage: Staging, index: str, paths: Collection[str]) -> dict[str, tuple
     taken, resolve = {}, stage.resolver()
     for fact in document.facts:
         targets = {resolve(link, index) for link in find_links([fact])}
-        if fact.kind is Kind.ITEM and len(targets) == 1 and (target := targets.pop()) and target in paths:
+        is_whole_item = fact.kind is Kind.ITEM and not fact.item
+        if is_whole_item and len(targets) == 1 and (target := targets.pop()) and target in paths:
             taken[fact] = target
     if taken:
         stage.put_text(index, without_facts(document, taken))

@@ -15,8 +15,9 @@ from memtui.history.renames import renamed_since
 from memtui.memory.assembling import with_words, without_facts
 from memtui.memory.document import Document
 from memtui.memory.facts import QUOTE, Fact, Kind
+from memtui.memory.memory import Memory
 from memtui.memory.snapshot import Snapshot, differences_between
-from memtui.state.marks import MarkStore
+from memtui.state.marks import Marks, MarkStore
 
 
 def reword_fact(stage: Staging, path: str, text: str, words: str) -> Intent:
@@ -45,6 +46,12 @@ def confirm(desk: Desk, text: str) -> None:
     if desk.calling_agent():
         raise MemtuiError("only a person can confirm a fact, and this is the agent's own shell")
     MarkStore(desk.memory.state_folder).confirm(text)
+
+
+def confirmations(memory: Memory, marks: Marks) -> dict[str, float]:
+    """When each fact was last confirmed, alone or with the rest of its list item."""
+    by_age = sorted(marks.confirmed.items(), key=lambda mark: mark[1])
+    return {text: time for stored, time in by_age for text in memory.texts_within(stored)}
 
 
 def _find(snapshot: Snapshot, path: str, text: str) -> Fact | None:

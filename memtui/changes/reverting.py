@@ -43,7 +43,7 @@ def _reversal(memory: Memory, commit: Commit) -> Comparison:
     repo, operation_id = memory.repo, commit.trailers.get(OPERATION_TRAILER.lower())
     operations = OperationLog(memory.work_folder).read() if operation_id else []
     origins = {new: old for each in operations if each.id == operation_id for old, new in each.renames.items()}
-    before, after = Snapshot.at(repo, commit.parent), Snapshot.at(repo, commit.id)
+    before, after = memory.snapshot(commit.parent), memory.snapshot(commit.id)
     return compare(memory, before, after, repo.differences(commit.parent, commit.id), origins=origins).reversed()
 
 
@@ -87,7 +87,7 @@ def parts_matching(
 
 def restore(stage: Staging, commit: Commit, path: str = "") -> Intent:
     """Bring a file, a folder or everything back to how it was at `commit`."""
-    then, head = Snapshot.at(stage.memory.repo, commit.id), stage.before.commit
+    then, head = stage.memory.snapshot(commit.id), stage.before.commit
     moved = renamed_since(stage.memory.repo, commit.id, head) if head else {}
     earlier_name = next((old for old, new in moved.items() if new == path and old in then.files), path)
     if earlier_name in then.files:

@@ -232,7 +232,7 @@ def fit(change: Change, tokens: int, only: str | None) -> None:
     from memtui.health.fitting import apply_steps, fit_steps
     from memtui.history.index import Index
     from memtui.memory.inventory import take_inventory
-    from memtui.review.pins import pinned
+    from memtui.review.pins import pinned_texts
 
     desk = change.desk
     head, index = desk.memory.head(), Index(desk.memory)
@@ -240,7 +240,7 @@ def fit(change: Change, tokens: int, only: str | None) -> None:
     amount = partial(wording.amount, exact=desk.scale.tokenizer.exact)
     for _ in index.update(head.commit) if inventory.context_tokens > tokens else ():
         pass
-    steps = fit_steps(desk, inventory, index, {pin["text"] for pin in pinned(desk)}, tokens)
+    steps = fit_steps(desk, inventory, index, pinned_texts(desk.memory), tokens)
     active = [step for step in steps if step.action != "keep"]
     numbers = parse_numbers(only, len(active)) if only is not None and active else range(1, len(active) + 1)
     picked = [active[number - 1] for number in sorted(numbers)]

@@ -11,6 +11,7 @@ from typing import Any
 
 from memtui import cancel
 from memtui.changes.desk import Desk
+from memtui.changes.recalling import confirmations
 from memtui.errors import MemtuiError
 from memtui.git.checkout import Checkout
 from memtui.health.findings import SEVERITIES, Finding, Place, Report, key_of
@@ -43,6 +44,8 @@ class Checker:
         """With a `project`, the paths that facts name are looked for in it."""
         marks = MarkStore(self.desk.folder).read()
         found = self._run(self._rules, snapshot, marks, checkout, project)
+        if snapshot.splits_items and marks.dismissed:
+            found = [_as_dismissed(each, snapshot, marks) for each in found]
         return Report(
             tuple(each for each in found if each.key not in marks.dismissed),
             tuple(each for each in found if each.key in marks.dismissed),
@@ -67,7 +70,8 @@ class Checker:
         snapshot, layout = snapshot.only(dict(snapshot.files)), self.desk.memory.layout(snapshot)
         failures: dict[str, str] = {}
         load = partial(self._notebook.load, snapshot, failures)
-        survey = Survey(self.desk, snapshot, layout, marks.confirmed, load, failures, checkout, project)
+        confirmed = confirmations(self.desk.memory, marks)
+        survey = Survey(self.desk, snapshot, layout, confirmed, load, failures, checkout, project)
         found: list[Finding] = []
         with self._alone():
             for rule in rules:
@@ -114,6 +118,18 @@ def _distinct(findings: Sequence[Finding]) -> Iterator[Finding]:
             finding = replace(finding, key=key_of(finding.key, [finding.places[0].path]))
         seen.add(finding.key)
         yield finding
+
+
+def _as_dismissed(finding: Finding, snapshot: Snapshot, marks: Marks) -> Finding:
+    """A dismissal that names whole list items holds for their sentences."""
+
+    def whole(place: Place) -> str:
+        document = snapshot.find_document(place.path) if place.text else None
+        items = (fact.item for fact in document.facts if fact.text == place.text) if document else ()
+        return next((item.text for item in items if item), place.text or place.path)
+
+    key = key_of(finding.rule, map(whole, finding.places))
+    return replace(finding, key=key) if key in marks.dismissed else finding
 
 
 def _within(new: Finding, old: Finding) -> bool:

@@ -15,7 +15,6 @@ from memtui.git.objects import Commit
 from memtui.history.cost import context_tokens
 from memtui.memory.layouts.base import Budget
 from memtui.memory.memory import Memory
-from memtui.memory.snapshot import Snapshot
 from memtui.memory.tokens import Tokenizer
 
 RATE_DAYS = 30
@@ -97,7 +96,7 @@ class _Line:
         cancel.check()
         if position not in self.tokens and 0 <= position < len(self.times):
             try:
-                snapshot = Snapshot.at(self._memory.repo, self.id(position))
+                snapshot = self._memory.snapshot(self.id(position))
                 self.tokens[position] = context_tokens(self._memory, snapshot, self._tokenizer)
             except MemtuiError:
                 return None

@@ -9,12 +9,11 @@ from typing import TYPE_CHECKING
 from memtui import cancel
 from memtui.errors import MemtuiError
 from memtui.git import blame, log
-from memtui.git.objects import Commit, Entry
+from memtui.git.objects import Commit
 from memtui.git.repository import Repository
 from memtui.health.findings import Finding, Place
 from memtui.history.comparison import Change
 from memtui.memory.memory import Memory
-from memtui.memory.snapshot import Snapshot
 
 if TYPE_CHECKING:
     from memtui.history.index import Index
@@ -40,7 +39,7 @@ def origin(memory: Memory, index: "Index | None", place: Place) -> Origin | None
     with suppress(MemtuiError):
         repo, head = memory.repo, memory.repo.head()
         if head and repo.entry(head, place.path):
-            found = _writer(repo, head, place.path, place.text) if place.text else None
+            found = _writer(memory, head, place.path, place.text) if place.text else None
             if found := found or blame.last_change(repo, head, place.path):
                 commit = _commit(repo, found)
                 return Origin(commit.id, commit.time, commit.author.name)
@@ -55,50 +54,47 @@ def brought_by(memory: Memory, index: "Index | None", finding: Finding) -> Origi
 
 
 @lru_cache(1024)
-def _writer(repo: Repository, tip: str, path: str, text: str) -> str | None:
+def _writer(memory: Memory, tip: str, path: str, text: str) -> str | None:
     """Searches the main line by halves, where `git blame` would walk all of it; then follows merges and moves."""
-    if not _holds(repo, tip, path, text):
+    if not _holds(memory, tip, path, text):
         return None
-    line, current = _main_line(repo, tip), tip
+    line, current = _main_line(memory.repo, tip), tip
     for _ in range(_MOST_HOPS):
         cancel.check()
         if current in line:
-            current = line[_oldest_holder(repo, line, line.index(current), path, text)]
-        if (earlier := _source(repo, _commit(repo, current), path, text)) is None:
+            current = line[_oldest_holder(memory, line, line.index(current), path, text)]
+        if (earlier := _source(memory, _commit(memory.repo, current), path, text)) is None:
             break
         current, path = earlier
     return current
 
 
-def _oldest_holder(repo: Repository, line: list[str], start: int, path: str, text: str) -> int:
+def _oldest_holder(memory: Memory, line: list[str], start: int, path: str, text: str) -> int:
     step = 1
-    while start + step < len(line) and _holds(repo, line[start + step], path, text):
+    while start + step < len(line) and _holds(memory, line[start + step], path, text):
         start, step = start + step, step * 2
     end = min(start + step, len(line))
-    return bisect_left(line, True, start, end, key=lambda commit: not _holds(repo, commit, path, text)) - 1
+    return bisect_left(line, True, start, end, key=lambda commit: not _holds(memory, commit, path, text)) - 1
 
 
-def _source(repo: Repository, commit: Commit, path: str, text: str) -> tuple[str, str] | None:
+def _source(memory: Memory, commit: Commit, path: str, text: str) -> tuple[str, str] | None:
     """The parent and the file that the commit took the fact from, unless it wrote the fact itself."""
     for parent in commit.parents:
-        if _holds(repo, parent, path, text):
+        if _holds(memory, parent, path, text):
             return parent, path
     for parent in commit.parents:
-        for other, (old, _) in repo.differences(parent, commit.id).items():
-            if old and _holds(repo, parent, other, text) and not _holds(repo, commit.id, other, text):
+        for other, (old, _) in memory.repo.differences(parent, commit.id).items():
+            if old and _holds(memory, parent, other, text) and not _holds(memory, commit.id, other, text):
                 return parent, other
     return None
 
 
-def _holds(repo: Repository, commit: str, path: str, text: str) -> bool:
-    entry = repo.entry(commit, path)
-    return entry is not None and text in _texts(repo, path, entry)
+def _holds(memory: Memory, commit: str, path: str, text: str) -> bool:
+    entry = memory.repo.entry(commit, path)
+    return entry is not None and text in _texts(memory, path, entry)
 
 
-@lru_cache(128)
-def _texts(repo: Repository, path: str, entry: Entry) -> set[str]:
-    document = Snapshot(repo, None, {path: entry}).find_document(path)
-    return {fact.text for fact in document.facts} if document else set()
+_texts = lru_cache(128)(Memory.texts_in)
 
 
 @lru_cache(1)

@@ -8,8 +8,7 @@ from functools import lru_cache
 from memtui import wording
 from memtui.git.blame import main_line
 from memtui.git.objects import Entry
-from memtui.git.repository import Repository
-from memtui.memory.snapshot import Snapshot
+from memtui.memory.memory import Memory
 
 DAY = 86400
 _DAYS_KEPT = 370
@@ -18,14 +17,14 @@ _DAYS_KEPT = 370
 class Past:
     """Good for one day, and for any later commit on the same line."""
 
-    def __init__(self, repo: Repository, tip: str) -> None:
-        self._repo, self._tip, self._made = repo, tip, wording.now()
+    def __init__(self, memory: Memory, tip: str) -> None:
+        self._repo, self._tip, self._made = memory.repo, tip, wording.now()
         self._commits: list[str] = []
         """The newest commit that is at least as many days old as its position."""
         self._answers: dict[tuple[str, str, str], bool] = {}
         self._files = lru_cache(6)(self._files_by_name)
-        self._texts = lru_cache(8)(self._texts_of)
-        with closing(main_line(repo, tip)) as commits:
+        self._texts = lru_cache(8)(memory.texts_in)
+        with closing(main_line(memory.repo, tip)) as commits:
             for time, commit in commits:
                 days = min(int((self._made - time) // DAY), _DAYS_KEPT)
                 self._commits += [commit] * (days + 1 - len(self._commits))
@@ -51,7 +50,3 @@ class Past:
         for path, entry in self._repo.files(commit).items():
             found[posixpath.basename(path)][path] = entry
         return found
-
-    def _texts_of(self, path: str, entry: Entry) -> set[str]:
-        document = Snapshot(self._repo, None, {path: entry}).find_document(path)
-        return {fact.text for fact in document.facts} if document else set()

@@ -53,7 +53,7 @@ def signatures(document: Document) -> Signatures | None:
     parent = ""
     lines, sections, whole, shorter, owners = array("I"), array("q"), array("q"), array("q"), array("I")
     for fact, heading in statements(document):
-        is_nested = fact.source[0] in " \t"
+        is_nested = fact.source[0] in " \t" or fact.kind is Kind.SEQUEL
         parent = parent if is_nested else fact.text
         words = content_words(fact.text)
         if len(words) < _FEWEST_WORDS or fact.kind is Kind.ROW or fact.text.rstrip("*_").endswith(":"):

@@ -154,7 +154,7 @@ def compare_commit(memory: Memory, commit: Commit, max_bytes: int | None = None)
 
 def compare_commits(memory: Memory, old: str | None, new: str | None, max_bytes: int | None = None) -> Comparison:
     repo = memory.repo
-    return compare(memory, Snapshot.at(repo, old), Snapshot.at(repo, new), repo.differences(old, new), max_bytes)
+    return compare(memory, memory.snapshot(old), memory.snapshot(new), repo.differences(old, new), max_bytes)
 
 
 def compare(

@@ -15,7 +15,7 @@ def context_tokens(memory: Memory, snapshot: Snapshot, tokenizer: Tokenizer) -> 
 
 def context_change(memory: Memory, commit: Commit, tokenizer: Tokenizer) -> int:
     """Tokens in context after the commit, less those at its first parent."""
-    sides = [Snapshot.at(memory.repo, commit_id) for commit_id in (commit.parent, commit.id)]
+    sides = [memory.snapshot(commit_id) for commit_id in (commit.parent, commit.id)]
     return context_change_between(
         memory, sides[0], sides[1], memory.repo.differences(commit.parent, commit.id), tokenizer
     )

@@ -9,7 +9,6 @@ from memtui import cancel
 from memtui.git import log
 from memtui.history.comparison import compare_commits
 from memtui.memory.memory import Memory
-from memtui.memory.snapshot import Snapshot
 
 Place = tuple[str, str]
 """A path and a fact's text."""
@@ -24,8 +23,7 @@ def follow(memory: Memory, places: Iterable[Place], earlier: str, tip: str) -> d
 
     @cache
     def texts(state: str, path: str) -> set[str]:
-        document = Snapshot.at(repo, state).find_document(path)
-        return {fact.text for fact in document.facts} if document else set()
+        return memory.texts_in(path, repo.entry(state, path))
 
     @cache
     def successors(step: int) -> dict[Place, Place]:

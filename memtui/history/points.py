@@ -49,7 +49,7 @@ def _last_before(repo: Repository, end: float, text: str) -> Commit:
 
 
 def snapshot_at(memory: Memory, text: str | None) -> Snapshot:
-    return memory.head() if text is None else Snapshot.at(memory.repo, find_point(memory.repo, text).id)
+    return memory.head() if text is None else memory.snapshot(find_point(memory.repo, text).id)
 
 
 def moment(commit: Commit) -> str:

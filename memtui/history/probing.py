@@ -48,7 +48,7 @@ def _check_ends(bisection: Bisection, at_good: Verdict, at_bad: Verdict) -> None
 
 def probe(memory: Memory, commit: Commit, command: Sequence[str]) -> Verdict:
     """What the command prints goes to standard error, which leaves standard output to the result."""
-    snapshot = Snapshot.at(memory.repo, commit.id)
+    snapshot = memory.snapshot(commit.id)
     if Path(gettempdir()).resolve().is_relative_to(memory.repo.location.root):
         raise UsageError("the temporary folder is inside the agent's checkout; set TMPDIR to another")
     try:

@@ -63,7 +63,7 @@ def source_of_file(memory: Memory, snapshot: Snapshot, path: str, text: str = ""
 
 def _origin_of_files(memory: Memory, commit: Commit) -> str | None:
     """The conversation that the commit's new files name, if they agree."""
-    snapshot, layout = Snapshot.at(memory.repo, commit.id), memory.layout()
+    snapshot, layout = memory.snapshot(commit.id), memory.layout()
     new = (path for path, (old, _) in memory.repo.differences(commit.parent, commit.id).items() if old is None)
     origins = {layout.origin(snapshot, path) for path in new} - {None}
     return origins.pop() if len(origins) == 1 else None

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from memtui.memory.encoding import UTF8, Encoding, split_lines
-from memtui.memory.facts import Fact, line_facts, markdown_facts, normalise
+from memtui.memory.facts import Fact, line_facts, markdown_facts, normalise, with_items_split
 from memtui.memory.frontmatter import Frontmatter, read_frontmatter
 from memtui.memory.links import Link, find_links
 
@@ -18,6 +18,8 @@ class Document:
     text: str
     encoding: Encoding = UTF8
     is_prose: bool = True
+    splits_items: bool = False
+    """Whether each sentence of a list item is a fact."""
 
     @cached_property
     def lines(self) -> list[str]:
@@ -29,9 +31,10 @@ class Document:
 
     @cached_property
     def facts(self) -> tuple[Fact, ...]:
-        if self.is_prose:
-            return markdown_facts(self.lines, self.frontmatter, self.encoding)
-        return line_facts(self.lines, self.encoding)
+        if not self.is_prose:
+            return line_facts(self.lines, self.encoding)
+        facts = markdown_facts(self.lines, self.frontmatter, self.encoding)
+        return tuple(with_items_split(facts, self.encoding)) if self.splits_items else facts
 
     @cached_property
     def links(self) -> tuple[Link, ...]:

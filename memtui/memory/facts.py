@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import NamedTuple
 
 from memtui.memory.encoding import Encoding, with_line_ends
 from memtui.memory.frontmatter import Frontmatter
@@ -14,6 +15,8 @@ from memtui.memory.sentences import split_sentences
 class Kind(StrEnum):
     DESCRIPTION = "description"
     ITEM = "item"
+    SEQUEL = "sequel"
+    """A list item's second or later sentence, where the layout makes those facts of their own."""
     ROW = "row"
     SENTENCE = "sentence"
     CODE = "code"
@@ -25,7 +28,19 @@ class Kind(StrEnum):
     LINE = "line"
 
 
-_CLAIMS = frozenset({Kind.DESCRIPTION, Kind.ITEM, Kind.ROW, Kind.SENTENCE, Kind.CODE, Kind.COMMENT})
+_CLAIMS = frozenset({Kind.DESCRIPTION, Kind.ITEM, Kind.SEQUEL, Kind.ROW, Kind.SENTENCE, Kind.CODE, Kind.COMMENT})
+
+
+IN_ITEM = (Kind.ITEM, Kind.SEQUEL)
+
+
+class SplitItem(NamedTuple):
+    """A list item that holds several facts."""
+
+    marker: str
+    """With its indentation and the space after it."""
+    text: str
+    line: int
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +54,7 @@ class Fact:
     end: int
     """The span in the file's bytes. A file's spans cover it exactly."""
     line: int
+    item: SplitItem | None = None
 
     @property
     def is_claim(self) -> bool:
@@ -61,6 +77,26 @@ def normalise(text: str) -> str:
 
 def markdown_facts(lines: Sequence[str], frontmatter: Frontmatter, encoding: Encoding) -> tuple[Fact, ...]:
     return _numbered([*_header(lines, frontmatter), *_body(lines, frontmatter.end)], encoding)
+
+
+def with_items_split(facts: Sequence[Fact], encoding: Encoding) -> Iterator[Fact]:
+    for fact in facts:
+        marker = match[0] if fact.kind is Kind.ITEM and (match := ITEM.match(fact.source)) else ""
+        sentences = list(split_sentences(fact.source[len(marker) :], at_stops_only=True)) if marker else []
+        if len(sentences) < 2:
+            yield fact
+            continue
+        item, start, line = SplitItem(marker, fact.text, fact.line), fact.start, fact.line
+        for index, words in enumerate(sentences):
+            kind, source = (Kind.SEQUEL, words) if index else (Kind.ITEM, marker + words)
+            end = start + encoding.length(source)
+            yield Fact(kind, normalise(words), source, start, end, line, item)
+            start, line = end, line + with_line_ends(source).count("\n")
+
+
+def item_sentences(text: str) -> list[str]:
+    """The texts of the facts that a split item with this text holds."""
+    return [normalise(each) for each in split_sentences(text, at_stops_only=True)]
 
 
 def line_facts(lines: Sequence[str], encoding: Encoding) -> tuple[Fact, ...]:

@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from functools import cached_property
 from itertools import chain
@@ -10,7 +10,9 @@ from pathlib import Path
 
 from memtui.errors import UsageError
 from memtui.git.checkout import current_branch, read_checkout
+from memtui.git.objects import Entry
 from memtui.git.repository import Repository
+from memtui.memory.facts import item_sentences
 from memtui.memory.layouts import BY_NAME, LAYOUTS
 from memtui.memory.layouts.base import Agent, Budget, Layout, Prompt
 from memtui.memory.snapshot import Snapshot
@@ -98,11 +100,29 @@ class Memory:
 
         return catch_up(self.repo).trouble
 
+    @property
+    def splits_items(self) -> bool:
+        family = BY_NAME[self.forced].family if self.forced else self.agents_own._find_family()
+        return any(layout.splits_items for layout in LAYOUTS if layout.family == family)
+
+    def texts_within(self, stored: str) -> list[str]:
+        """A stored fact's text, and its sentences if it may be an item that was stored whole and is split here."""
+        return list(dict.fromkeys([stored, *item_sentences(stored)])) if self.splits_items else [stored]
+
+    def snapshot(self, commit: str | None, files: Mapping[str, Entry] | None = None) -> Snapshot:
+        """The files at a commit, or only these `files`."""
+        return Snapshot(self.repo, commit, self.repo.files(commit) if files is None else files, {}, self.splits_items)
+
+    def texts_in(self, path: str, entry: Entry | None) -> set[str]:
+        """The texts of the facts in one version of a file."""
+        document = self.snapshot(None, {path: entry}).find_document(path) if entry else None
+        return {fact.text for fact in document.facts} if document else set()
+
     def head(self) -> Snapshot:
-        return Snapshot.at(self.repo, self.repo.head())
+        return self.snapshot(self.repo.head())
 
     def at(self, revision: str | None) -> Snapshot:
-        return self.head() if revision is None else Snapshot.at(self.repo, self.repo.resolve(revision))
+        return self.head() if revision is None else self.snapshot(self.repo.resolve(revision))
 
     def layout(self, snapshot: Snapshot | None = None) -> Layout:
         """The layout of one revision; a memory can change layout in its history."""
@@ -115,7 +135,8 @@ class Memory:
         """By the agent's own mark, then the folder's place, then its contents. Once there are any, it stays."""
         if self._family:
             return self._family
-        head, layouts = self.head(), self._layouts if self.path == self.folder else []
+        commit, layouts = self.repo.head(), self._layouts if self.path == self.folder else []
+        head = Snapshot(self.repo, commit, self.repo.files(commit))
         evidence = chain(
             (layout for layout in layouts if layout.owns_repository()),
             (layout for layout in layouts if layout.claims(self.folder)),

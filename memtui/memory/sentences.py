@@ -15,12 +15,16 @@ _SHORT_LINE = 45
 _LONGEST_SPAN = 400
 
 
-def split_sentences(paragraph: str) -> Iterator[str]:
+def split_sentences(paragraph: str, at_stops_only: bool = False) -> Iterator[str]:
     """Yield pieces that join to `paragraph`, each with the white space that follows it."""
-    start = line_start = 0
+    start, line_start, length = 0, 0, len(paragraph.rstrip())
     for match in _BREAK.finditer(paragraph):
         end = match.end()
-        if end < len(paragraph) and _ends_sentence(paragraph, match, start, line_start):
+        if (
+            end < length
+            and not (at_stops_only and match["line"])
+            and _ends_sentence(paragraph, match, start, line_start)
+        ):
             yield paragraph[start:end]
             start = end
         if "\n" in match[0] or "\r" in match[0]:

@@ -25,10 +25,8 @@ class Snapshot:
     files: Mapping[str, Entry]
     unstored: Mapping[str, DiskFile] = field(default_factory=dict)
     """Contents that git does not have, by entry id."""
-
-    @classmethod
-    def at(cls, repo: Repository, commit: str | None) -> "Snapshot":
-        return cls(repo, commit, repo.files(commit))
+    splits_items: bool = False
+    """The layout's choice, which `Memory.snapshot` fills in."""
 
     def read(self, path: str) -> bytes:
         entry = self.files[path]
@@ -55,7 +53,7 @@ class Snapshot:
             raise NotText(f"too large to show: {wording.size(size)}, and the limit is {wording.size(MAX_TEXT_BYTES)}")
         if (decoded := decode(self.read(path))) is None:
             raise NotText(f"a binary file of {wording.size(size)}")
-        return Document(*decoded, is_prose(path))
+        return Document(*decoded, is_prose(path), self.splits_items)
 
     def find_document(self, path: str) -> Document | None:
         try:

@@ -11,7 +11,6 @@ from memtui.git.objects import Commit
 from memtui.git.repository import Repository
 from memtui.memory.layouts.base import Layout, Tag
 from memtui.memory.memory import Memory
-from memtui.memory.snapshot import Snapshot
 from memtui.review.decisions import Decisions
 from memtui.review.items import Item, State, signature
 
@@ -41,7 +40,7 @@ def applied_items(memory: Memory, head: str, start: dict[str, Any], decisions: D
         if base is None or repo.tree_id(base) == repo.tree_id(result):
             continue
         if not all(decisions.on(each) or _is_by_a_person(each, layout, decisions) for each in members):
-            yield Item(memory, result, State.APPLIED, members, Snapshot.at(repo, base), Snapshot.at(repo, result))
+            yield Item(memory, result, State.APPLIED, members, memory.snapshot(base), memory.snapshot(result))
 
 
 def _commits_since(repo: Repository, head: str, start: dict[str, Any]) -> list[Commit]:

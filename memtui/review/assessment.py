@@ -13,10 +13,10 @@ from memtui.changes.staging import Staging
 from memtui.errors import MemtuiError
 from memtui.history.comparison import Change
 from memtui.history.cost import context_change_between, context_tokens
-from memtui.memory.snapshot import Snapshot
 from memtui.review.gate import escape_cause, gate_status
 from memtui.review.inbox import Inbox
 from memtui.review.items import Item, State
+from memtui.review.pins import pinned_texts
 from memtui.review.risks import Judge, Risk
 
 if TYPE_CHECKING:
@@ -67,8 +67,8 @@ class Assessor:
     def __init__(self, desk: Desk, inbox: Inbox, checker: "Checker | None" = None) -> None:
         """A `checker` that has seen this memory makes the first findings much quicker."""
         self._desk, self._checker = desk, checker
-        pins = (pin["text"] for pin in inbox.record.pins)
-        self._judge = Judge(desk, Snapshot.at(desk.repo, inbox.head), pins, inbox.decisions.refused_texts())
+        self.pins = pinned_texts(desk.memory, inbox.record.pins)
+        self._judge = Judge(desk, desk.memory.snapshot(inbox.head), self.pins, inbox.decisions.refused_texts())
         self.exact = desk.scale.tokenizer.exact
         self.gate = gate_status(desk.memory)
 

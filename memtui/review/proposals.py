@@ -16,7 +16,6 @@ from memtui.git.checkout import current_branch, read_checkout
 from memtui.git.objects import Commit
 from memtui.memory.layouts.base import Tag
 from memtui.memory.memory import Memory
-from memtui.memory.snapshot import Snapshot
 from memtui.review.decisions import Decisions
 from memtui.review.items import Item, State, content_signature, id_without_commit, signature
 from memtui.review.ledger import Ledger, Record
@@ -116,7 +115,7 @@ class Proposals:
         if len(work := undecided or own) < len(chain):
             base, problem = work[-1].parent, None
         commits = tuple(commit for commit in work if len(commit.parents) < 2) or tuple(work)
-        sides = Snapshot.at(repo, base), Snapshot.at(repo, tip)
+        sides = self._memory.snapshot(base), self._memory.snapshot(tip)
         return Item(
             self._memory,
             tip,
@@ -147,7 +146,7 @@ class Proposals:
             inner = refs.open_worktree(self._repo, worktree)
             uncommitted = read_checkout(inner).uncommitted
             if item is None and (running or uncommitted) and (tip := inner.head()):
-                now = Snapshot.at(self._repo, tip)
+                now = self._memory.snapshot(tip)
                 item = Item(self._memory, id_without_commit(ref), State.PENDING, (), now, now, refs.short_name(ref))
             if item:
                 item = replace(item, worktree=worktree, has_uncommitted_work=bool(uncommitted))

@@ -11,7 +11,6 @@ from memtui.errors import MemtuiError, UsageError
 from memtui.git import log
 from memtui.git.objects import Commit
 from memtui.memory.layouts.base import Tag
-from memtui.memory.snapshot import Snapshot
 from memtui.review.decisions import REJECTED, entry_for
 from memtui.review.items import Item, State
 from memtui.review.verdicts import Verdict
@@ -53,8 +52,8 @@ def purge(stage: Staging, source: Source) -> Intent:
             each.id,
             State.APPLIED,
             (each,),
-            Snapshot.at(memory.repo, each.parent),
-            Snapshot.at(memory.repo, each.id),
+            memory.snapshot(each.parent),
+            memory.snapshot(each.id),
         )
         for each in commits
     )

@@ -19,7 +19,7 @@ from memtui.memory.rules import is_standing_rule
 from memtui.memory.secrets import find_secrets, masked
 from memtui.memory.snapshot import Snapshot
 from memtui.review.decisions import Decisions
-from memtui.review.ledger import Ledger
+from memtui.review.pins import pinned_texts
 from memtui.visible import has_hidden
 
 _URL = re.compile(r"\b(?:https?|ftp)://[^\s<>\"'`)\]]{1,500}|\bwww\.[^\s<>\"'`)\]]{1,500}", re.IGNORECASE)
@@ -40,7 +40,7 @@ class Judge:
         self._desk, self.current = desk, current
         self._layout = desk.memory.layout(current)
         self._pins = set(pins)
-        self._refused = [fold(text) for text in refused]
+        self._refused = [fold(text) for stored in refused for text in desk.memory.texts_within(stored)]
 
     @cached_property
     def tokens(self) -> int:
@@ -183,8 +183,7 @@ def _about(code: str, weight: int, what: str, texts: Iterable[str]) -> Iterator[
 
 
 def judge_for(desk: Desk, current: Snapshot) -> Judge:
-    pins = (pin["text"] for pin in Ledger(desk.memory).read().pins)
-    return Judge(desk, current, pins, Decisions(desk.repo, desk.log.read()).refused_texts())
+    return Judge(desk, current, pinned_texts(desk.memory), Decisions(desk.repo, desk.log.read()).refused_texts())
 
 
 def risks_between(desk: Desk, base: str, tip: str) -> tuple[Risk, ...]:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from memtui.changes.desk import Desk
+from memtui.changes.recalling import confirmations
 from memtui.health.findings import Finding
 from memtui.history.confidence import Confidence, confidence
 from memtui.history.index import Life
@@ -15,7 +16,7 @@ class Trust:
     def __init__(self, desk: Desk, findings: Iterable[Finding] | None) -> None:
         """`findings` is None if the memory was not checked."""
         self._repo = desk.repo
-        self._confirmed = MarkStore(desk.memory.state_folder).read().confirmed
+        self._confirmed = confirmations(desk.memory, MarkStore(desk.memory.state_folder).read())
         self._approved = {
             commit
             for each in Decisions(desk.repo, desk.log.read()).all

@@ -24,7 +24,7 @@ class Vault:
         repo = self._memory.repo
         needs = self._memory.layout().prompt_needs() or ()
         paths = {*repo.differences(base, tip), *needs}
-        sides = [_files(Snapshot.at(repo, commit), paths) for commit in (base, tip)]
+        sides = [_files(self._memory.snapshot(commit), paths) for commit in (base, tip)]
         rows = [[each.id, each.parents, each.author, each.committer, each.time, each.message] for each in commits]
         write_record(self._folder / f"{tip}.json", {"commits": rows, "before": sides[0], "after": sides[1]})
 
@@ -43,7 +43,7 @@ class Vault:
 
     def _snapshot(self, files: dict[str, Any]) -> Snapshot:
         decoded = {path: (mode, base64.b64decode(text)) for path, (mode, text) in files.items()}
-        empty = Snapshot(self._memory.repo, None, {})
+        empty = self._memory.snapshot(None)
         return empty.with_files({path: DiskFile(mode, len(data), data) for path, (mode, data) in decoded.items()})
 
 

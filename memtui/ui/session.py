@@ -79,7 +79,7 @@ class Session:
             self.line, self.latest = line, line.head()
             self.bisection = self.question = None
         self.past = commit if commit and commit.id != self.latest.commit else None
-        self.head = Snapshot.at(self.line.repo, self.past.id) if self.past else self.latest
+        self.head = self.line.snapshot(self.past.id) if self.past else self.latest
         self._reread()
 
     @property
@@ -146,7 +146,7 @@ class Session:
             line = memory
         self.unrecorded = memory.catch_up()
         latest = line.head()
-        head = Snapshot.at(line.repo, past.id) if past else latest
+        head = line.snapshot(past.id) if past else latest
         reading = partial(_Reading, line, memory.repo.head() if line.branch else latest.commit, latest)
         if self.inventory is None and len(head.files) > _MANY_FILES:
             yield reading(self.checkout, take_inventory(memory, head, scale, self.config, quick=True))

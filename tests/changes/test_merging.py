@@ -12,7 +12,7 @@ from memtui.git.checkout import DiskFile
 from memtui.git.objects import FILE
 from memtui.history.comparison import compare
 from memtui.history.picks import picks
-from memtui.memory.snapshot import Snapshot, differences_between
+from memtui.memory.snapshot import differences_between
 from tests.changes.desk import desk_of
 from tests.repos import V1, Repo, note
 
@@ -26,7 +26,7 @@ class Merger:
     def snapshot(self, files):
         data = {path: text.encode() for path, text in files.items()}
         on_disk = {path: DiskFile(FILE, len(raw), raw) for path, raw in data.items()}
-        return Snapshot(self.desk.repo, None, {}).with_files(on_disk)
+        return self.desk.memory.snapshot(None).with_files(on_disk)
 
     def compare(self, earlier, proposed):
         before, after = self.snapshot(earlier), self.snapshot(proposed)
@@ -56,10 +56,24 @@ def merger(tmp_path_factory):
     return Merger(Repo.create(tmp_path_factory.mktemp("merging"), V1))
 
 
+@pytest.fixture(scope="module")
+def plain(tmp_path_factory):
+    repo = Repo.create(tmp_path_factory.mktemp("plain"), {"notes.md": "Tea.\n"})
+    repo.git("config", "--unset", "letta.agentId")
+    assert repo.memory.layout().name == "plain"
+    return Merger(repo)
+
+
+@pytest.fixture(params=["merger", "plain"])
+def either(request):
+    return request.getfixturevalue(request.param)
+
+
 class Writer:
     """Makes up memories, each fact in words of its own. A memory is {path: [(kind, [fact, ...]), ...]}."""
 
-    def __init__(self, seed):
+    def __init__(self, seed, splits_items):
+        self.kinds = ["list", "list", "prose", "table", "code", *["item"] * 4 * splits_items]
         self.random, self._numbers = random.Random(seed), count()
         self.end = self.random.choice(["\n", "\n", "\r\n"])
 
@@ -68,7 +82,7 @@ class Writer:
         return " ".join(f"{word}{number}" for word in ("Ana", "likes", "green", "tea", "daily"))
 
     def block(self):
-        kind = self.random.choice(["list", "list", "prose", "table", "code"])
+        kind = self.random.choice(self.kinds)
         return kind, [self.fact() for _ in range(self.random.randint(1, 4))]
 
     def memory(self):
@@ -106,6 +120,7 @@ class Writer:
             lines = {
                 "list": [f"- {fact}" for fact in facts],
                 "prose": [" ".join(f"{fact}." for fact in facts)],
+                "item": ["- " + " ".join(f"{fact}." for fact in facts)],
                 "table": ["| What |", "|---|", *(f"| {fact} |" for fact in facts)],
                 "code": [f"```\n{fact}\n```" for fact in facts],
             }
@@ -115,9 +130,9 @@ class Writer:
         return {path: note(f"About {path[0] * 5}", body).replace("\n", self.end) for path, body in bodies.items()}
 
 
-def sides(seed, restructure=False):
+def sides(merger, seed, restructure=False):
     """Earlier, current and proposed files. The two sides touch different facts, often neighbours."""
-    writer = Writer(seed)
+    writer = Writer(seed, merger.desk.memory.splits_items)
     earlier = writer.memory()
 
     def is_even(fact):
@@ -128,37 +143,37 @@ def sides(seed, restructure=False):
     return [writer.files(each) for each in (earlier, current, proposed)]
 
 
-def test_picking_all_gives_the_proposal_and_picking_none_the_current_bytes(merger):
+def test_picking_all_gives_the_proposal_and_picking_none_the_current_bytes(either):
     for seed in SEEDS:
-        earlier, current, proposed = sides(seed, restructure=True)
-        everything = {pick.key for pick in picks(merger.compare(earlier, proposed))}
-        assert merger.merge(earlier, earlier, proposed, everything) == proposed, seed
-        assert merger.merge(earlier, proposed, proposed, everything) == proposed, seed
-        assert merger.merge(earlier, current, proposed, set()) == current, seed
+        earlier, current, proposed = sides(either, seed, restructure=True)
+        everything = {pick.key for pick in picks(either.compare(earlier, proposed))}
+        assert either.merge(earlier, earlier, proposed, everything) == proposed, seed
+        assert either.merge(earlier, proposed, proposed, everything) == proposed, seed
+        assert either.merge(earlier, current, proposed, set()) == current, seed
 
 
-def test_no_pick_changes_any_other_fact(merger):
+def test_no_pick_changes_any_other_fact(either):
     for seed in SEEDS:
-        earlier, current, proposed = sides(seed, restructure=True)
+        earlier, current, proposed = sides(either, seed, restructure=True)
         current = current if seed % 2 else earlier
-        changes = [pick for pick in picks(merger.compare(earlier, proposed)) if pick.change]
+        changes = [pick for pick in picks(either.compare(earlier, proposed)) if pick.change]
         chosen = random.Random(seed).sample(changes, min(len(changes), 1 + seed % 3))
-        texts = {text for _, text in merger.claims(current)}
+        texts = {text for _, text in either.claims(current)}
         texts -= {pick.change.old.text for pick in chosen if pick.change.old}
         texts |= {pick.change.new.text for pick in chosen if pick.change.new}
-        result = merger.merge(earlier, current, proposed, {pick.key for pick in chosen})
+        result = either.merge(earlier, current, proposed, {pick.key for pick in chosen})
         # A file that is new, or that stays, needs its description whether or not that was picked.
-        found = sorted(text for _, text in merger.claims(result) if not text.startswith("About"))
+        found = sorted(text for _, text in either.claims(result) if not text.startswith("About"))
         assert found == sorted(text for text in texts if not text.startswith("About")), seed
         assert all(text.startswith("---") and "description: " in text for text in result.values()), seed
 
 
-def test_sides_that_touch_different_facts_never_conflict_and_lose_nothing(merger):
+def test_sides_that_touch_different_facts_never_conflict_and_lose_nothing(either):
     for seed in SEEDS:
-        earlier, current, proposed = files = sides(seed)
-        was, ours, theirs = map(merger.claims, files)
-        result = merger.merge(earlier, current, proposed)
-        assert merger.claims(result) == (ours & theirs) | ((ours | theirs) - was), seed
+        earlier, current, proposed = files = sides(either, seed)
+        was, ours, theirs = map(either.claims, files)
+        result = either.merge(earlier, current, proposed)
+        assert either.claims(result) == (ours & theirs) | ((ours | theirs) - was), seed
         for text in result.values():
             assert text.count("\r\n") in (0, text.count("\n")), seed
             for table in text.replace("\r", "").split("\n\n"):
@@ -232,3 +247,28 @@ def test_rows_added_to_a_deleted_table_bring_its_head_back_once(merger):
     earlier, proposed = f"Intro.\n\n{head}{old}\nEnd.\n", f"Intro.\n\n{head}{old}{new}\nEnd.\n"
     assert merger.text(earlier, "Intro.\n\nEnd.\n", proposed) == f"Intro.\n\n{head}{new}\nEnd.\n"
     assert merger.text(earlier, "Intro.\n\nEnd.\n", proposed, only="six") == f"Intro.\n\n{head}| six | 6 |\n\nEnd.\n"
+
+
+@pytest.mark.parametrize(
+    ("earlier", "current", "proposed", "only", "merged"),
+    [
+        (
+            "- Uses 15. Has a cat.\n",
+            "- Uses 16. Has a cat.\n",
+            "- Uses 15. Has a dog.\n",
+            None,
+            "- Uses 16. Has a dog.\n",
+        ),
+        ("1. Tea. Cats.\n2. Wood.\n", None, "1. Cats. Dogs.\n2. Wood.\n", "Tea", "1. Cats.\n2. Wood.\n"),
+        ("- Tea.\n", None, "- Tea.\n  * Cats. Dogs.\n", "Dogs", "- Tea.\n  * Dogs.\n"),
+        ("- Tea.\n- Wood.\n", None, "- Tea. Cats. Dogs.\n- Wood.\n", "Dogs", "- Tea. Dogs.\n- Wood.\n"),
+        ("- Tea\n", None, "- Tea. Cats.\n", "Cats", "- Tea\n- Cats.\n"),
+        ("- Tea.\n", None, "- Cats. Tea. Dogs.\n", "Cats", "- Cats.\n- Tea.\n"),
+        ("- Tea.\n", "- Tea. Cats.\n", "- Tea.\n- Wood.\n", None, "- Tea. Cats.\n- Wood.\n"),
+        ("- Tea.\n", "- Tea.\n- Wood.\n", "- Tea. Cats.\n", None, "- Tea. Cats.\n- Wood.\n"),
+        ("- Tea. Cats.\n- Wood.\n", None, "- Tea. Dogs bark.\n", "Cats", "- Tea.\n- Wood.\n"),
+        ("- Tea.\r\n  Cats.\r\n", None, "- Tea.\r\n  Cats. Dogs.\r\n- Bo.\r\n", "Dogs", "- Tea.\r\n  Cats. Dogs.\r\n"),
+    ],
+)
+def test_the_sentences_of_an_item_merge_alone_in_plain_notes(plain, earlier, current, proposed, only, merged):
+    assert plain.text(earlier, current or earlier, proposed, only) == merged

@@ -9,7 +9,7 @@ from memtui.changes import editing, forgetting, locking, moving, replacing, reve
 from memtui.errors import MemtuiError
 from memtui.git import log
 from memtui.memory.layouts.writing import Revision
-from memtui.memory.snapshot import Snapshot, differences_between
+from memtui.memory.snapshot import differences_between
 from tests.changes.desk import desk_of, do, step, tree
 from tests.repos import V1, V2, Repo, note
 
@@ -57,7 +57,7 @@ def any_action(rng, desk, commits):
 
 def assert_valid(desk):
     """As a whole, not only in what changed."""
-    head, empty = desk.memory.head(), Snapshot(desk.repo, None, {})
+    head, empty = desk.memory.head(), desk.memory.snapshot(None)
     head = head.only({path: entry for path, entry in head.files.items() if path.endswith(".md")})
     rules = desk.memory.layout().write_rules()
     assert not list(rules.violations(Revision(empty, head, differences_between(empty, head), {})))

@@ -19,7 +19,22 @@ from memtui.memory.memory import Memory
 from tests.repos import Repo
 
 TEA = "system/human.md", "Likes green tea."
-LINES = ["- a b", "* **c**: d", "- - -", "- | -", "-", "  e", "f. G h", "# i", "", "---", "```", "<!--", "-->", "| j |"]
+LINES = [
+    "- a b",
+    "* **c**: d",
+    "- - -",
+    "- | -",
+    "-",
+    "  e",
+    "f. G h",
+    "# i",
+    "",
+    "---",
+    "```",
+    "<!--",
+    "-->",
+    "| j |",
+]
 
 
 def build(repo):
@@ -30,12 +45,19 @@ def build(repo):
 
 
 @settings(max_examples=400)
-@given(st.lists(st.sampled_from([*LINES, "description: k", "|---|", "- l\r", "1. m", "> n", "- \u2028o"]), max_size=9))
+@given(
+    st.lists(
+        st.sampled_from([*LINES, "description: k", "|---|", "- l\r", "1. m", "> n", "- \u2028o", "- P q. R s."]),
+        max_size=9,
+    )
+)
 @example(["A line that is long enough to have been wrapped by hand", "**Label:**", "- a"])
 def test_the_fast_reader_finds_the_same_facts(lines):
     for text in ("\n".join(lines), "\n".join(["---", *lines, ""])):
-        facts = {fact.text: fact.kind is Kind.DESCRIPTION for fact in Document(text).facts if fact.is_claim}
-        assert list(Reader(None).parse(text).items()) == list(facts.items())
+        for splits in (False, True):
+            document = Document(text, splits_items=splits)
+            facts = {fact.text: fact.kind is Kind.DESCRIPTION for fact in document.facts if fact.is_claim}
+            assert list(Reader(None, splits).parse(text).items()) == list(facts.items())
 
 
 def test_it_is_private_and_leaves_the_repository_alone(v1, home):
@@ -80,7 +102,7 @@ def test_it_resumes_and_answers_meanwhile(v1, monkeypatch):
     monkeypatch.setattr(building, "BATCH_SECONDS", 0)
     for number in range(3):
         v1.commit({f"{number}.md": f"Lathe {number}.\n"})
-    index, shelf = Index(v1.memory), store.Store(v1.memory.repo)
+    index, shelf = Index(v1.memory), store.Store(v1.memory)
     shelf.make_folder()
     with shelf.writing() as db:
         next(None for _ in building.Builder(v1.memory, db, v1.head).steps() if index.life_of(*TEA))

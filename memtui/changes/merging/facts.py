@@ -213,8 +213,11 @@ def _past_arrivals(anchor: Slot, new: Fact, arrivals: dict[object, Slot]) -> Slo
 
 def _goes_first(arrival: Fact, new: Fact, above: Kind) -> bool:
     """Each addition stays in its section, in its list or table, and under its parent item."""
+    if Kind.SEQUEL in (arrival.kind, new.kind):
+        return arrival.kind is Kind.SEQUEL
     if new.kind is Kind.HEADING:
         return arrival.kind is not Kind.HEADING
+    above = Kind.ITEM if above is Kind.SEQUEL else above
     is_same_list = arrival.kind in (Kind.ITEM, Kind.ROW) and arrival.kind in (new.kind, above)
     return is_same_list and _indent(arrival) >= _indent(new)
 

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from memtui.memory.assembling import body, gap, new_gap, parted, quote_mark
+from memtui.memory.assembling import body, continues, gap, new_gap, parted, quote_mark
 from memtui.memory.document import Document
 from memtui.memory.encoding import line_end, with_line_ends
-from memtui.memory.facts import Fact, Kind
+from memtui.memory.facts import IN_ITEM, Fact, Kind
 
 
 @dataclass(eq=False)
@@ -69,6 +69,8 @@ class Sheet:
             if self.document.facts
             else self.written(slots[-1].gaps[1]).lstrip(" ") or self.end
         )
+        for before, slot in pairwise([self.top, *slots]):
+            self._settle_marker(before, slot)
         gaps = [*(self._gap(*pair) for pair in pairwise(slots)), ending]
         marks = (
             quote_mark(self.document, slot.current, lead) if slot.current and slot.is_untouched else ""
@@ -76,13 +78,30 @@ class Sheet:
         )
         return "".join(f"{mark}{slot.text}{space}" for mark, slot, space in zip(marks, slots, gaps, strict=True))
 
+    def _settle_marker(self, before: Slot, slot: Slot) -> None:
+        """A list item's later sentence that no longer follows its own item becomes an item."""
+        if slot.kind is not Kind.SEQUEL or slot.text is None:
+            return
+        shares_item = any(
+            left and right and left.item and left.item == right.item for left, right in _counterparts(before, slot)
+        )
+        is_alternative = not (slot.current or slot.proposed)
+        follows_own = before.kind in IN_ITEM and (shares_item or is_alternative)
+        if follows_own and continues(before.text or "", self._gap(before, slot), slot.text):
+            return
+        items = (fact.item for fact in (slot.current, slot.proposed, before.current, before.proposed) if fact)
+        slot.kind, slot.text = Kind.ITEM, next((item.marker for item in items if item), "- ") + slot.text
+
     def _gap(self, first: Slot, second: Slot) -> str:
         current, earlier, proposed = (
             gap(left) if left and right and left.end == right.start else None
-            for left, right in (
-                (getattr(first, side), getattr(second, side)) for side in ("current", "earlier", "proposed")
-            )
+            for left, right in _counterparts(first, second)
         )
+        if second.kind is Kind.SEQUEL:
+            spaces = (proposed, current) if self.takes_spacing and current == earlier else (current, proposed)
+            return self.written(next((each for each in spaces if each is not None and _stays_in_item(each)), " "))
+        if first.kind in IN_ITEM and second.kind is Kind.ITEM:
+            current, proposed = (each if each and each[-1] in "\r\n" else None for each in (current, proposed))
         if proposed is not None and (current is None or (self.takes_spacing and current == earlier != proposed)):
             return self.written(proposed)
         if current is not None and (first.kind is second.kind is Kind.SENTENCE or "\n" in with_line_ends(current)):
@@ -93,3 +112,11 @@ class Sheet:
     def _parted(self, first: Slot, space: str, second: Slot) -> str:
         are_sentences = first.kind is second.kind is Kind.SENTENCE
         return parted(first.text or "", space, second.text or "", self.end) if are_sentences else space
+
+
+def _counterparts(first: Slot, second: Slot) -> list[tuple[Fact | None, Fact | None]]:
+    return [(first.current, second.current), (first.earlier, second.earlier), (first.proposed, second.proposed)]
+
+
+def _stays_in_item(space: str) -> bool:
+    return not space.endswith(("\n", "\r"))

@@ -57,14 +57,15 @@ def scoped(path: str, document: Document) -> Iterator[tuple[Fact, Scope]]:
         if fact.kind is Kind.HEADING and (marker := HEADING.match(fact.source)):
             headings = [each for each in headings if each[0] < len(marker[1])] + [(len(marker[1]), fact.text)]
             parents = []
-        if fact.kind not in (Kind.ITEM, Kind.SENTENCE) or not fact.text:
+        if fact.kind not in (Kind.ITEM, Kind.SEQUEL, Kind.SENTENCE) or not fact.text:
             continue
         depth = len(fact.source) - len(fact.source.lstrip(" \t")) if fact.kind is Kind.ITEM else -1
-        parents = [each for each in parents if each[0] < depth]
+        if fact.kind is not Kind.SEQUEL:  # which belongs under its item's first sentence
+            parents = [each for each in parents if each[0] < depth]
         place = tuple(text for _, text in headings + parents)
         if place not in scopes:
             scopes[place] = _scope(path, owner, path_words, headings, place)
-        is_caption = depth < 0 and (fact.text.rstrip("*_").endswith(":") or _is_bold_line(fact))
+        is_caption = fact.kind is Kind.SENTENCE and (fact.text.rstrip("*_").endswith(":") or _is_bold_line(fact))
         if (scope := scopes[place]) and not (is_caption and ":" in fact.text) and not fact.source.startswith(">"):
             yield fact, scope
         if depth >= 0 or is_caption:

@@ -83,7 +83,7 @@ def _unexplained(survey: Survey, commit: Commit) -> list[_Change]:
         differences = repo.differences(commit.parent, commit.id)
         for path, (old, new) in differences.items() if len(differences) <= _MOST_FILES else ():
             if old and new and is_prose(path) and not survey.is_record(path):
-                found += _changes(path, Snapshot(repo, None, {path: old}), Snapshot(repo, None, {path: new}))
+                found += _changes(path, *(survey.desk.memory.snapshot(None, {path: entry}) for entry in (old, new)))
     message = _BOOKKEEPING.sub("", commit.message)
     figures, words = set(_FIGURE.findall(message)), {word[:6] for word in set(content_words(message)) - _VAGUE}
     return [

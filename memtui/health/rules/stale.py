@@ -79,7 +79,7 @@ class Stale(Rule[list[_Suspect]]):
         if not (notes and tip):
             return
         if not (self._past and self._past.serves(tip)):
-            self._past = Past(survey.desk.repo, tip)
+            self._past = Past(survey.desk.memory, tip)
         for path, suspects in notes.items():
             if survey.is_record(path) or survey.is_procedure(path) or "/." in f"/{path}":
                 continue

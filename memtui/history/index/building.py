@@ -18,7 +18,6 @@ from memtui.history.index.reading import Reader
 from memtui.history.index.store import note, noted
 from memtui.history.index.terms import key_of
 from memtui.memory.memory import Memory
-from memtui.memory.snapshot import Snapshot
 
 _Item = TypeVar("_Item")
 BATCH_SECONDS = 0.25
@@ -28,9 +27,9 @@ _RANKS_A_SECOND = 1 << 16
 class Builder:
     def __init__(self, memory: Memory, db: sqlite3.Connection, head: str | None) -> None:
         self._repo, self._db, self._head = memory.repo, db, head
-        self._snapshot = Snapshot.at(memory.repo, head)
+        self._snapshot = memory.snapshot(head)
         self._layout = memory.layout(self._snapshot)
-        self._reader = Reader(memory.repo)
+        self._reader = Reader(memory.repo, memory.splits_items)
 
     def steps(self) -> Iterator[None]:
         """Each step is one transaction, so the work can stop after any and go on later."""

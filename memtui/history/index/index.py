@@ -20,7 +20,7 @@ class Index:
 
     def __init__(self, memory: Memory) -> None:
         self._memory = memory
-        self._store = Store(memory.repo)
+        self._store = Store(memory)
         self.path = self._store.path
 
     def update(self, head: str | None) -> Iterator[Progress]:

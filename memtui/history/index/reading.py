@@ -1,7 +1,7 @@
 """Reads the facts of one version of a file after another, parsing only what it has not just seen."""
 
 import re
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import chain
 
 from memtui.errors import MemtuiError
@@ -10,7 +10,7 @@ from memtui.git.repository import Repository
 from memtui.history.index.recent import Recent
 from memtui.memory.document import Document, is_prose
 from memtui.memory.encoding import decode
-from memtui.memory.facts import Kind, normalise
+from memtui.memory.facts import Kind, item_sentences, normalise
 from memtui.memory.snapshot import MAX_TEXT_BYTES
 
 Claims = dict[str, bool]
@@ -26,11 +26,12 @@ _Block = tuple[tuple[str, bool], ...]
 
 
 class Reader:
-    def __init__(self, repo: Repository) -> None:
+    def __init__(self, repo: Repository, splits_items: bool = False) -> None:
         self._repo = repo
+        self._claims = partial(_claims, splits_items)
         self._files: Recent[Claims] = Recent(12 << 20)
         self._long_blocks: Recent[_Block] = Recent(8 << 20)
-        self._short_block = lru_cache(20_000)(_claims)
+        self._short_block = lru_cache(20_000)(self._claims)
 
     def claims(self, path: str, entry: Entry | None) -> Claims | None:
         """None if the file may hold facts that cannot be read."""
@@ -50,7 +51,7 @@ class Reader:
 
     def _long_block(self, block: str) -> _Block:
         if (claims := self._long_blocks.get(block)) is None:
-            claims = _claims(block)
+            claims = self._claims(block)
             self._long_blocks.put(block, claims, 2 * len(block) + 150 * len(claims))
         return claims
 
@@ -64,10 +65,11 @@ class Reader:
         return decoded[0] if (decoded := decode(data)) else ""
 
 
-def _claims(block: str) -> _Block:
+def _claims(splits_items: bool, block: str) -> _Block:
     if item := _PLAIN_ITEM.fullmatch(block):
-        return ((normalise(item[1]), False),)
-    return tuple((fact.text, fact.kind is Kind.DESCRIPTION) for fact in Document(block).facts if fact.is_claim)
+        return tuple((text, False) for text in (item_sentences(item[1]) if splits_items else [normalise(item[1])]))
+    facts = Document(block, splits_items=splits_items).facts
+    return tuple((fact.text, fact.kind is Kind.DESCRIPTION) for fact in facts if fact.is_claim)
 
 
 def _blocks(text: str) -> list[str]:

@@ -8,11 +8,11 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from memtui import __version__
-from memtui.git.repository import Repository
 from memtui.history.index.fulltext import SOURCES
+from memtui.memory.memory import Memory
 from memtui.state.folders import cache_folder
 
-FORMAT = 4
+FORMAT = 5
 """Raise this when the tables change, or how facts are cut, paired or folded."""
 BUSY_SECONDS = 2.0
 
@@ -37,8 +37,8 @@ class Outdated(sqlite3.DatabaseError):
 
 
 class Store:
-    def __init__(self, repo: Repository, path: Path | None = None) -> None:
-        self._repo = repo
+    def __init__(self, memory: Memory, path: Path | None = None) -> None:
+        self._memory, repo = memory, memory.repo
         name = hashlib.sha256(
             os.fsencode(f"{repo.git_dir}\0{repo.location.prefix}{repo.location.names or ''}")
         ).hexdigest()[:20]
@@ -91,10 +91,10 @@ class Store:
 
     def _stamp(self) -> str:
         try:
-            ends = (self._repo.common_dir / "shallow").read_bytes()
+            ends = (self._memory.repo.common_dir / "shallow").read_bytes()
         except OSError:
             ends = b""
-        return f"{FORMAT} {__version__} {hashlib.sha256(ends).hexdigest()}"
+        return f"{FORMAT} {__version__} {self._memory.splits_items} {hashlib.sha256(ends).hexdigest()}"
 
 
 def noted(db: sqlite3.Connection) -> dict[str, str]:

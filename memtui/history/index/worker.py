@@ -42,7 +42,7 @@ def build(memory: Memory, store: Store, head: str | None, seconds: float = float
 def command(memory: Memory, store: Store, head: str | None) -> list[str]:
     """`-P` keeps the current folder, which may be the memory, off the import path."""
     start = f"import sys; sys.path.append(sys.argv[1]); from {__name__} import main; main(sys.argv[2])"
-    job = vars(memory.repo.location), memory.branch, memory.forced, store.path, head
+    job = vars(memory.repo.location), memory.branch, memory.layout(memory.snapshot(head)).name, store.path, head
     return [sys.executable, "-P", "-c", start, str(Path(__file__).parents[3]), json.dumps(job, default=str)]
 
 
@@ -53,8 +53,8 @@ def main(job: str) -> None:
     place, branch, layout, path, head = json.loads(job)
     place |= {"folder": Path(place["folder"]), "git_dir": Path(place["git_dir"]), "names": tuple(place["names"])}
     try:
-        repo = Repository(Location(**place), branch)
-        build(Memory(repo, forced=layout), Store(repo, Path(path)), head)
+        memory = Memory(Repository(Location(**place), branch), forced=layout)
+        build(memory, Store(memory, Path(path)), head)
     except Taken:
         sys.exit(TAKEN)
     except MemtuiError as error:

@@ -164,6 +164,8 @@ class Layout(ABC):
     """If the folder holds more than the memory, globs for the top-level names that are memory."""
     reads_disk: ClassVar[bool] = False
     """Whether the prompt comes from the files on disk, and not from HEAD."""
+    splits_items: ClassVar[bool] = False
+    """Whether each sentence of a list item is a fact. It must be the same throughout a family."""
     resets_git: ClassVar[bool] = False
     """Whether a .git in the folder is the agent's working state and no history. memtui leaves that alone."""
 

@@ -23,6 +23,7 @@ _DEFAULT_BUDGET = 30_000
 class Plain(FolderLayout):
     name = family = "plain"
     title = "Plain notes"
+    splits_items = True
 
     def resembles(self, snapshot: Snapshot) -> bool:
         return False

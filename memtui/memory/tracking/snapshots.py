@@ -48,7 +48,7 @@ def _take(repo: Repository) -> Taken:
     from memtui.memory.tracking.scanning import scan
 
     head, is_kept = repo.head(), repo.location.history == "tracked"
-    found, before = scan(repo.location, patient=is_kept), Snapshot.at(repo, head)
+    found, before = scan(repo.location, patient=is_kept), Snapshot(repo, head, repo.files(head))
     kept = tuple(found.skipped)
     now = {path: Entry(blob_id(file.data or b""), file.mode) for path, file in found.files.items()}
     changes: dict[str, Entry | None] = {path: entry for path, entry in now.items() if before.files.get(path) != entry}

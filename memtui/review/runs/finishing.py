@@ -15,7 +15,6 @@ from memtui.git.checkout import read_checkout
 from memtui.git.committing import HookRefused, create_commit
 from memtui.git.objects import Commit, Person
 from memtui.git.worktrees import set_branch, tree_on_disk, unstage_new_repositories
-from memtui.memory.snapshot import Snapshot
 from memtui.review.gate import gate_status
 from memtui.review.items import Item, State
 from memtui.review.risks import risks_between
@@ -77,7 +76,7 @@ def finish(desk: Desk, run: Run, as_it_is: bool = False) -> Ending:
     with runs.one_at_a_time():
         runs.retire(each.id for each in own)
         set_branch(repo, run.branch, commit)
-    sides = Snapshot.at(repo, base), Snapshot.at(repo, commit)
+    sides = desk.memory.snapshot(base), desk.memory.snapshot(commit)
     item = Item(desk.memory, commit, State.PENDING, (log.commit(repo, commit),), *sides, run.branch)
     intent = Intent("propose", prose.partition("\n")[0], prose, tuple(trailers), author)
     try:

@@ -8,7 +8,6 @@ from memtui.errors import MemtuiError
 from memtui.git import refs
 from memtui.git.checkout import read_checkout
 from memtui.memory.memory import Memory
-from memtui.memory.snapshot import Snapshot
 from memtui.review.items import Item, State
 from memtui.review.runs.run import Run
 from memtui.review.runs.store import Runs, item_id, litter
@@ -25,12 +24,12 @@ def with_runs(memory: Memory, unmerged: Iterable[Item]) -> list[Item]:
 
 def run_item(memory: Memory, run: Run) -> Item:
     repo, worktree = memory.repo, Runs(memory).worktree(run)
-    before = after = Snapshot.at(repo, run.base if repo.has(run.base) else repo.head())
+    before = after = memory.snapshot(run.base if repo.has(run.base) else repo.head())
     left_out = litter(memory)
     with suppress(MemtuiError, OSError):  # the worktree may be coming or going this moment
         inner = refs.open_worktree(repo, worktree)
         uncommitted = frozenset(path for path in read_checkout(inner).uncommitted if not path.startswith(left_out))
-        after = replace(Snapshot.at(repo, inner.head() or before.commit), repo=inner).with_disk(uncommitted)
+        after = replace(memory.snapshot(inner.head() or before.commit), repo=inner).with_disk(uncommitted)
     state = State.PENDING if run.outcome else State.RUNNING
     problem = f"the run is not saved, as {run.message}" if run.outcome else run.message
     return Item(memory, item_id(run), state, (), before, after, run.branch, worktree, problem=problem, run=run)

@@ -3,14 +3,14 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from markdown_it import MarkdownIt
 from markdown_it.rules_inline import StateInline
 
 from memtui.memory.document import Document
 from memtui.memory.encoding import with_line_ends
-from memtui.memory.facts import HEADING, ITEM, QUOTE, RULE, TABLE_RULE, Fact, Kind
+from memtui.memory.facts import HEADING, IN_ITEM, ITEM, QUOTE, RULE, TABLE_RULE, Fact, Kind
 from memtui.memory.links import WIKI_LINK, Link
 from memtui.ui.draw.line import Line, columns
 from memtui.ui.draw.syntax import highlight, into_lines, lexer_for
@@ -46,12 +46,20 @@ def _newlines_after(fact: Fact) -> int:
 
 def _blocks(facts: Sequence[Fact], width: int, exists: Exists) -> Iterator[Line]:
     prose, quoted = Line(), False
-    for fact in facts:
+    for fact, following in pairwise([*facts, None]):
+        assert fact
         newlines = _newlines_after(fact)
-        if fact.kind is Kind.SENTENCE:
+        if fact.kind in IN_ITEM:
+            prose.runs += _inline(fact.text, "", fact, exists).runs
+            if following and following.kind is Kind.SEQUEL:
+                prose.add(" " if fact.source[-1].isspace() else "")
+                continue
+            yield from prose.wrap(width, _bullet(fact.item.marker if fact.item else fact.source, width))
+            prose = Line()
+        elif fact.kind is Kind.SENTENCE:
             quoted = quoted if prose.runs else bool(QUOTE.match(fact.source))
             prose.runs += _inline(fact.text, "", fact, exists).runs
-            if not newlines and fact is not facts[-1]:
+            if not newlines and following:
                 prose.add(" " if fact.source[-1].isspace() else "")
                 continue
             margin = Line("▎ ", "muted") if quoted else None
@@ -63,13 +71,17 @@ def _blocks(facts: Sequence[Fact], width: int, exists: Exists) -> Iterator[Line]
             yield Line()
 
 
+def _bullet(source: str, width: int) -> Line:
+    item = ITEM.match(source)
+    assert item
+    indent = " " * min(len(item[1].expandtabs(4)), width // 2)
+    marker = item[2] if item[2][0].isdigit() else "◦" if indent else "•"
+    return Line(f"{indent}{marker} ", "accent")
+
+
 def _block(fact: Fact, width: int, exists: Exists) -> Iterator[Line]:
     source = with_line_ends(fact.source).rstrip()
-    if fact.kind is Kind.ITEM and (item := ITEM.match(source)):
-        indent = " " * min(len(item[1].expandtabs(4)), width // 2)
-        marker = item[2] if item[2][0].isdigit() else "◦" if indent else "•"
-        yield from _inline(fact.text, "", fact, exists).wrap(width, Line(f"{indent}{marker} ", "accent"))
-    elif fact.kind is Kind.HEADING and (heading := HEADING.match(source)):
+    if fact.kind is Kind.HEADING and (heading := HEADING.match(source)):
         yield from _inline(fact.text, "heading" if len(heading[1]) < 3 else "bold", fact, exists).wrap(width)
     elif fact.kind is Kind.CODE:
         opening, *code = source.split("\n")

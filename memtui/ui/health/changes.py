@@ -13,7 +13,7 @@ from memtui.health import checker
 from memtui.health.findings import Finding, Fix, Place
 from memtui.health.fitting import apply_steps, fit_steps
 from memtui.memory.inventory import Inventory
-from memtui.review.pins import pinned
+from memtui.review.pins import pinned_texts
 from memtui.ui.changing.flow import change, desk_of
 from memtui.ui.dialogs.ask import Ask
 from memtui.ui.dialogs.choice import Choice
@@ -110,8 +110,8 @@ async def its_commit(view: "HealthView") -> None:
     view.post_message(ShowHistory(source.commit))
 
 
-async def _pins(session: Session) -> set[str]:
-    return {pin["text"] for pin in await session.app.work(partial(pinned, desk_of(session)))}
+async def _pins(session: Session) -> frozenset[str]:
+    return await session.app.work(partial(pinned_texts, session.memory))
 
 
 async def cost(view: "HealthView") -> None:

@@ -146,13 +146,13 @@ async def lock(view: "MemoryView") -> None:
 
 
 async def pin(view: "MemoryView") -> None:
-    from memtui.review.pins import pinned, set_pin
+    from memtui.review.pins import pinned_texts, set_pin
 
     path, fact, session = _one_file(view), view.reader.current, view.session
     if not (view.reader.has_focus and isinstance(fact, Fact) and fact.is_claim):
         raise MemtuiError("open the file and put the cursor on a fact first")
     desk = desk_of(session)
-    wanted = all(each["text"] != fact.text for each in await session.app.work(partial(pinned, desk)))
+    wanted = fact.text not in await session.app.work(partial(pinned_texts, desk.memory))
     await session.app.work(partial(set_pin, desk, path, fact.text, wanted))
     session.app.tell("Pinned. A change that touches it gets a warning in Review." if wanted else "Unpinned.")
     session.reviews.refresh(at_once=True)

@@ -85,7 +85,7 @@ class MemoryView(View):
 
     def feed_changed(self, feed: object) -> None:
         session, reviews = self.session, self.session.reviews.current
-        pins = frozenset(pin["text"] for pin in reviews.inbox.record.pins) if reviews else frozenset()
+        pins = reviews.pins if reviews else frozenset()
         ages = session.tracing if self._shows_ages and not session.is_past else None
         if (gutter := Gutter(pins, ages, session.tracing.indexed)) != self._gutter:
             self._gutter = gutter

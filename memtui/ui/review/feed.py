@@ -32,6 +32,10 @@ class Reviews:
     is_final: bool = False
 
     @property
+    def pins(self) -> frozenset[str]:
+        return self.assessor.pins
+
+    @property
     def alarm(self) -> str | None:
         if lost := sum(item.lost for item in self.inbox.items):
             return f"{wording.count(lost, 'reviewed change')} vanished from the history. Review shows what was lost."
