@@ -77,3 +77,20 @@ def test_a_stored_confirmation_or_dismissal_of_a_whole_item_still_holds(notes):
     store.confirm(f"{TEA} {PORTO}")
     assert "contradiction" not in notes.memtui("check").stdout
     assert PORTO in confirmations(notes.memory, store.read())
+
+
+@pytest.mark.parametrize(
+    "sentences",
+    [
+        ["[ ] Buy milk. Call Ana."],
+        ["*Tea is good. Cats too.*", "_Bo rows. Ana too._", "Dogs bark."],
+        ["~~Uses vim. Likes it.~~ Uses zed.", "Dogs bark."],
+        ['She said "Go home. Now."', "He said “No. Never.”", "Dogs bark."],
+        ["Tea.", "<!-- One note. Two notes. --> Cats."],
+        ["Steps: 1. Build it. 2. Ship it.", "Dogs bark."],
+        ["Tea. # of cats is 3. > 5 dogs.", "Dogs bark."],
+        ["**Editor.**", "Uses `*.md` and snake_case.", "It is 2 * 3.", 'A 27" screen.', "Dogs bark."],
+    ],
+)
+def test_an_item_is_cut_only_where_each_part_is_sound_alone(sentences):
+    assert claims(f"- {' '.join(sentences)}\n") == sentences
