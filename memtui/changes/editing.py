@@ -17,7 +17,7 @@ from memtui.history.comparison import compare
 from memtui.history.words import common_runs
 from memtui.memory.assembling import with_fields
 from memtui.memory.document import Document
-from memtui.memory.encoding import UTF8, decode, line_end, split_lines, with_line_ends
+from memtui.memory.encoding import UTF8, decode, line_end, split_lines, with_accents_of, with_line_ends
 from memtui.memory.snapshot import Snapshot, differences_between
 from memtui.state.drafts import Draft
 
@@ -96,8 +96,8 @@ def create_file(stage: Staging, path: str, text: str, description: str | None = 
 
 
 def in_form_of(original: str, edited: str) -> str:
-    """`edited` with the line ends of `original`: an unchanged line keeps its own, even where they are mixed."""
-    old, new = split_lines(original), split_lines(with_line_ends(edited))
+    """`edited` with the accents and line ends of `original`. An unchanged line keeps its end, even among mixed ones."""
+    old, new = split_lines(original), split_lines(with_line_ends(with_accents_of(original, edited)))
     result = [with_line_ends(line, line_end(original)) for line in new]
     for old_start, new_start, length in common_runs([with_line_ends(line) for line in old], new):
         result[new_start : new_start + length] = old[old_start : old_start + length]

@@ -4,6 +4,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from functools import cache, partial
 from itertools import groupby, islice
 
 import regex
@@ -12,7 +13,7 @@ from memtui import cancel, wording
 from memtui.changes.plan import Intent
 from memtui.changes.staging import Staging
 from memtui.errors import MemtuiError, UsageError
-from memtui.memory.encoding import line_end, with_line_ends
+from memtui.memory.encoding import line_end, with_accents_of, with_line_ends
 from memtui.memory.snapshot import Snapshot
 
 MAX_MATCHES = 50_000
@@ -98,7 +99,8 @@ def _compile(search: Search) -> "regex.Pattern[str]":
         source = search.old
     else:
         forms = dict.fromkeys(unicodedata.normalize(form, search.old) for form in ("NFD", "NFC"))
-        source = "|".join(map(regex.escape, forms))
+        # A letter followed by a combining accent is another letter.
+        source = rf"(?:{'|'.join(map(regex.escape, forms))})(?![\u0300-\u036f])"
     flags = regex.MULTILINE | (regex.IGNORECASE if search.ignore_case else 0)
     try:
         regex.compile(source, flags)
@@ -115,6 +117,7 @@ def _in_file(snapshot: Snapshot, path: str, pattern: "regex.Pattern[str]", searc
     text, real = document.text.replace("\r\n", "\n"), document.text
     ends = [line.endswith("\r") for line in real.split("\n")]
     twins: Counter[tuple[str, ...]] = Counter()
+    in_form = cache(partial(with_accents_of, real))
     line = shift = seen = 0
     try:
         for found in pattern.finditer(text, timeout=_SECONDS_PER_FILE, concurrent=True):
@@ -122,7 +125,7 @@ def _in_file(snapshot: Snapshot, path: str, pattern: "regex.Pattern[str]", searc
             passed = text.count("\n", seen, start)
             shift, line, seen = shift + sum(ends[line : line + passed]), line + passed, start
             inside = sum(ends[line : line + found[0].count("\n")])
-            new = found.expand(search.new) if search.is_pattern else search.new
+            new = in_form(found.expand(search.new) if search.is_pattern else search.new)
             if new != found[0]:
                 lead = text[max(start - _SHOWN_AROUND, 0) : start].rpartition("\n")[2]
                 trail = text[end : end + _SHOWN_AROUND].partition("\n")[0]

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 from itertools import takewhile
 
 from memtui.memory.document import Document
-from memtui.memory.encoding import line_end, with_line_ends
+from memtui.memory.encoding import line_end, with_accents_of, with_line_ends
 from memtui.memory.facts import IN_ITEM, ITEM, QUOTE, Fact, Kind
 from memtui.memory.sentences import split_sentences
 
@@ -126,5 +126,6 @@ def with_words(document: Document, fact: Fact, words: str, keep_marker: bool = T
     if fact.item and not words.strip():
         return without_facts(document, [fact])
     marker = match[0] if keep_marker and (match := _MARKER.match(fact.source)) and not _MARKER.match(words) else ""
+    words = with_accents_of(document.text, words)
     own = marker + with_line_ends(words.rstrip(), line_end(document.text)) + gap(fact) if words.strip() else ""
     return "".join(own if each.start == fact.start else each.source for each in document.facts)

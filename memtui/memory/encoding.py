@@ -2,6 +2,7 @@
 
 import codecs
 import re
+import unicodedata
 from dataclasses import dataclass
 
 from memtui.errors import MemtuiError
@@ -93,6 +94,12 @@ def line_end(text: str) -> str:
     """The line end that the text uses first."""
     match = _LINE_END.search(text)
     return match[0] if match else "\n"
+
+
+def with_accents_of(original: str, text: str) -> str:
+    """`text` with its accents decomposed, if all those in `original` are."""
+    is_decomposed = unicodedata.is_normalized("NFD", original) and not unicodedata.is_normalized("NFC", original)
+    return unicodedata.normalize("NFD", text) if is_decomposed else text
 
 
 def with_line_ends(text: str, end: str = "\n") -> str:
