@@ -14,6 +14,8 @@ from tests.bench.repositories import SIZES
 from tests.bench.terminal import COLUMNS, ROWS, TerminalError
 from tests.bench.workload import Workload
 
+DECIMALS = {"x": 2, "%": 1}
+
 
 def main():
     parser = argparse.ArgumentParser(prog="python -m tests.bench", description=__doc__)
@@ -63,7 +65,7 @@ def cell(result):
         return "–"
     if result.value is None:
         return f"missing ({result.detail})"
-    value = f"{result.value:.{2 if result.unit == 'x' else 0}f} {result.unit}"
+    value = f"{result.value:.{DECIMALS.get(result.unit, 0)}f} {result.unit}"
     return value + (f" ({result.detail})" if result.detail else "") + (" MISSED" if result.missed else "")
 
 

@@ -91,6 +91,9 @@ class Terminal:
         self._read_until_quiet(quiet, limit=TIMEOUT)
         return self.text
 
+    def read_for(self, seconds):
+        self._read_until_quiet(seconds, limit=seconds)
+
     def type(self, keys):
         os.write(self._pty, keys.encode())
 
@@ -111,13 +114,23 @@ class Terminal:
         self._read_until_quiet(quiet, limit=2)
         return self._frames[0] - pressed, self._frames[-1] - pressed
 
+    def press_unmarked(self, key):
+        """The same for a program that does not mark its frames: until the end of its first burst of output."""
+        self.settle(0.15)
+        pressed = time.perf_counter()
+        self.type(key)
+        if not self._read(5):
+            raise self.error(f"drew nothing for the key {key!r}")
+        self._read_until_quiet(0.002, limit=1)
+        return self._pending[-1][0] - pressed
+
     def wait_until_idle(self):
         """Wait until the program has drawn nothing and used next to no processor time for half a second."""
         deadline = time.perf_counter() + TIMEOUT
         while time.perf_counter() < deadline:
-            before = self._processor_seconds()
+            before = self.processor_seconds()
             self.settle()
-            if self._processor_seconds() - before < 0.1:
+            if self.processor_seconds() - before < 0.1:
                 return
         raise self.error("never came to rest")
 
@@ -138,7 +151,7 @@ class Terminal:
     def error(self, problem):
         return TerminalError(f"{' '.join(map(str, self._process.args))} {problem}:\n{self.text.rstrip()}")
 
-    def _processor_seconds(self):
+    def processor_seconds(self):
         fields = Path(f"/proc/{self._process.pid}/stat").read_text().rpartition(") ")[2].split()
         return sum(map(int, fields[11:15])) / os.sysconf("SC_CLK_TCK")
 

@@ -1,12 +1,27 @@
 """A measure is a module whose `measure(workload)` yields Results. List a new one here."""
 
-from tests.bench.measures import export, health, index, keys, lineage, memory, move, restructure, review, startup
+from tests.bench.measures import (
+    commands,
+    export,
+    health,
+    idle,
+    index,
+    keys,
+    lineage,
+    memory,
+    move,
+    restructure,
+    review,
+    startup,
+)
 
 MEASURES = {
     "startup": startup.measure,
+    "commands": commands.measure,
     "health": health.measure,
     "keys": keys.measure,
     "memory": memory.measure,
+    "idle": idle.measure,
     "index": index.measure,
     "lineage": lineage.measure,
     "move": move.measure,

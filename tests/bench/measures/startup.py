@@ -1,24 +1,61 @@
-"""Time until the newest commit's subject is on screen, against the floor app."""
+"""Time until each screen shows its content, with nothing cached, against the floor app and the peers."""
 
 import sys
+from functools import partial
 from statistics import median
 
 from tests.bench import floor_app
+from tests.bench.peers import BROWSERS, GIT
 from tests.bench.workload import MEMTUI, Result
 
 TARGET_RATIO = 1.5
-FLOOR = [sys.executable, floor_app.__file__]
-VIEWS = {"Memory": [MEMTUI, "."], "History": [MEMTUI, ".", "--view", "history"]}
+FLOOR = "floor app"
 
 
 def measure(workload):
-    def seconds(command):
-        with workload.start(*command) as terminal:
-            return terminal.wait_for(workload.newest_subject)
+    newest = workload.newest_subject
+    screens = {
+        "Memory": ("topic-0.md", newest),
+        "History": (newest,),
+        "Review": ("Applied, not reviewed", newest),
+        "Health": ("Findings",),
+    }
+    peers = (GIT, *BROWSERS)
+    programs = {
+        FLOOR: partial(_seconds, partial(workload.start, sys.executable, floor_app.__file__), newest),
+        **{name: partial(_seconds, partial(_cold, workload, name), *texts) for name, texts in screens.items()},
+        **{
+            peer.name: partial(_seconds, partial(peer.start, workload), peer.newest_commit(workload))
+            for peer in peers
+            if peer.is_installed
+        },
+    }
+    # The programs take turns, so the ratios hold on a noisy machine. The first round warms the system's file cache.
+    rounds = [{name: run() for name, run in programs.items()} for _ in range(workload.runs + 1)][1:]
 
-    # The programs take turns, so the ratios hold on a noisy machine. The first round only warms the caches.
-    rounds = [[seconds(command) for command in [FLOOR, *VIEWS.values()]] for _ in range(workload.runs + 1)]
-    floor, *views = (median(times) * 1000 for times in zip(*rounds[1:], strict=True))
-    yield Result("Start-up: floor app", floor, "ms")
-    for name, time in zip(VIEWS, views, strict=True):
-        yield Result(f"Start-up: {name}", time / floor, "x", TARGET_RATIO, f"{time:.0f} ms")
+    def milliseconds(name):
+        return median(each[name] for each in rounds) * 1000
+
+    def ratio(name, other):
+        return median(each[name] / each[other] for each in rounds)
+
+    yield Result(f"Start-up: {FLOOR}", milliseconds(FLOOR), "ms")
+    for name in screens:
+        yield Result(f"Start-up: {name}", ratio(name, FLOOR), "x", TARGET_RATIO, f"{milliseconds(name):.0f} ms")
+    for peer in peers:
+        name = f"Start-up: {peer.name}"
+        yield Result(name, milliseconds(peer.name), "ms") if peer.is_installed else peer.missing(name)
+    for peer in BROWSERS:
+        name, target = f"Start-up: slowest screen against {peer.name}", 1 if workload.size == "huge" else None
+        slowest = max(screens, key=milliseconds)
+        yield Result(name, ratio(slowest, peer.name), "x", target, slowest) if peer.is_installed else peer.missing(name)
+
+
+def _cold(workload, screen):
+    workload.forget_caches()
+    return workload.start(MEMTUI, ".", "--view", screen.lower())
+
+
+def _seconds(start, *texts):
+    with start() as terminal:
+        return terminal.wait_for(*texts)
