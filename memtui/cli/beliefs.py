@@ -121,6 +121,3 @@ def recall(change: Change, text: str) -> None:
     }
     life, event = earlier[the_one(text, list(earlier), "earlier wording")]
     change.run(partial(restore_wording, life=life, event=event))
-
-
-COMMANDS = (fates, transcript, confirm, recall)

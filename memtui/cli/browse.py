@@ -229,6 +229,3 @@ def commit_json(commit: "Commit", layout: "Layout") -> dict[str, Any]:
 
 def _local_time(commit: "Commit") -> str:
     return f"{datetime.fromtimestamp(commit.time):%Y-%m-%d %H:%M}"
-
-
-COMMANDS = (agents, ls, prompt, log, show)

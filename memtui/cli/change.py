@@ -226,6 +226,3 @@ def unlock(change: Change, paths: tuple[str, ...]) -> None:
     from memtui.changes.locking import set_lock
 
     change.run(partial(set_lock, paths=list(map(change.path, paths)), locked=False))
-
-
-COMMANDS = (move, mv, unpack, rm, forget, edit, new, replace, lock, unlock)

@@ -187,6 +187,3 @@ def _name(name: str) -> list[str]:
 def _command(*words: str) -> str:
     target = given_target()
     return shlex.join(["memtui", *(["-C", target] if target else ()), *words])
-
-
-COMMANDS = (compare, branch, merge, bisect)

@@ -39,6 +39,3 @@ def export(file: str, no_history: bool, as_json: bool) -> None:
     warn(*(f"Left out: {each}" for each in page.left_out))
     if not no_history:
         say(f"{HISTORY_WARNING} For a page to send to someone, use --no-history.")
-
-
-COMMANDS = (export,)

@@ -105,6 +105,3 @@ def _report(memory: "Memory", as_json: bool, *lines: str) -> None:
     print_json(
         {"on": found.mode != "off", "mode": found.mode, "since": since, "trouble": found.trouble, "limits": LIMITS}
     )
-
-
-COMMANDS = (gate,)

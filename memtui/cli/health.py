@@ -267,6 +267,3 @@ def fit(change: Change, tokens: int, only: str | None) -> None:
         replace(change, extra_json={"steps": listed}).run(partial(apply_steps, steps=picked))
     else:
         print_json({"id": None, "applied": False, "tokens_before": left, "tokens_after": left, "steps": listed})
-
-
-COMMANDS = (check, fix, dismiss, growth, fit)

@@ -42,6 +42,3 @@ def claude_code(remove: bool) -> None:
     from memtui.agents import claude_hook
 
     say(claude_hook.remove_hook() if remove else claude_hook.add_hook())
-
-
-COMMANDS = (integrate,)

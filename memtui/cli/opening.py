@@ -99,6 +99,3 @@ def _share_one_heap() -> None:
 
         if sys.platform == "linux":
             ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
-
-
-COMMANDS = (open_, demo, completion)

@@ -261,6 +261,3 @@ def submit(name: str, as_json: bool) -> None:
 
     memory, run = _found(name)
     _report(memory, run, running.submit(open_desk(), run), as_json)
-
-
-COMMANDS = (propose, task, runs)

@@ -167,6 +167,3 @@ def _reflection_json(reflecting: "Reflecting") -> dict[str, Any]:
         "steps_since": reflecting.steps_since,
         "last_success": datetime.fromtimestamp(int(success), UTC).isoformat() if success else None,
     }
-
-
-COMMANDS = (sync, status)

@@ -268,6 +268,3 @@ def _print_pins(desk: "Desk", as_json: bool) -> None:
         print_json(pins)
     else:
         print_table([[each["path"], each["text"]] for each in pins] or [["No fact is pinned."]])
-
-
-COMMANDS = (review, pin, unpin)

@@ -106,6 +106,3 @@ def ops(as_json: bool) -> None:
         )
     else:
         say("You have not changed this memory with memtui yet.")
-
-
-COMMANDS = (undo, redo, revert, restore, ops)

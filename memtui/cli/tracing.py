@@ -209,6 +209,3 @@ def _traced_json(
 def _event_json(event: "Event") -> dict[str, Any]:
     names = "commit", "change", "path", "reason", "text", "old_text", "old_path", "returned", "author"
     return {name: getattr(event, name) for name in names} | {"kind": event.tag, "date": _date(event.time)}
-
-
-COMMANDS = (search, lineage, forgotten)

@@ -125,6 +125,3 @@ def _after_turn() -> None:
     for folder in dict.fromkeys([*filter(None, [own]), *known]):
         with suppress(MemtuiError):  # the app and `track` say what is wrong; a hook has nobody to tell
             start_tracking(folder)
-
-
-COMMANDS = (track,)

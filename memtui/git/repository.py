@@ -1,9 +1,9 @@
 """Reads refs, trees and blobs in this process, through libgit2."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Literal
 
@@ -12,7 +12,7 @@ from pygit2.enums import ObjectType, RepositoryOpenFlag
 
 from memtui.errors import UsageError
 from memtui.git.location import Location
-from memtui.git.objects import FOLDER, Entry
+from memtui.git.objects import EXECUTABLE, FILE, FOLDER, SUBMODULE, SYMLINK, Entry
 from memtui.git.runner import Git, GitError
 
 # libgit2's defaults would keep most of a large repository in memory.
@@ -21,6 +21,9 @@ pygit2.settings.mwindow_size = 4 << 20
 pygit2.settings.mwindow_mapped_limit = 16 << 20
 
 EntryPair = tuple[Entry | None, Entry | None]
+_UNREADABLE = (KeyError, ValueError, OSError, pygit2.GitError)
+_Row = tuple[str, str, int]  # name, id, mode
+_TREE_ROW = re.compile(rb"([0-7]{1,8}) ([^\0]*+)\0(.{20})", re.DOTALL)
 _FROM_HEAD = re.compile(r"(?:HEAD|@)(?=$|[~^])")
 
 
@@ -33,7 +36,7 @@ class MissingObject(GitError):
 def _reading(object_id: str) -> Iterator[None]:
     try:
         yield
-    except (KeyError, ValueError, OSError, pygit2.GitError) as error:
+    except _UNREADABLE as error:
         raise MissingObject(object_id) from error
 
 
@@ -51,6 +54,7 @@ class Repository:
         self.git = Git(location.root, location.git_dir)
         try:
             self._repo = pygit2.Repository(location.git_dir, RepositoryOpenFlag.NO_SEARCH)
+            self._odb = self._repo.odb
         except (pygit2.GitError, OSError, ValueError, KeyError) as error:
             raise UsageError(f"cannot open the git repository in {location.root}: {error}") from error
 
@@ -130,7 +134,7 @@ class Repository:
 
     def files(self, commit_id: str | None) -> Mapping[str, Entry]:
         tree = self._tree(commit_id)
-        return {} if tree is None else _Files(tree, self.location)
+        return {} if tree is None else _Files(tree, self)
 
     def entry(self, commit_id: str, path: str) -> Entry | None:
         """One file, without listing the others."""
@@ -140,13 +144,17 @@ class Repository:
             return _as_entry(tree[path]) if path and path in tree else None
 
     def read(self, blob_id: str) -> bytes:
-        with _reading(blob_id):
-            return self._repo.odb.read(blob_id)[1]
+        try:  # not `_reading`, which costs as much as the read
+            return self._odb.read(blob_id)[1]
+        except _UNREADABLE as error:
+            raise MissingObject(blob_id) from error
 
     def size(self, blob_id: str) -> int:
         if (size := self._sizes.get(blob_id)) is None:
-            with _reading(blob_id):
-                size = self._sizes[blob_id] = self._repo.odb.read_header(blob_id)[1]
+            try:
+                size = self._sizes[blob_id] = self._odb.read_header(blob_id)[1]
+            except _UNREADABLE as error:
+                raise MissingObject(blob_id) from error
         return size
 
     def tree_id(self, commit_id: str) -> str:
@@ -179,16 +187,29 @@ class Repository:
 class _Files(Mapping[str, Entry]):
     """A tree's files by path. Looking one up does not list them all."""
 
-    def __init__(self, tree: pygit2.Tree, location: Location) -> None:
-        self._tree, self._includes = tree, location.includes
+    def __init__(self, tree: pygit2.Tree, repo: Repository) -> None:
+        self._tree, self._read, self._includes = tree, repo.read, repo.location.includes
 
     @cached_property
     def _listing(self) -> dict[str, Entry]:
-        with _reading(str(self._tree.id)):
-            return dict(_walk(filter(self._is_included, self._tree), ""))
+        """Parses the trees itself, which is several times faster than an object of pygit2's for each file."""
+        files = {}
+        top = (row for row in self._rows(str(self._tree.id)) if self._includes(row[0]))
+        open_folders: list[tuple[str, Iterator[_Row]]] = [("", top)]
+        while open_folders:
+            prefix, rows = open_folders[-1]
+            for name, object_id, mode in rows:
+                if mode == FOLDER:
+                    open_folders.append((f"{prefix}{name}/", self._rows(object_id)))
+                    break
+                files[prefix + name] = Entry(object_id, mode)
+            else:
+                open_folders.pop()
+        return files
 
-    def _is_included(self, item: pygit2.Object) -> bool:
-        return self._includes(_name(item))
+    def _rows(self, tree_id: str) -> Iterator[_Row]:
+        rows = _TREE_ROW.findall(self._read(tree_id))
+        return ((name.decode(errors="surrogateescape"), raw_id.hex(), _mode(mode)) for mode, name, raw_id in rows)
 
     def __getitem__(self, path: str) -> Entry:
         if "_listing" in self.__dict__ or "/" in path or not path.isascii():
@@ -204,6 +225,17 @@ class _Files(Mapping[str, Entry]):
     def __len__(self) -> int:
         return len(self._listing)
 
+    def __contains__(self, path: object) -> bool:
+        return path in self._listing if "_listing" in self.__dict__ else super().__contains__(path)
+
+
+@lru_cache(64)
+def _mode(written: bytes) -> int:
+    """As git reads it: old trees have modes such as 100664."""
+    mode = int(written, 8)
+    kind = mode & 0o170000
+    return kind if kind in (FOLDER, SYMLINK, SUBMODULE) else EXECUTABLE if mode & 0o100 else FILE
+
 
 def _name(item: pygit2.Object) -> str:
     return (item.raw_name or b"").decode(errors="surrogateescape")
@@ -217,14 +249,6 @@ def _as_entry(item: pygit2.Object | None) -> Entry | None:
     if item is None or (mode := int(item.filemode)) == FOLDER:
         return None
     return Entry(str(item.id), mode)
-
-
-def _walk(tree: Iterable[pygit2.Object], prefix: str) -> Iterator[tuple[str, Entry]]:
-    for item in tree:
-        if isinstance(item, pygit2.Tree):
-            yield from _walk(item, f"{prefix}{_name(item)}/")
-        else:
-            yield prefix + _name(item), Entry(str(item.id), int(item.filemode))
 
 
 def _differences(old: pygit2.Tree | None, new: pygit2.Tree | None, prefix: str) -> Iterator[tuple[str, EntryPair]]:

@@ -139,5 +139,6 @@ def take_inventory(
             outside=each.path,
         )
     tokens = scale.tokenizer.count_parts(prompt.parts)
+    scale.tokenizer.remember()
     budget = memory.budget(live, tokens, config)
     return Inventory(layout, snapshot, on_disk, files, prompt, tokens, budget, scale.tokenizer, tuple(layout.notices()))

@@ -2,14 +2,9 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
-from typing import TYPE_CHECKING
 
-from memtui.memory.vocabulary import load_vocabulary
+from memtui.memory.vocabulary import Vocabulary, load_vocabulary
 from memtui.state.config import Config
-
-if TYPE_CHECKING:
-    from tiktoken import Encoding
 
 _CHUNK = 20_000
 _LAST_LINE_START = re.compile(r".*\n(?=[^\s/])", re.DOTALL)
@@ -20,20 +15,24 @@ def estimate(byte_count: int) -> int:
 
 
 class Tokenizer:
-    def __init__(self, vocabulary: "Encoding | None" = None) -> None:
+    def __init__(self, vocabulary: Vocabulary | None = None) -> None:
         self._vocabulary = vocabulary
         self.exact = vocabulary is not None
         self.name = vocabulary.name if vocabulary else "bytes/4"
-        self._count_part = lru_cache(512)(self.count)
 
     def count(self, text: str) -> int:
         if self._vocabulary is None:
             return estimate(len(text.encode(errors="replace")))
-        return sum(len(self._vocabulary.encode_ordinary(chunk)) for chunk in _chunks(text))
+        return sum(map(self._vocabulary.count, _chunks(text)))
 
     def count_parts(self, parts: Iterable[str]) -> int:
-        """Count the text that `parts` join to. Each must start a line; those seen lately are not counted again."""
-        return sum(map(self._count_part, parts)) if self.exact else self.count("".join(parts))
+        """Count the text that `parts` join to. Each must start a line; those seen before are not counted again."""
+        return sum(map(self.count, parts)) if self.exact else self.count("".join(parts))
+
+    def remember(self) -> None:
+        """Keep the counts for later runs."""
+        if self._vocabulary:
+            self._vocabulary.remember()
 
 
 def local_tokenizer(config: Config) -> Tokenizer:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from memtui.errors import MemtuiError
+from memtui.memory.counts import Counts
 from memtui.state.config import Config, ConfigError
 from memtui.state.folders import cache_folder
 
@@ -27,12 +28,38 @@ class VocabularyError(MemtuiError):
     pass
 
 
+class Vocabulary:
+    """Counts tokens. Building the tokenizer takes longer than most commands, so that waits for the first new text."""
+
+    def __init__(self, name: str, data: bytes) -> None:
+        self.name, self._data = name, data
+        self._encoding: Encoding | None = None
+        self._counts = Counts(f"{name}-{hashlib.sha256(data).hexdigest()[:32]}")
+        if not self._counts:  # only data that passed the check has been counted with
+            self._built()
+
+    def count(self, text: str) -> int:
+        key = Counts.key(text)
+        if (count := self._counts.get(key)) is None:
+            self._counts.put(key, count := len(self._built().encode_ordinary(text)))
+        return count
+
+    def remember(self) -> None:
+        self._counts.save()
+
+    def _built(self) -> "Encoding":
+        with _building:
+            if self._encoding is None:
+                self._encoding, self._data = _build(self.name, self._data), b""
+            return self._encoding
+
+
 def may_download() -> bool:
     return os.environ.get("MEMTUI_OFFLINE", "0") in ("", "0")
 
 
-def load_vocabulary(config: Config) -> "Encoding | None":
-    """The tokenizer, if its vocabulary is on this machine. Makes no request."""
+def load_vocabulary(config: Config) -> Vocabulary | None:
+    """The vocabulary, if it is on this machine. Makes no request."""
     file_name = f"{config.encoding}.tiktoken"
     tiktokens_name = hashlib.sha1(f"{_PUBLISHED}/{file_name}".encode(), usedforsecurity=False).hexdigest()
     if named := config.vocabulary_folder:
@@ -40,7 +67,7 @@ def load_vocabulary(config: Config) -> "Encoding | None":
         if file is None:
             raise ConfigError("tokens.vocabulary_folder", f"{named} holds no {file_name}")
         try:
-            return _build(config.encoding, file.read_bytes())
+            return Vocabulary(config.encoding, file.read_bytes())
         except (OSError, VocabularyError) as error:
             raise ConfigError("tokens.vocabulary_folder", f"{file}: {error}") from error
     candidates = [_cached_path(config)]
@@ -48,19 +75,19 @@ def load_vocabulary(config: Config) -> "Encoding | None":
         candidates.append(Path(shared, tiktokens_name))
     for file in candidates:
         try:
-            return _build(config.encoding, file.read_bytes())
+            return Vocabulary(config.encoding, file.read_bytes())
         except (OSError, VocabularyError):
             continue
     return None
 
 
-def download_vocabulary(config: Config) -> "Encoding":
-    """Fetch the vocabulary into the cache, and return its tokenizer."""
+def download_vocabulary(config: Config) -> Vocabulary:
+    """Fetch the vocabulary into the cache."""
     from http.client import HTTPException
 
     try:
         data = _fetch(f"{(config.vocabulary_url or _PUBLISHED).rstrip('/')}/{config.encoding}.tiktoken")
-        encoding = _build(config.encoding, data)
+        vocabulary = Vocabulary(config.encoding, data)
         cached = _cached_path(config)
         cached.parent.mkdir(parents=True, exist_ok=True)
         partial = cached.with_suffix(f".{os.getpid()}.part")
@@ -68,7 +95,7 @@ def download_vocabulary(config: Config) -> "Encoding":
         partial.replace(cached)
     except (OSError, ValueError, HTTPException, VocabularyError) as error:
         raise VocabularyError(f"could not fetch the {config.encoding} vocabulary: {error}") from error
-    return encoding
+    return vocabulary
 
 
 def _cached_path(config: Config) -> Path:
@@ -99,13 +126,12 @@ def _build(name: str, data: bytes) -> "Encoding":
         words = data.split()
         return dict(zip(map(binascii.a2b_base64, words[::2]), map(int, words[1::2]), strict=True))
 
-    with _building:
-        download: Callable[..., object] = openai_public.load_tiktoken_bpe
-        openai_public.load_tiktoken_bpe = from_data
-        try:
-            recipe = getattr(openai_public, name)()
-            encoding = Encoding(**recipe)
-            recipe["mergeable_ranks"].clear()  # 13 MB that counting never reads: the tokenizer has its own copy
-            return encoding
-        finally:
-            openai_public.load_tiktoken_bpe = download
+    download: Callable[..., object] = openai_public.load_tiktoken_bpe
+    openai_public.load_tiktoken_bpe = from_data
+    try:
+        recipe = getattr(openai_public, name)()
+        encoding = Encoding(**recipe)
+        recipe["mergeable_ranks"].clear()  # 13 MB that counting never reads: the tokenizer has its own copy
+        return encoding
+    finally:
+        openai_public.load_tiktoken_bpe = download

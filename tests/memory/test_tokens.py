@@ -1,4 +1,5 @@
 import shutil
+from unittest.mock import patch
 
 import pytest
 import tiktoken
@@ -72,3 +73,17 @@ def test_a_named_folder_must_hold_the_real_vocabulary(tmp_path):
         load_vocabulary(config)
     shutil.copy(VOCABULARY, tmp_path)
     assert local_tokenizer(config).count("hello world") == 2
+
+
+def test_text_that_was_counted_in_an_earlier_run_needs_no_tokenizer(vocabulary, home):
+    first = local_tokenizer(Config())
+    assert first.count("hello wide world") == 3
+    first.remember()
+    with patch("memtui.memory.vocabulary._build", side_effect=AssertionError):
+        again = local_tokenizer(Config())
+        assert again.exact and again.count("hello wide world") == 3
+    assert again.count("hello world") == 2
+    [stored] = (home / ".cache" / "memtui" / "counts").iterdir()
+    assert b"hello" not in stored.read_bytes()
+    stored.write_bytes(b"torn")
+    assert local_tokenizer(Config()).count("hello wide world") == 3
