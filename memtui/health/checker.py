@@ -19,12 +19,14 @@ from memtui.health.notebook import Notebook
 from memtui.health.origins import Origin, brought_by, origin
 from memtui.health.rule import Rule, Survey
 from memtui.health.rules import RULES
+from memtui.memory.layouts.base import Tier
 from memtui.memory.snapshot import Snapshot
 from memtui.state.marks import Marks, MarkStore
 
 __all__ = ["Checker", "Origin", "Report", "brought_by", "dismiss", "origin"]
 
 _RANKS = {rule.id: rank for rank, rule in enumerate(RULES)}
+_HOLD_FOR_A_PART = ("secret", "hidden-text", "contradiction")
 _MUCH_WASTE = 1000
 """Tokens from which a repeat ranks as if it were in context."""
 
@@ -42,8 +44,28 @@ class Checker:
 
     def check(self, snapshot: Snapshot, checkout: Checkout | None = None, project: Path | None = None) -> Report:
         """With a `project`, the paths that facts name are looked for in it."""
+        return self._report(self._rules, snapshot, checkout, project)
+
+    def check_context(self, snapshot: Snapshot) -> Report:
+        """Those findings that the files in context show by themselves, which is quick in a memory of any size."""
+        tier = self.desk.memory.layout(snapshot).tier
+        files = {path: entry for path, entry in snapshot.files.items() if tier(path) is Tier.CONTEXT}
+        return self._report([rule for rule in self._rules if rule.id in _HOLD_FOR_A_PART], snapshot.only(files))
+
+    @property
+    def files_read(self) -> int:
+        """So far. Any thread may ask."""
+        return self._notebook.files_read
+
+    def _report(
+        self,
+        rules: Sequence[Rule[Any]],
+        snapshot: Snapshot,
+        checkout: Checkout | None = None,
+        project: Path | None = None,
+    ) -> Report:
         marks = MarkStore(self.desk.folder).read()
-        found = self._run(self._rules, snapshot, marks, checkout, project)
+        found = self._run(rules, snapshot, marks, checkout, project)
         if snapshot.splits_items and marks.dismissed:
             found = [_as_dismissed(each, snapshot, marks) for each in found]
         return Report(

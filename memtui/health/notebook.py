@@ -16,6 +16,7 @@ _SPARE_VERSIONS = 2000
 class Notebook:
     def __init__(self, rules: Sequence[Rule[Any]]) -> None:
         self._rules = [rule for rule in rules if type(rule).note is not Rule.note]
+        self.files_read = 0
         self._notes: dict[tuple[Entry, bool], tuple[Any, ...]] = {}
 
     def load(self, snapshot: Snapshot, failures: dict[str, str], path: str) -> Document | None:
@@ -31,6 +32,7 @@ class Notebook:
                 failures[path] = str(error)
             return None
         if key not in self._notes:
+            self.files_read += 1
             self._notes[key] = tuple(rule.note(document) for rule in self._rules)
         return document
 

@@ -6,8 +6,9 @@ import time
 from collections.abc import Callable, Hashable, Iterable
 from contextlib import suppress
 from contextvars import copy_context
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
+from queue import Empty, SimpleQueue
 from typing import Any, ParamSpec, TypeVar
 
 from memtui import cancel
@@ -15,6 +16,7 @@ from memtui.errors import MemtuiError
 
 _T = TypeVar("_T")
 _P = ParamSpec("_P")
+_BRIEF_SECONDS = 0.15
 WRITING = "writing"
 """The lane of every write. Quitting waits for it."""
 
@@ -25,6 +27,12 @@ class _Job:
     then: Callable[[Any], object]
     failed: Callable[[MemtuiError], object]
     scope: cancel.Scope
+    outcomes: "SimpleQueue[Callable[[], object]]" = field(default_factory=SimpleQueue)
+    """For the UI thread to call, in order."""
+
+    def hand_over(self, seconds: float = 0) -> None:
+        with suppress(Empty):
+            self.outcomes.get(timeout=seconds)()
 
 
 class Jobs:
@@ -37,6 +45,7 @@ class Jobs:
         self._call, self._complain = call, complain
         self._running: dict[Hashable, tuple[_Job, threading.Thread]] = {}
         self._waiting: dict[Hashable, _Job] = {}
+        self._when_idle: Callable[[], object] | None = None
         self.patient: set[Hashable] = set()
         """The lanes of long background work, which gives way to keys."""
 
@@ -69,12 +78,31 @@ class Jobs:
         if lane not in self._running:
             self._start_next(lane)
 
+    def wait_briefly(self, lane: Hashable) -> None:
+        """Take the job's next result now, if it comes soon. That saves painting an empty first frame."""
+        if lane in self._running:
+            self._running[lane][0].hand_over(_BRIEF_SECONDS)
+
+    def when_idle(self, then: Callable[[], object], at_most: float) -> None:
+        """Call `then` once no job runs, or after that many seconds, since each thread slows the others."""
+        self._when_idle = then
+        if self.idle:
+            self._rested()
+        else:
+            asyncio.get_running_loop().call_later(at_most, self._call, self._rested)
+
+    def _rested(self) -> None:
+        then, self._when_idle = self._when_idle, None
+        if then:
+            then()
+
     def cancel(self, lane: Hashable) -> None:
         self._waiting.pop(lane, None)
         if lane in self._running:
             self._running[lane][0].scope.cancel()
 
     def close(self) -> None:
+        self._when_idle = None
         for lane in self._running:
             self.cancel(lane)
         deadline = time.monotonic() + 0.5
@@ -105,23 +133,29 @@ class Jobs:
             thread = threading.Thread(target=self._work, args=(lane, job, self._poster()), daemon=True)
             self._running[lane] = job, thread
             thread.start()
+        elif self.idle:
+            self._rested()
 
     def _work(self, lane: Hashable, job: _Job, post: Callable[[Callable[[], object]], None]) -> None:
         def deliver(receiver: Callable[[Any], object], value: object) -> None:
             if not job.scope.cancelled:
                 receiver(value)
 
+        def send(outcome: Callable[[], object]) -> None:
+            job.outcomes.put(outcome)
+            post(job.hand_over)
+
         try:
             with job.scope.entered():
                 for result in job.results():
-                    post(partial(deliver, job.then, result))
+                    send(partial(deliver, job.then, result))
                     cancel.check()
         except cancel.Cancelled:
             pass
         except MemtuiError as error:
-            post(partial(deliver, job.failed, error))
+            send(partial(deliver, job.failed, error))
         except Exception as error:
-            post(partial(_raise, error))
+            send(partial(_raise, error))
         finally:
             post(partial(self._start_next, lane))
 

@@ -15,7 +15,7 @@ from memtui.memory.measure import Scale
 from memtui.memory.memory import Memory
 from memtui.memory.snapshot import Snapshot
 from memtui.memory.tokens import Tokenizer
-from memtui.memory.vocabulary import download_vocabulary, load_vocabulary, may_download
+from memtui.memory.vocabulary import Vocabulary, download_vocabulary, load_vocabulary, may_download
 from memtui.state.config import Config
 from memtui.ui.base import BaseApp
 from memtui.ui.health.feed import HealthFeed
@@ -24,8 +24,6 @@ from memtui.ui.review.feed import ReviewFeed
 from memtui.ui.tracing.feed import IndexFeed
 
 if TYPE_CHECKING:
-    from tiktoken import Encoding
-
     from memtui.history.bisect import Bisection, Question
 
 _MANY_FILES = 400
@@ -67,7 +65,8 @@ class Session:
         """Each is told what changed: the session itself, or one of its feeds."""
         self._stop = threading.Event()
         self._watcher: threading.Thread | None = None
-        self._outdated = False
+        self._outdated = self._sought_vocabulary = self._tried_download = False
+        self._complain: Callable[[MemtuiError], object] = app.complain
 
     @property
     def is_past(self) -> bool:
@@ -86,16 +85,26 @@ class Session:
     def _lanes(self) -> set[object]:
         return {self, self.tracing, self.health, self.reviews}
 
+    def glance(self) -> None:
+        """Read what is quick to read, in time for the first frame."""
+        if self.inventory is None and not self.is_large:
+            self.app.jobs.run(self, lambda: self._quickly(self.memory, self.head), self._update, self._failed)
+            self.app.jobs.wait_briefly(self)
+
+    @property
+    def is_large(self) -> bool:
+        return len(self.head.files) > _MANY_FILES
+
     def start(self) -> None:
         self.app.jobs.patient |= self._lanes
-        self.refresh()
+        self._complain = self.app.jobs.from_any_thread(self.app.complain)
+        self._reread()
         self.app.jobs.run((self, "leftovers"), self._leftovers, self._mention_drafts)
         changed = self.app.jobs.from_any_thread(self.refresh)
         self._watcher = threading.Thread(
             target=watch, args=(self.memory.repo.location, changed, self._stop), daemon=True
         )
         self._watcher.start()
-        self.app.jobs.run((self, "vocabulary"), lambda: load_vocabulary(self.config), self._found_vocabulary)
 
     def _leftovers(self) -> list[str]:
         """Put right what a killed memtui left, and return the files that have a draft."""
@@ -125,6 +134,7 @@ class Session:
             self.app.jobs.cancel(lane)
         if self._watcher:
             self._watcher.join(1)
+        self.scale.tokenizer.remember()
 
     def refresh(self) -> None:
         """Read the repository again. A reading under way ends first, so a busy agent cannot starve the screen."""
@@ -139,7 +149,7 @@ class Session:
         self.app.jobs.stream(self, self._read, self._update, self._failed)
 
     def _read(self) -> Iterator[_Reading | None]:
-        memory, scale, line, past = self.memory, self.scale, self.line, self.past
+        memory, line, past = self.memory, self.line, self.past
         if line.branch and (
             line.branch == current_branch(line.repo) or not line.repo.target(f"refs/heads/{line.branch}")
         ):
@@ -148,8 +158,9 @@ class Session:
         latest = line.head()
         head = line.snapshot(past.id) if past else latest
         reading = partial(_Reading, line, memory.repo.head() if line.branch else latest.commit, latest)
-        if self.inventory is None and len(head.files) > _MANY_FILES:
-            yield reading(self.checkout, take_inventory(memory, head, scale, self.config, quick=True))
+        if self.inventory is None:
+            yield reading(self.checkout, take_inventory(memory, head, self.scale, self.config, quick=True))
+        scale = self._best_scale()
         try:
             checkout = read_checkout(memory.repo)
         except MemtuiError:
@@ -163,8 +174,25 @@ class Session:
         yield reading(checkout, inventory)
         yield None
 
+    def _quickly(self, memory: Memory, head: Snapshot) -> _Reading:
+        inventory = take_inventory(memory, head, self.scale, self.config)
+        return _Reading(memory, head.commit, head, self.checkout, inventory)
+
+    def _best_scale(self) -> Scale:
+        """Looks for the vocabulary once, on the reading's thread."""
+        if not self._sought_vocabulary:
+            try:
+                if vocabulary := load_vocabulary(self.config):
+                    self.scale = Scale(Tokenizer(vocabulary))
+            except MemtuiError as error:
+                self._tried_download = True  # the config names a vocabulary of the user's own
+                self._complain(error)
+            self._sought_vocabulary = True
+        return self.scale
+
     def _update(self, state: _Reading | None) -> None:
         if state is None:
+            self._download_once()
             self.reviews.refresh()
             self.tracing.refresh()
             self.health.refresh()
@@ -188,16 +216,17 @@ class Session:
         for listener in self.listeners:
             listener(source)
 
-    def _found_vocabulary(self, vocabulary: "Encoding | None") -> None:
-        if self._stop.is_set():
-            return
-        if vocabulary:
-            self.scale = Scale(Tokenizer(vocabulary))
-            self._reread()
-        elif may_download():
+    def _download_once(self) -> None:
+        if not (self._tried_download or self.scale.tokenizer.exact) and may_download():
+            self._tried_download = True
             self.app.jobs.run(
                 (self, "vocabulary"),
                 lambda: download_vocabulary(self.config),
-                self._found_vocabulary,
+                self._downloaded,
                 lambda error: self.app.tell(f"Token counts stay estimates: {error}", "warning"),
             )
+
+    def _downloaded(self, vocabulary: Vocabulary) -> None:
+        if not self._stop.is_set():
+            self.scale = Scale(Tokenizer(vocabulary))
+            self._reread()

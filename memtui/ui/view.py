@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 _ANYWHERE = ("undo", "redo", "operations", "drafts", "replace", "browser", "sync", "track")
 _ALSO_IN_THE_PAST = ("operations", "browser", "restore")
+_COLUMNS_FROM = 170
+"""From here, a diff beside its list still has room for both of its sides."""
 
 
 class ShowMemory(Message):
@@ -82,12 +84,22 @@ class View(Widget):
         self.session, self.main_list = session, main_list
         self.filter_text = ""
         self._field: Field | None = None
+        self.set_class(session.app.size.width >= _COLUMNS_FROM, "-columns", update=False)
+
+    def on_resize(self) -> None:
+        self.set_class(self.app.size.width >= _COLUMNS_FROM, "-columns")
 
     @property
     def back_key(self) -> str:
         """The key that goes back, as a message names it."""
         key = display(self.session.app.key_of("back"))
         return "Esc" if key == "esc" else key
+
+    def before_first_frame(self) -> None:
+        """The app starts on this view, which may wait briefly for what it will show."""
+
+    def after_first_frame(self) -> None:
+        """The place to start work that would hold up that frame."""
 
     def session_changed(self) -> None:
         """The repository changed, or this view came to the front."""

@@ -15,6 +15,8 @@ from memtui.ui.view import Reopen, ShowFact, ShowHistory, View
 from memtui.ui.widgets.canvas import Label, Painter, Pane
 
 VIEWS = ("memory", "history", "review", "health")
+_HEAD_START_SECONDS = 0.6
+"""How long the screen in front has the interpreter to itself."""
 
 
 class Workspace(Screen[None], inherit_bindings=False):
@@ -48,13 +50,18 @@ class Workspace(Screen[None], inherit_bindings=False):
     def on_mount(self) -> None:
         self.bindings_updated_signal.subscribe(self, lambda _: self.footer.redraw())
         self.set_focus(self.view.main_list)
+        self.view.before_first_frame()
+        self.session.listeners.append(self._session_changed)
         self.set_interval(60, self.header.redraw)  # it shows the age of the last fetch
         self.call_after_refresh(self._start)
 
     def _start(self) -> None:
         gc.freeze()  # what start-up made stays, so no collection need look at it again
         gc.enable()
-        self.session.listeners.append(self._session_changed)
+        self.view.after_first_frame()
+        self.session.app.jobs.when_idle(self._start_background, _HEAD_START_SECONDS)
+
+    def _start_background(self) -> None:
         self.session.start()
         self.set_timer(1, lambda: self.session.app.jobs.run((self, "imports"), self.view.load_changes, lambda _: None))
 
@@ -65,6 +72,7 @@ class Workspace(Screen[None], inherit_bindings=False):
         self.views = {self.view_name: self._make(self.view_name)}
         await self.mount(self.view, before=self.footer)
         self.set_focus(self.view.main_list)
+        self.session.listeners.append(self._session_changed)
         self._start()
         self._session_changed()
 
@@ -90,6 +98,7 @@ class Workspace(Screen[None], inherit_bindings=False):
             if name not in self.views:
                 self.views[name] = self._make(name)
                 await self.mount(self.view, before=self.footer)
+                self.view.after_first_frame()
             self.view.display = True
             self.set_focus(self.view.main_list)
             self._session_changed()

@@ -1,5 +1,6 @@
 """Checks the memory in the background, and again after each change."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -26,7 +27,7 @@ class HealthFeed:
         self.project: Path | None = None
         self.checked_project: Path | None = None
         """The project whose paths the report covers."""
-        self._outdated = False
+        self._outdated = self._is_complete = False
 
     @cached_property
     def checker(self) -> "Checker":
@@ -41,8 +42,16 @@ class HealthFeed:
 
     @property
     def is_on(self) -> bool:
-        inventory = self._session.inventory
-        return inventory is not None and (self.is_wanted or len(inventory.files) <= _MOST_FILES_UNASKED)
+        return self.is_wanted or len(self._session.latest.files) <= _MOST_FILES_UNASKED
+
+    @property
+    def progress(self) -> str:
+        """How far the first full check is, or nothing once it has ended."""
+        if self._is_complete or self.error:
+            return ""
+        total = len(self._session.latest.files)
+        done = min(self.checker.files_read, total) if "checker" in vars(self) else 0
+        return f"{done:,} of {wording.count(total, 'file')} read"
 
     def refresh(self) -> None:
         if self.is_on:
@@ -63,19 +72,22 @@ class HealthFeed:
 
     def _start(self) -> None:
         self._outdated = False
-        self._session.app.jobs.run(
+        self._session.app.jobs.stream(
             self, partial(self._check, self.project), partial(self._update, self.project), self._failed
         )
 
-    def _check(self, project: Path | None) -> "Report":
-        session = self._session
+    def _check(self, project: Path | None) -> Iterator[tuple["Report", bool]]:
+        """Yields each report with whether it is complete."""
+        session, head = self._session, self._session.memory.head()
         self.checker.desk.scale = session.scale  # the vocabulary may have arrived since
-        return self.checker.check(session.memory.head(), session.checkout, project)
+        if self.report is None and self.is_wanted:
+            yield self.checker.check_context(head), False
+        yield self.checker.check(head, session.checkout, project), True
 
-    def _update(self, project: Path | None, report: "Report") -> None:
-        self.report, self.checked_project, self.error = report, project, None
+    def _update(self, project: Path | None, result: tuple["Report", bool]) -> None:
+        (self.report, self._is_complete), self.checked_project, self.error = result, project, None
         self._session.announce(self)
-        if self._outdated:
+        if self._outdated and self._is_complete:
             self._start()
 
     def _failed(self, error: MemtuiError) -> None:

@@ -2,23 +2,27 @@
 
 from collections.abc import Iterator
 from functools import partial
+from typing import TYPE_CHECKING
 
 from textual.app import ComposeResult
 
 from memtui import wording
 from memtui.errors import MemtuiError
-from memtui.health.findings import Finding, Place
-from memtui.health.growth import Growth, growth
 from memtui.memory.inventory import Inventory
 from memtui.ui.draw.line import Line, rule
-from memtui.ui.health.cost import outlook, sparkline
-from memtui.ui.health.drawing import evidence_lines, finding_row
 from memtui.ui.keys import bindings, change_bindings, trace_bindings
 from memtui.ui.session import Session
 from memtui.ui.view import ShowFact, Spot, View
 from memtui.ui.widgets.canvas import Label, Painter
 from memtui.ui.widgets.page import Page
 from memtui.ui.widgets.rows import Rows
+
+# The rules take longer to import than the first frame takes to draw, so nothing here loads them before it.
+if TYPE_CHECKING:
+    from memtui.health.findings import Finding, Place
+    from memtui.health.growth import Growth
+
+_PROGRESS_SECONDS = 0.25
 
 
 class HealthView(View):
@@ -31,7 +35,7 @@ class HealthView(View):
     FILTER_HINT = "a rule, a path or words of a finding"
 
     def __init__(self, session: Session) -> None:
-        self.findings: Rows[Finding] = Rows(finding_row, lambda finding: finding.key, id="findings")
+        self.findings: Rows[Finding] = Rows(_finding_row, lambda finding: finding.key, id="findings")
         super().__init__(session, self.findings)
         self.trend = Label(self._draw_trend, id="trend")
         self.evidence = Page(id="evidence")
@@ -44,10 +48,23 @@ class HealthView(View):
         yield from (self.trend, self.findings, self.evidence)
 
     def on_mount(self) -> None:
+        self._ticker = self.set_interval(_PROGRESS_SECONDS, self._show_progress)
+        self.filter_changed()
+
+    def before_first_frame(self) -> None:
+        self.session.glance()
+
+    def after_first_frame(self) -> None:
         self.session.health.is_wanted = True
         if self.session.health.report is None:
             self.session.health.refresh()
-        self.session_changed()
+
+    def _show_progress(self) -> None:
+        if not self.session.health.progress:
+            self._ticker.stop()
+        elif self.display:
+            self._label()
+            self.findings.refresh()
 
     @property
     def inventory(self) -> Inventory | None:
@@ -59,16 +76,11 @@ class HealthView(View):
         session, inventory = self.session, self.inventory
         if inventory and self._grown_to != (session.tip, inventory.tokenizer):
             self._grown_to = session.tip, inventory.tokenizer
-            session.app.jobs.run(
-                self,
-                partial(growth, session.memory, inventory.tokenizer, inventory.budget),
-                self._grown,
-                self._not_grown,
-            )
+            session.app.jobs.run(self, partial(_growth, session, inventory), self._grown, self._not_grown)
         self.trend.redraw()
         self.feed_changed(session.health)
 
-    def _grown(self, found: Growth) -> None:
+    def _grown(self, found: "Growth") -> None:
         self.growth, self.growth_error = found, None
         self.trend.redraw()
 
@@ -86,8 +98,13 @@ class HealthView(View):
         feed, words = self.session.health, self.filter_text.casefold().split()
         every = () if feed.report is None else feed.report.dismissed if self.shows_dismissed else feed.report.findings
         shown = [each for each in every if all(word in _searchable(each) for word in words)] if words else every
-        self.findings.empty_text = self._empty_text()
         self.findings.show(shown)
+        self._label()
+        self._show_evidence()
+
+    def _label(self) -> None:
+        feed, shown = self.session.health, self.findings.items
+        self.findings.empty_text = self._empty_text()
         counts = (
             wording.count(number, noun)
             for severity, noun in (("error", "error"), ("warning", "warning"), ("info", "note"))
@@ -96,12 +113,13 @@ class HealthView(View):
         hidden = len(feed.report.dismissed) if feed.report and not self.shows_dismissed else 0
         title = "Dismissed findings" if self.shows_dismissed else "Findings"
         title += f" · paths checked in {feed.checked_project.name or '/'}" if feed.checked_project else ""
-        self.findings.label(title, feed.error or " · ".join((*counts, *[f"{hidden:,} dismissed"] * bool(hidden))))
-        self._show_evidence()
+        notes = (*counts, f"{hidden:,} dismissed" * bool(hidden), feed.progress and f"so far: {feed.progress}")
+        self.findings.label(title, feed.error or " · ".join(filter(None, notes if shown or not feed.progress else ())))
 
     def _empty_text(self) -> str:
-        if self.session.health.report is None:
-            return self.session.health.error or "Checking…"
+        feed = self.session.health
+        if feed.report is None or feed.progress:
+            return feed.error or f"Checking… {feed.progress}"
         if self.filter_text:
             return f"No finding matches. {self.back_key} clears the filter."
         if self.shows_dismissed:
@@ -111,8 +129,13 @@ class HealthView(View):
 
     def _draw_trend(self, width: int) -> list[Line]:
         if not (self.growth and self.growth.points and self.inventory):
-            waiting = "Measuring the context's growth…" * bool(self.session.tip)
-            return [Line(f" {self.growth_error or waiting}", "muted").fit(width)]
+            line, waiting = Line(" "), "Measuring the context's growth…" * bool(self.session.tip)
+            if inventory := self.inventory:
+                line.add(wording.amount(inventory.context_tokens, inventory.tokenizer.exact), "bold")
+                line.add(" tokens in context  ")
+            return [line.add(self.growth_error or waiting, "muted").fit(width)]
+        from memtui.ui.health.cost import outlook, sparkline
+
         spark = Line(" ").add(sparkline(self.growth.points, 24 if width >= 100 else 8), "accent", link="cost")
         return [(spark.add("  ") + outlook(self.growth, self.inventory)).fit(width)]
 
@@ -121,7 +144,9 @@ class HealthView(View):
         self.evidence.label("Evidence" if finding else "")
         self.evidence.show(finding and finding.key, partial(self._evidence, finding) if finding else lambda _: [])
 
-    def _evidence(self, finding: Finding, width: int) -> Iterator[Line]:
+    def _evidence(self, finding: "Finding", width: int) -> Iterator[Line]:
+        from memtui.ui.health.drawing import evidence_lines
+
         yield from evidence_lines(self.session, finding, width)
         if finding.fixes:
             yield from (
@@ -131,8 +156,10 @@ class HealthView(View):
             yield from (row for fix in finding.fixes for row in Line(fix.label).wrap(width, Line("• ", "accent")))
 
     @property
-    def place(self) -> Place | None:
+    def place(self) -> "Place | None":
         """The one under the evidence's cursor, or else the finding's first."""
+        from memtui.health.findings import Place
+
         if isinstance(stop := self.evidence.current, Place) and self.evidence.has_focus:
             return stop
         finding = self.findings.current
@@ -152,6 +179,8 @@ class HealthView(View):
             self.post_message(ShowFact(place.path, place.text))
 
     def on_painter_clicked(self, event: Painter.Clicked) -> None:
+        from memtui.health.findings import Place
+
         if isinstance(event.link, Place):
             event.stop()
             self.post_message(ShowFact(event.link.path, event.link.text))
@@ -161,7 +190,19 @@ class HealthView(View):
         self.filter_changed()
 
 
-def _searchable(finding: Finding) -> str:
+def _growth(session: Session, inventory: Inventory) -> "Growth":
+    from memtui.health.growth import growth
+
+    return growth(session.memory, inventory.tokenizer, inventory.budget)
+
+
+def _finding_row(finding: "Finding", width: int) -> Line:
+    from memtui.ui.health.drawing import finding_row
+
+    return finding_row(finding, width)
+
+
+def _searchable(finding: "Finding") -> str:
     return " ".join(
         [finding.rule, finding.severity, finding.message, *(place.path for place in finding.places)]
     ).casefold()

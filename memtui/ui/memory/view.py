@@ -16,6 +16,7 @@ from memtui.ui.draw.line import Line
 from memtui.ui.keys import bindings, change_bindings, trace_bindings, travel_bindings
 from memtui.ui.memory.gauge import gauge_lines
 from memtui.ui.memory.gutter import Gutter
+from memtui.ui.memory.sketch import sketch_tree
 from memtui.ui.memory.tree import GROUPS, MARKS, Node, NodeKey, Order, Tree, build_tree, tree_row
 from memtui.ui.session import Session
 from memtui.ui.view import ShowHistory, Spot, View
@@ -74,6 +75,14 @@ class MemoryView(View):
         self.gauge.label("Budget")
         self.files.label("Files")
         self._show_recent("", at_once=6)
+
+    def before_first_frame(self) -> None:
+        self.session.glance()
+        if self.session.inventory:
+            self.session_changed()
+        else:
+            self.session.app.jobs.run(self, partial(sketch_tree, self.session), self._show_tree)
+        self.session.app.jobs.wait_briefly(self)
 
     def session_changed(self) -> None:
         if inventory := self.session.inventory:

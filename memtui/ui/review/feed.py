@@ -94,6 +94,8 @@ class ReviewFeed:
         assessor = Assessor(desk, inbox, self._session.health.checker if self._session.health.is_on else None)
         assessments = dict(earlier.assessments) if earlier else {}
         pause = monotonic() + 0.08
+        if earlier is None:
+            yield Reviews(inbox, assessor, {})
         for item in (*inbox.items, *inbox.declined):
             cancel.check()
             assessments[key_of(item)] = assessor.assess(item)

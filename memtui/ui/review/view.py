@@ -44,7 +44,7 @@ class ReviewView(View):
         self.picked: set[ItemKey] = set()
         self._edits: dict[ItemKey, Verdict] = {}
         self._facts_picked: dict[ItemKey, frozenset[PickKey]] = {}
-        self._shows_rejected = False
+        self._shows_rejected = self._was_sorted = False
         self._shown: tuple[Item, Assessment | None, Verdict | None] | None = None
 
     def compose(self) -> ComposeResult:
@@ -53,7 +53,11 @@ class ReviewView(View):
     def on_mount(self) -> None:
         self.set_interval(_WATCH_SECONDS, self._watch_running)
         if self.session.reviews.current is None:
-            self.call_after_refresh(self.session.reviews.refresh)
+            self.session.reviews.refresh()
+        self.session_changed()
+
+    def before_first_frame(self) -> None:
+        self.session.app.jobs.wait_briefly(self.session.reviews)
         self.session_changed()
 
     def _watch_running(self) -> None:
@@ -71,7 +75,12 @@ class ReviewView(View):
         sizes = Counter(group_title(item) for item in items)
         self.picked &= set(map(key_of, items))
         self.entries.empty_text = self._empty_text()
-        self.entries.show([Entry(item, assessment, sizes.pop(group_title(item), 0)) for item, assessment in rows])
+        entries = [Entry(item, assessment, sizes.pop(group_title(item), 0)) for item, assessment in rows]
+        # Until the warnings are in, the order is not final, and a cursor that was left at the top stays there.
+        is_unsorted = any(entry.assessment is None for entry in self.entries.items)
+        stays_on_top = entries and is_unsorted and not (self.entries.cursor or self._was_sorted or self.diff.has_focus)
+        self._was_sorted |= bool(reviews and reviews.is_final)
+        self.entries.show(entries, key_of(entries[0].item) if stays_on_top else None)
         self._label()
         self.notices.redraw(layout=True)
         self._show_item()

@@ -18,7 +18,7 @@ def measure(workload):
         "Memory": ("topic-0.md", newest),
         "History": (newest,),
         "Review": ("Applied, not reviewed", newest),
-        "Health": ("Findings",),
+        "Health": ("Findings", "files read"),
     }
     peers = (GIT, *BROWSERS)
     programs = {
