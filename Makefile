@@ -6,9 +6,10 @@ BIN := .venv/bin
 APP := .venv/.app-installed
 DEV := .venv/.dev-installed
 BROWSER_DRIVER := .venv/.browser-installed
+FUZZER := .venv/.fuzzer-installed
 LETTA := .venv-letta/.letta-$(LETTA_VERSION)-installed
 
-.PHONY: run test lint test-browser test-letta test-install bench snapshots screenshots
+.PHONY: run test lint test-browser test-letta test-install fuzz bench snapshots screenshots
 
 run: $(APP)
 	@$(BIN)/memtui $(ARGS)
@@ -20,6 +21,8 @@ lint: $(DEV)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy --strict
+	$(BIN)/mypy --strict --platform darwin --cache-dir .mypy_cache/darwin
+	$(BIN)/mypy --strict --platform win32 --cache-dir .mypy_cache/win32
 	$(BIN)/lint-imports
 
 test-browser: $(BROWSER_DRIVER)
@@ -30,6 +33,9 @@ test-letta: $(DEV) $(LETTA)
 
 test-install: $(DEV)
 	$(BIN)/python -m tests.install $(ARGS)
+
+fuzz: $(FUZZER)
+	$(BIN)/python -m tests.fuzz $(ARGS)
 
 bench: $(BROWSER_DRIVER)
 	$(BIN)/python -m tests.bench $(ARGS)
@@ -51,6 +57,10 @@ $(DEV): pyproject.toml | .venv/bin/pip
 
 $(BROWSER_DRIVER): $(DEV)
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[browser]'
+	@touch $@
+
+$(FUZZER): $(DEV)
+	$(BIN)/pip install --quiet --disable-pip-version-check 'atheris>=3,<4'
 	@touch $@
 
 $(LETTA): | .venv-letta/bin/pip

@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+import sys
 import unicodedata
 from collections.abc import Iterator
 
@@ -9,6 +10,7 @@ from memtui.memory.layouts.writing import Revision
 
 _GIT_FOLDER = re.compile(r"(\.git|git~1)[. ]*", re.IGNORECASE)
 _FORBIDDEN = re.compile(r"[\x00-\x1f\x7f\\]")
+_NOT_ON_WINDOWS = re.compile(r'[<>:"|?*]|[. ]$|^(con|prn|aux|nul|com[1-9]|lpt[1-9]) *(\.|$)', re.IGNORECASE)
 _MAX_NAME_BYTES = 255
 
 
@@ -29,6 +31,8 @@ def name_fault(path: str) -> str | None:
         return f"{path} is inside .git"
     if _FORBIDDEN.search(path) or any(not part.strip(". ") for part in parts):
         return f"'{path}' is not a usable name"
+    if sys.platform == "win32" and any(map(_NOT_ON_WINDOWS.search, parts)):
+        return f"'{path}' is not a usable name on Windows"
     if any(len(part.encode(errors="surrogateescape")) > _MAX_NAME_BYTES for part in parts):
         return f"{path[:60]}… is too long for a name"
     return None

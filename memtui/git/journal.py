@@ -3,16 +3,13 @@
 import json
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from memtui import cancel
 from memtui.git.runner import GitError
-
-if sys.platform != "win32":
-    import fcntl
 
 _PATIENCE_SECONDS = 10
 
@@ -33,7 +30,7 @@ def journal_file(journal: Path) -> Path:
 
 def write_record(journal: Path, record: Record) -> None:
     journal.mkdir(parents=True, exist_ok=True)
-    journal_file(journal).write_text(json.dumps(asdict(record)))
+    journal_file(journal).write_bytes(json.dumps(asdict(record)).encode())
 
 
 def read_record(journal: Path) -> Record | None:
@@ -49,18 +46,23 @@ def lifeline(journal: Path) -> Iterator[tuple[int, ...]]:
     """Descriptors for git to inherit. Waits until no git that outlived an earlier landing still has them."""
     if sys.platform == "win32":
         yield ()
-        return
-    with journal_file(journal).open("rb") as file:
-        deadline = time.monotonic() + _PATIENCE_SECONDS
-        while True:
-            try:
-                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                break
-            except BlockingIOError:
-                if time.monotonic() > deadline:
-                    raise GitError("git is still busy with a change that was interrupted; try again") from None
-                cancel.check()
-                time.sleep(0.01)
-            except OSError:  # a file system without locks
-                break
-        yield (file.fileno(),)
+    else:
+        import fcntl
+
+        with journal_file(journal).open("rb") as file:
+            _wait_for(lambda: fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB))
+            yield (file.fileno(),)
+
+
+def _wait_for(lock: Callable[[], None]) -> None:
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    while True:
+        try:
+            return lock()
+        except BlockingIOError:
+            if time.monotonic() > deadline:
+                raise GitError("git is still busy with a change that was interrupted; try again") from None
+            cancel.check()
+            time.sleep(0.01)
+        except OSError:  # a file system without locks
+            return None

@@ -13,6 +13,7 @@ from pathlib import Path
 
 from memtui import cancel
 from memtui.git import branches
+from memtui.git.files import put_in_place
 from memtui.git.hooks import HookRefused, find_hooks, notify_hook, run_hook, run_post_commit
 from memtui.git.journal import Record, journal_file, lifeline, read_record, write_record
 from memtui.git.objects import SUBMODULE, Entry
@@ -35,7 +36,7 @@ class HeadMoved(GitError):
 
 
 def check_landable(repo: Repository, paths: Collection[str]) -> None:
-    """Raise what `land` would for a change to these paths."""
+    """Raise what `land` would for a change to these paths, as far as can be told without running a filter."""
     if repo.side_branch:
         branches.check_movable(repo, repo.side_branch)
         return
@@ -43,7 +44,7 @@ def check_landable(repo: Repository, paths: Collection[str]) -> None:
     head = repo.head()
     files = repo.files(head)
     try:
-        check_paths(repo, head, {repo.location.prefix + path: files.get(path) for path in paths})
+        check_paths(repo, head, {repo.location.prefix + path: files.get(path) for path in paths}, filters=False)
     except OSError as error:
         raise _failure(repo, error) from error
 
@@ -136,8 +137,8 @@ def _swap(
     for path, (backup, _) in backups.items():  # git only warns when it cannot remove a file
         if changes[path][1] is None and _is_left(repo.location.root / path, backup):
             raise GitError(f"cannot remove {repo.location.root / path}")
-    staging.index.replace(staging.real_index)
-    staging.ref.replace(staging.real_ref)
+    put_in_place(staging.index, staging.real_index)
+    put_in_place(staging.ref, staging.real_ref)
     # A `git commit` that has just read the old index would write it back. Let it find the lock taken instead.
     time.sleep(_LINGER_SECONDS)
 

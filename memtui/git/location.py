@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Literal
 
 from memtui.errors import UsageError
+from memtui.git.files import read_pointer
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,7 @@ class Location:
     def common_dir(self) -> Path | None:
         """The git directory that linked worktrees share."""
         if self.git_dir and (pointer := self.git_dir / "commondir").is_file():
-            return (self.git_dir / pointer.read_text().strip()).resolve()
+            return (self.git_dir / read_pointer(pointer)).resolve()
         return self.git_dir
 
     def enclosing(self) -> list["Location"]:
@@ -95,7 +96,7 @@ def _git_dir_of(folder: Path) -> Path | None:
     if marker.is_dir():
         return marker
     if marker.is_file():
-        return (folder / marker.read_text(errors="replace").removeprefix("gitdir:").strip()).resolve()
+        return (folder / read_pointer(marker)).resolve()
     if (folder / "HEAD").is_file() and (folder / "objects").is_dir() and (folder / "refs").is_dir():
         return folder
     return None

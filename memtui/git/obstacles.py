@@ -43,7 +43,7 @@ def writable_branch(repo: Repository) -> str:
     return branch
 
 
-def check_paths(repo: Repository, head: str | None, expected: Mapping[str, Entry | None]) -> None:
+def check_paths(repo: Repository, head: str | None, expected: Mapping[str, Entry | None], filters: bool = True) -> None:
     """Refuse unless the index and the disk hold exactly what `head` does at these paths, given from the root."""
     root = repo.location.root
     folders = {folder for path in expected for folder in parents(path)}
@@ -54,7 +54,7 @@ def check_paths(repo: Repository, head: str | None, expected: Mapping[str, Entry
         if path in expected or path in folders or any(folder in expected for folder in parents(path)):
             in_use.add(path)
     tracked = {path: entry for path, entry in expected.items() if entry}
-    in_use |= tracked.keys() - holding(repo, tracked)
+    in_use |= tracked.keys() - holding(repo, tracked, filters)
     for path in expected.keys() - tracked.keys():
         if path.rpartition("/")[0] in present:
             in_use.update(found for found in _files_at(root, path) if not _is_among(root, found, tracked))
@@ -74,8 +74,11 @@ def staged_paths(repo: Repository, commit: str | None) -> set[str]:
     return set(repo.git.run("diff-index", *options, commit or EMPTY_TREE, "--").text.split("\0")) - {""}
 
 
-def holding(repo: Repository, entries: Mapping[str, Entry]) -> set[str]:
-    """The paths at which the disk holds just that entry. Contents are compared, since the index's dates can lie."""
+def holding(repo: Repository, entries: Mapping[str, Entry], filters: bool = True) -> set[str]:
+    """The paths at which the disk holds just that entry. Contents are compared, since the index's dates can lie.
+
+    Without `filters` none of the repository's is run, and a file that has one gets the benefit of the doubt.
+    """
     alike = {FILE: FILE, EXECUTABLE: EXECUTABLE, SYMLINK: SYMLINK}
     for key, mode in (("core.fileMode", EXECUTABLE), ("core.symlinks", SYMLINK)):
         if repo.setting(key) in ("false", "no", "off", "0"):
@@ -90,11 +93,21 @@ def holding(repo: Repository, entries: Mapping[str, Entry]) -> set[str]:
                 same.add(path)
             elif found[0] != SYMLINK:
                 converted.append(path)
+    if converted and not filters:
+        same |= _filtered(repo, converted)
+        converted = [path for path in converted if path not in same]
     if converted:  # line ends or a filter may explain the difference
         listing = "".join(f"{_quoted(path)}\n" for path in converted).encode()
         ids = repo.git.run("hash-object", "--stdin-paths", stdin=listing, check=False).text.split()
         same.update(path for path, found_id in zip(converted, ids, strict=False) if found_id == entries[path].id)
     return same
+
+
+def _filtered(repo: Repository, paths: Collection[str]) -> set[str]:
+    # Only `--all` tells a path without a filter from one whose filter is named "unspecified".
+    listing = "".join(f"{path}\0" for path in paths).encode(errors="surrogateescape")
+    fields = repo.git.run("check-attr", "--all", "-z", "--stdin", stdin=listing).text.split("\0")
+    return {path for path, attribute in zip(fields[::3], fields[1::3], strict=False) if attribute == "filter"}
 
 
 def read_entry(file: Path) -> tuple[int, bytes] | None:

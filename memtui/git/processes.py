@@ -1,10 +1,41 @@
-"""What can be known of another process from its id."""
+"""Other processes: finding their program, setting them apart, ending them, and what their id tells."""
 
+import errno
 import os
+import signal
 import subprocess
 import sys
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path, PurePath
+
+APART = 0
+"""The `creationflags` that do on Windows what `start_new_session` does elsewhere."""
+if sys.platform == "win32":
+    APART = subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW
+
+
+def program(name: str) -> str:
+    """Its path. The system's own search may try the current folder, which can be a stranger's repository."""
+    return _find(name + ".exe" * (sys.platform == "win32"), tuple(os.get_exec_path()))
+
+
+@lru_cache(8)
+def _find(name: str, folders: tuple[str, ...]) -> str:
+    for file in (Path(folder, name) for folder in folders):
+        if file.is_absolute() and os.access(file, os.X_OK) and file.is_file():
+            return str(file)
+    raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), name)
+
+
+def end_group(pid: int, gently: bool = False) -> None:
+    """End a process that was started apart, and all that it started. Windows has no gentle way."""
+    with suppress(OSError):
+        if sys.platform == "win32":
+            command = [program("taskkill"), "/F", "/T", "/PID", str(pid)]
+            subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True)
+        else:
+            os.killpg(pid, signal.SIGTERM if gently else signal.SIGKILL)
 
 
 def is_alive(pid: int) -> bool:
@@ -39,6 +70,7 @@ def _ask(pid: int, column: str, windows_property: str) -> str | None:
         command = ["ps", "-o", f"{column}=", "-p", str(pid)]
     env = {**os.environ, "TZ": "UTC", "LC_ALL": "C"}
     try:
+        command[0] = program(command[0])
         done = subprocess.run(command, env=env, stdin=subprocess.DEVNULL, capture_output=True, timeout=10)
     except (OSError, subprocess.TimeoutExpired):
         return None

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable
 from contextlib import suppress
 from pathlib import Path
 
+from memtui.git.files import read_pointer
 from memtui.git.location import Location
 from memtui.git.repository import MissingObject, Repository
 
@@ -33,7 +34,7 @@ def worktrees(repo: Repository) -> dict[str, Path]:
     found = {}
     for record in (repo.common_dir / "worktrees").glob("*"):
         with suppress(OSError):
-            head, pointer = ((record / name).read_text(errors="surrogateescape").strip() for name in ("HEAD", "gitdir"))
+            head, pointer = (read_pointer(record / name) for name in ("HEAD", "gitdir"))
             folder = (record / pointer).parent.resolve()
             if head.startswith("ref: ") and folder.is_dir() and record != repo.git_dir:
                 found[head.removeprefix("ref: ")] = folder
@@ -42,7 +43,7 @@ def worktrees(repo: Repository) -> dict[str, Path]:
 
 def open_worktree(repo: Repository, folder: Path) -> Repository:
     """The same memory in a linked worktree, wherever that lies."""
-    git_dir = folder / (folder / ".git").read_text(errors="surrogateescape").removeprefix("gitdir:").strip()
+    git_dir = folder / read_pointer(folder / ".git")
     prefix = repo.location.prefix
     return Repository(Location(folder / prefix, git_dir.resolve(), prefix))
 

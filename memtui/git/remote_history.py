@@ -61,4 +61,4 @@ def _never_pushed(repo: Repository, upstream: Upstream, ours: str, theirs: str) 
     with suppress(OSError), (repo.common_dir / "logs" / upstream.ref).open("rb") as reflog:
         tips.update(tip for line in reflog for tip in line.split()[:2] if tip.strip(b"0"))
     excluded = b"".join(b"^%s\n" % tip for tip in tips)
-    return int(repo.git.run("rev-list", "--count", "--ignore-missing", ours, "--stdin", stdin=excluded).text)
+    return int(repo.git.run("rev-list", "--count", "--ignore-missing", ours, "--stdin", "--", stdin=excluded).text)

@@ -42,7 +42,7 @@ def fetch(repo: Repository, remote: str, progress: Progress) -> None:
                 raise
             time.sleep(0.1)
     with suppress(OSError):
-        fetch_marker(repo).write_text("memtui last fetched when this file was written.\n")
+        fetch_marker(repo).write_bytes(b"memtui last fetched when this file was written.\n")
 
 
 def push(repo: Repository, upstream: Upstream, commit: str, progress: Progress) -> None:
@@ -60,7 +60,8 @@ def _transfer(
     repo: Repository, action: str, options: tuple[str, ...], remote: str, refspec: str, progress: Progress
 ) -> None:
     secrets, patience = Secrets(repo), _patience()
-    own = (f"remote.{remote}.{each}" for each in ("mirror=false", "pruneTags=false", f"fetch={_all_branches(remote)}"))
+    fixed = {"mirror": "false", "pruneTags": "false", "fetch": _all_branches(remote)}
+    own = ((f"remote.{remote}.{key}", value) for key, value in fixed.items())
     args = (action, "--progress", "--recurse-submodules=no", *options, "--", remote, refspec)
     lines: deque[str] = deque(maxlen=200)
     started = heard = time.monotonic()

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
+from memtui.git.files import put_in_place
 from memtui.git.journal import Record
 from memtui.git.objects import SUBMODULE, Entry
 from memtui.git.obstacles import holding, parents, read_entry, staged_paths
@@ -62,7 +63,7 @@ def _restore_index(repo: Repository, record: Record, staging: Staging, changes: 
         # Sorting puts the removals, whose mode is 0, first.
         listing = "".join(sorted(lines)).encode(errors="surrogateescape")
         staging.run_on_copy("update-index", "-z", "--index-info", stdin=listing)
-        staging.index.replace(staging.real_index)
+        put_in_place(staging.index, staging.real_index)
 
 
 def _half_written(repo: Repository, file: Path, entry: Entry) -> bool:

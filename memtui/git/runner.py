@@ -2,9 +2,7 @@
 
 import os
 import re
-import signal
 import subprocess
-import sys
 import tempfile
 from collections.abc import Generator, Mapping, Sequence
 from contextlib import suppress
@@ -14,6 +12,8 @@ from typing import IO
 
 from memtui import cancel
 from memtui.errors import MemtuiError
+from memtui.git import processes
+from memtui.git.files import read_from
 
 # An agent's shell or a hook may have set these for another repository or another person.
 _INHERITED = re.compile(
@@ -26,9 +26,14 @@ _ENVIRONMENT = {
     "GIT_NO_LAZY_FETCH": "1",
     "LANGUAGE": "en",
 }
+# An older git ignores GIT_NO_LAZY_FETCH, and a fetch runs whatever program the repository names for it.
+_NO_TRANSPORT = {"GIT_ALLOW_PROTOCOL": ""}
 _SETTINGS = ("core.fsmonitor=false", "log.showSignature=false", "color.ui=never", "core.quotePath=false")
 _MOST_SAID = 1 << 16
 _URL_LOGIN = re.compile(r"(?<=://)[^/\s]*@")
+
+Setting = str | tuple[str, str]
+"""`key=value`, or the two apart if the key has a name in it that somebody else chose."""
 
 
 class GitError(MemtuiError):
@@ -63,20 +68,19 @@ def _failure(complaint: str) -> GitError:
 
 def _stop(process: subprocess.Popen[bytes], session: bool) -> None:
     if process.returncode is None:
+        if session:
+            processes.end_group(process.pid)
         with suppress(OSError):
-            if session and sys.platform != "win32":
-                os.killpg(process.pid, signal.SIGKILL)
             process.kill()
 
 
 def _stop_gently(process: subprocess.Popen[bytes]) -> None:
     """Give git a moment to remove its lock files, then stop its whole session."""
-    if process.returncode is None and sys.platform != "win32":
-        with suppress(OSError, subprocess.TimeoutExpired):
-            os.killpg(process.pid, signal.SIGTERM)
+    if process.returncode is None:
+        processes.end_group(process.pid, gently=True)
+        with suppress(subprocess.TimeoutExpired):
             process.wait(1)
-        with suppress(OSError):
-            os.killpg(process.pid, signal.SIGKILL)
+        processes.end_group(process.pid)
     process.kill()
 
 
@@ -94,10 +98,10 @@ class Git:
         *args: str,
         stdin: bytes = b"",
         env: Mapping[str, str] | None = None,
-        settings: Sequence[str] = (),
+        settings: Sequence[Setting] = (),
         check: bool = True,
     ) -> Result:
-        with self._start(args, env, settings, subprocess.PIPE, subprocess.PIPE) as process:
+        with self._start(args, {**_NO_TRANSPORT, **(env or {})}, settings, subprocess.PIPE, subprocess.PIPE) as process:
             output, complaint = process.communicate(stdin)
         result = Result(process.returncode, output, without_logins(complaint.decode(errors="replace")))
         if check and result.status:
@@ -109,7 +113,7 @@ class Git:
         *args: str,
         stdin: bytes = b"",
         env: Mapping[str, str] | None = None,
-        settings: Sequence[str] = (),
+        settings: Sequence[Setting] = (),
         check: bool = False,
         terminal: bool = False,
     ) -> Result:
@@ -139,24 +143,26 @@ class Git:
             raise _failure(result.complaint)
         return result
 
-    def follow(self, *args: str, env: Mapping[str, str], settings: Sequence[str]) -> Generator[bytes | int, None, None]:
+    def follow(
+        self, *args: str, env: Mapping[str, str], settings: Sequence[Setting]
+    ) -> Generator[bytes | int, None, None]:
         """Yield what git has printed, if only b"", many times a second, and last its exit status.
 
         It has no terminal. Closing the generator stops it and all that it started.
         """
         try:
             with (
-                tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder,
-                (Path(folder) / "said").open("ab") as said,
-                (Path(folder) / "said").open("rb", buffering=0) as heard,
+                tempfile.TemporaryFile() as said,
                 self._start(args, env, settings, subprocess.DEVNULL, said, stdout=said, session=True) as process,
             ):
                 try:
+                    heard = 0
                     while process.returncode is None:
                         with suppress(subprocess.TimeoutExpired):
                             process.wait(0.05)
                         cancel.check()
-                        yield heard.read()
+                        yield (news := read_from(said, heard))
+                        heard += len(news)
                     yield process.returncode
                 finally:
                     _stop_gently(process)
@@ -167,7 +173,7 @@ class Git:
         """Yield git's output piece by piece as it comes. Closing the generator stops git."""
         with (
             tempfile.TemporaryFile() as complaints,
-            self._start(args, {"GIT_FLUSH": "1"}, (), subprocess.DEVNULL, complaints) as process,
+            self._start(args, {**_NO_TRANSPORT, "GIT_FLUSH": "1"}, (), subprocess.DEVNULL, complaints) as process,
             cancel.stopped_by(process.kill),
         ):
             assert process.stdout
@@ -187,33 +193,50 @@ class Git:
             finally:
                 process.kill()
 
+    def _no_filters(self) -> list[Setting]:
+        """`status` would run the repository's filters, and browsing must run nothing.
+
+        git itself is asked for their names: libgit2 does not follow every kind of include.
+        """
+        keys = self.run("config", "-z", "--name-only", "--list").text.split("\0")
+        names = {key.rpartition(".")[0] for key in keys if key.startswith("filter.")}
+        return [(f"{name}.{part}", "") for name in names for part in ("clean", "process", "required")]
+
     def _start(
         self,
         args: Sequence[str],
         env: Mapping[str, str] | None,
-        settings: Sequence[str],
+        settings: Sequence[Setting],
         stdin: int | IO[bytes],
         stderr: int | IO[bytes],
         stdout: int | IO[bytes] = subprocess.PIPE,
         session: bool = False,
     ) -> subprocess.Popen[bytes]:
-        command = ["git", "--no-pager"]
+        command = ["--no-pager"]
         if self.git_dir:
             command.append(f"--git-dir={self.git_dir}")
             if self.git_dir != self.folder:
                 command.append(f"--work-tree={self.folder}")
-        for setting in (*_SETTINGS, *settings):
-            command += ["-c", setting]
+        environment = {**own_environment(), **_ENVIRONMENT, **(env or {})}
+        for number, setting in enumerate((*_SETTINGS, *settings, *(self._no_filters() if args[0] == "status" else ()))):
+            if isinstance(setting, str):
+                command += ["-c", setting]
+            elif "=" not in setting[0]:
+                command += ["-c", "=".join(setting)]
+            else:  # `-c` would end the key at its first equals sign
+                environment[f"MEMTUI_SETTING_{number}"] = setting[1]
+                command.append(f"--config-env={setting[0]}=MEMTUI_SETTING_{number}")
         try:
             return subprocess.Popen(
-                [*command, *args],
+                [processes.program("git"), *command, *args],
                 cwd=self.folder,
-                env={**own_environment(), **_ENVIRONMENT, **(env or {})},
+                env=environment,
                 stdin=stdin,
                 stdout=stdout,
                 stderr=stderr,
                 pass_fds=self.inherited,
                 start_new_session=session,
+                creationflags=processes.APART * session,
             )
         except OSError as error:
             if not self.folder.is_dir():

@@ -30,7 +30,7 @@ def scratch_worktree(
         git_dir.mkdir()
         (work / ".git").write_bytes(b"gitdir: %s\n" % bytes(git_dir))
         (git_dir / "commondir").write_bytes(bytes(repo.common_dir) + b"\n")
-        (git_dir / "HEAD").write_text(f"{parents[0]}\n" if parents else "ref: refs/heads/memtui-unborn\n")
+        (git_dir / "HEAD").write_bytes(f"{parents[0] if parents else 'ref: refs/heads/memtui-unborn'}\n".encode())
         git = Git(work, git_dir)
         git.supervise(
             *("read-tree", "--no-recurse-submodules", *(("--reset", "-u") if with_files else ()), tree),
@@ -38,7 +38,7 @@ def scratch_worktree(
             check=True,
         )
         if parents[1:]:
-            (git_dir / "MERGE_HEAD").write_text("".join(f"{parent}\n" for parent in parents[1:]))
+            (git_dir / "MERGE_HEAD").write_bytes("".join(f"{parent}\n" for parent in parents[1:]).encode())
         yield git
     finally:
         shutil.rmtree(folder, ignore_errors=True)

@@ -40,7 +40,7 @@ def tree_on_disk(inner: Repository, base: str, left_out: Sequence[str]) -> str:
 def unstage_new_repositories(inner: Repository, base: str) -> list[str]:
     """Their paths. Of a repository within a worktree, git stages only a commit id, and none of its files."""
     git = Git(inner.location.root, inner.git_dir)
-    fields = git.run("diff-index", "--cached", "--ignore-submodules=none", "-z", base).text.split("\0")
+    fields = git.run("diff-index", "--cached", "--ignore-submodules=none", "-z", base, "--").text.split("\0")
     modes = (entry.lstrip(":").split()[:2] for entry in fields[:-1:2])
     paths = [path for (old, new), path in zip(modes, fields[1::2], strict=True) if old != new == _REPOSITORY_MODE]
     if paths:

@@ -9,6 +9,7 @@ from typing import Any
 
 from memtui import cancel
 from memtui.errors import MemtuiError
+from memtui.git.files import put_in_place
 
 FORMAT_VERSION = 1
 
@@ -50,7 +51,7 @@ def write_private(file: Path, data: bytes) -> None:
             output.write(data)
             output.flush()
             os.fsync(output.fileno())
-        partial.replace(file)
+        put_in_place(partial, file)
     except OSError as error:
         with suppress(OSError):
             partial.unlink()

@@ -5,6 +5,7 @@ import tempfile
 from pathlib import Path
 
 from memtui.errors import MemtuiError
+from memtui.git.files import put_in_place
 from memtui.memory.memory import Memory
 from memtui.state.folders import cache_folder
 
@@ -41,7 +42,7 @@ def save(html: str, path: Path) -> int:
         try:
             with os.fdopen(descriptor, "wb") as stream:
                 size = stream.write(html.encode(errors="replace"))
-            Path(temporary).replace(path)
+            put_in_place(Path(temporary), path)
         finally:
             Path(temporary).unlink(missing_ok=True)
     except OSError as error:

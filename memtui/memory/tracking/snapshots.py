@@ -86,10 +86,10 @@ def _take(repo: Repository) -> Taken:
 def _align_index(repo: Repository, head: str) -> None:
     """Writes compare the index with HEAD. The note lets a snapshot that was killed here be finished."""
     note = repo.git_dir / "index-at"
-    if repo.location.history != "tracked" or (note.exists() and note.read_text() == head):
+    if repo.location.history != "tracked" or (note.exists() and note.read_bytes() == head.encode()):
         return
     if not repo.git.run("read-tree", "--reset", "HEAD", check=False).status:
-        note.write_text(head)
+        note.write_bytes(head.encode())
 
 
 def describe(before: Snapshot, changes: Mapping[str, Entry | None]) -> str:

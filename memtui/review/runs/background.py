@@ -7,6 +7,7 @@ import tempfile
 
 from memtui import wording
 from memtui.errors import MemtuiError
+from memtui.git import processes
 from memtui.memory.memory import Memory
 
 
@@ -22,6 +23,7 @@ class Background:
                 stdout=self._said,
                 stderr=self._said,
                 start_new_session=True,
+                creationflags=processes.APART,
             )
         except OSError as error:
             raise MemtuiError(f"the run could not be started: {error.strerror}") from error

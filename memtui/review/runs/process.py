@@ -1,9 +1,7 @@
 """Runs the command, and sees to it that nothing of it outlives the run."""
 
 import codecs
-import os
 import re
-import signal
 import subprocess
 import sys
 import time
@@ -12,6 +10,8 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
+
+from memtui.git import processes
 
 CANCELLED = "it was cancelled"
 _GRACE_SECONDS = 2
@@ -50,6 +50,7 @@ def execute(launch: Launch, heard: Callable[[str], object]) -> str | None:
                 stdout=said,
                 stderr=said,
                 start_new_session=True,
+                creationflags=processes.APART,
             )
         except (OSError, ValueError) as error:
             return f"{launch.command[0]} could not be started: {getattr(error, 'strerror', error)}"
@@ -76,6 +77,8 @@ def _bound_to_us(process: subprocess.Popen[bytes]) -> Iterator[None]:
         try:
             yield
         finally:
+            if process.poll() is None:  # once it has ended, Windows no longer knows what it started
+                processes.end_group(process.pid)
             process.kill()
         return
     command, quiet = ["/bin/sh", "-c", _WATCHDOG, "watchdog", str(process.pid)], subprocess.DEVNULL
@@ -83,6 +86,6 @@ def _bound_to_us(process: subprocess.Popen[bytes]) -> Iterator[None]:
         try:
             yield
         finally:
-            with suppress(OSError, subprocess.TimeoutExpired):
-                os.killpg(process.pid, signal.SIGTERM)
+            processes.end_group(process.pid, gently=True)
+            with suppress(subprocess.TimeoutExpired):
                 process.wait(_GRACE_SECONDS)
