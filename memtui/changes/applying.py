@@ -10,7 +10,7 @@ from memtui.changes.desk import Desk
 from memtui.changes.plan import Plan
 from memtui.changes.rewinding import recover_rewind
 from memtui.errors import MemtuiError
-from memtui.git import log
+from memtui.git import branches, log, own_files
 from memtui.git.committing import create_commit, write_tree
 from memtui.git.landing import HeadMoved, land, recover, run_post_commit
 from memtui.git.objects import Person
@@ -89,14 +89,26 @@ def apply(desk: Desk, plan: Plan, reason: str, waiting: Waiting = lambda _: None
 @contextmanager
 def exclusive(desk: Desk, waiting: Waiting) -> Iterator[None]:
     """Hold memtui's lock and the agent's, with whatever a killed memtui left put right."""
-    with locked(desk.folder, waiting):
+    memory = desk.memory
+    with cleared_up_if_killed(memory.agents_own) if memory.branch else nullcontext(), locked(desk.folder, waiting):
         _put_right(desk)
-        write_private(desk.memory.write_marker, b"")
+        write_private(memory.write_marker, b"")
         try:
-            with nullcontext() if desk.memory.branch else desk.memory.layout().write_rules().exclusive(waiting):
+            with nullcontext() if memory.branch else memory.layout().write_rules().exclusive(waiting):
                 yield
         finally:
             _put_right(desk)
+
+
+@contextmanager
+def cleared_up_if_killed(memory: Memory) -> Iterator[None]:
+    """For a write that does not hold this memory's lock. Its marker is all that a start looks for."""
+    write_private(memory.write_marker, b"")
+    try:
+        yield
+    finally:
+        with cancel.Scope().entered():
+            recover_if_killed(memory)
 
 
 def recover_if_killed(memory: Memory) -> None:
@@ -105,9 +117,15 @@ def recover_if_killed(memory: Memory) -> None:
     def leave_it(_: str) -> None:
         raise StateError("busy")
 
-    if memory.write_marker.exists():
-        with suppress(StateError), locked(memory.work_folder, leave_it):
-            _put_right(Desk(memory, Config(), Scale(Tokenizer())))
+    if not memory.write_marker.exists():
+        return
+    if not memory.branch and any(memory.state_folder.glob(f"branches/*/{memory.write_marker.name}")):
+        for name in branches.forks(memory.repo):
+            with suppress(MemtuiError):  # git may have deleted it
+                if (side := memory.on_branch(name)).branch:
+                    recover_if_killed(side)
+    with suppress(StateError), locked(memory.work_folder, leave_it):
+        _put_right(Desk(memory, Config(), Scale(Tokenizer())))
 
 
 def land_logged(desk: Desk, base: str | None, operation: Operation) -> Operation:
@@ -130,6 +148,7 @@ def _put_right(desk: Desk) -> None:
         recover(desk.repo, desk.folder / "journal", desk.folder / "scratch")
         if not desk.memory.branch:
             desk.memory.layout().write_rules().clean_up()
+            own_files.clear_abandoned(desk.repo.git_dir)
         _settle_log(desk)
     desk.memory.write_marker.unlink(missing_ok=True)
 

@@ -13,7 +13,7 @@ from memtui.git.repository import Repository
 from memtui.history.branch_tree import Branch, branch_tree
 from memtui.memory.memory import Memory
 from memtui.state.operations import OperationLog, undone_ids
-from memtui.state.records import damaged, locked, read_record, write_record
+from memtui.state.records import damaged, locked, make_private, read_record, write_record
 
 
 @dataclass(frozen=True)
@@ -44,9 +44,19 @@ def _read(memory: Memory) -> _Notes:
 
 @contextmanager
 def _changing(memory: Memory) -> Iterator[_Notes]:
+    """Notes are saved before a branch is made or deleted, so whatever a kill cut short can be settled from them."""
     with locked(_file(memory).parent, lambda _: None):
-        yield (notes := _read(memory))
-        write_record(_file(memory), {"started_from": notes.started_from, "deleted": list(map(vars, notes.deleted))})
+        notes = _read(memory)
+        for gone in notes.deleted[::-1]:
+            if _is_back(memory, gone):
+                notes.deleted.remove(gone)
+            elif not memory.repo.target(branches.HEADS + gone.name):
+                _shelve(memory, gone)
+        yield notes
+
+
+def _save(memory: Memory, notes: _Notes) -> None:
+    write_record(_file(memory), {"started_from": notes.started_from, "deleted": list(map(vars, notes.deleted))})
 
 
 def list_branches(memory: Memory) -> list[Branch]:
@@ -59,7 +69,8 @@ def list_branches(memory: Memory) -> list[Branch]:
 
 def deleted_branches(memory: Memory) -> list[Deleted]:
     """Those that can be recovered, the last deleted first."""
-    return [each for each in reversed(_read(memory).deleted) if memory.repo.has(each.tip)]
+    noted = reversed(_read(memory).deleted)
+    return [each for each in noted if memory.repo.has(each.tip) and not _is_back(memory, each)]
 
 
 def newest(repo: Repository, commit_ids: Iterable[str | None]) -> str | None:
@@ -79,11 +90,12 @@ def create_branch(memory: Memory, name: str, start: str) -> None:
         if (fork := newest(repo, [repo.merge_base(head, start), *earlier_forks])) is None:
             raise MemtuiError(f"{start[:7]} shares no history with this memory")
         holders = [each for each in tips if each in forks and start != fork and repo.contains(tips[each], start)]
-        branches.create(repo, name, start, fork)
         shutil.rmtree(memory.folder_of_branch(name), ignore_errors=True)  # of a namesake that git deleted
         notes.started_from.pop(name, None)
         if parent := memory.branch or min(holders, key=lambda each: tips[each] != start, default=None):
             notes.started_from[name] = parent
+        _save(memory, notes)
+        branches.create(repo, name, start, fork)
 
 
 def delete_branch(memory: Memory, name: str) -> Deleted:
@@ -94,10 +106,10 @@ def delete_branch(memory: Memory, name: str) -> Deleted:
         branches.check_movable(repo, name)
         gone = Deleted(name, tip, branches.forks(repo)[name], wording.now())
         refs.keep(repo, [tip])
-        branches.delete(repo, name, tip)
         notes.deleted.append(gone)
-        with suppress(OSError):
-            memory.folder_of_branch(name).rename(_attic(memory, gone))
+        _save(memory, notes)
+        branches.delete(repo, name, tip)
+        _shelve(memory, gone)
     return gone
 
 
@@ -109,12 +121,26 @@ def recover_branch(memory: Memory, name: str, tip: str | None = None) -> Deleted
         if gone is None:
             raise UsageError(f"no branch named '{name}' was deleted with memtui")
         branches.check_name(repo, name)
-        branches.create(repo, name, gone.tip, gone.fork)
-        notes.deleted.remove(gone)
         shutil.rmtree(memory.folder_of_branch(name), ignore_errors=True)
         with suppress(OSError):
             _attic(memory, gone).rename(memory.folder_of_branch(name))
+        branches.create(repo, name, gone.tip, gone.fork)
+        notes.deleted.remove(gone)
+        _save(memory, notes)
     return gone
+
+
+def _is_back(memory: Memory, gone: Deleted) -> bool:
+    """Whether its deletion never happened, or its recovery did."""
+    tip = memory.repo.target(branches.HEADS + gone.name)
+    return tip is not None and memory.repo.contains(tip, gone.tip) and not _attic(memory, gone).exists()
+
+
+def _shelve(memory: Memory, gone: Deleted) -> None:
+    with suppress(OSError):
+        if not _attic(memory, gone).exists():
+            make_private(memory.folder_of_branch(gone.name))
+            memory.folder_of_branch(gone.name).rename(_attic(memory, gone))
 
 
 def _attic(memory: Memory, gone: Deleted) -> Path:

@@ -4,6 +4,7 @@ import itertools
 import os
 import signal
 import sys
+import tempfile
 import time
 import traceback
 
@@ -80,15 +81,33 @@ def in_child(work):
     return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
 
 
-def killed_at(step, work):
-    """SIGKILL `work` just before the `step`th time that it changes a file. False if it finished first."""
-    count = itertools.count(1)
+def _before_each_step(act):
+    """A step is a change to a file, or the start of a program."""
 
     def watch(event, args):
         writes = event == "open" and args[2] & (os.O_WRONLY | os.O_RDWR) and str(args[0]) != os.devnull
-        if (event in _CHANGES or (writes and not isinstance(args[0], int))) and next(count) == step:
+        if event in _CHANGES or (writes and not isinstance(args[0], int)):
+            act()
+
+    sys.dont_write_bytecode = True
+    sys.addaudithook(watch)
+
+
+def steps_of(work):
+    """Run `work` to its end in a process of its own, and count its steps."""
+    with tempfile.TemporaryFile(buffering=0) as tally:
+        assert in_child(lambda: (_before_each_step(lambda: tally.write(b".")), work())) == 0
+        return tally.tell()
+
+
+def killed_at(step, work):
+    """SIGKILL `work` just before its `step`th step. False if it finished first."""
+    count = itertools.count(1)
+
+    def kill():
+        if next(count) == step:
             os.kill(os.getpid(), signal.SIGKILL)
 
-    status = in_child(lambda: (sys.addaudithook(watch), work()))
+    status = in_child(lambda: (_before_each_step(kill), work()))
     assert status in (0, -signal.SIGKILL)
     return status != 0

@@ -7,17 +7,19 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from memtui.errors import MemtuiError, UsageError
+from memtui.git.files import put_in_place
 from memtui.git.location import Location
 from memtui.git.repository import Repository
 from memtui.git.runner import Git
 from memtui.memory.tracking.snapshots import Taken, catch_up
 from memtui.state.folders import cache_folder, data_folder
-from memtui.state.records import damaged, locked, make_private, read_record, write_record
+from memtui.state.records import damaged, locked, make_private, read_record, write_private, write_record
 
 _RECORD = "tracking.json"
+_STARTING = ".starting"
 # Bytes go in and out exactly, whatever the user's git settings or the folder's .gitattributes say.
 _SETTINGS = "[core]\nbare = false\nautocrlf = false\nhooksPath = {hooks}\n[commit]\ngpgsign = false\n[gc]\nauto = 0\n"
-_ATTRIBUTES = "* -text -filter -ident -working-tree-encoding\n"
+_ATTRIBUTES = b"* -text -filter -ident -working-tree-encoding\n"
 
 
 @dataclass(frozen=True)
@@ -90,14 +92,19 @@ def track(folder: Path, names: tuple[str, ...] = ()) -> tuple[Tracked, Taken]:
             return tracked, catch_up(Repository(tracked.location))
         import uuid
 
-        tracked = Tracked(folder, names, root / uuid.uuid4().hex[:20])
+        # It is built aside and moved in whole, so that a folder is never tracked by halves.
+        draft = Tracked(folder, names, root / _STARTING / uuid.uuid4().hex[:20])
+        tracked = replace(draft, home=root / draft.home.name)
         try:
-            _create(tracked.location)
-            taken = catch_up(Repository(tracked.location))
-            tracked.save()  # last, so that a folder is never tracked by halves
-        except BaseException:
-            shutil.rmtree(tracked.home, ignore_errors=True)
-            raise
+            _create(draft.location)
+            taken = catch_up(Repository(draft.location))
+            draft.save()
+            put_in_place(draft.home, tracked.home)
+        except OSError as error:
+            raise MemtuiError(f"cannot write in {root}: {error.strerror}") from error
+        finally:
+            for unfinished in list(draft.home.parent.glob("*")):  # also what a killed start left
+                shutil.rmtree(unfinished, ignore_errors=True)
     return tracked, taken
 
 
@@ -129,7 +136,7 @@ def restore_folder(target: Path) -> int:
         raise MemtuiError(f"cannot make {folder}: {error.strerror}") from error
     repo = Repository(tracked.location)
     # If the emptied folder was recorded meanwhile, go back to the last snapshot that has files.
-    commits = repo.git.run("rev-list", "--first-parent", "HEAD").text.split()
+    commits = repo.git.run("rev-list", "--first-parent", "HEAD", "--").text.split()
     commit = next((each for each in commits if repo.files(each)), None)
     missing = [path for path in repo.files(commit) if not os.path.lexists(folder / path)]
     with locked(tracked.home, lambda _: None):
@@ -163,10 +170,14 @@ def _is_one_file(names: tuple[str, ...]) -> bool:
 def _create(location: Location) -> None:
     git_dir = location.git_dir
     assert git_dir
-    if (git_dir / "info" / "attributes").exists():
+    last_made = git_dir / "info" / "attributes"
+    if last_made.exists():
         return
     with locked(git_dir.parent, lambda _: None):
+        if last_made.exists():
+            return
         try:
+            shutil.rmtree(git_dir, ignore_errors=True)  # git cannot finish one that was cut short
             make_private(git_dir)
             Git(git_dir).run(
                 "init",
@@ -176,10 +187,9 @@ def _create(location: Location) -> None:
                 ".",
                 env={"GIT_DEFAULT_HASH": "sha1", "GIT_DEFAULT_REF_FORMAT": "files"},
             )
-            (git_dir / "HEAD").write_text("ref: refs/heads/main\n")
-            with (git_dir / "config").open("a") as config:
-                config.write(_SETTINGS.format(hooks=os.devnull))
-            make_private(git_dir / "info")
-            (git_dir / "info" / "attributes").write_text(_ATTRIBUTES)
+            (git_dir / "HEAD").write_bytes(b"ref: refs/heads/main\n")
+            with (git_dir / "config").open("ab") as config:
+                config.write(_SETTINGS.format(hooks=os.devnull).encode())
+            write_private(last_made, _ATTRIBUTES)
         except OSError as error:
             raise MemtuiError(f"cannot write in {git_dir}: {error.strerror}") from error

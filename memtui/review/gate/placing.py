@@ -32,7 +32,7 @@ def install(repo: Repository, hook: Path, script: bytes) -> None:
     folder = hook.parent
     if folder == redirecting.own_folder(repo):
         folder.mkdir(exist_ok=True)
-        write_script(hook, script)
+        write_script(repo, hook, script)
         redirecting.redirect(repo)
         return
     if not folder.exists():
@@ -44,7 +44,7 @@ def install(repo: Repository, hook: Path, script: bytes) -> None:
         hook.rename(folder / _ASIDE)
     if os.path.lexists(folder / _ASIDE):
         _link_stand_in(folder)
-    write_script(hook, script)
+    write_script(repo, hook, script)
     redirecting.undo(repo)
 
 
@@ -84,5 +84,13 @@ def _link_stand_in(folder: Path) -> None:
     stand_in = _stand_in(folder)
     stand_in.mkdir(exist_ok=True)
     for name in {file.name for file in folder.iterdir()} - {HOOK}:
-        with suppress(FileExistsError):
-            (stand_in / (HOOK if name == _ASIDE else name)).symlink_to(Path("..", folder.name, name))
+        link, file = stand_in / (HOOK if name == _ASIDE else name), folder / name
+        try:
+            link.symlink_to(Path("..", folder.name, name), target_is_directory=file.is_dir())
+        except FileExistsError:
+            pass
+        except OSError:  # Windows allows few users to make links
+            if file.is_dir():
+                shutil.copytree(file, link, dirs_exist_ok=True)
+            else:
+                shutil.copy2(file, link)

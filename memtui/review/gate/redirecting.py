@@ -6,11 +6,10 @@ An included config file points this one repository at a folder in its git direct
 import os
 import shlex
 import shutil
-from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from memtui.errors import MemtuiError
+from memtui.git.own_files import edit_config
 from memtui.git.repository import Repository
 from memtui.review.gate.script import HOOK, write_script
 
@@ -38,15 +37,15 @@ def redirect(repo: Repository) -> None:
     present = [file.name for file in (repo.location.root / real).glob("[a-z]*") if not file.suffix and file.is_file()]
     for name in {*_USUAL, *present} - {HOOK}:
         call = f'#!/bin/sh\nhook={shlex.quote((real / name).as_posix())}\n[ -x "$hook" ] || exit 0\n'
-        write_script(folder / name, os.fsencode(call + 'exec "$hook" "$@"\n'))
-    write_script(folder / "gate.config", b"[core]\n\thooksPath = %s\n" % _quoted(folder))
+        write_script(repo, folder / name, os.fsencode(call + 'exec "$hook" "$@"\n'))
+    write_script(repo, folder / "gate.config", b"[core]\n\thooksPath = %s\n" % _quoted(folder))
     # The path is absolute, so that a repository that was moved finds no file there and uses its own hooks again.
     block = b"%s\tpath = %s\n" % (_OPENING, _quoted(folder / "gate.config"))
-    _edit_config(repo, lambda text: _without_block(text) + block)
+    edit_config(repo.git_dir, lambda text: _without_block(text) + block)
 
 
 def undo(repo: Repository) -> None:
-    _edit_config(repo, _without_block)
+    edit_config(repo.git_dir, _without_block)
     with suppress(FileNotFoundError):
         shutil.rmtree(own_folder(repo))
 
@@ -61,24 +60,6 @@ def _without_block(text: bytes) -> bytes:
     if after.startswith(b"\t"):  # git has added another include to our section
         after = b"[include]\n" + after
     return before + (b"\n" if after and not before.endswith(b"\n") else b"") + after
-
-
-def _edit_config(repo: Repository, edit: Callable[[bytes], bytes]) -> None:
-    """Under git's own lock, and leaving every other byte as it is."""
-    config, lock = repo.git_dir / "config", repo.git_dir / "config.lock"
-    if edit(text := config.read_bytes()) == text:
-        return
-    try:
-        lock.touch(mode=0o600, exist_ok=False)  # the config may hold a token
-    except FileExistsError:
-        raise MemtuiError(f"another git program is at work; try again, or if none is, remove {lock}") from None
-    try:
-        lock.write_bytes(edit(config.read_bytes()))
-        shutil.copymode(config, lock)
-        lock.replace(config.resolve())
-    except BaseException:
-        lock.unlink(missing_ok=True)
-        raise
 
 
 def _quoted(path: Path) -> bytes:

@@ -9,6 +9,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import memtui
+from memtui.git.own_files import replace_file
+from memtui.git.repository import Repository
 
 HOOK = "post-merge"
 PACKAGE = Path(memtui.__file__).parent
@@ -92,12 +94,5 @@ def digest(script: bytes) -> str:
     return hashlib.sha256(script).hexdigest()
 
 
-def write_script(hook: Path, script: bytes) -> None:
-    """A git that is reading the old script goes on reading it."""
-    draft = hook.with_name(f".{hook.name}.memtui-draft")
-    try:
-        draft.write_bytes(script)
-        draft.chmod(0o755)
-        draft.replace(hook)
-    finally:
-        draft.unlink(missing_ok=True)
+def write_script(repo: Repository, hook: Path, script: bytes) -> None:
+    replace_file(repo.git_dir, hook, script, 0o755)

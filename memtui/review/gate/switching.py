@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from memtui import wording
+from memtui.changes.applying import cleared_up_if_killed
 from memtui.errors import MemtuiError
 from memtui.git.repository import Repository
 from memtui.review.gate import placing, redirecting
@@ -69,7 +70,7 @@ def turn_off(desk: "Desk") -> str:
 
 @contextmanager
 def _switching(desk: "Desk") -> Iterator[None]:
-    with locked(gate_folder(desk.memory), lambda _: None):
+    with locked(gate_folder(desk.memory), lambda _: None), cleared_up_if_killed(desk.memory):
         try:
             yield
         except OSError as error:

@@ -1,0 +1,274 @@
+"""Each kind of write, killed before each git call and each change to a file.
+
+Two steps of the main kinds are tried. MEMTUI_TEST_KILLS=all tries every step of every kind.
+"""
+
+import os
+import re
+import shutil
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from memtui.changes.branching import deleted_branches
+from memtui.memory.tracking import tracked_folders
+from tests.changes.desk import USER
+from tests.git.writing import hook, killed_at, steps_of
+from tests.repos import V1, Repo
+from tests.review.reflecting import DB, HUMAN, adding, changing, inbox, propose, reflect
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*use of fork:DeprecationWarning")
+
+EVERY_STEP = os.environ.get("MEMTUI_TEST_KILLS") == "all"
+LEFTOVER = re.compile(
+    r"\.(lock|part|tmp|reap)$|memtui-(landing|draft)|/(writing|landing\.json)$|/(scratch|temp|\.starting)/."
+)
+
+
+class Write:
+    """A memory beside the agent's unfinished work, a command, and what a person can see of the two."""
+
+    command = ""
+
+    def __init__(self, home):
+        self.home, self.repo = home, Repo.create(home / "memory", V1)
+        self.prepare()
+        self.repo.write({"system/persona.md": V1["system/persona.md"] + "Unfinished.\n"})
+
+    def prepare(self):
+        pass
+
+    def run(self, command=None):
+        self.repo.memtui(*(command or self.command).split())
+
+    def start(self):
+        self.run("ls")
+
+    def seen(self):
+        operations = [each["action"] for each in self.repo.json("ops")]
+        return self.files(), operations, self.history(), self.repo.git("status", "--porcelain"), self.more()
+
+    def more(self):
+        return None
+
+    def files(self):
+        return {file: file.read_bytes() for file in self.repo.path.rglob("*.md")}
+
+    def history(self):
+        return self.repo.git("log", "--first-parent", "--format=%T")
+
+    def git_dirs(self):
+        return [self.repo.path / ".git"]
+
+    def check_finished(self):
+        pass
+
+
+class Approve(Write):
+    def prepare(self):
+        self.command = f"review approve {propose(self.repo, 'pets', adding(self.repo, 'Has a cat.', 'Keeps bees.'))}"
+        self.command += " --only 2"
+
+    def more(self):
+        return inbox(self.repo)
+
+
+class Reject(Approve):
+    def prepare(self):
+        self.command = f"review reject {reflect(self.repo, 'pets', adding(self.repo, 'Has a cat.'))}"
+
+
+class Undo(Write):
+    command = "undo"
+
+    def prepare(self):
+        hook(self.repo, "pre-commit", "true")
+        self.run(f"mv {DB} reference/data/db.md -m why -y")
+
+
+class OnBranch(Write):
+    command = "replace Porto Lisbon --branch idea -m why -y"
+
+    def prepare(self):
+        self.run("branch idea")
+        self.run("replace green black --branch idea -m why -y")
+
+    def more(self):
+        listed = {each["name"]: each for each in self.repo.json("branch")}
+        own = {
+            name: (self.repo.git("rev-parse", f"{name}^{{tree}}"), len(self.repo.json("ops", "--branch", name)))
+            for name in listed
+        }
+        return own, [each.name for each in deleted_branches(self.repo.memory)]
+
+
+class Merge(OnBranch):
+    command = "merge idea -m why -y"
+
+    def prepare(self):
+        super().prepare()
+        self.repo.commit(changing(self.repo, "15", "16", DB))
+
+    def more(self):
+        return self.repo.git("rev-parse", "idea")
+
+
+class NewBranch(OnBranch):
+    command = "branch other idea"
+
+
+class RecoverBranch(OnBranch):
+    command = "branch --recover idea"
+
+    def prepare(self):
+        super().prepare()
+        self.run("branch -d idea")
+
+
+class DeleteBranch(OnBranch):
+    command = "branch -d idea"
+
+    def check_finished(self):
+        self.run("branch --recover idea")
+        assert len(self.repo.json("ops", "--branch", "idea")) == 1
+
+
+class Sync(Write):
+    command = "sync -m why -y"
+
+    def prepare(self):
+        self.remote = Repo(self.home / "remote.git")
+        self.repo.commit(changing(self.repo, "15", "16", DB))
+        self.repo.git("clone", "-q", "--template=", "--bare", ".", self.remote.path)
+        self.repo.git("reset", "-q", "--hard", "HEAD~")
+        self.repo.git("remote", "add", "origin", self.remote.path)
+        self.repo.commit(changing(self.repo, "Porto", "Lisbon", HUMAN))
+
+    def history(self):
+        return self.repo.git("rev-parse", "HEAD^{tree}"), self.repo.git("rev-list", "--count", "HEAD")
+
+    def git_dirs(self):
+        return [*super().git_dirs(), self.remote.path]
+
+    def check_finished(self):
+        assert self.repo.head == self.remote.head
+
+
+class GateOn(Write):
+    command = "gate on"
+
+    def prepare(self):
+        self.repo.git("config", "core.hooksPath", self.home / "shared-hooks")
+
+    def seen(self):
+        """Half a switch shows as such, and the same command ends it."""
+        return self.files(), self.history()
+
+    def check_finished(self):
+        self.run("gate on")
+        self.run("gate off")
+        assert self.repo.git("config", "--get-all", "core.hooksPath") == str(self.home / "shared-hooks")
+
+
+class GateBesideHook(GateOn):
+    def prepare(self):
+        hook(self.repo, "post-merge", "echo mine")
+
+    def check_finished(self):
+        self.run("gate on")
+        self.run("gate off")
+        assert self.repo.read(".git/hooks/post-merge") == "#!/bin/sh\necho mine\n"
+
+
+class GateOff(GateOn):
+    command = "gate off"
+
+    def prepare(self):
+        super().prepare()
+        self.run("gate on")
+
+
+class Snapshot(Write):
+    command = "track"
+
+    def __init__(self, home):
+        self.home, self.repo = home, Repo(home / "notes")
+        self.command = self.command.replace("track", f"track {self.repo.path}")
+        self.write({"tea.md": "- Likes green tea.\n", "town.md": "- Lives in Porto.\n"})
+        self.prepare()
+
+    def prepare(self):
+        self.run(f"track {self.repo.path}")
+        self.write({"tea.md": "- Likes black tea.\n", "pets/cat.md": "- Has a cat.\n"})
+
+    def write(self, files):
+        self.repo.write(files)
+        for name in files:
+            os.utime(self.repo.path / name, (1, 1))  # a fresh file would be waited for
+
+    def seen(self):
+        kept = [each["subject"] for each in self.repo.json("log")] if tracked_folders() else None
+        return self.files(), kept
+
+    def git_dirs(self):
+        return [each.home / "git" for each in tracked_folders()]
+
+    def check_finished(self):
+        assert len(list(self.home.rglob("tracked/**/git"))) == 1
+        self.run("replace Porto Lisbon -m why -y")
+
+
+class Track(Snapshot):
+    def prepare(self):
+        pass
+
+
+class TrackedChange(Snapshot):
+    command = "mv tea.md drinks/tea.md -m why -y"
+
+    def prepare(self):
+        self.run(f"track {self.repo.path}")
+
+
+MAIN = [Approve, Merge, Sync, Snapshot]
+OTHERS = [Reject, Undo, OnBranch, NewBranch, DeleteBranch, RecoverBranch, Track, TrackedChange]
+OTHERS += [GateOn, GateBesideHook, GateOff]
+
+
+def leftovers(folder):
+    return [path for path in map(Path.as_posix, folder.rglob("*")) if LEFTOVER.search(path.removeprefix(str(folder)))]
+
+
+@pytest.mark.parametrize("kind", MAIN + OTHERS * EVERY_STEP)
+def test_a_kill_leaves_all_of_a_write_or_none(kind, home, tmp_path, configure, monkeypatch):
+    configure(USER)
+    (home / "temp").mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(home / "temp"))
+    write = kind(home)
+    shutil.copytree(home, tmp_path / "start", symlinks=True)
+
+    def start_over():
+        shutil.rmtree(home)
+        shutil.copytree(tmp_path / "start", home, symlinks=True)
+
+    before = write.seen()
+    start_over()
+    steps = steps_of(write.run)
+    after = write.seen()
+    tried = range(1, steps + 1) if EVERY_STEP else (steps * 3 // 4, steps - 3)
+    print(f"{kind.__name__}: {len(tried)} of {steps} steps")
+    for step in tried:
+        start_over()
+        assert killed_at(step, write.run), step
+        write.start()
+        assert leftovers(write.repo.path) + leftovers(home / "temp") == [], step
+        if (seen := write.seen()) != after:
+            assert seen == before, step
+            write.run()
+            assert write.seen() == after, step
+        write.check_finished()
+        for git_dir in write.git_dirs():
+            assert Repo(git_dir).git("--git-dir=.", "fsck", "--strict", "--no-dangling") == "", step
+        # A record's draft has one name, so there is at most one, and the next write of that record uses it up.
+        assert [each for each in leftovers(home) if not each.endswith(".part")] == [], step
