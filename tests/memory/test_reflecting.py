@@ -38,3 +38,13 @@ def test_status_tells_the_progress_and_no_other_setting(home):
     said = repo.memtui("status").stdout
     assert "4 steps since the last" in said and "/sleeptime" in said and "sk-not" not in said
     assert repo.json("status")["reflection"]["last_success"] == "2026-01-02T03:04:05+00:00"
+
+
+@pytest.mark.parametrize("file", [".letta/settings.json", "work/.letta/settings.local.json"])
+def test_status_names_a_settings_file_that_is_damaged(home, file):
+    write_json(home / ".letta/sessions.jsonl", {"agent_id": ID, "project": str(home / "work")})
+    (home / file).parent.mkdir(parents=True, exist_ok=True)
+    (home / file).write_text('{"env": {"LETTA_API_KEY": "sk-not-for-show"},\n"reflectionTrigger": "of')
+    said = local_agent("Ana").memtui("status").stdout
+    assert f"{home / file} is not valid JSON (line 2" in said and "assumes the defaults" in said
+    assert "sk-not" not in said

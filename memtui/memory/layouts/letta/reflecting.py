@@ -11,6 +11,7 @@ from typing import Any
 from memtui import wording
 from memtui.memory.layouts.base import Reflecting
 from memtui.memory.layouts.letta.store import as_object, as_text, letta_home, read_json
+from memtui.memory.layouts.settings import Settings, read_settings
 
 _SHARED = {"trigger": "reflectionTrigger", "stepCount": "reflectionStepCount", "merge": "reflectionMerge"}
 _CHOICES = {"trigger": ("off", "step-count", "compaction-event"), "merge": ("auto", "explicit")}
@@ -20,7 +21,11 @@ _SESSIONS_READ = 1 << 18
 
 
 def reflecting(agent_id: str) -> Reflecting:
-    settings = _resolved(agent_id)
+    project = _project(agent_id)
+    everywhere = read_settings(letta_home() / "settings.json")
+    local = read_settings(project / ".letta" / "settings.local.json") if project else Settings()
+    problems = [each.problem for each in (everywhere, local) if each.problem]
+    settings = _resolved(agent_id, everywhere.values, local.values)
     trigger, merge = settings["trigger"], settings["merge"]
     every = settings["stepCount"] if trigger == "step-count" else None
     when = f"every {wording.count(every, 'step')}" if every else "on compaction"
@@ -36,16 +41,13 @@ def reflecting(agent_id: str) -> Reflecting:
         "off" if trigger == "off" else f"{when}, {_MERGES[merge]}",
         _steps_since(states[-1]) if states else None,
         max(successes, default=None),
-        "/sleeptime in Letta changes this.",
+        " ".join(problems) or "/sleeptime in Letta changes this.",
         transcript if transcript and transcript.is_file() else None,
     )
 
 
-def _resolved(agent_id: str) -> dict[str, Any]:
+def _resolved(agent_id: str, everywhere: dict[str, Any], local: dict[str, Any]) -> dict[str, Any]:
     """Lowest first: the defaults, global, the project's, global for this agent, the project's for this agent."""
-    project = _project(agent_id)
-    everywhere = read_json(letta_home() / "settings.json")
-    local = read_json(project / ".letta" / "settings.local.json") if project else {}
     layers = (
         {name: everywhere.get(key) for name, key in _SHARED.items()},
         _legacy(local["memoryReminderInterval"]) if "memoryReminderInterval" in local else {},
