@@ -9,7 +9,7 @@ BROWSER_DRIVER := .venv/.browser-installed
 FUZZER := .venv/.fuzzer-installed
 LETTA := .venv-letta/.letta-$(LETTA_VERSION)-installed
 
-.PHONY: run test lint test-browser test-letta test-install fuzz bench snapshots screenshots
+.PHONY: run test lint test-browser test-letta test-install fuzz bench snapshots reference screenshots
 
 run: $(APP)
 	@$(BIN)/memtui $(ARGS)
@@ -42,6 +42,9 @@ bench: $(BROWSER_DRIVER)
 
 snapshots: $(DEV)
 	$(BIN)/pytest tests/ui --snapshot-update $(ARGS)
+
+reference: $(DEV)
+	$(BIN)/python -m tests.docs.reference
 
 screenshots: $(BROWSER_DRIVER)
 	$(BIN)/python -m tests.screenshots $(ARGS)

@@ -5,12 +5,12 @@ import io
 import os
 import sys
 from collections.abc import Callable
-from importlib import import_module
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
 from memtui import __version__
+from memtui.cli import catalog
 from memtui.errors import MemtuiError
 from memtui.visible import visible
 
@@ -20,43 +20,28 @@ if TYPE_CHECKING:
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 OPEN = "open"
 LAYOUT_NAMES = ("letta-system", "letta-root", "claude-code", "openclaw", "codex", "plain")
-_COMMANDS_BY_MODULE = {
-    "beliefs": ("fates", "transcript", "confirm", "recall"),
-    "browse": ("agents", "ls", "prompt", "log", "show"),
-    "change": ("move", "mv", "unpack", "rm", "forget", "edit", "new", "replace", "lock", "unlock"),
-    "exploring": ("compare", "branch", "merge", "bisect"),
-    "export": ("export",),
-    "gate": ("gate",),
-    "health": ("check", "fix", "dismiss", "growth", "fit"),
-    "integrate": ("integrate",),
-    "opening": ("open", "demo", "completion"),
-    "propose": ("propose", "task", "runs"),
-    "remote": ("sync", "status"),
-    "review": ("review", "pin", "unpin"),
-    "take_back": ("undo", "redo", "revert", "restore", "ops"),
-    "tracing": ("search", "lineage", "forgotten"),
-    "tracking": ("track",),
-}
-_MODULES = {name: module for module, names in _COMMANDS_BY_MODULE.items() for name in names}
 
 
 class _Root(click.Group):
     """Anything that names no command is the TARGET and options of `open`."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return sorted(_MODULES)
+        return sorted(catalog.MODULES)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in _MODULES:
-            return None
-        defined = vars(import_module(f"memtui.cli.{_MODULES[cmd_name]}")).values()
-        return next(each for each in defined if isinstance(each, click.Command) and each.name == cmd_name)
+        return catalog.load(cmd_name) if cmd_name in catalog.MODULES else None
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title in catalog.SECTIONS:
+            with formatter.section(title):
+                commands = catalog.in_section(title).items()
+                formatter.write_dl([(f"{name:10}", each.get_short_help_str(100)) for name, each in commands])
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         first = 0
         while first < len(args) and args[first].startswith(("-C", "--layout")):
             first += 2 if args[first] in ("-C", "--layout") else 1
-        own = (*_MODULES, "-h", "--help", "--version")
+        own = (*catalog.MODULES, "-h", "--help", "--version")
         if not ctx.resilient_parsing and (first == len(args) or (first < len(args) and args[first] not in own)):
             args = [*args[:first], OPEN, *args[first:]]
         return super().parse_args(ctx, args)
