@@ -72,6 +72,14 @@ class Terminal:
             self._emulator.feed(self._pending.popleft()[1])
         return self._screen.text()
 
+    @property
+    def is_restored(self):
+        """Whether typing echoes, and the main screen, the cursor and the mouse are as a shell needs them."""
+        self.settle(0)
+        modes = {mode >> 5 for mode in self._screen.mode}  # pyte shifts the private ones
+        echoes = termios.tcgetattr(self._pty)[3] & termios.ECHO
+        return bool(echoes) and not self._screen.cursor.hidden and not modes & {1049, 1000, 1003}
+
     def wait_for(self, *texts):
         """Return the seconds from the program's start until all the texts were on its screen."""
         deadline = time.perf_counter() + TIMEOUT

@@ -3,6 +3,7 @@
 import os
 import random
 import threading
+from collections import Counter
 
 import pytest
 
@@ -13,8 +14,8 @@ from tests.repos import Repo
 from tests.ui.driver import running
 
 SEEDS, STEPS = os.environ.get("WALK_SEEDS", "1 2").split(), int(os.environ.get("WALK_STEPS", 150))
-# Left out: what ends the app, or starts an editor, a browser or a hook.
-AVOIDED = {"quit", "edit_outside", "browser", "gate", "palette", "switch_agent"}
+# Left out: what ends the app, or starts an editor or a browser.
+AVOIDED = {"quit", "edit_outside", "browser", "palette", "switch_agent"}
 POOL = [key.keys.split(",")[0] for key_id, key in KEYS.items() if key_id not in AVOIDED]
 POOL += ["enter"] * 14 + ["escape"] * 14 + ["down"] * 16 + ["1", "2", "3", "4"] * 2
 SIZES = [(120, 36), (80, 24), (200, 50), (40, 12)]
@@ -38,6 +39,7 @@ async def test_a_random_walk_breaks_nothing(seed, tmp_path):
     remember_person("Ana")
     agent = threading.Thread(target=keep_committing, args=(repo, stop, landed), daemon=True)
     agent.start()
+    seen = Counter()
     try:
         async with running(repo.path, settled=False) as driver:
             for _ in range(STEPS):
@@ -51,11 +53,14 @@ async def test_a_random_walk_breaks_nothing(seed, tmp_path):
                     await driver.pilot.pause(0)
                     await driver.until(lambda: not driver.app.keyboard.waiting, "the key to be handled")
                 assert driver.app.failure is None
+                seen[type(driver.view if len(driver.app.screen_stack) == 1 else driver.app.screen).__name__] += 1
             stop.set()
             await driver.settle()
     finally:
         stop.set()
         agent.join(30)
+    print(f"{len(landed)} commits by the agent; steps by screen: {dict(seen)}")
+    assert STEPS < 1000 or {"MemoryView", "HistoryView", "ReviewView", "HealthView"} <= set(seen)
     assert set(landed) <= set(repo.git("rev-list", "HEAD").split())
-    assert repo.git("status", "--porcelain") == "" and not list((repo.path / ".git").glob("*.lock"))
+    assert repo.git("status", "--porcelain") == "" and not list((repo.path / ".git").rglob("*.lock"))
     repo.git("fsck", "--strict")
