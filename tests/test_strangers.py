@@ -26,6 +26,7 @@ FILTERS = {
     "plain": "config",
     "a=b": "config",
     "": "config",
+    "caf\udce9": "config",
     "included": "included",
     "conditional": "conditional",
     "worktree": "config.worktree",

@@ -97,8 +97,8 @@ def write_repository(folder: Path, story: Sequence[Commit]) -> str:
 def _set_to_work(git_dir: Path, name: str, commit: Commit) -> None:
     """Leave the commit's edits in the worktree, whose paths become relative so that the demo can be copied."""
     worktree = git_dir / _WORKTREES / name
-    (worktree / ".git").write_text(f"gitdir: ../../worktrees/{name}\n")
-    (git_dir / "worktrees" / name / "gitdir").write_text(f"../../{_WORKTREES}/{name}/.git\n")
+    (worktree / ".git").write_bytes(f"gitdir: ../../worktrees/{name}\n".encode())
+    (git_dir / "worktrees" / name / "gitdir").write_bytes(f"../../{_WORKTREES}/{name}/.git\n".encode())
     before = {path: (worktree / path).read_text(encoding="utf-8") for path in commit.changes.edit}
     for path, text in commit.changes.applied_to(before).items():
         (worktree / path).write_bytes(text.encode())

@@ -33,7 +33,7 @@ class Checkout:
 
 def current_branch(repo: Repository) -> str | None:
     try:
-        head = (repo.git_dir / "HEAD").read_text(errors="replace").strip()
+        head = (repo.git_dir / "HEAD").read_text("utf-8", errors="replace").strip()
     except OSError:
         return None
     return head.removeprefix("ref: refs/heads/") if head.startswith("ref: ") else None
@@ -49,13 +49,9 @@ def read_checkout(repo: Repository) -> Checkout:
     # Where memtui keeps the history, a snapshot takes the place of a commit.
     if repo.location.history != "own" or repo.location.is_bare:
         return Checkout(current_branch(repo))
-    # status would run the repository's clean filters, and browsing must run nothing.
-    filters = {name.rpartition(".")[0] for name in repo.setting_names() if name.startswith("filter.")}
-    disarmed = [f"{name}.{key}" for name in filters for key in ("clean=", "process=", "required=false")]
     status = repo.git.run(
         *("status", "--porcelain=v2", "--branch", "-z", "--untracked-files=all", "--no-renames"),
         *("--ignore-submodules=all", "--", *scope(repo)),
-        settings=disarmed,
     )
     headers, paths = {}, set()
     for record in filter(None, status.text.split("\0")):

@@ -93,7 +93,10 @@ class Repository:
             return None
 
     def setting_names(self) -> list[str]:
-        return [entry.name for entry in self._repo.config]
+        try:
+            return [entry.name for entry in self._repo.config]
+        except UnicodeDecodeError:  # pygit2 takes only UTF-8 names
+            return self.git.run("config", "-z", "--name-only", "--list").text.split("\0")[:-1]
 
     def resolve(self, revision: str) -> str:
         """The full id of the commit that `revision` names."""
