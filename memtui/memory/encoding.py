@@ -4,6 +4,7 @@ import codecs
 import re
 import unicodedata
 from dataclasses import dataclass
+from typing import Literal
 
 from memtui.errors import MemtuiError
 
@@ -18,6 +19,8 @@ _MARKS = (
 _BINARY_CONTROLS = re.compile("[\x00-\x06\x0e-\x19]")
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _LINE_END = re.compile(r"\r\n|\r|\n")
+_MOST_MARKS = 200
+_MANY_MARKS = re.compile(rf"((?:[^\w\x00-\x7f]|[\uff9e\uff9f]){{{_MOST_MARKS}}})")
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,7 +51,8 @@ class Encoding:
 
     @property
     def _errors(self) -> str:
-        return "surrogateescape" if self.codec in ("utf-8", "cp1252") else "surrogatepass"
+        """Half of a UTF-16 pair is refused: text that held one could be neither printed nor saved as a draft."""
+        return "surrogateescape" if self.codec in ("utf-8", "cp1252") else "strict"
 
 
 UTF8 = Encoding()
@@ -96,10 +100,17 @@ def line_end(text: str) -> str:
     return match[0] if match else "\n"
 
 
+def in_form(form: Literal["NFC", "NFD", "NFKD"], text: str) -> str:
+    """Unicode normalisation. Python sorts a letter's accents in quadratic time, so hundreds go a piece at a time."""
+    if len(text) <= _MOST_MARKS or unicodedata.is_normalized(form, text):
+        return unicodedata.normalize(form, text)
+    return "".join(unicodedata.normalize(form, piece) for piece in _MANY_MARKS.split(text))
+
+
 def with_accents_of(original: str, text: str) -> str:
     """`text` with its accents decomposed, if all those in `original` are."""
     is_decomposed = unicodedata.is_normalized("NFD", original) and not unicodedata.is_normalized("NFC", original)
-    return unicodedata.normalize("NFD", text) if is_decomposed else text
+    return in_form("NFD", text) if is_decomposed else text
 
 
 def with_line_ends(text: str, end: str = "\n") -> str:

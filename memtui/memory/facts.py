@@ -1,13 +1,12 @@
 """Cuts a file into facts: the units that people review and trace."""
 
 import re
-import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
 
-from memtui.memory.encoding import Encoding, with_line_ends
+from memtui.memory.encoding import Encoding, in_form, with_line_ends
 from memtui.memory.frontmatter import Frontmatter
 from memtui.memory.sentences import split_sentences
 
@@ -72,7 +71,7 @@ _Piece = tuple[Kind, str, str]  # kind, source, the words in it
 
 
 def normalise(text: str) -> str:
-    return unicodedata.normalize("NFC", " ".join(text.split()))
+    return in_form("NFC", " ".join(text.split()))
 
 
 def markdown_facts(lines: Sequence[str], frontmatter: Frontmatter, encoding: Encoding) -> tuple[Fact, ...]:
@@ -87,9 +86,10 @@ def with_items_split(facts: Sequence[Fact], encoding: Encoding) -> Iterator[Fact
             yield fact
             continue
         item, start, line = SplitItem(marker, fact.text, fact.line), fact.start, fact.line
+        end = fact.end - encoding.length(fact.source)  # after the byte order mark, if the item opens the file
         for index, words in enumerate(sentences):
             kind, source = (Kind.SEQUEL, words) if index else (Kind.ITEM, marker + words)
-            end = start + encoding.length(source)
+            end += encoding.length(source)
             yield Fact(kind, normalise(words), source, start, end, line, item)
             start, line = end, line + with_line_ends(source).count("\n")
 

@@ -1,8 +1,6 @@
 import unicodedata
 
 import pytest
-from hypothesis import assume, given
-from hypothesis import strategies as st
 
 from memtui.memory.document import Document
 from memtui.memory.encoding import decode
@@ -52,30 +50,23 @@ SAVED = {
     "nfd": unicodedata.normalize("NFD", SAMPLE).encode(),
     "no final newline": SAMPLE.rstrip().encode(),
 }
-PIECES = (
-    *("---\n", "description: x\n", "key: |\n", "- ", "1. ", "# ", "> ", "```", "~~~", "<!--", "-->", "|", "|---|"),
-    *("\n", "\n\n", "\r\n", "\r", " ", "\t", "\x0c", "\u2028", "Word", "word", ". ", "。", "é", "🔮", "[", "`", "**"),
-)
-markdown = st.lists(st.sampled_from(PIECES), max_size=40).map("".join)
 
 
-def assert_reassembles(data, is_prose=True):
-    assume(decoded := decode(data))
-    document = Document(*decoded, is_prose)
-    assert b"".join(data[fact.start : fact.end] for fact in document.facts) == data
-    assert document.encoding.encode("".join(fact.source for fact in document.facts)) == data
-    for fact in document.facts[1:]:
-        assert document.encoding.mark + data[fact.start : fact.end] == document.encoding.encode(fact.source)
+@pytest.mark.parametrize("codec", ["utf-8-sig", "utf-16"])
+def test_a_split_item_that_opens_the_file_keeps_its_place_in_the_bytes(codec):
+    data = "- Likes tea. Has a cat.\n".encode(codec)
+    document = Document(*decode(data), splits_items=True)
+    first, second = (data[fact.start : fact.end] for fact in document.facts)
+    assert (first.decode(codec), first + second) == ("- Likes tea. ", data)
 
 
-@given(markdown, st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "utf-32"]), st.booleans())
-def test_facts_reassemble_to_the_exact_bytes(text, codec, is_prose):
-    assert_reassembles(text.encode(codec), is_prose)
+def test_half_a_utf16_pair_is_not_text():
+    assert decode("Likes \ud83d tea".encode("utf-16", "surrogatepass")) is None
 
 
-@given(markdown, st.binary(max_size=8), markdown)
-def test_so_do_those_of_a_damaged_file(before, damage, after):
-    assert_reassembles(before.encode() + damage + after.encode())
+def test_a_pile_of_accents_loses_none():
+    text = "Zoe\u0308 x" + "\u0301\u0316" * 500
+    assert sorted(Document(text).facts[0].text) == sorted(unicodedata.normalize("NFC", text))
 
 
 @pytest.mark.parametrize("form", SAVED)

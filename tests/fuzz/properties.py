@@ -1,0 +1,76 @@
+"""What holds for any input to the parsers. Property tests and the fuzzer both check it."""
+
+from itertools import accumulate
+
+from memtui.git.objects import Commit, Person
+from memtui.history.index.reading import Reader
+from memtui.memory import assembling
+from memtui.memory.document import Document
+from memtui.memory.encoding import decode, with_line_ends
+from memtui.memory.facts import Kind, normalise
+from memtui.memory.layouts.letta.attribution import attribute
+from memtui.memory.links import resolve_link, retarget
+
+CODECS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+PIECES = (
+    *("---\n", "description: x\n", "key: |\n", "Key-ID: ", "- ", "* ", "1. ", "# ", "> ", "```", "~~~", "<!--", "-->"),
+    *("|", "|---|", "[[", "]]", "](", ")", "]: ", "a.md", "../", "%2F", "[ ] ", "e.g. ", '"', "'", ":", "[", "`", "**"),
+    *("\n", "\n\n", "\r\n", "\r", " ", "\t", "\x0c", "\x1c", "\x85", "\xa0", "\u2028", "\ufeff", "\0"),
+    *("Word", "word", ". ", "。", "é", "e\u0301", "🔮"),
+)
+
+
+def check_file(data):
+    if not (decoded := decode(data)):
+        return
+    text, encoding = decoded
+    assert encoding.encode(text) == data
+    for is_prose, splits_items in ((False, False), (True, False), (True, True)):
+        document = Document(text, encoding, is_prose, splits_items)
+        check_facts(document, data)
+        check_links(document)
+        if is_prose:
+            claims = {fact.text: fact.kind is Kind.DESCRIPTION for fact in document.facts if fact.is_claim}
+            assert list(Reader(None, splits_items).parse(text).items()) == list(claims.items())
+    check_frontmatter(Document(text))
+
+
+def check_facts(document, data):
+    facts, encoding = document.facts, document.encoding
+    assert "".join(fact.source for fact in facts) == document.text
+    assert b"".join(data[fact.start : fact.end] for fact in facts) == data
+    assert assembling.without_facts(document, ()) == document.text
+    for fact in facts[1:]:
+        assert encoding.mark + data[fact.start : fact.end] == encoding.encode(fact.source)
+    for fact, offset in zip(facts, accumulate((len(fact.source) for fact in facts), initial=0), strict=False):
+        assert fact.line == 1 + with_line_ends(document.text[:offset]).count("\n")
+        assert fact.text == normalise(fact.text)
+
+
+def check_frontmatter(document):
+    header, lines = document.frontmatter, document.lines
+    if header.end:
+        assert lines[header.end - 1].rstrip() == "---"
+        covered = [index for field in header.fields for index in field.lines]
+        assert covered == list(range(header.end - 1 - len(covered), header.end - 1))
+    changed = Document(assembling.with_fields(document, {"description": "New words"}))
+    assert changed.description == "New words"
+    assert changed.lines[changed.frontmatter.end :] == lines[header.end :]
+
+
+def check_links(document):
+    for link in document.links:
+        assert link.target and document.text.startswith(link.target, link.start)
+        if target := resolve_link(link, "notes/b.md", {"a.md", "notes/a.md"}):
+            moved = type(link)(retarget(link, "notes/b.md", target, "b.md", "new/c.md"), link.is_wiki)
+            assert resolve_link(moved, "b.md", {"new/c.md"}) == "new/c.md"
+
+
+def check_message(message):
+    person = Person(message[:20], message[20:60])
+    commit = Commit("0" * 40, (), person, person, 0, message)
+    assert "\n" not in commit.subject
+    for key, value in commit.trailers.items():
+        assert key == key.lower() and value and value == value.strip() and "\n" not in value and value in commit.body
+    signed = Commit(commit.id, (), person, person, 0, f"Subject\n{message}\n\nAgent-ID: agent-1\n")
+    assert attribute(signed).agent_id == "agent-1"
