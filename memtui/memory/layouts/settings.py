@@ -8,11 +8,15 @@ from typing import Any
 
 from memtui.memory.encoding import decode
 
+# What is never closed runs to the end: looking again from each later opening would take quadratic time.
 _JSON5_PIECE = (
-    r"""(?s)"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|//[^\n]*+|/\*.*?\*/"""
+    r"""(?s)"(?:[^"\\]|\\.)*+(?:"|(?P<open>\\?\Z))|'(?:[^'\\]|\\.)*+(?:'|(?P<single>\\?\Z))"""
+    r"|//[^\n]*+|/\*.*?(?:\*/|(?P<comment>\Z))"
     r"|[+-]?(?:0[xX][\da-fA-F]++|\.?\d[\d.]*+(?:[eE][+-]?\d++)?)|[\w$]++"
 )
-_TRAILING_COMMA = r'("(?:[^"\\]|\\.)*+")|,(?=\s*+[\]}])'
+_TRAILING_COMMA = r'(?s)("(?:[^"\\]|\\.)*+"?)|,(?=\s*+[\]}])'
+_DEEPEST = 100
+_TOO_DEEP = f"it is nested more than {_DEEPEST} deep"
 
 
 @dataclass(frozen=True)
@@ -35,14 +39,14 @@ def read_settings(path: Path, form: str = "JSON") -> Settings:
     """`form` is JSON, JSON5 or TOML. A missing file is an empty one."""
     try:
         text = (decode(path.read_bytes()) or ("\0",))[0]
-        values = _parse(text, form) if text.strip() else {}
+        values = parse_settings(text, form) if text.strip() else {}
     except (FileNotFoundError, NotADirectoryError):
         return Settings()
     except OSError as error:
         fault = f"cannot be read ({error.strerror})"
     except json.JSONDecodeError as error:
         fault = f"is not valid {form} (line {error.lineno}: {error.msg})"
-    except (ValueError, RecursionError) as error:
+    except ValueError as error:
         fault = f"is not valid {form} ({error})"
     else:
         if isinstance(values, dict):
@@ -62,6 +66,21 @@ def modified(*paths: Path) -> float:
     return newest
 
 
+def parse_settings(text: str, form: str = "strict JSON") -> object:
+    """Raises ValueError, also for what is nested so deeply that printing it could exhaust the stack."""
+    try:
+        values = _parse(text, form)
+    except RecursionError as error:
+        raise ValueError(_TOO_DEEP) from error
+    level = [values]
+    for _ in range(_DEEPEST + 1):
+        nests = [each for each in level if isinstance(each, dict | list)]
+        if not nests:
+            return values
+        level = [inner for each in nests for inner in (each.values() if isinstance(each, dict) else each)]
+    raise ValueError(_TOO_DEEP)
+
+
 def _parse(text: str, form: str) -> object:
     if form == "TOML":
         import tomllib
@@ -69,11 +88,13 @@ def _parse(text: str, form: str) -> object:
         return tomllib.loads(text)
     if form == "JSON5":
         text = re.sub(_TRAILING_COMMA, lambda match: match[1] or "", re.sub(_JSON5_PIECE, _as_json, text))
-    return json.loads(text, strict=False)
+    return json.loads(text, strict=form == "strict JSON")
 
 
 def _as_json(match: re.Match[str]) -> str:
     piece = match[0]
+    if match.lastgroup:
+        return piece  # never closed, which JSON's parser reports
     if piece[0] == "/":
         return "\n" * piece.count("\n")
     if piece[0] in "\"'":

@@ -1,21 +1,20 @@
 """Letta's limits on files, from .memfs.config.json and its defaults."""
 
-import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Any
 
 from memtui.errors import MemtuiError
 from memtui.git.repository import Repository
 from memtui.memory.layouts.base import FileRules
+from memtui.memory.layouts.letta.globs import matches
+from memtui.memory.layouts.settings import parse_settings
 from memtui.memory.snapshot import Snapshot
 
 INDEX = "MEMORY.md"
 CONFIG = ".memfs.config.json"
 _DEFAULTS = {"maxDepth": 2, "maxFileCharacters": 20_000, "maxCoreMemoryCharacters": 65_536}
-_GLOB_PARTS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
 _LEGACY_MEMORY = re.compile(r"(memory/)?(system|reference)/")
 
 
@@ -41,8 +40,8 @@ class Constraints(FileRules):
     @classmethod
     def of(cls, snapshot: Snapshot, root_layout: bool) -> "Constraints":
         try:
-            stated = json.loads(document.text) if (document := snapshot.find_document(CONFIG)) else {"version": 1}
-        except (ValueError, RecursionError):
+            stated = parse_settings(document.text) if (document := snapshot.find_document(CONFIG)) else {"version": 1}
+        except ValueError:
             stated = None
         settings = {**(_DEFAULTS if root_layout else {}), **(stated if isinstance(stated, dict) else {})}
         return cls(settings, root_layout, read_policy(snapshot.repo) == "shared-memory", tuple(_faults(stated)))
@@ -57,7 +56,7 @@ class Constraints(FileRules):
         if not self.governs(path):
             return None
         for override in self._list("fileCharacterLimits"):
-            if isinstance(override, dict) and _matches(override.get("pattern"), path):
+            if isinstance(override, dict) and matches(override.get("pattern"), path):
                 return _number(override.get("maxCharacters"))
         return _number(self.settings.get("maxFileCharacters"))
 
@@ -67,7 +66,7 @@ class Constraints(FileRules):
         return bool(self.locking_patterns(path))
 
     def locking_patterns(self, path: str) -> list[str]:
-        return [pattern for pattern in self._list("readOnlyFiles") if _matches(pattern, path)]
+        return [pattern for pattern in self._list("readOnlyFiles") if matches(pattern, path)]
 
     @property
     def max_depth(self) -> int | None:
@@ -111,13 +110,3 @@ def _faults(stated: object) -> Iterator[str]:
 
 def _number(value: object) -> int | None:
     return value if type(value) is int and value >= 0 else None
-
-
-def _matches(pattern: object, path: str) -> bool:
-    return isinstance(pattern, str) and bool(_glob(pattern).fullmatch(path))
-
-
-@lru_cache(256)
-def _glob(pattern: str) -> re.Pattern[str]:
-    parts = re.findall(r"\*\*/|\*\*|.", pattern, re.DOTALL)
-    return re.compile("".join(_GLOB_PARTS.get(part) or re.escape(part) for part in parts))

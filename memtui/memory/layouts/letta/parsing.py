@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from memtui.memory.encoding import with_line_ends
+from memtui.memory.encoding import in_form, with_line_ends
 
 # JavaScript's idea of white space differs from Python's.
 SPACE = "\t\n\v\f\r \xa0\u1680\u2028\u2029\u202f\u205f\u3000\ufeff" + "".join(map(chr, range(0x2000, 0x200B)))
@@ -19,7 +19,7 @@ def collation_key(name: str) -> tuple[str, ...]:
     lower = name.lower()
     if name.isascii():
         return lower.translate(_RANKS), lower, name.swapcase()
-    accented = unicodedata.normalize("NFD", lower)
+    accented = in_form("NFD", lower)
     letters = "".join(char for char in accented if not unicodedata.combining(char))
     # Symbols and emoji come after ASCII's signs and before the digits.
     letters = "".join(f"${char}" if char > "~" and unicodedata.category(char)[0] == "S" else char for char in letters)

@@ -138,6 +138,9 @@ def tree_faults(snapshot: Snapshot, root_layout: bool) -> Iterator[Fault]:
     for path in governed if rules.max_depth is not None else ():
         if path.count("/") > (rules.max_depth or 0):
             yield Fault(path, f"it is {path.count('/')} folders deep; the limit is {rules.max_depth}")
-    for folder in sorted(_unindexed(snapshot, rules)) if root_layout else ():
-        inside = [path for path in governed if path.startswith(f"{folder}/")]
-        yield Fault(inside[0], _needs_index(folder), unlisted=tuple(inside))
+    inside: dict[str, list[str]] = {folder: [] for folder in sorted(_unindexed(snapshot, rules))} if root_layout else {}
+    for path in governed if inside else ():
+        for up in range(1, path.count("/") + 1):
+            inside.get(path.rsplit("/", up)[0], []).append(path)
+    for folder, paths in inside.items():
+        yield Fault(paths[0], _needs_index(folder), unlisted=tuple(paths))
