@@ -3,6 +3,7 @@
 import re
 import unicodedata
 
+STAND_IN = re.compile(r"‹(?:U\+[0-9A-F]{4,6}|0x[0-9A-F]{2})›|[\u2400-\u241f]")
 _NOT_PLAIN = re.compile(r"[^\x20-\x7e]")
 _JOINERS = "\u200c\u200d"
 _BLANK_LETTERS = "\u034f\u115f\u1160\u17b4\u17b5\u2800\u3164\uffa0"
@@ -61,7 +62,6 @@ def _stand_in(char: str) -> str:
 def restored(edited: str, original: str) -> str:
     """Undo `visible` in a text that was edited from `original`. A stand-in that was really there stays."""
     hidden = {match[0] for match in _NOT_PLAIN.finditer(original) if is_hidden(original, match.start())}
-    for char in hidden - set("\n\t"):
-        if _stand_in(char) not in original:
-            edited = edited.replace(_stand_in(char), char)
-    return edited
+    literal = set(STAND_IN.findall(original))
+    meant = {_stand_in(char): char for char in hidden - set("\n\t") if _stand_in(char) not in literal}
+    return STAND_IN.sub(lambda match: meant.get(match[0], match[0]), edited)

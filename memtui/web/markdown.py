@@ -7,6 +7,7 @@ from html import escape
 from urllib.parse import quote, unquote
 
 from markdown_it import MarkdownIt
+from markdown_it.rules_block import StateBlock
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
@@ -21,6 +22,14 @@ _WEB = re.compile(r"https?://", re.IGNORECASE)
 _TAGS = frozenset(
     {"p", "ul", "ol", "li", "blockquote", "table", "thead", "tbody", "tr", "th", "td", "em", "strong", "s"}
 )
+_DEEPEST = 30
+"""In HTML elements: a quote is one, and a list two. The parser silently drops what is past a limit of its own."""
+_MOST_GROWTH = 10
+_AS_WRITTEN = '<p class="aside">Shown as written: it is too deeply nested, or too large once formatted.</p>'
+
+
+class _TooComplex(Exception):
+    pass
 
 
 class _Parser(MarkdownIt):
@@ -31,9 +40,28 @@ class _Parser(MarkdownIt):
 
 @cache
 def _parser() -> MarkdownIt:
-    parser = _Parser("commonmark", {"html": False, "inline_definitions": True}).enable(["table", "strikethrough"])
+    options = {"html": False, "inline_definitions": True, "maxNesting": _DEEPEST + 3}
+    parser = _Parser("commonmark", options).enable(["table", "strikethrough"])
+    parser.block.ruler.before("table", "bounds", _check_bounds)
     parser.inline.ruler.before("link", "wiki", _wiki_link)
     return parser
+
+
+def _check_bounds(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    if state.level > _DEEPEST or len(state.tokens) > _MOST_GROWTH * len(state.src):
+        raise _TooComplex
+    return False
+
+
+def _parse(text: str) -> list[Token]:
+    """A wide table fills its short rows with cells, and each use of a defined link repeats its address."""
+    tokens = _parser().parse(text)
+    repeated = sum(
+        len(str(value)) for token in tokens for each in token.children or () for value in each.attrs.values()
+    )
+    if len(tokens) + repeated > _MOST_GROWTH * (len(text) + 1000):
+        raise _TooComplex
+    return tokens
 
 
 def _wiki_link(state: StateInline, silent: bool) -> bool:
@@ -58,8 +86,12 @@ def rendered(text: str, path: str, resolve: Resolver) -> str:
         for field in document.frontmatter.fields
         if field.key != "description"
     )
-    tokens = _parser().parse("".join(document.lines[document.frontmatter.end :]))
-    return f'<dl class="fields">{fields}</dl>' * bool(fields) + "".join(_Writer(path, resolve).write(tokens))
+    body = "".join(document.lines[document.frontmatter.end :])
+    try:
+        html = "".join(_Writer(path, resolve).write(_parse(body)))
+    except _TooComplex:
+        html = f"{_AS_WRITTEN}<pre><code>{_text(body)}</code></pre>"
+    return f'<dl class="fields">{fields}</dl>' * bool(fields) + html
 
 
 def _text(text: str) -> str:

@@ -147,16 +147,18 @@ def _inline(text: str, ink: str, fact: Fact, exists: Exists) -> Line:
             link = Link(str(token.attrs["href"]).partition("#")[0] or "#", is_wiki=False)
             address = token.attrs["href"] if link.is_url and token.markup != "autolink" else ""
             aside = f"{address} {token.attrs.get('title', '')}".strip()
-            inks.append(link_ink(link))
+            inks.append(_with(inks[-1], link_ink(link)))
         elif token.type == "link_close":
             line.add(aside and f" ({aside})", "muted", fact)
             link = None
             inks.pop()
+        elif token.tag in _EMPHASIS and token.nesting > 0:
+            inks.append(_with(inks[-1], _EMPHASIS[token.tag]))
         elif token.tag in _EMPHASIS:
-            inks = [*inks, _EMPHASIS[token.tag]] if token.nesting > 0 else inks[:-1]
+            inks.pop()
         elif token.type == "wiki":
             wiki = Link(token.info, is_wiki=True)
-            line.add(token.content, " ".join([*inks, link_ink(wiki)]), fact, wiki)
+            line.add(token.content, _with(inks[-1], link_ink(wiki)), fact, wiki)
         elif token.type == "image":
             line.add(
                 f"[image: {token.content} {token.attrs['src']} {token.attrs.get('title', '')}".strip() + "]",
@@ -164,8 +166,13 @@ def _inline(text: str, ink: str, fact: Fact, exists: Exists) -> Line:
                 fact,
             )
         else:
-            line.add(token.content, " ".join([*inks, "literal" if token.type == "code_inline" else ""]), fact, link)
+            line.add(token.content, _with(inks[-1], "literal" if token.type == "code_inline" else ""), fact, link)
     return line
+
+
+def _with(inks: str, ink: str) -> str:
+    """Each ink once, however deeply emphasis is nested."""
+    return " ".join([*(each for each in inks.split() if each != ink), ink])
 
 
 @cache

@@ -10,6 +10,7 @@ from pygments.util import ClassNotFound
 from memtui.memory.document import Document
 from memtui.memory.encoding import with_line_ends
 from memtui.memory.facts import Fact, Kind
+from memtui.memory.lexing import lexed
 from memtui.ui.draw.line import Line
 
 _INKS = {
@@ -27,7 +28,6 @@ _INKS = {
     token.Generic.Emph: "italic",
 }
 _FACT_INKS = {Kind.MARKUP: "muted", Kind.COMMENT: "muted italic", Kind.CODE: "literal"}
-# Some of pygments' patterns take quadratic time on long lines.
 _MAX_TEXT, _MAX_LINE = 300_000, 2_000
 
 
@@ -41,11 +41,7 @@ def lexer_for(*, name: str = "", path: str = "") -> Lexer | None:
 
 def highlight(text: str, lexer: Lexer | None) -> Iterator[tuple[str, str]]:
     """Pieces of `text`, each with its ink."""
-    if lexer and len(text) <= _MAX_TEXT and max(map(len, text.split("\n"))) <= _MAX_LINE:
-        pieces = [(piece, _ink(kind)) for _, kind, piece in lexer.get_tokens_unprocessed(text)]
-        if "".join(piece for piece, _ in pieces) == text:  # a lexer must not lose or add a character
-            return iter(pieces)
-    return iter([(text, "")])
+    return ((piece, _ink(kind)) for kind, piece in lexed(text, lexer, _MAX_TEXT, _MAX_LINE))
 
 
 @lru_cache(256)
