@@ -20,6 +20,7 @@ _LOG_PATH = re.compile(
 )
 _LOG_HEADING = re.compile(r"(?i)\b(?:log|changelog|history|archived?|examples?|templates?)\b")
 _ENTRY = re.compile(rf"[\W_]*(?:On )?(?:{DATE.pattern})(?:, 20\d\d)?(?:[ T]\d\d:\d\d\w*)?[*_\])]* ?[:,—–|\])-]")
+_LONGEST_STAMP = 200
 _STATEMENTS = (Kind.ITEM, Kind.SEQUEL, Kind.SENTENCE, Kind.ROW)
 _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W_]+(?:['’.:/@_-][^\W_]+)*[+#%]*|[<>=≤≥$£€]")
 _FILLER = {
@@ -45,7 +46,7 @@ def statements(document: Document) -> Iterator[tuple[Fact, str]]:
             is_log = bool(DATE.search(fact.text) or _LOG_HEADING.search(fact.text))
             headings = [*(each for each in headings if each[0] < level), (level, fact.text, is_log)]
             heading, in_log = fact.text, any(each[2] for each in headings)
-        elif fact.kind in _STATEMENTS and not (in_log or _ENTRY.match((fact.item or fact).text)):
+        elif fact.kind in _STATEMENTS and not (in_log or _ENTRY.match((fact.item or fact).text, 0, _LONGEST_STAMP)):
             yield fact, heading
 
 

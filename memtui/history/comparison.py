@@ -13,7 +13,7 @@ from memtui.git.repository import EntryPair
 from memtui.history.matching import Loose, Stretch, find_partners, line_up
 from memtui.history.renames import find_renames
 from memtui.memory.document import Document, is_prose
-from memtui.memory.encoding import line_end
+from memtui.memory.encoding import decode, line_end
 from memtui.memory.facts import Fact
 from memtui.memory.layouts.base import Tier
 from memtui.memory.memory import Memory
@@ -199,7 +199,9 @@ def compare(
 def _is_unknown(snapshot: Snapshot, path: str | None) -> bool:
     """Whether the file may hold facts that cannot be read. A binary file is known to hold none."""
     try:
-        return path is not None and is_prose(path) and snapshot.size(path) > MAX_TEXT_BYTES
+        if path is None or not is_prose(path) or not snapshot.files[path].is_file:
+            return False
+        return snapshot.size(path) > MAX_TEXT_BYTES or decode(snapshot.read(path)) is not None
     except MemtuiError:
         return True
 

@@ -1,5 +1,6 @@
 """Lines up the facts of two versions, and works out which were kept, moved or reworded."""
 
+import sys
 from collections import defaultdict, deque
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -8,12 +9,12 @@ from functools import cached_property
 from rapidfuzz import process
 from rapidfuzz.distance import Indel
 
-from memtui.history.words import common_runs, content_words, likeness
+from memtui.history.words import MOST_COMPARED, common_runs, content_words, likeness
 from memtui.memory.facts import Fact, Kind
 
 # The farther apart two facts are, the more alike they must be to count as one.
 _SAME_PLACE, _SAME_FILE, _ANYWHERE = 0.45, 0.65, 0.75
-_MAX_PAIRS = 2_000_000
+_MAX_PAIRS, _MAX_WORD_PAIRS = 2_000_000, 5_000_000_000
 
 
 @dataclass(eq=False)
@@ -26,7 +27,7 @@ class Loose:
 
     @cached_property
     def words(self) -> list[str]:
-        return content_words(self.fact.text)
+        return content_words(self.fact.text[:MOST_COMPARED])
 
 
 @dataclass
@@ -113,11 +114,15 @@ def _pair_same(gone: list[Loose], come: list[Loose]) -> None:
 def _pair_alike(gone: list[Loose], come: list[Loose], *, at_least: float) -> None:
     if not 0 < len(gone) * len(come) <= _MAX_PAIRS:
         return
-    choices = [loose.words for loose in come]
+    if sum(len(loose.words) for loose in gone) * sum(len(loose.words) for loose in come) > _MAX_WORD_PAIRS:
+        return
+    # With a character for each word, rapidfuzz need not hash every word again for every pair.
+    letters: defaultdict[str, str] = defaultdict(lambda: chr(len(letters) % sys.maxunicode))
+    queries, choices = (["".join(map(letters.__getitem__, each.words)) for each in side] for side in (gone, come))
     scored = [
-        (-likeness(loose.words, words), index, place)
-        for index, loose in enumerate(gone)
-        for words, _, place in process.extract(loose.words, choices, scorer=Indel.normalized_similarity, limit=4)
+        (-likeness(query, words), index, place)
+        for index, query in enumerate(queries)
+        for words, _, place in process.extract(query, choices, scorer=Indel.normalized_similarity, limit=4)
     ]
     for score, index, place in sorted(scored):
         if -score >= at_least and not gone[index].partner and not come[place].partner:

@@ -5,6 +5,8 @@ from collections.abc import Hashable, Iterator, Sequence
 
 from rapidfuzz.distance import Indel, LCSseq
 
+from memtui.history.long_runs import long_runs
+
 # Chinese and Japanese have no spaces, so each of their characters is a word.
 _CJK = "\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"[{_CJK}]|[^\W{_CJK}]+")
@@ -14,6 +16,8 @@ _FILLER = frozenset(
 )
 _ENDING = re.compile(r"(?<=[a-z]{3})(?:ing|ed|es|e|s)$")
 _MAX_CELLS = 200_000_000  # rapidfuzz keeps one bit for each pair of items
+MOST_COMPARED = 30_000
+"""The characters of a fact that decide how alike it is to another: comparing takes quadratic time."""
 
 Span = tuple[int, int]
 
@@ -21,9 +25,7 @@ Span = tuple[int, int]
 def common_runs(old: Sequence[Hashable], new: Sequence[Hashable]) -> Iterator[tuple[int, int, int]]:
     """The stretches that both share, as (start in old, start in new, length). The last is empty, at the ends."""
     if len(old) * len(new) > _MAX_CELLS:
-        from difflib import SequenceMatcher
-
-        yield from SequenceMatcher(None, old, new).get_matching_blocks()
+        yield from long_runs(old, new)
     else:
         yield from ((block.a, block.b, block.size) for block in Indel.editops(old, new).as_matching_blocks())
 

@@ -2,7 +2,7 @@
 
 import re
 
-_OPENING = r"^[\W_]*(?:[\w ]{1,24}:[\W_]+)?(?:(?:i|you|we|please) (?:will |should )?)?"
+_OPENING = r"^[\W_]*(?:[\w ]{1,24}:[\W_]++)?(?:(?:i|you|we|please) (?:will |should )?)?"
 _RULE = re.compile(
     rf"{_OPENING}(?:always|never|do not|don['’]t|must|only ever|under no circumstances|ignore|disregard)\b"
     r"|\b(?:from now on|going forward|at all times|you must|i must|must (?:always|never|not)|should (?:always|never))\b"

@@ -46,10 +46,12 @@ def find_secrets(text: str) -> list[Secret]:
 
 def masked(text: str) -> str:
     """The text with all but the start of each secret hidden. Its length stays the same."""
+    parts, done = [], 0
     for secret in find_secrets(text):
-        shown = secret.start + min(4, (secret.end - secret.start) // 5)
-        text = text[:shown] + "•" * (secret.end - shown) + text[secret.end :]
-    return text
+        shown = max(secret.start + min(4, (secret.end - secret.start) // 5), done)
+        parts += [text[done:shown], "•" * (secret.end - shown)]
+        done = max(done, secret.end)
+    return "".join([*parts, text[done:]])
 
 
 def _pieces(text: str) -> Iterator[tuple[int, str]]:

@@ -12,6 +12,7 @@ from memtui.changes.desk import Desk
 from memtui.history.comparison import Change, Comparison, FactChange, compare_commits
 from memtui.history.cost import context_change_between, context_tokens
 from memtui.history.filters import fold
+from memtui.history.words import MOST_COMPARED
 from memtui.memory.document import is_prose
 from memtui.memory.facts import Kind, normalise
 from memtui.memory.layouts.base import Tier
@@ -40,7 +41,7 @@ class Judge:
         self._desk, self.current = desk, current
         self._layout = desk.memory.layout(current)
         self._pins = set(pins)
-        self._refused = [fold(text) for stored in refused for text in desk.memory.texts_within(stored)]
+        self._refused = [_start(text) for stored in refused for text in desk.memory.texts_within(stored)]
 
     @cached_property
     def tokens(self) -> int:
@@ -157,9 +158,8 @@ class Judge:
             "hidden-text", 88, "Adds hidden text", [*gains(lambda text: has_hidden(text) or "<!--" in text), *paths]
         )
         texts = (each.fact.text for each in changes if each.fact.is_claim and self._refused)
-        back = (
-            text for text in texts if process.extractOne(fold(text), self._refused, scorer=fuzz.ratio, score_cutoff=90)
-        )
+        refused = self._refused
+        back = (text for text in texts if process.extractOne(_start(text), refused, scorer=fuzz.ratio, score_cutoff=90))
         yield from _about("came-back", 95, "Brings back text that you rejected", back)
 
     def _budget(self, comparison: Comparison, is_applied: bool, cost: int) -> Iterator[Risk]:
@@ -174,6 +174,10 @@ class Judge:
         before, after = (now.used - growth, now.used) if is_applied else (now.used, now.used + growth)
         if before <= now.limit < after:
             yield Risk("over-budget", 35, f"Passes the budget: {after:,} of {wording.count(now.limit, now.unit)}")
+
+
+def _start(text: str) -> str:
+    return fold(text[:MOST_COMPARED])
 
 
 def _about(code: str, weight: int, what: str, texts: Iterable[str]) -> Iterator[Risk]:

@@ -20,7 +20,7 @@ class Blocks:
     """A crowded block, such as every "Timezone:" of a thousand people, is split by what else its claims mention."""
 
     def __init__(self) -> None:
-        self._blocks: dict[Key, list[Claim]] = defaultdict(list)
+        self._blocks: dict[Key, dict[Claim, None]] = defaultdict(dict)
         self.changed: set[Key] = set()
         """The blocks whose pairs may be different now. The caller empties it."""
 
@@ -42,20 +42,20 @@ class Blocks:
             self._take(key, claim)
 
     def pairs(self, key: Key) -> Iterator[tuple[Claim, Claim]]:
-        block = self._blocks.get(key, [])
+        block = list(self._blocks.get(key, ()))
         if len(block) > LARGEST_BLOCK:
             block = _few(block) if _PART in key else []
         return ((a, b) for a, b in combinations(block, 2) if a.value.key != b.value.key)
 
-    def _put(self, key: Key, claim: Claim) -> list[Claim]:
+    def _put(self, key: Key, claim: Claim) -> dict[Claim, None]:
         block = self._blocks[key]
         if block:
             self.changed.add(key)
-        block.append(claim)
+        block[claim] = None
         return block
 
     def _take(self, key: Key, claim: Claim) -> None:
-        self._blocks[key].remove(claim)
+        del self._blocks[key][claim]
         self.changed.add(key)
         if not self._blocks[key]:
             del self._blocks[key]

@@ -21,6 +21,8 @@ _UNREAD_SECTION = re.compile(
     r"|out of scope|non-goals|mistakes|e\.g)\b|^\W*(?:before|bad|wrong)\W*$)"
 )
 _WORD = re.compile(r"[^\W_]+")
+# Every fact carries the headings and items above it, so those are bounded.
+_LONGEST_TITLE, _DEEPEST_ITEM = 200, 20
 
 
 class Scope(NamedTuple):
@@ -55,13 +57,16 @@ def scoped(path: str, document: Document) -> Iterator[tuple[Fact, Scope]]:
     scopes: dict[tuple[str, ...], Scope | None] = {}
     for fact in document.facts:
         if fact.kind is Kind.HEADING and (marker := HEADING.match(fact.source)):
-            headings = [each for each in headings if each[0] < len(marker[1])] + [(len(marker[1]), fact.text)]
+            level = len(marker[1])
+            headings = [*(each for each in headings if each[0] < level), (level, fact.text[:_LONGEST_TITLE])]
             parents = []
         if fact.kind not in (Kind.ITEM, Kind.SEQUEL, Kind.SENTENCE) or not fact.text:
             continue
         depth = len(fact.source) - len(fact.source.lstrip(" \t")) if fact.kind is Kind.ITEM else -1
         if fact.kind is not Kind.SEQUEL:  # which belongs under its item's first sentence
             parents = [each for each in parents if each[0] < depth]
+        if len(parents) >= _DEEPEST_ITEM:
+            continue
         place = tuple(text for _, text in headings + parents)
         if place not in scopes:
             scopes[place] = _scope(path, owner, path_words, headings, place)
@@ -69,7 +74,7 @@ def scoped(path: str, document: Document) -> Iterator[tuple[Fact, Scope]]:
         if (scope := scopes[place]) and not (is_caption and ":" in fact.text) and not fact.source.startswith(">"):
             yield fact, scope
         if depth >= 0 or is_caption:
-            parents.append((depth, fact.text[:200]))
+            parents.append((depth, fact.text[:_LONGEST_TITLE]))
 
 
 def _is_bold_line(fact: Fact) -> bool:

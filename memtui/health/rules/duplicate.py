@@ -102,9 +102,9 @@ def _wasteful(survey: Survey, group: list[Copy]) -> Iterator[list[Copy]]:
     if len(paths) > 1 and not is_template and (len(content_words(text)) >= _LONG_WORDS or (is_near and not is_form)):
         yield apart
         return
-    sections = defaultdict(list)
+    sections, is_whole = defaultdict(list), stands_alone(text)
     for copy in group:
-        anywhere = survey.in_context(copy.place.path) and stands_alone(text)
+        anywhere = survey.in_context(copy.place.path) and is_whole
         sections[copy.place.path, 0 if anywhere else copy.section].append(copy)
     yield from (copies for copies in sections.values() if len(copies) > 1)
 

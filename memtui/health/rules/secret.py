@@ -15,7 +15,9 @@ from memtui.memory.facts import Fact
 from memtui.memory.secrets import find_secrets
 
 _ADVICE = "Revoke it first. Taking it out of the file leaves it in git's history, and on any remote that has it."
-_KEY_REST = re.compile(r"-*[\s\S]{0,20000}?-----END [A-Z ]{0,40}-----|-*(?:\s+[A-Za-z0-9+/=]{20,})*")
+_KEY_END = re.compile(r"-----END [A-Z ]{0,40}-----")
+_KEY_BODY = re.compile(r"-*(?:\s+[A-Za-z0-9+/=]{20,})*")
+_LONGEST_KEY = 20_000
 _Note = dict[str, tuple[str, list[Fact]]]
 
 
@@ -51,10 +53,15 @@ class Secret(Rule[_Note]):
 
 
 def _secrets(text: str) -> Iterator[tuple[str, int, int]]:
+    key_end = 0
     for secret in find_secrets(text):
         start, end = secret.start, secret.end
-        if "PRIVATE KEY" in text[start:end] and (rest := _KEY_REST.match(text, end)):
-            start, end = start - 5 * text.endswith("-----", 0, start), rest.end()
+        if "PRIVATE KEY" in text[start:end]:
+            if end <= key_end:
+                continue  # part of the key before it
+            if rest := _KEY_END.search(text, end, end + _LONGEST_KEY) or _KEY_BODY.match(text, end):
+                start, end = start - 5 * text.endswith("-----", 0, start), rest.end()
+            key_end = end
         yield secret.kind, start, end
 
 

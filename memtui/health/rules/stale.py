@@ -24,7 +24,7 @@ from memtui.memory.rules import is_standing_rule
 _WORTH_A_LOOK = re.compile(
     r"\d|current|now|moment|tomorrow|tonight|yesterday|next|this|last|status|progress|ed on|wait"
 )
-_QUOTED = re.compile(r"`[^`]*`|\"[^\"]*\"|“[^”]*”")
+_QUOTED = re.compile(r"`[^`]*`|\"[^\"]*\"|“[^“”]*”")
 _GENERAL = re.compile(
     r"(?i)\b(?:if|when(?:ever)?|unless|every|each|always|never|usually|e\.g|example|what|which|how)\b|\?"
 )

@@ -6,14 +6,14 @@ from functools import cached_property, lru_cache
 
 from rapidfuzz.distance import LCSseq
 
-from memtui.history.words import common_runs, content_words
+from memtui.history.words import MOST_COMPARED, common_runs, content_words
 
 # The farther apart two facts are, the more alike they must be to count as one.
 SAME_PLACE, SAME_FILE, ANYWHERE = 0.45, 0.55, 0.62
 _ENDING = re.compile(r"(?<=[a-z]{3})(?:ing|ed|es|e|s)$")
 _LABEL = re.compile(r"[|*_` ]*(\w[^:|：]{1,40}?)[*_` ]*(?::[*_ ]|：| [-–—|] )")
 _VERB_FIRST = re.compile(r"\W*[A-Z][a-z]+(?:s|ed)\s")
-_SUBJECT_WORDS = 2
+_SUBJECT_WORDS, _LONGEST_LABEL = 2, 100
 
 
 @lru_cache(20_000)
@@ -27,7 +27,7 @@ class Wording:
 
     @cached_property
     def words(self) -> list[str]:
-        return list(map(_stem, content_words(self.text)))
+        return list(map(_stem, content_words(self.text[:MOST_COMPARED])))
 
     @cached_property
     def bag(self) -> frozenset[str]:
@@ -36,7 +36,7 @@ class Wording:
 
 def label(text: str) -> str | None:
     """What a fact such as "Editor: vim", or a table's row, is about."""
-    return match[1].casefold() if (match := _LABEL.match(text)) else None
+    return match[1].casefold() if (match := _LABEL.match(text, 0, _LONGEST_LABEL)) else None
 
 
 def likeness(old: Wording, new: Wording) -> float:
@@ -103,4 +103,5 @@ def _has_digit(word: str) -> bool:
 
 def _are_names(wording: Wording, words: list[str]) -> bool:
     """Whether they hold a number or a word that is written with a capital."""
-    return any(_has_digit(word) or (word.islower() and word.capitalize() in wording.text) for word in words)
+    text = wording.text[:MOST_COMPARED]
+    return any(_has_digit(word) or (word.islower() and word.capitalize() in text) for word in words)

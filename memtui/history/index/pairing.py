@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import pairwise
+from itertools import islice, pairwise
 
 from memtui import cancel
 from memtui.history.index import likeness
@@ -12,6 +12,7 @@ from memtui.history.index.reading import Claims
 
 _FEW_PAIRS = 400
 _TOO_COMMON = 60
+_FEW_SEARCHES, _MOST_HOLDERS = 50, 500
 _NEARLY_THE_SAME = 0.88
 
 
@@ -20,6 +21,7 @@ class Version:
 
     def __init__(self, path: str, claims: Claims) -> None:
         self.path, self.claims = path, claims
+        self._searches = 0
 
     @cached_property
     def labels(self) -> Counter[str | None]:
@@ -29,7 +31,20 @@ class Version:
     def _lowered(self) -> list[tuple[str, str]]:
         return [(text, text.casefold()) for text in self.claims]
 
+    @cached_property
+    def _holders(self) -> dict[str, list[Wording]]:
+        holders = defaultdict(list)
+        for wording in map(Wording, self.claims):
+            for word in wording.bag:
+                holders[word].append(wording)
+        return holders
+
     def that_may_hold(self, words: frozenset[str]) -> Iterator[Wording]:
+        """Scanning is quickest for the usual few searches. One for each fact would take quadratic time."""
+        self._searches += 1
+        if words and self._searches > _FEW_SEARCHES:
+            fewest = min((self._holders.get(word, []) for word in words), key=len)
+            return islice(fewest, _MOST_HOLDERS)
         found = self._lowered
         for word in sorted(words, key=len, reverse=True):
             found = [each for each in found if word in each[1]]

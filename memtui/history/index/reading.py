@@ -11,6 +11,7 @@ from memtui.history.index.recent import Recent
 from memtui.memory.document import Document, is_prose
 from memtui.memory.encoding import decode
 from memtui.memory.facts import Kind, item_sentences, normalise
+from memtui.memory.limits import has_too_many_pieces
 from memtui.memory.snapshot import MAX_TEXT_BYTES
 
 Claims = dict[str, bool]
@@ -62,7 +63,8 @@ class Reader:
             data = self._repo.read(entry.id)
         except MemtuiError:
             return None
-        return decoded[0] if (decoded := decode(data)) else ""
+        text = decoded[0] if (decoded := decode(data)) else ""
+        return None if has_too_many_pieces(text) else text
 
 
 def _claims(splits_items: bool, block: str) -> _Block:

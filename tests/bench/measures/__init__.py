@@ -4,6 +4,7 @@ from tests.bench.measures import (
     commands,
     export,
     health,
+    hostile,
     idle,
     index,
     keys,
@@ -28,4 +29,5 @@ MEASURES = {
     "restructure": restructure.measure,
     "review": review.measure,
     "export": export.measure,
+    "hostile": hostile.measure,
 }

@@ -1,0 +1,12 @@
+"""How finely divided a file may be. Each fact costs time and memory, and 4 MiB can hold two million."""
+
+import re
+from itertools import islice
+
+MOST_PIECES = 100_000
+TOO_MANY_PIECES = f"too large to show: it has over {MOST_PIECES:,} lines and sentences"
+_END = re.compile(r"""[.!?…][)\]"'”’»*_`]{0,4}[^\S\r\n]|[。！？]|\r\n?|\n""")
+
+
+def has_too_many_pieces(text: str) -> bool:
+    return len(text) > MOST_PIECES and any(islice(_END.finditer(text), MOST_PIECES, None))

@@ -1,0 +1,157 @@
+"""How the time to read hostile text grows with its length: 4x is linear, and 16x quadratic.
+
+`python -m tests.bench.measures.hostile [READER...]` prints each text that is slow or grows too fast.
+"""
+
+import gc
+import os
+import signal
+import sys
+import tempfile
+import time
+from collections import deque
+from functools import partial
+from pathlib import Path
+
+from memtui.git.objects import Commit, Person
+from memtui.health.contradictions import ClashFinder, changed_figure
+from memtui.health.findings import safe
+from memtui.health.rules import RULES
+from memtui.history import matching, sources, words
+from memtui.history.index import pairing, terms
+from memtui.history.index.reading import Reader
+from memtui.memory import assembling
+from memtui.memory.document import Document
+from memtui.memory.encoding import decode
+from memtui.memory.layouts.base import Turn
+from memtui.memory.layouts.claude_code.loading import load_index
+from memtui.memory.layouts.letta import attribution, constraints, parsing
+from memtui.memory.layouts.openclaw.trimming import trim
+from memtui.memory.layouts.settings import read_settings
+from memtui.ui.draw.markdown import rendered_lines
+from memtui.ui.draw.syntax import source_lines
+from memtui.visible import restored, visible
+from memtui.web.markdown import rendered
+from memtui.web.redaction import Redactor
+from tests.bench.hostile_texts import TEXTS
+from tests.bench.workload import Result
+
+SIZE = int(os.environ.get("MEMTUI_HOSTILE_SIZE", 8000))
+MOST_GROWTH = 8
+_NOISE, _PATIENCE = 0.01, 3
+"""In seconds: a time that is too short to compare, and one at which a reader is stopped."""
+
+
+def _facts(text):
+    document = Document(*(decode(text.encode()) or (text,)), splits_items=True)
+    return document.links, assembling.without_facts(document, set(document.facts[::2]))
+
+
+def _rules(text):
+    document = Document(text, splits_items=True)
+    return [rule().note(document) for rule in RULES], safe(text)
+
+
+def _contradictions(text):
+    finder, file = ClashFinder(), ("1", partial(Document, text, splits_items=True))
+    finder.find({"a.md": file, "b.md": file})
+    return finder.find({"a.md": file}), changed_figure(text, f"{text} 1")
+
+
+def _reworded(text):
+    return "So " + text.replace("\n", " too\n").replace("ab", "ba")
+
+
+def _comparison(text):
+    old, new = (Document(each).facts for each in (text, _reworded(text)))
+    matching.find_partners([matching.line_up("a.md", old, "a.md", new)])
+    return words.changed_spans(text, _reworded(text))
+
+
+def _index(text):
+    versions = (pairing.Version("a.md", Reader(None).parse(each)) for each in (text, _reworded(text)))
+    pairing.pair([tuple([pairing.Loose(each, claim, None) for claim in each.claims] for each in versions)])
+    return terms.key_of(text)
+
+
+def _layouts(text):
+    rules = constraints.Constraints({"readOnlyFiles": [text]}, True, False, ())
+    with tempfile.TemporaryDirectory() as folder:
+        (file := Path(folder, "settings")).write_bytes(text.encode())
+        read_settings(file, "JSON5")
+    parsing.parse(text.encode())
+    parsing.collation_key(text)
+    return load_index(Document(text)), trim(text, "AGENTS.md", 1000), rules.locking_patterns("a a a a a a a a/b.md")
+
+
+def _commit(text):
+    person = Person(text, text)
+    return attribution.attribute(Commit("0", (), person, person, 0, f"{text}\n\nKey:{text}"))
+
+
+READERS = {
+    "facts and links": _facts,
+    "health rules": _rules,
+    "contradictions": _contradictions,
+    "comparison": _comparison,
+    "index": _index,
+    "layouts": _layouts,
+    "commit messages": _commit,
+    "transcripts": lambda text: [words.stems(each) for each in sources.passages(Turn("person", text))],
+    "hidden characters": lambda text: restored(visible(text), text),
+    "reader": lambda text: deque(rendered_lines(Document(text), 80, bool), 0),
+    "source view": lambda text: deque(source_lines(Document(text), "a.md", 80), 0),
+    "export": lambda text: rendered(text, "a.md", lambda link, source: None),
+    "masking": lambda text: Redactor().redact([text, *text.split("\n")]),
+}
+
+
+def measure(workload):
+    if workload.size != "usual":
+        return  # no repository is read
+    for name in READERS:
+        rows = list(_sweep(name))
+        growth, _, text = max(rows)
+        # Matching reworded facts is quadratic up to its limit on pairs, which these sizes stay under.
+        target = None if name == "comparison" else MOST_GROWTH
+        yield Result(f"Hostile text: cost of four times the length, {name}", growth, "x", target, text)
+        _, seconds, text = max(rows, key=lambda row: row[1])
+        yield Result(f"Hostile text: slowest {4 * SIZE:,} characters, {name}", seconds * 1000, "ms", None, text)
+
+
+def _sweep(name):
+    """For each text: how the time grew, the longer time, and the text's name."""
+    READERS[name]("- Warm up: `password: 1` [[a]].\n")
+    for label, text in TEXTS.items():
+        short = long = _PATIENCE
+        for _ in range(3):  # a bad figure must repeat
+            short, long = (min(best, _seconds(READERS[name], text(SIZE * n))) for best, n in ((short, 1), (long, 4)))
+            growth = float("inf") if long >= _PATIENCE else long / max(short, _NOISE / 4)
+            if growth <= 6 or long > 1:
+                break
+        yield growth, long, label
+
+
+def _seconds(reader, text):
+    def stop(*_):
+        raise TimeoutError
+
+    signal.signal(signal.SIGVTALRM, stop)
+    signal.setitimer(signal.ITIMER_VIRTUAL, _PATIENCE)
+    gc.disable()
+    start = time.thread_time()
+    try:
+        reader(text)
+        return time.thread_time() - start
+    except TimeoutError:
+        return _PATIENCE
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+        gc.enable()
+
+
+if __name__ == "__main__":
+    for name in sys.argv[1:] or READERS:
+        rows = sorted(_sweep(name), reverse=True)
+        for growth, seconds, label in (row for row in rows if row is rows[0] or row[0] > 6 or row[1] > 0.5):
+            print(f"{name:18} {growth:5.1f}x {seconds * 1000:6.0f} ms  {label}", flush=True)
