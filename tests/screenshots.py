@@ -8,23 +8,34 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from unittest.mock import patch
 
 from memtui import wording
 from memtui.demo import build_demo
+from memtui.memory.vocabulary import load_vocabulary
+from memtui.state.config import Config
 from tests.browser.pictures import draw_browser
 from tests.repos import Repo
 from tests.ui.driver import running
-from tests.ui.scenes import NOW, SCENES, Scene
-from tests.vocabulary import install_vocabulary
+from tests.ui.scenes import NOW, SCENES, Scene, add_awkward_names
+from tests.vocabulary import VOCABULARY, install_vocabulary
 
 
-async def draw(scene, size):
+def move_home(home):
+    os.environ.update(HOME=home, XDG_CONFIG_HOME=home, XDG_CACHE_HOME=home, XDG_DATA_HOME=home)
+
+
+async def draw(scene, demo, size, args):
     with tempfile.TemporaryDirectory() as home:
-        os.environ.update(HOME=home, XDG_CONFIG_HOME=home, XDG_CACHE_HOME=home, XDG_DATA_HOME=home)
+        move_home(home)
         install_vocabulary()
-        build_demo(Path(home, "demo"), NOW)
-        scene.prepare(Repo(Path(home, "demo")))
-        async with running(Path(home, "demo"), size=size) as driver:
+        repo = Repo(shutil.copytree(demo, Path(home, "demo")))
+        scene.prepare(repo)
+        if args.awkward:
+            add_awkward_names(repo)
+        async with running(repo.path, size=size) as driver:
+            if args.light:
+                await driver.press("T")
             await scene.play(driver)
             return driver.app.export_screenshot(title="memtui")
 
@@ -36,24 +47,39 @@ def to_png(svg, file):
     subprocess.run(["rsvg-convert", "-o", file], input=drawable.encode(), check=True)
 
 
-def main():
+def arguments():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("scenes", nargs="*", help="names from tests/ui/scenes.py, NAME:KEYS, or browser")
+    parser.add_argument("scenes", nargs="*", help="names from tests/ui/scenes.py, NAME:KEYS, all, or browser")
     parser.add_argument("--into", type=Path, default=Path(__file__).parent.parent / "screenshots")
     parser.add_argument("--size", default="120x36")
-    args = parser.parse_args()
+    parser.add_argument("--light", action="store_true", help="in the light theme")
+    parser.add_argument("--no-color", action="store_true", help="as with NO_COLOR set")
+    parser.add_argument("--awkward", action="store_true", help="with long names and CJK text added to the demo")
+    return parser.parse_args()
+
+
+def main():
+    args = arguments()
     if not shutil.which("rsvg-convert"):
         sys.exit("This needs rsvg-convert and the Fira Code font (Debian: librsvg2-bin fonts-firacode).")
     os.environ["MEMTUI_OFFLINE"] = "1"
+    if args.no_color:
+        os.environ["NO_COLOR"] = "1"
     wording.now = NOW.timestamp
     args.into.mkdir(exist_ok=True)
-    for wanted in args.scenes or [*(name for name, scene in SCENES.items() if scene.picture), "browser"]:
-        if wanted == "browser":
-            draw_browser(args.into, NOW)
-            continue
-        name, _, keys = wanted.partition(":")
-        svg = asyncio.run(draw(Scene(keys) if keys else SCENES[name], tuple(map(int, args.size.split("x")))))
-        to_png(svg, args.into / f"{name}.png")
+    names = args.scenes or [*(name for name, scene in SCENES.items() if scene.picture), "browser"]
+    size = tuple(map(int, args.size.split("x")))
+    encoding = load_vocabulary(Config(vocabulary_folder=VOCABULARY.parent))  # built once, not for each picture
+    with tempfile.TemporaryDirectory() as home, patch("memtui.ui.session.load_vocabulary", return_value=encoding):
+        move_home(home)
+        build_demo(demo := Path(home, "demo"), NOW)
+        for wanted in SCENES if names == ["all"] else names:
+            name, _, keys = wanted.partition(":")
+            if wanted == "browser":
+                draw_browser(args.into, NOW)
+            else:
+                svg = asyncio.run(draw(Scene(keys) if keys else SCENES[name], demo, size, args))
+                to_png(svg, args.into / f"{name}.png")
 
 
 if __name__ == "__main__":

@@ -144,6 +144,15 @@ class View(Widget):
     def key_name(self, key_id: str) -> str:
         return display(self.session.app.key_of(key_id))
 
+    def set_empty(self, details: Widget, is_empty: bool) -> None:
+        """With nothing to select, the list takes the room of its details, and their focus."""
+        if is_empty and details.has_focus:
+            self.screen.set_focus(self.main_list)
+        self.set_class(is_empty, "-empty")
+
+    def no_match(self, thing: str) -> str:
+        return f"No {thing} matches.\n{self.key_name('back')}\tclear the filter"
+
     def spot(self) -> Spot:
         """What is under the cursor."""
         return Spot()

@@ -25,6 +25,19 @@ def add_remote(repo):
     return remote, there
 
 
+def add_awkward_names(repo):
+    """Long names and wide characters, in files, commits and a proposal."""
+    long = "system/project/what-the-wholesale-customers-in-the-north-asked-for-last-autumn.md"
+    wide = "system/果樹園の作業予定と収穫の記録.md"
+    text = "---\ndescription: 収穫と出荷の予定\n---\n# 収穫\n\n- 林檎の収穫は十月の第二週に始まり、霜の前に終える。\n"
+    repo.git("config", "user.name", "Maximiliana Featherstonehaugh-Cholmondeley")
+    repo.commit({long: text.replace("林檎", "梨")}, "Note " + "everything that was asked for, " * 5, date=str(NOW))
+    repo.commit({wide: text}, "収穫の予定を記録し、出荷の手順を最新の内容に書き直す", date=str(NOW))
+    repo.git("switch", "-qc", "letta/reflection/20261014150000-a-very-long-name-for-a-branch-of-proposals")
+    repo.commit({wide: text.replace("第二週", "第三週")}, "収穫の開始を一週間遅らせる", date=str(NOW))
+    repo.git("switch", "-q", "-")
+
+
 def _named(repo):
     remember_person(PERSON)
 

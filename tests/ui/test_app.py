@@ -44,7 +44,7 @@ async def test_remapped_keys_work_and_show_in_the_footer_help_and_palette(v1, co
         await driver.sees("by cost")
         await driver.press("colon")
         await driver.type("sort")
-        await driver.sees("key: C")
+        await driver.sees("C  Sort by name")
         await driver.press("enter")
         await driver.sees("by age")
         await driver.pilot.press("Q")

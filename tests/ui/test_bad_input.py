@@ -63,7 +63,7 @@ async def test_markup_and_escapes_are_shown_as_text_and_do_nothing(tmp_path):
         await driver.press("p")
         await shows("[bold]␛[2J.md is left out")
         await driver.press("escape", "2")
-        await shows(f"+ - {awkward.HOSTILE_SHOWN}")
+        await shows(f"+ • {awkward.HOSTILE_SHOWN}")
         await driver.press("y", "j", "enter")
         await shows("Sent to the terminal's clipboard")
 

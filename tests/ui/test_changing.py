@@ -73,7 +73,7 @@ async def test_picked_files_go_to_a_typed_folder_and_a_description_is_asked_for(
         await driver.sees("notes/a.md needs a description")
         await driver.burst(*"Odds", "enter")
         await driver.burst("tab", *"system/odd/", "enter")
-        assert not driver.view.picked
+        assert not driver.view.files.picked
     assert files(v1) == {*V1, "system/odd/a.md", "system/odd/b.md"}
     assert "description: Odds" in v1.read("system/odd/a.md")
 

@@ -28,8 +28,8 @@ async def test_a_commits_row_detail_and_diff(repo):
         await driver.sees("She said so.", "agent-2", AGENT_ID, "/t/1.json", "learned 1, reworded 1", "unchanged lines")
         assert "PostgreSQL 16" in driver.row("PostgreSQL 15")
         await driver.press("v")
-        assert "− - The project uses PostgreSQL 15." in driver.text
-        assert "+ - The project uses PostgreSQL 16." in driver.text
+        assert "− • The project uses PostgreSQL 15." in driver.text
+        assert "+ • The project uses PostgreSQL 16." in driver.text
         assert "Likes green tea" not in driver.text
         await driver.press("full_stop")
         await driver.sees("Likes green tea")

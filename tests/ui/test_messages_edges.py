@@ -7,9 +7,9 @@ async def test_messages_name_the_remapped_back_key(v1):
     config_path().write_text('[keys]\nback = "f9"\n')
     async with running(v1.path) as driver:
         await driver.press("f", "z", "z", "enter")
-        await driver.sees("No file matches. f9 clears")
+        await driver.sees("No file matches.", "f9  clear the filter")
         await driver.press("f9", "2", "t")
-        await driver.sees("No commit matches. f9 clears")
+        await driver.sees("No commit matches.", "f9  clear the filter")
 
 
 async def test_a_repeated_message_shows_once(v1):

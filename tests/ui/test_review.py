@@ -16,7 +16,7 @@ def person(configure):
 async def test_approve_empties_the_inbox_and_undo_fills_it_again(v1):
     propose(v1, "cat", adding(v1, "Has a cat."))
     async with running(v1.path, "review") as driver:
-        await driver.sees("Waiting for you 1", "Has a cat.", "merges cleanly")
+        await driver.sees("Waiting for you 1", "Has a cat.", "ready to approve")
         await driver.press("a")
         await driver.sees("Nothing to review.")
         assert v1.read(HUMAN) == V1[HUMAN] + "- Has a cat.\n"

@@ -45,7 +45,7 @@ async def redo(view: View) -> None:
 async def operations(view: View) -> None:
     app, desk = view.session.app, desk_of(view.session)
     if not (log := await app.work(desk.log.read)):
-        raise MemtuiError("you have not changed this memory with memtui yet")
+        raise Nothing("you have not changed this memory with memtui yet; what you do is listed here")
     undone = undone_ids(log)
 
     def draw(operation: Operation, width: int) -> Line:
@@ -55,7 +55,7 @@ async def operations(view: View) -> None:
         line.add(f"  {operation.reason}" * (operation.reason != operation.title), "muted italic")
         return line.against(Line(" undone" * (operation.id in undone), "muted"), width)
 
-    if chosen := await app.ask(Choice("What you did", log[::-1], draw)):
+    if chosen := await app.ask(Choice("What you did", log[::-1], draw, verb="show in History")):
         if not (commit := await app.work(partial(find_commit, desk, chosen))):
             raise MemtuiError("it has no commit in the history")
         view.post_message(ShowHistory(commit))
@@ -66,8 +66,8 @@ async def drafts(view: View) -> None:
 
     app = view.session.app
     if not (kept := await app.work(lambda: list(filter(has_work, desk_of(view.session).drafts.all())))):
-        raise MemtuiError("there are no unfinished drafts")
-    if draft := await app.ask(Choice("Unfinished drafts", kept, lambda each, _: Line(each.path))):
+        raise Nothing("there are no unfinished drafts; an edit that you leave unsaved is kept here")
+    if draft := await app.ask(Choice("Unfinished drafts", kept, lambda each, _: Line(each.path), verb="go on editing")):
         await edit_file(view.session, draft.path, new=draft.original is None)
 
 

@@ -20,6 +20,7 @@ from memtui.ui.dialogs.ask import Ask
 from memtui.ui.dialogs.dialog import Dialog
 from memtui.ui.draw.line import Line, paragraph
 from memtui.ui.jobs import WRITING
+from memtui.ui.memory.gauge import meter
 from memtui.ui.widgets.canvas import Label
 from memtui.ui.widgets.diff import DiffContent, DiffPage
 from memtui.ui.widgets.field import Field, labelled
@@ -96,7 +97,19 @@ class Preview(Dialog[Plan]):
 
     def on_mount(self) -> None:
         self.set_focus(next((self._fields[label] for label in self._typed), self._reason))
+        self.watch(self._diff, "virtual_size", self._make_room, init=False)
         self._work_out()
+
+    def _make_room(self) -> None:
+        """The dialog starts small and grows to what it shows. It never shrinks, so typing does not shake it."""
+
+        def grow() -> None:
+            around = 2 + sum(each.virtual_region_with_margin.height for each in self._frame.children)
+            needed = around - self._diff.size.height + self._diff.virtual_size.height
+            if needed > self._frame.outer_size.height:
+                self._frame.styles.height = needed
+
+        self.call_after_refresh(grow)
 
     def on_unmount(self) -> None:
         app_of(self).jobs.cancel(self)
@@ -168,6 +181,7 @@ class Preview(Dialog[Plan]):
 
     def _redraw(self) -> None:
         self._remarks.redraw(layout=True)
+        self._make_room()
         self.hints.redraw()
 
     @property
@@ -181,7 +195,7 @@ class Preview(Dialog[Plan]):
 
     def _draw_remarks(self, width: int) -> list[Line]:
         plan = self.plan
-        lines = cost_line(plan).wrap(width) if plan else [] if self._error else [Line("Working it out…", "muted")]
+        lines = _cost_lines(plan, width) if plan else [] if self._error else [Line("Working it out…", "muted")]
         rows = _remark_lines(self._all_remarks(), width)
         if plan and len(rows) > self._room:
             rows[1:] = [Line("  There is more; all of it is below.", "muted")]
@@ -229,7 +243,7 @@ class Preview(Dialog[Plan]):
 
         self._error = ""
         app.skip_frames()
-        self._report("Committing…")
+        self._report("Saving…")
         app.jobs.run(WRITING, write, self._applied, self._not_applied)
 
     def _report(self, status: str) -> None:
@@ -268,6 +282,12 @@ def _remark_lines(remarks: list[_Remark], width: int) -> list[Line]:
         for sign, ink, text in remarks
         for index, row in enumerate(paragraph(wording.sentence(text), width - 2, ink))
     ]
+
+
+def _cost_lines(plan: Plan, width: int) -> list[Line]:
+    line = cost_line(plan)
+    room = min(width - line.width - 2, 24)
+    return (line.add("  ") + meter(plan.budget.used / plan.budget.limit, room) if room >= 8 else line).wrap(width)
 
 
 def cost_line(plan: Plan) -> Line:

@@ -10,6 +10,7 @@ from memtui.ui.changing.flow import change
 from memtui.ui.dialogs.ask import Ask
 from memtui.ui.dialogs.choice import Choice
 from memtui.ui.draw.line import Line
+from memtui.ui.draw.shorten import short_path
 from memtui.ui.session import Session
 
 _SPAN_NOTE = (
@@ -27,7 +28,7 @@ async def purge_from(session: Session, commit: Commit | None) -> None:
 
     def draw(option: tuple[str, str, Source | None], width: int) -> Line:
         label, value, _ = option
-        return Line(f"{label:17}").add(value if len(value) < width - 17 else f"…{value[18 - width :]}", "muted")
+        return Line(f"{label:17}").add(short_path(value, width - 17), "muted")
 
     note = "Everything that the agent wrote from it is taken back in one step. What came from elsewhere stays."
     if not (chosen := await session.app.ask(Choice("Revert everything from…", options, draw, note))):

@@ -12,6 +12,7 @@ from memtui.memory.snapshot import Snapshot
 from memtui.ui.base import app_of
 from memtui.ui.dialogs.dialog import Dialog
 from memtui.ui.draw.line import Line, checkbox
+from memtui.ui.draw.shorten import ending, short_path
 from memtui.ui.keys import bindings, display, press
 from memtui.ui.widgets.canvas import Label, Painter
 from memtui.ui.widgets.field import Field, labelled
@@ -50,12 +51,12 @@ class ReplaceDialog(Dialog[tuple[Search, Skipped]]):
             app_of(self).jobs.run(self, partial(find_matches, self._snapshot, search), self._show, self._failed)
         else:
             app_of(self).jobs.cancel(self)
-            self._show([], "Type what to find.")
+            self._show([], "Type what to find.\nEvery match shows here before anything changes.")
 
     def _failed(self, error: MemtuiError) -> None:
         self._show([], str(error))
 
-    def _show(self, matches: list[Match], when_empty: str = "Nothing matches.") -> None:
+    def _show(self, matches: list[Match], when_empty: str = "Nothing matches.\nTry fewer words, or any case.") -> None:
         self._matches.empty_text = when_empty
         self._matches.show(matches)
         self._count()
@@ -76,9 +77,10 @@ class ReplaceDialog(Dialog[tuple[Search, Skipped]]):
     def _draw_match(self, match: Match, width: int) -> Line:
         picked, column = match.key not in self._skipped, width // 3
         place = f"{match.path}:{match.line}"
-        line = checkbox(picked) + Line(place if len(place) < column else f"…{place[2 - column :]}", "muted").fit(column)
-        lead = match.lead if len(match.lead) <= width // 5 else f"…{match.lead[-(width // 5) :]}"
-        line.add(lead).add(match.old, "old-word strike" if picked else "bold").add(match.new * picked, "new-word")
+        line = checkbox(picked) + Line(short_path(place, column - 2), "muted").fit(column)
+        lead = ending(match.lead, width // 6)
+        line.add(" " * (width // 6 - Line(lead).width) + lead).add(match.old, "old-word strike" if picked else "bold")
+        line.add("→" * bool(picked and match.new), "muted").add(match.new * picked, "new-word")
         return line.add(match.trail).fit(width)
 
     def on_input_submitted(self, event: Field.Submitted) -> None:

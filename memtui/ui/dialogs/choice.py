@@ -13,15 +13,19 @@ _T = TypeVar("_T")
 
 
 class Choice(Dialog[_T]):
-    HINTS = (("open", "choose"), ("back", "cancel"))
-
-    def __init__(self, title: str, items: Sequence[_T], draw: Callable[[_T, int], Line], note: str = "") -> None:
+    def __init__(
+        self, title: str, items: Sequence[_T], draw: Callable[[_T, int], Line], note: str = "", verb: str = "choose"
+    ) -> None:
+        """`verb` says what choosing does."""
         super().__init__(title, note)
-        self._items = items
+        self._items, self._verb = items, verb
         self.rows: Rows[_T] = Rows(lambda item, width: draw(item, width).fit(width), id)
 
     def body(self) -> ComposeResult:
         yield self.rows
+
+    def hint_keys(self) -> tuple[tuple[str, str], ...]:
+        return ("open", self._verb), ("back", "cancel")
 
     def on_mount(self) -> None:
         self.rows.show(self._items)

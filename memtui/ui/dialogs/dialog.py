@@ -10,6 +10,7 @@ from textual.screen import ModalScreen
 
 from memtui.ui.base import app_of
 from memtui.ui.draw.line import Line, paragraph
+from memtui.ui.draw.shorten import both_ends
 from memtui.ui.keys import KEYS, bindings, display
 from memtui.ui.widgets.canvas import Label
 from memtui.visible import visible
@@ -35,13 +36,20 @@ class Dialog(ModalScreen[_T | None]):
         self.retitle()
         with self._frame:
             if self._note:
-                yield Label(lambda width: paragraph(self._note, width), classes="note")
+                yield Label(self._draw_note, classes="note")
             yield from self.body()
             yield self.hints
 
+    def _draw_note(self, width: int) -> list[Line]:
+        """What follows a blank line is small print."""
+        first, gap, rest = self._note.partition("\n\n")
+        return [*paragraph(first, width), *(paragraph(f"\n{rest}", width, "muted") if gap else ())]
+
     def retitle(self, title: str | None = None, subtitle: str | None = None) -> None:
         self._labels = self._labels[0] if title is None else title, self._labels[1] if subtitle is None else subtitle
-        self._frame.border_title, self._frame.border_subtitle = (Content(visible(label)) for label in self._labels)
+        room = (self._frame.size.width or self.app.size.width - 2) - 4
+        self._frame.border_title = Content(both_ends(visible(self._labels[0]), room))
+        self._frame.border_subtitle = Content(visible(self._labels[1]))
 
     def hint_keys(self) -> tuple[tuple[str, str], ...]:
         return self.HINTS
@@ -50,12 +58,13 @@ class Dialog(ModalScreen[_T | None]):
         self.action_back()
 
     def draw_hints(self, width: int) -> list[Line]:
+        hints = [(display(app_of(self).key_of(key) if key in KEYS else key), text) for key, text in self.hint_keys()]
+        gap = " " * (3 if len("   ".join(map(" ".join, hints))) <= width else 2)
         lines = [Line()]
-        for key, text in self.hint_keys():
-            name = display(app_of(self).key_of(key) if key in KEYS else key)
-            if lines[-1].text and len(f"{lines[-1].text}{name} {text}") > width:
+        for name, text in hints:
+            if lines[-1].text and len(f"{lines[-1].text}{gap}{name} {text}") > width:
                 lines.append(Line())
-            lines[-1].add(name, "key").add(f" {text}   ", "muted")
+            lines[-1].add(gap * bool(lines[-1].text)).add(name, "key").add(f" {text}", "muted")
         return [row for line in lines for row in line.wrap(width)]
 
     def close(self, result: _T | None) -> None:

@@ -12,6 +12,8 @@ from memtui.ui.dialogs.dialog import Dialog
 from memtui.ui.draw.line import Line, paragraph
 from memtui.ui.widgets.canvas import Label
 
+_SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
+
 
 class Progress(Dialog[bool]):
     """Closes with True when the work is done. A failure stays on screen, because it says what to do next."""
@@ -20,6 +22,7 @@ class Progress(Dialog[bool]):
         super().__init__(title)
         self._work = work
         self._text, self._failed = "Starting…", False
+        self._ticks = 0
         self._label = Label(self._draw)
 
     def body(self) -> ComposeResult:
@@ -30,13 +33,21 @@ class Progress(Dialog[bool]):
 
     def on_mount(self) -> None:
         jobs = app_of(self).jobs
+        self._timer = self.set_interval(0.1, self._tick)
         jobs.run(self, partial(self._work, jobs.from_any_thread(self._report)), lambda _: self.close(True), self._fail)
 
     def on_unmount(self) -> None:
         app_of(self).jobs.cancel(self)
 
     def _draw(self, width: int) -> list[Line]:
-        return paragraph(self._text, width, "bad") if self._failed else [Line(self._text, "accent").fit(width)]
+        if self._failed:
+            return paragraph(self._text, width, "bad")
+        waited = Line(f" {self._ticks // 10} s" * (self._ticks >= 20), "muted")
+        return [Line(f"{_SPINNER[self._ticks % len(_SPINNER)]} ", "accent").add(self._text).against(waited, width)]
+
+    def _tick(self) -> None:
+        self._ticks += 1
+        self._label.redraw()
 
     def _report(self, text: str) -> None:
         if not self._failed:
@@ -45,5 +56,6 @@ class Progress(Dialog[bool]):
 
     def _fail(self, error: MemtuiError) -> None:
         self._text, self._failed = wording.sentence(str(error)), True
+        self._timer.stop()
         self._label.redraw(layout=True)
         self.hints.redraw()

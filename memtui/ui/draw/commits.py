@@ -11,14 +11,16 @@ from memtui.git.objects import Commit
 from memtui.history.graph import MERGE_NODE, NODE
 from memtui.history.timeline import Moment
 from memtui.memory.layouts.base import Layout
-from memtui.ui.draw.line import Line, paragraph
+from memtui.ui.draw.line import Line
+from memtui.ui.draw.shorten import short_path
 
 _SHOWN_APART = re.compile(
     r"^(?:Agent-ID|Parent-Agent-ID|Generated-By|Memtui-Op|Memtui-Run|Reviewed[ -]transcript):.*\n*", re.I | re.M
 )
 # Without its "Undo: ", a subject would say the opposite of what the commit did.
 _CONVENTIONAL = re.compile(r"(?!(?i:undo|redo|revert)\b)\w+(?:\([\w -]+\))?!?: ")
-_SHORT_TAGS = {"reflection": "refl.", "unknown": "?"}
+_LIST_TITLE = re.compile(r"\w+:")
+SHORT_TAGS = {"reflection": "refl.", "unknown": "?"}
 _REASON_ROWS = 4
 _ROOMY = 100
 
@@ -30,21 +32,14 @@ def commit_row(moment: Moment, layout: Layout, cost: str, width: int, graph_widt
     for char in set_cell_size(moment.graph, graph_width):
         line.add(char, f"tag-{tag}" if char in (NODE, MERGE_NODE) else "faint")
     line.add(f" {wording.age(commit.time):>6}  ", "muted").add(
-        f"{tag:11}" if width >= 56 else f"{_SHORT_TAGS.get(tag, tag):7}", f"tag-{tag}"
+        f"{tag:11}" if width >= 64 else f"{SHORT_TAGS.get(tag, tag):7}", f"tag-{tag}"
     )
-    if width >= 72:
-        line += Line(commit.author.name, "muted").fit(20 if width >= 100 else 12).add(" ")
-    prefix = match[0] if (match := _CONVENTIONAL.match(commit.subject)) else ""
-    line.add(prefix if width >= 100 else "", "muted").add(commit.subject[len(prefix) : 300])
+    line.add(without_type(commit.subject)[:300])
     if not commit.subject:
         line.add("(no message)", "muted italic")
-    return line.against(
-        Line(
-            f" {cost:>7} " if width >= 56 else f" {cost}",
-            "faint" if cost == "0" else "good" if "−" in cost else "warning",
-        ),
-        width,
-    )
+    right = Line("  ") + Line(commit.author.name, "muted").fit(20) if width >= _ROOMY else Line()
+    ink = "faint" if cost == "0" else "good" if "−" in cost else "warning"
+    return line.against(right.add(f" {cost:>7} " if width >= 56 else f" {cost}", ink), width)
 
 
 def identifiers(commit: Commit, layout: Layout) -> list[tuple[str, str]]:
@@ -62,14 +57,12 @@ def identifiers(commit: Commit, layout: Layout) -> list[tuple[str, str]]:
 
 
 def commit_heading(commit: Commit, layout: Layout, width: int, folded: bool) -> Iterator[Line]:
-    """Who, when and why. Where there is room, the ids too; otherwise they are in the ending."""
-    tag = layout.attribute(commit).tag
+    """Who, when and why. The ids are in the ending, so that the change itself comes first."""
+    tag, subject = layout.attribute(commit).tag, without_type(commit.subject)
     when = f"{datetime.fromtimestamp(commit.time):%d %b %Y, %H:%M}".lstrip("0")
-    yield from Line(commit.subject or "(no message)", "bold").wrap(width)
+    yield from Line(commit.subject.removesuffix(subject), "muted").add(subject or "(no message)", "bold").wrap(width)
     yield from Line(tag, f"tag-{tag}").add(f" · {commit.author.name} · {when} · {commit.short_id}", "muted").wrap(width)
     yield from reason_lines(commit, width, folded)
-    if width >= _ROOMY:
-        yield from identifier_lines(commit, layout, width)
 
 
 def without_type(subject: str) -> str:
@@ -78,20 +71,21 @@ def without_type(subject: str) -> str:
 
 
 def reason_lines(commit: Commit, width: int, folded: bool) -> list[Line]:
-    body = _SHOWN_APART.sub("", commit.body).strip()
-    reason = [row for row in paragraph(body, width) if row.runs or not folded] if body else []
+    reason = []
+    for text in _SHOWN_APART.sub("", commit.body).strip().split("\n") if commit.body else ():
+        if text.startswith("- "):
+            reason += Line(text[2:]).wrap(width, Line("• ", "muted"))
+        elif not folded or (text and not _LIST_TITLE.fullmatch(text)):
+            reason += Line(text).wrap(width)
     if folded and len(reason) > _REASON_ROWS + 1:
         reason[_REASON_ROWS:] = [Line(f"⋮ {len(reason) - _REASON_ROWS} more lines", "faint")]
-    return reason
+    return reason if any(row.runs for row in reason) else []
 
 
 def commit_ending(commit: Commit, layout: Layout, width: int) -> Iterator[Line]:
-    if width < _ROOMY:
-        yield from (Line(), *identifier_lines(commit, layout, width))
+    yield from (Line(), *identifier_lines(commit, layout, width))
 
 
 def identifier_lines(commit: Commit, layout: Layout, width: int) -> Iterator[Line]:
     for label, value in identifiers(commit, layout)[1:]:
-        room = width - 17
-        shown = value if len(value) <= room else f"…{value[1 - room :]}"
-        yield Line(f"{label:17}", "faint").add(shown, "muted", link=value)
+        yield Line(f"{label:17}", "faint").add(short_path(value, width - 17), "muted", link=value)

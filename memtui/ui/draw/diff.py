@@ -51,17 +51,20 @@ def diff_lines(comparison: Comparison, width: int, style: DiffStyle) -> Iterator
             if isinstance(part, Step):
                 yield from drawer.step(part)
             else:
-                yield Line(f"{'⋮':>{drawer.digits}}   {wording.count(part, 'unchanged line')}", "faint")
+                margin = drawer.digits + 4 * (style.picked is not None)
+                yield Line(f"{'⋮':>{margin}}   {wording.count(part, 'unchanged line')}", "faint")
 
 
 def _heading(file: FileChange, width: int, picked: frozenset[PickKey] | None) -> Iterator[Line]:
     title = Line(f"{file.old_path} → " if file.is_rename else "", "muted", file).add(file.path, "bold", file)
-    if file.action != "edited":
-        title.add("  ").add(file.action, "warning" if "context" in file.action else "accent")
     if picked is not None and file_key(file) in picks_in(file):
         title = checkbox(file_key(file) in picked, file) + title
     *above, last = title.wrap(width)
-    yield from (*above, rule(last, width))
+    if file.action != "edited":
+        action = Line(file.action, "warning" if "context" in file.action else "accent")
+        fits = last.width + action.width + 4 <= width
+        above, last = (above, last + Line("  ") + action) if fits else ([*above, last], action)
+    yield from (*above, rule(last, width) if last.width < width else last)
     for note in file.notes:
         yield from Line(note, "muted italic").wrap(width)
 
@@ -116,6 +119,7 @@ class _FileDrawer:
         facts = (change.old, change.new) if change else (step.old, step.new)
         old, new = (with_line_ends(fact.source).rstrip() if fact else "" for fact in facts)
         spans = changed_spans(old, new) if old and new and old != new else ([], [])
+        old, new = _bulleted(facts[0], old), _bulleted(facts[1], new)
         left = marked(old, spans[0], "old-word") if step.old else []
         right = marked(new, spans[1], "new-word") if step.new else []
         if change and change.old and change.new and not (step.old and step.new):
@@ -145,6 +149,12 @@ class _FileDrawer:
                 ) + lead
             for row in line.wrap(self._width, lead, Line(" " * lead.width, "", stop)):
                 yield row.fit(self._width).under(ground)
+
+
+def _bulleted(fact: Fact | None, source: str) -> str:
+    """Beside the signs of a diff, a list's dash would read as one more minus. The text keeps its length."""
+    is_dashed = fact and fact.kind is Kind.ITEM and source.lstrip().startswith("- ")
+    return source.replace("-", "•", 1) if is_dashed else source
 
 
 def marked(text: str, spans: list[Span], ink: str) -> list[Line]:

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from memtui import wording
 from memtui.git.remote import last_fetch, remote_name
 from memtui.ui.draw.line import Line
+from memtui.ui.draw.shorten import both_ends
 from memtui.ui.keys import display
 from memtui.ui.session import Session
 from memtui.ui.travel.banner import banner_lines
@@ -15,7 +16,7 @@ def header_lines(session: Session, tabs: Mapping[str, str], current: str, width:
     # What matters least gives way first, so that no screen's key or count is cut off.
     for terseness in range(width < 100, 4):
         roomy, arrow = terseness == 0, " ▾   " if terseness < 2 else " ▾ "
-        left = Line(" memtui  " if roomy else " ", "heading")
+        left = Line(" memtui  " if roomy else " ", "brand")
         middle = _tabs(session, tabs, current, roomy, named=terseness < 3)
         right = _repository(session, roomy, fetch_age=terseness < 2)
         if left.width + middle.width + right.width + len(arrow) + 8 <= width:
@@ -35,7 +36,7 @@ def _tabs(session: Session, tabs: Mapping[str, str], current: str, roomy: bool, 
         ink = "tab" if name == current else "muted"
         line.add(f" {key} {name.title() if named or name == current else name.title()[:3]} ", ink, link=f"show_{name}")
         badge = f"({number:,}) " if (number := _open_count(session, name)) else ""
-        line.add(badge, f"{ink} warning", link=f"show_{name}").add(" " * roomy)
+        line.add(badge, ink if name == current else "warning", link=f"show_{name}").add(" " * roomy)
     return line
 
 
@@ -49,10 +50,14 @@ def _open_count(session: Session, view: str) -> int:
 def _repository(session: Session, roomy: bool, fetch_age: bool) -> Line:
     checkout = session.checkout
     line = Line(f"{session.layout.title} · " if roomy else "", "muted")
-    branch = Line(checkout.branch or f"detached at {(session.tip or '')[:7]}", "" if checkout.branch else "warning")
+    branch = (
+        Line(both_ends(checkout.branch, 24))
+        if checkout.branch
+        else Line(f"detached at {(session.tip or '')[:7]}", "warning")
+    )
     if (history := session.memory.repo.location.history) != "own" and not session.line.branch:
         branch = Line("tracked" if history == "tracked" else "not tracked")
-    line += branch.fit(min(branch.width, 24))
+    line += branch
     line.add(f" ↑{checkout.ahead}" if checkout.ahead else "", "warning")
     line.add(f" ↓{checkout.behind}" if checkout.behind else "", "warning")
     if fetch_age and remote_name(session.memory.repo):

@@ -30,6 +30,17 @@ def chart(points: Sequence[tuple[float, int]], width: int, height: int) -> list[
     return ["".join(_EIGHTHS[min(max(value - 8 * row, 0), 8)] for value in values) for row in reversed(range(height))]
 
 
+def chart_lines(growth: Growth, exact: bool, width: int, height: int) -> Iterator[Line]:
+    """The chart with its axes, fading towards its foot."""
+    rows = chart(growth.points, max(width - _AXIS - 1, 1), height - 1)
+    labels = {0: wording.amount(max(tokens for _, tokens in growth.points), exact), len(rows) - 1: "0"}
+    for number, row in enumerate(rows):
+        line = Line(f"{labels.get(number, ''):>{_AXIS - 1}} ", "muted")
+        yield line.add(row, f"shade-{number * 4 // len(rows)}", link="cost")
+    first, last = (_month(growth.points[end][0]) for end in (0, -1))
+    yield Line(" " * _AXIS + first, "muted").against(Line(last, "muted"), width - 1)
+
+
 def sparkline(points: Sequence[tuple[float, int]], width: int) -> str:
     """The shape alone, from its lowest value, and never so tall that it touches the row above."""
     lowest = min(tokens for _, tokens in points)
@@ -40,24 +51,16 @@ def sparkline(points: Sequence[tuple[float, int]], width: int) -> str:
 def outlook(growth: Growth, inventory: Inventory) -> Line:
     exact = inventory.tokenizer.exact
     line = Line(wording.amount(inventory.context_tokens, exact), "bold").add(" tokens in context")
-    line.add(
-        f" · {wording.signed(round(growth.per_day), False)} a day" if round(growth.per_day) else " · steady", "muted"
-    )
+    line.add(f" · {wording.signed(round(growth.per_day))} a day" if round(growth.per_day) else " · steady", "muted")
     if inventory.budget.used > inventory.budget.limit:
         return line.add(" · over the budget", "bad")
-    return line.add(f" · at that rate, full {_month(growth.full_at)}" if growth.full_at else "", "muted")
+    return line.add(f" · full by about {_month(growth.full_at)}" if growth.full_at else "", "muted")
 
 
 def cost_lines(growth: Growth, inventory: Inventory, index: Index, pins: Collection[str], width: int) -> Iterator[Line]:
     exact = inventory.tokenizer.exact
     yield from (*outlook(growth, inventory).wrap(width), Line())
-    if growth.points:
-        rows = chart(growth.points, width - _AXIS - 1, 8)
-        labels = {0: wording.amount(max(tokens for _, tokens in growth.points), exact), len(rows) - 1: "0"}
-        for number, row in enumerate(rows):
-            yield Line(f"{labels.get(number, ''):>{_AXIS - 1}} ", "muted").add(row, "accent")
-        first, last = (_month(growth.points[end][0]) for end in (0, -1))
-        yield Line(" " * _AXIS + first, "muted").against(Line(last, "muted"), width - 1)
+    yield from chart_lines(growth, exact, width, 9) if growth.points else ()
     yield from (Line(), rule(Line("Added most", "heading"), width))
     for commit, added in growth.top[:5]:
         line = Line(f"{wording.signed(added, exact):>8} ", "warning").add(f"{wording.age(commit.time):>6}  ", "muted")

@@ -8,6 +8,7 @@ from memtui.health.findings import Finding, Place
 from memtui.history.words import changed_spans
 from memtui.ui.draw.diff import marked
 from memtui.ui.draw.line import Line, paragraph
+from memtui.ui.draw.shorten import short_path
 from memtui.ui.session import Session
 
 _SEVERITIES = {"error": ("✗", "bad"), "warning": ("!", "warning"), "info": ("·", "muted")}
@@ -18,7 +19,7 @@ def finding_row(finding: Finding, width: int) -> Line:
     sign, ink = _SEVERITIES[finding.severity]
     line = Line(f"{sign} ", f"bold {ink}").add(f"{finding.rule:16}", ink).add(finding.message[:400])
     path = finding.places[0].path if finding.places and width >= 100 else ""
-    return line.against(Line(f"  {path if len(path) < 32 else '…' + path[-31:]} ", "muted"), width)
+    return line.against(Line(f"  {short_path(path, 32)} " if path else "", "muted"), width)
 
 
 def evidence_lines(session: Session, finding: Finding, width: int) -> Iterator[Line]:

@@ -12,6 +12,7 @@ from memtui.memory.inventory import Inventory
 from memtui.ui.base import app_of
 from memtui.ui.dialogs.dialog import Dialog
 from memtui.ui.draw.line import Line, checkbox, paragraph
+from memtui.ui.draw.shorten import short_path
 from memtui.ui.keys import bindings
 from memtui.ui.widgets.canvas import Label
 from memtui.ui.widgets.field import Field, labelled
@@ -85,7 +86,7 @@ class FitDialog(Dialog[list[FitStep]]):
     def _draw_step(self, step: FitStep, width: int) -> Line:
         action, ink = _ACTIONS[step.action]
         line = Line("    ") if step.action == "keep" else checkbox(step not in self._skipped)
-        line.add(f"{action:14}", ink).add(step.path)
+        line.add(f"{action:14}", ink).add(short_path(step.path, width - 28))
         return line.against(Line(f"{wording.signed(-step.saves, exact=False)} " if step.saves else "", "good"), width)
 
     def _draw_why(self, width: int) -> list[Line]:

@@ -48,8 +48,12 @@ class HealthView(View):
         yield from (self.trend, self.findings, self.evidence)
 
     def on_mount(self) -> None:
+        self.trend.label("Growth")
         self._ticker = self.set_interval(_PROGRESS_SECONDS, self._show_progress)
         self.filter_changed()
+
+    def on_resize(self) -> None:
+        self.trend.redraw()  # it draws to its height
 
     def before_first_frame(self) -> None:
         self.session.glance()
@@ -121,11 +125,11 @@ class HealthView(View):
         if feed.report is None or feed.progress:
             return feed.error or f"Checking… {feed.progress}"
         if self.filter_text:
-            return f"No finding matches. {self.back_key} clears the filter."
+            return self.no_match("finding")
         if self.shows_dismissed:
-            return f"You have dismissed nothing. {self.key_name('dismissed')} goes back."
-        cost = f"{self.key_name('cost')} shows what the context costs."
-        return f"Nothing looks wrong. memtui checks again after each commit.\n{cost}"
+            return f"You have dismissed nothing.\n{self.key_name('dismissed')}\tgo back to the findings"
+        keys = f"{self.key_name('cost')}\tsee what the context costs\n{self.key_name('fit')}\tfit it to a budget"
+        return f"✓ Nothing looks wrong.\nmemtui checks again after each change.\n{keys}"
 
     def _draw_trend(self, width: int) -> list[Line]:
         if not (self.growth and self.growth.points and self.inventory):
@@ -134,13 +138,18 @@ class HealthView(View):
                 line.add(wording.amount(inventory.context_tokens, inventory.tokenizer.exact), "bold")
                 line.add(" tokens in context  ")
             return [line.add(self.growth_error or waiting, "muted").fit(width)]
-        from memtui.ui.health.cost import outlook, sparkline
+        from memtui.ui.health.cost import chart_lines, outlook, sparkline
 
+        if (height := self.trend.size.height) > 1:
+            chart = chart_lines(self.growth, self.inventory.tokenizer.exact, width, height - 1)
+            return [Line(" ") + outlook(self.growth, self.inventory).fit(width - 1), *chart]
         spark = Line(" ").add(sparkline(self.growth.points, 24 if width >= 100 else 8), "accent", link="cost")
         return [(spark.add("  ") + outlook(self.growth, self.inventory)).fit(width)]
 
     def _show_evidence(self) -> None:
         finding = self.findings.current
+        feed = self.session.health
+        self.set_empty(self.evidence, not (finding or feed.report is None or feed.progress))
         self.evidence.label("Evidence" if finding else "")
         self.evidence.show(finding and finding.key, partial(self._evidence, finding) if finding else lambda _: [])
 

@@ -14,12 +14,13 @@ from memtui.history.timeline import timeline
 from memtui.memory.layouts.base import Tag
 from memtui.ui.draw.commits import commit_ending, commit_heading, identifiers
 from memtui.ui.draw.line import Line
+from memtui.ui.draw.shorten import short_path
 from memtui.ui.keys import bindings, change_bindings, trace_bindings, travel_bindings
 from memtui.ui.session import Session
 from memtui.ui.view import Spot, View
 from memtui.ui.widgets.canvas import Painter
 from memtui.ui.widgets.commits import Commits
-from memtui.ui.widgets.diff import MAX_DIFF_BYTES, DiffContent, DiffPage
+from memtui.ui.widgets.diff import MAX_DIFF_BYTES, DiffContent, DiffKeys, DiffPage
 
 if TYPE_CHECKING:
     from memtui.history.comparison import Comparison
@@ -27,9 +28,9 @@ if TYPE_CHECKING:
 _TAG_TERM = re.compile(r"\btag:(\S*) ?")
 
 
-class HistoryView(View):
+class HistoryView(DiffKeys, View):
     BINDINGS = [
-        *bindings("filter", "tag", "next_change", "previous_change", "split", "unfold", "copy", "pick"),
+        *bindings("filter", "tag", *DiffKeys.DIFF_KEYS, "copy", "pick"),
         *trace_bindings("lineage", "transcript", "fates"),
         *travel_bindings("visit"),
         *change_bindings("revert", "restore", "purge"),
@@ -79,8 +80,8 @@ class HistoryView(View):
             self.commits.label(*self._title(self.commits))
             return
         session = self.session
-        no_match = f"No commit matches. {self.back_key} clears the filter."
-        empty = no_match if self.filter_text else "Nothing is committed yet."
+        first = f"Nothing is committed yet.\nEach change will show here.\n{self.key_name('show_memory')}\tsee the files"
+        empty = self.no_match("commit") if self.filter_text else first
         self.commits.label("Timeline", "reading…")
         self.commits.load(partial(timeline, session.memory, session.latest, wanted, self._path), empty, select, at_once)
 
@@ -102,6 +103,7 @@ class HistoryView(View):
     def _show_commit(self) -> None:
         moment = self.commits.current
         started = self.session.inventory or self.session.trouble
+        self.diff.label("What changed" if moment else "")
         if moment is None:
             self._shown = None
             self.diff.show_diff(None)
@@ -137,20 +139,8 @@ class HistoryView(View):
         following = tags[(tags.index(current) + 1) % len(tags)] if current in tags else ""
         await self.set_filter(f"{following and f'tag:{following}'} {_TAG_TERM.sub('', self.filter_text)}".strip())
 
-    def action_next_change(self) -> None:
-        self.diff.to_change(1)
-
-    def action_previous_change(self) -> None:
-        self.diff.to_change(-1)
-
     def action_pick(self) -> None:
         self.diff.pick()
-
-    def action_split(self) -> None:
-        self.diff.toggle_split()
-
-    def action_unfold(self) -> None:
-        self.diff.toggle_folding()
 
     def action_copy(self) -> None:
         from memtui.ui.dialogs.choice import Choice
@@ -159,5 +149,10 @@ class HistoryView(View):
             self.tell("There is no commit to copy from.")
             return
         choices = identifiers(moment.commit, self.session.layout)
-        dialog = Choice("Copy", choices, lambda pair, _: Line(f"{pair[0]:17}", "muted").add(pair[1]))
+        dialog = Choice(
+            "Copy",
+            choices,
+            lambda pair, width: Line(f"{pair[0]:17}", "muted").add(short_path(pair[1], width - 17)),
+            verb="copy",
+        )
         self.app.push_screen(dialog, lambda pair: self.session.app.copy(pair[1]) if pair else None)

@@ -26,7 +26,7 @@ _TO = "To"
 
 
 def _selected(view: "MemoryView") -> list[Node]:
-    if not (nodes := view.selection):
+    if not (nodes := view.files.selection):
         raise MemtuiError("select a file or a folder first")
     return nodes
 
@@ -112,7 +112,9 @@ async def new(view: "MemoryView") -> None:
     from memtui.ui.changing.editing import edit_file
 
     folder = posixpath.dirname(view.files.current.path) if view.files.current else ""
-    if name := await view.session.app.ask(Ask("New file", "Its path in the memory:", folder and f"{folder}/")):
+    if name := await view.session.app.ask(
+        Ask("New file", "Its path in the memory:", folder and f"{folder}/", select=False)
+    ):
         if name.endswith("/"):
             raise MemtuiError(f"{name} is a folder; add the file's name")
         path = name if posixpath.splitext(name)[1] else f"{name}.md"

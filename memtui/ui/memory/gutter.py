@@ -7,13 +7,15 @@ from typing import TYPE_CHECKING
 from memtui import wording
 from memtui.memory.document import Document
 from memtui.memory.facts import Fact
+from memtui.ui.draw.commits import SHORT_TAGS
 from memtui.ui.draw.line import Line
 
 if TYPE_CHECKING:
     from memtui.ui.tracing.feed import IndexFeed
 
-_TAGS = {"reflection": "refl.", "unknown": "?"}
-_AGES_WIDTH = 13
+_AGES_WIDTH, _TAGS_WIDTH = 5, 8
+_TAGS_FROM = 64
+"""In a narrower reader the text needs the room, and only the age's colour says who wrote it."""
 
 
 @dataclass(frozen=True)
@@ -25,7 +27,8 @@ class Gutter:
 
     def notes(self, path: str, document: Document, width: int) -> tuple[dict[Fact, Line], int]:
         """The note beside each fact, and the width that they need."""
-        shows_ages = self.ages is not None and document.is_prose and width >= 40
+        shows_ages = self.ages is not None and document.is_prose and width >= 36
+        shows_tags = shows_ages and width >= _TAGS_FROM
         lives = self.ages.index.lives_in(path) if self.ages and shows_ages and self.indexed else {}
         has_pins = any(fact.text in self.pins for fact in document.facts) if self.pins else False
         notes = {}
@@ -33,11 +36,13 @@ class Gutter:
             note = Line("⚑ " if fact.text in self.pins else "  " * has_pins, "key")
             events = lives[fact.text].events if fact.is_claim and fact.text in lives else ()
             if worded := next((event for event in reversed(events) if event.change != "moved"), None):
-                note.add(f"{wording.age(worded.time):>5} ", "faint").add(
-                    _TAGS.get(worded.tag, worded.tag), f"tag-{worded.tag} dim"
-                )
+                age, ink = wording.age(worded.time), f"tag-{worded.tag} dim"
+                if shows_tags:
+                    note.add(f"{age:>5} ", "faint").add(SHORT_TAGS.get(worded.tag, worded.tag), ink)
+                else:
+                    note.add(f"{'<1h' if 'min' in age else age.replace(' ', ''):>4}", ink)
             notes[fact] = note
-        return notes, 2 * has_pins + _AGES_WIDTH * shows_ages
+        return notes, 2 * has_pins + _AGES_WIDTH * shows_ages + _TAGS_WIDTH * shows_tags
 
 
 def beside(lines: Iterable[Line], notes: dict[Fact, Line], width: int) -> Iterator[Line]:

@@ -13,6 +13,7 @@ from memtui.memory.inventory import Inventory, MemoryFile
 from memtui.memory.layouts.base import Tier
 from memtui.ui.draw.line import Line, paragraph, rule
 from memtui.ui.draw.markdown import rendered_lines
+from memtui.ui.draw.shorten import short_path
 from memtui.ui.draw.syntax import numbered, source_lines
 from memtui.ui.memory.cuts import MARGIN, with_cut
 from memtui.ui.memory.gutter import Gutter, beside
@@ -22,6 +23,8 @@ _TAG_LINE = re.compile(r"\s*</?[^<>]*>|[│├└ ]+──")
 _SHARE_INKS = ("tag-reflection", "accent", "good", "warning", "tag-human")
 _SHARE_FILLS = "▓█▓█▓"
 _MAX_LISTED = 500
+_MEASURE = 100
+"""Prose in longer lines is hard to read."""
 _ABOUT = {
     Tier.EXTERNAL: "The agent reads these only when it chooses to.",
     Tier.SKILL: "Each skill's name and description go into every request; the rest is read on demand.",
@@ -57,7 +60,9 @@ def _text_lines(
     if as_source or not document.is_prose:
         lines = source_lines(document, path, width - margin)
     else:
-        lines = rendered_lines(document, width - margin, lambda link: bool(inventory.resolve(link, path)))
+        lines = rendered_lines(
+            document, min(width - margin, _MEASURE), lambda link: bool(inventory.resolve(link, path))
+        )
     return beside(lines, notes, margin)
 
 
@@ -113,12 +118,17 @@ def folder_page(inventory: Inventory, node: Node, width: int) -> Iterator[Line]:
         yield from (*paragraph(_ABOUT[node.tier], width, "muted"), Line())
     files = list(islice(node.files(), _MAX_LISTED))
     if not files:
-        yield Line("No files.", "muted")
+        yield Line("No files yet. Add one, or move one here.", "muted")
     shared = node.children[0].path if len({file.path.partition("/")[0] for file in files}) == 1 else ""
     prefix = node.path or (shared if shared.endswith("/") else "")
     column = min(max((Line(file.path.removeprefix(prefix)).width for file in files), default=0), width // 2)
     for file in files:
-        name = Line().add(file.path.removeprefix(prefix), "accent", file, file.path).fit(column).add("  ")
+        name = (
+            Line()
+            .add(short_path(file.path.removeprefix(prefix), column), "accent", file, file.path)
+            .fit(column)
+            .add("  ")
+        )
         yield (name + Line(file.description, "muted", file)).fit(width)
     if node.file_count > len(files):
         yield Line(f"and {node.file_count - len(files):,} more", "muted")
@@ -130,12 +140,9 @@ def _window_lines(window: Window, inventory: Inventory, width: int) -> Iterator[
     used = f"{window.used:,}" if reported else f"at least {wording.amount(window.used, False)}"
     if conversation and conversation.stale_advice:
         yield from _notices(iter([conversation.stale_advice]), width)
-    yield from (
-        Line(used, "bold")
-        .add(f" of {limit:,} tokens" if limit else " tokens, of an unknown limit")
-        .add(" · as the provider reported" if reported else "", "muted")
-        .wrap(width)
-    )
+    total = Line(used, "bold").add(f" of {limit:,} tokens" if limit else " tokens, of an unknown limit")
+    source = " · as the provider reported" if width >= 56 else " · as reported"
+    yield from total.add(source if reported else "", "muted").wrap(width)
     if limit:
         stack = Line()
         for share, ink, fill in zip(window.shares, _SHARE_INKS, _SHARE_FILLS, strict=True):
@@ -148,11 +155,13 @@ def _window_lines(window: Window, inventory: Inventory, width: int) -> Iterator[
             yield line.add(f"{'unknown':>8}", "muted italic")
         else:
             line.add(f"{wording.amount(share.tokens, share.exact):>8}")
-            yield (
-                line.add(f"{share.tokens / limit:7.1%}" if limit else "", "muted")
-                .add(f"  {share.note}", "muted")
-                .fit(width)
-            )
+            line.add(f"{share.tokens / limit:7.1%}" if limit else "", "muted")
+            yield line.add(f"  {share.note}" * (line.width + 2 + len(share.note) <= width), "muted").fit(width)
+    if limit and limit > window.used:
+        free = limit - window.used
+        yield Line("░ ", "faint").add(
+            f"{'Free':14}{wording.amount(free, bool(reported)):>8}{free / limit:7.1%}", "muted"
+        )
     tokenizer = inventory.tokenizer
     counted = f"Counted with {tokenizer.name}, which may not be the model's own tokenizer."
     about = "No conversation of this agent is on this machine."

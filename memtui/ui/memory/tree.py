@@ -9,6 +9,7 @@ from memtui.history.filters import fold
 from memtui.memory.inventory import Inventory, MemoryFile
 from memtui.memory.layouts.base import Tier
 from memtui.ui.draw.line import Line, bar
+from memtui.ui.draw.shorten import both_ends
 
 GROUPS = {Tier.CONTEXT: "In context", Tier.EXTERNAL: "External", Tier.SKILL: "Skills"}
 MARKS = {
@@ -22,6 +23,7 @@ MARKS = {
 _OPEN_UP_TO = 12
 
 NodeKey = tuple[Tier | None, str]
+OVERVIEW: NodeKey = (Tier.CONTEXT, "")
 
 
 class Order(StrEnum):
@@ -135,26 +137,29 @@ def _add(file: MemoryFile, group: Node, nodes: dict[NodeKey, Node], changed: flo
         node.flagged |= marks - {"read_only", "executable"}
 
 
-def tree_row(node: Node, tree: Tree, is_open: bool, picked: Collection[NodeKey], width: int) -> Line:
-    group, *below = node.lineage
-    arrow = ("▾ " if is_open else "▸ ") if node.children else "  "
-    line = Line("  " * min(len(below), 8))
-    line.add("✓ ", "accent bold") if node.key in picked else line.add(arrow, "muted")
-    if not below:
-        line.add(node.name, "heading").add(f"  {wording.count(node.file_count, 'file')}", "muted")
-    else:
-        line.add(node.name, "muted italic" if node.is_wrapping else "" if node.file else "bold")
+def tree_row(node: Node, tree: Tree, is_open: bool, is_picked: bool, heaviest: int, width: int) -> Line:
+    """A full bar stands for `heaviest` tokens."""
+    depth, is_unfolded = len(node.lineage) - 1, bool(node.children) and is_open
     right = Line()
     for mark, (sign, ink, _) in MARKS.items():
-        if mark in node.flagged and not (node.children and is_open):
+        if mark in node.flagged and not is_unfolded:
             right.add(f" {sign}", ink)
     if tree.order is Order.AGE:
         right.add(f" {wording.age(node.changed) if node.changed else '':>6}", "muted")
-    elif below and width >= 30:
-        cells = 8 if width >= 40 else 3
-        share = node.tokens / group.tokens if group.tokens > 0 and not (node.children and is_open) else 0
-        right.add(f" {bar(share, cells)}", "accent" if node.tier is Tier.CONTEXT else "faint")
+    elif depth and width >= 38:
+        share = node.tokens / heaviest if heaviest > 0 and not is_unfolded else 0
+        right.add(f" {bar(share, 14 if width >= 52 else 8)}", "shade-1" if node.tier is Tier.CONTEXT else "faint")
     tokens = wording.amount(node.tokens, tree.exact) if node.counted else "…"
     if node.file and node.file.measure and node.file.measure.not_text and not node.tokens:
         tokens = "–"
-    return line.against(right.add(f" {tokens:>6}", "muted" if below else "bold"), width)
+    right.add(f" {tokens:>{6 if width >= 38 else 5}}", "muted" if depth else "bold")
+    line = Line("  " * min(depth, 8))
+    arrow = ("▾ " if is_open else "▸ ") if node.children else "  "
+    line.add("✓ ", "accent bold") if is_picked else line.add(arrow, "muted")
+    if not depth:
+        line.add(node.name, "heading").add(f"  {wording.count(node.file_count, 'file')}", "muted")
+    elif node.is_wrapping:
+        line.add(node.name, "muted italic")
+    else:
+        line.add(both_ends(node.name, max(width - line.width - right.width, 5)), "" if node.file else "bold")
+    return line.against(right, width)

@@ -1,6 +1,5 @@
 """The Memory screen: the tree, the budget, the reader and recent changes."""
 
-from collections.abc import Iterator
 from functools import partial
 
 from textual.app import ComposeResult
@@ -10,30 +9,18 @@ from memtui import wording
 from memtui.history.timeline import last_changed, timeline
 from memtui.memory.facts import Fact
 from memtui.memory.inventory import Inventory
-from memtui.memory.layouts.base import Tier
-from memtui.memory.links import Link
-from memtui.ui.draw.line import Line
 from memtui.ui.keys import bindings, change_bindings, trace_bindings, travel_bindings
+from memtui.ui.memory.files import FileTree
 from memtui.ui.memory.gauge import gauge_lines
 from memtui.ui.memory.gutter import Gutter
+from memtui.ui.memory.reader import Reader
 from memtui.ui.memory.sketch import sketch_tree
-from memtui.ui.memory.tree import GROUPS, MARKS, Node, NodeKey, Order, Tree, build_tree, tree_row
+from memtui.ui.memory.tree import OVERVIEW, Node, NodeKey, Order, Tree, build_tree
 from memtui.ui.session import Session
 from memtui.ui.view import ShowHistory, Spot, View
 from memtui.ui.widgets.canvas import Label, Painter
 from memtui.ui.widgets.commits import Commits
-from memtui.ui.widgets.page import Page
 from memtui.ui.widgets.rows import Rows
-
-_OVERVIEW: NodeKey = (Tier.CONTEXT, "")
-
-
-def _page(inventory: Inventory, node: Node, as_source: bool, gutter: Gutter, width: int) -> Iterator[Line]:
-    from memtui.ui.memory import pages  # the renderers load here, on the page's thread, after the first frame
-
-    if node.file:
-        return pages.file_page(inventory, node.file, as_source, gutter, width)
-    return pages.prompt_page(inventory, width) if node.is_wrapping else pages.folder_page(inventory, node, width)
 
 
 class MemoryView(View):
@@ -48,22 +35,19 @@ class MemoryView(View):
     FILTER_HINT = "part of a name or description"
 
     def __init__(self, session: Session) -> None:
-        self.files: Rows[Node] = Rows(self._draw_node, lambda node: node.key, id="tree")
+        self.files = FileTree()
         super().__init__(session, self.files)
         self.gauge = Label(lambda width: gauge_lines(session.inventory, width), id="gauge")
-        self.reader = Page(id="reader")
+        self.reader = Reader()
         self.recent = Commits(session, "recent", self._recent_title)
         self.recent.shows_resting_cursor = False
-        self.picked: dict[NodeKey, Node] = {}
-        self._tree = Tree()
-        self._open: dict[NodeKey, bool] = {}
         self._order = Order.NAME
-        self._as_source = False
         self._goes_to_match = False
         """Outlasts a build of the tree that a commit supersedes."""
-        self._gutter, self._shows_ages = Gutter(), True
+        self._shows_ages = True
         self._wanted: NodeKey | None = None
-        self._trail: list[NodeKey] = []
+        self.trail: list[NodeKey] = []
+        """The files that links were followed from."""
         self._recent_of: tuple[str, str | None] | None = None
         self._ages: tuple[str | None, dict[str, int]] = None, {}
 
@@ -86,7 +70,8 @@ class MemoryView(View):
 
     def session_changed(self) -> None:
         if inventory := self.session.inventory:
-            self.gauge.label(f"Budget · {inventory.budget.source}", inventory.tokenizer.name)
+            tokenizer = inventory.tokenizer
+            self.gauge.label(f"Budget · {inventory.budget.source}", "" if tokenizer.exact else f"≈ is {tokenizer.name}")
             self.gauge.redraw()
             self.recent.count_costs()
             self._build_tree(inventory)
@@ -96,8 +81,8 @@ class MemoryView(View):
         session, reviews = self.session, self.session.reviews.current
         pins = reviews.pins if reviews else frozenset()
         ages = session.tracing if self._shows_ages and not session.is_past else None
-        if (gutter := Gutter(pins, ages, session.tracing.indexed)) != self._gutter:
-            self._gutter = gutter
+        if (gutter := Gutter(pins, ages, session.tracing.indexed)) != self.reader.notes:
+            self.reader.notes = gutter
             self._show_node()
 
     def spot(self) -> Spot:
@@ -137,10 +122,9 @@ class MemoryView(View):
 
     def _show_tree(self, tree: Tree) -> None:
         to_match, self._goes_to_match = self._goes_to_match, False
-        current, was_filtered = self.files.current, self._tree.is_filtered
-        known, self._tree = self._tree.nodes, tree
-        self.files.empty_text = f"No file matches. {self.back_key} clears the filter."
-        self._label_files()
+        current, was_filtered = self.files.current, self.files.shown.is_filtered
+        known = self.files.shown.nodes
+        self.files.empty_text = self.no_match("file")
         target = self._wanted if self._wanted in tree.nodes else None
         if to_match:
             target = next((node.key for node in tree.rows({}) if node.file), None)
@@ -150,91 +134,47 @@ class MemoryView(View):
             target = target or tree.moved_to(current.file, known)
         if target == self._wanted:
             self._wanted = None
-        self._show_rows(target)
+        self.files.show_tree(tree, target)
         self._show_node()
-
-    def _label_files(self) -> None:
-        picked = f"{len(self.picked):,} picked · " if self.picked else ""
-        self.files.label("Files", f"{picked}by {self._tree.order}")
-
-    @property
-    def selection(self) -> list[Node]:
-        """What a change applies to: the picked files and folders, or else the one under the cursor."""
-        if not self.picked:
-            return [node] if (node := self.files.current) and node.path else []
-        nodes = (self._tree.nodes.get(key) or self.picked[key] for key in self.picked)
-        return [node for node in nodes if not any(above.key in self.picked for above in node.lineage[:-1])]
 
     async def changed(self, path: str | None) -> None:
         """The selection was changed. `path` is where the cursor should go, once the tree has it."""
-        self._pick_none()
+        self.files.pick_none()
         if path:
             await self.go_to((None, path))
-
-    def _pick_none(self) -> None:
-        self.picked.clear()
-        self._label_files()
-        self.files.refresh()
 
     def action_pick(self) -> None:
         node = self.files.current
         if not (self.files.has_focus and node and node.path):
             self.tell("Files and folders can be picked, in the tree.")
             return
-        if not self.picked.pop(node.key, None):
-            self.picked[node.key] = node
-        self._label_files()
-        self.files.refresh()
+        self.files.toggle_pick(node)
         self.files.action_down()
-
-    def _show_rows(self, target: NodeKey | None = None) -> None:
-        if target is not None and target in self._tree.nodes and not self._tree.is_filtered:
-            self._open |= {above.key: True for above in self._tree.nodes[target].lineage[:-1]}
-        self.files.show(self._tree.rows(self._open), target)
-
-    def _draw_node(self, node: Node, width: int) -> Line:
-        return tree_row(node, self._tree, self._tree.is_open(node, self._open), self.picked, width)
 
     def _show_node(self) -> None:
         node, inventory = self.files.current, self.session.inventory
-        if node is None or inventory is None:
-            self.reader.label("")
-            self.reader.show(None, lambda _: [])
-            return
-        self.reader.show(node.key, partial(_page, inventory, node, self._as_source, self._gutter))
-        self._label_reader(node, inventory)
-        self._show_recent(node.path)
-
-    def _label_reader(self, node: Node, inventory: Inventory) -> None:
-        if node.key == _OVERVIEW or node.is_wrapping:
-            self.reader.label("As the model sees it" if node.is_wrapping else "Context window")
-            return
-        tokens = f"{wording.amount(node.tokens, self._tree.exact)} tokens" if node.counted else "counting"
-        facts = [tokens, GROUPS[node.tier].lower()]
-        if node.file:
-            facts += [MARKS[mark][2] for mark in ("truncated", "read_only", "executable") if mark in node.flagged]
-            if sources := inventory.backlinks.get(node.path):
-                facts.append(f"linked from {len(sources)}")
-        self.reader.label(node.path or node.name, " · ".join(facts))
+        self.reader.show_node(node, inventory)
+        if node and inventory:
+            self._show_recent(node.path)
 
     def _show_recent(self, path: str, at_once: int = 0) -> None:
         session = self.session
         if self._recent_of != (path, session.head.commit):
             self._recent_of = path, session.head.commit
             source = partial(timeline, session.memory, session.head, path=path)
-            self.recent.load(source, "Nothing is committed yet.", at_once=at_once)
+            self.recent.load(source, "No change is recorded yet.", at_once=at_once)
 
     def _recent_title(self, recent: Commits) -> tuple[str, str]:
         if not recent.items:
             return "Recent changes", ""
         newest = recent.items[0].commit
         noun = "change" if recent.total == "1" else "changes"
-        return "Recent changes", f"{recent.total} {noun} · last {wording.ago(newest.time)} by {newest.author.name}"
+        return "Recent changes", f"{recent.total} {noun} · last {wording.ago(newest.time)}"
 
     async def go_to(self, key: NodeKey) -> None:
         """Select a node, clearing a filter that hides it."""
-        if key in self._tree.nodes:
-            self._show_rows(key)
+        if key in self.files.shown.nodes:
+            self.files.select(key)
         else:
             self._wanted = key
             await self.set_filter("")
@@ -247,20 +187,16 @@ class MemoryView(View):
         node = self.files.current
         if event.rows is self.recent and self.recent.current:
             self.post_message(ShowHistory(self.recent.current.commit.id, node.path if node else ""))
-        elif node and node.children and node.key != _OVERVIEW:
-            self._set_open(node, not self._tree.is_open(node, self._open))
+        elif node and node.children and node.key != OVERVIEW:
+            self.files.set_open(node, not self.files.is_open(node))
         else:
-            self._trail.clear()
+            self.trail.clear()
             self.screen.set_focus(self.reader)
-
-    def _set_open(self, node: Node, is_open: bool) -> None:
-        self._open[node.key] = is_open
-        self._show_rows()
 
     def action_expand(self) -> None:
         node = self.files.current
-        if node and node.children and not self._tree.is_open(node, self._open):
-            self._set_open(node, True)
+        if node and node.children and not self.files.is_open(node):
+            self.files.set_open(node, True)
         elif node and node.children:
             self.files.action_down()
         else:
@@ -270,10 +206,10 @@ class MemoryView(View):
         node = self.files.current
         if not self.files.has_focus:
             self.files.focus()
-        elif node and node.children and self._tree.is_open(node, self._open) and not self._tree.is_filtered:
-            self._set_open(node, False)
+        elif node and node.children and self.files.is_open(node) and not self.files.shown.is_filtered:
+            self.files.set_open(node, False)
         elif node and node.parent:
-            self._show_rows(node.parent.key)
+            self.files.select(node.parent.key)
 
     def action_sort(self) -> None:
         orders = list(Order)
@@ -283,7 +219,7 @@ class MemoryView(View):
 
     def action_source(self) -> None:
         if self._current_file("has a source"):
-            self._as_source = not self._as_source
+            self.reader.as_source = not self.reader.as_source
             self._show_node()
 
     def action_prompt(self) -> None:
@@ -295,7 +231,7 @@ class MemoryView(View):
             self.app.push_screen(Sheet("As the model sees it", f"{tokens} tokens", partial(prompt_page, inventory)))
 
     async def action_window(self) -> None:
-        await self.go_to(_OVERVIEW)
+        await self.go_to(OVERVIEW)
 
     def action_file_history(self) -> None:
         self.post_message(ShowHistory(path=self.files.current.path if self.files.current else ""))
@@ -309,10 +245,10 @@ class MemoryView(View):
             )
 
     async def action_back(self) -> None:
-        if self._trail and self.reader.has_focus:
-            await self.go_to(self._trail.pop())
-        elif self.picked and self.files.has_focus and not self.filter_text:
-            self._pick_none()
+        if self.trail and self.reader.has_focus:
+            await self.go_to(self.trail.pop())
+        elif self.files.picked and self.files.has_focus and not self.filter_text:
+            self.files.pick_none()
         else:
             await super().action_back()
 
@@ -324,49 +260,21 @@ class MemoryView(View):
         return None
 
     def action_links(self) -> None:
-        inventory = self.session.inventory
-        if inventory and (node := self._current_file("has links")) and node.file:
-            outgoing = (
-                {Link(link.target, link.is_wiki) for link in node.file.measure.links} if node.file.measure else ()
-            )
-            links = [*sorted(outgoing, key=lambda link: link.target), *inventory.backlinks.get(node.path, ())]
-            self._choose_link(links, "This file has no links, and none leads to it.")
+        from memtui.ui.memory.links import choose_link, links_of
+
+        if (inventory := self.session.inventory) and (node := self._current_file("has links")) and node.file:
+            choose_link(self, links_of(node.file, inventory), "This file has no links, and none leads to it.")
 
     async def on_page_opened(self) -> None:
-        links = self.reader.current_links
-        if len(links) == 1:
-            await self._follow(links[0])
+        from memtui.ui.memory.links import choose_link, follow
+
+        if len(links := self.reader.current_links) == 1:
+            await follow(self, links[0])
         else:
-            self._choose_link(links, "There is no link here to follow.")
+            choose_link(self, links, "There is no link here to follow.")
 
     async def on_painter_clicked(self, event: Painter.Clicked) -> None:
+        from memtui.ui.memory.links import follow
+
         event.stop()
-        await self._follow(event.link)
-
-    def _choose_link(self, links: list[object], when_none: str) -> None:
-        from memtui.ui.dialogs.choice import Choice
-
-        def draw(link: object, width: int) -> Line:
-            return (
-                Line("to    ", "muted").add(link.target)
-                if isinstance(link, Link)
-                else Line("from  ", "muted").add(str(link))
-            )
-
-        if links:
-            self.app.push_screen(Choice("Follow a link", links, draw), self._follow)
-        else:
-            self.tell(when_none)
-
-    async def _follow(self, link: object) -> None:
-        node, inventory = self.files.current, self.session.inventory
-        if link is None or node is None or inventory is None:
-            return
-        if isinstance(link, Link) and link.is_url:
-            self.session.app.copy(link.target)  # memory is untrusted, so nothing opens by itself
-        elif path := inventory.resolve(link, node.path) if isinstance(link, Link) else str(link):
-            self._trail.append(node.key)
-            await self.go_to((None, path))
-            self.reader.focus()
-        elif isinstance(link, Link):
-            self.tell(f"This link is broken: the memory has no {link.target}.")
+        await follow(self, event.link)

@@ -35,7 +35,7 @@ def _current(view: "ReviewView") -> Verdict:
 
 def _chosen(view: "ReviewView") -> list[Verdict]:
     current = _current(view)
-    picked = (entry.item for entry in view.entries.items if key_of(entry.item) in view.picked)
+    picked = (entry.item for entry in view.entries.items if key_of(entry.item) in view.entries.picked)
     return [view.verdict_on(item) for item in picked] or [current]
 
 
@@ -150,7 +150,8 @@ async def gate(view: "ReviewView") -> None:
     def draw(mode: str, width: int) -> Line:
         return Line(modes[mode]).against(Line(" now" * (mode == now), "accent"), width)
 
-    if mode := await session.app.ask(Choice("The gate", list(modes), draw, the_gate.LIMITS)):
+    note = f"The gate keeps a reflection from the agent until you approve it.\n\n{the_gate.LIMITS}"
+    if mode := await session.app.ask(Choice("The gate", list(modes), draw, note)):
         switch = partial(the_gate.turn_off, desk) if mode == "off" else partial(the_gate.turn_on, desk, mode == "risky")
         session.app.tell(await session.app.work(switch, WRITING))
         session.reviews.refresh(at_once=True)

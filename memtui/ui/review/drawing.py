@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from memtui import wording
 from memtui.health.findings import Finding
 from memtui.memory.layouts.base import Layout, Tag
-from memtui.review.assessment import FIT_WORDS, Assessment, Fit
+from memtui.review.assessment import Assessment, Fit
 from memtui.review.items import Item, State
 from memtui.review.notices import group_title
 from memtui.review.runs.run import Run
@@ -27,6 +27,14 @@ _SHORT_FITS = {
     Fit.NOTHING: "no change",
     Fit.BLOCKED: "blocked",
 }
+_FITS = {
+    Fit.CLEAN: "ready to approve",
+    Fit.CONFLICT: "conflicts; approving asks which is right",
+    Fit.UNCOMMITTED: "left unfinished",
+    Fit.NOTHING: "changes nothing",
+    Fit.BLOCKED: "cannot be approved",
+}
+_GROUP_INKS = {State.PENDING: "warning", State.RUNNING: "accent", State.APPLIED: "keyword", State.DISCARDED: "muted"}
 _SERIOUS = 60
 
 
@@ -38,19 +46,24 @@ class Entry:
     """Set on the first of its group; otherwise 0."""
 
 
+def group_label(entry: Entry, whole: bool) -> Line:
+    """Empty for all but the first of a group."""
+    if not entry.group_size:
+        return Line()
+    title, ink = group_title(entry.item), "bad" if entry.item.lost else _GROUP_INKS[entry.item.state]
+    return Line(title if whole else title.split()[0].rstrip(","), f"bold {ink}").add(f" {entry.group_size}", "muted")
+
+
 def entry_row(entry: Entry, picked: bool, width: int) -> Line:
-    item, assessment, roomy = entry.item, entry.assessment, width >= 100
-    title = group_title(item) if roomy else group_title(item).split()[0].rstrip(",")
-    line = (
-        Line(title, "bold bad" if item.lost else "heading").add(f" {entry.group_size}", "muted")
-        if entry.group_size
-        else Line()
-    )
-    line = line.fit(26 if roomy else 13).add("✓ " if picked else "  ", "bold accent")
+    item, assessment, roomy = entry.item, entry.assessment, width >= 72
+    line = Line("✓ " if picked else "  ", "bold accent")
     line.add(f"{wording.age(item.time) if item.time else '':>6}  ", "muted")
     worst = assessment.risks[0].weight if assessment and assessment.risks else 0
     line.add(*(("!! ", "bold bad") if worst >= _SERIOUS else (" ! ", "bold warning") if worst else ("   ", "")))
-    line.add(without_type(item.run.request.reason.partition("\n")[0] if item.run else item.reason)[:300])
+    if item.run or item.lead:
+        line.add(without_type(item.run.request.reason.partition("\n")[0] if item.run else item.reason)[:300])
+    else:
+        line.add("still writing…" if item.state is State.RUNNING else "work that was never finished", "italic")
     right = Line()
     if assessment:
         fit = item.run.outcome if item.run else assessment.fit and _SHORT_FITS.get(assessment.fit)
@@ -100,15 +113,18 @@ def item_heading(
         yield from Line(assessment.escape, "warning").wrap(width, Line(" ! ", "bold warning"))
     for number, commit in enumerate(item.commits[: 3 if folded else None]):
         yield from labelled("" if number else "Why", Line(without_type(commit.subject) or "(no reason given)", "bold"))
-        if width >= 100 or not folded:  # in a small terminal the facts need the room
+        if width >= 90 or not folded:  # in a small terminal the facts need the room
             yield from (Line(" " * 6) + row for row in reason_lines(commit, width - 6, folded))
     if item.lead:
         who = Line(item.lead.author.name).add(f" · {wording.ago(item.time)}", "muted")
-        yield from labelled("Who", who.add(f" · {item.branch}" if item.branch and width >= 100 else "", "muted"))
+        yield from labelled("Who", who)
+    if item.branch and not (folded and item.lead):
+        yield from labelled("From", Line(item.branch, "muted"))
     before, after = tokens
-    cost = Line(f"{wording.amount(before, exact)} → {wording.amount(after, exact)} tokens in context")
+    cost = Line(f"{wording.amount(before, exact)} → " * (before != after))
+    cost.add(f"{wording.amount(after, exact)} tokens in context{', unchanged' * (before == after)}")
     if assessment.fit:
-        cost.add(" · ", "muted").add(FIT_WORDS[assessment.fit], "good" if assessment.fit is Fit.CLEAN else "warning")
+        cost.add(" · ", "muted").add(_FITS[assessment.fit], "good" if assessment.fit is Fit.CLEAN else "warning")
     yield from labelled(
         "Cost",
         cost.add(" · still at work; memtui only watches" * (item.state is State.RUNNING and not item.run), "accent"),

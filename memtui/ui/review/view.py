@@ -16,32 +16,31 @@ from memtui.review.verdicts import Verdict
 from memtui.ui.draw.commits import identifier_lines
 from memtui.ui.draw.line import Line
 from memtui.ui.keys import bindings, change_bindings, trace_bindings
-from memtui.ui.review.drawing import Entry, entry_row, findings_heading, headline, item_heading, run_heading
+from memtui.ui.review.drawing import Entry, findings_heading, headline, item_heading, run_heading
 from memtui.ui.review.feed import ItemKey, key_of
+from memtui.ui.review.inbox import Inbox
 from memtui.ui.session import Session
 from memtui.ui.view import Spot, View
 from memtui.ui.widgets.canvas import Label, Painter
-from memtui.ui.widgets.diff import DiffContent, DiffPage
-from memtui.ui.widgets.rows import Rows
+from memtui.ui.widgets.diff import DiffContent, DiffKeys, DiffPage
 
 _WATCH_SECONDS = 2
 _OUTPUT_BYTES = 4000
 
 
-class ReviewView(View):
+class ReviewView(DiffKeys, View):
     BINDINGS = [
-        *bindings("pick", "pick_group", "next_item", "rejected", "next_change", "previous_change", "split", "unfold"),
+        *bindings("pick", "pick_group", "next_item", "rejected", *DiffKeys.DIFF_KEYS),
         *trace_bindings("lineage", "transcript", "fates"),
         *change_bindings("approve", "reject", "edit", "edit_whole", "gate", "fetch", "purge", "task", "run"),
     ]
     CHANGES = "memtui.ui.review.changes"
 
     def __init__(self, session: Session) -> None:
-        self.entries: Rows[Entry] = Rows(self._draw_entry, lambda entry: key_of(entry.item), id="inbox")
+        self.entries = Inbox()
         super().__init__(session, self.entries)
         self.notices = Label(self._draw_notices, id="notices")
         self.diff = DiffPage(id="item")
-        self.picked: set[ItemKey] = set()
         self._edits: dict[ItemKey, Verdict] = {}
         self._facts_picked: dict[ItemKey, frozenset[PickKey]] = {}
         self._shows_rejected = self._was_sorted = False
@@ -73,7 +72,7 @@ class ReviewView(View):
             key=lambda row: riskiest_first(*row),
         )
         sizes = Counter(group_title(item) for item in items)
-        self.picked &= set(map(key_of, items))
+        self.entries.picked &= set(map(key_of, items))
         self.entries.empty_text = self._empty_text()
         entries = [Entry(item, assessment, sizes.pop(group_title(item), 0)) for item, assessment in rows]
         # Until the warnings are in, the order is not final, and a cursor that was left at the top stays there.
@@ -93,21 +92,19 @@ class ReviewView(View):
         feed = self.session.reviews
         if feed.current is None:
             return feed.error or "Looking…"
+        rejected, gate, task = map(self.key_name, ("rejected", "gate", "task"))
         if self._shows_rejected:
-            return f"You have rejected no proposal. {self.key_name('rejected')} goes back to the inbox."
+            return f"You have rejected no proposal.\n{rejected}\tgo back to the inbox"
         if feed.current.assessor.gate.mode == "off":
-            gate = f"Reflections apply at once, then show here.\n{self.key_name('gate')} makes them wait for you."
+            how = f"Reflections apply at once, then show here.\n{gate}\tmake them wait for you"
         else:
-            gate = "The gate is on: reflections that it holds will wait here."
-        return f"Nothing to review.\n\n{gate}\n{self.key_name('rejected')} shows what you rejected."
+            how = "The gate is on: reflections that it holds will wait here."
+        return f"✓ Nothing to review.\n{how}\n{task}\tgive your agent a task\n{rejected}\tsee what you rejected"
 
     def _label(self) -> None:
-        picked = f"{len(self.picked):,} picked · " if self.picked else ""
-        order = f"{picked}riskiest first" if self.entries.items else ""
-        self.entries.label("Rejected proposals" if self._shows_rejected else "Inbox", order)
-
-    def _draw_entry(self, entry: Entry, width: int) -> Line:
-        return entry_row(entry, key_of(entry.item) in self.picked, width)
+        order = f"{len(self.entries.picked):,} picked" if self.entries.picked else "riskiest first"
+        notes = f"{order} · facts +learned ~reworded −forgotten" if self.entries.items else ""
+        self.entries.label("Rejected proposals" if self._shows_rejected else "Inbox", notes)
 
     def _draw_notices(self, width: int) -> list[Line]:
         session = self.session
@@ -119,8 +116,7 @@ class ReviewView(View):
 
     def _show_item(self) -> None:
         entry, reviews = self.entries.current, self.session.reviews.current
-        self.diff.display = entry is not None
-        self.entries.set_class(entry is None, "-empty")
+        self.set_empty(self.diff, entry is None)
         if entry is None or reviews is None:
             self._shown = None
             self.diff.show_diff(None)
@@ -215,13 +211,13 @@ class ReviewView(View):
             self._toggle({key_of(entry.item) for entry in self.entries.items if group_title(entry.item) == title})
 
     def _toggle(self, keys: set[ItemKey]) -> None:
-        self.picked = self.picked - keys if keys <= self.picked else self.picked | keys
+        self.entries.picked = self.entries.picked - keys if keys <= self.entries.picked else self.entries.picked | keys
         self._label()
         self.entries.refresh()
 
     async def action_back(self) -> None:
-        if self.entries.has_focus and self.picked:
-            self._toggle(self.picked)
+        if self.entries.has_focus and self.entries.picked:
+            self._toggle(self.entries.picked)
         elif self.entries.has_focus and self._shows_rejected:
             self.action_rejected()
         else:
@@ -235,18 +231,6 @@ class ReviewView(View):
         self.entries.cursor = 0
         self.session_changed()
         self.screen.set_focus(self.entries)
-
-    def action_next_change(self) -> None:
-        self.diff.to_change(1)
-
-    def action_previous_change(self) -> None:
-        self.diff.to_change(-1)
-
-    def action_split(self) -> None:
-        self.diff.toggle_split()
-
-    def action_unfold(self) -> None:
-        self.diff.toggle_folding()
 
 
 def _ids(item: Item, session: Session, width: int) -> list[Line]:

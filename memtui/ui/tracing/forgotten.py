@@ -15,6 +15,7 @@ from memtui.ui.widgets.canvas import Label
 from memtui.ui.widgets.rows import Rows
 
 _LIMIT = 2000
+_NOTHING = "The agent has forgotten nothing.\nA fact that leaves the memory shows here, and can be brought back."
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,7 @@ class ForgottenDialog(IndexDialog[tuple[str, Gone]]):
         self.session.app.jobs.run(self, find, self._show)
 
     def _show(self, rows: list[Gone]) -> None:
-        self._rows.empty_text = "Nothing found so far." if self.feed.caveat else "The agent has forgotten nothing."
+        self._rows.empty_text = "Nothing found so far." if self.feed.caveat else _NOTHING
         self._rows.show(rows)
         facts = sum(gone.life is not None for gone in rows)
         files = wording.count(len(rows) - facts, "file")

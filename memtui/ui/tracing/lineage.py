@@ -26,7 +26,7 @@ from memtui.ui.tracing.live import IndexDialog
 from memtui.ui.widgets.page import Page
 
 _LEVEL_INKS = {"high": "good", "medium": "warning", "low": "bad"}
-_MARGIN = 13
+_DATE = 12
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ class LineageDialog(IndexDialog[Wish]):
             self._page.seek(lambda stop: stop == start, self)
 
     def hint_keys(self) -> tuple[tuple[str, str], ...]:
-        of_a_step = ("open", "its commit"), ("transcript", "transcript"), ("restore", "restore this")
+        of_a_step = ("open", "its commit"), ("transcript", "transcript"), ("restore", "restore")
         of_the_fact = (("forget", "forget"), ("confirm", "still true")) * bool(self._life and self._life.present)
         return *of_a_step * bool(self._life), *of_the_fact, ("back", "close")
 
@@ -106,7 +106,8 @@ def life_lines(session: Session, life: Life, width: int) -> Iterator[Line]:
         yield from _confidence_lines(trust.of(life), width)
     yield from (Line(), rule(Line("Newest first", "muted"), width))
     for event in reversed(life.events):
-        yield from (*_event_lines(session, event, width), Line())
+        rail = Line(" " * _DATE).add("  " if event is life.events[0] else "│ ", "faint")
+        yield from (*_event_lines(session, event, rail, width), rail)
 
 
 def _confidence_lines(trust: Confidence, width: int) -> Iterator[Line]:
@@ -121,32 +122,33 @@ def _confidence_lines(trust: Confidence, width: int) -> Iterator[Line]:
         yield from Line(each.text).wrap(width, Line(f"{sign:>11} ", f"bold {ink}"))
 
 
-def _event_lines(session: Session, event: Event, width: int) -> Iterator[Line]:
-    layout, margin = session.layout, Line(" " * _MARGIN)
+def _event_lines(session: Session, event: Event, rail: Line, width: int) -> Iterator[Line]:
+    def beside(line: Line, sign: str = "") -> list[Line]:
+        return line.wrap(width, rail + Line(sign, "muted"), rail + Line(" " * len(sign)))
+
     what = Line(_verb(session, event), f"bold {CHANGE_INKS[event.change]}", event)
     what.add("  ").add(event.tag, f"tag-{event.tag}", event).add(
         f" · {event.author} · {event.commit[:7]}", "muted", event
     )
-    yield from what.wrap(width, Line(f"{datetime.fromtimestamp(event.time):%d %b %Y}".ljust(_MARGIN), "", event))
+    date = Line(f"{datetime.fromtimestamp(event.time):%d %b %Y}".ljust(_DATE), "", event)
+    yield from what.wrap(width, date.add("● ", CHANGE_INKS[event.change], event), rail)
     if event.old_path and event.old_path != event.path and event.change is not Change.REMOVED:
-        yield from Line(f"{event.old_path} → {event.path}", "accent").wrap(width, margin)
+        yield from beside(Line(f"{event.old_path} → {event.path}", "accent"))
     if event.change is Change.REWORDED and event.old_text:
         old, new = safe(event.old_text), safe(event.text)
         spans = changed_spans(old, new)
         for sign, text, own, ink in (("− ", old, spans[0], "old"), ("+ ", new, spans[1], "new")):
-            yield from marked(text, own, f"{ink}-word")[0].wrap(width, margin + Line(sign, "muted"))
+            yield from beside(marked(text, own, f"{ink}-word")[0], sign)
     elif event.change is not Change.MOVED:
-        yield from Line(safe(event.text)).wrap(
-            width, margin + Line("− " if event.change is Change.REMOVED else "+ ", "muted")
-        )
-    yield from Line(f"why: {safe(without_type(event.reason)) or 'no reason given'}", "muted italic").wrap(width, margin)
+        yield from beside(Line(safe(event.text)), "− " if event.change is Change.REMOVED else "+ ")
+    yield from beside(Line(f"why: {safe(without_type(event.reason)) or 'no reason given'}", "muted italic"))
     commit = log.commit(session.memory.repo, event.commit)
     for key, text in account.about(commit, event.text):
-        yield from Line(f"{key.lower()}: {text}", "muted italic").wrap(width, margin)
-    by = layout.attribute(commit)
+        yield from beside(Line(f"{key.lower()}: {text}", "muted italic"))
+    by = session.layout.attribute(commit)
     for label, agent_id in (("by", by.agent_id), ("for", by.parent_agent_id)):
         if agent_id:
-            yield from Line(f"{label} {agent_id}", "muted").wrap(width, margin)
+            yield from beside(Line(f"{label} {agent_id}", "faint"))
 
 
 def _verb(session: Session, event: Event) -> str:

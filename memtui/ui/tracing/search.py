@@ -7,7 +7,8 @@ from textual.app import ComposeResult
 from memtui import wording
 from memtui.history.index import Hit
 from memtui.ui.draw.line import Line
-from memtui.ui.keys import bindings
+from memtui.ui.draw.shorten import short_path
+from memtui.ui.keys import bindings, display
 from memtui.ui.session import Session
 from memtui.ui.tracing.live import IndexDialog
 from memtui.ui.widgets.field import Field
@@ -43,11 +44,13 @@ class SearchDialog(IndexDialog[Hit]):
             self.session.app.jobs.run(self, search, self._show, lambda error: self._show([], str(error)))
         else:
             self.session.app.jobs.cancel(self)
-            self._show([], "Type to search. Case, accents and a typo do not matter.")
+            self._show([], "Type to search.\nCase, accents and a typo do not matter.")
 
     def _show(self, hits: list[Hit], when_empty: str = "") -> None:
         is_indexing = self.feed.share is not None and not self.feed.error
-        when_empty = when_empty or ("Nothing so far; still indexing." if is_indexing else "Nothing matches.")
+        wider = f"{display(self.session.app.key_of('widen'))}\tsearch all that the agent ever knew"
+        nothing = f"Nothing matches.\n{'Try fewer words.' if self._history else wider}"
+        when_empty = when_empty or ("Nothing so far; still indexing." if is_indexing else nothing)
         self._hits.empty_text, self._is_current = when_empty, True
         is_new_query, self._answered = self._answered != self._query.text, self._query.text
         self._hits.show(hits)
@@ -82,7 +85,7 @@ class SearchDialog(IndexDialog[Hit]):
 def hit_row(hit: Hit, width: int) -> Line:
     column = min(width // 3, 36)
     place = f"commit {(hit.commit or '')[:7]}" if hit.kind == "message" else "file" if hit.kind == "name" else hit.path
-    line = Line(place if len(place) < column else f"…{place[2 - column :]}", "muted").fit(column)
+    line = Line(short_path(place, column - 2), "muted").fit(column)
     first = min((start for start, _ in hit.spans), default=0)
     done = first - 20 if first > (width - column) // 2 else 0
     line.add("…" * bool(done), "muted")

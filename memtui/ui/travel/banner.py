@@ -4,6 +4,7 @@ from datetime import datetime
 
 from memtui import wording
 from memtui.ui.draw.line import Line
+from memtui.ui.draw.shorten import both_ends
 from memtui.ui.keys import display
 from memtui.ui.session import Session
 
@@ -14,7 +15,7 @@ def banner_lines(session: Session, view: str, width: int) -> list[Line]:
         return []
     words = [*["PAST"] * bool(past), *["BRANCH"] * bool(branch)]
     line = Line(f" {' · '.join(['BISECT'] if question else words)} ", "bold badge").add(" ")
-    line.add(f"{wording.clipped(branch, 24)}  " if branch else "", "bold")
+    line.add(f"{both_ends(branch, max(width // 4, 24))}  " if branch else "", "bold")
     if question:
         line.add(f"{wording.count(question.suspects, 'suspect')}, ≈{wording.count(question.steps, 'step')}  ", "bold")
     if past:

@@ -22,6 +22,7 @@ from memtui.ui.dialogs.ask import Ask
 from memtui.ui.dialogs.dialog import Dialog
 from memtui.ui.draw.commits import without_type
 from memtui.ui.draw.line import Line
+from memtui.ui.draw.shorten import both_ends, short_path
 from memtui.ui.jobs import WRITING
 from memtui.ui.keys import bindings, display
 from memtui.ui.travel.comparing import show_differences
@@ -40,7 +41,7 @@ class Branches(Dialog[tuple[str, _Row]]):
     def __init__(self, rows: Sequence[_Row], shown: str, cursor: str) -> None:
         super().__init__("Branches", "The agent stays on its own branch, whichever you work on.")
         self._items, self._shown, self._cursor = rows, shown, cursor
-        self._name_width = min(max(len(row.name) + len(getattr(row, "twig", "")) for row in rows), 33) + 2
+        self._name_width = max(Line(getattr(row, "twig", "") + row.name).width for row in rows) + 2
         self.rows: Rows[_Row] = Rows(self._draw, lambda row: row.name if isinstance(row, Branch) else row)
 
     def body(self) -> ComposeResult:
@@ -51,15 +52,17 @@ class Branches(Dialog[tuple[str, _Row]]):
         self.hints.redraw(layout=True)
 
     def _draw(self, row: _Row, width: int) -> Line:
+        column = min(self._name_width, width // 2)
         if isinstance(row, Deleted):
-            name = Line("  ").add(row.name, "muted strike").fit(self._name_width)
+            name = Line("  ").add(both_ends(row.name, column - 2), "muted strike").fit(column)
             return name.add(f"  deleted {wording.ago(row.time)}", "muted").fit(width)
         is_shown = row.name == self._shown
-        line = Line("● " if is_shown else "  ", "accent").add(row.twig, "faint").add(row.name, "bold" * is_shown)
-        line = line.fit(self._name_width).add(f"  {row.standing:19}  ", "good" if row.merged else "muted")
-        return line.add(without_type(row.tip.subject)[:200]).against(
-            Line(f" {wording.age(row.tip.time):>6}", "muted"), width
-        )
+        line = Line("● " if is_shown else "  ", "accent").add(row.twig, "faint")
+        line = line.add(short_path(row.name, column - line.width), "bold" * is_shown).fit(column)
+        line.add(f"  {row.standing:19}", "good" if row.merged else "muted")
+        if width - line.width > 24:  # a stump of a subject says nothing
+            line.add(f"  {without_type(row.tip.subject)[:200]}")
+        return line.against(Line(f" {wording.age(row.tip.time):>6}", "muted"), width)
 
     def hint_keys(self) -> tuple[tuple[str, str], ...]:
         row = self.rows.current
@@ -68,8 +71,7 @@ class Branches(Dialog[tuple[str, _Row]]):
         other = row.parent or (self._shown if self._shown != row.name else None)
         pair = (("compare", "compare"), ("merge", f"merge into {wording.clipped(other, 14)}")) if other else ()
         delete = (("delete_branch", "delete"),) * row.is_own
-        close = (("back", "close"),) * (self.app.size.width >= 100 or not other)
-        return ("open", "show"), ("new_branch", "new"), *pair, *delete, *close
+        return ("open", "show"), ("new_branch", "new"), *pair, *delete, ("back", "close")
 
     def on_rows_moved(self) -> None:
         self.hints.redraw(layout=True)
@@ -158,7 +160,7 @@ async def new_branch(view: View) -> None:
 async def _start(view: View, commit: Commit, line: Memory) -> bool:
     app, name, trouble = view.session.app, "", ""
     note = f"It starts at {commit.short_id}, {moment(commit)}. You work on it, and the agent stays on its own."
-    while name := await app.ask(Ask("New branch", trouble or note, name, "its name")) or "":
+    while name := await app.ask(Ask("New branch", trouble or note, name, "its name", select=False)) or "":
         try:
             await app.work(partial(branching.create_branch, line, name, commit.id), WRITING)
         except MemtuiError as error:

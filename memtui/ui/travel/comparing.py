@@ -9,14 +9,15 @@ from memtui.git.objects import Commit
 from memtui.history.comparison import Comparison, compare_commits
 from memtui.history.points import moment
 from memtui.ui.dialogs.dialog import Dialog
+from memtui.ui.draw.commits import without_type
 from memtui.ui.draw.line import Line
 from memtui.ui.keys import bindings
 from memtui.ui.session import Session
-from memtui.ui.widgets.diff import MAX_DIFF_BYTES, DiffContent, DiffPage
+from memtui.ui.widgets.diff import MAX_DIFF_BYTES, DiffContent, DiffKeys, DiffPage
 
 
-class Differences(Dialog[bool]):
-    BINDINGS = bindings("next_change", "previous_change", "split", "unfold")
+class Differences(DiffKeys, Dialog[bool]):
+    BINDINGS = bindings(*DiffKeys.DIFF_KEYS)
     HINTS = (
         ("next_change", "next change"),
         ("split", "view"),
@@ -34,22 +35,12 @@ class Differences(Dialog[bool]):
     def body(self) -> ComposeResult:
         yield self.diff
 
-    def action_next_change(self) -> None:
-        self.diff.to_change(1)
-
-    def action_previous_change(self) -> None:
-        self.diff.to_change(-1)
-
-    def action_split(self) -> None:
-        self.diff.toggle_split()
-
-    def action_unfold(self) -> None:
-        self.diff.toggle_folding()
-
 
 def point_line(commit: Commit, label: str = "") -> Line:
     return (
-        Line(label and f"{label}  ", "bold").add(f"{moment(commit)}  {commit.short_id}  ", "muted").add(commit.subject)
+        Line(label and f"{label}  ", "bold")
+        .add(f"{moment(commit)}  {commit.short_id}  ", "muted")
+        .add(without_type(commit.subject))
     )
 
 

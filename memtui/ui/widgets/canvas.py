@@ -7,13 +7,17 @@ from textual.content import Content
 from textual.geometry import Size
 from textual.message import Message
 from textual.scroll_view import ScrollView
+from textual.scrollbar import ScrollBar
 from textual.strip import Strip
 from textual.widget import Widget
 
 from memtui.ui.draw.line import Line, Run
 from memtui.ui.inks import Inks
 from memtui.ui.keys import bindings
+from memtui.ui.widgets.scrollbar import ThinBar
 from memtui.visible import visible
+
+ScrollBar.renderer = ThinBar
 
 
 class Painter(Widget):

@@ -103,6 +103,25 @@ class DiffPage(Page):
             app_of(self).tell(f"There is no {'later' if direction > 0 else 'earlier'} change here.")
 
 
+class DiffKeys:
+    """For the screen or dialog around a diff, so that its keys work wherever the focus is."""
+
+    DIFF_KEYS = ("next_change", "previous_change", "split", "unfold")
+    diff: DiffPage
+
+    def action_next_change(self) -> None:
+        self.diff.to_change(1)
+
+    def action_previous_change(self) -> None:
+        self.diff.to_change(-1)
+
+    def action_split(self) -> None:
+        self.diff.toggle_split()
+
+    def action_unfold(self) -> None:
+        self.diff.toggle_folding()
+
+
 def _is_fact(stop: object) -> bool:
     from memtui.history.comparison import Step
 

@@ -8,7 +8,8 @@ from textual.geometry import Region
 from textual.message import Message
 from textual.strip import Strip
 
-from memtui.ui.draw.line import Line, paragraph
+from memtui.ui.draw.empty import empty_lines
+from memtui.ui.draw.line import Line
 from memtui.ui.widgets.canvas import Pane
 
 Item = TypeVar("Item")
@@ -35,36 +36,48 @@ class Rows(Pane, Generic[Item]):
         self.items: Sequence[Item] = ()
         self.cursor = 0
         self.empty_text = ""
+        """As `empty_lines` takes it."""
 
     @property
     def current(self) -> Item | None:
         return self.items[self.cursor] if self.items else None
 
+    def row_of(self, index: int) -> int:
+        return index
+
+    def index_at(self, row: int) -> int:
+        """Past the last item, for a row that has none."""
+        return row
+
+    def _reveal_cursor(self) -> None:
+        self.reveal(row := self.row_of(self.cursor), row)
+
     def show(self, items: Sequence[Item], select: Hashable = None) -> None:
         """Replace the items. The cursor goes to the key `select`, or else stays on its item and its row."""
         before = None if self.current is None else self._key(self.current)
-        wanted, row = before if select is None else select, self.cursor - self.top
+        wanted, row = before if select is None else select, self.row_of(self.cursor) - self.top
         self.items = items
         found = (index for index, item in enumerate(items) if self._key(item) == wanted)
         self.cursor = next(found, max(min(self.cursor, len(items) - 1), 0))
-        self.set_height(len(items))
-        self.scroll_to_row(self.cursor - row)
+        self.set_height(self.row_of(len(items) - 1) + 1)
+        self.scroll_to_row(self.row_of(self.cursor) - row)
         if select is not None:
-            self.reveal(self.cursor, self.cursor)
+            self._reveal_cursor()
         if before != (None if self.current is None else self._key(self.current)):
             self.post_message(self.Moved(self))
 
     def move_to(self, index: int) -> None:
         previous, self.cursor = self.cursor, max(min(index, len(self.items) - 1), 0)
-        self.reveal(self.cursor, self.cursor)
+        self._reveal_cursor()
         if self.cursor != previous:
-            self.refresh(*(Region(0, row - self.top, self.size.width, 1) for row in (previous, self.cursor)))
+            rows = self.row_of(previous), self.row_of(self.cursor)
+            self.refresh(*(Region(0, row - self.top, self.size.width, 1) for row in rows))
             self.post_message(self.Moved(self))
 
     def render_line(self, y: int) -> Strip:
-        index = self.top + y
+        index = self.index_at(self.top + y)
         if index >= len(self.items):
-            empty = [] if self.items else paragraph(self.empty_text, self.text_width, "muted")
+            empty = [] if self.items else empty_lines(self.empty_text, self.text_width, self.size.height)
             return self.paint(Line(" ") + empty[y] if y < len(empty) else Line())
         line = self._draw(self.items[index], self.text_width)
         if index != self.cursor or not (self.has_focus or self.shows_resting_cursor):
@@ -76,12 +89,14 @@ class Rows(Pane, Generic[Item]):
     shows_resting_cursor = True
 
     def on_resize(self) -> None:
-        self.reveal(self.cursor, self.cursor)
+        self._reveal_cursor()
 
     def on_click(self, event: events.Click) -> None:
-        if (at := event.get_content_offset(self)) is not None and self.top + at.y < len(self.items):
-            again = self.top + at.y == self.cursor
-            self.move_to(self.top + at.y)
+        if (at := event.get_content_offset(self)) is None:
+            return
+        if (index := self.index_at(self.top + at.y)) < len(self.items):
+            again = index == self.cursor
+            self.move_to(index)
             if again:
                 self.action_open()
 

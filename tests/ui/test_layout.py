@@ -1,0 +1,37 @@
+"""What changes with the terminal's size, and with what there is to show."""
+
+from tests.changes.desk import USER
+from tests.review.reflecting import HUMAN, adding, propose, reflect
+from tests.ui.driver import running
+
+
+async def test_a_wide_inbox_is_a_column_with_headings_that_keys_and_clicks_pass_over(v1):
+    propose(v1, "cat", adding(v1, "Has a cat."))
+    reflect(v1, "dog", adding(v1, "Has a dog."))
+    async with running(v1.path, "review", size=(200, 50)) as driver:
+        inbox = driver.view.entries
+        await driver.sees("Waiting for you 1 ─", "Applied, not reviewed 1 ─")
+        assert driver.view.diff.region.x == inbox.region.right
+        for row, cursor in ((4, 0), (5, 1), (1, 1), (2, 0)):  # a heading, its item, a heading, its item
+            await driver.pilot.click(inbox, offset=(20, row))
+            assert inbox.cursor == cursor
+        await driver.press("j")
+        assert " dog " in driver.row("▌").partition("││")[0]
+        await driver.pilot.resize_terminal(120, 36)
+        await driver.settle()
+        assert " dog " in driver.row("▌Applied, not reviewed 1")
+        assert driver.view.diff.region.y == inbox.region.bottom
+        await driver.press("plus")
+        assert inbox.region == driver.view.region
+
+
+async def test_a_preview_grows_to_its_change_and_keeps_its_keys_in_view(v1, configure):
+    configure(USER)
+    v1.commit({"system/long.md": "".join(f"- Fact number {number}.\n" for number in range(99))})
+    async with running(v1.path) as driver:
+        for path, key, heights in ((HUMAN, "m", range(14, 18)), ("system/long", "x", range(34, 37))):
+            await driver.select(path)
+            await driver.press(key)
+            await driver.until(lambda heights=heights: driver.app.screen.query_one("#frame").region.height in heights)
+            await driver.sees("Reason", "esc cancel")
+            await driver.press("escape")
