@@ -23,5 +23,6 @@ def run(data):
 
 if __name__ == "__main__":
     crashes = f"-artifact_prefix={Path(tempfile.gettempdir(), 'memtui-fuzz-')}"
-    atheris.Setup([sys.argv[0], "-max_total_time=180", "-max_len=200", "-timeout=10", crashes, *sys.argv[1:]], run)
+    options = "-max_len=200", "-len_control=0", "-timeout=10"
+    atheris.Setup([sys.argv[0], "-max_total_time=180", *options, crashes, *sys.argv[1:]], run)
     atheris.Fuzz()
