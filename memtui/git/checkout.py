@@ -49,6 +49,7 @@ def read_checkout(repo: Repository) -> Checkout:
     # Where memtui keeps the history, a snapshot takes the place of a commit.
     if repo.location.history != "own" or repo.location.is_bare:
         return Checkout(current_branch(repo))
+    len(repo.files(repo.head()))  # refuses a tree past the limits, on which git would use up all memory
     status = repo.git.run(
         *("status", "--porcelain=v2", "--branch", "-z", "--untracked-files=all", "--no-renames"),
         *("--ignore-submodules=all", "--", *scope(repo)),

@@ -11,6 +11,7 @@ import pygit2
 from pygit2.enums import ObjectType, RepositoryOpenFlag
 
 from memtui.errors import UsageError
+from memtui.git.limits import Tally
 from memtui.git.location import Location
 from memtui.git.objects import EXECUTABLE, FILE, FOLDER, SUBMODULE, SYMLINK, Entry
 from memtui.git.runner import Git, GitError
@@ -175,7 +176,7 @@ class Repository:
         """Each path that differs between two commits, with its entry on either side."""
         trees = self._tree(old), self._tree(new)
         with _reading(new or ""):
-            return dict(sorted(pair for pair in _differences(*trees, "") if self.location.includes(pair[0])))
+            return dict(sorted(pair for pair in _differences(*trees, "", Tally()) if self.location.includes(pair[0])))
 
     def _tree(self, commit_id: str | None) -> pygit2.Tree | None:
         if commit_id is None:
@@ -196,22 +197,23 @@ class _Files(Mapping[str, Entry]):
     @cached_property
     def _listing(self) -> dict[str, Entry]:
         """Parses the trees itself, which is several times faster than an object of pygit2's for each file."""
-        files = {}
-        top = (row for row in self._rows(str(self._tree.id)) if self._includes(row[0]))
+        files, tally = {}, Tally()
+        top = (row for row in self._rows(str(self._tree.id), "", tally) if self._includes(row[0]))
         open_folders: list[tuple[str, Iterator[_Row]]] = [("", top)]
         while open_folders:
             prefix, rows = open_folders[-1]
             for name, object_id, mode in rows:
                 if mode == FOLDER:
-                    open_folders.append((f"{prefix}{name}/", self._rows(object_id)))
+                    open_folders.append((folder := f"{prefix}{name}/", self._rows(object_id, folder, tally)))
                     break
                 files[prefix + name] = Entry(object_id, mode)
             else:
                 open_folders.pop()
         return files
 
-    def _rows(self, tree_id: str) -> Iterator[_Row]:
+    def _rows(self, tree_id: str, folder: str, tally: Tally) -> Iterator[_Row]:
         rows = _TREE_ROW.findall(self._read(tree_id))
+        tally.enter(folder, len(rows))
         return ((name.decode(errors="surrogateescape"), raw_id.hex(), _mode(mode)) for mode, name, raw_id in rows)
 
     def __getitem__(self, path: str) -> Entry:
@@ -254,13 +256,17 @@ def _as_entry(item: pygit2.Object | None) -> Entry | None:
     return Entry(str(item.id), mode)
 
 
-def _differences(old: pygit2.Tree | None, new: pygit2.Tree | None, prefix: str) -> Iterator[tuple[str, EntryPair]]:
+def _differences(
+    old: pygit2.Tree | None, new: pygit2.Tree | None, prefix: str, tally: Tally
+) -> Iterator[tuple[str, EntryPair]]:
     # libgit2's own diff visits every file; this skips the folders that are the same.
     before, after = ({_name(item): item for item in tree} if tree is not None else {} for tree in (old, new))
+    tally.enter(prefix, max(len(before), len(after)))
     for name in before.keys() | after.keys():
         left, right = before.get(name), after.get(name)
         if left is not None and right is not None and left.id == right.id and left.filemode == right.filemode:
             continue
         if (pair := (_as_entry(left), _as_entry(right))) != (None, None):
             yield prefix + name, pair
-        yield from _differences(_as_tree(left), _as_tree(right), f"{prefix}{name}/")
+        if isinstance(left, pygit2.Tree) or isinstance(right, pygit2.Tree):
+            yield from _differences(_as_tree(left), _as_tree(right), f"{prefix}{name}/", tally)

@@ -135,11 +135,15 @@ def dismiss(desk: Desk, finding: Finding, dismissed: bool = True) -> None:
 def _distinct(findings: Sequence[Finding]) -> Iterator[Finding]:
     """The same words can be wrong in two places, and each needs a key of its own."""
     seen = set()
+    latest: dict[tuple[str, str], str] = {}  # where each chain of keys has got to, so that it is walked once
     for finding in findings:
-        while finding.key in seen:
-            finding = replace(finding, key=key_of(finding.key, [finding.places[0].path]))
-        seen.add(finding.key)
-        yield finding
+        chain = finding.key, finding.places[0].path
+        key = latest.get(chain, finding.key)
+        while key in seen:
+            key = key_of(key, [chain[1]])
+        seen.add(key)
+        latest[chain] = key
+        yield finding if key == finding.key else replace(finding, key=key)
 
 
 def _as_dismissed(finding: Finding, snapshot: Snapshot, marks: Marks) -> Finding:

@@ -9,6 +9,7 @@ from datetime import datetime, timedelta
 from memtui import wording
 from memtui.errors import UsageError
 from memtui.git.objects import Commit
+from memtui.memory.encoding import in_form
 from memtui.memory.layouts.base import Layout, Tag
 
 _TERM = re.compile(r'(?:(tag|author|path|since|until):)?(?:"([^"]*)"?|(\S*))', re.IGNORECASE)
@@ -20,7 +21,7 @@ def fold(text: str) -> str:
     """Without case or accents, for matching what people type."""
     if text.isascii():
         return text.lower()
-    return "".join(char for char in unicodedata.normalize("NFKD", text.casefold()) if not unicodedata.combining(char))
+    return "".join(char for char in in_form("NFKD", text.casefold()) if not unicodedata.combining(char))
 
 
 @dataclass(frozen=True)

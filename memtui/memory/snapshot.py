@@ -10,6 +10,7 @@ from memtui.git.objects import SUBMODULE, SYMLINK, Entry, blob_id
 from memtui.git.repository import EntryPair, Repository
 from memtui.memory.document import Document, is_prose
 from memtui.memory.encoding import decode
+from memtui.memory.limits import TOO_MANY_PIECES, has_too_many_pieces
 
 MAX_TEXT_BYTES = 4 << 20
 
@@ -53,6 +54,8 @@ class Snapshot:
             raise NotText(f"too large to show: {wording.size(size)}, and the limit is {wording.size(MAX_TEXT_BYTES)}")
         if (decoded := decode(self.read(path))) is None:
             raise NotText(f"a binary file of {wording.size(size)}")
+        if has_too_many_pieces(decoded[0]):
+            raise NotText(TOO_MANY_PIECES)
         return Document(*decoded, is_prose(path), self.splits_items)
 
     def find_document(self, path: str) -> Document | None:

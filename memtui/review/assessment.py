@@ -12,7 +12,7 @@ from memtui.changes.merging.merge import merge_into
 from memtui.changes.staging import Staging
 from memtui.errors import MemtuiError
 from memtui.history.comparison import Change
-from memtui.history.cost import context_change_between, context_tokens
+from memtui.history.cost import context_tokens
 from memtui.review.gate import escape_cause, gate_status
 from memtui.review.inbox import Inbox
 from memtui.review.items import Item, State
@@ -77,7 +77,7 @@ class Assessor:
         if item.problem and not item.before.files:
             return Assessment((Risk("blocked", 20, f"It cannot be approved: {item.problem}"),), 0, Fit.BLOCKED)
         try:
-            cost = context_change_between(desk.memory, item.before, item.after, item.differences, desk.scale.tokenizer)
+            cost = item.cost(desk.scale.tokenizer)
             risks = self._judge.risks(item.comparison, is_applied, cost)
         except MemtuiError as error:
             return Assessment(

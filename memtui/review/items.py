@@ -11,8 +11,10 @@ from memtui.errors import MemtuiError
 from memtui.git.objects import Commit
 from memtui.git.repository import EntryPair, Repository
 from memtui.history.comparison import Comparison, compare
+from memtui.history.cost import context_change_between
 from memtui.memory.memory import Memory
 from memtui.memory.snapshot import Snapshot, differences_between
+from memtui.memory.tokens import Tokenizer
 from memtui.review.runs.run import Run
 
 
@@ -65,6 +67,18 @@ class Item:
         if self.before.unstored or self.after.unstored:
             return differences_between(self.before, self.after)
         return self.memory.repo.differences(self.before.commit, self.after.commit)
+
+    def cost(self, tokenizer: Tokenizer) -> int:
+        """What it adds to the context. Kept, since the inbox is assessed again after every commit."""
+        if tokenizer not in self._costs:
+            self._costs[tokenizer] = context_change_between(
+                self.memory, self.before, self.after, self.differences, tokenizer
+            )
+        return self._costs[tokenizer]
+
+    @cached_property
+    def _costs(self) -> dict[Tokenizer, int]:
+        return {}
 
     @cached_property
     def comparison(self) -> Comparison:

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from rapidfuzz import fuzz, process
 
-from memtui import wording
+from memtui import cancel, wording
 from memtui.changes.desk import Desk
 from memtui.history.comparison import Change, Comparison, FactChange, compare_commits
 from memtui.history.cost import context_change_between, context_tokens
@@ -49,8 +49,12 @@ class Judge:
 
     @cached_property
     def _texts(self) -> dict[str, str]:
-        documents = ((path, self.current.find_document(path)) for path in self.current.files if is_prose(path))
-        return {path: fold(normalise(document.text)) for path, document in documents if document}
+        texts = {}
+        for path in filter(is_prose, self.current.files):
+            cancel.check()
+            if document := self.current.find_document(path):
+                texts[path] = fold(normalise(document.text))
+        return texts
 
     def rest(self) -> None:
         """Let go of the copy of the whole memory's text, until it is needed again."""

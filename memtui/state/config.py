@@ -99,7 +99,7 @@ def _read() -> dict[str, Any]:
     utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     try:
         return tomllib.loads(data.decode("utf-16" if utf16 else "utf-8-sig"))
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         raise UsageError(f"{config_path()} is not valid TOML: {error}") from error
 
 

@@ -28,7 +28,7 @@ def read_record(file: Path) -> dict[str, Any]:
         return {}
     except OSError as error:
         raise StateError(f"cannot read {file}: {error.strerror}") from error
-    except (ValueError, KeyError, TypeError) as error:
+    except (ValueError, KeyError, TypeError, RecursionError) as error:
         raise damaged(file) from error
     if is_newer:
         raise StateError(f"{file} was written by a newer memtui (format {version}); upgrade memtui to use it")

@@ -1,6 +1,7 @@
 """Random keys, clicks and resizes on the demo while the agent commits. WALK_SEEDS and WALK_STEPS make it longer."""
 
 import os
+import queue
 import random
 import threading
 from collections import Counter
@@ -21,8 +22,8 @@ POOL += ["enter"] * 14 + ["escape"] * 14 + ["down"] * 16 + ["1", "2", "3", "4"] 
 SIZES = [(120, 36), (80, 24), (200, 50), (40, 12)]
 
 
-def keep_committing(repo, stop, landed):
-    while not stop.wait(0.5):
+def keep_committing(repo, turns, landed):
+    while turns.get():
         name = f"journal/walk-{len(landed)}.md"
         repo.write({name: f"---\ndescription: Day {len(landed)}\n---\n- Note {len(landed)}.\n"})
         # Like the agent, try again if git is busy.
@@ -34,16 +35,18 @@ def keep_committing(repo, stop, landed):
 
 @pytest.mark.parametrize("seed", SEEDS)
 async def test_a_random_walk_breaks_nothing(seed, tmp_path):
-    repo, rng, stop, landed = Repo(tmp_path / "demo"), random.Random(seed), threading.Event(), []
+    repo, rng, turns, landed = Repo(tmp_path / "demo"), random.Random(seed), queue.SimpleQueue(), []
     build_demo(repo.path)
     remember_person("Ana")
-    agent = threading.Thread(target=keep_committing, args=(repo, stop, landed), daemon=True)
+    agent = threading.Thread(target=keep_committing, args=(repo, turns, landed), daemon=True)
     agent.start()
     seen = Counter()
     try:
         async with running(repo.path, settled=False) as driver:
             for _ in range(STEPS):
                 roll, (width, height) = rng.random(), driver.app.size
+                if rng.random() < 0.06:
+                    turns.put(True)
                 if roll < 0.02:
                     await driver.pilot.resize_terminal(*rng.choice(SIZES))
                 elif roll < 0.07:  # not on the header or footer, whose links include the avoided keys
@@ -54,10 +57,11 @@ async def test_a_random_walk_breaks_nothing(seed, tmp_path):
                     await driver.until(lambda: not driver.app.keyboard.waiting, "the key to be handled")
                 assert driver.app.failure is None
                 seen[type(driver.view if len(driver.app.screen_stack) == 1 else driver.app.screen).__name__] += 1
-            stop.set()
+            turns.put(False)
+            await driver.until(lambda: not agent.is_alive(), "the agent's last commit")
             await driver.settle()
     finally:
-        stop.set()
+        turns.put(False)
         agent.join(30)
     print(f"{len(landed)} commits by the agent; steps by screen: {dict(seen)}")
     assert STEPS < 1000 or {"MemoryView", "HistoryView", "ReviewView", "HealthView"} <= set(seen)

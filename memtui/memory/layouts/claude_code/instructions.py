@@ -17,7 +17,8 @@ from memtui.memory.layouts.claude_code.places import Place
 from memtui.memory.snapshot import MAX_TEXT_BYTES
 from memtui.state.config import expand_home
 
-_MANAGED = Path("/Library/Application Support/ClaudeCode" if sys.platform == "darwin" else "/etc/claude-code")
+_MANAGED_ON = {"darwin": "/Library/Application Support/ClaudeCode", "win32": "C:/Program Files/ClaudeCode"}
+_MANAGED = Path(_MANAGED_ON.get(sys.platform, "/etc/claude-code"))
 _MAX_HOPS = 4
 _IMPORT = re.compile(r"`[^`\n]*`|(?<!\S)@((?:\\ |[^\s`#])+)")
 

@@ -20,7 +20,7 @@ _LEGACY_MEMORY = re.compile(r"(memory/)?(system|reference)/")
 
 def read_policy(repo: Repository) -> str:
     try:
-        return (repo.common_dir / "letta-memory-layout-policy").read_text(errors="replace").strip()
+        return (repo.common_dir / "letta-memory-layout-policy").read_text("utf-8", errors="replace").strip()
     except OSError:
         return ""
 
