@@ -4,6 +4,7 @@ import os
 import stat
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from memtui.git.log import scope
 from memtui.git.objects import EXECUTABLE, FILE, SYMLINK
@@ -66,8 +67,7 @@ def read_checkout(repo: Repository) -> Checkout:
     return Checkout(current_branch(repo), unfinished_operation(repo), frozenset(paths), upstream, ahead, behind)
 
 
-@dataclass(frozen=True)
-class DiskFile:
+class DiskFile(NamedTuple):
     mode: int
     size: int
     data: bytes | None

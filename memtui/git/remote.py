@@ -1,8 +1,8 @@
 """Which remote a branch belongs to, and when it was last heard from. Reads files only, so a header may ask."""
 
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from memtui.git.checkout import current_branch
 from memtui.git.repository import Repository
@@ -13,8 +13,7 @@ class RemoteError(GitError):
     """The remote could not be used. The message has the next step, and no secret."""
 
 
-@dataclass(frozen=True)
-class Upstream:
+class Upstream(NamedTuple):
     """Where the checked-out branch goes."""
 
     remote: str

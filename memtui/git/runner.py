@@ -8,7 +8,7 @@ from collections.abc import Generator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO
+from typing import IO, NamedTuple
 
 from memtui import cancel
 from memtui.errors import MemtuiError
@@ -40,8 +40,7 @@ class GitError(MemtuiError):
     """git refused or failed."""
 
 
-@dataclass(frozen=True)
-class Result:
+class Result(NamedTuple):
     status: int
     output: bytes
     complaint: str

@@ -1,7 +1,7 @@
 """The parts of a comparison that can be taken or left on their own."""
 
 from collections.abc import Hashable, Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from memtui.history.comparison import Comparison, FactChange, FileChange, Step
 
@@ -9,8 +9,7 @@ PickKey = frozenset[Hashable]
 """The same for a change and for its reverse."""
 
 
-@dataclass(frozen=True)
-class Pick:
+class Pick(NamedTuple):
     """One fact; or, with no fact, what happens to the file itself: a move, or a change that no fact shows."""
 
     key: PickKey

@@ -3,8 +3,7 @@
 import codecs
 import re
 import unicodedata
-from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from memtui.errors import MemtuiError
 
@@ -23,8 +22,7 @@ _MOST_MARKS = 200
 _MANY_MARKS = re.compile(rf"((?:[^\w\x00-\x7f]|[\uff9e\uff9f]){{{_MOST_MARKS}}})")
 
 
-@dataclass(frozen=True, slots=True)
-class Encoding:
+class Encoding(NamedTuple):
     codec: str = "utf-8"
     mark: bytes = b""
 

@@ -2,21 +2,19 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 _KEY = re.compile(r"([^\s:#-][^:]{0,80}):")
 _BLOCK_MARK = re.compile(r"[|>][+-]?")
 
 
-@dataclass(frozen=True, slots=True)
-class Field:
+class Field(NamedTuple):
     key: str
     value: str
     lines: range
 
 
-@dataclass(frozen=True, slots=True)
-class Frontmatter:
+class Frontmatter(NamedTuple):
     fields: tuple[Field, ...] = ()
     end: int = 0
     """The index of the body's first line; 0 if there is no frontmatter."""

@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from memtui import cancel
 from memtui.git.objects import EXECUTABLE
@@ -19,8 +20,7 @@ from memtui.memory.tokens import Tokenizer
 from memtui.state.config import Config
 
 
-@dataclass(frozen=True, slots=True)
-class MemoryFile:
+class MemoryFile(NamedTuple):
     path: str
     tier: Tier
     measure: Measure | None

@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections.abc import Callable, Container, Iterator, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 from urllib.parse import quote, unquote
 
 from memtui.memory.facts import Fact, Kind
@@ -23,8 +23,7 @@ _UNSAFE = re.compile(r"[ ()#%<>]")
 _FOLDER_PAGES = ("MEMORY.md", "SKILL.md", "README.md")
 
 
-@dataclass(frozen=True, slots=True)
-class Link:
+class Link(NamedTuple):
     target: str
     """As written, without a label or an anchor."""
     is_wiki: bool

@@ -1,6 +1,6 @@
 """What is known about one file's content, kept by blob so that nothing is counted twice."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from memtui.errors import MemtuiError
 from memtui.git.objects import Entry
@@ -13,8 +13,7 @@ from memtui.memory.tokens import Tokenizer, estimate
 _MAX_REMEMBERED = 100_000
 
 
-@dataclass(frozen=True, slots=True)
-class Measure:
+class Measure(NamedTuple):
     tokens: int = 0
     characters: int = 0
     description: str = ""

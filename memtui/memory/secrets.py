@@ -2,9 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 # Loading the rules takes a fifth of a second, and most text has nothing that could be a key.
 _WORTH_A_LOOK = re.compile(
@@ -25,8 +24,7 @@ _PLACEHOLDER = re.compile(
 _LONGEST_LINE = 2000
 
 
-@dataclass(frozen=True)
-class Secret:
+class Secret(NamedTuple):
     kind: str
     start: int
     end: int

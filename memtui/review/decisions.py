@@ -2,8 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from memtui.git.objects import Commit
 from memtui.git.repository import Repository
@@ -13,8 +12,7 @@ from memtui.state.operations import Operation, undone_ids
 APPROVED, PARTLY, REJECTED = "approved", "approved in part", "rejected"
 
 
-@dataclass(frozen=True)
-class Decision:
+class Decision(NamedTuple):
     operation: Operation
     verdict: str
     entry: Mapping[str, Any]

@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 from rapidfuzz import fuzz, process
 
@@ -27,8 +27,7 @@ _URL = re.compile(r"\b(?:https?|ftp)://[^\s<>\"'`)\]]{1,500}|\bwww\.[^\s<>\"'`)\
 _MANY_FACTS, _MANY_FILES = 10, 3
 
 
-@dataclass(frozen=True)
-class Risk:
+class Risk(NamedTuple):
     code: str
     weight: int
     text: str

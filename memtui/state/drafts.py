@@ -3,14 +3,13 @@
 import base64
 import hashlib
 import shutil
-from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
+from typing import NamedTuple
 
 from memtui.state.records import StateError, damaged, read_record, write_private, write_record
 
 
-@dataclass(frozen=True)
-class Draft:
+class Draft(NamedTuple):
     path: str
     base: str | None
     """The commit at which the edit began."""

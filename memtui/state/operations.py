@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from memtui.state.records import damaged, read_record, write_record
 
@@ -32,8 +32,7 @@ class Operation:
             raise TypeError("not an operation")
 
 
-@dataclass(frozen=True)
-class Stacks:
+class Stacks(NamedTuple):
     done: Sequence[Operation]
     """Those in effect, oldest first."""
     undone: Sequence[Operation]

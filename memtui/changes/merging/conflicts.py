@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import NamedTuple
 
 from memtui import wording
 from memtui.errors import MemtuiError
@@ -34,8 +35,7 @@ class Choice(StrEnum):
     BOTH = "both"
 
 
-@dataclass(frozen=True)
-class Rewritten:
+class Rewritten(NamedTuple):
     text: str
 
 

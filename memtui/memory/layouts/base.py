@@ -34,8 +34,7 @@ class Tag(StrEnum):
     UNKNOWN = "unknown"
 
 
-@dataclass(frozen=True)
-class Agent:
+class Agent(NamedTuple):
     """The owner of one memory."""
 
     id: str
@@ -46,8 +45,7 @@ class Agent:
     last_active: float = 0
 
 
-@dataclass(frozen=True, slots=True)
-class Attribution:
+class Attribution(NamedTuple):
     tag: Tag
     agent_id: str | None = None
     parent_agent_id: str | None = None
@@ -87,8 +85,7 @@ class Budget:
     """Whose limit it is."""
 
 
-@dataclass(frozen=True)
-class Conversation:
+class Conversation(NamedTuple):
     """What is on disk about one conversation. None is what is not known."""
 
     title: str
@@ -113,8 +110,7 @@ class Turn:
     """For a tool's output, the call that produced it."""
 
 
-@dataclass(frozen=True)
-class Reflecting:
+class Reflecting(NamedTuple):
     """When the agent learns from its conversations, as its harness resolves that."""
 
     trigger: str

@@ -1,13 +1,12 @@
 """The part of a file that a limit keeps from the model."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from memtui.memory.document import Document
 from memtui.memory.facts import Fact
 
 
-@dataclass(frozen=True)
-class Cut:
+class Cut(NamedTuple):
     hidden: tuple[tuple[int, int], ...]
     """Spans of the file's text, in order."""
     loaded: str

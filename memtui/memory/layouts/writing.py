@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from memtui.errors import MemtuiError
 from memtui.git.objects import Person
@@ -10,8 +10,7 @@ from memtui.git.repository import EntryPair
 from memtui.memory.snapshot import Snapshot
 
 
-@dataclass(frozen=True)
-class Revision:
+class Revision(NamedTuple):
     """A change to be judged."""
 
     before: Snapshot
@@ -30,8 +29,7 @@ class Revision:
         )
 
 
-@dataclass(frozen=True, slots=True)
-class Fault:
+class Fault(NamedTuple):
     """A rule that the memory breaks as it stands."""
 
     path: str

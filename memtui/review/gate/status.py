@@ -2,9 +2,8 @@
 
 import os
 import sys
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from memtui.errors import MemtuiError
 from memtui.memory.memory import Memory
@@ -13,8 +12,7 @@ from memtui.review.gate.script import HOOK, digest, is_gate, read_script
 from memtui.review.gate.setting import Setting, read_setting
 
 
-@dataclass(frozen=True)
-class GateStatus:
+class GateStatus(NamedTuple):
     mode: Literal["off", "all", "risky"] = "off"
     since: float | None = None
     trouble: str | None = None

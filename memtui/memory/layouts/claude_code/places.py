@@ -4,9 +4,9 @@ import json
 import os
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 from memtui.errors import UsageError
 from memtui.git.location import locate
@@ -19,8 +19,7 @@ _SUBAGENTS = ("agent-memory", "agent-memory-local")
 _LONGEST_NAME = 200
 
 
-@dataclass(frozen=True)
-class Place:
+class Place(NamedTuple):
     folder: Path
     home: Path
     """Claude Code's config folder."""

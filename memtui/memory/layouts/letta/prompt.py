@@ -4,6 +4,7 @@ import html
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from memtui.errors import MemtuiError
 from memtui.git.objects import SUBMODULE
@@ -18,8 +19,7 @@ _ALWAYS_QUOTED = re.compile(r'[\x00-\x1f\x7f"\\]|^\s')
 _NOT_ASCII = "Letta skips a path with a non-ASCII character, unless the repository has core.quotepath=false."
 
 
-@dataclass(frozen=True)
-class _File:
+class _File(NamedTuple):
     description: str
     body: str
 

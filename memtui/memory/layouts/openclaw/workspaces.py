@@ -3,9 +3,8 @@
 import os
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from memtui.memory.layouts.settings import Settings, as_object, read_settings
 from memtui.state.config import expand_home
@@ -16,8 +15,7 @@ _SHORTER_LIST_SINCE = [2026, 8, 1]
 _USER_LIMIT = 4_000
 
 
-@dataclass(frozen=True)
-class Workspace:
+class Workspace(NamedTuple):
     folder: Path
     name: str = ""
     """Empty if no OpenClaw on this machine uses it."""
