@@ -34,10 +34,6 @@ class ReviewRules:
         """The layout's rules, for a model that is to change this memory."""
         return "Follow the conventions of the files that are there."
 
-    def is_proposal_branch(self, name: str) -> bool:
-        """Whether the agent itself makes branches of this name, and merges them."""
-        return False
-
     def is_proposal_merge(self, commit: Commit) -> bool:
         """Whether this merge brought in one piece of the agent's work."""
         return False

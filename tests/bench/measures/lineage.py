@@ -7,7 +7,7 @@ from unittest.mock import patch
 
 from memtui.history.index import Index
 from tests.bench.workload import Result
-from tests.history.stories import Story
+from tests.history.index.stories import Story
 from tests.repos import Repo
 
 SEEDS = range(100, 120)

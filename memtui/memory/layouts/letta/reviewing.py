@@ -14,7 +14,6 @@ from memtui.memory.layouts.letta.constraints import INDEX
 from memtui.memory.layouts.reviewing import ReviewRules
 from memtui.memory.snapshot import Snapshot
 
-_BRANCH = re.compile(r"letta/(reflection|memory-worker)/.+")
 _MERGE = re.compile(r"merge\((reflection|memory)\)|Merge branch '(letta/|reflection-|defrag-|init-)")
 _LONGEST_RUN_SECONDS = 30 * 60
 _SYSTEM_GUIDANCE = (
@@ -42,9 +41,6 @@ class LettaReviewing(ReviewRules):
     def guidance(self, snapshot: Snapshot) -> str:
         rules = _ROOT_GUIDANCE if INDEX in snapshot.files else _SYSTEM_GUIDANCE
         return f"{rules} Leave read-only files, skills/ and mods/ as they are."
-
-    def is_proposal_branch(self, name: str) -> bool:
-        return bool(_BRANCH.fullmatch(name))
 
     def is_proposal_merge(self, commit: Commit) -> bool:
         return bool(_MERGE.match(commit.subject))

@@ -7,7 +7,7 @@ import pytest
 from memtui.changes.editing import in_form_of
 from memtui.memory.assembling import with_words
 from memtui.memory.document import Document
-from tests.layouts.folders import repository
+from tests.memory.layouts.folders import repository
 
 pytestmark = pytest.mark.parametrize("form", ["NFC", "NFD"])
 

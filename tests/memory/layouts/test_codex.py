@@ -1,6 +1,6 @@
 import json
 
-from tests.layouts.folders import CODEX, contents, folder, listed, repository, tiers
+from tests.memory.layouts.folders import CODEX, contents, folder, listed, repository, tiers
 from tests.repos import invoke
 
 

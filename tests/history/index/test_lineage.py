@@ -1,7 +1,7 @@
 import pytest
 
 from memtui.history.index import Index, updating
-from tests.history.stories import Story
+from tests.history.index.stories import Story
 from tests.repos import Repo, note
 
 REFLECTION = "Reflection Subagent <agent-2@letta.com>"

@@ -9,7 +9,7 @@ from memtui.review.gate import GateStatus, gate_status, switching
 from memtui.review.gate.setting import gate_folder
 from tests.git.writing import hook, state
 from tests.repos import V1, Repo, invoke
-from tests.review.test_gate import MEANWHILE, assert_at, merge, propose
+from tests.review.gate.test_holding import MEANWHILE, assert_at, merge, propose
 
 AGENT_SHELL = {"LETTA_AGENT_ID": "agent-x"}
 

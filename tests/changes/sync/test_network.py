@@ -7,7 +7,7 @@ import pytest
 from memtui import cancel
 from memtui.git import remote_transfer
 from memtui.git.remote import last_fetch
-from tests.sync.servers import BASIC, TOKEN
+from tests.changes.sync.servers import BASIC, TOKEN
 
 
 def script(file, text):

@@ -8,8 +8,8 @@ from memtui.changes.desk import Desk
 from memtui.memory.measure import Scale
 from memtui.memory.tokens import Tokenizer
 from memtui.state.config import load_config
+from tests.changes.sync.servers import TOKEN, GitServer
 from tests.repos import AGENT_ID, V1, Repo
-from tests.sync.servers import TOKEN, GitServer
 
 ADDRESS = f"v1/git/{AGENT_ID}/state.git"
 

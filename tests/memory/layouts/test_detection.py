@@ -5,7 +5,7 @@ import pytest
 from memtui.cli.root import LAYOUT_NAMES
 from memtui.memory.layouts import BY_NAME
 from memtui.memory.opening import enclosing_memory, open_memory
-from tests.layouts.folders import CLAUDE, CODEX, OPENCLAW, folder, repository
+from tests.memory.layouts.folders import CLAUDE, CODEX, OPENCLAW, folder, repository
 from tests.repos import V1, V2, invoke, note
 
 

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from memtui.memory.layouts.openclaw.trimming import length, trim
-from tests.layouts.folders import OPENCLAW, contents, folder, items, listed, repository, tiers, unseen
+from tests.memory.layouts.folders import OPENCLAW, contents, folder, items, listed, repository, tiers, unseen
 from tests.repos import invoke
 
 CONFIG = """// JSON5

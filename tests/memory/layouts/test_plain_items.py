@@ -12,7 +12,7 @@ from memtui.memory.document import Document
 from memtui.review.pins import pinned_texts
 from memtui.state.marks import MarkStore
 from memtui.ui.draw.markdown import rendered_lines
-from tests.layouts.folders import repository
+from tests.memory.layouts.folders import repository
 
 TEA, PORTO = "Ana likes green tea.", "She lives in Porto."
 LIST = "# Ana\n\n- One. Two.\n  Three\n  1. Four! Five.\n\n* Six. Seven.\n\nEight. Nine.\n"
