@@ -120,7 +120,7 @@ SCENES = {
     "copy": Scene("2 y"),
     "move": Scene("@system/project/orchard m", picture=True),
     "move_warning": Scene("@system/persona m"),
-    "rename_refused": Scene("@system/licence r backspace backspace backspace =-2.md"),
+    "rename_refused": Scene("@system/licence r backspace backspace backspace minus 2 full_stop m d"),
     "forget_fact": Scene("@system/rules enter j j j j j x"),
     "new": Scene("@people/drowsy n"),
     "edit": Scene("@system/rules e down down down down down down down end =_Twice."),

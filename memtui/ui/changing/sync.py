@@ -51,7 +51,10 @@ async def sync_with_remote(session: Session) -> None:
         for title, commits in (("Incoming", latest[0].incoming), ("Outgoing", latest[0].outgoing)):
             if commits:
                 lines.append(Line(title, "heading").add(f"  {wording.count(len(commits), 'commit')}", "muted"))
-                lines += [commit_row(Moment(each, NODE), session.layout, "", width) for each in commits[:_LISTED]]
+                lines += [
+                    commit_row(Moment(each, NODE), session.layout, "", width, author_from=0)
+                    for each in commits[:_LISTED]
+                ]
         return lines
 
     if await fetch(session):

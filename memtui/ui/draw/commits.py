@@ -25,7 +25,9 @@ _REASON_ROWS = 4
 _ROOMY = 100
 
 
-def commit_row(moment: Moment, layout: Layout, cost: str, width: int, graph_width: int = 1) -> Line:
+def commit_row(
+    moment: Moment, layout: Layout, cost: str, width: int, graph_width: int = 1, author_from: int = _ROOMY
+) -> Line:
     commit = moment.commit
     tag = layout.attribute(commit).tag
     line = Line()
@@ -37,7 +39,7 @@ def commit_row(moment: Moment, layout: Layout, cost: str, width: int, graph_widt
     line.add(without_type(commit.subject)[:300])
     if not commit.subject:
         line.add("(no message)", "muted italic")
-    right = Line("  ") + Line(commit.author.name, "muted").fit(20) if width >= _ROOMY else Line()
+    right = Line("  ") + Line(commit.author.name, "muted").fit(20) if width >= author_from else Line()
     ink = "faint" if cost == "0" else "good" if "−" in cost else "warning"
     return line.against(right.add(f" {cost:>7} " if width >= 56 else f" {cost}", ink), width)
 
