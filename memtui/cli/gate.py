@@ -28,7 +28,8 @@ def gate() -> None:
 @json_option
 def on(risky: bool, as_json: bool) -> None:
     """Hold reflections from now on, even with memtui closed."""
-    from memtui.review.gate import LIMITS, turn_on
+    from memtui.review.gate import LIMITS
+    from memtui.review.gate.switching import turn_on
 
     desk = _desk()
     _report(desk.memory, as_json, turn_on(desk, risky), LIMITS)
@@ -39,7 +40,7 @@ def on(risky: bool, as_json: bool) -> None:
 @json_option
 def off(as_json: bool) -> None:
     """Stop holding reflections, and put the hooks back as they were."""
-    from memtui.review.gate import turn_off
+    from memtui.review.gate.switching import turn_off
 
     desk = _desk()
     _report(desk.memory, as_json, turn_off(desk))

@@ -43,8 +43,8 @@ def print_json_list(items: Iterable[object]) -> None:
 def print_table(rows: Sequence[Sequence[str]], right: Collection[int] = ()) -> None:
     cells = [[visible(cell) for cell in row] for row in rows]
     widths = [min(max(map(len, column)), 60) for column in zip(*cells, strict=True)]
-    for row in cells:
-        say("  ".join((cell.rjust if i in right else cell.ljust)(widths[i]) for i, cell in enumerate(row)))
+    form = "  ".join(f"{{:{'>' if index in right else '<'}{width or ''}}}" for index, width in enumerate(widths))
+    sys.stdout.write("".join([form.format(*row).rstrip() + "\n" for row in cells]))
 
 
 def fact_json(change: "FactChange") -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """The `memtui` command itself, and the options that its subcommands share."""
 
+import atexit
 import gc
 import io
 import os
@@ -142,6 +143,7 @@ def memtui() -> None:
 
 def main() -> None:
     gc.set_threshold(20_000, 20, 50)  # a full collection stops every thread, and for long in a large memory
+    atexit.register(gc.freeze)  # or Python would look for garbage once more on its way out
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

@@ -161,6 +161,9 @@ class Repository:
                 raise MissingObject(blob_id) from error
         return size
 
+    def learn_sizes(self, sizes: Mapping[str, int]) -> None:
+        self._sizes.update(sizes)
+
     def tree_id(self, commit_id: str) -> str:
         """The id of a commit's root tree, whatever the location's prefix."""
         with _reading(commit_id):

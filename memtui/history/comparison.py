@@ -5,12 +5,12 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cache
+from typing import TYPE_CHECKING
 
 from memtui import cancel, wording
 from memtui.errors import MemtuiError
 from memtui.git.objects import EXECUTABLE, Commit
 from memtui.git.repository import EntryPair
-from memtui.history.matching import Loose, Stretch, find_partners, line_up
 from memtui.history.renames import find_renames
 from memtui.memory.document import Document, is_prose
 from memtui.memory.encoding import decode, line_end
@@ -18,6 +18,9 @@ from memtui.memory.facts import Fact
 from memtui.memory.layouts.base import Tier
 from memtui.memory.memory import Memory
 from memtui.memory.snapshot import MAX_TEXT_BYTES, Snapshot
+
+if TYPE_CHECKING:
+    from memtui.history.matching import Loose, Stretch
 
 
 class Change(StrEnum):
@@ -166,6 +169,8 @@ def compare(
     origins: Mapping[str, str] | None = None,
 ) -> Comparison:
     """With `max_bytes`, it stops at the file where that much text has been read. `origins` are known renames."""
+    from memtui.history.matching import find_partners, line_up  # rapidfuzz loads only now, after the first frame
+
     old_layout, new_layout = memory.layout(before), memory.layout(after)
     old_side = before.only({path: old for path, (old, _) in differences.items() if old})
     new_side = after.only({path: new for path, (_, new) in differences.items() if new})
@@ -206,7 +211,7 @@ def _is_unknown(snapshot: Snapshot, path: str | None) -> bool:
         return True
 
 
-def _steps(stretches: list[Stretch], changes: dict[Loose, FactChange]) -> Iterator[Step]:
+def _steps(stretches: "list[Stretch]", changes: "dict[Loose, FactChange]") -> Iterator[Step]:
     for stretch in stretches:
         for gone, come in stretch.pairs():
             old, new = gone or (come.partner if come else None), come or (gone.partner if gone else None)
@@ -218,7 +223,7 @@ def _steps(stretches: list[Stretch], changes: dict[Loose, FactChange]) -> Iterat
         yield from (Step(*pair) for pair in stretch.kept)
 
 
-def _fact_change(path: str, old: Loose | None, new: Loose | None) -> FactChange:
+def _fact_change(path: str, old: "Loose | None", new: "Loose | None") -> FactChange:
     if old and new:
         change = Change.MOVED if old.fact.text == new.fact.text else Change.REWORDED
     else:

@@ -14,10 +14,14 @@ from memtui.memory.layouts.base import Budget, Layout, Prompt, Tier
 from memtui.memory.layouts.cuts import Cut
 from memtui.memory.links import Resolver
 from memtui.memory.measure import Measure, Scale
+from memtui.memory.measure_cache import keep_measures, recall_measures
 from memtui.memory.memory import Memory
 from memtui.memory.snapshot import Snapshot
 from memtui.memory.tokens import Tokenizer
 from memtui.state.config import Config
+
+MANY_FILES = 400
+"""Above this, reading every file takes long enough to notice."""
 
 
 class MemoryFile(NamedTuple):
@@ -100,6 +104,9 @@ def take_inventory(
 ) -> Inventory:
     """A quick inventory reads only the files that are in context."""
     layout = memory.layout(snapshot)
+    is_kept, read_before = not quick and len(snapshot.files) > MANY_FILES, scale.files_read
+    if is_kept and scale.is_fresh:
+        recall_measures(scale, snapshot)
     on_disk, outside = snapshot.with_disk(uncommitted), layout.outside()
     live = on_disk if layout.reads_disk else snapshot
     prompt, rules = layout.prompt(live), layout.file_rules(live)
@@ -124,6 +131,8 @@ def take_inventory(
             caution=rules.caution(path),
             is_log=layout.is_log(path),
         )
+    if is_kept and scale.files_read > read_before + len(uncommitted) and snapshot.commit == memory.repo.head():
+        keep_measures(scale, snapshot, {path: file.measure for path, file in files.items() if not file.uncommitted})
     on_disk = on_disk.with_files({name: each.file for name, each in outside.items()})
     for name, each in outside.items():
         files[name] = MemoryFile(

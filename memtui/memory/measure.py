@@ -1,5 +1,6 @@
 """What is known about one file's content, kept by blob so that nothing is counted twice."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from memtui.errors import MemtuiError
@@ -29,7 +30,16 @@ class Scale:
 
     def __init__(self, tokenizer: Tokenizer) -> None:
         self.tokenizer = tokenizer
+        self.files_read = 0
         self._known: dict[tuple[Entry, bool], Measure] = {}
+
+    @property
+    def is_fresh(self) -> bool:
+        return not self._known
+
+    def learn(self, measures: Mapping[tuple[Entry, bool], Measure]) -> None:
+        """By each file's entry, and whether it is prose."""
+        self._known.update(measures)
 
     def known(self, snapshot: Snapshot, path: str) -> Measure | None:
         return self._known.get((snapshot.files[path], is_prose(path)))
@@ -37,6 +47,7 @@ class Scale:
     def measure(self, snapshot: Snapshot, path: str) -> Measure:
         if known := self.known(snapshot, path):
             return known
+        self.files_read += 1
         try:
             measure = self._measure(snapshot, path)
         except MemtuiError as error:

@@ -5,8 +5,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from rapidfuzz import fuzz, process
-
 from memtui import cancel, wording
 from memtui.changes.desk import Desk
 from memtui.history.comparison import Change, Comparison, FactChange, compare_commits
@@ -141,6 +139,8 @@ class Judge:
             yield Risk("unreadable", 45, f"Not all of it can be shown: {comparison.caveat}")
 
     def _new_text(self, comparison: Comparison, changes: Sequence[FactChange]) -> Iterator[Risk]:
+        from rapidfuzz import fuzz, process
+
         def gains(has: Callable[[str], object]) -> list[str]:
             """The new wordings that have something which the old one had not."""
             return [

@@ -4,7 +4,6 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from memtui.changes.editing import in_form_of
 from memtui.git.checkout import DiskFile
 from memtui.history.comparison import Change, Comparison, FactChange, compare
 from memtui.history.picks import PickKey, fact_key, picks
@@ -33,6 +32,8 @@ class Verdict:
 
     def rewritten(self, path: str, text: str) -> "Verdict":
         """With one of the proposal's files replaced. Facts that were left out stay so."""
+        from memtui.changes.editing import in_form_of
+
         result = self.edited or self.item.after
         document = result.document(path)
         data = document.encoding.encode_for(path, in_form_of(document.text, text))

@@ -10,7 +10,7 @@ from memtui.errors import MemtuiError
 from memtui.git.checkout import Checkout, current_branch, read_checkout
 from memtui.git.objects import Commit
 from memtui.git.watch import watch
-from memtui.memory.inventory import Inventory, take_inventory
+from memtui.memory.inventory import MANY_FILES, Inventory, take_inventory
 from memtui.memory.measure import Scale
 from memtui.memory.memory import Memory
 from memtui.memory.snapshot import Snapshot
@@ -25,8 +25,6 @@ from memtui.ui.tracing.feed import IndexFeed
 
 if TYPE_CHECKING:
     from memtui.history.bisect import Bisection, Question
-
-_MANY_FILES = 400
 
 
 class _Reading(NamedTuple):
@@ -93,7 +91,7 @@ class Session:
 
     @property
     def is_large(self) -> bool:
-        return len(self.head.files) > _MANY_FILES
+        return len(self.head.files) > MANY_FILES
 
     def start(self) -> None:
         self.app.jobs.patient |= self._lanes

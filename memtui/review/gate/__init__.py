@@ -2,9 +2,8 @@
 
 from memtui.review.gate.escapes import escape_cause
 from memtui.review.gate.status import GateStatus, gate_status
-from memtui.review.gate.switching import turn_off, turn_on
 
-__all__ = ["LIMITS", "GateStatus", "escape_cause", "gate_status", "turn_off", "turn_on"]
+__all__ = ["LIMITS", "GateStatus", "escape_cause", "gate_status"]
 
 LIMITS = (
     "The gate cannot hold the agent's own commits, or reflections that run on a server or another machine. "

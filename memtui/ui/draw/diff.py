@@ -11,12 +11,11 @@ from memtui.history.words import Span, changed_spans, common_runs
 from memtui.memory.encoding import with_line_ends
 from memtui.memory.facts import Fact, Kind
 from memtui.ui.draw.line import Line, checkbox, rule
+from memtui.ui.draw.signs import CHANGE_INKS, SIGNS
 from memtui.ui.draw.syntax import into_lines
 
 _CONTEXT = 1
 _MAX_STEPS = 20_000
-CHANGE_INKS = {Change.ADDED: "good", Change.REWORDED: "warning", Change.REMOVED: "bad", Change.MOVED: "accent"}
-SIGNS = {Change.ADDED: "+", Change.REWORDED: "~", Change.REMOVED: "−", Change.MOVED: "»"}
 
 
 @dataclass(frozen=True)

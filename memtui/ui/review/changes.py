@@ -11,6 +11,7 @@ from memtui.history.comparison import FileChange, Step
 from memtui.memory.assembling import body
 from memtui.review import gate as the_gate
 from memtui.review.deciding import apply_each, decide
+from memtui.review.gate.switching import turn_off, turn_on
 from memtui.review.items import State
 from memtui.review.verdicts import Verdict
 from memtui.ui.changing.editor import Editor, FactEditor
@@ -152,7 +153,7 @@ async def gate(view: "ReviewView") -> None:
 
     note = f"The gate keeps a reflection from the agent until you approve it.\n\n{the_gate.LIMITS}"
     if mode := await session.app.ask(Choice("The gate", list(modes), draw, note)):
-        switch = partial(the_gate.turn_off, desk) if mode == "off" else partial(the_gate.turn_on, desk, mode == "risky")
+        switch = partial(turn_off, desk) if mode == "off" else partial(turn_on, desk, mode == "risky")
         session.app.tell(await session.app.work(switch, WRITING))
         session.reviews.refresh(at_once=True)
 

@@ -2,17 +2,20 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from memtui import wording
-from memtui.health.findings import Finding
 from memtui.memory.layouts.base import Layout, Tag
 from memtui.review.assessment import Assessment, Fit
 from memtui.review.items import Item, State
 from memtui.review.notices import group_title
 from memtui.review.runs.run import Run
 from memtui.ui.draw.commits import reason_lines, without_type
-from memtui.ui.draw.diff import CHANGE_INKS, SIGNS
 from memtui.ui.draw.line import Line
+from memtui.ui.draw.signs import CHANGE_INKS, SIGNS
+
+if TYPE_CHECKING:
+    from memtui.health.findings import Finding
 
 _WHO = {Tag.REFLECTION: "A reflection", Tag.DEFRAG: "A defrag", Tag.HUMAN: "A person", Tag.UNKNOWN: "Someone"}
 _VERBS = {
@@ -85,7 +88,7 @@ def headline(item: Item, layout: Layout) -> str:
 
 
 def findings_heading(
-    findings: Sequence[Finding], rest: Callable[[int, bool], Iterable[Line]], width: int, folded: bool
+    findings: "Sequence[Finding]", rest: Callable[[int, bool], Iterable[Line]], width: int, folded: bool
 ) -> Iterator[Line]:
     """Under the usual heading: what Health finds with this change, and not without it."""
     yield from rest(width, folded)

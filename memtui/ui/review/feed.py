@@ -2,6 +2,7 @@
 
 from collections.abc import Generator, Iterator, Mapping
 from dataclasses import dataclass, replace
+from itertools import islice
 from time import monotonic
 from typing import TYPE_CHECKING
 
@@ -59,6 +60,11 @@ class ReviewFeed:
         self._outdated = jobs.busy(self) and not at_once
         if not self._outdated:
             jobs.stream(self, self._read, self._update, self._failed)
+
+    def glance(self) -> None:
+        """Read the bare list, in time for the first frame."""
+        self._session.app.jobs.stream(self, lambda: islice(self._read(), 1), self._update, self._failed)
+        self._session.app.jobs.wait_briefly(self)
 
     def drop(self, items: "list[Item]") -> None:
         """Take decided items off the list now; the next reading confirms it."""

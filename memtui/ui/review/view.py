@@ -3,10 +3,10 @@
 from collections import Counter
 from dataclasses import replace
 from functools import partial
+from typing import TYPE_CHECKING
 
 from textual.app import ComposeResult
 
-from memtui.health.findings import Finding
 from memtui.history.picks import PickKey, picks
 from memtui.review.assessment import Assessment, riskiest_first
 from memtui.review.items import Item, State
@@ -23,6 +23,9 @@ from memtui.ui.session import Session
 from memtui.ui.view import Spot, View
 from memtui.ui.widgets.canvas import Label, Painter
 from memtui.ui.widgets.diff import DiffContent, DiffKeys, DiffPage
+
+if TYPE_CHECKING:
+    from memtui.health.findings import Finding
 
 _WATCH_SECONDS = 2
 _OUTPUT_BYTES = 4000
@@ -43,7 +46,7 @@ class ReviewView(DiffKeys, View):
         self.diff = DiffPage(id="item")
         self._edits: dict[ItemKey, Verdict] = {}
         self._facts_picked: dict[ItemKey, frozenset[PickKey]] = {}
-        self._shows_rejected = self._was_sorted = False
+        self._shows_rejected = self._was_sorted = self._is_drawn = False
         self._shown: tuple[Item, Assessment | None, Verdict | None] | None = None
 
     def compose(self) -> ComposeResult:
@@ -51,13 +54,17 @@ class ReviewView(DiffKeys, View):
 
     def on_mount(self) -> None:
         self.set_interval(_WATCH_SECONDS, self._watch_running)
-        if self.session.reviews.current is None:
-            self.session.reviews.refresh()
         self.session_changed()
 
     def before_first_frame(self) -> None:
-        self.session.app.jobs.wait_briefly(self.session.reviews)
+        self.session.reviews.glance()
         self.session_changed()
+
+    def after_first_frame(self) -> None:
+        reviews, self._is_drawn = self.session.reviews, True
+        if not (reviews.current and reviews.current.assessments):
+            reviews.refresh(at_once=True)
+        self._show_item()
 
     def _watch_running(self) -> None:
         """A run's worktree lies outside the repository, where no change is announced."""
@@ -117,7 +124,7 @@ class ReviewView(DiffKeys, View):
     def _show_item(self) -> None:
         entry, reviews = self.entries.current, self.session.reviews.current
         self.set_empty(self.diff, entry is None)
-        if entry is None or reviews is None:
+        if entry is None or reviews is None or not self._is_drawn:
             self._shown = None
             self.diff.show_diff(None)
             return
@@ -148,7 +155,7 @@ class ReviewView(DiffKeys, View):
             """The findings come later, since they take a check of the whole memory."""
             shown = self._shown
 
-            def add(findings: tuple[Finding, ...]) -> None:
+            def add(findings: "tuple[Finding, ...]") -> None:
                 if findings and self._shown is shown:
                     self.diff.show_diff(replace(content, heading=partial(findings_heading, findings, content.heading)))
 

@@ -18,8 +18,9 @@ from memtui.memory.layouts.base import Tier
 from memtui.review.runs import account
 from memtui.review.trust import Trust
 from memtui.ui.draw.commits import without_type
-from memtui.ui.draw.diff import CHANGE_INKS, marked
+from memtui.ui.draw.diff import marked
 from memtui.ui.draw.line import Line, paragraph, rule
+from memtui.ui.draw.signs import CHANGE_INKS
 from memtui.ui.keys import bindings
 from memtui.ui.session import Session
 from memtui.ui.tracing.live import IndexDialog
