@@ -9,8 +9,9 @@ from functools import cached_property
 from rapidfuzz import process
 from rapidfuzz.distance import Indel
 
-from memtui.history.words import MOST_COMPARED, common_runs, content_words, likeness
+from memtui.history.words import common_runs, content_words, likeness
 from memtui.memory.facts import Fact, Kind
+from memtui.memory.limits import MOST_COMPARED
 
 # The farther apart two facts are, the more alike they must be to count as one.
 _SAME_PLACE, _SAME_FILE, _ANYWHERE = 0.45, 0.65, 0.75

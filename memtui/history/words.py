@@ -16,8 +16,6 @@ _FILLER = frozenset(
 )
 _ENDING = re.compile(r"(?<=[a-z]{3})(?:ing|ed|es|e|s)$")
 _MAX_CELLS = 200_000_000  # rapidfuzz keeps one bit for each pair of items
-MOST_COMPARED = 30_000
-"""The characters of a fact that decide how alike it is to another: comparing takes quadratic time."""
 
 Span = tuple[int, int]
 

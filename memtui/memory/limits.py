@@ -6,6 +6,8 @@ from itertools import islice
 MOST_PIECES = 100_000
 TOO_MANY_PIECES = f"too large to show: it has over {MOST_PIECES:,} lines and sentences"
 _END = re.compile(r"""[.!?…][)\]"'”’»*_`]{0,4}[^\S\r\n]|[。！？]|\r\n?|\n""")
+MOST_COMPARED = 30_000
+"""The characters of a fact that decide how alike it is to another: comparing takes quadratic time."""
 
 
 def has_too_many_pieces(text: str) -> bool:

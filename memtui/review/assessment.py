@@ -33,9 +33,9 @@ class Fit(StrEnum):
 
 
 FIT_WORDS = {
-    Fit.CLEAN: "merges cleanly",
+    Fit.CLEAN: "ready to approve",
     Fit.CONFLICT: "conflicts with the memory",
-    Fit.UNCOMMITTED: "has uncommitted work in its worktree",
+    Fit.UNCOMMITTED: "left unfinished",
     Fit.NOTHING: "changes nothing",
     Fit.BLOCKED: "cannot be approved",
 }
@@ -64,9 +64,9 @@ class Assessment:
 
 
 class Assessor:
-    def __init__(self, desk: Desk, inbox: Inbox, checker: "Checker | None" = None) -> None:
+    def __init__(self, desk: Desk, inbox: Inbox, checker: "Callable[[], Checker] | None" = None) -> None:
         """A `checker` that has seen this memory makes the first findings much quicker."""
-        self._desk, self._checker = desk, checker
+        self._desk, self._given_checker = desk, checker
         self.pins = pinned_texts(desk.memory, inbox.record.pins)
         self._judge = Judge(desk, desk.memory.snapshot(inbox.head), self.pins, inbox.decisions.refused_texts())
         self.exact = desk.scale.tokenizer.exact
@@ -109,10 +109,13 @@ class Assessor:
             before = context_tokens(self._desk.memory, item.before, self._desk.scale.tokenizer)
         return before, before + assessment.cost
 
-    def _findings(self, item: Item) -> "tuple[Finding, ...]":
+    @cached_property
+    def _checker(self) -> "Checker":
         from memtui.health.checker import Checker
 
-        self._checker = self._checker or Checker(self._desk)
+        return self._given_checker() if self._given_checker else Checker(self._desk)
+
+    def _findings(self, item: Item) -> "tuple[Finding, ...]":
         try:
             if item.state is State.APPLIED:
                 return self._checker.would_add(item.before, item.after)

@@ -32,8 +32,8 @@ class Inbox:
         return sum(item.state is not State.RUNNING for item in self.items)
 
 
-def read_inbox(desk: Desk, thorough: bool = True) -> Inbox:
-    """It also remembers what it saw, and keeps that from garbage collection; nothing else changes."""
+def read_inbox(desk: Desk, thorough: bool = True, remember: bool = True) -> Inbox:
+    """To `remember` is to note what it saw, and keep that from garbage collection. Nothing else changes."""
     memory, ledger, head = desk.memory, Ledger(desk.memory), desk.repo.head()
     record, decisions = ledger.read(), Decisions(desk.repo, desk.log.read())
     if head is None:
@@ -44,7 +44,7 @@ def read_inbox(desk: Desk, thorough: bool = True) -> Inbox:
     copy_watched(memory, ledger.vault, decisions)
     lost = [item for item in lost_items(memory, head, ledger.vault, decisions) if _is_missed(desk, item)]
     new = [item for item in unmerged if item.id not in record.seen and item.commits and item.problem is None]
-    if new or not record.start or record.packs != proposals.packs:
+    if remember and (new or not record.start or record.packs != proposals.packs):
         with suppress(MemtuiError):  # a read-only repository can still be reviewed
             refs.keep(desk.repo, [start["commit"]] * (not record.start) + [item.id for item in new])
         with ledger.changing() as record:

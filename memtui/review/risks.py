@@ -10,10 +10,10 @@ from memtui.changes.desk import Desk
 from memtui.history.comparison import Change, Comparison, FactChange, compare_commits
 from memtui.history.cost import context_change_between, context_tokens
 from memtui.history.filters import fold
-from memtui.history.words import MOST_COMPARED
 from memtui.memory.document import is_prose
 from memtui.memory.facts import Kind, normalise
 from memtui.memory.layouts.base import Tier
+from memtui.memory.limits import MOST_COMPARED
 from memtui.memory.rules import is_standing_rule
 from memtui.memory.secrets import find_secrets, masked
 from memtui.memory.snapshot import Snapshot

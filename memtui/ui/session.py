@@ -173,7 +173,7 @@ class Session:
         yield None
 
     def _quickly(self, memory: Memory, head: Snapshot) -> _Reading:
-        inventory = take_inventory(memory, head, self.scale, self.config)
+        inventory = take_inventory(memory, head, self.scale, self.config, quick=True)
         return _Reading(memory, head.commit, head, self.checkout, inventory)
 
     def _best_scale(self) -> Scale:

@@ -148,7 +148,9 @@ class View(Widget):
         """With nothing to select, the list takes the room of its details, and their focus."""
         if is_empty and details.has_focus:
             self.screen.set_focus(self.main_list)
-        self.set_class(is_empty, "-empty")
+        if is_empty != self.has_class("-empty"):
+            self.set_class(is_empty, "-empty")
+            self.refresh_bindings()  # for the footer
 
     def no_match(self, thing: str) -> str:
         return f"No {thing} matches.\n{self.key_name('back')}\tclear the filter"

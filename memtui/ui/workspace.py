@@ -15,6 +15,7 @@ from memtui.ui.view import Reopen, ShowFact, ShowHistory, View
 from memtui.ui.widgets.canvas import Label, Painter, Pane
 
 VIEWS = ("memory", "history", "review", "health")
+_NEED_A_SELECTION = {"approve", "reject", "edit", "pick", "next_item", "lineage", "fix", "dismiss"}
 _HEAD_START_SECONDS = 0.6
 """How long the screen in front has the interpreter to itself."""
 
@@ -136,7 +137,7 @@ class Workspace(Screen[None], inherit_bindings=False):
         hints = [
             Line().add(f" {display(keys[0])}", "key", link=key_id).add(f" {KEYS[key_id].hint}  ", "muted", link=key_id)
             for key_id, keys in live_keys(self).items()
-            if KEYS[key_id].hint
+            if KEYS[key_id].hint and not (key_id in _NEED_A_SELECTION and self.view.has_class("-empty"))
         ]
         if self.focused and self.focused.id == "filter":
             hints = [

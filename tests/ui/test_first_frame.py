@@ -27,7 +27,7 @@ jobs._BRIEF_SECONDS = 30
 Workspace._start = report
 main()
 """
-SLOW_TO_IMPORT = {"tiktoken", "detect_secrets", "watchfiles", "jinja2", "memtui.health.rules"}
+SLOW_TO_IMPORT = {"tiktoken", "detect_secrets", "watchfiles", "jinja2", "filelock", "memtui.health.rules"}
 
 
 def first_frame(repo, view, file):

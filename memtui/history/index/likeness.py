@@ -6,7 +6,8 @@ from functools import cached_property, lru_cache
 
 from rapidfuzz.distance import LCSseq
 
-from memtui.history.words import MOST_COMPARED, common_runs, content_words
+from memtui.history.words import common_runs, content_words
+from memtui.memory.limits import MOST_COMPARED
 
 # The farther apart two facts are, the more alike they must be to count as one.
 SAME_PLACE, SAME_FILE, ANYWHERE = 0.45, 0.55, 0.62

@@ -62,20 +62,23 @@ class MemoryView(View):
 
     def before_first_frame(self) -> None:
         self.session.glance()
-        if self.session.inventory:
-            self.session_changed()
+        if inventory := self.session.inventory:
+            self._show_inventory(inventory)
         else:
             self.session.app.jobs.run(self, partial(sketch_tree, self.session), self._show_tree)
         self.session.app.jobs.wait_briefly(self)
 
     def session_changed(self) -> None:
         if inventory := self.session.inventory:
-            tokenizer = inventory.tokenizer
-            self.gauge.label(f"Budget · {inventory.budget.source}", "" if tokenizer.exact else f"≈ is {tokenizer.name}")
-            self.gauge.redraw()
+            self._show_inventory(inventory)
             self.recent.count_costs()
-            self._build_tree(inventory)
             self.feed_changed(self.session.reviews)
+
+    def _show_inventory(self, inventory: Inventory) -> None:
+        tokenizer = inventory.tokenizer
+        self.gauge.label(f"Budget · {inventory.budget.source}", "" if tokenizer.exact else f"≈ is {tokenizer.name}")
+        self.gauge.redraw()
+        self._build_tree(inventory)
 
     def feed_changed(self, feed: object) -> None:
         session, reviews = self.session, self.session.reviews.current

@@ -63,7 +63,7 @@ class ReviewFeed:
 
     def glance(self) -> None:
         """Read the bare list, in time for the first frame."""
-        self._session.app.jobs.stream(self, lambda: islice(self._read(), 1), self._update, self._failed)
+        self._session.app.jobs.stream(self, lambda: islice(self._read(remember=False), 1), self._update, self._failed)
         self._session.app.jobs.wait_briefly(self)
 
     def drop(self, items: "list[Item]") -> None:
@@ -77,14 +77,14 @@ class ReviewFeed:
             self._session.announce(self)
         self.refresh(at_once=True)
 
-    def _read(self) -> Iterator[Reviews]:
+    def _read(self, remember: bool = True) -> Iterator[Reviews]:
         from memtui.changes.desk import Desk
         from memtui.git.refs import pack_names
         from memtui.review.inbox import read_inbox
 
         session = self._session
         desk = Desk(session.memory, session.config, session.scale)
-        inbox = read_inbox(desk, thorough=False)
+        inbox = read_inbox(desk, thorough=False, remember=remember)
         reviews = yield from self._assess(desk, inbox)
         if inbox.head and inbox.record.packs != pack_names(desk.repo):
             reviews = yield from self._assess(desk, read_inbox(desk))
@@ -97,7 +97,7 @@ class ReviewFeed:
         # An item that is the same keeps its object, and with it the comparison that was worked out.
         same = {key_of(item): item for item in earlier.inbox.items if item.state != "running"} if earlier else {}
         inbox = replace(inbox, items=tuple(_reused(item, same.get(key_of(item))) for item in inbox.items))
-        assessor = Assessor(desk, inbox, self._session.health.checker if self._session.health.is_on else None)
+        assessor = Assessor(desk, inbox, lambda: self._session.health.checker)
         assessments = dict(earlier.assessments) if earlier else {}
         pause = monotonic() + 0.08
         if earlier is None:
