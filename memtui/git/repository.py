@@ -7,19 +7,12 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Literal
 
-import pygit2
-from pygit2.enums import ObjectType, RepositoryOpenFlag
-
 from memtui.errors import UsageError
+from memtui.git.libgit2 import pygit2
 from memtui.git.limits import Tally
 from memtui.git.location import Location
 from memtui.git.objects import EXECUTABLE, FILE, FOLDER, SUBMODULE, SYMLINK, Entry
 from memtui.git.runner import Git, GitError
-
-# libgit2's defaults would keep most of a large repository in memory.
-pygit2.settings.cache_max_size(8 << 20)
-pygit2.settings.mwindow_size = 4 << 20
-pygit2.settings.mwindow_mapped_limit = 16 << 20
 
 EntryPair = tuple[Entry | None, Entry | None]
 _UNREADABLE = (KeyError, ValueError, OSError, pygit2.GitError)
@@ -54,7 +47,7 @@ class Repository:
         self._sizes: dict[str, int] = {}
         self.git = Git(location.root, location.git_dir)
         try:
-            self._repo = pygit2.Repository(location.git_dir, RepositoryOpenFlag.NO_SEARCH)
+            self._repo = pygit2.Repository(location.git_dir, pygit2.enums.RepositoryOpenFlag.NO_SEARCH)
             self._odb = self._repo.odb
         except (pygit2.GitError, OSError, ValueError, KeyError) as error:
             raise UsageError(f"cannot open the git repository in {location.root}: {error}") from error
@@ -130,7 +123,7 @@ class Repository:
 
     def is_commit(self, object_id: str) -> bool:
         with _reading(object_id):
-            return self._repo.odb.read_header(object_id)[0] == ObjectType.COMMIT
+            return self._repo.odb.read_header(object_id)[0] == pygit2.enums.ObjectType.COMMIT
 
     def message(self, commit_id: str) -> str:
         with _reading(commit_id):
@@ -171,7 +164,7 @@ class Repository:
 
     def write_object(self, kind: Literal["blob", "tree"], data: bytes) -> str:
         try:
-            return str(self._repo.odb.write(ObjectType[kind.upper()], data))
+            return str(self._repo.odb.write(pygit2.enums.ObjectType[kind.upper()], data))
         except (pygit2.GitError, OSError, KeyError, ValueError) as error:
             raise GitError(f"cannot write to the repository in {self.location.root}: {error}") from error
 

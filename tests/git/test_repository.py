@@ -1,4 +1,6 @@
 import os
+import subprocess
+import sys
 
 import pytest
 
@@ -93,3 +95,10 @@ def test_no_symlink_on_disk_is_followed(v1, v2):
 
 def test_logins_are_taken_out_of_gits_messages():
     assert without_logins("cannot reach https://letta:sk-1@host.invalid/x") == "cannot reach https://host.invalid/x"
+
+
+@pytest.mark.parametrize("setting", [{}, {"SSL_CERT_FILE": "/our/own.pem"}])
+def test_starting_libgit2_leaves_the_certificate_settings_for_git(setting):
+    env = {name: value for name, value in os.environ.items() if not name.startswith("SSL_")} | setting
+    code = "import os, memtui.git.libgit2; print({k: v for k, v in os.environ.items() if k.startswith('SSL_')})"
+    assert subprocess.check_output([sys.executable, "-c", code], env=env, text=True).strip() == str(setting)
