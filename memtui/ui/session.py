@@ -84,10 +84,9 @@ class Session:
         return {self, self.tracing, self.health, self.reviews}
 
     def glance(self) -> None:
-        """Read what is quick to read, in time for the first frame."""
+        """Begin to read what is quick to read, for the first frame."""
         if self.inventory is None and not self.is_large:
             self.app.jobs.run(self, lambda: self._quickly(self.memory, self.head), self._update, self._failed)
-            self.app.jobs.wait_briefly(self)
 
     @property
     def is_large(self) -> bool:

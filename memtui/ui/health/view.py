@@ -57,6 +57,7 @@ class HealthView(View):
 
     def before_first_frame(self) -> None:
         self.session.glance()
+        self.session.app.jobs.wait_briefly(self.session)
 
     def after_first_frame(self) -> None:
         self.session.health.is_wanted = True

@@ -58,15 +58,21 @@ class MemoryView(View):
     def on_mount(self) -> None:
         self.gauge.label("Budget")
         self.files.label("Files")
-        self._show_recent("", at_once=6)
 
     def before_first_frame(self) -> None:
-        self.session.glance()
-        if inventory := self.session.inventory:
-            self._show_inventory(inventory)
-        else:
-            self.session.app.jobs.run(self, partial(sketch_tree, self.session), self._show_tree)
-        self.session.app.jobs.wait_briefly(self)
+        session, jobs = self.session, self.session.app.jobs
+        session.glance()
+        if session.is_large:
+            jobs.run(self, partial(sketch_tree, session), self._show_tree)
+        self._show_recent("", at_once=6)  # that job works while this waits for git
+        jobs.wait_briefly(session)
+        if session.inventory:
+            self._show_inventory(session.inventory)
+        jobs.wait_briefly(self)
+
+    def after_first_frame(self) -> None:
+        if self._recent_of is None:
+            self._show_recent("")
 
     def session_changed(self) -> None:
         if inventory := self.session.inventory:

@@ -62,9 +62,8 @@ class ReviewFeed:
             jobs.stream(self, self._read, self._update, self._failed)
 
     def glance(self) -> None:
-        """Read the bare list, in time for the first frame."""
+        """Begin to read the bare list, for the first frame."""
         self._session.app.jobs.stream(self, lambda: islice(self._read(remember=False), 1), self._update, self._failed)
-        self._session.app.jobs.wait_briefly(self)
 
     def drop(self, items: "list[Item]") -> None:
         """Take decided items off the list now; the next reading confirms it."""

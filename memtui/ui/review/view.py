@@ -48,6 +48,8 @@ class ReviewView(DiffKeys, View):
         self._facts_picked: dict[ItemKey, frozenset[PickKey]] = {}
         self._shows_rejected = self._was_sorted = self._is_drawn = False
         self._shown: tuple[Item, Assessment | None, Verdict | None] | None = None
+        if session.reviews.current is None and not session.app.jobs.busy(session.reviews):
+            session.reviews.glance()  # its calls to git overlap with the styling of the widgets
 
     def compose(self) -> ComposeResult:
         yield from (self.notices, self.entries, self.diff)
@@ -57,7 +59,7 @@ class ReviewView(DiffKeys, View):
         self.session_changed()
 
     def before_first_frame(self) -> None:
-        self.session.reviews.glance()
+        self.session.app.jobs.wait_briefly(self.session.reviews)
         self.session_changed()
 
     def after_first_frame(self) -> None:
