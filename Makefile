@@ -15,7 +15,7 @@ run: $(APP)
 	@$(BIN)/memtui $(ARGS)
 
 test: $(DEV)
-	$(BIN)/pytest -n auto $(ARGS)
+	$(BIN)/pytest -n auto --dist worksteal $(ARGS)
 
 lint: $(DEV)
 	$(BIN)/ruff check .

@@ -1,7 +1,7 @@
 """Reads refs, trees and blobs in this process, through libgit2."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -133,6 +133,11 @@ class Repository:
         tree = self._tree(commit_id)
         return {} if tree is None else _Files(tree, self)
 
+    def walk(self, commit_id: str | None, enter: Callable[[str], bool] = bool) -> Iterator[tuple[str, Entry]]:
+        """The files one by one, looking only into the folders that `enter` accepts. Those end in a slash."""
+        if (tree := self._tree(commit_id)) is not None:
+            yield from _Files(tree, self).walk(enter)
+
     def entry(self, commit_id: str, path: str) -> Entry | None:
         """One file, without listing the others."""
         if not (path.isprintable() and (tree := self._tree(commit_id)) is not None):
@@ -192,20 +197,23 @@ class _Files(Mapping[str, Entry]):
 
     @cached_property
     def _listing(self) -> dict[str, Entry]:
+        return dict(self.walk(lambda _: True))
+
+    def walk(self, enter: Callable[[str], bool]) -> Iterator[tuple[str, Entry]]:
         """Parses the trees itself, which is several times faster than an object of pygit2's for each file."""
-        files, tally = {}, Tally()
+        tally = Tally()
         top = (row for row in self._rows(str(self._tree.id), "", tally) if self._includes(row[0]))
         open_folders: list[tuple[str, Iterator[_Row]]] = [("", top)]
         while open_folders:
             prefix, rows = open_folders[-1]
             for name, object_id, mode in rows:
-                if mode == FOLDER:
-                    open_folders.append((folder := f"{prefix}{name}/", self._rows(object_id, folder, tally)))
+                if mode != FOLDER:
+                    yield prefix + name, Entry(object_id, mode)
+                elif enter(folder := f"{prefix}{name}/"):
+                    open_folders.append((folder, self._rows(object_id, folder, tally)))
                     break
-                files[prefix + name] = Entry(object_id, mode)
             else:
                 open_folders.pop()
-        return files
 
     def _rows(self, tree_id: str, folder: str, tally: Tally) -> Iterator[_Row]:
         rows = _TREE_ROW.findall(self._read(tree_id))

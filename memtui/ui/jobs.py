@@ -157,6 +157,7 @@ class Jobs:
         except Exception as error:
             send(partial(_raise, error))
         finally:
+            job.outcomes.put(lambda: None)  # so that nobody waits for more
             post(partial(self._start_next, lane))
 
 

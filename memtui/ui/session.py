@@ -2,7 +2,8 @@
 
 import threading
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import cached_property, partial
+from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
 from memtui import wording
@@ -88,9 +89,10 @@ class Session:
         if self.inventory is None and not self.is_large:
             self.app.jobs.run(self, lambda: self._quickly(self.memory, self.head), self._update, self._failed)
 
-    @property
+    @cached_property
     def is_large(self) -> bool:
-        return len(self.head.files) > MANY_FILES
+        """As it was when opened. Even listing all the files would hold up the first frame."""
+        return any(islice(self.memory.repo.walk(self.head.commit), MANY_FILES, None))
 
     def start(self) -> None:
         self.app.jobs.patient |= self._lanes

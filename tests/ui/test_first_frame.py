@@ -43,7 +43,7 @@ def first_frame(repo, view, file):
         ("memory", ["persona.md", "/ 30,000 tokens", "note the cat"]),
         ("history", ["note the cat"]),
         ("review", ["Applied, not reviewed", "note the cat"]),
-        ("health", ["tokens in context", "0 of 4 files read"]),
+        ("health", ["tokens in context", "Checking… loading the rules"]),
     ],
 )
 def test_the_first_frame_has_content(v1, tmp_path, view, texts):
@@ -56,4 +56,4 @@ def test_the_first_frame_has_content(v1, tmp_path, view, texts):
 def test_a_large_memory_opens_on_its_context_and_claims_no_total(v1, tmp_path):
     v1.commit({f"reference/{number}.md": "Text.\n" for number in range(MANY_FILES)})
     shown, _ = first_frame(v1, "memory", tmp_path / "report")
-    assert "persona.md" in shown and f"External  {MANY_FILES + 1} files" in shown and "Counting…" in shown
+    assert "persona.md" in shown and "Counting…" in shown and "0 files" not in shown

@@ -11,7 +11,8 @@ from memtui import wording
 from memtui.demo import build_demo
 from memtui.memory.vocabulary import load_vocabulary
 from memtui.state.config import Config
-from tests.repos import Repo
+from memtui.state.folders import cache_folder
+from tests.repos import Repo, memtui
 from tests.ui.driver import running
 from tests.ui.scenes import NOW, SCENES
 from tests.vocabulary import VOCABULARY
@@ -27,8 +28,11 @@ class Picture(SVGImageExtension):
 
 @pytest.fixture(scope="module")
 def demo(tmp_path_factory):
+    """Each scene gets a fresh copy at one and the same path, so that the index need be built only once."""
     folder = tmp_path_factory.mktemp("demo")
-    build_demo(folder, NOW)
+    build_demo(place := folder / "scene" / "demo", NOW)
+    memtui("-C", place, "search", "orchard", cwd=folder, env={"HOME": str(folder), "XDG_CACHE_HOME": str(folder)})
+    place.rename(folder / "original")
     return folder
 
 
@@ -39,10 +43,12 @@ def encoding():
 
 @pytest.mark.parametrize("size", [(120, 36), (80, 24)], ids=["120x36", "80x24"])
 @pytest.mark.parametrize("scene", SCENES)
-async def test_scene(scene, size, demo, encoding, snapshot, monkeypatch, tmp_path):
+async def test_scene(scene, size, demo, encoding, snapshot, monkeypatch):
     monkeypatch.setattr(wording, "now", NOW.timestamp)
     monkeypatch.setattr("memtui.ui.session.load_vocabulary", lambda _: encoding)  # built once, not for each picture
-    copy = shutil.copytree(demo, tmp_path / "demo")
+    shutil.rmtree(demo / "scene")
+    copy = shutil.copytree(demo / "original", demo / "scene" / "demo")
+    shutil.copytree(demo / "memtui" / "index", cache_folder() / "index")
     SCENES[scene].prepare(Repo(copy))
     async with running(copy, size=size) as driver:
         await SCENES[scene].play(driver)

@@ -49,9 +49,10 @@ class HealthFeed:
         """How far the first full check is, or nothing once it has ended."""
         if self._is_complete or self.error:
             return ""
+        if "checker" not in vars(self):
+            return "loading the rules"
         total = len(self._session.latest.files)
-        done = min(self.checker.files_read, total) if "checker" in vars(self) else 0
-        return f"{done:,} of {wording.count(total, 'file')} read"
+        return f"{min(self.checker.files_read, total):,} of {wording.count(total, 'file')} read"
 
     def refresh(self) -> None:
         if self.is_on:

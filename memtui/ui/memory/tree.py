@@ -157,7 +157,8 @@ def tree_row(node: Node, tree: Tree, is_open: bool, is_picked: bool, heaviest: i
     arrow = ("▾ " if is_open else "▸ ") if node.children else "  "
     line.add("✓ ", "accent bold") if is_picked else line.add(arrow, "muted")
     if not depth:
-        line.add(node.name, "heading").add(f"  {wording.count(node.file_count, 'file')}", "muted")
+        line.add(node.name, "heading")
+        line.add(f"  {wording.count(node.file_count, 'file')}" if node.file_count or node.counted else "", "muted")
     elif node.is_wrapping:
         line.add(node.name, "muted italic")
     else:

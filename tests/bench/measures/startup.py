@@ -18,12 +18,17 @@ def measure(workload):
         "Memory": ("topic-0.md", newest),
         "History": (newest,),
         "Review": ("Applied, not reviewed", newest),
-        "Health": ("Findings", "files read"),
+        "Health": ("Findings", "Checking"),
     }
+    # A first frame is not the whole screen, so the time until its slowest part is shown too.
+    whole = {"Memory": ("/ 30,000 tokens",), "Review": ("tokens in context",)}
     peers = (GIT, *BROWSERS)
     programs = {
         FLOOR: partial(_seconds, partial(workload.start, sys.executable, floor_app.__file__), newest),
         **{name: partial(_seconds, partial(_cold, workload, name), *texts) for name, texts in screens.items()},
+        **{
+            f"{name}, whole": partial(_seconds, partial(_cold, workload, name), *texts) for name, texts in whole.items()
+        },
         **{
             peer.name: partial(_seconds, partial(peer.start, workload), peer.newest_commit(workload))
             for peer in peers
@@ -42,6 +47,8 @@ def measure(workload):
     yield Result(f"Start-up: {FLOOR}", milliseconds(FLOOR), "ms")
     for name in screens:
         yield Result(f"Start-up: {name}", ratio(name, FLOOR), "x", TARGET_RATIO, f"{milliseconds(name):.0f} ms")
+    yield Result("Start-up: Memory with its budget", milliseconds("Memory, whole"), "ms")
+    yield Result("Start-up: Review with the first item's facts", milliseconds("Review, whole"), "ms")
     for peer in peers:
         name = f"Start-up: {peer.name}"
         yield Result(name, milliseconds(peer.name), "ms") if peer.is_installed else peer.missing(name)

@@ -13,14 +13,15 @@ _INJECTED = ("AGENTS.md", "SOUL.md", "IDENTITY.md", "USER.md", "BOOTSTRAP.md", "
 _ONCE_INJECTED = (*_INJECTED[:2], "TOOLS.md", *_INJECTED[2:4], "HEARTBEAT.md", *_INJECTED[4:])
 _SHORTER_LIST_SINCE = [2026, 8, 1]
 _USER_LIMIT = 4_000
+_PER_FILE, _TOTAL = 20_000, 60_000
 
 
 class Workspace(NamedTuple):
     folder: Path
     name: str = ""
     """Empty if no OpenClaw on this machine uses it."""
-    per_file: int = 20_000
-    total: int = 60_000
+    per_file: int = _PER_FILE
+    total: int = _TOTAL
     injected: tuple[str, ...] = _INJECTED
     injects: bool = True
     problem: str | None = None
@@ -62,8 +63,8 @@ def _configured(settings: Settings, state: Path, usual: Path, profile: str) -> I
         yield Workspace(
             Path(os.path.realpath(folder)),
             profile if agent_id == "main" else f"{profile}:{agent_id}",
-            _number("bootstrapMaxChars", own, defaults) or Workspace.per_file,
-            _number("bootstrapTotalMaxChars", own, defaults) or Workspace.total,
+            _number("bootstrapMaxChars", own, defaults) or _PER_FILE,
+            _number("bootstrapTotalMaxChars", own, defaults) or _TOTAL,
             _ONCE_INJECTED if version and version < _SHORTER_LIST_SINCE else _INJECTED,
             (defaults | own).get("contextInjection") != "never",
             settings.problem,
