@@ -1,4 +1,6 @@
 PYTHON ?= python3
+# Without bytecode, each of the many processes that the tests start would compile memtui again.
+unexport PYTHONDONTWRITEBYTECODE
 LETTA_VERSION := 0.34.12
 
 BIN := .venv/bin

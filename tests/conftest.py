@@ -1,3 +1,4 @@
+import gc
 import os
 import time
 
@@ -10,6 +11,17 @@ from tests.vocabulary import VocabularyServer, install_vocabulary
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.load_profile("seeded")
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    return (os.cpu_count() or 1) + 1  # each spends part of its time waiting for git
+
+
+def pytest_collection_finish():
+    """As memtui does once it has started."""
+    gc.freeze()
+    gc.set_threshold(20_000, 20, 50)
 
 
 @pytest.fixture(autouse=True)

@@ -41,17 +41,19 @@ def encoding():
     return load_vocabulary(Config(vocabulary_folder=VOCABULARY.parent))
 
 
-@pytest.mark.parametrize("size", [(120, 36), (80, 24)], ids=["120x36", "80x24"])
 @pytest.mark.parametrize("scene", SCENES)
-async def test_scene(scene, size, demo, encoding, snapshot, monkeypatch):
+async def test_scene(scene, demo, encoding, snapshot, monkeypatch):
     monkeypatch.setattr(wording, "now", NOW.timestamp)
     monkeypatch.setattr("memtui.ui.session.load_vocabulary", lambda _: encoding)  # built once, not for each picture
     shutil.rmtree(demo / "scene")
     copy = shutil.copytree(demo / "original", demo / "scene" / "demo")
     shutil.copytree(demo / "memtui" / "index", cache_folder() / "index")
     SCENES[scene].prepare(Repo(copy))
-    async with running(copy, size=size) as driver:
+    async with running(copy, size=(120, 36)) as driver:
         await SCENES[scene].play(driver)
         for field in driver.app.screen.query(Input):
             field.cursor_blink = False
-        assert driver.app.export_screenshot(title="memtui") == snapshot.use_extension(Picture)
+        assert driver.app.export_screenshot(title="memtui") == snapshot(name="120x36", extension_class=Picture)
+        await driver.pilot.resize_terminal(80, 24)
+        await driver.settle()
+        assert driver.app.export_screenshot(title="memtui") == snapshot(name="80x24", extension_class=Picture)
