@@ -11,7 +11,7 @@ BROWSER_DRIVER := .venv/.browser-installed
 FUZZER := .venv/.fuzzer-installed
 LETTA := .venv-letta/.letta-$(LETTA_VERSION)-installed
 
-.PHONY: run test lint test-browser test-letta test-install fuzz bench snapshots reference screenshots
+.PHONY: run test lint test-browser test-letta test-install fuzz bench snapshots reference screenshots tour
 
 run: $(APP)
 	@$(BIN)/memtui $(ARGS)
@@ -43,13 +43,16 @@ bench: $(BROWSER_DRIVER)
 	$(BIN)/python -m tests.bench $(ARGS)
 
 snapshots: $(DEV)
-	$(BIN)/pytest tests/ui --snapshot-update $(ARGS)
+	$(BIN)/pytest -n auto tests/ui/test_snapshots.py --snapshot-update $(ARGS)
 
 reference: $(DEV)
 	$(BIN)/python -m tests.docs.reference
 
 screenshots: $(BROWSER_DRIVER)
 	$(BIN)/python -m tests.screenshots $(ARGS)
+
+tour: $(DEV)
+	$(BIN)/python -m tests.tour
 
 $(APP): pyproject.toml | .venv/bin/pip
 	@echo "Installing memtui into .venv" >&2
