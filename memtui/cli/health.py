@@ -133,7 +133,7 @@ def fix(change: Change, name: str, number: int | None, project: Path | None) -> 
         raise UsageError(f"choose a fix: `memtui fix {finding.id} N`")
     chosen = finding.fixes[number - 1]
     if chosen.recipe:
-        change.run(chosen.recipe)
+        replace(change, hides_secrets=True).run(chosen.recipe)
     else:
         _settle(change, finding, chosen)
 

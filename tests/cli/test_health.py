@@ -74,3 +74,11 @@ def test_a_memory_without_commits(tmp_path):
     repo = Repo.create(tmp_path / "empty")
     assert repo.json("check")["findings"] == repo.json("growth")["points"] == []
     assert "no commits" in repo.memtui("growth").stdout
+
+
+def test_a_fix_does_not_print_the_secret(v1):
+    v1.commit(LEAK)
+    [name] = (row.split()[0] for row in v1.memtui("check", status=1).stdout.splitlines() if " secret: " in row)
+    for flags in (["--dry-run"], ["--dry-run", "--json"], []):
+        printed = v1.memtui("fix", name, "1", *flags).stdout
+        assert "sk_l•" in printed.replace("\\u2022", "•") and KEY not in printed

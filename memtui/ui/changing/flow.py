@@ -9,6 +9,7 @@ from memtui.changes.applying import Applied, apply
 from memtui.changes.desk import Desk
 from memtui.changes.plan import Plan, Recipe
 from memtui.ui.changing.preview import Preview, Proposal
+from memtui.ui.draw.commits import plain_title
 from memtui.ui.keys import display
 from memtui.ui.session import Session
 
@@ -29,7 +30,7 @@ def applier(
         back = f"{redo_key} redoes it." if plan.intent.undoes else f"{undo_key} undoes it."
         if plan.intent.action == "skip":
             back = f"{undo_key} now reaches the change before."
-        return f"{wording.clipped(plan.intent.title, 120)}. {applied.when_seen}{push} {back}"
+        return f"{wording.clipped(plain_title(plan.intent.title), 120)}. {applied.when_seen}{push} {back}"
 
     return run
 

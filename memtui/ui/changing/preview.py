@@ -12,12 +12,13 @@ from memtui.changes.applying import PlanChanged
 from memtui.changes.merging.conflicts import Answer, Answers, Conflict, Conflicts
 from memtui.changes.plan import Plan
 from memtui.errors import MemtuiError
+from memtui.health.masked_change import without_secrets
 from memtui.state.identity import NameNeeded, remember_person
 from memtui.ui.base import app_of
 from memtui.ui.changing.conflict import ask_about
-from memtui.ui.changing.masking import without_secrets
 from memtui.ui.dialogs.ask import Ask
 from memtui.ui.dialogs.dialog import Dialog
+from memtui.ui.draw.commits import plain_title
 from memtui.ui.draw.line import Line, paragraph
 from memtui.ui.jobs import WRITING
 from memtui.ui.memory.gauge import meter
@@ -125,7 +126,7 @@ class Preview(Dialog[Plan]):
         self.plan, self._planning, self._error = plan, False, notice
         keyboard = app_of(self).keyboard
         self._typed_unseen = keyboard.handled + len(keyboard.waiting)
-        self.retitle(plan.intent.title)
+        self.retitle(plain_title(plan.intent.title))
         self._show_diff(plan)
         for setting in self._proposal.settings:
             if setting.label not in self._typed:

@@ -72,6 +72,12 @@ def without_type(subject: str) -> str:
     return subject[match.end() :] if (match := _CONVENTIONAL.match(subject)) else subject
 
 
+def plain_title(title: str) -> str:
+    """A change's title, without the type of the subject that it quotes."""
+    verb, quote, subject = title.partition(' "')
+    return verb + quote + without_type(subject) if verb.startswith(("Approve", "Reject", "Revert")) else title
+
+
 def reason_lines(commit: Commit, width: int, folded: bool) -> list[Line]:
     reason = []
     for text in _SHOWN_APART.sub("", commit.body).strip().split("\n") if commit.body else ():

@@ -11,7 +11,7 @@ from memtui.memory.facts import Fact
 def without_secrets(comparison: Comparison) -> Comparison:
     @cache
     def hide(fact: Fact | None) -> Fact | None:
-        return fact and replace(fact, source=safe(fact.source))
+        return fact and replace(fact, text=safe(fact.text), source=safe(fact.source))
 
     def hidden(step: Step) -> Step:
         change = step.change and replace(step.change, old=hide(step.change.old), new=hide(step.change.new))
