@@ -54,12 +54,13 @@ class Workspace(Screen[None], inherit_bindings=False):
         self.view.before_first_frame()
         self.session.listeners.append(self._session_changed)
         self.set_interval(60, self.header.redraw)  # it shows the age of the last fetch
-        self.call_after_refresh(self._start)
+        self.call_after_refresh(self._start, self.view)
 
-    def _start(self) -> None:
+    def _start(self, first: View) -> None:
+        """A key that was typed ahead may have put another view in front of the first by now."""
         gc.freeze()  # what start-up made stays, so no collection need look at it again
         gc.enable()
-        self.view.after_first_frame()
+        first.after_first_frame()
         self.session.app.jobs.when_idle(self._start_background, _HEAD_START_SECONDS)
 
     def _start_background(self) -> None:
@@ -74,7 +75,7 @@ class Workspace(Screen[None], inherit_bindings=False):
         await self.mount(self.view, before=self.footer)
         self.set_focus(self.view.main_list)
         self.session.listeners.append(self._session_changed)
-        self._start()
+        self._start(self.view)
         self._session_changed()
 
     def on_unmount(self) -> None:

@@ -235,7 +235,7 @@ class MemoryView(View):
         from memtui.ui.dialogs.sheet import Sheet
         from memtui.ui.memory.pages import prompt_page
 
-        if inventory := self.session.inventory:
+        if inventory := self._inventory():
             tokens = wording.amount(inventory.context_tokens, inventory.tokenizer.exact)
             self.app.push_screen(Sheet("As the model sees it", f"{tokens} tokens", partial(prompt_page, inventory)))
 
@@ -261,6 +261,14 @@ class MemoryView(View):
         else:
             await super().action_back()
 
+    def _inventory(self, whole: bool = False) -> Inventory | None:
+        """Says why there is none. `whole` is for what needs the files outside the context too."""
+        inventory = self.session.inventory
+        if inventory and not (whole and any(file.measure is None for file in inventory.files.values())):
+            return inventory
+        self.tell(wording.sentence(self.session.trouble or "the memory is still being read"))
+        return None
+
     def _current_file(self, only_a_file: str) -> Node | None:
         node = self.files.current
         if node and node.file:
@@ -271,7 +279,7 @@ class MemoryView(View):
     def action_links(self) -> None:
         from memtui.ui.memory.links import choose_link, links_of
 
-        if (inventory := self.session.inventory) and (node := self._current_file("has links")) and node.file:
+        if (inventory := self._inventory(whole=True)) and (node := self._current_file("has links")) and node.file:
             choose_link(self, links_of(node.file, inventory), "This file has no links, and none leads to it.")
 
     async def on_page_opened(self) -> None:

@@ -30,7 +30,8 @@ if TYPE_CHECKING:
 
 def _current(view: "ReviewView") -> Verdict:
     if (verdict := view.verdict()) is None:
-        raise Nothing("there is nothing to review")
+        is_loading = not (view.session.reviews.current or view.session.reviews.error)
+        raise Nothing("the inbox is still being read" if is_loading else "there is nothing to review")
     return verdict
 
 
@@ -71,6 +72,8 @@ async def _decide(view: "ReviewView", verdicts: list[Verdict]) -> None:
     item = verdicts[0].item
     takes_back = item.state is State.APPLIED and verdicts[0].changes_files
     is_previewed = len(verdicts) == 1 and not (takes_back and any(new for _, new in item.differences.values()))
+    # While the inbox loads it has shown no warning, and its first row may yet change.
+    is_previewed &= any(entry.assessment for entry in view.entries.items if key_of(entry.item) == key_of(item))
     if is_previewed and (
         message := await session.app.work(partial(_at_once, partial(desk.plan, recipe), apply), WRITING)
     ):
