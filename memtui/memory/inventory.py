@@ -105,7 +105,7 @@ def take_inventory(
     """A quick inventory reads only the files that are in context."""
     layout = memory.layout(snapshot)
     is_kept, read_before = not quick and len(snapshot.files) > MANY_FILES, scale.files_read
-    if is_kept and scale.is_fresh:
+    if is_kept and not scale.has_recalled:
         recall_measures(scale, snapshot)
     on_disk, outside = snapshot.with_disk(uncommitted), layout.outside()
     live = on_disk if layout.reads_disk else snapshot

@@ -31,11 +31,9 @@ class Scale:
     def __init__(self, tokenizer: Tokenizer) -> None:
         self.tokenizer = tokenizer
         self.files_read = 0
+        self.has_recalled = False
+        """Whether the measures of an earlier run were looked for."""
         self._known: dict[tuple[Entry, bool], Measure] = {}
-
-    @property
-    def is_fresh(self) -> bool:
-        return not self._known
 
     def learn(self, measures: Mapping[tuple[Entry, bool], Measure]) -> None:
         """By each file's entry, and whether it is prose."""

@@ -22,6 +22,7 @@ _FORMAT = 1
 
 
 def recall_measures(scale: Scale, snapshot: Snapshot) -> None:
+    scale.has_recalled = True
     with suppress(OSError, ValueError, TypeError, LookupError, RecursionError):
         rows = json.loads(_file(scale, snapshot).read_bytes())
         sizes = {row[0]: int(row[3]) for row in rows}
