@@ -2,10 +2,10 @@ import json
 import shutil
 import subprocess
 import sys
-import threading
 
 import pytest
 
+from memtui.git.checkout import read_disk_file
 from memtui.memory.opening import open_memory
 from memtui.memory.tracking import tracked_folders
 from memtui.state.identity import remember_person
@@ -108,21 +108,19 @@ def test_a_newer_history_is_refused_and_kept(notes):
     assert record.read_text() == '{"version": 2}'
 
 
-def test_a_file_that_is_being_written_keeps_its_last_state(notes):
+def test_a_file_that_is_being_written_keeps_its_last_state(notes, monkeypatch):
     invoke("track", notes.path)
-    memory, stop = open_memory(notes.path), threading.Event()
+    memory = open_memory(notes.path)
 
-    def write_on():
-        while not stop.wait(0.005):
-            notes.write({"MEMORY.md": "# Ind"})
+    def read_during_a_write(folder, path, limit):
+        file = read_disk_file(folder, path, limit)
+        if path == "MEMORY.md":
+            (folder / path).touch()
+        return file
 
     notes.write({"MEMORY.md": "# Ind"})
-    (writer := threading.Thread(target=write_on)).start()
-    try:
-        assert "MEMORY.md is not recorded as it is now" in memory.catch_up()
-    finally:
-        stop.set()
-        writer.join()
+    monkeypatch.setattr("memtui.memory.tracking.scanning.read_disk_file", read_during_a_write)
+    assert "MEMORY.md is not recorded as it is now" in memory.catch_up()
     assert b"green tea" in memory.head().read("MEMORY.md")
 
 
