@@ -52,9 +52,6 @@ class HealthView(View):
         self._ticker = self.set_interval(_PROGRESS_SECONDS, self._show_progress)
         self.filter_changed()
 
-    def on_resize(self) -> None:
-        self.trend.redraw()  # it draws to its height
-
     def before_first_frame(self) -> None:
         self.session.glance()
         self.session.app.jobs.wait_briefly(self.session)

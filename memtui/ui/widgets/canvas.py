@@ -62,15 +62,16 @@ class Label(Painter):
     def __init__(self, draw: Callable[[int], Sequence[Line]], id: str | None = None, classes: str = "") -> None:
         super().__init__(id=id, classes=classes)
         self._draw = draw
-        self._drawn: tuple[int, Sequence[Line]] | None = None
+        self._drawn: tuple[Size, Sequence[Line]] | None = None
 
     def redraw(self, layout: bool = False) -> None:
         self._drawn = None
         self.refresh(layout=layout)
 
     def lines(self, width: int) -> Sequence[Line]:
-        if self._drawn is None or self._drawn[0] != width:
-            self._drawn = width, self._draw(width)
+        size = Size(width, self.size.height)  # a chart is drawn to its height
+        if self._drawn is None or self._drawn[0] != size:
+            self._drawn = size, self._draw(width)
         return self._drawn[1]
 
     def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
