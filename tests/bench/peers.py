@@ -36,3 +36,16 @@ class Peer(NamedTuple):
 
 GIT = Peer("git log -n 20", ("git", "--no-pager", "log", "--oneline", "-n", "20"))
 BROWSERS = (Peer("tig", ("tig",)), Peer("lazygit", ("lazygit",), "4"))
+
+
+def measure_browsers(workload, name, unit, measure):
+    """A Result for each, from `measure(terminal)` once it rests on its list of commits. `name` has a place for it."""
+    for peer in BROWSERS:
+        if not peer.is_installed:
+            yield peer.missing(name.format(peer.name))
+            continue
+        with peer.start(workload) as terminal:
+            terminal.wait_for(peer.newest_commit(workload))
+            terminal.type(peer.to_commits)
+            terminal.wait_until_idle()
+            yield Result(name.format(peer.name), measure(terminal), unit)

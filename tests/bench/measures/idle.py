@@ -1,6 +1,6 @@
 """The share of one core that a program uses while nothing happens."""
 
-from tests.bench.peers import BROWSERS
+from tests.bench.peers import measure_browsers
 from tests.bench.workload import Result
 
 TARGET_PERCENT = 1
@@ -13,15 +13,7 @@ def measure(workload):
             terminal.type(keys)
             terminal.wait_until_idle()
         yield Result("Idle processor: memtui", _percent(terminal), "%", TARGET_PERCENT)
-    for peer in BROWSERS:
-        name = f"Idle processor: {peer.name}"
-        if not peer.is_installed:
-            yield peer.missing(name)
-            continue
-        with peer.start(workload) as terminal:
-            terminal.wait_for(peer.newest_commit(workload))
-            terminal.wait_until_idle()
-            yield Result(name, _percent(terminal), "%")
+    yield from measure_browsers(workload, "Idle processor: {}", "%", _percent)
 
 
 def _percent(terminal):

@@ -2,7 +2,7 @@
 
 from statistics import quantiles
 
-from tests.bench.peers import BROWSERS
+from tests.bench.peers import measure_browsers
 from tests.bench.repositories import LONG_FILE, LONG_FILE_LINES
 from tests.bench.terminal import ENTER, PAGE_DOWN
 from tests.bench.workload import Result
@@ -21,16 +21,11 @@ def measure(workload):
         yield _latency(f"PageDown in {LONG_FILE_LINES:,} lines", terminal, [PAGE_DOWN] * 40)
         if "Chapter 1 " in terminal.text:
             raise terminal.error("did not scroll the reader")
-    for peer in BROWSERS:
-        name = f"Key p95: j/k in {peer.name}"
-        if not peer.is_installed:
-            yield peer.missing(name)
-            continue
-        with peer.start(workload) as terminal:
-            terminal.wait_for(peer.newest_commit(workload))
-            terminal.type(peer.to_commits)
-            terminal.wait_until_idle()
-            yield Result(name, _percentile([terminal.press_unmarked(key) for key in DOWN_AND_UP], 95), "ms")
+    yield from measure_browsers(workload, "Key p95: j/k in {}", "ms", _unmarked_latency)
+
+
+def _unmarked_latency(terminal):
+    return _percentile([terminal.press_unmarked(key) for key in DOWN_AND_UP], 95)
 
 
 def _read_long_file(terminal):

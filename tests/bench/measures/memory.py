@@ -1,6 +1,6 @@
 """Peak resident memory after using both screens and going to the end of the timeline."""
 
-from tests.bench.peers import BROWSERS
+from tests.bench.peers import measure_browsers
 from tests.bench.terminal import END
 from tests.bench.workload import Result
 
@@ -17,14 +17,11 @@ def measure(workload):
         terminal.type("1")
         terminal.wait_until_idle()
         yield Result("Peak memory: memtui", terminal.peak_megabytes(), "MB", TARGET_MB)
-    for peer in BROWSERS:
-        name = f"Peak memory: {peer.name}"
-        if not peer.is_installed:
-            yield peer.missing(name)
-            continue
-        with peer.start(workload) as terminal:
-            terminal.wait_for(peer.newest_commit(workload))
-            for keys in (peer.to_commits, END, END):  # lazygit reads the rest only once the end is reached
-                terminal.type(keys)
-                terminal.wait_until_idle()
-            yield Result(name, terminal.peak_megabytes(), "MB")
+    yield from measure_browsers(workload, "Peak memory: {}", "MB", _peak_at_the_end)
+
+
+def _peak_at_the_end(terminal):
+    for keys in (END, END):  # lazygit reads the rest only once the end is reached
+        terminal.type(keys)
+        terminal.wait_until_idle()
+    return terminal.peak_megabytes()
