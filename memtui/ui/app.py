@@ -13,7 +13,7 @@ from memtui.memory.opening import open_memory
 from memtui.state.config import Config, ConfigError, suggestion
 from memtui.ui import themes
 from memtui.ui.base import BaseApp
-from memtui.ui.keys import checked_keymap
+from memtui.ui.keymap import checked_keymap
 from memtui.ui.session import Session
 from memtui.ui.workspace import Workspace
 

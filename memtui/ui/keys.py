@@ -1,14 +1,10 @@
 """Every key, by the id that the config remaps. An id is also the name of its action."""
 
-from collections.abc import Mapping
-from itertools import combinations
 from typing import Any, NamedTuple
 
 from textual.binding import Binding, BindingType
-from textual.keys import Keys, _character_to_key, key_to_character
+from textual.keys import key_to_character
 from textual.screen import Screen
-
-from memtui.state.config import ConfigError, suggestion
 
 MOVING, ANYWHERE, MEMORY, HISTORY, REVIEW = "Moving", "Anywhere", "Memory", "History", "Review"
 HEALTH = "Health"
@@ -22,6 +18,8 @@ class Key(NamedTuple):
     places: tuple[str, ...]
     hint: str = ""
     """A word or two for the footer; without it the key shows only in the help."""
+    spare: str | None = None
+    """For a config that uses `keys` for something else: a key that no such config can have taken, or "" for none."""
 
 
 KEYS = {
@@ -40,15 +38,15 @@ KEYS = {
     "fix": Key("a", "Choose a fix for the finding", (HEALTH,), "fix"),
     "dismiss": Key("x,delete", "Dismiss it until its facts change, or take that back", (HEALTH,), "dismiss"),
     "cost": Key("c", "Show the context's growth, and what is relevant", (HEALTH,), "cost"),
-    "fit": Key("b", "Fit the context to a budget", (HEALTH,), "fit to budget"),
+    "fit": Key("dollar_sign", "Fit the context to a budget", (HEALTH,), "fit to budget", spare="b"),
     "dismissed": Key("t", "Show what you dismissed, or the findings", (HEALTH,)),
-    "check_paths": Key("p", "Check that the paths named in facts still exist", (HEALTH,)),
+    "check_paths": Key("d", "Check that the paths named in facts are still on disk", (HEALTH,), spare="p"),
     "its_commit": Key("H", "Show the commit that brought it", (HEALTH,)),
     "move": Key("m", "Move into or out of context", (MEMORY,), "move"),
     "edit": Key("e", "Edit the file; in Review, the fact", (MEMORY, REVIEW, HEALTH), "edit"),
     "edit_outside": Key("E", "Edit in $EDITOR", (MEMORY,)),
     "forget": Key("x,delete", "Forget the file, or in the reader the fact", (MEMORY, DIALOGS), "forget"),
-    "new": Key("n", "Add a file", (MEMORY,)),
+    "new": Key("C", "Create a file", (MEMORY,), spare="n"),
     "rename": Key("r", "Rename, or move to another folder", (MEMORY,)),
     "unpack": Key("less_than_sign", "Move a folder's contents up one level", (MEMORY,)),
     "lock": Key("L", "Lock or unlock against the agent", (MEMORY,)),
@@ -60,8 +58,10 @@ KEYS = {
     "next_item": Key("n", "Next item", (REVIEW,), "next"),
     "gate": Key("W", "Choose whether reflections wait for you", (REVIEW,), "gate"),
     "rejected": Key("t", "Show what you rejected, or the inbox", (REVIEW,)),
-    "task": Key("r", "Run a task with your agent: init, reflect or defrag", (REVIEW,), "task"),
-    "run": Key("L", "A run's output; cancel, retry or discard it", (REVIEW,)),
+    "task": Key(
+        "exclamation_mark", "Run a task with your agent: init, reflect or defrag", (REVIEW,), "task", spare="r"
+    ),
+    "run": Key("J", "A run's output; cancel, retry or discard it", (REVIEW,), spare="L"),
     "fetch": Key("F", "Look for newer changes on the remote", (REVIEW,)),
     "purge": Key("X", "Take back all from one agent id, transcript or time", (HISTORY, REVIEW)),
     "pin": Key("P", "Pin or unpin the fact", (MEMORY,)),
@@ -88,6 +88,7 @@ KEYS = {
     "expand": Key("l,right", "Open the folder", (MEMORY,)),
     "collapse": Key("h,left", "Close the folder", (MEMORY,)),
     "filter": Key("f", "Filter as you type", (MEMORY, HISTORY, HEALTH), "filter"),
+    "filter_inbox": Key("f", "Filter as you type", (REVIEW,), "filter", spare=""),
     "sort": Key("S", "Sort by name, cost or age", (MEMORY,), "sort"),
     "source": Key("v", "Show the source, or the rendered text", (MEMORY,), "source"),
     "prompt": Key("p", "Show the memory as the model sees it", (MEMORY,), "prompt"),
@@ -107,12 +108,12 @@ KEYS = {
     "compare": Key("equals_sign", "Compare this point with another", (MEMORY, HISTORY, BRANCHES)),
     "branches": Key("M", "List the branches, to compare or merge", (MEMORY, HISTORY)),
     "new_branch": Key("N", "Start a branch here", (MEMORY, HISTORY, BRANCHES)),
-    "merge": Key("m", "Merge the branch", (BRANCHES,)),
+    "merge": Key("a", "Merge the branch", (BRANCHES,), spare="m"),
     "delete_branch": Key("x,delete", "Delete the branch, recoverably", (BRANCHES,)),
     "bisect": Key("I", "Bisect: find when it went wrong", (MEMORY, HISTORY)),
-    "good": Key("y", "It is good", (BISECTING,)),
-    "bad": Key("n", "It is bad", (BISECTING,)),
-    "skip": Key("S", "Skip it", (BISECTING,)),
+    "good": Key("a", "It is good", (BISECTING,), spare="y"),
+    "bad": Key("x", "It is bad", (BISECTING,), spare="n"),
+    "skip": Key("n", "Skip it, and go to the next", (BISECTING,), spare="S"),
     "copy": Key("y", "Copy the path, fact or id", (MEMORY, HISTORY)),
     "show_memory": Key("1", "Go to Memory", (ANYWHERE,)),
     "show_history": Key("2", "Go to History", (ANYWHERE,)),
@@ -139,7 +140,6 @@ _NAMES = {
     "pagedown": "pgdn",
     "pageup": "pgup",
 }
-_MODIFIERS = ("ctrl", "alt", "shift", "meta", "super")
 
 
 def bindings(*ids: str, namespace: str = "") -> list[BindingType]:
@@ -162,35 +162,6 @@ def travel_bindings(*own: str) -> list[BindingType]:
     return [Binding(KEYS[each].keys, f"travel('{each}')", KEYS[each].help, show=False, id=each) for each in ids]
 
 
-def checked_keymap(remapped: Mapping[str, str]) -> dict[str, str]:
-    """The config's keys by Textual's names. Refuses an unknown id or key, and a key with two meanings."""
-    keymap = {}
-    for key_id, text in remapped.items():
-        if key_id not in KEYS:
-            raise ConfigError(f"keys.{key_id}", f"no such action; {suggestion(key_id, tuple(KEYS))}")
-        keymap[key_id] = ",".join(
-            _key_name(key_id, each.strip()) for each in ([text] if text == "," else text.split(","))
-        )
-    used = {key_id: set(keymap.get(key_id, key.keys).split(",")) for key_id, key in KEYS.items()}
-    for pair in combinations(KEYS, 2) if keymap else ():
-        first, second = sorted(pair, key=lambda each: each not in keymap)
-        places = set(KEYS[first].places), set(KEYS[second].places)
-        meet = places[0] & places[1] or {MOVING, ANYWHERE} & (places[0] | places[1])
-        if meet and {SEARCH} not in places and (shared := used[first] & used[second]):
-            raise ConfigError(f"keys.{first}", f"{display(min(shared))} is also the key of {second}; remap that too")
-    return keymap
-
-
-def _key_name(key_id: str, text: str) -> str:
-    if len(text) == 1:
-        return _character_to_key(text)
-    *modifiers, base = text.split("+")
-    named = {key.value for key in Keys} | {_character_to_key(chr(code)) for code in range(33, 127)}
-    if all(each in _MODIFIERS for each in modifiers) and base in named:
-        return text
-    raise ConfigError(f"keys.{key_id}", f"'{text}' is not a key; write it like x, X, ctrl+x, f5 or pagedown")
-
-
 def display(key: str) -> str:
     character = key_to_character(key)
     return _NAMES.get(key) or (character if character and character.isprintable() and character != " " else key)
@@ -207,6 +178,6 @@ def live_keys(screen: Screen[Any]) -> dict[str, list[str]]:
     """The keys that work right now, by id, in the order of `KEYS`."""
     found: dict[str, list[str]] = {key_id: [] for key_id in KEYS}
     for key, active in screen.active_bindings.items():
-        if active.binding.id in found:
+        if key and active.binding.id in found:
             found[active.binding.id].append(key)
     return {key_id: keys for key_id, keys in found.items() if keys}

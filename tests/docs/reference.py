@@ -20,6 +20,22 @@ _OPENING = """\
 `?` shows the keys that work on the current screen. To change a key, give its id under `[keys]` in the
 [config](config.md#keys).
 """
+SHARED = {
+    "a": ("Accept it", ("approve", "fix", "confirm", "merge", "good")),
+    "x": ("Reject it", ("reject", "dismiss", "forget", "revert", "delete_branch", "bad")),
+    "n": ("Leave it, and go to the next", ("next_item", "skip")),
+    "f": ("Filter the list", ("filter", "filter_inbox")),
+    "t": ("Switch to another part of the list", ("tag", "rejected", "dismissed")),
+    "v": ("Switch to another view of the text", ("source", "split")),
+    "c": ("Show what the context costs", ("window", "cost")),
+    "E": ("Edit the whole file", ("edit_outside", "edit_whole")),
+    "H": ("Show it in History", ("file_history", "its_commit")),
+    "B": ("Bring this past back", ("restore", "resume")),
+    "left_square_bracket": ("Step back", ("earlier", "previous_change")),
+    "right_square_bracket": ("Step forward", ("later", "next_change")),
+    "tab": ("Go to the next pane or scope", ("next_pane", "widen")),
+}
+"""Actions share a key only if they mean the same. This is that meaning."""
 _ENDING = """\
 ## Fixed keys
 
@@ -29,7 +45,8 @@ While you type in a filter, `enter` keeps it, `esc` clears it, and `â†‘` and `â†
 
 
 def keys_page():
-    sections = [_OPENING]
+    meanings = "".join(f"| `{display(key)}` | {meaning} |\n" for key, (meaning, _) in SHARED.items())
+    sections = [_OPENING, f"A key means the same wherever it works:\n\n| Key | Means |\n|---|---|\n{meanings}"]
     for place in dict.fromkeys(place for key in KEYS.values() for place in key.places):
         rows = [
             f"| {' '.join(f'`{display(each)}`' for each in key.keys.split(','))} | {key.help} | `{key_id}` |\n"

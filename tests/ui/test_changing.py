@@ -85,7 +85,7 @@ async def test_typing_ahead_reaches_the_dialog_and_not_the_tree(v1):
         assert "[[reference/sql/next.md]]" in v1.read(HUMAN)
         await driver.press("h")
         await driver.burst("<", "enter")
-        await driver.burst("n", *"note", "enter", *"Why", "down", "down", *"Text", "ctrl+s", "enter")
+        await driver.burst("C", *"note", "enter", *"Why", "down", "down", *"Text", "ctrl+s", "enter")
         assert v1.read("reference/note.md").endswith("Why\n---\nText")
         await driver.burst("x", "enter")
     assert files(v1) == {*V1, "reference/next.md"} - {DB}

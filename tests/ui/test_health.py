@@ -78,16 +78,16 @@ async def test_a_stale_fact_is_confirmed_and_paths_are_checked(v1, tmp_path, mon
         assert rules(ui) == ["stale"]
         await ui.press("a", "enter")
         assert (rules(ui), v1.head) == ([], tip)
-        await ui.press("escape", "p", "enter")
+        await ui.press("escape", "d", "enter")
         await ui.sees("The project has no src/billing.py", "paths checked in")
-        await ui.press("p")
+        await ui.press("d")
         assert "missing-path" not in rules(ui)
 
 
 async def test_fit_to_budget_applies_the_picked_steps(v1):
     v1.commit({"system/old.md": note("Old notes", "".join(f"- Shelf {n} holds jam.\n" for n in range(30)))})
     async with running(v1.path, "health", (80, 24)) as ui:
-        await ui.press("b", "x")
+        await ui.press("$", "x")
         await ui.sees("Type the number")
         await ui.press("backspace", "1")
         await ui.sees("over the target", "no longer see unasked")

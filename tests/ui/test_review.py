@@ -78,3 +78,17 @@ async def test_a_new_item_raises_a_notice_and_a_reset_an_alarm(v1):
         await driver.press("a")
         v1.git("reset", "-q", "--hard", first)
         await driver.sees("1 reviewed change vanished", "Lost from the history 1")
+
+
+async def test_the_filter_narrows_the_list_and_drops_the_picks_that_it_hides(v1):
+    propose(v1, "cat", adding(v1, "Has a cat."))
+    propose(v1, "dog", adding(v1, "Reads www.dog.example."))
+    async with running(v1.path, "review") as driver:
+        await driver.press("asterisk", "f")
+        await driver.type("url")
+        await driver.press("enter")
+        await driver.sees("Waiting for you 1", "1 picked", "www.dog.example")
+        await driver.press("f", "q", "enter")
+        await driver.sees("No item matches.")
+        await driver.press("escape")
+        await driver.sees("Waiting for you 2")

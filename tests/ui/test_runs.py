@@ -14,11 +14,11 @@ def with_command(script):
 async def test_a_task_is_started_watched_cancelled_and_discarded(v1, configure):
     configure(with_command(f"{ADD}; echo pondering; sleep 30"))
     async with running(v1.path, "review") as app:
-        await app.press("r", "G", "enter")
+        await app.press("!", "G", "enter")
         await app.sees("Running", "pondering", "Keeps bees")
         await app.press("x", "G", "enter")
         await app.sees("It was cancelled", "not saved")
-        await app.press("L", "G", "enter")
+        await app.press("J", "G", "enter")
         await app.sees("Nothing to review")
     assert v1.json("runs") == []
 

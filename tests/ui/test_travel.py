@@ -51,7 +51,7 @@ async def test_a_branch_is_changed_merged_and_deleted(repo):
         assert (repo.head, "system/db.md" in repo.git("ls-tree", "-r", "try")) == (tip, True)
         await ui.press("M")
         assert "1 ahead, 1 behind" in ui.row("└─ try")
-        await ui.press("m", "enter")
+        await ui.press("a", "enter")
         assert "BRANCH" not in ui.text
         assert (repo.git("log", "-1", "--format=%P"), "hens" in repo.read(HUMAN)) == (tip, True)
         assert (repo.path / "system/db.md").exists()
@@ -70,7 +70,7 @@ async def test_bisecting_by_reading_ends_in_a_revert(repo):
         await ui.burst("I", *"HEAD~3", "enter")
         while "The first bad commit" not in ui.text:
             await ui.sees("BISECT")
-            await ui.press("I", "n" if "Keeps cats" in ui.text else "y")
+            await ui.press("I", "x" if "Keeps cats" in ui.text else "a")
         await ui.sees("note cats", "Keeps cats")
         await ui.press("x", "enter")
         assert repo.read(HUMAN) == f"{V1[HUMAN]}- Keeps bees.\n- Keeps hens.\n"

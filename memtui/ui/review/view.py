@@ -33,11 +33,12 @@ _OUTPUT_BYTES = 4000
 
 class ReviewView(DiffKeys, View):
     BINDINGS = [
-        *bindings("pick", "pick_group", "next_item", "rejected", *DiffKeys.DIFF_KEYS),
+        *bindings("pick", "pick_group", "next_item", "rejected", "filter_inbox", *DiffKeys.DIFF_KEYS),
         *trace_bindings("lineage", "transcript", "fates"),
         *change_bindings("approve", "reject", "edit", "edit_whole", "gate", "fetch", "purge", "task", "run"),
     ]
     CHANGES = "memtui.ui.review.changes"
+    FILTER_HINT = "words of a reason, a group, an author or a warning"
 
     def __init__(self, session: Session) -> None:
         self.entries = Inbox()
@@ -80,8 +81,10 @@ class ReviewView(DiffKeys, View):
             ((item, reviews.assessments.get(key_of(item)) if reviews else None) for item in items),
             key=lambda row: riskiest_first(*row),
         )
-        sizes = Counter(group_title(item) for item in items)
-        self.entries.picked &= set(map(key_of, items))
+        if words := self.filter_text.casefold().split():
+            rows = [row for row in rows if all(word in _searchable(*row) for word in words)]
+        sizes = Counter(group_title(item) for item, _ in rows)
+        self.entries.picked &= {key_of(item) for item, _ in rows}  # nothing is decided unseen
         self.entries.empty_text = self._empty_text()
         entries = [Entry(item, assessment, sizes.pop(group_title(item), 0)) for item, assessment in rows]
         # Until the warnings are in, the order is not final, and a cursor that was left at the top stays there.
@@ -93,6 +96,9 @@ class ReviewView(DiffKeys, View):
         self.notices.redraw(layout=True)
         self._show_item()
 
+    def filter_changed(self) -> None:
+        self.session_changed()
+
     def feed_changed(self, feed: object) -> None:
         if feed is self.session.reviews:
             self.session_changed()
@@ -101,6 +107,8 @@ class ReviewView(DiffKeys, View):
         feed = self.session.reviews
         if feed.current is None:
             return feed.error or "Looking…"
+        if self.filter_text:
+            return self.no_match("item")
         rejected, gate, task = map(self.key_name, ("rejected", "gate", "task"))
         if self._shows_rejected:
             return f"You have rejected no proposal.\n{rejected}\tgo back to the inbox"
@@ -227,10 +235,13 @@ class ReviewView(DiffKeys, View):
     async def action_back(self) -> None:
         if self.entries.has_focus and self.entries.picked:
             self._toggle(self.entries.picked)
-        elif self.entries.has_focus and self._shows_rejected:
+        elif self.entries.has_focus and self._shows_rejected and not self.filter_text:
             self.action_rejected()
         else:
             await super().action_back()
+
+    async def action_filter_inbox(self) -> None:
+        await self.action_filter()
 
     def action_next_item(self) -> None:
         self.entries.move_to((self.entries.cursor + 1) % max(len(self.entries.items), 1))
@@ -240,6 +251,12 @@ class ReviewView(DiffKeys, View):
         self.entries.cursor = 0
         self.session_changed()
         self.screen.set_focus(self.entries)
+
+
+def _searchable(item: Item, assessment: Assessment | None) -> str:
+    commits = (f"{commit.subject} {commit.author.name}" for commit in item.commits)
+    warnings = (risk.text for risk in assessment.risks) if assessment else ()
+    return " ".join([item.reason, group_title(item), *commits, *warnings]).casefold()
 
 
 def _ids(item: Item, session: Session, width: int) -> list[Line]:
