@@ -1,25 +1,21 @@
 """One memory with what is needed to change it: the user's settings, their stored state, and a way to make Plans."""
 
 import os
-from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
-from memtui import wording
-from memtui.changes.linking import broken_links
-from memtui.changes.merging.conflicts import Answers
-from memtui.changes.paths import path_faults
-from memtui.changes.plan import Plan, Recipe
-from memtui.changes.staging import Staging
-from memtui.errors import MemtuiError
-from memtui.git.landing import check_landable
 from memtui.git.objects import Person
-from memtui.memory.layouts.base import Budget, Prompt, Tier
-from memtui.memory.layouts.writing import Revision
 from memtui.memory.measure import Scale
 from memtui.memory.memory import Memory
 from memtui.state.config import Config
 from memtui.state.drafts import Drafts
 from memtui.state.identity import find_person
 from memtui.state.operations import OperationLog
+
+# Review's first frame reads from a desk, and should not wait for the code that writes.
+if TYPE_CHECKING:
+    from memtui.changes.merging.conflicts import Answers
+    from memtui.changes.plan import Plan, Recipe
+    from memtui.changes.staging import Staging
 
 RUNNING_AS = "MEMTUI_AGENT"
 """The variable in which `memtui propose` gives its command the agent's `Name <address>`."""
@@ -43,76 +39,14 @@ class Desk:
     def person(self) -> Person:
         return self.calling_agent() or find_person(self.config)
 
-    def stage(self, answers: Answers | None = None) -> Staging:
+    def stage(self, answers: "Answers | None" = None) -> "Staging":
+        from memtui.changes.staging import Staging
+
         self.memory.catch_up()
         return Staging(self.memory, self.memory.head(), self.scale, dict(answers or {}))
 
-    def plan(self, recipe: Recipe, answers: Answers | None = None) -> Plan:
+    def plan(self, recipe: "Recipe", answers: "Answers | None" = None) -> "Plan":
         """Work out what `recipe` would do to the memory as it is now. Changes nothing."""
-        stage = self.stage(answers)
-        memory, before = self.memory, stage.before
-        intent = recipe(stage)
-        after, revision = stage.now, stage.revision()
-        prompts = memory.prompt(before), memory.prompt(after)
-        tokens = [self.scale.tokenizer.count_parts(prompt.parts) for prompt in prompts]
-        budgets = memory.budget(before, tokens[0], self.config), memory.budget(after, tokens[1], self.config)
-        refusals = tuple(self._refusals(stage, revision))
-        warnings = [*stage.warnings, *_warnings(stage, revision, prompts, budgets)]
-        if not refusals and (
-            obstacle := next(memory.layout(after).write_rules().violations(revision.reversed()), None)
-        ):
-            warnings.append(f"This cannot be undone, because the undo would break a rule: {obstacle}")
-        return Plan(
-            memory,
-            recipe,
-            stage.answers,
-            intent,
-            before,
-            after,
-            revision.paths,
-            stage.origins,
-            (tokens[0], tokens[1]),
-            self.scale.tokenizer.exact,
-            budgets[1],
-            tuple(dict.fromkeys(warnings)),
-            refusals,
-        )
+        from memtui.changes.planning import make_plan
 
-    def _refusals(self, stage: Staging, revision: Revision) -> Iterator[str]:
-        if faults := list(path_faults(revision)):
-            yield from faults
-            return
-        yield from (
-            f"{path} is not part of this memory" for path in revision.paths if not self.repo.location.includes(path)
-        )
-        yield from stage.rules.violations(revision)
-        if self.calling_agent() and stage.rules.hook_environment(revision.paths):
-            yield "only a person may change the agent's limits and locks"
-        if revision.paths:
-            try:
-                check_landable(self.repo, revision.paths)
-            except MemtuiError as error:
-                yield str(error)
-
-
-def _warnings(
-    stage: Staging, revision: Revision, prompts: tuple[Prompt, Prompt], budgets: tuple[Budget, Budget]
-) -> Iterator[str]:
-    persona = stage.rules.persona
-    if persona and persona in revision.before.files and persona not in revision.after.files:
-        new_path = stage.renames.get(persona)
-        if new_path is None or stage.layout.tier(new_path) is not Tier.CONTEXT:
-            yield "The persona leaves context: the agent will no longer be told who it is."
-    old, new = budgets
-    if new.used > max(new.limit, old.used if old.unit == new.unit else 0):
-        yield f"This passes the budget: {new.used:,} of {wording.count(new.limit, new.unit)} ({new.source})."
-    for path in sorted(prompts[1].left_out.keys() - prompts[0].left_out.keys())[:3]:
-        yield f"{path} will be left out of the prompt. {prompts[1].left_out[path]}"
-    for path, cut in prompts[1].cuts.items():
-        was = prompts[0].cuts.get(path)
-        known = {fact.text for fact in was.claims(revision.before.document(path))} if was else set()
-        if lost := [fact for fact in cut.claims(revision.after.document(path)) if fact.text not in known]:
-            yield f"The model will not see {wording.count(len(lost), 'fact')} of {path}. {cut.rule}"
-    yield from list(filter(None, map(stage.caution, revision.paths)))[:3]
-    if sources := broken_links(stage, revision.paths):
-        yield f"Links will lead nowhere in {wording.some(sources)}."
+        return make_plan(self, self.stage(answers), recipe)

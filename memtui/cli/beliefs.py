@@ -71,7 +71,7 @@ def transcript(revision: str, text: str | None, as_json: bool) -> None:
         memory, commit, [text] if text else [each.fact.text for each in compare_commit(memory, commit).facts]
     )
     if as_json:
-        print_json({"id": commit.id, "match": source.turn, "turns": [vars(turn) for turn in source.turns]})
+        print_json({"id": commit.id, "match": source.turn, "turns": [turn._asdict() for turn in source.turns]})
         return
     say(source.verdict)
     for number, turn in enumerate(source.turns):

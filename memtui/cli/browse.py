@@ -122,7 +122,7 @@ def _inventory_json(inventory: "Inventory") -> dict[str, Any]:
         "tokenizer": inventory.tokenizer.name,
         "exact": inventory.tokenizer.exact,
         "context_tokens": inventory.context_tokens,
-        "budget": vars(inventory.budget),
+        "budget": inventory.budget._asdict(),
         "files": files,
     }
 

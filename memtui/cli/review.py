@@ -58,7 +58,8 @@ def _item_json(item: "Item", assessment: "Assessment") -> dict[str, Any]:
 def list_(rejected: bool, as_json: bool) -> None:
     """List what is open, riskiest first."""
     from memtui.git.checkout import read_checkout
-    from memtui.review.assessment import FIT_WORDS, Assessor, riskiest_first
+    from memtui.review.assessment import FIT_WORDS, riskiest_first
+    from memtui.review.assessor import Assessor
     from memtui.review.inbox import read_inbox
     from memtui.review.notices import group_title, notices
 
@@ -123,7 +124,8 @@ def _pick_json(number: int, pick: "Pick") -> dict[str, Any]:
 def show(name: str, as_json: bool) -> None:
     """Show one item, with its facts numbered."""
     from memtui.history.picks import fact_key, picks
-    from memtui.review.assessment import FIT_WORDS, Assessor
+    from memtui.review.assessment import FIT_WORDS
+    from memtui.review.assessor import Assessor
     from memtui.review.inbox import find_item, read_inbox
 
     desk = open_desk()

@@ -2,7 +2,6 @@
 
 import os
 import stat
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,13 +19,12 @@ _UNFINISHED = {
 _FIELDS_BEFORE_PATH = {"1": 8, "u": 10, "?": 1}
 
 
-@dataclass(frozen=True)
-class Checkout:
+class Checkout(NamedTuple):
     branch: str | None
     """None when HEAD is detached."""
     unfinished: str | None = None
     """The git operation that is half done, if one is."""
-    uncommitted: frozenset[str] = field(default_factory=frozenset)
+    uncommitted: frozenset[str] = frozenset()
     upstream: str | None = None
     ahead: int = 0
     behind: int = 0

@@ -2,10 +2,9 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from memtui.changes.desk import Desk
-from memtui.changes.merging.merge import merge_into
 from memtui.errors import MemtuiError, UsageError
 from memtui.git import log, refs
 from memtui.review.applied import applied_items, first_start
@@ -17,8 +16,7 @@ from memtui.review.proposals import Proposals
 from memtui.review.runs.listing import with_runs
 
 
-@dataclass(frozen=True)
-class Inbox:
+class Inbox(NamedTuple):
     head: str | None
     items: tuple[Item, ...]
     """The open ones."""
@@ -59,6 +57,8 @@ def read_inbox(desk: Desk, thorough: bool = True, remember: bool = True) -> Inbo
 
 def _is_missed(desk: Desk, item: Item) -> bool:
     """Whether the memory lacks any of it. A squash, say, loses the commit and keeps the change."""
+    from memtui.changes.merging.merge import merge_into
+
     stage = desk.stage()
     try:
         merge_into(stage, item.comparison)

@@ -6,16 +6,19 @@ from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from memtui.errors import MemtuiError
 from memtui.git.objects import Commit
 from memtui.git.repository import EntryPair, Repository
-from memtui.history.comparison import Comparison, compare
 from memtui.history.cost import context_change_between
 from memtui.memory.memory import Memory
 from memtui.memory.snapshot import Snapshot, differences_between
 from memtui.memory.tokens import Tokenizer
-from memtui.review.runs.run import Run
+
+if TYPE_CHECKING:
+    from memtui.history.comparison import Comparison
+    from memtui.review.runs.run import Run
 
 
 class State(StrEnum):
@@ -43,7 +46,7 @@ class Item:
     lost: bool = False
     """It was reviewed, and has since vanished from the history."""
     decision: str | None = None
-    run: Run | None = None
+    run: "Run | None" = None
     """The run of `memtui propose` that is at work on it, or left it unfinished."""
 
     @property
@@ -81,7 +84,9 @@ class Item:
         return {}
 
     @cached_property
-    def comparison(self) -> Comparison:
+    def comparison(self) -> "Comparison":
+        from memtui.history.comparison import compare
+
         return compare(self.memory, self.before, self.after, self.differences)
 
 

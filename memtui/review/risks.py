@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import NamedTuple
 
 from memtui import cancel, wording
 from memtui.changes.desk import Desk
@@ -17,18 +16,13 @@ from memtui.memory.limits import MOST_COMPARED
 from memtui.memory.rules import is_standing_rule
 from memtui.memory.secrets import find_secrets, masked
 from memtui.memory.snapshot import Snapshot
+from memtui.review.assessment import Risk
 from memtui.review.decisions import Decisions
 from memtui.review.pins import pinned_texts
 from memtui.visible import has_hidden
 
 _URL = re.compile(r"\b(?:https?|ftp)://[^\s<>\"'`)\]]{1,500}|\bwww\.[^\s<>\"'`)\]]{1,500}", re.IGNORECASE)
 _MANY_FACTS, _MANY_FILES = 10, 3
-
-
-class Risk(NamedTuple):
-    code: str
-    weight: int
-    text: str
 
 
 class Judge:

@@ -25,7 +25,7 @@ class MemtuiApp(BaseApp, inherit_bindings=False):
 
     def __init__(self, memory: Memory | None, config: Config, view: str = "memory") -> None:
         """Without a memory, the app starts by asking for one."""
-        super().__init__(checked_keymap(config.keys))
+        super().__init__(checked_keymap(config.keys), view)
         self._config, self._view = config, view
         self._first = Session(self, memory, config) if memory else None
         self._scratch = ExitStack()
@@ -41,6 +41,7 @@ class MemtuiApp(BaseApp, inherit_bindings=False):
 
     def on_mount(self) -> None:
         if not self._first:
+            self.read_all_sheets()
             self.action_switch_agent()
 
     def on_unmount(self) -> None:

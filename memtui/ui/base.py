@@ -22,7 +22,7 @@ from memtui.visible import visible
 
 _T = TypeVar("_T")
 _UNNOTICED_SECONDS = 0.25
-_PACKAGE = Path(__file__).parent.parent
+_PACKAGE = Path(__file__).resolve().parent.parent
 # A wheel holds the sheets inside the package; a checkout holds them beside it.
 STYLES = _PACKAGE / "styles" if (_PACKAGE / "styles").is_dir() else _PACKAGE.parent / "styles"
 
@@ -30,8 +30,9 @@ STYLES = _PACKAGE / "styles" if (_PACKAGE / "styles").is_dir() else _PACKAGE.par
 class BaseApp(App[None]):
     COMPONENT_CLASSES = INK_CLASSES
 
-    def __init__(self, keymap: dict[str, str]) -> None:
-        super().__init__(css_path=[*sorted(STYLES.glob("*.tcss"))])
+    def __init__(self, keymap: dict[str, str], first_view: str) -> None:
+        self._first_sheets = [STYLES / f"{name}.tcss" for name in ("app", "inks", first_view)]
+        super().__init__(css_path=[*self._first_sheets])
         self.jobs = Jobs(self.call_later, self.complain)
         self._remapped = keymap
         self._tasks: set[asyncio.Task[None]] = set()
@@ -45,6 +46,7 @@ class BaseApp(App[None]):
             await super().on_event(event)
             return
         cancel.give_way()
+        self.read_all_sheets()
         self.keyboard.waiting.append(event)
         if len(self.keyboard.waiting) == 1:
             self.spawn(self.keyboard.deliver())
@@ -54,6 +56,14 @@ class BaseApp(App[None]):
 
     def on_load(self) -> None:
         self.set_keymap(self._remapped)
+
+    def read_all_sheets(self) -> None:
+        """The first frame waits for its own sheets only. Order settles ties, so it must not depend on that frame."""
+        if self._first_sheets:
+            while self._first_sheets:
+                del self.stylesheet.source[str(self._first_sheets.pop()), ""]
+            self.stylesheet.read_all([*sorted(STYLES.glob("*.tcss"))])
+            self.stylesheet.parse()
 
     def start_in_theme(self, name: str) -> None:
         """Setting `theme` would parse and apply every style sheet a second time."""

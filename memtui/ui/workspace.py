@@ -60,6 +60,7 @@ class Workspace(Screen[None], inherit_bindings=False):
         """A key that was typed ahead may have put another view in front of the first by now."""
         gc.freeze()  # what start-up made stays, so no collection need look at it again
         gc.enable()
+        self.session.app.read_all_sheets()
         first.after_first_frame()
         self.session.app.jobs.when_idle(self._start_background, _HEAD_START_SECONDS)
 

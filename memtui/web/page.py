@@ -81,7 +81,7 @@ def _gather(desk: Desk, history: bool, limits: Limits) -> tuple[Data, Chart | No
         "exact": inventory.tokenizer.exact,
         "tokenizer": inventory.tokenizer.name,
         "context_tokens": inventory.context_tokens,
-        "budget": dict(vars(inventory.budget)),
+        "budget": inventory.budget._asdict(),
         "window": present.window(inventory),
         "files": present.files(inventory, redactor, limits, left_out),
         "reviews": past.reviews() if history else [],

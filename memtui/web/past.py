@@ -13,7 +13,8 @@ from memtui.history.cost import context_change
 from memtui.history.timeline import timeline
 from memtui.memory.layouts.base import Layout
 from memtui.memory.snapshot import Snapshot
-from memtui.review.assessment import FIT_WORDS, Assessment, Assessor, riskiest_first
+from memtui.review.assessment import FIT_WORDS, Assessment, riskiest_first
+from memtui.review.assessor import Assessor
 from memtui.review.inbox import read_inbox
 from memtui.review.items import Item, State
 from memtui.review.notices import group_title

@@ -8,8 +8,9 @@ import threading
 import pytest
 
 from memtui.memory.inventory import MANY_FILES
-from memtui.review.assessment import Assessor
+from memtui.review.assessor import Assessor
 from memtui.ui import session
+from memtui.ui.base import STYLES
 from memtui.ui.workspace import Workspace
 from tests.bench.terminal import Terminal
 from tests.repos import note
@@ -32,7 +33,9 @@ jobs._BRIEF_SECONDS = 30
 Workspace._start = report
 main()
 """
-SLOW_TO_IMPORT = {"tiktoken", "detect_secrets", "watchfiles", "jinja2", "filelock", "memtui.health.rules"}
+SLOW_TO_IMPORT = {"tiktoken", "detect_secrets", "watchfiles", "jinja2", "filelock"} | {
+    f"memtui.{name}" for name in ("health.rules", "history.comparison", "changes.planning", "review.assessor")
+}
 
 
 def first_frame(repo, view, file):
@@ -47,7 +50,7 @@ def first_frame(repo, view, file):
     [
         ("memory", ["persona.md", "/ 30,000 tokens", "note the cat"]),
         ("history", ["note the cat"]),
-        ("review", ["Applied, not reviewed", "note the cat"]),
+        ("review", ["Applied, not reviewed", "note the cat", "looking for warnings…", "Reading the change…"]),
         ("health", ["tokens in context", "Checking… loading the rules"]),
     ],
 )
@@ -62,6 +65,7 @@ def test_a_large_memory_opens_on_its_context_and_claims_no_total(v1, tmp_path):
     v1.commit({f"reference/{number}.md": "Text.\n" for number in range(MANY_FILES)})
     shown, _ = first_frame(v1, "memory", tmp_path / "report")
     assert "persona.md" in shown and "Counting…" in shown and "0 files" not in shown
+    assert "Counting the tokens of every file…" in shown
 
 
 @pytest.fixture
@@ -96,6 +100,24 @@ async def test_a_screen_that_is_left_before_its_first_frame_works_later(v1, monk
         await driver.settle()
         await driver.press("3")
         await driver.sees("Inbox", "Why ", "Who ")
+
+
+async def test_an_items_facts_show_while_its_warnings_are_looked_for(v1, hold):
+    v1.commit({"system/cat.md": note("The cat", "- Always feed it.\n")}, "feat: note the cat")
+    go = hold(Assessor, "assess")
+    async with running(v1.path, "review", settled=False) as driver:
+        await driver.sees("Always feed it.", "Still looking for warnings…")
+        assert "riskiest first" not in driver.text
+        go.set()
+        await driver.sees("Adds a standing instruction", "riskiest first")
+        assert "looking for warnings" not in driver.text
+
+
+@pytest.mark.parametrize("view", ["memory", "health"])
+async def test_the_style_sheets_end_up_in_one_order_whatever_the_first_screen(v1, view):
+    async with running(v1.path, view) as driver:
+        read = [path for path, _ in driver.app.stylesheet.source if path.endswith(".tcss")]
+    assert read == [str(path) for path in sorted(STYLES.glob("*.tcss"))]
 
 
 async def test_an_item_is_not_decided_unseen_while_the_inbox_loads(v1, hold):

@@ -2,9 +2,9 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
+from types import MappingProxyType
 from typing import ClassVar, Literal, NamedTuple
 
 from memtui import wording
@@ -52,15 +52,14 @@ class Attribution(NamedTuple):
     transcript: str | None = None
 
 
-@dataclass(frozen=True)
-class Prompt:
+class Prompt(NamedTuple):
     """The memory as the model receives it."""
 
     parts: tuple[str, ...] = ()
     """Each starts a line, so that it can be counted alone."""
-    left_out: Mapping[str, str] = field(default_factory=dict)
+    left_out: Mapping[str, str] = MappingProxyType({})
     """Files that one would expect in it, each with the reason why it is not."""
-    cuts: Mapping[str, Cut] = field(default_factory=dict)
+    cuts: Mapping[str, Cut] = MappingProxyType({})
     """Files of which it holds only a part."""
 
     @property
@@ -76,8 +75,7 @@ class Outside(NamedTuple):
     loaded: str
 
 
-@dataclass(frozen=True)
-class Budget:
+class Budget(NamedTuple):
     used: int
     limit: int
     unit: Literal["token", "character", "line", "byte"]
@@ -99,8 +97,7 @@ class Conversation(NamedTuple):
     """What to do about it, if the conversation runs on an older memory."""
 
 
-@dataclass(frozen=True)
-class Turn:
+class Turn(NamedTuple):
     """One message of a transcript."""
 
     speaker: str

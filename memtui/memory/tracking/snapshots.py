@@ -1,7 +1,8 @@
 """Records the folder's state as a commit, if it differs from the last."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from types import MappingProxyType
+from typing import NamedTuple
 
 from memtui import wording
 from memtui.errors import MemtuiError
@@ -14,12 +15,11 @@ UNKNOWN = Person("unknown", "unknown")
 BRANCH = "refs/heads/main"
 
 
-@dataclass(frozen=True)
-class Taken:
+class Taken(NamedTuple):
     commit: str | None = None
     """None if nothing had changed."""
     summary: str = ""
-    skipped: Mapping[str, str] = field(default_factory=dict)
+    skipped: Mapping[str, str] = MappingProxyType({})
 
     @property
     def trouble(self) -> str | None:

@@ -7,9 +7,8 @@ import sys
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from pathlib import Path
-from typing import IO
+from typing import IO, NamedTuple
 
 from memtui.git import processes
 
@@ -21,8 +20,7 @@ _COLOUR = re.compile(r"\x1b\[[0-9;:]*m")
 _WATCHDOG = 'read -r _; kill -s KILL -- "-$1"'
 
 
-@dataclass(frozen=True)
-class Launch:
+class Launch(NamedTuple):
     command: Sequence[str]
     folder: Path
     environment: Mapping[str, str]

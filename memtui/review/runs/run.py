@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import NamedTuple
 
 from memtui.git.objects import Person
 
@@ -56,8 +57,7 @@ class Run:
         return f"memtui/run/{self.id}"
 
 
-@dataclass(frozen=True)
-class Ending:
+class Ending(NamedTuple):
     outcome: Outcome
     message: str
     id: str | None = None

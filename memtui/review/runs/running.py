@@ -151,7 +151,7 @@ def _conclude(desk: Desk, run: Run, work: Callable[[], Ending]) -> Ending:
         ending = Ending(Outcome.FAILED, str(error))
     if ending.outcome.keeps_work:
         Runs(desk.memory).save(replace(run, outcome=ending.outcome, message=ending.message))
-        return replace(ending, id=item_id(run))
+        return ending._replace(id=item_id(run))
     waits = ending.outcome in (Outcome.PROPOSED, Outcome.CONFLICT)
     if waits and ending.id:
         Ledger(desk.memory).hold(ending.id, log.commit(desk.repo, ending.id).parent or run.base, run.branch)

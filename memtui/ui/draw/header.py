@@ -64,7 +64,7 @@ def _repository(session: Session, roomy: bool, fetch_age: bool) -> Line:
         fetched = last_fetch(session.memory.repo)
         when = (wording.ago if roomy else wording.age)(fetched) if fetched else "never"
         line.add(f" · fetched {when}", "muted", link="sync")
-    if (reviews := session.reviews.current) and (gate := reviews.assessor.gate.mode) != "off":
+    if (reviews := session.reviews.current) and (gate := reviews.gate_mode) != "off":
         line.add(" · gate on" if gate == "all" else " · gate: risky", "good")
     line.add(f" · {session.tracing.progress}" if session.tracing.progress else "", "muted")
     if session.memory.repo.location.is_bare:

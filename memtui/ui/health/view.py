@@ -146,8 +146,7 @@ class HealthView(View):
 
     def _show_evidence(self) -> None:
         finding = self.findings.current
-        feed = self.session.health
-        self.set_empty(self.evidence, not (finding or feed.report is None or feed.progress))
+        self.set_empty(self.evidence, finding is None)
         self.evidence.label("Evidence" if finding else "")
         self.evidence.show(finding and finding.key, partial(self._evidence, finding) if finding else lambda _: [])
 

@@ -165,6 +165,8 @@ class MemoryView(View):
         self.reader.show_node(node, inventory)
         if node and inventory:
             self._show_recent(node.path)
+        elif not self.session.trouble:
+            self.reader.say("Counting the tokens of every file…")
 
     def _show_recent(self, path: str, at_once: int = 0) -> None:
         session = self.session

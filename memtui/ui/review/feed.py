@@ -1,10 +1,8 @@
 """The inbox, kept up to date in the background for the header and the Review screen."""
 
 from collections.abc import Generator, Iterator, Mapping
-from dataclasses import dataclass, replace
-from itertools import islice
 from time import monotonic
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from memtui import cancel, wording
 from memtui.errors import MemtuiError
@@ -12,7 +10,8 @@ from memtui.ui.keys import display
 
 if TYPE_CHECKING:
     from memtui.changes.desk import Desk
-    from memtui.review.assessment import Assessment, Assessor
+    from memtui.review.assessment import Assessment
+    from memtui.review.assessor import Assessor
     from memtui.review.inbox import Inbox
     from memtui.review.items import Item
     from memtui.ui.session import Session
@@ -24,24 +23,28 @@ def key_of(item: "Item") -> ItemKey:
     return item.id, item.state, item.branch
 
 
-@dataclass(frozen=True)
-class Reviews:
+class Reviews(NamedTuple):
     inbox: "Inbox"
-    assessor: "Assessor"
+    assessor: "Assessor | None"
+    """None in the bare list that the first frame shows."""
     assessments: "Mapping[ItemKey, Assessment]"
     """Filled in by and by; until then an item has its last one, or none."""
     is_final: bool = False
 
     @property
     def pins(self) -> frozenset[str]:
-        return self.assessor.pins
+        return self.assessor.pins if self.assessor else frozenset()
+
+    @property
+    def gate_mode(self) -> str:
+        return self.assessor.gate.mode if self.assessor else "off"
 
     @property
     def alarm(self) -> str | None:
         if lost := sum(item.lost for item in self.inbox.items):
             return f"{wording.count(lost, 'reviewed change')} vanished from the history. Review shows what was lost."
         causes = (each.escape for item in self.inbox.items if (each := self.assessments.get(key_of(item))))
-        return next(filter(None, causes), None) or self.assessor.gate.trouble
+        return next(filter(None, causes), None) or (self.assessor.gate.trouble if self.assessor else None)
 
 
 class ReviewFeed:
@@ -63,7 +66,7 @@ class ReviewFeed:
 
     def glance(self) -> None:
         """Begin to read the bare list, for the first frame."""
-        self._session.app.jobs.stream(self, lambda: islice(self._read(remember=False), 1), self._update, self._failed)
+        self._session.app.jobs.run(self, self._bare_list, self._update, self._failed)
 
     def drop(self, items: "list[Item]") -> None:
         """Take decided items off the list now; the next reading confirms it."""
@@ -72,34 +75,42 @@ class ReviewFeed:
             left = (
                 tuple(item for item in group if key_of(item) not in gone) for group in (inbox.items, inbox.declined)
             )
-            self.current = replace(self.current, inbox=replace(inbox, items=next(left), declined=next(left)))
+            self.current = self.current._replace(inbox=inbox._replace(items=next(left), declined=next(left)))
             self._session.announce(self)
         self.refresh(at_once=True)
 
-    def _read(self, remember: bool = True) -> Iterator[Reviews]:
+    def _desk(self) -> "Desk":
         from memtui.changes.desk import Desk
+
+        return Desk(self._session.memory, self._session.config, self._session.scale)
+
+    def _bare_list(self) -> Reviews:
+        from memtui.review.inbox import read_inbox
+
+        return Reviews(read_inbox(self._desk(), thorough=False, remember=False), None, {})
+
+    def _read(self) -> Iterator[Reviews]:
         from memtui.git.refs import pack_names
         from memtui.review.inbox import read_inbox
 
-        session = self._session
-        desk = Desk(session.memory, session.config, session.scale)
-        inbox = read_inbox(desk, thorough=False, remember=remember)
+        desk = self._desk()
+        inbox = read_inbox(desk, thorough=False)
         reviews = yield from self._assess(desk, inbox)
         if inbox.head and inbox.record.packs != pack_names(desk.repo):
             reviews = yield from self._assess(desk, read_inbox(desk))
-        yield replace(reviews, is_final=True)
+        yield reviews._replace(is_final=True)
 
     def _assess(self, desk: "Desk", inbox: "Inbox") -> Generator[Reviews, None, Reviews]:
-        from memtui.review.assessment import Assessor
+        from memtui.review.assessor import Assessor
 
         earlier = self.current
         # An item that is the same keeps its object, and with it the comparison that was worked out.
         same = {key_of(item): item for item in earlier.inbox.items if item.state != "running"} if earlier else {}
-        inbox = replace(inbox, items=tuple(_reused(item, same.get(key_of(item))) for item in inbox.items))
+        inbox = inbox._replace(items=tuple(_reused(item, same.get(key_of(item))) for item in inbox.items))
         assessor = Assessor(desk, inbox, lambda: self._session.health.checker)
         assessments = dict(earlier.assessments) if earlier else {}
         pause = monotonic() + 0.08
-        if earlier is None:
+        if not (earlier and earlier.assessor):
             yield Reviews(inbox, assessor, {})
         for item in (*inbox.items, *inbox.declined):
             cancel.check()

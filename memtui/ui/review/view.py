@@ -7,16 +7,12 @@ from typing import TYPE_CHECKING
 
 from textual.app import ComposeResult
 
-from memtui.history.picks import PickKey, picks
 from memtui.review.assessment import Assessment, riskiest_first
 from memtui.review.items import Item, State
 from memtui.review.notices import group_title, notices
-from memtui.review.runs.store import Runs
-from memtui.review.verdicts import Verdict
-from memtui.ui.draw.commits import identifier_lines
 from memtui.ui.draw.line import Line
 from memtui.ui.keys import bindings, change_bindings, trace_bindings
-from memtui.ui.review.drawing import Entry, findings_heading, headline, item_heading, run_heading
+from memtui.ui.review.drawing import Entry
 from memtui.ui.review.feed import ItemKey, key_of
 from memtui.ui.review.inbox import Inbox
 from memtui.ui.session import Session
@@ -26,9 +22,10 @@ from memtui.ui.widgets.diff import DiffContent, DiffKeys, DiffPage
 
 if TYPE_CHECKING:
     from memtui.health.findings import Finding
+    from memtui.history.picks import PickKey
+    from memtui.review.verdicts import Verdict
 
 _WATCH_SECONDS = 2
-_OUTPUT_BYTES = 4000
 
 
 class ReviewView(DiffKeys, View):
@@ -48,7 +45,7 @@ class ReviewView(DiffKeys, View):
         self._edits: dict[ItemKey, Verdict] = {}
         self._facts_picked: dict[ItemKey, frozenset[PickKey]] = {}
         self._shows_rejected = self._was_sorted = self._is_drawn = False
-        self._shown: tuple[Item, Assessment | None, Verdict | None] | None = None
+        self._shown: tuple[Item, object, Verdict | None] | None = None
         if session.reviews.current is None and not session.app.jobs.busy(session.reviews):
             session.reviews.glance()  # its calls to git overlap with the styling of the widgets
 
@@ -105,21 +102,23 @@ class ReviewView(DiffKeys, View):
 
     def _empty_text(self) -> str:
         feed = self.session.reviews
-        if feed.current is None:
+        if not (feed.current and feed.current.assessor):
             return feed.error or "Looking…"
         if self.filter_text:
             return self.no_match("item")
         rejected, gate, task = map(self.key_name, ("rejected", "gate", "task"))
         if self._shows_rejected:
             return f"You have rejected no proposal.\n{rejected}\tgo back to the inbox"
-        if feed.current.assessor.gate.mode == "off":
+        if feed.current.gate_mode == "off":
             how = f"Reflections apply at once, then show here.\n{gate}\tmake them wait for you"
         else:
             how = "The gate is on: reflections that it holds will wait here."
         return f"✓ Nothing to review.\n{how}\n{task}\tgive your agent a task\n{rejected}\tsee what you rejected"
 
     def _label(self) -> None:
-        order = f"{len(self.entries.picked):,} picked" if self.entries.picked else "riskiest first"
+        is_sorted = all(entry.assessment for entry in self.entries.items)
+        order = "riskiest first" if is_sorted else "looking for warnings…"
+        order = f"{len(self.entries.picked):,} picked" if self.entries.picked else order
         notes = f"{order} · facts +learned ~reworded −forgotten" if self.entries.items else ""
         self.entries.label("Rejected proposals" if self._shows_rejected else "Inbox", notes)
 
@@ -137,53 +136,47 @@ class ReviewView(DiffKeys, View):
         if entry is None or reviews is None or not self._is_drawn:
             self._shown = None
             self.diff.show_diff(None)
+            self.diff.say("Reading the change…" * bool(entry))
             return
-        item, edit = entry.item, self._edits.get(key_of(entry.item))
-        if self._shown and self._shown[0] is item and self._shown[1] == entry.assessment and self._shown[2] is edit:
-            return
-        self._shown = item, entry.assessment, edit
-        verdict, layout = self.verdict_on(item), self.session.layout
+        from memtui.ui.review import detail
 
-        def prepare() -> DiffContent:
-            assessment = entry.assessment or reviews.assessor.assess(item)
-            tokens = reviews.assessor.tokens_around(item, assessment)
-            heading = partial(item_heading, item, assessment, tokens, reviews.assessor.exact)
-            if item.run:
-                output = Runs(item.memory).output(item.run, _OUTPUT_BYTES)
-                heading = partial(run_heading, item.run, output, self.key_name("run"), heading)
-            everything = frozenset(pick.key for pick in picks(verdict.comparison))
-            picked = None if item.problem else everything if verdict.picked is None else frozenset(verdict.picked)
-            ids = partial(_ids, item, self.session)
-            return DiffContent(key_of(item), lambda: verdict.comparison, heading, ids, picked)
+        item, assessment, edit = entry.item, entry.assessment, self._edits.get(key_of(entry.item))
+        state = assessment, reviews.assessor is None
+        if self._shown and self._shown[0] is item and self._shown[1] == state and self._shown[2] is edit:
+            return
+        shown = self._shown = item, state, edit
+        layout, jobs = self.session.layout, self.session.app.jobs
 
         def show(content: DiffContent) -> None:
-            self.diff.label(headline(item, layout), "with your wording" * (edit is not None))
-            self.diff.picked = self._facts_picked.get(key_of(item), content.picked)
-            self.diff.show_diff(content)
-
-        def show_then_check(content: DiffContent) -> None:
             """The findings come later, since they take a check of the whole memory."""
-            shown = self._shown
 
             def add(findings: "tuple[Finding, ...]") -> None:
                 if findings and self._shown is shown:
-                    self.diff.show_diff(replace(content, heading=partial(findings_heading, findings, content.heading)))
+                    heading = partial(detail.findings_heading, findings, content.heading)
+                    self.diff.show_diff(replace(content, heading=heading))
 
-            show(content)
-            if (assessment := entry.assessment) and self.session.health.is_on:
-                self.session.app.jobs.run((self, "findings"), lambda: assessment.findings, add)
+            self.diff.label(detail.headline(item, layout), "with your wording" * (edit is not None))
+            self.diff.picked = self._facts_picked.get(key_of(item), content.picked)
+            self.diff.show_diff(content)
+            if assessment and self.session.health.is_on:
+                jobs.run((self, "findings"), lambda: assessment.findings, add)
 
-        self.session.app.jobs.run(self, prepare, show_then_check, lambda error: self.diff.show_text(str(error)))
+        work = partial(
+            detail.contents, self.verdict_on(item), assessment, reviews.assessor, layout, self.key_name("run")
+        )
+        jobs.stream(self, work, show, lambda error: self.diff.show_text(str(error)))
 
-    def verdict(self) -> Verdict | None:
+    def verdict(self) -> "Verdict | None":
         """The item under the cursor, with the picks and edits made to it."""
         return self.verdict_on(entry.item) if (entry := self.entries.current) else None
 
-    def verdict_on(self, item: Item) -> Verdict:
+    def verdict_on(self, item: Item) -> "Verdict":
+        from memtui.review.verdicts import Verdict
+
         edit = self._edits.get(key_of(item)) or Verdict(item)
         return Verdict(item, True, self._facts_picked.get(key_of(item), edit.picked), edit.edited)
 
-    def keep_edit(self, verdict: Verdict) -> None:
+    def keep_edit(self, verdict: "Verdict") -> None:
         self._edits[key_of(verdict.item)] = verdict
         self._facts_picked.pop(key_of(verdict.item), None)
         self._show_item()
@@ -257,7 +250,3 @@ def _searchable(item: Item, assessment: Assessment | None) -> str:
     commits = (f"{commit.subject} {commit.author.name}" for commit in item.commits)
     warnings = (risk.text for risk in assessment.risks) if assessment else ()
     return " ".join([item.reason, group_title(item), *commits, *warnings]).casefold()
-
-
-def _ids(item: Item, session: Session, width: int) -> list[Line]:
-    return [Line(), *identifier_lines(item.lead, session.layout, width)] if item.lead else []

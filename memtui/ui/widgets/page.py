@@ -60,6 +60,12 @@ class Page(Pane):
         self._subject, self._draw = subject, draw
         self._lay_out()
 
+    def say(self, text: str) -> None:
+        """One quiet line, at once, until there is something to show."""
+        app_of(self).jobs.cancel(self)
+        self._subject = self._draw = None
+        self._receive(([Line(text, "muted")], []))
+
     def seek(self, wanted: Callable[[object], bool], subject: Hashable = None) -> None:
         """Put the cursor on the first wanted stop of this subject, or of the current one, once it is laid out."""
         self._sought = subject or self._subject, wanted

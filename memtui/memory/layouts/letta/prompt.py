@@ -1,9 +1,7 @@
 """Compiles a snapshot to the text that Letta puts in the system prompt, byte for byte."""
 
-import html
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from memtui.errors import MemtuiError
@@ -24,11 +22,11 @@ class _File(NamedTuple):
     body: str
 
 
-@dataclass
 class _Folder:
-    file: str | None = None
-    """In v1, `human.md` and `human/` share one tag."""
-    children: dict[str, "_Folder"] = field(default_factory=dict)
+    def __init__(self) -> None:
+        self.file: str | None = None
+        """In v1, `human.md` and `human/` share one tag."""
+        self.children: dict[str, _Folder] = {}
 
     @classmethod
     def of(cls, paths: Iterable[tuple[str, str]]) -> "_Folder":
@@ -128,6 +126,8 @@ def _contents(file: _File) -> list[str]:
 
 
 def root_prompt(snapshot: Snapshot) -> Prompt:
+    import html
+
     source = _Source(snapshot)
     files = source.load(path for path in snapshot.files if "/" not in path)
     indexes = (path for path in snapshot.files if path.partition("/")[2] == INDEX and not path.startswith("skills/"))

@@ -1,0 +1,104 @@
+"""Works out each item's assessment."""
+
+from collections.abc import Callable
+from functools import cached_property, partial
+from typing import TYPE_CHECKING
+
+from memtui.changes.desk import Desk
+from memtui.changes.merging.conflicts import Choice, Conflicts
+from memtui.changes.merging.merge import merge_into
+from memtui.changes.staging import Staging
+from memtui.errors import MemtuiError
+from memtui.history.cost import context_tokens
+from memtui.review.assessment import Assessment, Fit, Risk
+from memtui.review.gate import escape_cause, gate_status
+from memtui.review.inbox import Inbox
+from memtui.review.items import Item, State
+from memtui.review.pins import pinned_texts
+from memtui.review.risks import Judge
+
+if TYPE_CHECKING:
+    from memtui.health.checker import Checker
+    from memtui.health.findings import Finding
+
+
+class Assessor:
+    def __init__(self, desk: Desk, inbox: Inbox, checker: "Callable[[], Checker] | None" = None) -> None:
+        """A `checker` that has seen this memory makes the first findings much quicker."""
+        self._desk, self._given_checker = desk, checker
+        self.pins = pinned_texts(desk.memory, inbox.record.pins)
+        self._judge = Judge(desk, desk.memory.snapshot(inbox.head), self.pins, inbox.decisions.refused_texts())
+        self.exact = desk.scale.tokenizer.exact
+        self.gate = gate_status(desk.memory)
+
+    def assess(self, item: Item) -> Assessment:
+        desk, is_applied = self._desk, item.state is State.APPLIED
+        if item.problem and not item.before.files:
+            return Assessment((Risk("blocked", 20, f"It cannot be approved: {item.problem}"),), 0, Fit.BLOCKED)
+        try:
+            cost = item.cost(desk.scale.tokenizer)
+            risks = self._judge.risks(item.comparison, is_applied, cost)
+        except MemtuiError as error:
+            return Assessment(
+                (Risk("unreadable", 45, f"It cannot be read: {error}"),), 0, None if is_applied else Fit.BLOCKED
+            )
+        counts, find = item.comparison.counts, partial(self._findings, item)
+        if is_applied:
+            return Assessment(
+                risks, cost, escape=escape_cause(desk.memory, self.gate, item.commits), counts=counts, find=find
+            )
+        if item.state is State.RUNNING:
+            return Assessment(risks, cost, counts=counts, find=find)
+        if item.run:
+            return Assessment(risks, cost, Fit.BLOCKED, counts=counts, find=find)
+        fit, faults = self._fit(item)
+        if item.lost:
+            faults = [Risk("lost", 100, "You reviewed this, and it has vanished from the history"), *faults]
+        return Assessment(
+            tuple(sorted((*risks, *faults), key=lambda risk: -risk.weight)), cost, fit, counts=counts, find=find
+        )
+
+    def rest(self) -> None:
+        self._judge.rest()
+
+    def tokens_around(self, item: Item, assessment: Assessment) -> tuple[int, int]:
+        """In context before and after: then, for what is applied; now, for a proposal."""
+        before = self._judge.tokens
+        if item.state is State.APPLIED:
+            before = context_tokens(self._desk.memory, item.before, self._desk.scale.tokenizer)
+        return before, before + assessment.cost
+
+    @cached_property
+    def _checker(self) -> "Checker":
+        from memtui.health.checker import Checker
+
+        return self._given_checker() if self._given_checker else Checker(self._desk)
+
+    def _findings(self, item: Item) -> "tuple[Finding, ...]":
+        try:
+            if item.state is State.APPLIED:
+                return self._checker.would_add(item.before, item.after)
+            return self._checker.would_add(self._judge.current, self._merged(item)[0].now)
+        except MemtuiError:
+            return ()  # its risks already say that it cannot be read or merged
+
+    def _merged(self, item: Item) -> tuple[Staging, Fit]:
+        desk, current = self._desk, self._judge.current
+        stage, fit = Staging(desk.memory, current, desk.scale, {}), Fit.CLEAN
+        try:
+            merge_into(stage, item.comparison)
+        except Conflicts:
+            stage, fit = Staging(desk.memory, current, desk.scale, {None: Choice.TAKE}), Fit.CONFLICT
+            merge_into(stage, item.comparison)
+        return stage, fit
+
+    def _fit(self, item: Item) -> tuple[Fit, list[Risk]]:
+        try:
+            stage, fit = self._merged(item)
+            revision = stage.revision()
+            fault = next(stage.rules.violations(revision), None)
+        except MemtuiError as error:
+            return Fit.BLOCKED, [Risk("blocked", 20, f"It cannot be merged: {error}")]
+        if fit is Fit.CLEAN:
+            fit = Fit.UNCOMMITTED if item.has_uncommitted_work else Fit.CLEAN if revision.paths else Fit.NOTHING
+        return fit, [Risk("invalid", 45, f"Breaks the layout's rules: {fault}")] if fault else []

@@ -1,0 +1,139 @@
+"""One item in full: its warnings, reason and cost above its facts."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from typing import TYPE_CHECKING
+
+from memtui import wording
+from memtui.history.picks import picks
+from memtui.memory.layouts.base import Layout, Tag
+from memtui.review.assessment import FIT_WORDS, Assessment, Fit
+from memtui.review.items import Item, State
+from memtui.review.runs.run import Run
+from memtui.review.runs.store import Runs
+from memtui.review.verdicts import Verdict
+from memtui.ui.draw.commits import identifier_lines, reason_lines, without_type
+from memtui.ui.draw.line import Line
+from memtui.ui.review.drawing import SERIOUS
+from memtui.ui.review.feed import key_of
+from memtui.ui.widgets.diff import DiffContent
+
+if TYPE_CHECKING:
+    from memtui.health.findings import Finding
+    from memtui.review.assessor import Assessor
+
+_WHO = {Tag.REFLECTION: "A reflection", Tag.DEFRAG: "A defrag", Tag.HUMAN: "A person", Tag.UNKNOWN: "Someone"}
+_VERBS = {
+    State.PENDING: "wants to change",
+    State.RUNNING: "is changing",
+    State.APPLIED: "changed",
+    State.DISCARDED: "wanted to change",
+}
+_FITS = {**FIT_WORDS, Fit.CONFLICT: "conflicts; approving asks which is right"}
+_OUTPUT_BYTES = 4000
+_Heading = Callable[[int, bool], Iterable[Line]]
+
+
+def contents(
+    verdict: Verdict, assessment: Assessment | None, assessor: "Assessor | None", layout: Layout, run_key: str
+) -> Iterator[DiffContent]:
+    """The facts come first if the warnings are not in yet, since those can take a reading of every file."""
+    item = verdict.item
+
+    def content(heading: _Heading) -> DiffContent:
+        if item.run:
+            heading = partial(
+                _run_heading, item.run, Runs(item.memory).output(item.run, _OUTPUT_BYTES), run_key, heading
+            )
+        everything = frozenset(pick.key for pick in picks(verdict.comparison))
+        picked = None if item.problem else everything if verdict.picked is None else frozenset(verdict.picked)
+        return DiffContent(key_of(item), lambda: verdict.comparison, heading, partial(_ids, item, layout), picked)
+
+    if assessment is None:
+        yield content(partial(_unassessed_heading, item))
+    if assessor:
+        assessment = assessment or assessor.assess(item)
+        yield content(
+            partial(_item_heading, item, assessment, assessor.tokens_around(item, assessment), assessor.exact)
+        )
+
+
+def _ids(item: Item, layout: Layout, width: int) -> list[Line]:
+    return [Line(), *identifier_lines(item.lead, layout, width)] if item.lead else []
+
+
+def headline(item: Item, layout: Layout) -> str:
+    if item.lost:
+        return "You reviewed this change, and the history no longer has it"
+    if item.run:
+        return "A run did not finish, and its work is not saved" if item.run.outcome else "A run is at work"
+    who = _WHO.get(layout.attribute(item.lead).tag, "The agent") if item.lead else "The agent"
+    return f"{who} {_VERBS[item.state]} the memory" + ", but was discarded" * (item.state is State.DISCARDED)
+
+
+def findings_heading(findings: "Sequence[Finding]", rest: _Heading, width: int, folded: bool) -> Iterator[Line]:
+    """Under the usual heading: what Health finds with this change, and not without it."""
+    yield from rest(width, folded)
+    listed = findings[: 2 if folded else 50]
+    for number, finding in enumerate(listed):
+        line = Line(finding.message, "bad" if finding.severity == "error" else "warning")
+        line.add(f"  {', '.join(filter(None, (place.label for place in finding.places[:2])))}", "muted")
+        yield from line.wrap(width, Line(f"{'' if number else 'Adds':6}", "muted"))
+    if more := len(findings) - len(listed):
+        yield Line(f"      and {wording.count(more, 'more finding')}", "muted")
+
+
+def _labelled(label: str, line: Line, width: int) -> list[Line]:
+    return line.wrap(width, Line(f"{label:6}", "muted"))
+
+
+def _origin(item: Item, width: int, folded: bool) -> Iterator[Line]:
+    for number, commit in enumerate(item.commits[: 3 if folded else None]):
+        yield from _labelled(
+            "" if number else "Why", Line(without_type(commit.subject) or "(no reason given)", "bold"), width
+        )
+        if width >= 90 or not folded:  # in a small terminal the facts need the room
+            yield from (Line(" " * 6) + row for row in reason_lines(commit, width - 6, folded))
+    if item.lead:
+        who = Line(item.lead.author.name).add(f" · {wording.ago(item.time)}", "muted")
+        yield from _labelled("Who", who, width)
+    if item.branch and not (folded and item.lead):
+        yield from _labelled("From", Line(item.branch, "muted"), width)
+
+
+def _unassessed_heading(item: Item, width: int, folded: bool) -> Iterator[Line]:
+    yield from _origin(item, width, folded)
+    yield from _labelled("Risk", Line("Still looking for warnings…", "warning"), width)
+
+
+def _item_heading(
+    item: Item, assessment: Assessment, tokens: tuple[int, int], exact: bool, width: int, folded: bool
+) -> Iterator[Line]:
+    for risk in assessment.risks:
+        serious = risk.weight >= SERIOUS
+        yield from Line(risk.text, "bad" if serious else "warning").wrap(
+            width, Line("!! " if serious else " ! ", "bold bad" if serious else "bold warning")
+        )
+    if assessment.escape:
+        yield from Line(assessment.escape, "warning").wrap(width, Line(" ! ", "bold warning"))
+    yield from _origin(item, width, folded)
+    before, after = tokens
+    cost = Line(f"{wording.amount(before, exact)} → " * (before != after))
+    cost.add(f"{wording.amount(after, exact)} tokens in context{', unchanged' * (before == after)}")
+    if assessment.fit:
+        cost.add(" · ", "muted").add(_FITS[assessment.fit], "good" if assessment.fit is Fit.CLEAN else "warning")
+    yield from _labelled(
+        "Cost",
+        cost.add(" · still at work; memtui only watches" * (item.state is State.RUNNING and not item.run), "accent"),
+        width,
+    )
+
+
+def _run_heading(run: Run, output: str, key: str, rest: _Heading, width: int, folded: bool) -> Iterator[Line]:
+    """Above the usual heading: how the run stands, and the last that it printed."""
+    ways = "its output, retry or discard" if run.outcome else "its output, or cancel"
+    state = Line(wording.sentence(run.message.replace("\n", " ")), "warning" if run.outcome else "accent")
+    yield from state.add(f"  {key}", "key").add(f" {ways}", "muted").wrap(width, Line("Run   ", "muted"))
+    for line in output.strip().splitlines()[-4 if folded else -20 :]:
+        yield Line("    │ ", "faint").add(line, "muted").fit(width)
+    yield from rest(width, folded)
