@@ -93,8 +93,8 @@ def _remarks(file: "MemoryFile") -> str:
         "left out of the prompt": file.left_out,
         "truncated": file.truncated,
     }
-    not_text = file.measure and file.measure.not_text
-    return "".join(f"[{name}] " for name, applies in marks.items() if applies) + (not_text or file.description)
+    text = (file.measure and file.measure.not_text) or file.description
+    return "".join(f"[{name}] " for name in marks if marks[name]) + text if any(marks.values()) else text
 
 
 def _inventory_json(inventory: "Inventory") -> dict[str, Any]:

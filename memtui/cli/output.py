@@ -41,10 +41,10 @@ def print_json_list(items: Iterable[object]) -> None:
 
 
 def print_table(rows: Sequence[Sequence[str]], right: Collection[int] = ()) -> None:
-    cells = [[visible(cell) for cell in row] for row in rows]
-    widths = [min(max(map(len, column)), 60) for column in zip(*cells, strict=True)]
+    columns = [list(map(visible, column)) for column in zip(*rows, strict=True)]
+    widths = [min(max(map(len, column)), 60) for column in columns]
     form = "  ".join(f"{{:{'>' if index in right else '<'}{width or ''}}}" for index, width in enumerate(widths))
-    sys.stdout.write("".join([form.format(*row).rstrip() + "\n" for row in cells]))
+    sys.stdout.write("".join([form.format(*row).rstrip() + "\n" for row in zip(*columns, strict=True)]))
 
 
 def fact_json(change: "FactChange") -> dict[str, Any]:

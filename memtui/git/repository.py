@@ -1,7 +1,7 @@
 """Reads refs, trees and blobs in this process, through libgit2."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, ItemsView, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -230,6 +230,9 @@ class _Files(Mapping[str, Entry]):
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._listing)
+
+    def items(self) -> ItemsView[str, Entry]:
+        return self._listing.items()
 
     def __len__(self) -> int:
         return len(self._listing)

@@ -110,27 +110,32 @@ def take_inventory(
     on_disk, outside = snapshot.with_disk(uncommitted), layout.outside()
     live = on_disk if layout.reads_disk else snapshot
     prompt, rules = layout.prompt(live), layout.file_rules(live)
-    files = {}
-    for path in sorted({*snapshot.files, *on_disk.files}):
-        cancel.check()
-        is_live, cut = path in live.files, prompt.cuts.get(path)
-        source, tier = live if is_live else on_disk if path in on_disk.files else snapshot, layout.tier(path)
-        measure = (scale.known if quick and tier is not Tier.CONTEXT else scale.measure)(source, path)
-        unseen = "It is no longer on disk." if layout.reads_disk else "The model gets only what is committed."
-        files[path] = MemoryFile(
-            path,
-            tier,
-            measure,
-            read_only=rules.is_read_only(path, bool(measure and measure.declares_read_only)),
-            executable=source.files[path].mode == EXECUTABLE,
-            uncommitted=path in uncommitted,
-            max_characters=rules.max_characters(path),
-            left_out=prompt.left_out.get(path, unseen if tier is Tier.CONTEXT and not is_live else None),
-            cut=cut,
-            loaded_tokens=scale.tokenizer.count(cut.loaded) if cut else None,
-            caution=rules.caution(path),
-            is_log=layout.is_log(path),
-        )
+    unseen = "It is no longer on disk." if layout.reads_disk else "The model gets only what is committed."
+    files: dict[str, MemoryFile] = {}
+    for source in (live, on_disk, snapshot) if uncommitted else (live,):
+        for path, entry in source.files.items():
+            if path in files:
+                continue
+            tier, cut = layout.tier(path), prompt.cuts.get(path)
+            measure = scale.of_entry(entry, path)
+            if measure is None and (tier is Tier.CONTEXT or not quick):
+                cancel.check()
+                measure = scale.measure(source, path)
+            files[path] = MemoryFile(
+                path,
+                tier,
+                measure,
+                read_only=rules.is_read_only(path, bool(measure and measure.declares_read_only)),
+                executable=entry.mode == EXECUTABLE,
+                uncommitted=path in uncommitted,
+                max_characters=rules.max_characters(path),
+                left_out=prompt.left_out.get(path, unseen if source is not live and tier is Tier.CONTEXT else None),
+                cut=cut,
+                loaded_tokens=scale.tokenizer.count(cut.loaded) if cut else None,
+                caution=rules.caution(path),
+                is_log=layout.is_log(path),
+            )
+    files = {path: files[path] for path in sorted(files)}
     if is_kept and scale.files_read > read_before + len(uncommitted) and snapshot.commit == memory.repo.head():
         keep_measures(scale, snapshot, {path: file.measure for path, file in files.items() if not file.uncommitted})
     on_disk = on_disk.with_files({name: each.file for name, each in outside.items()})

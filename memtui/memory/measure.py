@@ -40,7 +40,10 @@ class Scale:
         self._known.update(measures)
 
     def known(self, snapshot: Snapshot, path: str) -> Measure | None:
-        return self._known.get((snapshot.files[path], is_prose(path)))
+        return self.of_entry(snapshot.files[path], path)
+
+    def of_entry(self, entry: Entry, path: str) -> Measure | None:
+        return self._known.get((entry, is_prose(path)))
 
     def measure(self, snapshot: Snapshot, path: str) -> Measure:
         if known := self.known(snapshot, path):

@@ -5,6 +5,7 @@ import json
 import os
 from collections.abc import Mapping
 from contextlib import suppress
+from itertools import starmap
 from pathlib import Path
 
 from memtui import __version__
@@ -29,7 +30,7 @@ def recall_measures(scale: Scale, snapshot: Snapshot) -> None:
         scale.learn(
             {
                 (Entry(blob, mode), prose): Measure(
-                    tokens, characters, description, read_only, tuple(Link(*link) for link in links)
+                    tokens, characters, description, read_only, tuple(starmap(Link, links)) if links else ()
                 )
                 for blob, mode, prose, _, tokens, characters, description, read_only, links in rows
             }

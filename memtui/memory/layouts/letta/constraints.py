@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from memtui.errors import MemtuiError
@@ -52,8 +53,12 @@ class Constraints(FileRules):
             return False
         return self.root_layout or self.shared or bool(_LEGACY_MEMORY.match(path))
 
+    @cached_property
+    def _limits_sizes(self) -> bool:
+        return "maxFileCharacters" in self.settings or "fileCharacterLimits" in self.settings
+
     def max_characters(self, path: str) -> int | None:
-        if not self.governs(path):
+        if not (self._limits_sizes and self.governs(path)):
             return None
         for override in self._list("fileCharacterLimits"):
             if isinstance(override, dict) and matches(override.get("pattern"), path):
@@ -63,7 +68,7 @@ class Constraints(FileRules):
     def is_read_only(self, path: str, declared: bool) -> bool:
         if declared and not self.root_layout:
             return True
-        return bool(self.locking_patterns(path))
+        return "readOnlyFiles" in self.settings and bool(self.locking_patterns(path))
 
     def locking_patterns(self, path: str) -> list[str]:
         return [pattern for pattern in self._list("readOnlyFiles") if matches(pattern, path)]

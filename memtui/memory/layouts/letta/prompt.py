@@ -1,6 +1,7 @@
 """Compiles a snapshot to the text that Letta puts in the system prompt, byte for byte."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -13,7 +14,7 @@ from memtui.memory.snapshot import Snapshot
 
 _PERSONA = "system/persona.md"
 _MAX_BYTES = 1 << 20  # the most that Letta takes from one git call
-_ALWAYS_QUOTED = re.compile(r'[\x00-\x1f\x7f"\\]|^\s')
+_ALWAYS_QUOTED = re.compile(r'[\x00-\x1f\x7f"\\]')
 _NOT_ASCII = "Letta skips a path with a non-ASCII character, unless the repository has core.quotepath=false."
 
 
@@ -61,9 +62,10 @@ class _Source:
         """Letta reads even the files that it only names, and drops the name if that fails."""
         for path in self._listed(paths):
             try:
-                if self._snapshot.files[path].mode == SUBMODULE:
+                size = self._snapshot.size(path)
+                if not size and self._snapshot.files[path].mode == SUBMODULE:
                     raise MemtuiError("it is a submodule")
-                if self._snapshot.size(path) > _MAX_BYTES:
+                if size > _MAX_BYTES:
                     raise MemtuiError("it is larger than 1 MiB")
             except MemtuiError as error:
                 self.left_out[path] = f"Letta skips this file: {error}."
@@ -74,7 +76,7 @@ class _Source:
         for path in paths:
             if not path.endswith(".md"):
                 continue
-            if _ALWAYS_QUOTED.search(path):
+            if _ALWAYS_QUOTED.search(path) or path[0].isspace():
                 self.left_out[path] = "Letta skips a path with a quote, a backslash or a control character."
             elif self._quotes and not path.isascii():
                 self.left_out[path] = _NOT_ASCII
@@ -93,7 +95,7 @@ def system_prompt(snapshot: Snapshot) -> Prompt:
         tree = _Folder.of((path.removeprefix("system/").removesuffix(".md"), path) for path in files)
         parts = [*(f"{part}\n\n" for part in parts), "<memory>\n", *_tags(tree, files, "")]
         if external:
-            outline = "".join(_outline(_Folder.of((path, path) for path in external), ""))
+            outline = "".join(_outline(external, ""))
             parts.append(f"<external_projection>\n${{MEMORY_DIR}}/\n{outline}</external_projection>\n")
         parts.append("</memory>")
     return Prompt(tuple(parts), source.left_out)
@@ -111,13 +113,21 @@ def _tags(folder: _Folder, files: dict[str, _File], pad: str) -> Iterator[str]:
         yield f"{pad}</{name}>\n"
 
 
-def _outline(folder: _Folder, pad: str) -> Iterator[str]:
-    names = sorted(folder.children, key=lambda name: (not folder.children[name].children, collation_key(name)))
+def _outline(paths: Iterable[str], pad: str) -> Iterator[str]:
+    """A tree of the names, with the folders first."""
+    folders, files = defaultdict[str, list[str]](list), list[str]()
+    for path in paths:
+        name, slash, rest = path.partition("/")
+        if slash:
+            folders[name].append(rest)
+        else:
+            files.append(name)
+    names = sorted(folders, key=collation_key) + sorted(files, key=collation_key)
     for name in names:
-        child, last = folder.children[name], name == names[-1]
-        yield f"{pad}{'└' if last else '├'}── {name}{'/' if child.children else ''}\n"
-        if child.children:
-            yield from _outline(child, pad + ("    " if last else "│   "))
+        inner, is_last = folders.get(name), name == names[-1]
+        yield f"{pad}{'└' if is_last else '├'}── {name}{'/' if inner else ''}\n"
+        if inner:
+            yield "".join(_outline(inner, pad + ("    " if is_last else "│   ")))
 
 
 def _contents(file: _File) -> list[str]:
