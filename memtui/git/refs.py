@@ -7,7 +7,8 @@ from pathlib import Path
 
 from memtui.git.files import read_pointer
 from memtui.git.location import Location
-from memtui.git.repository import MissingObject, Repository
+from memtui.git.repository import Repository
+from memtui.git.runner import MissingObject
 
 KEEP = "refs/memtui/keep/"
 

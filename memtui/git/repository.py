@@ -12,18 +12,13 @@ from memtui.git.libgit2 import pygit2
 from memtui.git.limits import Tally
 from memtui.git.location import Location
 from memtui.git.objects import EXECUTABLE, FILE, FOLDER, SUBMODULE, SYMLINK, Entry
-from memtui.git.runner import Git, GitError
+from memtui.git.runner import Git, GitError, MissingObject
 
 EntryPair = tuple[Entry | None, Entry | None]
 _UNREADABLE = (KeyError, ValueError, OSError, pygit2.GitError)
 _Row = tuple[str, str, int]  # name, id, mode
 _TREE_ROW = re.compile(rb"([0-7]{1,8}) ([^\0]*+)\0(.{20})", re.DOTALL)
 _FROM_HEAD = re.compile(r"(?:HEAD|@)(?=$|[~^])")
-
-
-class MissingObject(GitError):
-    def __init__(self, object_id: str) -> None:
-        super().__init__(f"git object {object_id[:12]} is missing or damaged; `git fsck` tells more")
 
 
 @contextmanager

@@ -29,6 +29,7 @@ _ENVIRONMENT = {
 # An older git ignores GIT_NO_LAZY_FETCH, and a fetch runs whatever program the repository names for it.
 _NO_TRANSPORT = {"GIT_ALLOW_PROTOCOL": ""}
 _SETTINGS = ("core.fsmonitor=false", "log.showSignature=false", "color.ui=never", "core.quotePath=false")
+_UNREADABLE = r"(?i)(?:could not read|unable to read(?: tree)?|bad(?: tree)? object) \(?([0-9a-f]{40})"
 _MOST_SAID = 1 << 16
 _URL_LOGIN = re.compile(r"(?<=://)[^/\s]*@")
 
@@ -38,6 +39,11 @@ Setting = str | tuple[str, str]
 
 class GitError(MemtuiError):
     """git refused or failed."""
+
+
+class MissingObject(GitError):
+    def __init__(self, object_id: str) -> None:
+        super().__init__(f"git object {object_id[:12]} of the history is missing or damaged; `git fsck` tells more")
 
 
 class Result(NamedTuple):
@@ -62,6 +68,8 @@ def without_logins(text: str) -> str:
 def _failure(complaint: str) -> GitError:
     lines = [line for line in complaint.splitlines() if line.strip()] or ["it gave no reason"]
     cause = next((line for line in lines if line.startswith(("error: ", "fatal: "))), lines[0])
+    if missing := re.search(_UNREADABLE, cause):
+        return MissingObject(missing[1])
     return GitError("git failed: " + cause.removeprefix("error: ").removeprefix("fatal: "))
 
 

@@ -84,3 +84,14 @@ def test_escapes_are_shown_as_text_and_the_token_never(tmp_path):
         assert not awkward.RAW & set(text + as_json)
         assert awkward.SECRET not in text + as_json
     assert repo.json("log")[0]["subject"] == awkward.HOSTILE
+
+
+@pytest.mark.parametrize("command", ["log", "review list", "search Porto"])
+def test_a_missing_commit_is_named_with_the_way_to_learn_more(v1, command):
+    lost = v1.head
+    for number in range(3):
+        v1.commit({f"{number}.md": "Text.\n"})
+    (v1.path / ".git/objects" / lost[:2] / lost[2:]).unlink()
+    assert refusal("-C", v1.path, *command.split(), status=1) == (
+        f"memtui: git object {lost[:12]} of the history is missing or damaged; `git fsck` tells more"
+    )
