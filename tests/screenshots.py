@@ -30,9 +30,9 @@ async def draw(scene, demo, size, args):
         move_home(home)
         install_vocabulary()
         repo = Repo(shutil.copytree(demo, Path(home, "demo")))
-        scene.prepare(repo)
         if args.awkward:
             add_awkward_names(repo)
+        scene.prepare(repo)
         async with running(repo.path, size=size) as driver:
             if args.light:
                 await driver.press("T")
@@ -43,7 +43,9 @@ async def draw(scene, demo, size, args):
 def to_png(svg, file):
     # Without xml:space the renderer drops leading blanks, and text slides off its background.
     keeping_spaces = svg.replace("<svg ", '<svg xml:space="preserve" ', 1)
-    drawable = keeping_spaces.replace("🔮", "  ")  # it has no colour emoji
+    # It ignores textLength too. At this size, a letter of Fira Code is as wide as a cell.
+    in_cells = keeping_spaces.replace("font-size: 20px", "font-size: 19.825px", 1)
+    drawable = in_cells.replace("🔮", "  ")  # it has no colour emoji
     subprocess.run(["rsvg-convert", "-o", file], input=drawable.encode(), check=True)
 
 

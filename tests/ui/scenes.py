@@ -88,7 +88,7 @@ def _failed_run(repo):
 @dataclass(frozen=True)
 class Scene:
     keys: str = ""
-    """Separated by spaces. `@name` selects a file, and `=text` types."""
+    """Separated by spaces. `@name` selects a file or an item, and `=text` types."""
     picture: bool = False
     """Whether it is one of the screenshots."""
     prepare: Callable[[Repo], None] = _named
@@ -140,15 +140,15 @@ SCENES = {
     "sync": Scene("s", prepare=_remote_ahead),
     "sync_failed": Scene("s", prepare=_remote_gone),
     "review": Scene("3", picture=True),
-    "review_running": Scene("3 j j j"),
+    "review_running": Scene("3 @running"),
     "review_approve": Scene("3 space space a"),
     "review_pick": Scene("3 j enter space"),
     "review_edit": Scene("3 j e end =_Usually. ctrl+s"),
-    "review_reject": Scene("3 j j j j x"),
-    "review_conflict": Scene("3 j j a"),
+    "review_reject": Scene("3 @bottle x"),
+    "review_conflict": Scene("3 @delivery a"),
     "review_filter": Scene("3 f =rule"),
     "review_gate": Scene("3 W"),
-    "review_purge": Scene("3 j j j j X"),
+    "review_purge": Scene("3 @bottle X"),
     "task": Scene("3 !", prepare=_task_command),
     "task_set_up": Scene("3 !"),
     "run_failed": Scene("3", prepare=_failed_run),
