@@ -33,15 +33,28 @@ async def test_a_fact_is_found_traced_confirmed_and_restored(repo, home):
         assert repo.read(HUMAN) == V1[HUMAN]
 
 
+async def test_a_long_transcript_opens_with_what_leads_up_to_the_passage(repo, home):
+    chat = [("assistant", f"Remark {number}") for number in range(20)]
+    write_transcript(home, "move", *chat, ("user", "I live in Faro now"), *chat[:10])
+    async with running(repo.path, size=(80, 24)) as ui:
+        await ui.burst("/", *"faro", "enter")
+        await ui.press("w")
+        await ui.sees("The closest passage is from you", "Remark 18", "I live in Faro now", "esc close")
+
+
 async def test_what_was_forgotten_is_explained_and_brought_back(repo):
     repo.commit({DB: None}, "slim down")
     async with running(repo.path, "history", size=(80, 24)) as ui:
         await ui.press("K")
         await ui.sees("Discarded  3", "− Backups run at night.")
+        assert ui.text.count(f"│ {DB} ") == 1
         await ui.press("escape")
         await ui.burst("/", *"backups")
         await ui.sees("Nothing matches")
-        await ui.press("tab", "enter")
+        await ui.press("tab")
+        assert "gone" in ui.row("Backups run at night.")
+        assert ui.text.count("Backups run at night.") == 2  # in its row, and whole below the list
+        await ui.press("enter")
         await ui.sees("now nowhere in memory", "why: slim down")
         await ui.press("escape", "Z")
         await ui.sees("3 facts, 1 file")

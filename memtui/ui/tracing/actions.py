@@ -9,20 +9,22 @@ from memtui.changes.plan import Recipe
 from memtui.errors import MemtuiError
 from memtui.git import log
 from memtui.git.objects import Commit
+from memtui.health.findings import safe
 from memtui.history.comparison import Change, compare_commit
 from memtui.history.fates import fates as fates_of
 from memtui.history.index import Event, Hit, Life
-from memtui.history.sources import Source, find_source, source_of_file
+from memtui.history.sources import find_source, source_of_file
 from memtui.memory.snapshot import Snapshot
 from memtui.ui.changing.flow import change, desk_of
 from memtui.ui.dialogs.choice import Choice
-from memtui.ui.dialogs.sheet import Sheet
+from memtui.ui.draw.commits import without_type
 from memtui.ui.draw.line import Line
 from memtui.ui.session import Session
+from memtui.ui.tracing.fates import FateSheet
 from memtui.ui.tracing.forgotten import ForgottenDialog
 from memtui.ui.tracing.lineage import LineageDialog
-from memtui.ui.tracing.pages import fate_lines, transcript_lines
 from memtui.ui.tracing.search import SearchDialog
+from memtui.ui.tracing.transcript import Transcript
 from memtui.ui.view import ShowFact, ShowHistory, Spot, View
 
 
@@ -149,20 +151,15 @@ async def transcript(view: View) -> None:
 
     shown = session.inventory.on_disk if session.inventory else session.head
     if source := await session.app.work(partial(source_of_file, session.memory, shown, spot.path, spot.text)):
-        await _show_transcript(view, "The conversation it came from", source)
+        await session.app.ask(Transcript("The conversation it came from", "", source))
     else:
         await _show_source(view, *await session.app.work(origin))
 
 
 async def _show_source(view: View, commit: Commit, texts: Sequence[str]) -> None:
     source = await view.session.app.work(partial(find_source, view.session.memory, commit, texts))
-    await _show_transcript(view, f"What the reflection read for {commit.short_id}", source)
-
-
-async def _show_transcript(view: View, title: str, source: Source) -> None:
-    sheet = Sheet(title, source.verdict, partial(transcript_lines, source))
-    sheet.page.seek(lambda stop: True)
-    await view.session.app.ask(sheet)
+    which = f"{commit.short_id} · {safe(without_type(commit.subject))[:200]}"
+    await view.session.app.ask(Transcript("What the reflection read", which, source))
 
 
 async def confirm(view: View) -> None:
@@ -176,9 +173,7 @@ async def fates(view: View) -> None:
     if (commit := view.spot().commit) is None:
         raise MemtuiError("there is no commit here")
     found = await view.session.app.work(lambda: fates_of(compare_commit(view.session.memory, commit)))
-    await view.session.app.ask(
-        Sheet("Kept, summarised, discarded", commit.short_id, partial(fate_lines, commit, found))
-    )
+    await view.session.app.ask(FateSheet(commit, found))
 
 
 async def forgotten(view: View) -> None:

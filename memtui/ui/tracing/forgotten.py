@@ -8,6 +8,7 @@ from memtui import wording
 from memtui.history.index import Event, Life
 from memtui.ui.draw.commits import without_type
 from memtui.ui.draw.line import Line
+from memtui.ui.draw.shorten import short_path
 from memtui.ui.keys import bindings
 from memtui.ui.session import Session
 from memtui.ui.tracing.live import IndexDialog
@@ -55,15 +56,16 @@ class ForgottenDialog(IndexDialog[tuple[str, Gone]]):
         files = wording.count(len(rows) - facts, "file")
         counted = f"{'the newest ' * (facts >= _LIMIT)}{wording.count(facts, 'fact')}, {files}"
         self.retitle(subtitle=" · ".join(filter(None, (counted, self.feed.caveat))))
-        self._why.redraw()
+        self._why.redraw(layout=True)
 
     def _draw_why(self, width: int) -> list[Line]:
         if (gone := self._rows.current) is None:
             return []
         removal = gone.removal
-        who = Line(f"{gone.path} · removed {wording.ago(removal.time)} by {removal.author}", "muted")
+        who = Line(short_path(gone.path, width // 2), "accent")
+        who.add(f"  removed {wording.ago(removal.time)} by {removal.author}", "muted")
         return [
-            Line(),
+            Line("─" * width, "rule"),
             who.fit(width),
             Line(f"why: {without_type(removal.reason) or 'no reason given'}", "italic").fit(width),
         ]
@@ -81,9 +83,9 @@ class ForgottenDialog(IndexDialog[tuple[str, Gone]]):
 
 
 def _row(gone: Gone, width: int) -> Line:
-    line = Line(f"{wording.age(gone.removal.time):>6}  ", "muted").add(
-        f"{gone.removal.tag:11}", f"tag-{gone.removal.tag}"
-    )
-    return (
-        line.add(gone.life.text[:width]) if gone.life else line.add("the file ", "muted").add(gone.path, "bold")
-    ).fit(width)
+    removal = gone.removal
+    line = Line(f"{wording.age(removal.time):>6}  ", "muted").add(f"{removal.tag:12}", f"tag-{removal.tag}")
+    if gone.life:
+        return line.add(gone.life.text[:width]).fit(width)
+    line.add("the file ", "muted")
+    return line.add(short_path(gone.path, width - line.width), "bold").fit(width)

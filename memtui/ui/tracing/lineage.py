@@ -24,7 +24,7 @@ from memtui.ui.draw.signs import CHANGE_INKS
 from memtui.ui.keys import bindings
 from memtui.ui.session import Session
 from memtui.ui.tracing.live import IndexDialog
-from memtui.ui.widgets.page import Page
+from memtui.ui.tracing.snug import SnugPage
 
 _LEVEL_INKS = {"high": "good", "medium": "warning", "low": "bad"}
 _DATE = 12
@@ -40,12 +40,13 @@ class Wish:
 
 
 class LineageDialog(IndexDialog[Wish]):
+    DEFAULT_CLASSES = "-snug"
     BINDINGS = bindings("transcript", "restore", "forget", "confirm")
 
     def __init__(self, session: Session, find: Callable[[], Life | None], start: Event | None = None) -> None:
         """The cursor begins on the step `start`."""
         super().__init__(session, "The life of a fact")
-        self._find, self._page = find, Page()
+        self._find, self._page = find, SnugPage()
         self._life: Life | None = None
         if start:
             self._page.seek(lambda stop: stop == start, self)
@@ -107,8 +108,11 @@ def life_lines(session: Session, life: Life, width: int) -> Iterator[Line]:
         yield from _confidence_lines(trust.of(life), width)
     yield from (Line(), rule(Line("Newest first", "muted"), width))
     for event in reversed(life.events):
-        rail = Line(" " * _DATE).add("  " if event is life.events[0] else "│ ", "faint")
-        yield from (*_event_lines(session, event, rail, width), rail)
+        is_oldest = event is life.events[0]
+        rail = Line(" " * _DATE).add("  " if is_oldest else "│ ", "faint")
+        yield from _event_lines(session, event, rail, width)
+        if not is_oldest:
+            yield rail
 
 
 def _confidence_lines(trust: Confidence, width: int) -> Iterator[Line]:
@@ -125,13 +129,13 @@ def _confidence_lines(trust: Confidence, width: int) -> Iterator[Line]:
 
 def _event_lines(session: Session, event: Event, rail: Line, width: int) -> Iterator[Line]:
     def beside(line: Line, sign: str = "") -> list[Line]:
-        return line.wrap(width, rail + Line(sign, "muted"), rail + Line(" " * len(sign)))
+        return line.wrap(width, rail + Line(sign, "bad" if sign == "− " else "good"), rail + Line(" " * len(sign)))
 
     what = Line(_verb(session, event), f"bold {CHANGE_INKS[event.change]}", event)
-    what.add("  ").add(event.tag, f"tag-{event.tag}", event).add(
+    what.add("  ", "", event).add(event.tag, f"tag-{event.tag}", event).add(
         f" · {event.author} · {event.commit[:7]}", "muted", event
     )
-    date = Line(f"{datetime.fromtimestamp(event.time):%d %b %Y}".ljust(_DATE), "", event)
+    date = Line(f"{datetime.fromtimestamp(event.time):%d %b %Y} ".lstrip("0").rjust(_DATE), "", event)
     yield from what.wrap(width, date.add("● ", CHANGE_INKS[event.change], event), rail)
     if event.old_path and event.old_path != event.path and event.change is not Change.REMOVED:
         yield from beside(Line(f"{event.old_path} → {event.path}", "accent"))

@@ -11,6 +11,7 @@ from memtui.ui.draw.shorten import short_path
 from memtui.ui.keys import bindings, display
 from memtui.ui.session import Session
 from memtui.ui.tracing.live import IndexDialog
+from memtui.ui.widgets.canvas import Label
 from memtui.ui.widgets.field import Field
 from memtui.ui.widgets.rows import Rows
 
@@ -24,13 +25,15 @@ class SearchDialog(IndexDialog[Hit]):
         super().__init__(session, "Search")
         self._history = session.is_past
         self._query = Field(placeholder="a name, a description or words of a fact")
-        self._hits: Rows[Hit] = Rows(hit_row, lambda hit: (hit.kind, hit.path, hit.text, hit.commit))
+        self._hits: Rows[Hit] = Rows(self._draw_hit, lambda hit: (hit.kind, hit.path, hit.text, hit.commit))
         self._hits.can_focus = False
+        self._whole = Label(self._draw_whole)
+        self._place_width = 0
         self._is_current = self._opens_first = False
         self._answered = ""
 
     def body(self) -> ComposeResult:
-        yield from (self._query, self._hits)
+        yield from (self._query, self._hits, self._whole)
 
     def hint_keys(self) -> tuple[tuple[str, str], ...]:
         other = "only what it knows now" if self._history else "all that it ever knew"
@@ -53,13 +56,32 @@ class SearchDialog(IndexDialog[Hit]):
         when_empty = when_empty or ("Nothing so far; still indexing." if is_indexing else nothing)
         self._hits.empty_text, self._is_current = when_empty, True
         is_new_query, self._answered = self._answered != self._query.text, self._query.text
+        self._place_width = max((Line(_place(hit)).width for hit in hits), default=0)
         self._hits.show(hits)
+        self._whole.redraw(layout=True)
         if is_new_query:
             self._hits.move_to(0)
         found = f"the best {_LIMIT}" if len(hits) >= _LIMIT else wording.count(len(hits), "result") * bool(hits)
         self.retitle(subtitle=" · ".join(filter(None, (found, self.feed.caveat))))
         if self._opens_first:
             self.on_input_submitted()
+
+    def _draw_hit(self, hit: Hit, width: int) -> Line:
+        column = min(width // 3, 36, self._place_width + 2)
+        line = Line(short_path(_place(hit), column - 2), "muted").fit(column) + _excerpt(hit, width - column)
+        return line.against(Line(f"  {_gone(hit)}" if _gone(hit) else "", "warning"), width)
+
+    def _draw_whole(self, width: int) -> list[Line]:
+        """The chosen hit, whose row may end before the words that tell it from the next."""
+        if (hit := self._hits.current) is None:
+            return []
+        place = Line(short_path(_place(hit), width - 20), "accent").add(f"  {_gone(hit)}", "warning")
+        first, *rest = _excerpt(hit, 2 * width).wrap(width)
+        second = rest[0].add("…" * (len(rest) > 1)).fit(width) if rest else Line()
+        return [Line("─" * width, "rule"), place.fit(width), first, second]
+
+    def on_rows_moved(self) -> None:
+        self._whole.redraw()
 
     def on_input_changed(self) -> None:
         self.look_up()
@@ -82,16 +104,23 @@ class SearchDialog(IndexDialog[Hit]):
         self.look_up()
 
 
-def hit_row(hit: Hit, width: int) -> Line:
-    column = min(width // 3, 36)
-    place = f"commit {(hit.commit or '')[:7]}" if hit.kind == "message" else "file" if hit.kind == "name" else hit.path
-    line = Line(short_path(place, column - 2), "muted").fit(column)
+def _place(hit: Hit) -> str:
+    return f"commit {(hit.commit or '')[:7]}" if hit.kind == "message" else "file" if hit.kind == "name" else hit.path
+
+
+def _gone(hit: Hit) -> str:
+    if hit.present or hit.kind == "message":
+        return ""
+    return f"gone {wording.ago(hit.time)}" if hit.time else "gone"
+
+
+def _excerpt(hit: Hit, width: int) -> Line:
+    """The text with its matches marked, from near the first if that is far in. It may be wider than `width`."""
     first = min((start for start, _ in hit.spans), default=0)
-    done = first - 20 if first > (width - column) // 2 else 0
-    line.add("…" * bool(done), "muted")
+    is_far = Line(hit.text[: min(first, width)]).width > width // 2
+    done = max(first - min(20, width // 6), 0) if is_far else 0
+    line = Line("…" * bool(done), "muted")
     for start, end in sorted(hit.spans):
         line.add(" ".join(hit.text[done:start].split("\n"))).add(hit.text[max(start, done) : end], "found")
         done = max(end, done)
-    line.add(hit.text[done : done + width].replace("\n", " "))
-    is_past = not hit.present and hit.kind != "message"
-    return line.against(Line(f" earlier, {wording.age(hit.time)}" * is_past, "warning"), width)
+    return line.add(hit.text[done : done + width + 1].replace("\n", " "))

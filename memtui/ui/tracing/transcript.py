@@ -1,0 +1,54 @@
+"""A conversation, open at the passage that a fact may have come from."""
+
+import re
+from collections.abc import Iterator
+from functools import partial
+
+from textual.app import ComposeResult
+
+from memtui import wording
+from memtui.history.sources import SPEAKERS, Source, passages
+from memtui.history.words import stems
+from memtui.ui.dialogs.dialog import Dialog
+from memtui.ui.dialogs.sheet import Sheet
+from memtui.ui.draw.line import Line, paragraph
+from memtui.ui.tracing.snug import SnugPage
+from memtui.ui.widgets.canvas import Label
+
+_SPEAKER_INKS = {"person": "tag-human", "agent": "tag-agent", "tool": "bad", "system": "muted"}
+
+
+class Transcript(Dialog[None]):
+    DEFAULT_CLASSES = "-snug"
+    HINTS = Sheet.HINTS
+
+    def __init__(self, title: str, subtitle: str, source: Source) -> None:
+        super().__init__(title, subtitle=subtitle)
+        self._source, self._page = source, SnugPage()
+        self._page.show(title, partial(_lines, source))
+        self._page.seek(lambda stop: True)
+
+    def body(self) -> ComposeResult:
+        yield from (Label(self._draw_verdict, id="verdict"), self._page)
+
+    def _draw_verdict(self, width: int) -> list[Line]:
+        source = self._source
+        is_from_outside = source.turn is not None and source.turns[source.turn].speaker == "tool"
+        return [*paragraph(source.verdict, width, "bold warning" if is_from_outside else "bold"), Line()]
+
+
+def _lines(source: Source, width: int) -> Iterator[Line]:
+    """The best passage is the page's one stop."""
+    for number, turn in enumerate(source.turns):
+        ink = _SPEAKER_INKS[turn.speaker]
+        if number:
+            yield Line()
+        speaker = Line(SPEAKERS[turn.speaker], f"bold {ink}").add(f"  {wording.clipped(turn.detail, 300)}", "muted")
+        yield from speaker.wrap(width)
+        for row, text in enumerate(passages(turn)):
+            line = Line(text)
+            if (number, row) == (source.turn, source.line):
+                line = Line()
+                for part in re.split(r"(\w+)", text):
+                    line.add(part, "found" * bool(stems(part) & source.words), source)
+            yield from line.wrap(width, Line("▎ ", ink), Line("▎ ", ink))
