@@ -40,6 +40,18 @@ async def test_the_past_is_shown_compared_and_resumed(repo):
         assert (repo.read(HUMAN), repo.git("rev-parse", "HEAD~"), session.is_past) == (V1[HUMAN], tip, False)
 
 
+async def test_branches_and_the_past_give_their_reason(repo):
+    repo.commit({HUMAN: V1[HUMAN]}, "chore(pets): sell all")
+    repo.git("branch", "letta/reflection/20261014150000-1be0b474")
+    repo.commit({HUMAN: f"{V1[HUMAN]}- Keeps ducks.\n"}, "note ducks")
+    async with running(repo.path, size=(80, 24)) as ui:
+        await ui.press("M")
+        assert "  sell all" in ui.row("1be0b474")
+        await ui.press("escape", "[")
+        await ui.pilot.resize_terminal(120, 24)
+        await ui.until(lambda: "  sell all" in ui.row("PAST"))
+
+
 async def test_a_branch_is_changed_merged_and_deleted(repo):
     tip = repo.head
     async with running(repo.path) as ui:
@@ -70,7 +82,12 @@ async def test_bisecting_by_reading_ends_in_a_revert(repo):
         await ui.burst("I", *"HEAD~3", "enter")
         while "The first bad commit" not in ui.text:
             await ui.sees("BISECT")
-            await ui.press("I", "x" if "Keeps cats" in ui.text else "a")
+            answer = "x" if "Keeps cats" in ui.text else "a"
+            await ui.press("I")
+            assert "esc keep reading" in ui.text
+            await ui.press(answer)
         await ui.sees("note cats", "Keeps cats")
+        frame = ui.app.screen.query_one("#frame")
+        assert frame.size.height == len(ui.app.screen.diff.lines) + 2  # and the hints, after a blank row
         await ui.press("x", "enter")
         assert repo.read(HUMAN) == f"{V1[HUMAN]}- Keeps bees.\n- Keeps hens.\n"

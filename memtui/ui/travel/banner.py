@@ -30,7 +30,10 @@ def banner_lines(session: Session, view: str, width: int) -> list[Line]:
         if line.width + keys.width + hint.width < width:
             keys += hint
     if past and width - line.width - keys.width > 12:
-        line.add(f"  {past.subject[:200]}")
+        from memtui.ui.draw.commits import without_type  # the first frame is never in the past
+
+        line.add(f"  {without_type(past.subject)[:200]}")
+        keys = Line(" ") + keys
     return [line.against(keys, width).under("away")]
 
 

@@ -30,7 +30,6 @@ _ANSWERS = {
 
 class Judging(Choice[str]):
     BINDINGS = bindings("good", "bad", "skip")
-    HINTS = (("open", "choose"), ("back", "keep reading"))
 
     def __init__(self, session: Session, question: Question, has_answers: bool) -> None:
         def draw(answer: str, _: int) -> Line:
@@ -40,6 +39,9 @@ class Judging(Choice[str]):
         answers = [each for each in _ANSWERS if has_answers or each != "again"]
         note = f"The memory of {moment(question.commit)}, at {question.commit.short_id}."
         super().__init__("Is this state good?", answers, draw, note)
+
+    def hint_keys(self) -> tuple[tuple[str, str], ...]:
+        return ("open", "choose"), ("back", "keep reading")
 
     def action_good(self) -> None:
         self.close("good")

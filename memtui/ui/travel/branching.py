@@ -39,9 +39,10 @@ class Branches(Dialog[tuple[str, _Row]]):
     BINDINGS = bindings("new_branch", "compare", "merge", "delete_branch")
 
     def __init__(self, rows: Sequence[_Row], shown: str, cursor: str) -> None:
-        super().__init__("Branches", "The agent stays on its own branch, whichever you work on.")
+        super().__init__("Branches", "The agent stays on its own branch, whichever you work on (●).")
         self._items, self._shown, self._cursor = rows, shown, cursor
         self._name_width = max(Line(getattr(row, "twig", "") + row.name).width for row in rows) + 2
+        self._standing_width = max(len(row.standing) for row in rows if isinstance(row, Branch))
         self.rows: Rows[_Row] = Rows(self._draw, lambda row: row.name if isinstance(row, Branch) else row)
 
     def body(self) -> ComposeResult:
@@ -52,16 +53,15 @@ class Branches(Dialog[tuple[str, _Row]]):
         self.hints.redraw(layout=True)
 
     def _draw(self, row: _Row, width: int) -> Line:
-        column = min(self._name_width, width // 2)
+        column = min(self._name_width, 48 if width >= 100 else 24)
         if isinstance(row, Deleted):
             name = Line("  ").add(both_ends(row.name, column - 2), "muted strike").fit(column)
             return name.add(f"  deleted {wording.ago(row.time)}", "muted").fit(width)
         is_shown = row.name == self._shown
         line = Line("● " if is_shown else "  ", "accent").add(row.twig, "faint")
         line = line.add(short_path(row.name, column - line.width), "bold" * is_shown).fit(column)
-        line.add(f"  {row.standing:19}", "good" if row.merged else "muted")
-        if width - line.width > 24:  # a stump of a subject says nothing
-            line.add(f"  {without_type(row.tip.subject)[:200]}")
+        line.add(f"  {row.standing:{self._standing_width}}", "good" if row.merged else "muted")
+        line.add(f"  {without_type(row.tip.subject)[:200]}")
         return line.against(Line(f" {wording.age(row.tip.time):>6}", "muted"), width)
 
     def hint_keys(self) -> tuple[tuple[str, str], ...]:

@@ -17,6 +17,7 @@ from memtui.ui.widgets.diff import MAX_DIFF_BYTES, DiffContent, DiffKeys, DiffPa
 
 
 class Differences(DiffKeys, Dialog[bool]):
+    DEFAULT_CLASSES = "-snug"
     BINDINGS = bindings(*DiffKeys.DIFF_KEYS)
     HINTS = (
         ("next_change", "next change"),
