@@ -134,12 +134,17 @@ async def edit_whole(view: "ReviewView") -> None:
     if file is None:
         raise MemtuiError("this item leaves no file to edit")
     document = await app.work(partial((verdict.edited or verdict.item.after).document, file.path))
-    if (text := await app.ask(WholeFileEditor(f"Edit the proposed {file.path}", document.text, line=1))) is not None:
+    steps = [stop] if isinstance(stop, Step) and stop.new and stop in file.steps else file.steps
+    line = next((step.new.line for step in steps if step.new and (step.change or step is stop)), 1)
+    if (text := await app.ask(WholeFileEditor(f"Edit the proposed {file.path}", document.text, line))) is not None:
         view.keep_edit(await app.work(partial(verdict.rewritten, file.path, text)))
 
 
 class WholeFileEditor(Editor):
     """Its text is part of the item until that is approved."""
+
+    def start(self) -> tuple[int, int]:
+        return min(self._line, self.area.document.line_count) - 1, 0
 
 
 async def gate(view: "ReviewView") -> None:
@@ -151,8 +156,8 @@ async def gate(view: "ReviewView") -> None:
         "off": "Hold nothing; I review afterwards",
     }
 
-    def draw(mode: str, width: int) -> Line:
-        return Line(modes[mode]).against(Line(" now" * (mode == now), "accent"), width)
+    def draw(mode: str, _: int) -> Line:
+        return Line(modes[mode]).add("  ● now" * (mode == now), "accent")
 
     note = f"The gate keeps a reflection from the agent until you approve it.\n\n{the_gate.LIMITS}"
     if mode := await session.app.ask(Choice("The gate", list(modes), draw, note)):

@@ -53,5 +53,11 @@ class Inbox(Rows[Entry]):
 
     def _draw_entry(self, entry: Entry, width: int) -> Line:
         roomy = width >= 100
-        label = Line() if self._has_headings else group_label(entry, roomy).fit(26 if roomy else 13)
+        label = Line() if self._has_headings else group_label(self._naming(entry), roomy).fit(26 if roomy else 13)
         return label + entry_row(entry, key_of(entry.item) in self.picked, width - label.width)
+
+    def _naming(self, entry: Entry) -> Entry:
+        """The top row names its group even when the group's first item has scrolled away."""
+        if self.top < len(self.items) and entry is self.items[self.top]:
+            return next(self.items[index] for index in range(self.top, -1, -1) if self.items[index].group_size)
+        return entry

@@ -34,6 +34,8 @@ _POLL_SECONDS = 0.2
 class Output(Sheet):
     """Follows the end of the output, unless the reader has scrolled away from it."""
 
+    DEFAULT_CLASSES = "-snug"
+
     def __init__(self, runs: Runs, run: Run) -> None:
         self._runs, self._run, self._text = runs, run, ""
         self._left_at = 0
@@ -44,7 +46,7 @@ class Output(Sheet):
             self.set_interval(0.5, self._follow)
 
     def _follow(self) -> None:
-        if self.page.top >= self._left_at:
+        if self.page.top >= min(self._left_at, self.page.max_scroll_y):  # growing taller scrolls it back too
             self.page.scroll_to_row(max(len(self.page.lines) - self.page.size.height, 0))
             self._left_at = self.page.top
             self.page.show("Output", self._draw)
@@ -52,7 +54,7 @@ class Output(Sheet):
     def _draw(self, width: int) -> Iterator[Line]:
         self._text = self._runs.output(self._run) or self._text  # a run that ends well takes its output with it
         for line in self._text.splitlines() or ["It has printed nothing."]:
-            yield from paragraph(line, width)
+            yield from paragraph(line, width, "" if self._text else "muted")
 
 
 async def start_task(session: Session) -> None:
@@ -83,7 +85,7 @@ async def _explain_set_up(session: Session) -> None:
         "The tasks init, reflect and defrag run your own agent; memtui holds no API key. Choose one to copy its "
         f"setting, paste that into the file below, and start memtui again.\n\n{_from_home(config_path())}"
     )
-    if name := await session.app.ask(Choice("No agent command is set", list(tasks.EXAMPLES), draw, note)):
+    if name := await session.app.ask(Choice("No agent command is set", list(tasks.EXAMPLES), draw, note, "copy")):
         session.app.copy(f"[tasks]\ncommand = {tasks.EXAMPLES[name]}\n")
 
 
@@ -94,13 +96,13 @@ def _from_home(path: Path) -> Path:
 async def act_on(session: Session, shown: Run | None) -> None:
     app, memory, runs = session.app, session.memory, Runs(session.memory)
     if shown is None:
-        raise Nothing("only a run that is at work, dirty or failed has output to show")
+        raise Nothing("only a run that is at work, or did not finish, has output to show")
     if (run := await app.work(partial(runs.get, shown.id))) is None:
         session.reviews.refresh()
         raise Nothing("that run has finished")
     offers = _AFTERWARDS if run.outcome else _WHILE_RUNNING
-    note = f"{wording.sentence(run.message)}\n`memtui runs show {run.id}` names its folder."
-    title = f"A {run.outcome} run" if run.outcome else "A run at work"
+    note = f"{wording.sentence(run.message)}\n\n`memtui runs show {run.id}` names its folder."
+    title = "A run that did not finish" if run.outcome else "A run at work"
     match await app.ask(Choice(title, list(offers), lambda key, _: Line(offers[key]), note)):
         case "output":
             await app.ask(Output(runs, run))
