@@ -92,6 +92,7 @@ async def test_fit_to_budget_applies_the_picked_steps(v1):
         await ui.press("backspace", "1")
         await ui.sees("over the target", "no longer see unasked")
         assert "keep" in ui.row("persona.md")
+        assert "saves ≈" in ui.row("old.md")
         await ui.press("tab")
         await ui.press(*("j",) * (ui.app.screen._steps.current.path != HUMAN), "space", "enter", "enter")
         assert (v1.read(HUMAN), (v1.path / "system/old.md").exists()) == (V1[HUMAN], False)
@@ -122,3 +123,9 @@ async def test_health_is_about_the_agents_present_and_tracing_knows_a_branch(v1)
         await ui.press("enter")
         await ui.hears("Back on the agent's own branch")
         assert ("BRANCH" in ui.text, "upgrade" in ui.text, v1.head) == (False, True, tip)
+
+
+async def test_the_files_costs_stand_in_one_column(v1):
+    async with running(v1.path, "health") as ui:
+        await ui.press("c")
+        assert ui.row("system/human.md").index("tokens") == ui.row("system/persona.md").index("tokens")

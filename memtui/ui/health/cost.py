@@ -12,6 +12,7 @@ from memtui.memory.inventory import Inventory
 from memtui.memory.layouts.base import Tier
 from memtui.ui.draw.commits import without_type
 from memtui.ui.draw.line import Line, bar, rule
+from memtui.ui.draw.shorten import short_path
 
 _EIGHTHS = " ▁▂▃▄▅▆▇█"
 _AXIS = 9
@@ -61,7 +62,7 @@ def cost_lines(growth: Growth, inventory: Inventory, index: Index, pins: Collect
     exact = inventory.tokenizer.exact
     yield from (*outlook(growth, inventory).wrap(width), Line())
     yield from chart_lines(growth, exact, width, 9) if growth.points else ()
-    yield from (Line(), rule(Line("Added most", "heading"), width))
+    yield from (Line(), rule(Line("The changes that added most", "heading").add("  in tokens", "muted"), width))
     for commit, added in growth.top[:5]:
         line = Line(f"{wording.signed(added, exact):>8} ", "warning").add(f"{wording.age(commit.time):>6}  ", "muted")
         yield line.add(safe(without_type(commit.subject))).against(Line(f" {commit.short_id}", "faint"), width)
@@ -79,13 +80,15 @@ def _relevance_lines(inventory: Inventory, index: Index, pins: Collection[str], 
         Line(),
         rule(Line(f"Relevance of {which}", "heading").add("  a heuristic; least first", "muted"), width),
     )
+    sizes = {file.path: f"{wording.amount(file.tokens, inventory.tokenizer.exact)} tokens" for file in files}
+    is_wide = width >= 100
+    size_width = max(map(len, sizes.values()), default=0)
+    path_width = min(max((Line(path).width for path in sizes), default=0), 36 if is_wide else width - 30)
     for rating, file in rated:
-        yield from _rated(
-            rating.score,
-            Line(file.path).add(f"  {wording.amount(file.tokens, inventory.tokenizer.exact)} tokens", "muted"),
-            rating.signals,
-            width,
-        )
+        name = Line(short_path(file.path, path_width)).fit(path_width)
+        row = _score(rating.score) + name.add(f"  {sizes[file.path]:>{size_width}}  ", "muted")
+        why = Line(", ".join(rating.signals), "muted italic")
+        yield from why.wrap(width, row) if is_wide else (row, *why.wrap(width, Line(" " * 14)))
     facts = sorted(
         ((*each, text) for rating, _ in rated for text, each in rating.facts.items()), key=lambda each: each[0]
     )
@@ -94,12 +97,12 @@ def _relevance_lines(inventory: Inventory, index: Index, pins: Collection[str], 
         rule(Line("The least relevant facts", "heading").add("  by the same heuristic", "muted"), width),
     )
     for score, signals, text in facts[:_LISTED_FACTS]:
-        yield from _rated(score, Line(wording.clipped(safe(text), 200)), signals, width)
+        fact = Line(wording.clipped(safe(text), 200)).add(f"  {', '.join(signals)}", "muted italic")
+        yield from fact.wrap(width, _score(score))
 
 
-def _rated(score: float, what: Line, signals: Sequence[str], width: int) -> list[Line]:
-    lead = Line(f"≈{score:.2f} ", "muted").add(f"{bar(score, 5)} ", "accent")
-    return what.add(f"  {', '.join(signals)}", "muted italic").wrap(width, lead)
+def _score(score: float) -> Line:
+    return Line(f"≈{score:.2f} ", "muted").add(f"{bar(score, 5)} ", "accent")
 
 
 def _month(time: float) -> str:

@@ -11,7 +11,7 @@ from memtui.ui.draw.line import Line, paragraph
 from memtui.ui.draw.shorten import short_path
 from memtui.ui.session import Session
 
-_SEVERITIES = {"error": ("✗", "bad"), "warning": ("!", "warning"), "info": ("·", "muted")}
+_SEVERITIES = {"error": ("✗", "bold bad"), "warning": ("!", "warning"), "info": ("·", "muted")}
 _MOST_PLACES = 12
 
 

@@ -26,7 +26,7 @@ class FitDialog(Dialog[list[FitStep]]):
     HINTS = (("enter", "preview"), ("tab", "target or steps"), ("pick", "pick"), ("escape", "cancel"))
 
     def __init__(self, inventory: Inventory, steps_for: Callable[[int], tuple[FitStep, ...]]) -> None:
-        super().__init__("Fit to budget")
+        super().__init__("Fit to budget", "How many tokens should the context fit in?")
         self._inventory, self._steps_for = inventory, steps_for
         self._target = Field(str(inventory.context_tokens * 4 // 5), "tokens", select=True)
         self._steps: Rows[FitStep] = Rows(self._draw_step, lambda step: step)
@@ -86,8 +86,11 @@ class FitDialog(Dialog[list[FitStep]]):
     def _draw_step(self, step: FitStep, width: int) -> Line:
         action, ink = _ACTIONS[step.action]
         line = Line("    ") if step.action == "keep" else checkbox(step not in self._skipped)
-        line.add(f"{action:14}", ink).add(short_path(step.path, width - 28))
-        return line.against(Line(f"{wording.signed(-step.saves, exact=False)} " if step.saves else "", "good"), width)
+        line.add(f"{action:14}", ink).add(short_path(step.path, width - 33))
+        if step.saves:
+            return line.against(Line(f"saves {wording.amount(step.saves, exact=False)} ", "good"), width)
+        size = wording.amount(self._inventory.files[step.path].tokens, self._inventory.tokenizer.exact)
+        return line.against(Line(f"{size} ", "muted"), width)
 
     def _draw_why(self, width: int) -> list[Line]:
         if (step := self._steps.current) is None:
