@@ -12,7 +12,7 @@ from memtui.memory.layouts.base import Tag
 from memtui.ui.draw.line import Line
 
 _NAMES = """
-    bold dim found italic strike muted faint accent good warning bad heading link broken key tab brand
+    bold found italic strike muted faint rule accent good warning bad heading link broken key tab brand
     shade-0 shade-1 shade-2 shade-3
     away badge keyword name literal well cursor resting old new shifted old-word new-word
 """

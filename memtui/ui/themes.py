@@ -2,24 +2,25 @@
 
 from textual.theme import Theme
 
+# Each surface and panel is nearly grey, or a terminal with 256 colours would round it to black, navy or yellow.
 DARK = Theme(
     name="memtui-dark",
-    primary="#7fb4ca",
-    secondary="#a892d6",
-    accent="#e6a872",
-    success="#8fc27a",
-    warning="#e2c07c",
+    primary="#72bfe6",
+    secondary="#ab8ff0",
+    accent="#f2a766",
+    success="#8ed07a",
+    warning="#ebc672",
     error="#ec7a82",
-    foreground="#d9dae0",
-    background="#16181f",
-    surface="#1e212b",
-    panel="#282c39",
+    foreground="#dcdfea",
+    background="#13151e",
+    surface="#20222a",
+    panel="#2c2f3a",
     variables={
-        "text-primary": "#7fb4ca",
-        "text-secondary": "#b9a3e8",
-        "text-accent": "#e6a872",
-        "text-success": "#8fc27a",
-        "text-warning": "#e2c07c",
+        "text-primary": "#72bfe6",
+        "text-secondary": "#bda2f7",
+        "text-accent": "#f2a766",
+        "text-success": "#8ed07a",
+        "text-warning": "#ebc672",
         "text-error": "#ec7a82",
     },
 )
@@ -31,10 +32,10 @@ LIGHT = Theme(
     success="#2f8a36",
     warning="#b98500",
     error="#d23644",
-    foreground="#24262e",
+    foreground="#191c26",
     background="#fbfaf6",
-    surface="#f1efe8",
-    panel="#e4e1d7",
+    surface="#efeeeb",
+    panel="#e2e0db",
     dark=False,
     variables={
         "text-primary": "#22688c",

@@ -14,7 +14,7 @@ from tests.ui.driver import running
         (awkward.detached, "detached at", "Never deploy on a Friday."),
         (awkward.mid_merge, "A merge is unfinished", "Never deploy on a Friday."),
         (awkward.missing_blob, "is missing or damaged", "Never deploy on a Friday."),
-        (awkward.missing_parent, "rules.md", "git failed"),
+        (awkward.missing_parent, "rules.md", "of the history is missing"),
     ],
 )
 async def test_an_unusual_repository_is_shown_for_what_it_is(tmp_path, make, in_memory, in_history):

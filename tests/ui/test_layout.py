@@ -1,5 +1,6 @@
 """What changes with the terminal's size, and with what there is to show."""
 
+from memtui.ui.dialogs.ask import Ask
 from tests.changes.desk import USER
 from tests.review.reflecting import HUMAN, adding, propose, reflect
 from tests.ui.driver import running
@@ -35,3 +36,34 @@ async def test_a_preview_grows_to_its_change_and_keeps_its_keys_in_view(v1, conf
             await driver.until(lambda heights=heights: driver.app.screen.query_one("#frame").region.height in heights)
             await driver.sees("Reason", "esc cancel")
             await driver.press("escape")
+
+
+async def test_a_preview_shrinks_again_when_what_was_typed_changes_little(v1):
+    v1.commit({"long.md": "".join(f"- Fact number {number}.\n" for number in range(99))})
+    async with running(v1.path) as driver:
+        await driver.select("long.md")
+        await driver.press("r", "backspace")  # long.m is not prose, so every fact goes
+        frame = driver.app.screen.query_one("#frame")
+        await driver.until(lambda: frame.region.height > 30)
+        await driver.type("arkdown")
+        await driver.until(lambda: frame.region.height < 18)
+
+
+async def test_a_smaller_terminal_keeps_the_cursor_and_both_ends_of_a_title(v1):
+    v1.commit({"system/long.md": "".join(f"- Fact number {number}.\n" for number in range(30))})
+    async with running(v1.path, "history", size=(200, 50)) as driver:
+        await driver.burst("enter", *"j" * 25)
+        await driver.pilot.resize_terminal(100, 24)
+        await driver.settle()
+        assert "▌" in driver.row("Fact number 24.")
+        await driver.app.push_screen(Ask(f"Move {'far/' * 20}away.md out of context", ""))
+        await driver.sees("Move far/", "away.md out of context")
+
+
+async def test_restore_tells_before_from_after_however_long_the_name(v1):
+    path = f"system/{'orchard-' * 12}notes.md"
+    v1.commit({path: "- Pears.\n"})
+    v1.commit({path: "- Plums.\n"})
+    async with running(v1.path, "history", size=(80, 24)) as driver:
+        await driver.press("B")
+        await driver.sees("notes.md  as this commit left it", "notes.md  as it was before this commit")

@@ -10,11 +10,13 @@ from memtui.changes.merging.conflicts import Answers
 from memtui.changes.plan import Plan
 from memtui.changes.replacing import replace_text
 from memtui.errors import MemtuiError, Nothing
+from memtui.state.drafts import Draft
 from memtui.state.operations import Operation, undone_ids
 from memtui.ui.changing.flow import applier, change, desk_of, propose
 from memtui.ui.changing.preview import Proposal
 from memtui.ui.dialogs.choice import Choice
 from memtui.ui.draw.line import Line
+from memtui.ui.draw.shorten import both_ends, short_path
 from memtui.ui.jobs import WRITING
 from memtui.ui.view import Reopen, ShowHistory, View
 
@@ -50,7 +52,7 @@ async def operations(view: View) -> None:
 
     def draw(operation: Operation, width: int) -> Line:
         line = Line(f"{wording.age(operation.time):>6}  ", "muted").add(
-            operation.title, "strike" * (operation.id in undone)
+            both_ends(operation.title, width - 16), "strike" * (operation.id in undone)
         )
         line.add(f"  {operation.reason}" * (operation.reason != operation.title), "muted italic")
         return line.against(Line(" undone" * (operation.id in undone), "muted"), width)
@@ -67,7 +69,13 @@ async def drafts(view: View) -> None:
     app = view.session.app
     if not (kept := await app.work(lambda: list(filter(has_work, desk_of(view.session).drafts.all())))):
         raise Nothing("there are no unfinished drafts; an edit that you leave unsaved is kept here")
-    if draft := await app.ask(Choice("Unfinished drafts", kept, lambda each, _: Line(each.path), verb="go on editing")):
+
+    def draw(draft: Draft, width: int) -> Line:
+        kind = Line("  a new file" if draft.original is None else "  an edit", "muted")
+        return Line(short_path(draft.path, width - kind.width)).against(kind, width)
+
+    note = "The agent sees none of these until you save it."
+    if draft := await app.ask(Choice("Unfinished drafts", kept, draw, note, verb="go on editing")):
         await edit_file(view.session, draft.path, new=draft.original is None)
 
 

@@ -46,7 +46,8 @@ async def edit_file(
             if saved and (plan := await propose(session, proposal)):
                 draft.discard()
                 return plan
-            choice = await app.ask(Choice("Not saved yet", [_KEEP, _RETURN, _DISCARD], lambda text, _: Line(text)))
+            options, note = [_KEEP, _RETURN, _DISCARD], f"Your edit of {draft.path} is only a draft."
+            choice = await app.ask(Choice("Not saved yet", options, lambda text, _: Line(text), note))
             if choice == _DISCARD:
                 draft.discard()
             if choice != _RETURN:

@@ -26,6 +26,7 @@ from memtui.ui.widgets.canvas import Label
 from memtui.ui.widgets.diff import DiffContent, DiffPage
 from memtui.ui.widgets.field import Field, labelled
 
+_SPARE_ROWS = 6
 _Remark = tuple[str, str, str]
 """Its sign, ink and text."""
 
@@ -102,15 +103,16 @@ class Preview(Dialog[Plan]):
         self._work_out()
 
     def _make_room(self) -> None:
-        """The dialog starts small and grows to what it shows. It never shrinks, so typing does not shake it."""
+        """The dialog starts small and grows to what it shows. It shrinks only by a lot, so typing seldom shakes it."""
 
-        def grow() -> None:
+        def fit() -> None:
             around = 2 + sum(each.virtual_region_with_margin.height for each in self._frame.children)
             needed = around - self._diff.size.height + self._diff.virtual_size.height
-            if needed > self._frame.outer_size.height:
+            spare = self._frame.outer_size.height - needed
+            if spare < 0 or (spare > _SPARE_ROWS and self._diff.lines):
                 self._frame.styles.height = needed
 
-        self.call_after_refresh(grow)
+        self.call_after_refresh(fit)
 
     def on_unmount(self) -> None:
         app_of(self).jobs.cancel(self)

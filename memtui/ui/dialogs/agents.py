@@ -16,8 +16,7 @@ if TYPE_CHECKING:
 
 DEMO = Agent("an invented agent with months of history", "Open the demo", Path())
 _NONE_FOUND = (
-    "memtui found no agent on this machine. To open a memory kept elsewhere, run `memtui PATH`.\n"
-    "Or look around in the demo first."
+    "memtui found no agent on this machine.\nRun `memtui PATH` to open a memory kept elsewhere, or try the demo first."
 )
 
 

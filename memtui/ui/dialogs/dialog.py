@@ -51,6 +51,9 @@ class Dialog(ModalScreen[_T | None]):
         self._frame.border_title = Content(both_ends(visible(self._labels[0]), room))
         self._frame.border_subtitle = Content(visible(self._labels[1]))
 
+    def on_resize(self) -> None:
+        self.call_after_refresh(self.retitle)  # by then the frame has its width
+
     def hint_keys(self) -> tuple[tuple[str, str], ...]:
         return self.HINTS
 

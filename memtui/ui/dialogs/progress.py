@@ -57,5 +57,6 @@ class Progress(Dialog[bool]):
     def _fail(self, error: MemtuiError) -> None:
         self._text, self._failed = wording.sentence(str(error)), True
         self._timer.stop()
+        self.retitle(f"{self._labels[0]}: failed")
         self._label.redraw(layout=True)
         self.hints.redraw()

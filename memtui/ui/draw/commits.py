@@ -34,7 +34,7 @@ def commit_row(
     for char in set_cell_size(moment.graph, graph_width):
         line.add(char, f"tag-{tag}" if char in (NODE, MERGE_NODE) else "faint")
     line.add(f" {wording.age(commit.time):>6}  ", "muted").add(
-        f"{tag:11}" if width >= 64 else f"{SHORT_TAGS.get(tag, tag):7}", f"tag-{tag}"
+        f"{tag:12}" if width >= 64 else f"{SHORT_TAGS.get(tag, tag):7}", f"tag-{tag}"
     )
     line.add(without_type(commit.subject)[:300])
     if not commit.subject:

@@ -1,5 +1,6 @@
 """Draws a comparison: side by side, or unified where there is no room for that."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby, zip_longest
@@ -16,6 +17,7 @@ from memtui.ui.draw.syntax import into_lines
 
 _CONTEXT = 1
 _MAX_STEPS = 20_000
+_BULLET = re.compile(r" {0,8}• ")
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,7 @@ def summary_line(comparison: Comparison) -> Line:
         line.add(", " if line.runs else "", "muted").add(phrase(change, number), f"bold {CHANGE_INKS[change]}")
     if not line.runs:
         return Line(comparison.summary, "warning" if comparison.caveat else "bold")
+    line.add(" fact" if sum(comparison.counts.values()) == 1 else " facts", "muted")
     return line.add(f" ({comparison.caveat})" if comparison.caveat else "", "warning")
 
 
@@ -50,8 +53,7 @@ def diff_lines(comparison: Comparison, width: int, style: DiffStyle) -> Iterator
             if isinstance(part, Step):
                 yield from drawer.step(part)
             else:
-                margin = drawer.digits + 4 * (style.picked is not None)
-                yield Line(f"{'⋮':>{margin}}   {wording.count(part, 'unchanged line')}", "faint")
+                yield drawer.fold(part)
 
 
 def _heading(file: FileChange, width: int, picked: frozenset[PickKey] | None) -> Iterator[Line]:
@@ -96,7 +98,13 @@ class _FileDrawer:
         self._split = split and bool(file.old_path and file.new_path)
         self._width = (width - 1) // 2 if self._split else width
         last = max((fact.line for step in file.steps[-50:] for fact in (step.old, step.new) if fact), default=1)
-        self.digits = max(len(str(last)), 3)
+        self._digits = max(len(str(last)), 3)
+        self._has_sides = self._split and any(map(_is_changed, file.steps))
+
+    def fold(self, lines: int) -> Line:
+        margin = self._digits + 4 * (self._picked is not None)
+        line = Line(f"{'⋮':>{margin}}   {wording.count(lines, 'unchanged line')}", "faint")
+        return line.fit(self._width).add("│", "rule") if self._has_sides else line
 
     def step(self, step: Step) -> Iterator[Line]:
         changed = _is_changed(step)
@@ -110,7 +118,7 @@ class _FileDrawer:
             left = self._rows(step, step.old, old[done[0] : part[0]], "old", done[0])
             right = self._rows(step, step.new, new[done[1] : part[1]], "new", done[1])
             for sides in zip_longest(left, right, fillvalue=Line(" " * self._width)):
-                yield sides[0] + Line("│", "faint") + sides[1]
+                yield sides[0] + Line("│", "rule") + sides[1]
             done = part
 
     def _texts(self, step: Step) -> tuple[list[Line], list[Line]]:
@@ -138,7 +146,7 @@ class _FileDrawer:
         ground = ("shifted" if change is Change.MOVED else side) if changed else "muted"
         stop = step if changed else None
         for number, line in enumerate(lines, fact.line + skipped):
-            lead = Line(f"{number:>{self.digits}} ", "muted" if changed else "faint", stop)
+            lead = Line(f"{number:>{self._digits}} ", "muted" if changed else "faint", stop)
             lead.add(f"{sign} ", f"bold {CHANGE_INKS[change]}", stop)
             if self._picked is not None:
                 is_first = number == fact.line and (side == "old" or not step.old)
@@ -146,6 +154,9 @@ class _FileDrawer:
                 lead = (
                     checkbox(fact_key(pickable) in self._picked, stop) if pickable else Line("    ", "", stop)
                 ) + lead
+            if fact.kind is Kind.ITEM and line.runs and (bullet := _BULLET.match((first := line.runs[0]).text)):
+                lead.add(bullet[0], first.ink)  # so that the item's other rows hang under its text
+                line = Line(first.text[bullet.end() :], first.ink) + Line.of(line.runs[1:])
             for row in line.wrap(self._width, lead, Line(" " * lead.width, "", stop)):
                 yield row.fit(self._width).under(ground)
 

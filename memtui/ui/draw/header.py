@@ -62,8 +62,8 @@ def _repository(session: Session, roomy: bool, fetch_age: bool) -> Line:
     line.add(f" ↓{checkout.behind}" if checkout.behind else "", "warning")
     if fetch_age and remote_name(session.memory.repo):
         fetched = last_fetch(session.memory.repo)
-        when = (wording.ago if roomy else wording.age)(fetched) if fetched else "never"
-        line.add(f" · fetched {when}", "muted", link="sync")
+        when = f"fetched {(wording.ago if roomy else wording.age)(fetched)}" if fetched else "never fetched"
+        line.add(f" · {when}", "muted", link="sync")
     if (reviews := session.reviews.current) and (gate := reviews.gate_mode) != "off":
         line.add(" · gate on" if gate == "all" else " · gate: risky", "good")
     line.add(f" · {session.tracing.progress}" if session.tracing.progress else "", "muted")

@@ -11,6 +11,7 @@ from rich.cells import cell_len, chop_cells, set_cell_size
 from memtui.visible import visible
 
 _WORD = re.compile(r"[^ ]+ *| +")
+_PATH_PART = re.compile(r"[^/-]*[/-]+ *|[^/-]+")
 
 
 class Run(NamedTuple):
@@ -97,9 +98,24 @@ class Line:
             yield row
 
 
+def _pieces(text: str, width: int) -> Iterator[str]:
+    """The stretches that are best kept on one row: words, a long path's parts, Chinese and Japanese characters."""
+    if text.isascii() or max(text) < "\u3000":
+        words = _WORD.findall(text)
+    else:
+        from memtui.ui.draw.unspaced import PIECE
+
+        words = PIECE.findall(text)
+    for word in words:
+        if len(word.rstrip(" ")) > width:
+            yield from _PATH_PART.findall(word)
+        else:
+            yield word
+
+
 def _row_lengths(text: str, width: int) -> Iterator[int]:
     length = used = 0
-    for word in _WORD.findall(text):
+    for word in _pieces(text, width):
         letters = word.rstrip(" ")
         size = cell_len(letters)
         if used and used + size > width:
@@ -134,7 +150,7 @@ def bar(share: float, width: int) -> str:
 
 
 def rule(title: Line, width: int) -> Line:
-    return title + Line(" " + "─" * max(width - title.width - 1, 0), "faint")
+    return title + Line(" " + "─" * max(width - title.width - 1, 0), "rule")
 
 
 def checkbox(checked: bool, stop: object = None, link: object = None) -> Line:

@@ -12,7 +12,7 @@ from memtui.memory.document import Document
 from memtui.memory.encoding import with_line_ends
 from memtui.memory.facts import HEADING, IN_ITEM, ITEM, QUOTE, RULE, TABLE_RULE, Fact, Kind
 from memtui.memory.links import WIKI_LINK, Link
-from memtui.ui.draw.line import Line, columns
+from memtui.ui.draw.line import Line, columns, rule
 from memtui.ui.draw.syntax import highlight, into_lines, lexer_for
 
 _WIKI = re.compile(WIKI_LINK)
@@ -82,7 +82,8 @@ def _bullet(source: str, width: int) -> Line:
 def _block(fact: Fact, width: int, exists: Exists) -> Iterator[Line]:
     source = with_line_ends(fact.source).rstrip()
     if fact.kind is Kind.HEADING and (heading := HEADING.match(source)):
-        yield from _inline(fact.text, "heading" if len(heading[1]) < 3 else "bold", fact, exists).wrap(width)
+        *above, last = _inline(fact.text, "heading" if len(heading[1]) < 3 else "bold", fact, exists).wrap(width)
+        yield from (*above, rule(last, width) if len(heading[1]) == 1 and last.width < width else last)
     elif fact.kind is Kind.CODE:
         opening, *code = source.split("\n")
         label = opening.strip(" \t`~")
@@ -91,7 +92,7 @@ def _block(fact: Fact, width: int, exists: Exists) -> Iterator[Line]:
         for line in (*([Line(label, "muted", fact)] if label else ()), *into_lines((*each, fact) for each in pieces)):
             yield from (row.fit(width).under("well") for row in line.wrap(width - 1, Line(" ")))
     elif RULE.match(source):
-        yield Line("─" * width, "faint")
+        yield Line("─" * width, "rule")
     else:
         yield from (row for line in source.split("\n") for row in Line(line, "muted italic", fact).wrap(width))
 
@@ -129,7 +130,7 @@ def _table(facts: Sequence[Fact], width: int, exists: Exists) -> Iterator[Line]:
             cells = [row[index].wrap(widths[index]) if index < len(row) else [] for index in range(count)]
             yield from columns(cells, widths, Line("  "))
         else:
-            yield Line("  ".join("─" * each for each in widths), "faint")
+            yield Line("  ".join("─" * each for each in widths), "rule")
 
 
 def _inline(text: str, ink: str, fact: Fact, exists: Exists) -> Line:

@@ -10,9 +10,13 @@ from memtui.git.objects import Commit
 from memtui.ui.changing.flow import change
 from memtui.ui.dialogs.choice import Choice
 from memtui.ui.draw.line import Line
+from memtui.ui.draw.shorten import short_path
 
 if TYPE_CHECKING:
     from memtui.ui.history.view import HistoryView
+
+_EVERYTHING = "Everything"
+_AFTER, _BEFORE = "as this commit left it", "as it was before this commit"
 
 
 def _commit(view: "HistoryView") -> Commit:
@@ -33,14 +37,18 @@ async def restore(view: "HistoryView") -> None:
     def choices() -> list[tuple[str, str, Commit]]:
         files = view.comparison(commit).files
         parent = log.commit(session.memory.repo, commit.parent) if commit.parent else commit
-        after = [(file.new_path, "as this commit left it", commit) for file in files if file.new_path]
-        before = [(file.old_path, "as it was before this commit", parent) for file in files if file.old_path]
-        return [*sorted([*after, *before], key=lambda each: each[0]), ("", "as this commit left it", commit)]
+        after = [(file.new_path, _AFTER, commit) for file in files if file.new_path]
+        before = [(file.old_path, _BEFORE, parent) for file in files if file.old_path]
+        return [*sorted([*after, *before], key=lambda each: each[0]), ("", _AFTER, commit)]
 
-    def draw(choice: tuple[str, str, Commit], _: int) -> Line:
-        return Line(choice[0] or "Everything", "bold").add(f"  {choice[1]}", "muted")
+    options = await session.app.work(choices)
+    longest = max(Line(path or _EVERYTHING).width for path, _, _ in options)
 
-    if chosen := await session.app.ask(Choice("Restore", await session.app.work(choices), draw)):
+    def draw(choice: tuple[str, str, Commit], width: int) -> Line:
+        column = min(longest, width - len(_BEFORE) - 2)
+        return Line(short_path(choice[0] or _EVERYTHING, column), "bold").fit(column).add(f"  {choice[1]}", "muted")
+
+    if chosen := await session.app.ask(Choice("Restore", options, draw, verb="preview")):
         await change(session, "Restore", partial(reverting.restore, commit=chosen[2], path=chosen[0]))
 
 

@@ -89,8 +89,8 @@ class HistoryView(DiffKeys, View):
         if self._filter_error:  # it must outlast a reading that the last good filter began
             return "Timeline", self._filter_error
         count = wording.count(len(commits.items), "commit") if commits.is_complete else f"{commits.total} commits"
-        notes = [count, "tokens in context ↑"]
-        if commits.error or self.session.memory.repo.is_shallow:
+        notes = [count, "± tokens in context"]
+        if commits.items and (commits.error or self.session.memory.repo.is_shallow):  # an empty list says it itself
             notes.insert(1, commits.error or "a shallow clone: older history is not here")
         title = f"History of {self._path} · {self.back_key} shows all" if self._path else "Timeline"
         return title, " · ".join(notes)
@@ -103,7 +103,7 @@ class HistoryView(DiffKeys, View):
     def _show_commit(self) -> None:
         moment = self.commits.current
         started = self.session.inventory or self.session.trouble
-        self.diff.label("What changed" if moment else "")
+        self.diff.label("What changed")
         if moment is None:
             self._shown = None
             self.diff.show_diff(None)

@@ -57,8 +57,8 @@ class FileTree(Rows[Node]):
         self.refresh()
 
     def _label(self) -> None:
-        picked = f"{len(self.picked):,} picked · " if self.picked else ""
-        self.label("Files", f"{picked}by {self.shown.order} · tokens ↑")
+        order = f"by {self.shown.order}"
+        self.label("Files", f"{len(self.picked):,} picked · {order}" if self.picked else f"{order} · sizes in tokens")
 
     def _draw_node(self, node: Node, width: int) -> Line:
         return tree_row(node, self.shown, self.is_open(node), node.key in self.picked, self._heaviest[node.tier], width)

@@ -4,14 +4,20 @@ from memtui import wording
 from memtui.memory.inventory import Inventory
 from memtui.ui.draw.line import Line
 
+_EIGHTHS = ("", *"▏▎▍▌▋▊▉")
+
 
 def _ink(share: float) -> str:
     return "bad" if share > 1 else "warning" if share > 0.8 else "good"
 
 
 def meter(share: float, width: int) -> Line:
-    filled = max(round(min(share, 1) * width), share > 0)
-    return Line("█" * filled, _ink(share)).add("░" * (width - filled), "faint")
+    whole, part = divmod(max(round(min(share, 1) * width * 8), share > 0), 8)
+    return on_track(Line("█" * whole + _EIGHTHS[part], _ink(share)), width)
+
+
+def on_track(filled: Line, width: int) -> Line:
+    return Line.of(filled.runs).add(" " * (width - filled.width)).under("resting")
 
 
 def gauge_lines(inventory: Inventory | None, width: int) -> list[Line]:

@@ -36,7 +36,7 @@ class Gutter:
             note = Line("⚑ " if fact.text in self.pins else "  " * has_pins, "key")
             events = lives[fact.text].events if fact.is_claim and fact.text in lives else ()
             if worded := next((event for event in reversed(events) if event.change != "moved"), None):
-                age, ink = wording.age(worded.time), f"tag-{worded.tag} dim"
+                age, ink = wording.age(worded.time), f"tag-{worded.tag}"
                 if shows_tags:
                     note.add(f"{age:>5} ", "faint").add(SHORT_TAGS.get(worded.tag, worded.tag), ink)
                 else:
@@ -46,8 +46,16 @@ class Gutter:
 
 
 def beside(lines: Iterable[Line], notes: dict[Fact, Line], width: int) -> Iterator[Line]:
-    """Each note on the row where its fact starts. Of several on one row, a pinned one wins."""
+    """Each note on the row where its fact starts. Of several on one row, a pinned one wins.
+
+    A note that repeats the one above it is a ditto mark, so that what differs stands out.
+    """
+    above = Line()
     for line in lines:
         starting = [notes.pop(run.stop) for run in line.runs if isinstance(run.stop, Fact) and run.stop in notes]
         note = max(starting, key=lambda each: each.text.startswith("⚑"), default=Line())
+        if note.text.strip() and note.runs == above.runs and not note.text.startswith("⚑"):
+            note = Line("·".rjust(width - 1 if width < _TAGS_WIDTH else width - _TAGS_WIDTH), "faint")
+        elif note.text.strip() or starting or not line.runs:
+            above = note
         yield note.fit(width) + line if width else line

@@ -16,12 +16,12 @@ from memtui.ui.draw.markdown import rendered_lines
 from memtui.ui.draw.shorten import short_path
 from memtui.ui.draw.syntax import numbered, source_lines
 from memtui.ui.memory.cuts import MARGIN, with_cut
+from memtui.ui.memory.gauge import on_track
 from memtui.ui.memory.gutter import Gutter, beside
 from memtui.ui.memory.tree import Node
 
 _TAG_LINE = re.compile(r"\s*</?[^<>]*>|[│├└ ]+──")
 _SHARE_INKS = ("tag-reflection", "accent", "good", "warning", "tag-human")
-_SHARE_FILLS = "▓█▓█▓"
 _MAX_LISTED = 500
 _MEASURE = 100
 """Prose in longer lines is hard to read."""
@@ -109,10 +109,8 @@ def folder_page(inventory: Inventory, node: Node, width: int) -> Iterator[Line]:
         yield from _window_lines(context_window(inventory), inventory, width)
         if reflecting := inventory.layout.reflecting():
             yield from (Line(), rule(Line("Reflection", "heading"), width))
-            yield from paragraph(
-                f"{wording.sentence(reflecting.summary)} {wording.sentence(reflecting.progress)}", width
-            )
-            yield from paragraph(reflecting.advice, width, "muted")
+            state = Line(f"{wording.sentence(reflecting.summary)} {wording.sentence(reflecting.progress)} ")
+            yield from state.add(reflecting.advice, "muted").wrap(min(width, _MEASURE))
         yield from (Line(), rule(Line("In every prompt", "heading"), width))
     elif node.tier in _ABOUT:
         yield from (*paragraph(_ABOUT[node.tier], width, "muted"), Line())
@@ -145,12 +143,13 @@ def _window_lines(window: Window, inventory: Inventory, width: int) -> Iterator[
     yield from total.add(source if reported else "", "muted").wrap(width)
     if limit:
         stack = Line()
-        for share, ink, fill in zip(window.shares, _SHARE_INKS, _SHARE_FILLS, strict=True):
-            stack.add(fill * max(round((share.tokens or 0) / max(limit, window.used) * width), bool(share.tokens)), ink)
-        yield stack.add("░" * (width - stack.width), "faint")
+        for share, ink in zip(window.shares, _SHARE_INKS, strict=True):
+            if share.tokens:  # each part ends in a hairline gap, which shows without colour too
+                stack.add("▉".rjust(round(share.tokens / max(limit, window.used) * width), "█"), ink)
+        yield on_track(stack, width)
     yield Line()
-    for share, ink, fill in zip(window.shares, _SHARE_INKS, _SHARE_FILLS, strict=True):
-        line = Line(f"{fill} ", ink).add(f"{share.name:14}")
+    for share, ink in zip(window.shares, _SHARE_INKS, strict=True):
+        line = Line("■ ", ink).add(f"{share.name:14}")
         if share.tokens is None:
             yield line.add(f"{'unknown':>8}", "muted italic")
         else:
@@ -159,7 +158,7 @@ def _window_lines(window: Window, inventory: Inventory, width: int) -> Iterator[
             yield line.add(f"  {share.note}" * (line.width + 2 + len(share.note) <= width), "muted").fit(width)
     if limit and limit > window.used:
         free = limit - window.used
-        yield Line("░ ", "faint").add(
+        yield Line("□ ", "faint").add(
             f"{'Free':14}{wording.amount(free, bool(reported)):>8}{free / limit:7.1%}", "muted"
         )
     tokenizer = inventory.tokenizer
@@ -168,9 +167,8 @@ def _window_lines(window: Window, inventory: Inventory, width: int) -> Iterator[
     if conversation:
         about = f"Latest conversation: “{conversation.title}”, on {conversation.model or 'an unknown model'}."
     yield Line()
-    yield from paragraph(
-        f"{about} {counted if tokenizer.exact else '≈ marks an estimate, at four bytes a token.'}", width, "muted"
-    )
+    method = counted if tokenizer.exact else "≈ marks an estimate, at four bytes a token."
+    yield from paragraph(f"{about} {method}", min(width, _MEASURE), "muted")
 
 
 def prompt_page(inventory: Inventory, width: int) -> Iterator[Line]:

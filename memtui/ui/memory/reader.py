@@ -5,6 +5,7 @@ from functools import partial
 
 from memtui import wording
 from memtui.memory.inventory import Inventory
+from memtui.memory.layouts.base import Tier
 from memtui.ui.draw.line import Line
 from memtui.ui.draw.shorten import short_path
 from memtui.ui.memory.gutter import Gutter
@@ -49,7 +50,8 @@ def _labels(node: Node, inventory: Inventory) -> tuple[str, str]:
     if node.key == OVERVIEW or node.is_wrapping:
         return "As the model sees it" if node.is_wrapping else "Context window", ""
     tokens = f"{wording.amount(node.tokens, inventory.tokenizer.exact)} tokens" if node.counted else "counting"
-    facts = [tokens, GROUPS[node.tier].lower()]
+    is_left_out = node.file and node.file.left_out and node.tier is Tier.CONTEXT
+    facts = [tokens, "left out" if is_left_out else GROUPS[node.tier].lower()]
     if node.file:
         facts += [MARKS[mark][2] for mark in ("truncated", "read_only", "executable") if mark in node.flagged]
         if sources := inventory.backlinks.get(node.path):

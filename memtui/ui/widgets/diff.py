@@ -136,7 +136,7 @@ def _lines(
     if rows := list(content.heading(width, folded)):
         yield from (*rows, Line())
     comparison = content.compare()
-    files = f"  in {wording.count(len(comparison.files), 'file')}" if comparison.files else ""
+    files = f" in {wording.count(len(comparison.files), 'file')}" if comparison.files else ""
     omitted = f", and {comparison.omitted:,} more files that `memtui show` prints" if comparison.omitted else ""
     yield from summary_line(comparison).add(files, "muted").add(omitted, "warning").wrap(width)
     yield from diff_lines(

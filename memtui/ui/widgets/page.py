@@ -40,7 +40,7 @@ class Page(Pane):
         self._draw: Draw | None = None
         self._subject: Hashable = None
         self._shown: Hashable = None
-        self._width = 0
+        self._width = self._height = 0
         self._sought: tuple[Hashable, Callable[[object], bool]] | None = None
 
     @property
@@ -80,8 +80,14 @@ class Page(Pane):
                 self.refresh()
 
     def on_resize(self) -> None:
+        self._keep_cursor_in_view(self._height)
+        self._height = self.size.height
         if self._width != self.text_width:
             self._lay_out()
+
+    def _keep_cursor_in_view(self, old_height: int) -> None:
+        if self._stops and self._cursor and (row := self._stops[self._cursor].first) < self.top + old_height:
+            self.scroll_to_row(max(self.top, row + 2 - self.size.height))
 
     def on_unmount(self) -> None:
         app_of(self).jobs.cancel(self)
@@ -104,7 +110,9 @@ class Page(Pane):
             self._cursor = min(
                 same, key=lambda index: abs(index - self._cursor), default=min(self._cursor, len(self._stops) - 1)
             )
-            top += self._stops[self._cursor].first - before.first if top else 0
+            first = self._stops[self._cursor].first
+            is_pushed_out = self._cursor and before.first < self.size.height <= first
+            top += first - before.first if top or is_pushed_out else 0
         else:
             self._cursor = 0
         self.set_height(len(self.lines))
