@@ -31,7 +31,7 @@ class Branch:
             return "the agent is here"
         counts = [f"{number:,} {word}" for number, word in ((self.ahead, "ahead"), (self.behind, "behind")) if number]
         if not self.is_own:
-            return f"not yours, {self.ahead:,} ahead"
+            return f"not yours, {self.ahead:,} ahead" if self.ahead else "not yours"
         return "merged" if self.merged else ", ".join(counts) or "level"
 
 

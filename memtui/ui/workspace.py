@@ -15,7 +15,19 @@ from memtui.ui.view import Reopen, ShowFact, ShowHistory, View
 from memtui.ui.widgets.canvas import Label, Painter, Pane
 
 VIEWS = ("memory", "history", "review", "health")
-_NEED_A_SELECTION = {"approve", "reject", "edit", "pick", "next_item", "lineage", "fix", "dismiss"}
+_NEED_A_SELECTION = {
+    "approve",
+    "reject",
+    "edit",
+    "pick",
+    "next_item",
+    "lineage",
+    "fix",
+    "dismiss",
+    "next_change",
+    "split",
+    "unfold",
+}
 _HEAD_START_SECONDS = 0.6
 """How long the screen in front has the interpreter to itself."""
 

@@ -63,9 +63,10 @@ async def test_a_conflict_is_a_question(v1):
     propose(v1, "faro", changing(v1, "Porto", "Faro"))
     v1.commit(changing(v1, "Porto", "Braga"), "moved", "Ana <ana@example.com>")
     async with running(v1.path, "review") as driver:
+        await driver.burst("f", *"conflict", "enter")
         await driver.press("a")
         await driver.sees("Porto", "Faro", "Braga")
-        await driver.press("j", "enter", "enter")
+        await driver.press("j", "enter", "enter", "escape")
         await driver.sees("Nothing to review.")
     assert v1.read(HUMAN) == V1[HUMAN].replace("Porto", "Faro")
 

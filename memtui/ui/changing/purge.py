@@ -31,7 +31,7 @@ async def purge_from(session: Session, commit: Commit | None) -> None:
         return Line(f"{label:17}").add(short_path(value, width - 17), "muted")
 
     note = "Everything that the agent wrote from it is taken back in one step. What came from elsewhere stays."
-    if not (chosen := await session.app.ask(Choice("Revert everything from…", options, draw, note))):
+    if not (chosen := await session.app.ask(Choice("Take back everything from…", options, draw, note))):
         return
     if (source := chosen[2]) is None:
         if not (typed := await session.app.ask(Ask("A span of time", _SPAN_NOTE, placeholder="FROM [UNTIL]"))):
@@ -40,4 +40,4 @@ async def purge_from(session: Session, commit: Commit | None) -> None:
             raise UsageError("give one or two dates, with a space between them")
         span = Filter.of(zip(("since", "until"), dates, strict=False))
         source = Source(since=span.since, until=span.until)
-    await change(session, "Revert everything from one source", partial(purge, source=source))
+    await change(session, "Take back everything from one source", partial(purge, source=source))

@@ -110,10 +110,8 @@ def _item_heading(
     item: Item, assessment: Assessment, tokens: tuple[int, int], exact: bool, width: int, folded: bool
 ) -> Iterator[Line]:
     for risk in assessment.risks:
-        serious = risk.weight >= SERIOUS
-        yield from Line(risk.text, "bad" if serious else "warning").wrap(
-            width, Line("!! " if serious else " ! ", "bold bad" if serious else "bold warning")
-        )
+        sign, ink = ("!! ", "bold bad") if risk.weight >= SERIOUS else (" ! ", "warning")
+        yield from Line(risk.text, ink).wrap(width, Line(sign, f"bold {ink}"))
     if assessment.escape:
         yield from Line(assessment.escape, "warning").wrap(width, Line(" ! ", "bold warning"))
     yield from _origin(item, width, folded)

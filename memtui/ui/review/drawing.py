@@ -6,6 +6,7 @@ from memtui import wording
 from memtui.review.assessment import Assessment, Fit
 from memtui.review.items import Item, State
 from memtui.review.notices import group_title
+from memtui.review.runs.run import Outcome
 from memtui.ui.draw.commits import without_type
 from memtui.ui.draw.line import Line
 
@@ -34,6 +35,13 @@ def group_label(entry: Entry, whole: bool) -> Line:
     return Line(title if whole else title.split()[0].rstrip(","), f"bold {ink}").add(f" {entry.group_size}", "muted")
 
 
+def hindrance(item: Item, assessment: Assessment) -> str:
+    """In a word, why it cannot simply be approved."""
+    if item.run:
+        return "unfinished" if item.run.outcome is Outcome.DIRTY else item.run.outcome or ""
+    return _SHORT_FITS.get(assessment.fit, "") if assessment.fit else ""
+
+
 def entry_row(entry: Entry, picked: bool, width: int) -> Line:
     item, assessment, roomy = entry.item, entry.assessment, width >= 72
     line = Line("✓ " if picked else "  ", "bold accent")
@@ -48,8 +56,7 @@ def entry_row(entry: Entry, picked: bool, width: int) -> Line:
     if assessment:
         from memtui.ui.draw.signs import CHANGE_INKS, SIGNS  # not needed in the first frame
 
-        fit = item.run.outcome if item.run else assessment.fit and _SHORT_FITS.get(assessment.fit)
-        right.add(f"  {fit}" if fit else "", "warning")
+        right.add(f"  {word}" if (word := hindrance(item, assessment)) else "", "warning")
         counts = Line()
         for change, number in assessment.counts.items():
             counts.add(f" {SIGNS[change]}{number:,}", CHANGE_INKS[change])

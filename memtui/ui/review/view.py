@@ -12,7 +12,7 @@ from memtui.review.items import Item, State
 from memtui.review.notices import group_title, notices
 from memtui.ui.draw.line import Line
 from memtui.ui.keys import bindings, change_bindings, trace_bindings
-from memtui.ui.review.drawing import Entry
+from memtui.ui.review.drawing import Entry, hindrance
 from memtui.ui.review.feed import ItemKey, key_of
 from memtui.ui.review.inbox import Inbox
 from memtui.ui.session import Session
@@ -248,5 +248,5 @@ class ReviewView(DiffKeys, View):
 
 def _searchable(item: Item, assessment: Assessment | None) -> str:
     commits = (f"{commit.subject} {commit.author.name}" for commit in item.commits)
-    warnings = (risk.text for risk in assessment.risks) if assessment else ()
+    warnings = (hindrance(item, assessment), *(risk.text for risk in assessment.risks)) if assessment else ()
     return " ".join([item.reason, group_title(item), *commits, *warnings]).casefold()
