@@ -47,6 +47,9 @@ async def test_a_preview_shrinks_again_when_what_was_typed_changes_little(v1):
         await driver.until(lambda: frame.region.height > 30)
         await driver.type("arkdown")
         await driver.until(lambda: frame.region.height < 18)
+        await driver.burst("ctrl+u", *HUMAN)
+        await driver.sees("already exists")
+        assert "long.markdown" not in driver.text  # in the title or the reason
 
 
 async def test_a_smaller_terminal_keeps_the_cursor_and_both_ends_of_a_title(v1):
@@ -67,3 +70,11 @@ async def test_restore_tells_before_from_after_however_long_the_name(v1):
     async with running(v1.path, "history", size=(80, 24)) as driver:
         await driver.press("B")
         await driver.sees("notes.md  as this commit left it", "notes.md  as it was before this commit")
+
+
+async def test_a_file_that_letta_skips_is_not_said_to_be_in_context(v1):
+    v1.commit({"system/zoë.md": "- Draws the labels.\n"})
+    async with running(v1.path) as driver:
+        await driver.sees("  left out  ")
+        await driver.select("zoë")
+        await driver.sees("tokens · left out")

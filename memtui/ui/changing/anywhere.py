@@ -74,7 +74,7 @@ async def drafts(view: View) -> None:
         kind = Line("  a new file" if draft.original is None else "  an edit", "muted")
         return Line(short_path(draft.path, width - kind.width)).against(kind, width)
 
-    note = "The agent sees none of these until you save it."
+    note = "The agent does not see a draft until you save it."
     if draft := await app.ask(Choice("Unfinished drafts", kept, draw, note, verb="go on editing")):
         await edit_file(view.session, draft.path, new=draft.original is None)
 

@@ -26,7 +26,9 @@ from memtui.ui.widgets.canvas import Label
 from memtui.ui.widgets.diff import DiffContent, DiffPage
 from memtui.ui.widgets.field import Field, labelled
 
-_SPARE_ROWS = 6
+_FIRST_HEIGHT, _SPARE_ROWS = 14, 6
+_FIXED_ROWS = 6
+"""The border, the reason, and three gaps."""
 _Remark = tuple[str, str, str]
 """Its sign, ink and text."""
 
@@ -84,6 +86,7 @@ class Preview(Dialog[Plan]):
         self._fields = {each.label: Field(each.value, each.placeholder) for each in proposal.settings}
         self._reason = Field(placeholder="why?", select=True)
         self._offered = ""
+        self._frame.styles.height = self._height = _FIRST_HEIGHT
 
     def body(self) -> ComposeResult:
         yield self._remarks
@@ -106,11 +109,14 @@ class Preview(Dialog[Plan]):
         """The dialog starts small and grows to what it shows. It shrinks only by a lot, so typing seldom shakes it."""
 
         def fit() -> None:
-            around = 2 + sum(each.virtual_region_with_margin.height for each in self._frame.children)
-            needed = around - self._diff.size.height + self._diff.virtual_size.height
-            spare = self._frame.outer_size.height - needed
+            if not (width := self.hints.size.width):
+                return
+            # Counted, because the widgets' own heights may still be those of the layout before.
+            texts = self._remarks.lines(width), self._diff.lines, self.hints.lines(width)
+            needed = _FIXED_ROWS + len(self._fields) + sum(map(len, texts))
+            spare = self._height - needed
             if spare < 0 or (spare > _SPARE_ROWS and self._diff.lines):
-                self._frame.styles.height = needed
+                self._frame.styles.height = self._height = max(needed, _FIRST_HEIGHT)
 
         self.call_after_refresh(fit)
 
@@ -133,14 +139,17 @@ class Preview(Dialog[Plan]):
         for setting in self._proposal.settings:
             if setting.label not in self._typed:
                 self._fields[setting.label].offer(setting.offer(plan))
-        if self._reason.text == self._offered:
-            self._offered = plan.reason
-            self._reason.offer(plan.reason)
+        self._offer_reason(plan.reason)
         self._redraw()
         # Enter may come before the plan does. It counts only if there is nothing that should be read first.
         confirmed, self._confirmed_early = self._confirmed_early, False
         if confirmed and not plan.warnings:
             self._apply()
+
+    def _offer_reason(self, reason: str) -> None:
+        if self._reason.text == self._offered:
+            self._offered = reason
+            self._reason.offer(reason)
 
     def _show_diff(self, plan: Plan) -> None:
         """Remarks that have no room above it are given whole here, where they can be scrolled."""
@@ -177,6 +186,8 @@ class Preview(Dialog[Plan]):
         if self._fields:
             self.plan, self._planning, self._error = None, False, str(error)
             self._diff.show_diff(None)
+            self.retitle(self._proposal.title)  # the last plan's title and reason no longer hold
+            self._offer_reason("")
             self._redraw()
         else:
             app.complain(error)

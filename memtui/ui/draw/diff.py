@@ -57,10 +57,11 @@ def diff_lines(comparison: Comparison, width: int, style: DiffStyle) -> Iterator
 
 
 def _heading(file: FileChange, width: int, picked: frozenset[PickKey] | None) -> Iterator[Line]:
-    title = Line(f"{file.old_path} → " if file.is_rename else "", "muted", file).add(file.path, "bold", file)
+    before, name = Line(f"{file.old_path} → " if file.is_rename else "", "muted", file), Line(file.path, "bold", file)
     if picked is not None and file_key(file) in picks_in(file):
-        title = checkbox(file_key(file) in picked, file) + title
-    *above, last = title.wrap(width)
+        before = checkbox(file_key(file) in picked, file) + before
+    is_long_rename = file.is_rename and before.width + name.width > width
+    *above, last = [*before.wrap(width), *name.wrap(width)] if is_long_rename else (before + name).wrap(width)
     if file.action != "edited":
         action = Line(file.action, "warning" if "context" in file.action else "accent")
         fits = last.width + action.width + 4 <= width

@@ -110,7 +110,7 @@ def folder_page(inventory: Inventory, node: Node, width: int) -> Iterator[Line]:
         if reflecting := inventory.layout.reflecting():
             yield from (Line(), rule(Line("Reflection", "heading"), width))
             state = Line(f"{wording.sentence(reflecting.summary)} {wording.sentence(reflecting.progress)} ")
-            yield from state.add(reflecting.advice, "muted").wrap(min(width, _MEASURE))
+            yield from state.add(reflecting.advice, "muted").wrap(width)
         yield from (Line(), rule(Line("In every prompt", "heading"), width))
     elif node.tier in _ABOUT:
         yield from (*paragraph(_ABOUT[node.tier], width, "muted"), Line())
@@ -119,7 +119,7 @@ def folder_page(inventory: Inventory, node: Node, width: int) -> Iterator[Line]:
         yield Line("No files yet. Add one, or move one here.", "muted")
     shared = node.children[0].path if len({file.path.partition("/")[0] for file in files}) == 1 else ""
     prefix = node.path or (shared if shared.endswith("/") else "")
-    column = min(max((Line(file.path.removeprefix(prefix)).width for file in files), default=0), width // 2)
+    column = min(max((Line(file.path.removeprefix(prefix)).width for file in files), default=0), width // 2, 40)
     for file in files:
         name = (
             Line()
@@ -127,7 +127,8 @@ def folder_page(inventory: Inventory, node: Node, width: int) -> Iterator[Line]:
             .fit(column)
             .add("  ")
         )
-        yield (name + Line(file.description, "muted", file)).fit(width)
+        name.add("left out  " if file.left_out and file.tier is Tier.CONTEXT else "", "bad", file)
+        yield name.add(file.description, "muted", file).fit(width)
     if node.file_count > len(files):
         yield Line(f"and {node.file_count - len(files):,} more", "muted")
 
