@@ -5,11 +5,12 @@ a clause moved to the front, but not who does what to whom; and the signature wi
 """
 
 import re
+import zlib
 from array import array
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, repeat
 
 from memtui.health.findings import Place
 from memtui.health.reading import DATE, content_words, statements
@@ -29,15 +30,19 @@ _CHANGES_MEANING = re.compile(
 class Signatures:
     """One file's facts, packed: a large memory has hundreds of thousands."""
 
-    texts: str
-    """A line for each fact."""
+    packed_texts: bytes
+    """A line for each fact, compressed. Only a file with a repeat needs them again."""
     lines: "array[int]"
     sections: "array[int]"
     whole: "array[int]"
     shorter: "array[int]"
     """The signatures of the facts with one word left out."""
-    owners: "array[int]"
-    """The fact that each of those belongs to."""
+    shorter_counts: bytes
+    """How many of those each fact has."""
+
+    @property
+    def texts(self) -> list[str]:
+        return zlib.decompress(self.packed_texts).decode(errors="surrogatepass").split("\n")
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,7 +56,7 @@ class Copy:
 def signatures(document: Document) -> Signatures | None:
     texts: list[str] = []
     parent = ""
-    lines, sections, whole, shorter, owners = array("I"), array("q"), array("q"), array("q"), array("I")
+    lines, sections, whole, shorter, counts = array("I"), array("q"), array("q"), array("q"), bytearray()
     for fact, heading in statements(document):
         is_nested = fact.source[0] in " \t" or fact.kind is Kind.SEQUEL
         parent = parent if is_nested else fact.text
@@ -64,19 +69,23 @@ def signatures(document: Document) -> Signatures | None:
         # Hashes of strings: those of tuples are so near to additive that sums collide when words are reordered.
         pairs = list(map(hash, map(" ".join, zip(words, after, strict=True))))
         total = sum(pairs) + (hash(words[0]) if len(words) == _FEWEST_WORDS else 0)
+        less = []
         if _FEWEST_TO_DIFFER < len(words) <= _MOST_TO_DIFFER:
             less = [
                 (total - pairs[n - 1] - pairs[n] + hash(f"{words[n - 1]} {after[n]}")) & _MASK
                 for n, word in enumerate(words)
                 if not _CHANGES_MEANING.search(word)
             ]
-            shorter.extend(less)
-            owners.extend([len(texts)] * len(less))
+        shorter.extend(less)
+        counts.append(len(less))
         texts.append(fact.text)
         lines.append(fact.line)
         sections.append(hash((heading, parent if is_nested else "")))
         whole.append(total & _MASK)
-    return Signatures("\n".join(texts), lines, sections, whole, shorter, owners) if texts else None
+    if not texts:
+        return None
+    packed = zlib.compress("\n".join(texts).encode(errors="surrogatepass"), 1)
+    return Signatures(packed, lines[:], sections[:], whole[:], shorter[:], bytes(counts))  # copies have no spare room
 
 
 def stands_alone(text: str) -> bool:
@@ -86,21 +95,20 @@ def stands_alone(text: str) -> bool:
 
 def repeats(files: Mapping[str, Signatures]) -> list[list[Copy]]:
     """Groups of facts that are the same but for filler, or for one more word. Each fact is in one at most."""
-    counts = Counter(chain.from_iterable(each.whole for each in files.values()))
-    shared, known = {signature for signature, count in counts.items() if count > 1}, set(counts)
-    del counts
+    known: set[int] = set()
+    shared: set[int] = set()
+    for signature in chain.from_iterable(each.whole for each in files.values()):
+        (shared if signature in known else known).add(signature)
     plainer: dict[int, int] = {}
     for each in files.values():
         if not known.isdisjoint(each.shorter):
-            pairs = zip(each.owners, each.shorter, strict=True)
-            plainer |= {each.whole[owner]: less for owner, less in pairs if less in known}
+            owners = chain.from_iterable(map(repeat, each.whole, each.shorter_counts))
+            plainer |= {own: less for own, less in zip(owners, each.shorter, strict=True) if less in known}
     shared |= {*plainer, *plainer.values()}
     groups = defaultdict(list)
     for path, each in files.items():
         if not shared.isdisjoint(each.whole):
-            for text, line, section, own in zip(
-                each.texts.split("\n"), each.lines, each.sections, each.whole, strict=True
-            ):
+            for text, line, section, own in zip(each.texts, each.lines, each.sections, each.whole, strict=True):
                 if own in shared:
                     groups[plainer.get(own, own)].append(Copy(Place(path, line, text), section, own))
     return [group for group in groups.values() if len(group) > 1]

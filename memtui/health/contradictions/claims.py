@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from operator import attrgetter
 
 from memtui.health.contradictions import words
 from memtui.health.contradictions.clauses import clauses
-from memtui.health.contradictions.context import Scope
+from memtui.health.contradictions.context import Scope, Statement, interned
 from memtui.health.contradictions.grammar import (
     asserted_values,
     find_action,
@@ -16,7 +17,6 @@ from memtui.health.contradictions.grammar import (
 )
 from memtui.health.contradictions.tokens import Token, tokenise
 from memtui.health.contradictions.values import Value
-from memtui.memory.facts import Fact
 
 LONGEST_CLAUSE = 24
 LARGEST_TOPIC = 6
@@ -34,10 +34,11 @@ _UNSAID = words.FILLER | {":", "=", "and"}
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Claim:
-    fact: Fact
+    fact: Statement
     scope: Scope
     value: Value
-    topic: frozenset[str]
+    topic_words: tuple[str, ...]
+    """In order. As a set they would take up to ten times the memory."""
     conditions: frozenset[str]
     """The words of the topic that narrow the claim."""
     facets: frozenset[str]
@@ -51,8 +52,19 @@ class Claim:
     is_field: bool = False
     """Whether it is written "Label: value", as in a form that is filled in for each subject."""
 
+    @property
+    def topic(self) -> frozenset[str]:
+        return frozenset(self.topic_words)
 
-def read_claims(fact: Fact, scope: Scope) -> Iterator[Claim]:
+    def __reduce__(self) -> tuple[type["Claim"], tuple[object, ...]]:
+        """Several times quicker than how a dataclass pickles itself."""
+        return Claim, _FIELDS(self)
+
+
+_FIELDS = attrgetter(*Claim.__slots__)
+
+
+def read_claims(fact: Statement, scope: Scope) -> Iterator[Claim]:
     for number, clause in enumerate(clauses(fact.text)):
         tokens = tokenise(clause)
         if number and not any(token.text in words.VERBS or token.text == "never" for token in tokens):
@@ -64,27 +76,31 @@ def read_claims(fact: Fact, scope: Scope) -> Iterator[Claim]:
         if number and tokens[0].text in ("it", "this", "that", "they", "these"):
             continue
         for claim in _claims(fact, scope, clause, tokens):
-            if len(claim.topic) <= LARGEST_TOPIC and (not number or len(claim.topic | claim.facets) > 1):
+            if len(claim.topic_words) <= LARGEST_TOPIC and (not number or len(claim.topic | claim.facets) > 1):
                 yield claim
 
 
-def _claims(fact: Fact, scope: Scope, clause: str, tokens: list[Token]) -> Iterator[Claim]:
+def _claims(fact: Statement, scope: Scope, clause: str, tokens: list[Token]) -> Iterator[Claim]:
     texts = [token.text for token in tokens]
     negations = sum(map(words.NEGATIONS.__contains__, texts)) + (texts[-2:] == [":", "off"])
     said = frozenset({token.stem for token in tokens if token.text not in _NO_TOPIC}) - _UNSAID
     has_value = any(token.value for token in tokens)
     if not has_value and len(said) > LARGEST_TOPIC:
         return
-    conditions, is_field = find_conditions(tokens) & said, ":" in texts
+    conditions, is_field = interned(find_conditions(tokens) & said), ":" in texts
+
+    def stance(value: Value, topic: frozenset[str]) -> Claim:
+        return Claim(fact, scope, value, tuple(sorted(topic)), conditions, _NONE, "", True, _NONE, is_field)
+
     if said and negations < 2:
-        yield Claim(fact, scope, NO if negations else YES, said, conditions, _NONE, "", True, _NONE, is_field)
+        yield stance(NO if negations else YES, said)
     if not negations and said & _HOW_OFTEN and said - _HOW_OFTEN:  # to do it daily is to do it
-        yield Claim(fact, scope, YES, said - _HOW_OFTEN, conditions, _NONE, "", True, _NONE, is_field)
+        yield stance(YES, said - _HOW_OFTEN)
     if "without" in texts and not negations and len(said) > 2:
-        yield Claim(fact, scope, NO, said - {"without"}, conditions, _NONE, "", True, _NONE, is_field)
+        yield stance(NO, said - {"without"})
     if negations or not has_value or not words.SEVERAL.isdisjoint(texts):
         return
-    named = said.intersection(token.stem for token in tokens[: find_verb(tokens)])
+    named = interned(said.intersection(token.stem for token in tokens[: find_verb(tokens)]))
     for index, value in asserted_values(clause, tokens):
         if index > find_verb(tokens) and tokens[index].stem in named:
             continue  # "GitLab: issues live in GitLab"
@@ -102,10 +118,11 @@ def _claims(fact: Fact, scope: Scope, clause: str, tokens: list[Token]) -> Itera
             value = Value("duration", str(_PERIODS[value.key] * 86400), value.shown)
             topic, facets = topic | _INTERVAL, facets - find_action(tokens)
         if value.kind == "duration" and texts[index - 1] in ("every", "each"):
-            topic, conditions = topic | _INTERVAL, conditions | _INTERVAL
+            topic, conditions = topic | _INTERVAL, interned(conditions | _INTERVAL)
         is_version = value.kind.startswith("version:")
         loose = not value.kind.startswith("version") and (
             not choice or (choice.loose and choice.about.isdisjoint(said))
         )
         subject = value.shown.rpartition(" ")[0] if is_version else find_subject(clause, tokens, index)
-        yield Claim(fact, scope, value, topic - facets, conditions, facets, subject, loose, named, is_field)
+        about = tuple(sorted(topic - facets))
+        yield Claim(fact, scope, value, about, conditions, interned(facets), subject, loose, named, is_field)

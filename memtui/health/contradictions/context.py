@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from memtui.health.contradictions import words
@@ -34,13 +35,29 @@ class Scope(NamedTuple):
     """The words of the path and title, and of the headings and parent items, that might name a subject."""
     item: frozenset[str]
     """Those of the section that come from parent items and minor headings, which nearly always name one."""
-    words: frozenset[str]
+    words: tuple[str, ...]
     """All the words of these."""
     place: tuple[str, ...]
     """The headings and parent items as written."""
 
 
+class Statement(NamedTuple):
+    """As much of a fact as judging needs: a large memory keeps tens of thousands."""
+
+    text: str
+    line: int
+    number: int
+    """Its position among the facts of its file."""
+    kind: Kind
+
+
 USER, AGENT = frozenset({"<user>"}), frozenset({"<agent>"})
+
+
+@lru_cache(4096)
+def interned(stems: frozenset[str]) -> frozenset[str]:
+    """One copy of a set that recurs. Even an empty one takes 200 bytes."""
+    return stems
 
 
 def is_read(path: str) -> bool:
@@ -48,14 +65,14 @@ def is_read(path: str) -> bool:
     return not _UNREAD_PATH.search(re.sub(r"[-_.]", " ", path.lower()))
 
 
-def scoped(path: str, document: Document) -> Iterator[tuple[Fact, Scope]]:
+def scoped(path: str, document: Document) -> Iterator[tuple[Statement, Scope]]:
     """The facts that may state something current."""
     parts = path.lower().rpartition(".")[0].split("/")
     owner, path_words = _owner(parts), _stems(" ".join(parts))
     headings: list[tuple[int, str]] = []
     parents: list[tuple[int, str]] = []
     scopes: dict[tuple[str, ...], Scope | None] = {}
-    for fact in document.facts:
+    for number, fact in enumerate(document.facts):
         if fact.kind is Kind.HEADING and (marker := HEADING.match(fact.source)):
             level = len(marker[1])
             headings = [*(each for each in headings if each[0] < level), (level, fact.text[:_LONGEST_TITLE])]
@@ -72,7 +89,7 @@ def scoped(path: str, document: Document) -> Iterator[tuple[Fact, Scope]]:
             scopes[place] = _scope(path, owner, path_words, headings, place)
         is_caption = fact.kind is Kind.SENTENCE and (fact.text.rstrip("*_").endswith(":") or _is_bold_line(fact))
         if (scope := scopes[place]) and not (is_caption and ":" in fact.text) and not fact.source.startswith(">"):
-            yield fact, scope
+            yield Statement(fact.text, fact.line, number, fact.kind), scope
         if depth >= 0 or is_caption:
             parents.append((depth, fact.text[:_LONGEST_TITLE]))
 
@@ -93,7 +110,8 @@ def _scope(
     section = _stems(" ".join(place))
     file = _specific(path_words) - words.COLLECTIONS
     item = _specific(_stems(" ".join(place[sum(level < 3 for level, _ in headings) :])))
-    return Scope(path, owner, file, _specific(section) - file, item, path_words | section, place)
+    own = _specific(section) - file
+    return Scope(path, interned(owner), interned(file), interned(own), interned(item), (*path_words | section,), place)
 
 
 def _owner(parts: list[str]) -> frozenset[str]:

@@ -26,14 +26,14 @@ class Verdict(IntEnum):
 
 def judge(a: Claim, b: Claim) -> Verdict:
     if (
-        (a.fact is b.fact and a.scope.path == b.scope.path)
+        (a.fact == b.fact and a.scope.path == b.scope.path)
         or not (topic := _same_topic(a, b))
         or not differ(a.value, b.value)
     ):
         return Verdict.FINE
     if a.value.kind == "name" and _shape(a) != _shape(b):
         return Verdict.FINE
-    if a.value.kind == "weekday" and a.scope is b.scope and a.value.shown[-1] == "s" == b.value.shown[-1]:
+    if a.value.kind == "weekday" and a.scope == b.scope and a.value.shown[-1] == "s" == b.value.shown[-1]:
         return Verdict.FINE  # "Swims on Mondays", "Swims on Thursdays"
     if _is_rounded(a, b):
         return Verdict.FINE
@@ -72,17 +72,17 @@ def _same_topic(a: Claim, b: Claim) -> Verdict:
         return Verdict.FINE
     if a.value.kind == "stance" and (a.is_field or b.is_field or len(a.topic & b.topic) < 3):
         return Verdict.FINE
-    if a.scope is b.scope and a.value.kind != "stance" and not extra & words.ATTRIBUTES:
+    if a.scope == b.scope and a.value.kind != "stance" and not extra & words.ATTRIBUTES:
         return Verdict.FINE  # side by side, the extra word is there to tell them apart
     if shared and shared <= _PERSONAL:
         is_users = other.scope.owner == USER and fuller.scope.owner in (USER, frozenset())
-        return Verdict.UNSURE if is_users and extra <= fuller.scope.words else Verdict.FINE
+        return Verdict.UNSURE if is_users and extra.issubset(fuller.scope.words) else Verdict.FINE
     is_named = bool((a.named | b.named) & shared - words.ATTRIBUTES) and not other.facets
     return Verdict.UNSURE if len(shared) > 1 or is_named or not (a.loose or b.loose) else Verdict.FINE
 
 
 def _unexplained(claim: Claim, other: Claim) -> frozenset[str]:
-    return claim.topic - other.topic - other.facets - other.scope.words
+    return claim.topic.difference(other.topic_words, other.facets, other.scope.words)
 
 
 def _is_rounded(a: Claim, b: Claim) -> bool:
@@ -118,12 +118,12 @@ def _meets_bound(bound: Claim, claim: Claim) -> bool:
 def _same_subject(a: Claim, b: Claim) -> Verdict:
     """Whether the files and sections leave the two claims about one thing."""
     x, y = a.scope, b.scope
-    if x is y:
+    if x == y:
         is_record = a.is_field and b.is_field and a.fact.kind is Kind.SENTENCE and b.fact.line - a.fact.line > 1
         return Verdict.FINE if is_record else Verdict.SURE
     said = a.topic | b.topic
     telling = (a.topic & b.topic) - words.ATTRIBUTES
-    only_x, only_y = (x.file | x.section) - y.words - said, (y.file | y.section) - x.words - said
+    only_x, only_y = (x.file | x.section).difference(y.words, said), (y.file | y.section).difference(x.words, said)
     if (only_x | only_y) & (words.QUALIFIERS | x.item | y.item):
         return Verdict.FINE
     if x.owner and y.owner and x.owner != y.owner:

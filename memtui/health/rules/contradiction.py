@@ -6,7 +6,7 @@ from functools import partial
 
 from memtui.health import fixes
 from memtui.health.contradictions import Clash, ClashFinder
-from memtui.health.findings import Finding, Fix, Place, safe
+from memtui.health.findings import Finding, Fix, safe
 from memtui.health.rule import Rule, Survey
 from memtui.memory.document import is_prose
 
@@ -25,7 +25,7 @@ class Contradiction(Rule[None]):
 
     def find(self, survey: Survey, notes: Mapping[str, None]) -> Iterator[Finding]:
         for clash in self._clashes:
-            first, second = Place.of(*clash.first), Place.of(*clash.second)
+            first, second = clash.first, clash.second
             # The explanation quotes the values alone, and a password is recognised only beside its label.
             has_secret = any(safe(place.text) != place.text for place in (first, second))
             why = "they give different secrets" if has_secret else re.sub("^One ", "one ", clash.why)

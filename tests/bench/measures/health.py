@@ -1,16 +1,20 @@
-"""Time to check a whole memory, to check it again after one commit, and to chart its growth."""
+"""Time to check a whole memory, to check it again after one commit, and to chart its growth; and the memory used."""
 
 import json
+import os
 import subprocess
 import sys
 import time
 from pathlib import Path
 from statistics import median
 
+from tests.bench.measures.memory import TARGET_MB
 from tests.bench.repositories import SIZES, repository
 from tests.bench.workload import MEMTUI, Result
 
 FULL_MS, AGAIN_MS, TENFOLD = 5000, 200, 15
+_PATIENCE_SECONDS = 600
+_UNFINISHED = ("Checking…", "so far:", "Measuring")
 
 
 def measure(workload):
@@ -25,9 +29,33 @@ def measure(workload):
         smaller = repository(names[names.index(size) - 1], workload.env)
         yield Result("Health: cost of ten times the facts", full / _medians(workload, smaller, runs)[0], "x", TENFOLD)
     yield Result("Health: growth chart", growth * 1000, "ms")
+    seconds, megabytes = _command(workload)
+    yield Result("Health: `memtui check`, with each finding's commit", seconds * 1000, "ms")
+    yield Result("Health: peak memory of `memtui check`", megabytes, "MB", TARGET_MB)
+    yield Result("Health: peak memory of the app, until its check is complete", _app_peak(workload), "MB", TARGET_MB)
+
+
+def _command(workload):
     start = time.perf_counter()
-    subprocess.run([MEMTUI, "check", "--json"], cwd=workload.repo, env=workload.env, stdout=subprocess.DEVNULL)
-    yield Result("Health: `memtui check`, with each finding's commit", (time.perf_counter() - start) * 1000, "ms")
+    process = subprocess.Popen(
+        [MEMTUI, "check", "--json"], cwd=workload.repo, env=workload.env, stdout=subprocess.DEVNULL
+    )
+    _, status, usage = os.wait4(process.pid, 0)
+    process.returncode = os.waitstatus_to_exitcode(status)
+    assert process.returncode in (0, 1)  # 1 says that it found an error
+    return time.perf_counter() - start, usage.ru_maxrss / 1024
+
+
+def _app_peak(workload):
+    with workload.app() as terminal:
+        terminal.seconds_until("4", "Findings")
+        deadline = time.perf_counter() + _PATIENCE_SECONDS
+        while any(words in terminal.text for words in _UNFINISHED):
+            if time.perf_counter() > deadline:
+                raise terminal.error("did not finish its check")
+            terminal.read_for(1)
+        terminal.wait_until_idle()
+        return terminal.peak_megabytes()
 
 
 def _medians(workload, repo, runs):

@@ -57,8 +57,8 @@ def survey(folder, show):
     print(f"{full:.2f} s, then {again * 1e3:.0f} ms")
     for clash in clashes if show else ():
         print(f"  {'sure' if clash.sure else 'unsure'}: {clash.why}")
-        for path, fact in (clash.first, clash.second):
-            print(f"    {path[-60:]}:{fact.line} {fact.text[:160]}")
+        for place in (clash.first, clash.second):
+            print(f"    {place.label[-60:]} {place.text[:160]}")
 
 
 if __name__ == "__main__":

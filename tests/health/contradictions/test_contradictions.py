@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from memtui import cancel
 from memtui.health.contradictions import ClashFinder, changed_figure, finder
+from memtui.health.contradictions.blocking import Blocks
 from memtui.memory.document import Document
 from tests.health.contradictions.cases import files, find, load
 from tests.health.contradictions.measure import rules, score
@@ -21,7 +22,7 @@ def test_the_tuned_cases_hold():
 
 def test_a_clash_names_both_facts_and_says_why():
     (clash,) = find(PAIR)
-    assert (clash.first[0], clash.second[0], clash.second[1].text) == (
+    assert (clash.first.path, clash.second.path, clash.second.text) == (
         "project.md",
         "stack.md",
         "Database: Postgres 15",
@@ -87,6 +88,16 @@ def test_many_copies_do_not_hide_a_clash_or_multiply_it():
 def test_a_clash_is_found_among_many_files():
     texts = memory(30) | {f"area{n}.md": "- We use Django 4.\n" for n in range(30)} | {"stack.md": "We use Django 5."}
     assert any("Django" in clash.why for clash in find(texts))
+
+
+def test_a_claim_is_put_in_no_block_until_something_contests_it(monkeypatch):
+    added, add = [], Blocks.add
+    monkeypatch.setattr(Blocks, "add", lambda self, claim: (added.append(claim.fact.text), add(self, claim)))
+    long_lived, texts = ClashFinder(), {"notes.md": "- Deploy on request.\n- Water the ferns.\n"}
+    assert (long_lived.find(files(texts)), added) == ([], [])
+    (clash,) = long_lived.find(files(texts | {"rules.md": "- Never deploy on request.\n"}))
+    assert (clash.first.label, clash.second.label) == ("notes.md:1", "rules.md:1")
+    assert added == ["Never deploy on request.", "Deploy on request."]
 
 
 def test_comparisons_per_fact_are_bounded(monkeypatch):
