@@ -17,8 +17,7 @@ from memtui.errors import MemtuiError, UsageError
 if TYPE_CHECKING:
     from memtui.changes.desk import Desk
     from memtui.health.findings import Finding, Fix, Place, Report
-    from memtui.health.origins import Origin
-    from memtui.history.index import Index
+    from memtui.health.origins import Origin, Origins
 
 _PLACES_SHOWN = 6
 
@@ -66,20 +65,18 @@ def finding_json(finding: "Finding", origin: "Origin | None" = None) -> dict[str
     }
 
 
-def _print_finding(desk: "Desk", index: "Index | None", finding: "Finding") -> None:
-    from memtui.health.origins import brought_by, origin
-
+def _print_finding(finding: "Finding", origins: "Origins") -> None:
     def signed(source: "Origin | None") -> str:
         return f"{source.commit[:7]}, {source.author}, {wording.ago(source.time)}" if source else ""
 
     say(f"{finding.id}  {finding.severity}  {finding.rule}: {finding.message}")
     is_pair = finding.rule == "contradiction"
     for place in filter(lambda place: place.path, finding.places[:_PLACES_SHOWN]):
-        source = signed(origin(desk.memory, index, place)) if is_pair else ""
+        source = signed(origins.of_place[place]) if is_pair else ""
         say(f"    {place.label}  {wording.clipped(place.shown, 200)}{f'  ({source})' * bool(source)}")
     if len(finding.places) > _PLACES_SHOWN:
         say(f"    and {len(finding.places) - _PLACES_SHOWN:,} more")
-    if not is_pair and (source := signed(brought_by(desk.memory, index, finding))):
+    if not is_pair and (source := signed(origins.brought_by(finding))):
         say(f"    From {source}")
     fixes = "  ".join(f"[{number}] {fix.label}" for number, fix in enumerate(finding.fixes, 1))
     say(*(f"    {line}" for line in (finding.advice, fixes) if line), "")
@@ -93,20 +90,21 @@ def _print_finding(desk: "Desk", index: "Index | None", finding: "Finding") -> N
 def check(project: Path | None, dismissed: bool, as_json: bool) -> None:
     """Find what is contradictory, stale or wasteful. Exits with 1 on an error."""
     from memtui.health.findings import SEVERITIES
-    from memtui.health.origins import brought_by
+    from memtui.health.origins import Origins
     from memtui.history.index import Index
 
     desk = open_desk()
     report, built = _report(desk, project), Index(desk.memory)
     index = built if built.is_complete(desk.repo.head()) else None  # building it costs more than asking git
     findings = report.dismissed if dismissed else report.findings
+    origins = Origins(desk.memory, index, findings)
     severities = [finding.severity for finding in findings]
     if as_json:
-        listed = [finding_json(finding, brought_by(desk.memory, index, finding)) for finding in findings]
+        listed = [finding_json(finding, origins.brought_by(finding)) for finding in findings]
         print_json({"findings": listed, "dismissed": len(report.dismissed)})
     else:
         for finding in findings:
-            _print_finding(desk, index, finding)
+            _print_finding(finding, origins)
         nouns = dict(zip(SEVERITIES, ("error", "warning", "note"), strict=True))
         counts = [wording.count(severities.count(each), nouns[each]) for each in SEVERITIES if each in severities]
         hidden = f" ({len(report.dismissed):,} dismissed)" * bool(report.dismissed and not dismissed)

@@ -2,10 +2,10 @@
 
 import threading
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -16,14 +16,14 @@ from memtui.errors import MemtuiError
 from memtui.git.checkout import Checkout
 from memtui.health.findings import SEVERITIES, Finding, Place, Report, key_of
 from memtui.health.notebook import Notebook
-from memtui.health.origins import Origin, brought_by, origin
+from memtui.health.origins import origin
 from memtui.health.rule import Rule, Survey
 from memtui.health.rules import RULES
 from memtui.memory.layouts.base import Tier
 from memtui.memory.snapshot import Snapshot
 from memtui.state.marks import Marks, MarkStore
 
-__all__ = ["Checker", "Origin", "Report", "brought_by", "dismiss", "origin"]
+__all__ = ["Checker", "dismiss", "origin"]
 
 _RANKS = {rule.id: rank for rank, rule in enumerate(RULES)}
 _HOLD_FOR_A_PART = ("secret", "hidden-text", "contradiction")
@@ -39,8 +39,6 @@ class Checker:
         self._rules = [rule() for rule in RULES if rule.id not in desk.config.rules_off]
         self._notebook = Notebook(self._rules)
         self._lock = threading.Lock()
-
-    origin = staticmethod(origin)
 
     def check(self, snapshot: Snapshot, checkout: Checkout | None = None, project: Path | None = None) -> Report:
         """With a `project`, the paths that facts name are looked for in it."""
@@ -67,7 +65,8 @@ class Checker:
         marks = MarkStore(self.desk.folder).read()
         found = self._run(rules, snapshot, marks, checkout, project)
         if snapshot.splits_items and marks.dismissed:
-            found = [_as_dismissed(each, snapshot, marks) for each in found]
+            items_in = cache(partial(_whole_items, snapshot))
+            found = [_as_dismissed(each, items_in, marks) for each in found]
         return Report(
             tuple(each for each in found if each.key not in marks.dismissed),
             tuple(each for each in found if each.key in marks.dismissed),
@@ -79,7 +78,7 @@ class Checker:
         rules = [rule for rule in self._rules if rule.about_content]
         old, new = (self._run(rules, snapshot, marks) for snapshot in (before, after))
         known = {each.key for each in old} | marks.dismissed.keys()
-        return tuple(each for each in new if each.key not in known and not any(_within(each, was) for was in old))
+        return tuple(_without_remains([each for each in new if each.key not in known], old))
 
     def _run(
         self,
@@ -146,21 +145,36 @@ def _distinct(findings: Sequence[Finding]) -> Iterator[Finding]:
         yield finding if key == finding.key else replace(finding, key=key)
 
 
-def _as_dismissed(finding: Finding, snapshot: Snapshot, marks: Marks) -> Finding:
+def _as_dismissed(finding: Finding, items_in: Callable[[str], Mapping[str, str]], marks: Marks) -> Finding:
     """A dismissal that names whole list items holds for their sentences."""
-
-    def whole(place: Place) -> str:
-        document = snapshot.find_document(place.path) if place.text else None
-        items = (fact.item for fact in document.facts if fact.text == place.text) if document else ()
-        return next((item.text for item in items if item), place.text or place.path)
-
-    key = key_of(finding.rule, map(whole, finding.places))
+    parts = (items_in(place.path).get(place.text, place.text) if place.text else place.path for place in finding.places)
+    key = key_of(finding.rule, parts)
     return replace(finding, key=key) if key in marks.dismissed else finding
 
 
-def _within(new: Finding, old: Finding) -> bool:
-    """Whether `new` is what is left of `old` after a partial fix."""
-    if new.rule != old.rule or len(new.places) >= len(old.places):
-        return False
-    left, right = (Counter(place.text or place.path for place in each.places) for each in (new, old))
-    return left <= right
+def _whole_items(snapshot: Snapshot, path: str) -> dict[str, str]:
+    """The first list item that holds each sentence."""
+    document = snapshot.find_document(path)
+    return {fact.text: fact.item.text for fact in reversed(document.facts) if fact.item} if document else {}
+
+
+def _without_remains(new: Sequence[Finding], old: Sequence[Finding]) -> Iterator[Finding]:
+    """Leaves out each finding that is what is left of an old one after a partial fix."""
+
+    def parts(finding: Finding) -> Counter[tuple[str, str]]:
+        return Counter((finding.rule, place.text or place.path) for place in finding.places)
+
+    holders = defaultdict(list)
+    for finding in sorted(old if new else (), key=lambda each: -len(each.places)):
+        for part in (theirs := parts(finding)):
+            holders[part].append((len(finding.places), theirs))
+    for finding in new:
+        own = parts(finding)
+        for size, theirs in min((holders[part] for part in own), key=len):
+            if size <= len(finding.places):
+                yield finding  # so are all that follow
+                break
+            if all(count <= theirs[part] for part, count in own.items()):
+                break
+        else:
+            yield finding

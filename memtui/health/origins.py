@@ -1,6 +1,7 @@
 """The commit that brought a finding."""
 
 from bisect import bisect_left
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
@@ -16,7 +17,7 @@ from memtui.history.comparison import Change
 from memtui.memory.memory import Memory
 
 if TYPE_CHECKING:
-    from memtui.history.index import Index
+    from memtui.history.index import Index, Life
 
 _MOST_PLACES, _MOST_HOPS = 4, 2000
 _commit = lru_cache(256)(log.commit)
@@ -31,11 +32,41 @@ class Origin:
 
 def origin(memory: Memory, index: "Index | None", place: Place) -> Origin | None:
     """The commit that gave a fact its wording; for a whole file, the last that changed it."""
+    return _origins(memory, index, {place})[place]
+
+
+class Origins:
+    """Those of a list of findings. The index is asked once, since many of them may share a history."""
+
+    def __init__(self, memory: Memory, index: "Index | None", findings: Iterable[Finding]) -> None:
+        self.of_place = _origins(memory, index, {place: None for each in findings for place in _telling(each)})
+
+    def brought_by(self, finding: Finding) -> Origin | None:
+        """The newest origin of its places, since until then there was nothing to find."""
+        origins = filter(None, map(self.of_place.get, _telling(finding)))
+        return max(origins, key=lambda each: each.time, default=None)
+
+
+def _telling(finding: Finding) -> tuple[Place, ...]:
+    return finding.places[:_MOST_PLACES] if finding.rule != "repository" else ()
+
+
+def _origins(memory: Memory, index: "Index | None", places: Collection[Place]) -> dict[Place, Origin | None]:
+    lives = {}
     with suppress(MemtuiError):
-        life = index.life_of(place.path, place.text) if index and place.text else None
-        for event in reversed(life.events) if life and life.present else ():
-            if event.change in (Change.ADDED, Change.REWORDED):
-                return Origin(event.commit, event.time, event.author)
+        facts = [(place.path, place.text) for place in places if place.text]
+        lives = index.lives_at(facts) if index and facts else {}
+    return {place: _from_life(lives.get((place.path, place.text))) or _from_git(memory, place) for place in places}
+
+
+def _from_life(life: "Life | None") -> Origin | None:
+    for event in reversed(life.events) if life and life.present else ():
+        if event.change in (Change.ADDED, Change.REWORDED):
+            return Origin(event.commit, event.time, event.author)
+    return None
+
+
+def _from_git(memory: Memory, place: Place) -> Origin | None:
     with suppress(MemtuiError):
         repo, head = memory.repo, memory.repo.head()
         if head and repo.entry(head, place.path):
@@ -44,13 +75,6 @@ def origin(memory: Memory, index: "Index | None", place: Place) -> Origin | None
                 commit = _commit(repo, found)
                 return Origin(commit.id, commit.time, commit.author.name)
     return None
-
-
-def brought_by(memory: Memory, index: "Index | None", finding: Finding) -> Origin | None:
-    """The newest origin of its places, since until then there was nothing to find."""
-    places = finding.places[:_MOST_PLACES] if finding.rule != "repository" else ()
-    origins = filter(None, (origin(memory, index, place) for place in places))
-    return max(origins, key=lambda each: each.time, default=None)
 
 
 @lru_cache(1024)

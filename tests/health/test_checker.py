@@ -1,12 +1,15 @@
 import re
+from dataclasses import replace
 from pathlib import Path
 from unittest.mock import patch
 
 from memtui.demo import build_demo
-from memtui.health.checker import Checker, dismiss, origin
-from memtui.health.findings import Place
+from memtui.health.checker import Checker, _without_remains, dismiss
+from memtui.health.findings import Finding, Place
+from memtui.health.origins import Origins, origin
 from memtui.health.rules import RULES
 from memtui.history.index import Index
+from memtui.history.index.store import Store
 from memtui.memory.snapshot import Snapshot
 from memtui.state.config import HEALTH_RULES
 from tests.changes.desk import desk_of
@@ -90,3 +93,45 @@ def test_the_origin_is_found_on_the_branch_that_was_merged(v1):
     v1.git("merge", "-q", "--no-ff", "-m", "merge", "side")
     v1.pad_history(40)
     assert origin(v1.memory, None, Place("system/notes.md", 4, "See [[nowhere.md]].")).commit == wrote
+
+
+def counted(owner, name):
+    return patch.object(owner, name, autospec=True, side_effect=getattr(owner, name))
+
+
+def many_repeats(count):
+    return "".join(f"- The ferry to island {n} leaves from the north pier.\n" for n in range(count))
+
+
+def test_the_origins_of_all_findings_are_one_question_to_the_index(v1):
+    commit = v1.commit({f"reference/{n}.md": note("Links", f"- See [[nowhere{n}]].\n") for n in range(5)})
+    index, findings = Index(v1.memory), check(v1, "broken-link")
+    list(index.update(commit))
+    with counted(Store, "reading") as opened:
+        origins = Origins(v1.memory, index, findings)
+        assert [origins.brought_by(each).commit for each in findings] == [commit] * 5
+    assert opened.call_count == 1
+
+
+def test_a_dismissal_does_not_make_a_check_read_a_file_for_each_place(tmp_path):
+    repo = Repo.create(tmp_path / "memory")
+    repo.commit({"MEMORY.md": many_repeats(20) * 2 + "- See [[nowhere]].\n"})
+    desk = desk_of(repo)
+    checker, head = Checker(desk), replace(desk.memory.head(), splits_items=True)
+    findings = {each.rule: each for each in checker.check(head).findings}
+    assert len(findings["duplicate"].places) == 40
+    with counted(Snapshot, "document") as before:
+        checker.check(head)
+    dismiss(desk, findings["broken-link"])
+    with counted(Snapshot, "document") as after:
+        assert checker.check(head).dismissed == (findings["broken-link"],)
+    assert after.call_count == before.call_count + 1
+
+
+def test_what_a_partial_fix_leaves_is_not_new():
+    def finding(texts, rule="duplicate"):
+        return Finding(rule, "info", texts, tuple(Place("a.md", 1, text) for text in texts), texts, ())
+
+    old = [finding("ab"), finding("aabc"), finding("xyz", "stale")]
+    new = list(map(finding, ["aab", "c", "aaa", "abcc", "aabc", "ad", "xy"]))
+    assert [each.message for each in _without_remains(new, old)] == ["aaa", "abcc", "aabc", "ad", "xy"]

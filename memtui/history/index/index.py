@@ -1,7 +1,7 @@
 """The one way in to the index."""
 
 import sqlite3
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from typing import TypeVar
 
@@ -42,6 +42,10 @@ class Index:
     def life_of(self, path: str, text: str, at: str | None = None) -> Life | None:
         """The whole life of the fact that has, or at the commit `at` had, this path and text."""
         return self._ask(lambda db: lineage.life_of(db, path, text, at), None)
+
+    def lives_at(self, places: Collection[tuple[str, str]]) -> dict[tuple[str, str], Life]:
+        """The same for many paths and texts at once, which reads what their lives share only once."""
+        return self._ask(lambda db: lineage.lives_at(db, places), {})
 
     def lives_in(self, path: str) -> dict[str, Life]:
         return self._ask(lambda db: lineage.lives_in(db, path), {})

@@ -63,11 +63,15 @@ def life_of(db: sqlite3.Connection, path: str, text: str, at: str | None) -> Lif
     return Lives(db, [text]).at((path, text), found[0] if found else None)
 
 
+def lives_at(db: sqlite3.Connection, places: Collection[Place]) -> dict[Place, Life]:
+    lives = Lives(db, (text for _, text in places))
+    return {place: life for place in places if (life := lives.at(place))}
+
+
 def lives_in(db: sqlite3.Connection, path: str) -> dict[str, Life]:
     query = "SELECT text FROM facts WHERE file = (SELECT n FROM files WHERE path = ?) ORDER BY n"
-    texts = [unpacked(text) for (text,) in db.execute(query, (packed(path),))]
-    lives = Lives(db, texts)
-    return {text: life for text in texts if (life := lives.at((path, text)))}
+    places = [(path, unpacked(text)) for (text,) in db.execute(query, (packed(path),))]
+    return {text: life for (_, text), life in lives_at(db, places).items()}
 
 
 def forgotten(db: sqlite3.Connection, limit: int) -> list[Life]:
