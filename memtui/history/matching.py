@@ -4,12 +4,12 @@ import sys
 from collections import defaultdict, deque
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 
 from rapidfuzz import process
 from rapidfuzz.distance import Indel
 
-from memtui.history.words import common_runs, content_words, likeness
+from memtui.history.words import CONTAINED, common_runs, content_words, likeness
 from memtui.memory.facts import Fact, Kind
 from memtui.memory.limits import MOST_COMPARED
 
@@ -120,10 +120,13 @@ def _pair_alike(gone: list[Loose], come: list[Loose], *, at_least: float) -> Non
     # With a character for each word, rapidfuzz need not hash every word again for every pair.
     letters: defaultdict[str, str] = defaultdict(lambda: chr(len(letters) % sys.maxunicode))
     queries, choices = (["".join(map(letters.__getitem__, each.words)) for each in side] for side in (gone, come))
+    # Above what mere containment earns, likeness is rapidfuzz's own score, so it can give up on a pair early.
+    cutoff = at_least - 0.01 if at_least > CONTAINED else 0
+    nearest = partial(process.extract, scorer=Indel.normalized_similarity, limit=4, score_cutoff=cutoff)
     scored = [
         (-likeness(query, words), index, place)
         for index, query in enumerate(queries)
-        for words, _, place in process.extract(query, choices, scorer=Indel.normalized_similarity, limit=4)
+        for words, _, place in nearest(query, choices)
     ]
     for score, index, place in sorted(scored):
         if -score >= at_least and not gone[index].partner and not come[place].partner:

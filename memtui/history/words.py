@@ -16,6 +16,8 @@ _FILLER = frozenset(
 )
 _ENDING = re.compile(r"(?<=[a-z]{3})(?:ing|ed|es|e|s)$")
 _MAX_CELLS = 200_000_000  # rapidfuzz keeps one bit for each pair of items
+CONTAINED = 0.55
+"""The least likeness of a text that only grew or shrank."""
 
 Span = tuple[int, int]
 
@@ -42,27 +44,26 @@ def likeness(old: Sequence[str], new: Sequence[str]) -> float:
     """From 0 to 1. A text that only grew or shrank counts as somewhat alike, however much it did."""
     shared = LCSseq.similarity(old, new)
     contained = shared >= 2 and shared >= 0.8 * min(len(old), len(new))
-    return max(2 * shared / (len(old) + len(new)), 0.55 if contained else 0)
+    return max(2 * shared / (len(old) + len(new)), CONTAINED if contained else 0)
 
 
 def changed_spans(old: str, new: str) -> tuple[list[Span], list[Span]]:
     """The characters of each text that are not in the other, in whole words."""
     tokens = _TOKEN.findall(old), _TOKEN.findall(new)
     keys = [[" " if token.isspace() else token for token in side] for side in tokens]
-    kept: tuple[set[int], set[int]] = set(), set()
+    kept = bytearray(len(tokens[0])), bytearray(len(tokens[1]))
     for old_start, new_start, length in common_runs(*keys):
         if length > 1 or (length and keys[0][old_start] != " "):
-            kept[0].update(range(old_start, old_start + length))
-            kept[1].update(range(new_start, new_start + length))
+            kept[0][old_start : old_start + length] = kept[1][new_start : new_start + length] = b"\1" * length
     return _spans(tokens[0], kept[0]), _spans(tokens[1], kept[1])
 
 
-def _spans(tokens: list[str], kept: set[int]) -> list[Span]:
+def _spans(tokens: list[str], kept: bytearray) -> list[Span]:
     spans: list[Span] = []
     offset, open_span = 0, False
-    for index, token in enumerate(tokens):
+    for token, is_kept in zip(tokens, kept, strict=True):
         end = offset + len(token)
-        if index in kept:
+        if is_kept:
             open_span = False
         elif not token.isspace():
             spans.append((spans.pop()[0] if open_span else offset, end))

@@ -19,7 +19,7 @@ class Diffs:
     """Turns comparisons into data, until the page has as much as it may hold."""
 
     def __init__(self, redactor: Redactor, limits: Limits) -> None:
-        self._redactor, self._room = redactor, limits.all_diff_text
+        self._redactor, self._room, self._longest = redactor, limits.all_diff_text, limits.fact_text
 
     @property
     def is_full(self) -> bool:
@@ -29,16 +29,21 @@ class Diffs:
         notes = [wording.sentence(comparison.caveat)] if comparison.caveat else []
         if comparison.omitted:
             notes.append(f"Too large for this page: it leaves out {wording.count(comparison.omitted, 'more file')}.")
-        return {
-            "counts": {change.value: number for change, number in comparison.counts.items()},
-            "files": [self._file(file) for file in comparison.files],
-            "notes": notes,
-        }
+        files = []
+        for file in comparison.files:
+            if shown := self._file(file):
+                files.append(shown)
+            else:
+                notes.append(f"Too large for this page: {file.path} has a fact of over {self._longest:,} characters.")
+        counts = {change.value: number for change, number in comparison.counts.items()}
+        return {"counts": counts, "files": files, "notes": notes}
 
-    def _file(self, file: FileChange) -> Data:
+    def _file(self, file: FileChange) -> Data | None:
         for side in ((step.old for step in file.steps), (step.new for step in file.steps)):
             self._redactor.learn_keys("".join(fact.source for fact in side if fact))
         rows = list(_rows(file))
+        if any(len(row[side][1]) > self._longest for row in rows for side in ("old", "new", "partner") if side in row):
+            return None
         self._room -= sum(len(row[side][1]) for row in rows for side in ("old", "new") if side in row)
         old_path = file.old_path if file.is_rename else None
         return {"path": file.path, "oldPath": old_path, "action": file.action, "notes": file.notes, "rows": rows}

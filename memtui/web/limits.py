@@ -12,6 +12,8 @@ class Limits:
     commits: int = 5_000
     change_text: int = 1_000_000
     """What is read to compare one commit or review item."""
+    fact_text: int = 100_000
+    """A file's diff is left out if it would show a longer fact."""
     all_diff_text: int = 10_000_000
     reviews: int = 200
     findings: int = 1_000

@@ -1,6 +1,7 @@
 """Texts that make a careless pattern or loop take quadratic time. Each is a function of its length."""
 
 from hashlib import sha256
+from random import Random
 
 _RUNS = (
     *(" ", "\t", "\n", "\r", " \n", "[", "]", "(", "[[", "](", "[a](", "![", "[a]", "[\n", "<", "<a ", "&", "\\"),
@@ -35,6 +36,11 @@ def _halves(first, second):
 
 def _word(number, length=7):
     return sha256(b"%d" % number).hexdigest()[:length].translate(str.maketrans("0123456789", "ghijklmnop"))
+
+
+def unrelated_facts(count, length, seed):
+    words, generator = [_word(n, 5) for n in range(20_000)], Random(seed)
+    return "".join(f"- {' '.join(generator.choices(words, k=length))}\n" for _ in range(count))
 
 
 _DISTINCT = _numbered(lambda n: f"- {_word(n)} lives in {_word(-n)} now.\n")

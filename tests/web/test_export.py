@@ -106,6 +106,7 @@ def test_past_each_limit_it_says_what_it_left_out(v1):
         ("commits", 2, "Commits before the newest 2"),
         ("all_diff_text", 500, "The diffs of the oldest"),
         ("change_text", 10, "Part of the diff of 1 commit"),
+        ("fact_text", 20, "Part of the diff of"),
         ("file_text", 500, "the text of reference/long.md"),
         ("all_file_text", 500, "the text of reference/long.md"),
         ("reviews", 0, "after the first 0"),
@@ -114,6 +115,18 @@ def test_past_each_limit_it_says_what_it_left_out(v1):
         page = limited(v1, **{limit: value})
         assert words in " ".join(page.left_out)
         assert words in page.html
+
+
+def test_a_diff_with_an_overlong_fact_leaves_out_only_that_file(v1):
+    v1.commit(
+        {"reference/long.md": note("Long", "word " * 100), "reference/short.md": note("Short", "- Owns a goose.")}
+    )
+    html = limited(v1, fact_text=400).html
+    assert "reference/long.md has a fact of over 400 characters." in html
+    assert ('"path":"reference/long.md","oldPath"' in html, '"path":"reference/short.md","oldPath"' in html) == (
+        False,
+        True,
+    )
 
 
 def test_a_memory_with_no_commits_has_a_page(tmp_path, file):

@@ -2,8 +2,11 @@
 
 import re
 import sqlite3
+from array import array
+from bisect import bisect_right
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate
 
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
@@ -51,15 +54,16 @@ class Query:
 
     def spans(self, text: str) -> tuple[Span, ...]:
         if text.isascii():
-            plain, origins = text.lower(), None
+            plain, ends = text.lower(), None
         else:
-            pieces = [folded(char) for char in text]
-            plain, origins = "".join(pieces), [at for at, piece in enumerate(pieces) for _ in piece] + [len(text)]
+            widths = {char: len(folded(char)) for char in set(text)}
+            is_even = set(widths.values()) == {1}
+            plain, ends = folded(text), None if is_even else array("I", accumulate(map(widths.__getitem__, text)))
         spans: list[Span] = []
         for match in self._pattern.finditer(plain):
             start, end = match.span()
-            if origins:
-                start, end = origins[start], max(origins[end], origins[end - 1] + 1)
+            if ends:  # where each character ends once it is folded
+                start, end = bisect_right(ends, start), max(bisect_right(ends, end), bisect_right(ends, end - 1) + 1)
             if spans and not text[spans[-1][1] : start].strip():
                 start = spans.pop()[0]
             spans.append((start, end))

@@ -14,11 +14,13 @@ from functools import partial
 from pathlib import Path
 
 from memtui.git.objects import Commit, Person
+from memtui.health.checker import _without_remains
 from memtui.health.contradictions import ClashFinder, changed_figure
-from memtui.health.findings import safe
+from memtui.health.findings import Finding, Place, safe
 from memtui.health.rules import RULES
 from memtui.history import matching, sources, words
 from memtui.history.index import pairing, terms
+from memtui.history.index.query import Query
 from memtui.history.index.reading import Reader
 from memtui.memory import assembling
 from memtui.memory.document import Document
@@ -33,11 +35,12 @@ from memtui.ui.draw.syntax import source_lines
 from memtui.visible import restored, visible
 from memtui.web.markdown import rendered
 from memtui.web.redaction import Redactor
-from tests.bench.hostile_texts import TEXTS
+from tests.bench.hostile_texts import TEXTS, unrelated_facts
 from tests.bench.workload import Result
 
 SIZE = int(os.environ.get("MEMTUI_HOSTILE_SIZE", 8000))
-MOST_GROWTH = 8
+MOST_GROWTH, MATCHING_MS = 8, 2000
+AT_THE_MATCHING_LIMIT = ((1400, 50), (14, 5000))
 _NOISE, _PATIENCE = 0.01, 3
 """In seconds: a time that is too short to compare, and one at which a reader is stopped."""
 
@@ -58,13 +61,25 @@ def _contradictions(text):
     return finder.find({"a.md": file}), changed_figure(text, f"{text} 1")
 
 
+def _new_findings(text):
+    def findings(texts):
+        return [Finding("stale", "info", "", (Place("a.md", 1, each),), each, ()) for each in texts]
+
+    lines = text.split("\n")
+    return list(_without_remains(findings(lines), findings(f"{line}." for line in lines) + findings(lines)))
+
+
 def _reworded(text):
     return "So " + text.replace("\n", " too\n").replace("ab", "ba")
 
 
-def _comparison(text):
-    old, new = (Document(each).facts for each in (text, _reworded(text)))
+def _matching(texts):
+    old, new = (Document(each).facts for each in texts)
     matching.find_partners([matching.line_up("a.md", old, "a.md", new)])
+
+
+def _comparison(text):
+    _matching((text, _reworded(text)))
     return words.changed_spans(text, _reworded(text))
 
 
@@ -93,8 +108,10 @@ READERS = {
     "facts and links": _facts,
     "health rules": _rules,
     "contradictions": _contradictions,
+    "new findings": _new_findings,
     "comparison": _comparison,
     "index": _index,
+    "search marks": lambda text: Query.parse("a é 1").spans(f"ß {text}"),
     "layouts": _layouts,
     "commit messages": _commit,
     "transcripts": lambda text: [words.stems(each) for each in sources.passages(Turn("person", text))],
@@ -117,6 +134,10 @@ def measure(workload):
         yield Result(f"Hostile text: cost of four times the length, {name}", growth, "x", target, text)
         _, seconds, text = max(rows, key=lambda row: row[1])
         yield Result(f"Hostile text: slowest {4 * SIZE:,} characters, {name}", seconds * 1000, "ms", None, text)
+    for facts, length in AT_THE_MATCHING_LIMIT:
+        seconds = _seconds(_matching, [unrelated_facts(facts, length, side) for side in ("old", "new")])
+        name = f"Hostile text: matching {facts:,} facts of {length:,} words, at the limit"
+        yield Result(name, seconds * 1000, "ms", MATCHING_MS)
 
 
 def _sweep(name):
