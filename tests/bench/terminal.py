@@ -83,7 +83,7 @@ class Terminal:
     def wait_for(self, *texts):
         """Return the seconds from the program's start until all the texts were on its screen."""
         deadline = time.perf_counter() + TIMEOUT
-        while time.perf_counter() < deadline and (self._pending or self._process.poll() is None):
+        while time.perf_counter() < deadline and (self._pending or self._process.poll() is None or self._read(0)):
             self._read_until_quiet(0.03, limit=0.5)
             while self._pending:
                 arrived, chunk = self._pending.popleft()
