@@ -40,6 +40,7 @@ class Repository:
         self.git_dir: Path = location.git_dir
         self.common_dir: Path = location.common_dir or location.git_dir
         self._sizes: dict[str, int] = {}
+        self._last_files: _Files | None = None
         self.git = Git(location.root, location.git_dir)
         try:
             self._repo = pygit2.Repository(location.git_dir, pygit2.enums.RepositoryOpenFlag.NO_SEARCH)
@@ -125,8 +126,12 @@ class Repository:
             return self._repo[commit_id].peel(pygit2.Commit).raw_message.decode(errors="surrogateescape")
 
     def files(self, commit_id: str | None) -> Mapping[str, Entry]:
-        tree = self._tree(commit_id)
-        return {} if tree is None else _Files(tree, self)
+        if (tree := self._tree(commit_id)) is None:
+            return {}
+        files = self._last_files  # several readers in a row ask for the same tree, and a large one is slow to list
+        if files is None or files.id != tree.id:
+            files = self._last_files = _Files(tree, self)
+        return files
 
     def walk(self, commit_id: str | None, enter: Callable[[str], bool] = bool) -> Iterator[tuple[str, Entry]]:
         """The files one by one, looking only into the folders that `enter` accepts. Those end in a slash."""
@@ -188,6 +193,7 @@ class _Files(Mapping[str, Entry]):
     """A tree's files by path. Looking one up does not list them all."""
 
     def __init__(self, tree: pygit2.Tree, repo: Repository) -> None:
+        self.id = tree.id
         self._tree, self._read, self._includes = tree, repo.read, repo.location.includes
 
     @cached_property
@@ -197,7 +203,7 @@ class _Files(Mapping[str, Entry]):
     def walk(self, enter: Callable[[str], bool]) -> Iterator[tuple[str, Entry]]:
         """Parses the trees itself, which is several times faster than an object of pygit2's for each file."""
         tally = Tally()
-        top = (row for row in self._rows(str(self._tree.id), "", tally) if self._includes(row[0]))
+        top = (row for row in self._rows(str(self.id), "", tally) if self._includes(row[0]))
         open_folders: list[tuple[str, Iterator[_Row]]] = [("", top)]
         while open_folders:
             prefix, rows = open_folders[-1]
