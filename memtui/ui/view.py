@@ -121,16 +121,17 @@ class View(Widget):
         """While zoomed, show only the pane that has the focus, so that the zoom follows it."""
         focused = self.screen.focused
         shown = (self.main_list if focused is self._field else focused) if self.has_class("-zoomed") else None
-        for part in self.query("Painter, Vertical"):
+        for part in self.query("Painter, Vertical").exclude(".filter-bar Label"):
             part.set_class(shown is not None and part not in shown.ancestors_with_self, "-aside")
 
     async def set_filter(self, text: str, typing: bool = False) -> None:
-        from memtui.ui.widgets.field import Field
+        from memtui.ui.widgets.field import Field, labelled
 
         if self._field is None:
             self._field = Field(text, self.FILTER_HINT, id="filter")
-            await self.main_list.query_ancestor("*", Widget).mount(self._field, before=self.main_list)
-        self._field.display = bool(text or typing)
+            bar = labelled("Filter", self._field).add_class("filter-bar")
+            await self.main_list.query_ancestor("*", Widget).mount(bar, before=self.main_list)
+        self.query_one(".filter-bar").display = bool(text or typing)
         self._field.value = text
         self._field.cursor_position = len(text)
         self._filter_by(text)

@@ -50,7 +50,8 @@ async def test_sorting_and_filtering(tmp_path):
         await driver.type("fcafe")
         assert names(driver) == ["In context", "system/", "a.md"]
         await driver.type("q")  # a letter while typing, and not the key that quits
-        await driver.sees("No file matches")
+        await driver.sees("Filter  cafeq", "No file matches")
+        assert "Counting" not in driver.text
         await driver.press("backspace", "enter", "escape")
         assert "b.md" in names(driver)
         assert selected(driver) == "system/a.md"

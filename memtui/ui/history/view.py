@@ -36,7 +36,7 @@ class HistoryView(DiffKeys, View):
         *change_bindings("revert", "restore", "purge"),
     ]
     CHANGES = "memtui.ui.history.changes"
-    FILTER_HINT = "words  tag:reflection  author:ana  path:rules  since:2w  until:2026-03-01"
+    FILTER_HINT = "words  tag:reflection  author:ana  path:rules  since:2w  until:1d"
 
     def __init__(self, session: Session) -> None:
         self.commits = Commits(session, "timeline", self._title)

@@ -32,7 +32,7 @@ class MemoryView(View):
         *change_bindings("move", "edit", "edit_outside", "forget", "new", "rename", "unpack", "lock", "pin"),
     ]
     CHANGES = "memtui.ui.memory.changes"
-    FILTER_HINT = "part of a name or description"
+    FILTER_HINT = "a name or description"
 
     def __init__(self, session: Session) -> None:
         self.files = FileTree()
@@ -81,8 +81,7 @@ class MemoryView(View):
             self.feed_changed(self.session.reviews)
 
     def _show_inventory(self, inventory: Inventory) -> None:
-        tokenizer = inventory.tokenizer
-        self.gauge.label(f"Budget · {inventory.budget.source}", "" if tokenizer.exact else f"≈ is {tokenizer.name}")
+        self.gauge.label(f"Budget · {inventory.budget.source}", "" if inventory.tokenizer.exact else "≈ is an estimate")
         self.gauge.redraw()
         self._build_tree(inventory)
 
@@ -165,7 +164,7 @@ class MemoryView(View):
         self.reader.show_node(node, inventory)
         if node and inventory:
             self._show_recent(node.path)
-        elif not self.session.trouble:
+        elif not (inventory or self.session.trouble):
             self.reader.say("Counting the tokens of every file…")
 
     def _show_recent(self, path: str, at_once: int = 0) -> None:
@@ -180,7 +179,7 @@ class MemoryView(View):
             return "Recent changes", ""
         newest = recent.items[0].commit
         noun = "change" if recent.total == "1" else "changes"
-        return "Recent changes", f"{recent.total} {noun} · last {wording.ago(newest.time)}"
+        return "Recent changes", f"{recent.total} {noun} · latest {wording.ago(newest.time)}"
 
     async def go_to(self, key: NodeKey) -> None:
         """Select a node, clearing a filter that hides it."""
