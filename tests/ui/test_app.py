@@ -54,7 +54,7 @@ async def test_remapped_keys_work_and_show_in_the_footer_help_and_palette(v1, co
 async def test_counts_are_estimates_until_the_vocabulary_arrives(v1, vocabulary_server):
     vocabulary_server.ready.clear()
     async with running(v1.path, settled=False) as driver:
-        await driver.sees("≈ is an estimate", "bytes/4", "≈26")
+        await driver.sees("≈ is an estimate", "≈26")
         vocabulary_server.ready.set()
         await driver.sees("cl100k_base", "may not be the model's own")
         assert "≈" not in driver.row("In context")
@@ -67,7 +67,7 @@ async def test_a_failed_download_is_told_and_offline_means_no_request(v1, vocabu
         await driver.hears("Token counts stay estimates")
     monkeypatch.setenv("MEMTUI_OFFLINE", "1")
     async with running(v1.path) as driver:
-        await driver.sees("bytes/4")
+        await driver.sees("≈ is an estimate")
     assert len(vocabulary_server.requests) == 1
 
 

@@ -29,7 +29,7 @@ async def test_the_tree_its_marks_and_the_budget(v1, configure):
             assert mark in driver.row(name)
         total = f"≈{v1.json('ls')['context_tokens']}"
         assert total in driver.row("In context")
-        await driver.sees("your budget", f"{total} / 100 tokens", "over", "bytes/4", "1 uncommitted")
+        await driver.sees("your budget", f"{total} / 100 tokens", "over", "≈ is an estimate", "1 uncommitted")
         await driver.press("j", "h")
         assert "human.md" not in names(driver)
         await driver.press("l", "l")
