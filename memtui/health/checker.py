@@ -16,14 +16,11 @@ from memtui.errors import MemtuiError
 from memtui.git.checkout import Checkout
 from memtui.health.findings import SEVERITIES, Finding, Place, Report, key_of
 from memtui.health.notebook import Notebook
-from memtui.health.origins import origin
 from memtui.health.rule import Rule, Survey
 from memtui.health.rules import RULES
 from memtui.memory.layouts.base import Tier
 from memtui.memory.snapshot import Snapshot
 from memtui.state.marks import Marks, MarkStore
-
-__all__ = ["Checker", "dismiss", "origin"]
 
 _RANKS = {rule.id: rank for rank, rule in enumerate(RULES)}
 _HOLD_FOR_A_PART = ("secret", "hidden-text", "contradiction")

@@ -46,6 +46,8 @@ class Assessment:
     escape: str | None = None
     """Why the gate did not hold it."""
     counts: "Mapping[Change, int]" = field(default_factory=dict)
+    basis: tuple[str | None, bool] | None = None
+    """The commit that it was judged against, and whether tokens were counted exactly."""
     find: "Callable[[], tuple[Finding, ...]]" = field(default=tuple, compare=False, repr=False)
 
     @cached_property

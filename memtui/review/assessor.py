@@ -1,6 +1,7 @@
 """Works out each item's assessment."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
@@ -32,6 +33,9 @@ class Assessor:
         self.gate = gate_status(desk.memory)
 
     def assess(self, item: Item) -> Assessment:
+        return replace(self._assess(item), basis=(self._judge.current.commit, self.exact))
+
+    def _assess(self, item: Item) -> Assessment:
         desk, is_applied = self._desk, item.state is State.APPLIED
         if item.problem and not item.before.files:
             return Assessment((Risk("blocked", 20, f"It cannot be approved: {item.problem}"),), 0, Fit.BLOCKED)

@@ -14,14 +14,17 @@ _MODIFIERS = ("ctrl", "alt", "shift", "meta", "super")
 def checked_keymap(remapped: Mapping[str, str]) -> dict[str, str]:
     """The keys to use in place of the defaults. Refuses an unknown id or key, and a key with two meanings."""
     keymap = {key_id: _key_names(key_id, text) for key_id, text in remapped.items()}
+    keymap = {key_id: keymap[key.follows] for key_id, key in KEYS.items() if key.follows in keymap} | keymap
+    settled = set(remapped)
     while keymap and (clashes := list(_clashes(keymap))):
-        clashing = {key_id for *pair, _ in clashes for key_id in pair} - keymap.keys()
+        clashing = {key_id for *pair, _ in clashes for key_id in pair} - settled
         spares = {key_id: spare for key_id in clashing if (spare := KEYS[key_id].spare) is not None}
         if not spares:
             *pair, key = clashes[0]
             first, second = sorted(pair, key=lambda each: each not in remapped)
             raise ConfigError(f"keys.{first}", f"{display(key)} is also the key of {second}; remap that too")
         keymap |= spares
+        settled |= spares.keys()
     return keymap
 
 

@@ -20,6 +20,8 @@ class Key(NamedTuple):
     """A word or two for the footer; without it the key shows only in the help."""
     spare: str | None = None
     """For a config that uses `keys` for something else: a key that no such config can have taken, or "" for none."""
+    follows: str = ""
+    """The action whose keys it takes, if the config remaps only that one."""
 
 
 KEYS = {
@@ -88,7 +90,7 @@ KEYS = {
     "expand": Key("l,right", "Open the folder", (MEMORY,)),
     "collapse": Key("h,left", "Close the folder", (MEMORY,)),
     "filter": Key("f", "Filter as you type", (MEMORY, HISTORY, HEALTH), "filter"),
-    "filter_inbox": Key("f", "Filter as you type", (REVIEW,), "filter", spare=""),
+    "filter_inbox": Key("f", "Filter as you type", (REVIEW,), "filter", spare="", follows="filter"),
     "sort": Key("S", "Sort by name, cost or age", (MEMORY,), "sort"),
     "source": Key("v", "Show the source, or the rendered text", (MEMORY,), "source"),
     "prompt": Key("p", "Show the memory as the model sees it", (MEMORY,), "prompt"),

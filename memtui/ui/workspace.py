@@ -17,6 +17,10 @@ from memtui.ui.widgets.canvas import Label, Painter, Pane
 VIEWS = ("memory", "history", "review", "health")
 _NEED_A_SELECTION = {
     "approve",
+    "move",
+    "forget",
+    "revert",
+    "restore",
     "reject",
     "edit",
     "pick",

@@ -23,9 +23,9 @@ def reflect(repo, name, files, date=None):
     return repo.commit(files, message, f"Reflection Subagent <agent-{name}@letta.com>", date)
 
 
-def propose(repo, name, files):
+def propose(repo, name, files, date=None):
     repo.git("checkout", "-q", "-b", f"letta/reflection/{name}")
-    tip = reflect(repo, name, files)
+    tip = reflect(repo, name, files, date)
     repo.git("checkout", "-q", "main")
     return tip
 

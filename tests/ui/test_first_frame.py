@@ -3,13 +3,11 @@
 import json
 import os
 import sys
-import threading
 
 import pytest
 
 from memtui.memory.inventory import MANY_FILES
 from memtui.review.assessor import Assessor
-from memtui.ui import session
 from memtui.ui.base import STYLES
 from memtui.ui.workspace import Workspace
 from tests.bench.terminal import Terminal
@@ -68,26 +66,6 @@ def test_a_large_memory_opens_on_its_context_and_claims_no_total(v1, tmp_path):
     assert "Counting the tokens of every file…" in shown
 
 
-@pytest.fixture
-def hold(monkeypatch):
-    """Makes calls of a function wait, where `when` says so, until the event that is returned is set."""
-    go = threading.Event()
-
-    def hold(owner, name, when=lambda **_: True):
-        real = getattr(owner, name)
-
-        def held(*args, **kwargs):
-            if when(**kwargs):
-                go.wait()
-            return real(*args, **kwargs)
-
-        monkeypatch.setattr(owner, name, held)
-        return go
-
-    yield hold
-    go.set()
-
-
 async def test_a_screen_that_is_left_before_its_first_frame_works_later(v1, monkeypatch):
     v1.commit({"system/cat.md": note("The cat", "- It is grey.\n")}, "feat: note the cat")
     start, put_off = Workspace._start, []
@@ -118,29 +96,3 @@ async def test_the_style_sheets_end_up_in_one_order_whatever_the_first_screen(v1
     async with running(v1.path, view) as driver:
         read = [path for path, _ in driver.app.stylesheet.source if path.endswith(".tcss")]
     assert read == [str(path) for path in sorted(STYLES.glob("*.tcss"))]
-
-
-async def test_an_item_is_not_decided_unseen_while_the_inbox_loads(v1, hold):
-    v1.commit({"system/cat.md": note("The cat", "- It is grey.\n")}, "feat: note the cat")
-    go = hold(Assessor, "assess")
-    async with running(v1.path, "review", settled=False) as driver:
-        await driver.sees("note the cat")
-        count = len(driver.view.entries.items)
-        await driver.burst("a", settle=False)
-        await driver.sees('─ Approve "')
-        assert "feat:" not in driver.row('─ Approve "')
-        go.set()
-        await driver.press("escape")
-        assert len(driver.view.entries.items) == count
-
-
-@pytest.mark.parametrize(("key", "has_context"), [("p", False), ("b", True)])
-async def test_a_key_that_needs_more_than_is_read_says_so(v1, hold, key, has_context):
-    v1.commit({f"reference/{number}.md": "Text.\n" for number in range(MANY_FILES)})
-    go = hold(session, "take_inventory", lambda quick=False: not (quick and has_context))
-    async with running(v1.path, settled=False) as driver:
-        await driver.sees("persona.md", "/ 30,000 tokens" if has_context else "Counting…")
-        await driver.burst(key, settle=False)
-        await driver.hears("The memory is still being read.")
-        go.set()
-        await driver.settle()

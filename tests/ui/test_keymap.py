@@ -36,6 +36,8 @@ def test_neither_the_defaults_nor_the_spare_keys_clash():
         ({"sync": "d"}, {"check_paths": "p"}),
         ({"good": "x"}, {"bad": "n", "skip": "S"}),
         ({"fetch": "f"}, {"filter_inbox": ""}),
+        ({"filter": "ctrl+f"}, {"filter_inbox": "ctrl+f"}),
+        ({"filter": "W"}, {"filter_inbox": ""}),
     ],
 )
 def test_a_default_with_a_spare_key_gives_way_to_the_config(remapped, spares):

@@ -8,8 +8,12 @@ async def test_messages_name_the_remapped_back_key(v1):
     async with running(v1.path) as driver:
         await driver.press("f", "z", "z", "enter")
         await driver.sees("No file matches.", "f9  clear the filter")
+        assert "forget" not in driver.text
         await driver.press("f9", "2", "t")
         await driver.sees("No commit matches.", "f9  clear the filter")
+        await driver.until(lambda: "revert" not in driver.text and "What changed" not in driver.text)
+        await driver.press("f9")
+        await driver.sees("revert", "What changed")
 
 
 async def test_a_repeated_message_shows_once(v1):

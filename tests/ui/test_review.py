@@ -91,5 +91,16 @@ async def test_the_filter_narrows_the_list_and_drops_the_picks_that_it_hides(v1)
         await driver.sees("Waiting for you 1", "1 picked", "www.dog.example")
         await driver.press("f", "q", "enter")
         await driver.sees("No item matches.")
+        await driver.press("a")
+        await driver.hears("No item matches the filter")
         await driver.press("escape")
         await driver.sees("Waiting for you 2")
+
+
+async def test_an_items_cost_follows_the_memory(v1):
+    propose(v1, "cat", adding(v1, "Has a cat."))
+    async with running(v1.path, "review") as driver:
+        before = driver.row("tokens in context")
+        v1.commit(adding(v1, "Is patient. " * 40, path="system/persona.md"))
+        await driver.until(lambda: "tokens in context" in driver.text and driver.row("tokens in context") != before)
+        await driver.sees("Has a cat.", f"≈{v1.json('ls')['context_tokens']} →")

@@ -34,7 +34,7 @@ def summary_line(comparison: Comparison) -> Line:
         line.add(", " if line.runs else "", "muted").add(phrase(change, number), f"bold {CHANGE_INKS[change]}")
     if not line.runs:
         return Line(comparison.summary, "warning" if comparison.caveat else "bold")
-    line.add(" fact" if sum(comparison.counts.values()) == 1 else " facts", "muted")
+    line.add(" fact" if number == 1 else " facts", "muted")
     return line.add(f" ({comparison.caveat})" if comparison.caveat else "", "warning")
 
 

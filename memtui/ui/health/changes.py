@@ -12,6 +12,7 @@ from memtui.errors import MemtuiError, Nothing
 from memtui.health import checker
 from memtui.health.findings import Finding, Fix, Place
 from memtui.health.fitting import apply_steps, fit_steps
+from memtui.health.origins import origin
 from memtui.memory.inventory import Inventory
 from memtui.review.pins import pinned_texts
 from memtui.ui.changing.flow import change, desk_of
@@ -104,7 +105,7 @@ async def _edit(session: Session, place: Place) -> None:
 
 async def its_commit(view: "HealthView") -> None:
     session = view.session
-    find = partial(checker.origin, session.memory, session.tracing.index, _place(view))
+    find = partial(origin, session.memory, session.tracing.index, _place(view))
     if (source := await session.app.work(find)) is None:
         raise MemtuiError("no commit brought this")
     view.post_message(ShowHistory(source.commit))

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from memtui import wording
-from memtui.health.checker import origin
 from memtui.health.findings import Finding, Place
+from memtui.health.origins import origin
 from memtui.history.words import changed_spans
 from memtui.ui.draw.diff import marked
 from memtui.ui.draw.line import Line, paragraph

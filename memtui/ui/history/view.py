@@ -104,6 +104,7 @@ class HistoryView(DiffKeys, View):
         moment = self.commits.current
         started = self.session.inventory or self.session.trouble
         self.diff.label("What changed")
+        self.set_empty(self.diff, moment is None and bool(self.commits.empty_text))
         if moment is None:
             self._shown = None
             self.diff.show_diff(None)

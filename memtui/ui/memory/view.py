@@ -162,6 +162,7 @@ class MemoryView(View):
     def _show_node(self) -> None:
         node, inventory = self.files.current, self.session.inventory
         self.reader.show_node(node, inventory)
+        self.set_empty(self.reader, node is None and self.files.shown.is_filtered)
         if node and inventory:
             self._show_recent(node.path)
         elif not (inventory or self.session.trouble):

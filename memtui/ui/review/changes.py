@@ -1,15 +1,17 @@
 """What the Review screen's keys decide."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from typing import TYPE_CHECKING
 
+from memtui.changes.desk import Desk
 from memtui.changes.plan import Intent, Plan
 from memtui.changes.staging import Staging
 from memtui.errors import MemtuiError, Nothing
 from memtui.history.comparison import FileChange, Step
 from memtui.memory.assembling import body
 from memtui.review import gate as the_gate
+from memtui.review.assessor import Assessor
 from memtui.review.deciding import apply_each, decide
 from memtui.review.gate.switching import turn_off, turn_on
 from memtui.review.items import State
@@ -22,7 +24,7 @@ from memtui.ui.dialogs.choice import Choice
 from memtui.ui.draw.line import Line
 from memtui.ui.jobs import WRITING
 from memtui.ui.review import runs
-from memtui.ui.review.feed import key_of
+from memtui.ui.review.feed import Reviews, key_of
 
 if TYPE_CHECKING:
     from memtui.ui.review.view import ReviewView
@@ -31,6 +33,8 @@ if TYPE_CHECKING:
 def _current(view: "ReviewView") -> Verdict:
     if (verdict := view.verdict()) is None:
         is_loading = not (view.session.reviews.current or view.session.reviews.error)
+        if view.filter_text and not is_loading:
+            raise Nothing("no item matches the filter")
         raise Nothing("the inbox is still being read" if is_loading else "there is nothing to review")
     return verdict
 
@@ -62,19 +66,18 @@ async def _decide(view: "ReviewView", verdicts: list[Verdict]) -> None:
     if running := next((each.item for each in verdicts if each.item.state is State.RUNNING), None):
         raise MemtuiError(f"{running.branch} is still at work; decide when it has finished")
     session, desk = view.session, desk_of(view.session)
-    apply, warnings = applier(session, partial(apply_each, desk, verdicts)), _unseen_warnings(view, verdicts)
+    item, apply = verdicts[0].item, applier(session, partial(apply_each, desk, verdicts))
+    was_shown = len(verdicts) == 1 and view.has_shown(item)
+    warnings = cache(partial(_warnings, desk, session.reviews.current, [] if was_shown else verdicts))
 
     def recipe(stage: Staging) -> Intent:
-        stage.warnings += warnings
+        stage.warnings += warnings()
         return decide(desk, verdicts, stage)
 
-    # The screen has shown all that this does, unless it is for several items or takes back more than a deletion.
-    item = verdicts[0].item
+    # Taking back more than a deletion can touch later changes, which the screen has not shown.
     takes_back = item.state is State.APPLIED and verdicts[0].changes_files
-    is_previewed = len(verdicts) == 1 and not (takes_back and any(new for _, new in item.differences.values()))
-    # While the inbox loads it has shown no warning, and its first row may yet change.
-    is_previewed &= any(entry.assessment for entry in view.entries.items if key_of(entry.item) == key_of(item))
-    if is_previewed and (
+    needs_preview = not was_shown or (takes_back and any(new for _, new in item.differences.values()))
+    if not needs_preview and (
         message := await session.app.work(partial(_at_once, partial(desk.plan, recipe), apply), WRITING)
     ):
         session.app.tell(message, replace=True)
@@ -85,12 +88,16 @@ async def _decide(view: "ReviewView", verdicts: list[Verdict]) -> None:
     view.decided([verdict.item for verdict in verdicts])
 
 
-def _unseen_warnings(view: "ReviewView", verdicts: list[Verdict]) -> list[str]:
-    """Among many items, a risky one must not be approved unnoticed."""
-    as_proposed = (each for each in verdicts if each.approve and each.picked is None and each.edited is None)
-    approved = {key_of(each.item) for each in as_proposed if len(verdicts) > 1}
-    assessments = (entry.assessment for entry in view.entries.items if key_of(entry.item) in approved)
-    worst = sorted((each.risks[0] for each in assessments if each and each.risks), key=lambda risk: -risk.weight)
+def _warnings(desk: Desk, reviews: Reviews | None, unseen: list[Verdict]) -> list[str]:
+    """A risky item must not be approved unnoticed: among many, or before its warnings are on the screen."""
+    items = [each.item for each in unseen if each.approve and each.picked is None and each.edited is None]
+    if not (items and reviews):
+        return []
+    assessor = reviews.assessor or Assessor(desk, reviews.inbox)
+    risks = [(reviews.assessments.get(key_of(item)) or assessor.assess(item)).risks for item in items]
+    if len(risks) == 1:
+        return [risk.text for risk in risks[0]]
+    worst = sorted((each[0] for each in risks if each), key=lambda risk: -risk.weight)
     more = [f"{len(worst) - 3:,} more of these items have warnings."] * (len(worst) > 4)
     return [*(risk.text for risk in worst[: 3 if more else None]), *more]
 

@@ -3,11 +3,12 @@
 from collections import Counter
 from dataclasses import replace
 from functools import partial
+from time import monotonic
 from typing import TYPE_CHECKING
 
 from textual.app import ComposeResult
 
-from memtui.review.assessment import Assessment, riskiest_first
+from memtui.review.assessment import Assessment, Risk, riskiest_first
 from memtui.review.items import Item, State
 from memtui.review.notices import group_title, notices
 from memtui.ui.draw.line import Line
@@ -26,6 +27,8 @@ if TYPE_CHECKING:
     from memtui.review.verdicts import Verdict
 
 _WATCH_SECONDS = 2
+_REACTION_SECONDS = 1.5
+"""For this long after sorting moves the cursor, a key may be meant for the item that was there."""
 
 
 class ReviewView(DiffKeys, View):
@@ -46,6 +49,9 @@ class ReviewView(DiffKeys, View):
         self._facts_picked: dict[ItemKey, frozenset[PickKey]] = {}
         self._shows_rejected = self._was_sorted = self._is_drawn = False
         self._shown: tuple[Item, object, Verdict | None] | None = None
+        self._warned: tuple[ItemKey, tuple[Risk, ...]] | None = None
+        """The item in the pane and its warnings there, once they are in."""
+        self._unsure_until = 0.0
         if session.reviews.current is None and not session.app.jobs.busy(session.reviews):
             session.reviews.glance()  # its calls to git overlap with the styling of the widgets
 
@@ -88,7 +94,10 @@ class ReviewView(DiffKeys, View):
         is_unsorted = any(entry.assessment is None for entry in self.entries.items)
         stays_on_top = entries and is_unsorted and not (self.entries.cursor or self._was_sorted or self.diff.has_focus)
         self._was_sorted |= bool(reviews and reviews.is_final)
-        self.entries.show(entries, key_of(entries[0].item) if stays_on_top else None)
+        top = key_of(entries[0].item) if stays_on_top else None
+        if top and self._shown and key_of(self._shown[0]) != top:
+            self._unsure_until = monotonic() + _REACTION_SECONDS
+        self.entries.show(entries, top)
         self._label()
         self.notices.redraw(layout=True)
         self._show_item()
@@ -134,7 +143,7 @@ class ReviewView(DiffKeys, View):
         entry, reviews = self.entries.current, self.session.reviews.current
         self.set_empty(self.diff, entry is None)
         if entry is None or reviews is None or not self._is_drawn:
-            self._shown = None
+            self._shown = self._warned = None
             self.diff.show_diff(None)
             self.diff.say("Reading the change…" * bool(entry))
             return
@@ -158,6 +167,7 @@ class ReviewView(DiffKeys, View):
             self.diff.label(detail.headline(item, layout), "with your wording" * (edit is not None))
             self.diff.picked = self._facts_picked.get(key_of(item), content.picked)
             self.diff.show_diff(content)
+            self._warned = (key_of(item), assessment.risks) if assessment else None
             if assessment and self.session.health.is_on:
                 jobs.run((self, "findings"), lambda: assessment.findings, add)
 
@@ -165,6 +175,12 @@ class ReviewView(DiffKeys, View):
             detail.contents, self.verdict_on(item), assessment, reviews.assessor, layout, self.key_name("run")
         )
         jobs.stream(self, work, show, lambda error: self.diff.show_text(str(error)))
+
+    def has_shown(self, item: Item) -> bool:
+        """Whether the pane has this item's warnings, and a key pressed now cannot be meant for another."""
+        if not ((entry := self.entries.current) and entry.assessment) or monotonic() < self._unsure_until:
+            return False
+        return self._warned == (key_of(item), entry.assessment.risks)
 
     def verdict(self) -> "Verdict | None":
         """The item under the cursor, with the picks and edits made to it."""
@@ -247,6 +263,7 @@ class ReviewView(DiffKeys, View):
 
 
 def _searchable(item: Item, assessment: Assessment | None) -> str:
-    commits = (f"{commit.subject} {commit.author.name}" for commit in item.commits)
-    warnings = (hindrance(item, assessment), *(risk.text for risk in assessment.risks)) if assessment else ()
-    return " ".join([item.reason, group_title(item), *commits, *warnings]).casefold()
+    words = [item.reason, group_title(item), *(f"{commit.subject} {commit.author.name}" for commit in item.commits)]
+    if assessment:
+        words += [hindrance(item, assessment), *(f"{risk.code} {risk.text}" for risk in assessment.risks)]
+    return " ".join(words).casefold()
