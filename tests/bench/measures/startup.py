@@ -20,15 +20,17 @@ def measure(workload):
         "Review": ("Applied, not reviewed", newest),
         "Health": ("Findings", "Checking"),
     }
-    # A first frame is not the whole screen, so the time until its slowest part is shown too.
-    whole = {"Memory": ("/ 30,000 tokens",), "Review": ("tokens in context",)}
+    # A first frame is not the whole screen, so the time until its slower parts is shown too.
+    parts = {
+        "Memory with its budget": ("Memory", "/ 30,000 tokens"),
+        "Review with the first item's facts": ("Review", " in 1 file"),
+        "Review with that item's warnings": ("Review", "tokens in context"),
+    }
     peers = (GIT, *BROWSERS)
     programs = {
         FLOOR: partial(_seconds, partial(workload.start, sys.executable, floor_app.__file__), newest),
         **{name: partial(_seconds, partial(_cold, workload, name), *texts) for name, texts in screens.items()},
-        **{
-            f"{name}, whole": partial(_seconds, partial(_cold, workload, name), *texts) for name, texts in whole.items()
-        },
+        **{name: partial(_seconds, partial(_cold, workload, screen), text) for name, (screen, text) in parts.items()},
         **{
             peer.name: partial(_seconds, partial(peer.start, workload), peer.newest_commit(workload))
             for peer in peers
@@ -47,8 +49,8 @@ def measure(workload):
     yield Result(f"Start-up: {FLOOR}", milliseconds(FLOOR), "ms")
     for name in screens:
         yield Result(f"Start-up: {name}", ratio(name, FLOOR), "x", TARGET_RATIO, f"{milliseconds(name):.0f} ms")
-    yield Result("Start-up: Memory with its budget", milliseconds("Memory, whole"), "ms")
-    yield Result("Start-up: Review with the first item's facts", milliseconds("Review, whole"), "ms")
+    for name in parts:
+        yield Result(f"Start-up: {name}", milliseconds(name), "ms")
     for peer in peers:
         name = f"Start-up: {peer.name}"
         yield Result(name, milliseconds(peer.name), "ms") if peer.is_installed else peer.missing(name)
