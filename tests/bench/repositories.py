@@ -4,9 +4,11 @@ One commit in four is a reflection, some of those arrive through a merge, and no
 """
 
 import hashlib
+import os
 import random
 import shutil
 import subprocess
+import time
 from pathlib import Path
 from typing import NamedTuple
 
@@ -52,6 +54,11 @@ def _build(path, size, env):
     git("init", "--quiet", "--initial-branch=main")
     git("fast-import", "--quiet", stdin=b"".join(_History(size).stream()))
     git("reset", "--quiet", "--hard")
+    # git reads every file that is as new as its index again at each `status`. In a real memory nearly all are older.
+    an_hour_ago = time.time() - 3600
+    for file in path.rglob("*.md"):
+        os.utime(file, (an_hour_ago, an_hour_ago))
+    git("update-index", "-q", "--refresh")
     git("config", "user.name", "Letta Code")
     git("config", "user.email", f"{AGENT_ID}@letta.com")
     git("config", "letta.agentId", AGENT_ID)
