@@ -6,9 +6,12 @@ from contextlib import closing
 from memtui.git.log import literal_path
 from memtui.git.repository import Repository
 
+# A walk reads each tree once, so git's large default caches cost memory and save no time.
+_SMALL_CACHES = ("core.packedGitLimit=32m", "core.packedGitWindowSize=8m", "core.deltaBaseCacheLimit=16m")
+
 
 def last_change(repo: Repository, tip: str, path: str) -> str | None:
-    return repo.git.run("rev-list", "-1", tip, "--", literal_path(repo, path)).text or None
+    return repo.git.run("rev-list", "-1", tip, "--", literal_path(repo, path), settings=_SMALL_CACHES).text or None
 
 
 def main_line(repo: Repository, tip: str) -> Generator[tuple[int, str], None, None]:
