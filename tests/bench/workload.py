@@ -15,6 +15,15 @@ from tests.bench.terminal import Terminal, scratch_environment
 
 MEMTUI = Path(sys.executable).with_name("memtui")
 
+# A child's peak memory starts at its parent's, so a small process stands between the benchmark and the command.
+_METER = """
+import os, subprocess, sys, time
+started = time.perf_counter()
+process = subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+_, status, usage = os.wait4(process.pid, 0)
+print(os.waitstatus_to_exitcode(status), time.perf_counter() - started, usage.ru_maxrss / 1024)
+"""
+
 
 class Result(NamedTuple):
     """One cell of the table. It meets its target, if it has one, by being at most that."""
@@ -58,6 +67,13 @@ class Workload:
 
     def git(self, *arguments):
         subprocess.run(["git", *arguments], cwd=self.repo, env=self.env, check=True)
+
+    def cost_of(self, *command, statuses=(0,)):
+        """The seconds that it takes, and the megabytes of the largest of its processes."""
+        meter = [sys.executable, "-c", _METER, *command]
+        status, seconds, megabytes = subprocess.check_output(meter, cwd=self.repo, env=self.env).split()
+        assert int(status) in statuses, command
+        return float(seconds), float(megabytes)
 
     @contextmanager
     def copy(self, hooks):

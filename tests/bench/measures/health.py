@@ -1,7 +1,6 @@
 """Time to check a whole memory, to check it again after one commit, and to chart its growth; and the memory used."""
 
 import json
-import os
 import subprocess
 import sys
 import time
@@ -29,21 +28,10 @@ def measure(workload):
         smaller = repository(names[names.index(size) - 1], workload.env)
         yield Result("Health: cost of ten times the facts", full / _medians(workload, smaller, runs)[0], "x", TENFOLD)
     yield Result("Health: growth chart", growth * 1000, "ms")
-    seconds, megabytes = _command(workload)
+    seconds, megabytes = workload.cost_of(MEMTUI, "check", "--json", statuses=(0, 1))  # 1: it found an error
     yield Result("Health: `memtui check`, with each finding's commit", seconds * 1000, "ms")
     yield Result("Health: peak memory of `memtui check`", megabytes, "MB", TARGET_MB)
     yield Result("Health: peak memory of the app, until its check is complete", _app_peak(workload), "MB", TARGET_MB)
-
-
-def _command(workload):
-    start = time.perf_counter()
-    process = subprocess.Popen(
-        [MEMTUI, "check", "--json"], cwd=workload.repo, env=workload.env, stdout=subprocess.DEVNULL
-    )
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
-    assert process.returncode in (0, 1)  # 1 says that it found an error
-    return time.perf_counter() - start, usage.ru_maxrss / 1024
 
 
 def _app_peak(workload):

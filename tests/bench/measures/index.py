@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import subprocess
 import time
 from statistics import median
 from unittest.mock import patch
@@ -30,8 +29,8 @@ def measure(workload):
         shutil.rmtree(index.path.parent, ignore_errors=True)
         yield _keys(workload, "indexing", lambda: index.path.exists() and not index.is_complete(head), TARGET_MS)
     shutil.rmtree(index.path.parent, ignore_errors=True)
-    patches, _ = _run(workload, "git", "log", "-p")
-    build, megabytes = _run(workload, MEMTUI, "-C", ".", "search", "walnut")
+    patches, _ = workload.cost_of("git", "log", "-p")
+    build, megabytes = workload.cost_of(MEMTUI, "-C", ".", "search", "walnut")
     detail = f"{build:.1f} s, git {patches:.1f} s, {index.path.stat().st_size / 1e6:.0f} MB on disk"
     yield Result("First index build, against git log -p", build / patches, "x", BUILD_TIMES if is_big else None, detail)
     yield Result("Peak resident memory of that build", megabytes, "MB", TARGET_MB)
@@ -39,7 +38,7 @@ def measure(workload):
 
     path = "system/topic-1.md"
     fact = list(index.lives_in(path))[-1]
-    pickaxe, _ = _run(workload, "git", "log", f"-S{fact}")
+    pickaxe, _ = workload.cost_of("git", "log", f"-S{fact}")
     questions = {
         "Lineage": [lambda: index.life_of(path, fact), lambda: index.lives_matching(fact)],
         "History search": [lambda text=text: index.search(text, history=True) for text in (*SEARCHES, fact)],
@@ -69,15 +68,3 @@ def _seconds(ask):
     started = time.perf_counter()
     assert ask()
     return time.perf_counter() - started
-
-
-def _run(workload, *command):
-    """The seconds that it took, and the megabytes of the largest of its processes."""
-    started = time.perf_counter()
-    process = subprocess.Popen(
-        command, cwd=workload.repo, env=workload.env, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-    )
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
-    assert not process.returncode, command
-    return time.perf_counter() - started, usage.ru_maxrss / 1024
