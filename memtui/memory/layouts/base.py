@@ -45,6 +45,18 @@ class Agent(NamedTuple):
     last_active: float = 0
 
 
+class Program(NamedTuple):
+    """The program that runs an agent, as far as the files on this machine tell."""
+
+    name: str
+    version: str | None
+    """None if it is not recorded here."""
+    tested: tuple[str, ...]
+    """The versions that memtui was run against."""
+    followed: str
+    """The tested version whose rules memtui applies to this agent."""
+
+
 class Attribution(NamedTuple):
     tag: Tag
     agent_id: str | None = None
@@ -212,6 +224,10 @@ class Layout(ABC):
 
     @abstractmethod
     def attribute(self, commit: Commit) -> Attribution: ...
+
+    def program(self) -> Program | None:
+        """None if memtui was never run against this kind of agent."""
+        return None
 
     def prompt_needs(self) -> tuple[str, ...] | None:
         """If an edited file's cost depends on no other file, the paths that must be there beside it; else None."""
