@@ -27,22 +27,27 @@ at_option = click.option("--at", "revision", metavar="REV", help="As it was at t
 def agents(as_json: bool) -> None:
     """List the memories on this machine."""
     from memtui.agents.finding import all_agents, discovery_problems
+    from memtui.git.location import UnsupportedFormat
     from memtui.memory.opening import open_memory
 
-    rows = []
+    rows, table = [], []
     for agent in all_agents():
+        layout = problem = None
         try:
-            layout = open_memory(agent.path, catch_up=False).layout().name
-        except MemtuiError:
-            layout = None
-        rows.append({"id": agent.id, "name": agent.name, "path": str(agent.path), "layout": layout, "home": agent.home})
+            layout = kind = open_memory(agent.path, catch_up=False).layout().name
+        except MemtuiError as error:
+            problem = str(error)
+            kind = f"unsupported ({error.format})" if isinstance(error, UnsupportedFormat) else "unreadable"
+        rows.append(
+            {"id": agent.id, "name": agent.name, "path": str(agent.path)}
+            | {"layout": layout, "home": agent.home, "problem": problem}
+        )
+        table.append([agent.name, agent.home, kind, agent.id])
     warn(*discovery_problems())
     if as_json:
         print_json(rows)
     elif rows:
-        print_table(
-            [[row["name"] or "", row["home"] or "", row["layout"] or "unreadable", row["id"] or ""] for row in rows]
-        )
+        print_table(table)
     else:
         say("No agents on this machine. Open a memory by its path, or try `memtui demo`.")
 

@@ -8,6 +8,21 @@ from typing import Literal
 from memtui.errors import UsageError
 from memtui.git.files import read_pointer
 
+_CURES = {
+    "reftable": "; `git refs migrate --ref-format=files` there converts it (git 2.46 or newer)",
+    "SHA-256": "; git cannot convert it in place, but `git fast-export --all` there and `git fast-import` in a new "
+    "SHA-1 repository copy its history",
+}
+
+
+class UnsupportedFormat(UsageError):
+    """The repository is sound, but git keeps it in a format that memtui cannot read."""
+
+    def __init__(self, root: Path, format: str) -> None:
+        cure = _CURES.get(format, "")
+        super().__init__(f"the git repository in {root} uses the {format} format, which memtui cannot read{cure}")
+        self.format = format
+
 
 @dataclass(frozen=True)
 class Location:

@@ -10,7 +10,7 @@ from typing import Literal
 from memtui.errors import UsageError
 from memtui.git.libgit2 import pygit2
 from memtui.git.limits import Tally
-from memtui.git.location import Location
+from memtui.git.location import Location, UnsupportedFormat
 from memtui.git.objects import EXECUTABLE, FILE, FOLDER, SUBMODULE, SYMLINK, Entry
 from memtui.git.runner import Git, GitError, MissingObject
 
@@ -18,6 +18,7 @@ EntryPair = tuple[Entry | None, Entry | None]
 _UNREADABLE = (KeyError, ValueError, OSError, pygit2.GitError)
 _Row = tuple[str, str, int]  # name, id, mode
 _TREE_ROW = re.compile(rb"([0-7]{1,8}) ([^\0]*+)\0(.{20})", re.DOTALL)
+_CLASSIC = {"extensions.objectFormat": "sha1", "extensions.refStorage": "files"}
 _FROM_HEAD = re.compile(r"(?:HEAD|@)(?=$|[~^])")
 
 
@@ -29,6 +30,20 @@ def _reading(object_id: str) -> Iterator[None]:
         raise MissingObject(object_id) from error
 
 
+def foreign_format(location: Location) -> str | None:
+    """The name of the repository's format, unless it is git's classic one: SHA-1 ids, and refs in files."""
+    if location.common_dir is None:
+        return None
+    try:
+        config = pygit2.Config(str(location.common_dir / "config"))
+        hashes, refs = (str(config[key]) if key in config else usual for key, usual in _CLASSIC.items())
+    except _UNREADABLE:
+        return None  # opening it tells what is wrong
+    if hashes != "sha1":
+        return hashes.upper().replace("SHA", "SHA-")
+    return None if refs == "files" else refs.partition(":")[0]
+
+
 class Repository:
     """A repository seen from one location: every path is relative to that location's folder."""
 
@@ -36,6 +51,8 @@ class Repository:
         """With `side_branch`, a branch that is not checked out stands in for HEAD."""
         if location.git_dir is None:
             raise UsageError(f"{location.folder} is not a git repository")
+        if name := foreign_format(location):  # some builds of libgit2 would open it, and we would misread it
+            raise UnsupportedFormat(location.root, name)
         self.location, self.side_branch = location, side_branch
         self.git_dir: Path = location.git_dir
         self.common_dir: Path = location.common_dir or location.git_dir

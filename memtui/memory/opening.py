@@ -5,8 +5,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from memtui.errors import UsageError
-from memtui.git.location import Location, locate
-from memtui.git.repository import Repository
+from memtui.git.location import Location, UnsupportedFormat, locate
+from memtui.git.repository import Repository, foreign_format
+from memtui.git.runner import Git
 from memtui.memory.layouts import BY_NAME, LAYOUTS
 from memtui.memory.layouts.base import Layout
 from memtui.memory.memory import Memory
@@ -38,9 +39,17 @@ def enclosing_memory(folder: Path) -> Memory | None:
         memory = _recognise(locate(folder), None)
         if memory:
             memory.catch_up()
+    except UnsupportedFormat:
+        if any(_looks_like_memory(each.folder) for each in locate(folder).enclosing()):
+            raise  # or the search would go on, and end at another agent's memory
+        return None
     except UsageError:
         return None
     return memory
+
+
+def _looks_like_memory(folder: Path) -> bool:
+    return bool(_claimant(folder)) or any(os.path.lexists(folder / sign) for each in LAYOUTS for sign in each.signs)
 
 
 def _deleted(location: Location, forced: str | None) -> Memory:
@@ -82,7 +91,13 @@ def _claimant(folder: Path) -> type[Layout] | None:
 
 
 def _has_history(location: Location) -> bool:
-    return bool(location.git_dir) and not any(each.resets_git and each.claims(location.root) for each in LAYOUTS)
+    if not location.git_dir or any(each.resets_git and each.claims(location.root) for each in LAYOUTS):
+        return False
+    if location.prefix and foreign_format(location):  # it is no obstacle if it merely encloses the folder
+        git = Git(location.root, location.git_dir)
+        listed = git.run("--literal-pathspecs", "ls-files", "--", location.prefix, check=False)
+        return bool(listed.status or listed.output)
+    return True
 
 
 def _at(location: Location, names: tuple[str, ...], forced: str | None = None) -> Memory:

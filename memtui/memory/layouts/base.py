@@ -167,6 +167,8 @@ class Layout(ABC):
     """A memory keeps its family, and may pass between that family's layouts in its history."""
     names: ClassVar[tuple[str, ...]] = ()
     """If the folder holds more than the memory, globs for the top-level names that are memory."""
+    signs: ClassVar[tuple[str, ...]] = ()
+    """Files that suggest this agent's memory where the repository cannot be read."""
     reads_disk: ClassVar[bool] = False
     """Whether the prompt comes from the files on disk, and not from HEAD."""
     splits_items: ClassVar[bool] = False

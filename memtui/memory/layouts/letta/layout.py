@@ -27,6 +27,7 @@ _STORES = {"memfs", ".letta"}
 
 class _Letta(Layout):
     family = "letta"
+    signs = (INDEX, "system/persona.md")
 
     def owns_repository(self) -> bool:
         return bool(self.repo.setting("letta.agentId") or read_policy(self.repo))
