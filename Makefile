@@ -1,7 +1,9 @@
 PYTHON ?= python3
 # Without bytecode, each of the many processes that the tests start would compile memtui again.
 unexport PYTHONDONTWRITEBYTECODE
-LETTA_VERSION := 0.34.12
+# The releases of Letta Code to test against. Any but PyPI's comes from npm: make test-letta LETTA=latest
+LETTA_ON_PYPI := 0.34.12
+LETTA := $(LETTA_ON_PYPI) 0.34.98
 
 BIN := .venv/bin
 # Each stamp records a finished install, so it runs again only when what it installs has changed.
@@ -9,8 +11,9 @@ APP := .venv/.app-installed
 DEV := .venv/.dev-installed
 BROWSER_DRIVER := .venv/.browser-installed
 FUZZER := .venv/.fuzzer-installed
-LETTA := .venv-letta/.letta-$(LETTA_VERSION)-installed
+PYPI_LETTA := .venv-letta/$(LETTA_ON_PYPI)
 
+.PHONY: $(LETTA:%=test-letta-%) .venv-letta/latest/.installed
 .PHONY: run test lint test-browser test-letta test-install fuzz bench snapshots reference screenshots tour
 
 run: $(APP)
@@ -30,8 +33,11 @@ lint: $(DEV)
 test-browser: $(BROWSER_DRIVER)
 	$(BIN)/pytest -m browser tests/browser $(ARGS)
 
-test-letta: $(DEV) $(LETTA)
-	$(BIN)/python -m tests.letta.confine $(BIN)/pytest -m letta tests/letta $(ARGS)
+test-letta: $(DEV)
+	@$(MAKE) --no-print-directory --jobs=2 --keep-going --output-sync $(LETTA:%=test-letta-%)
+
+$(LETTA:%=test-letta-%): test-letta-%: .venv-letta/%/.installed
+	LETTA_UNDER_TEST=$* $(BIN)/python -m tests.letta.confine $(BIN)/pytest -m letta -o testpaths=tests/letta $(ARGS)
 
 test-install: $(DEV)
 	$(BIN)/python -m tests.install $(ARGS)
@@ -71,12 +77,19 @@ $(FUZZER): $(DEV)
 	$(BIN)/pip install --quiet --disable-pip-version-check 'atheris>=3,<4'
 	@touch $@
 
-$(LETTA): | .venv-letta/bin/pip
-	.venv-letta/bin/pip install --quiet --disable-pip-version-check letta==$(LETTA_VERSION)
+$(PYPI_LETTA)/.installed: | $(PYPI_LETTA)/bin/pip
+	$(@D)/bin/pip install --quiet --disable-pip-version-check letta==$(LETTA_ON_PYPI)
+	@touch $@
+
+# Node comes first, so that Letta's install scripts run on the Node that will run Letta.
+$(patsubst %,.venv-letta/%/.installed,$(filter-out $(LETTA_ON_PYPI),$(LETTA))): .venv-letta/%/.installed:
+	npm install --prefix $(@D) --no-audit --no-fund --loglevel=error node@24
+	npm install --prefix $(@D) --no-audit --no-fund --loglevel=error @letta-ai/letta-code@$*
+	@ln -sfn node_modules/.bin $(@D)/bin
 	@touch $@
 
 # pip is the last thing that venv creates, so an interrupted attempt is repeated.
-.venv/bin/pip .venv-letta/bin/pip: %/bin/pip:
+.venv/bin/pip $(PYPI_LETTA)/bin/pip: %/bin/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null || { \
 		echo "memtui needs Python 3.11 or newer; $(PYTHON) is $$($(PYTHON) -V 2>/dev/null || echo missing)." >&2; \
 		echo "Install one and name it, for example: make $(MAKECMDGOALS) PYTHON=python3.12" >&2; exit 1; }

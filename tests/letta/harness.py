@@ -14,7 +14,12 @@ from tests.letta import model
 from tests.letta.chat import TIMEOUT, Chat
 from tests.letta.confine import is_confined
 
-PROGRAM = Path(__file__).parents[2] / ".venv-letta" / "bin" / "letta"
+INSTALLS = Path(__file__).parents[2] / ".venv-letta"
+OLD, NEW = "0.34.12", "0.34.98"
+PROGRAM = INSTALLS / os.environ.get("LETTA_UNDER_TEST", NEW) / "bin" / "letta"
+_PACKAGE = PROGRAM.parents[1] / "node_modules" / "@letta-ai" / "letta-code" / "package.json"
+VERSION = json.loads(_PACKAGE.read_bytes())["version"] if _PACKAGE.exists() else PROGRAM.parents[1].name
+"""The release that this run drives. Tests expect any but OLD to behave as NEW does."""
 V1, V2 = LAYOUTS = ("letta-system", "letta-root")
 
 SWITCHES = {
@@ -28,20 +33,9 @@ SWITCHES = {
     "LETTA_LOCAL_BACKEND_EXPERIMENTAL": "1",
 }
 
-# The two commits as Letta's prompts tell the model to write them.
+# The agent's commit, as Letta's prompt tells the model to write it.
 AGENT_SUBJECT = "feat: update memory"
 AGENT_COMMIT = f'git commit --author="$AGENT_NAME <$AGENT_ID@letta.com>" -m "{AGENT_SUBJECT}"'
-REFLECTION_SUBJECT = "feat(reflection): learn from the conversation 🔮"
-REFLECTION_COMMIT = f"""git commit --author="Reflection Subagent <$LETTA_AGENT_ID@letta.com>" -m "{REFLECTION_SUBJECT}
-
-Reviewed transcript: $TRANSCRIPT_PATH
-
-Updates:
-- recorded what came up
-
-Generated-By: Letta Code
-Agent-ID: $LETTA_AGENT_ID
-Parent-Agent-ID: $LETTA_PARENT_AGENT_ID\""""
 
 # What Letta says when a reflection is over, by the name that its source gives the outcome.
 OUTCOMES = {
@@ -64,7 +58,7 @@ class Letta:
         self.model = model.ScriptedModel()
         self.environment = {
             "HOME": str(home),
-            "PATH": os.environ["PATH"],
+            "PATH": f"{PROGRAM.parent}{os.pathsep}{os.environ['PATH']}",  # with the Node that Letta needs
             "LANG": "C.UTF-8",
             "SHELL": "/bin/bash",
             "TERM": "xterm-256color",
@@ -199,7 +193,7 @@ class Agent:
         """
         worktrees = self.repo.parent / "memory-worktrees"
         earlier = set(worktrees.glob("*"))
-        script = self.letta.model.script("reflection", _in_memory(shell, REFLECTION_COMMIT), hold=True)
+        script = self.letta.model.script("reflection", _in_memory(shell, model.REFLECTION_COMMIT), hold=True)
         with Chat(self) as chat:
             try:
                 chat.say("hello")

@@ -1,6 +1,7 @@
 """A scripted stand-in for the language model, served on loopback in OpenAI's protocol."""
 
 import json
+import re
 import threading
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -8,6 +9,18 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 NAME = "mock"
 REPLY = "Done."
 SUCCESS = "script-succeeded"
+
+REFLECTION_SUBJECT = "feat(reflection): learn from the conversation 🔮"
+REFLECTION_COMMIT = "<commit as the prompt asks>"
+"""In a reflection's script, this stands for the `git commit` that the release's own prompt spells out."""
+_BLANKS = {
+    "<type>(reflection): <summary> 🔮": REFLECTION_SUBJECT,
+    "<transcript_filepath>": "$TRANSCRIPT_PATH",
+    "\n- ...": "",
+    "<what changed and why>": "recorded what came up",
+    "<CHILD_AGENT_ID>": "$LETTA_AGENT_ID",
+    "<PARENT_AGENT_ID>": "$LETTA_PARENT_AGENT_ID",
+}
 
 
 @dataclass
@@ -48,7 +61,10 @@ class ScriptedModel(ThreadingHTTPServer):
         role = "reflection" if "Reflection Subagent <" in str(first["content"]) else "agent"
         script = self._scripts.get(role) if request.get("tools") else None
         if script and last["role"] != "tool":
-            arguments = json.dumps({"command": script.command, "description": "Update memory"})
+            command = script.command
+            if REFLECTION_COMMIT in command:
+                command = command.replace(REFLECTION_COMMIT, _commit_asked_for(first["content"]))
+            arguments = json.dumps({"command": command, "description": "Update memory"})
             call = {"index": 0, "id": "c1", "type": "function", "function": {"name": "Bash", "arguments": arguments}}
             return {"role": "assistant", "tool_calls": [call]}, "tool_calls"
         if script:
@@ -57,6 +73,14 @@ class ScriptedModel(ThreadingHTTPServer):
             script.ran.set()
             script.released.wait()
         return {"role": "assistant", "content": REPLY}, "stop"
+
+
+def _commit_asked_for(prompt):
+    text = prompt if isinstance(prompt, str) else "".join(part["text"] for part in prompt)
+    command = re.search(r'git commit --author="Reflection Subagent [^"]*" -m "[^"]*"', text)[0]
+    for blank, filled in _BLANKS.items():
+        command = command.replace(blank, filled)
+    return command
 
 
 class _Handler(BaseHTTPRequestHandler):

@@ -1,6 +1,7 @@
 import pytest
 
-from tests.letta.harness import AGENT_SUBJECT, REFLECTION_SUBJECT
+from tests.letta.harness import AGENT_SUBJECT
+from tests.letta.model import REFLECTION_SUBJECT
 
 pytestmark = pytest.mark.letta
 
