@@ -1,6 +1,11 @@
 """What memtui does where Linux's ways are missing. The lack is imitated: none of this runs on another system."""
 
+import ctypes
 import os
+import pty
+import pwd
+import stat
+import sys
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -11,6 +16,7 @@ from memtui.git import files, journal, processes
 from memtui.web import browser
 from tests.changes.desk import USER
 from tests.git.writing import hook
+from tests.repos import invoke
 from tests.review.reflecting import HUMAN, adding, propose
 
 
@@ -70,3 +76,38 @@ def test_processes_without_proc_or_ps(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path))
     assert (processes.values_of("HOME"), processes.start_time(os.getpid())) == (None, None)
     assert processes.is_alive(os.getpid())
+
+
+def test_a_repository_is_removed_where_read_only_files_cannot_be_deleted(v1, tmp_path, windows, monkeypatch):
+    unlink = os.unlink
+
+    def as_on_windows(path, *, dir_fd=None):
+        if not os.lstat(path, dir_fd=dir_fd).st_mode & stat.S_IWRITE:
+            refuse()
+        unlink(path, dir_fd=dir_fd)
+
+    (outside := tmp_path / "outside").touch(0o444)
+    (v1.path / "link").symlink_to(outside)
+    monkeypatch.setattr(os, "unlink", as_on_windows)
+    files.remove_tree(v1.path)
+    assert not v1.path.exists() and stat.S_IMODE(outside.stat().st_mode) == 0o444
+    files.remove_tree(v1.path)
+
+
+@pytest.mark.parametrize("is_console", [True, False])
+def test_on_windows_a_device_is_a_terminal_only_if_it_is_a_console(windows, monkeypatch, is_console):
+    kernel = SimpleNamespace(GetConsoleMode=lambda handle, mode: int(is_console))
+    monkeypatch.setattr(ctypes, "windll", SimpleNamespace(kernel32=kernel), raising=False)
+    monkeypatch.setitem(sys.modules, "msvcrt", SimpleNamespace(get_osfhandle=int))
+    ours, theirs = pty.openpty()
+    with os.fdopen(ours), os.fdopen(theirs) as device:
+        assert files.is_terminal(device) == files.is_terminal(theirs) == is_console
+
+
+def test_without_the_home_variable_the_system_is_asked(v1, home, monkeypatch):
+    monkeypatch.setattr(pwd, "getpwuid", lambda _: SimpleNamespace(pw_dir=str(home)))
+    monkeypatch.delenv("HOME")
+    v1.memtui("pin", "green tea", cwd=v1.path)
+    assert list(home.glob(".local/share/memtui/memories/*"))
+    monkeypatch.setattr(pwd, "getpwuid", {}.__getitem__)
+    assert "set HOME" in invoke("agents", cwd=v1.path, status=2).stderr

@@ -1,6 +1,5 @@
 """Makes, deletes and recovers a person's branches. None of this touches the checkout."""
 
-import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
@@ -9,6 +8,7 @@ from pathlib import Path
 from memtui import wording
 from memtui.errors import MemtuiError, UsageError
 from memtui.git import branches, refs
+from memtui.git.files import remove_tree
 from memtui.git.repository import Repository
 from memtui.history.branch_tree import Branch, branch_tree
 from memtui.memory.memory import Memory
@@ -90,7 +90,7 @@ def create_branch(memory: Memory, name: str, start: str) -> None:
         if (fork := newest(repo, [repo.merge_base(head, start), *earlier_forks])) is None:
             raise MemtuiError(f"{start[:7]} shares no history with this memory")
         holders = [each for each in tips if each in forks and start != fork and repo.contains(tips[each], start)]
-        shutil.rmtree(memory.folder_of_branch(name), ignore_errors=True)  # of a namesake that git deleted
+        remove_tree(memory.folder_of_branch(name), ignore_errors=True)  # of a namesake that git deleted
         notes.started_from.pop(name, None)
         if parent := memory.branch or min(holders, key=lambda each: tips[each] != start, default=None):
             notes.started_from[name] = parent
@@ -121,7 +121,7 @@ def recover_branch(memory: Memory, name: str, tip: str | None = None) -> Deleted
         if gone is None:
             raise UsageError(f"no branch named '{name}' was deleted with memtui")
         branches.check_name(repo, name)
-        shutil.rmtree(memory.folder_of_branch(name), ignore_errors=True)
+        remove_tree(memory.folder_of_branch(name), ignore_errors=True)
         with suppress(OSError):
             _attic(memory, gone).rename(memory.folder_of_branch(name))
         branches.create(repo, name, gone.tip, gone.fork)

@@ -3,6 +3,7 @@
 import os
 from typing import TYPE_CHECKING
 
+from memtui.git.files import is_terminal
 from memtui.git.objects import Person
 from memtui.memory.measure import Scale
 from memtui.memory.memory import Memory
@@ -31,7 +32,7 @@ class Desk:
 
     def calling_agent(self) -> Person | None:
         """The agent that is running memtui, if one is. This guards against accidents; it is no security boundary."""
-        if os.isatty(0):
+        if is_terminal(0):
             return None
         name, _, email = os.environ.get(RUNNING_AS, "").rpartition(" <")
         return Person(name, email.removesuffix(">")) if name else self.memory.layout().write_rules().calling_agent()

@@ -11,6 +11,7 @@ from memtui import wording
 from memtui.cli.output import fact_json, print_comparison, print_json, print_json_list, print_table, say, warn
 from memtui.cli.root import branch_option, chosen_memory, json_option, target_option
 from memtui.errors import MemtuiError, UsageError
+from memtui.git.files import is_terminal
 from memtui.visible import visible
 
 if TYPE_CHECKING:
@@ -147,7 +148,7 @@ def prompt(revision: str | None, as_json: bool) -> None:
     warn(*memory.layout(snapshot).notices(), *(f"{path} is cut. {cut.rule}" for path, cut in compiled.cuts.items()))
     if as_json:
         print_json({"text": compiled.text, "left_out": compiled.left_out, "truncated": list(compiled.cuts)})
-    elif sys.stdout.isatty():
+    elif is_terminal(sys.stdout):
         sys.stdout.write(visible(compiled.text, keep="\n\t") + "\n")
     elif compiled.text:
         sys.stdout.buffer.write(compiled.text.encode(errors="surrogateescape") + b"\n")

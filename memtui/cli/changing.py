@@ -12,6 +12,7 @@ from memtui import wording
 from memtui.cli.output import fact_json, print_comparison, print_json, say, warn
 from memtui.cli.root import branch_option, chosen_memory, json_option, target_option
 from memtui.errors import MemtuiError, UsageError
+from memtui.git.files import is_terminal
 from memtui.visible import visible
 
 if TYPE_CHECKING:
@@ -158,7 +159,7 @@ def changing_checkout(function: Callable[..., None]) -> Callable[..., None]:
     @json_option
     @wraps(function)
     def command(reason: str | None, dry_run: bool, yes: bool, as_json: bool, **arguments: Any) -> None:
-        may_ask = sys.stdin.isatty() and not yes
+        may_ask = is_terminal(sys.stdin) and not yes
         function(
             Change(open_desk(), reason, dry_run, as_json, may_ask, arguments.pop("on_conflict", None)), **arguments
         )

@@ -11,6 +11,7 @@ import click
 from memtui.cli.output import say
 from memtui.cli.root import OPEN, complete_target, given_layout, given_target, memtui, target_option
 from memtui.errors import UsageError
+from memtui.git.files import is_terminal
 
 if TYPE_CHECKING:
     from memtui.memory.memory import Memory
@@ -72,9 +73,9 @@ def completion(shell: str) -> None:
 
 
 def _require_terminal() -> None:
-    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+    if not (is_terminal(sys.stdin) and is_terminal(sys.stdout)):
         raise UsageError("the app needs a terminal; scripts can use `memtui ls`, `log` and the other commands")
-    if not sys.stderr.isatty():
+    if not is_terminal(sys.stderr):
         raise UsageError("the app draws on standard error, so that cannot be redirected")
 
 

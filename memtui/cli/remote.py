@@ -13,6 +13,7 @@ from memtui.cli.changing import Change, changing_checkout, conflict_option, plan
 from memtui.cli.output import print_json, print_table, say, warn
 from memtui.cli.root import chosen_memory, json_option, target_option
 from memtui.errors import MemtuiError
+from memtui.git.files import is_terminal
 from memtui.visible import visible
 
 if TYPE_CHECKING:
@@ -59,7 +60,7 @@ def _progress() -> Iterator[Callable[[str], None]]:
     from memtui.git.remote_failures import METER
 
     def show_meter(line: str) -> None:
-        if sys.stderr.isatty():
+        if is_terminal(sys.stderr):
             sys.stderr.write(f"\r{visible(line)[:78]}\x1b[K")
             sys.stderr.flush()
 

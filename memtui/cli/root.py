@@ -12,7 +12,7 @@ import click
 
 from memtui import __version__
 from memtui.cli import catalog
-from memtui.errors import MemtuiError
+from memtui.errors import MemtuiError, UsageError
 from memtui.visible import visible
 
 if TYPE_CHECKING:
@@ -139,6 +139,8 @@ def memtui() -> None:
 
     With no command, opens the app on TARGET: a path, an agent's name or its id.
     """
+    if os.path.expanduser("~") == "~":  # noqa: PTH111 (memtui's own files would go to a folder of that name)
+        raise UsageError(f"cannot tell your home folder; set {'USERPROFILE' if sys.platform == 'win32' else 'HOME'}")
 
 
 def main() -> None:

@@ -12,6 +12,7 @@ from memtui.cli.changing import open_desk
 from memtui.cli.output import print_json, say, warn
 from memtui.cli.root import chosen_memory, json_option, target_option
 from memtui.errors import UsageError
+from memtui.git.files import is_terminal
 
 if TYPE_CHECKING:
     from memtui.changes.desk import Desk
@@ -148,7 +149,7 @@ def _update(index: "Index", head: str | None) -> None:
     shown = ""
     try:
         for progress in index.update(head):
-            if sys.stderr.isatty() and progress.done < progress.total:
+            if is_terminal(sys.stderr) and progress.done < progress.total:
                 shown = f"Indexing: {progress.done:,} of {progress.total:,} commits"
                 click.echo(f"\r{shown}", nl=False, err=True)
     finally:

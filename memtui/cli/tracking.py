@@ -11,6 +11,7 @@ from memtui import wording
 from memtui.cli.output import print_json, print_table, say, warn
 from memtui.cli.root import given_target, json_option, target_option
 from memtui.errors import MemtuiError, UsageError
+from memtui.git.files import is_terminal
 
 if TYPE_CHECKING:
     from memtui.memory.tracking.registry import Tracked
@@ -120,7 +121,7 @@ def _after_turn() -> None:
     from memtui.memory.tracking import tracked_folders
     from memtui.review.starting import start_tracking
 
-    own = None if sys.stdin.isatty() else memory_of_turn(sys.stdin.buffer.read())
+    own = None if is_terminal(sys.stdin) else memory_of_turn(sys.stdin.buffer.read())
     known = (each.path for each in tracked_folders())
     for folder in dict.fromkeys([*filter(None, [own]), *known]):
         with suppress(MemtuiError):  # the app and `track` say what is wrong; a hook has nobody to tell

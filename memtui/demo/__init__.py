@@ -1,6 +1,5 @@
 """The demo: seven months of an invented agent's memory, built on the spot as a real repository."""
 
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
@@ -10,6 +9,7 @@ from memtui.demo.repository import STORE, write_repository
 from memtui.demo.store import write_store
 from memtui.demo.story import read_story
 from memtui.errors import UsageError
+from memtui.git.files import remove_tree
 from memtui.memory.opening import open_memory
 
 __all__ = ["build_demo"]
@@ -44,7 +44,7 @@ def _claimed(folder: Path) -> Iterator[None]:
     except BaseException:
         with suppress(OSError):
             for child in folder.iterdir() if ours else ():
-                (shutil.rmtree if child.is_dir() else Path.unlink)(child)
+                (remove_tree if child.is_dir() else Path.unlink)(child)
         for path in missing:
             with suppress(OSError):
                 path.rmdir()

@@ -1,10 +1,12 @@
 """File operations that differ between systems."""
 
 import os
+import stat
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 _TRIES = 100
 
@@ -19,6 +21,41 @@ def put_in_place(draft: Path, file: Path) -> None:
             if not tries_left:
                 raise
             time.sleep(0.02)
+
+
+def remove_tree(folder: Path, ignore_errors: bool = False) -> None:
+    """As `shutil.rmtree`, which on Windows stops at read-only files, such as git's objects."""
+    import shutil
+
+    shutil.rmtree(folder, ignore_errors=True)
+    if os.path.lexists(folder):
+        _make_writable(folder)
+        shutil.rmtree(folder, ignore_errors=ignore_errors)
+
+
+def _make_writable(path: Path) -> None:
+    """Links are not followed. Only Windows minds a file's own mode, which its hard links elsewhere share."""
+    with suppress(OSError):
+        info = path.lstat()
+        if stat.S_ISDIR(info.st_mode) and not getattr(info, "st_reparse_tag", 0):
+            path.chmod(info.st_mode | stat.S_IRWXU)
+            for child in path.iterdir():
+                _make_writable(child)
+        elif stat.S_ISREG(info.st_mode) and sys.platform == "win32":
+            path.chmod(info.st_mode | stat.S_IWRITE)
+
+
+def is_terminal(stream: IO[Any] | int) -> bool:
+    """Whether a person can be at this stream or descriptor. On Windows `isatty` says that of NUL too."""
+    if not (os.isatty(stream) if isinstance(stream, int) else stream.isatty()):
+        return False
+    if sys.platform == "win32":
+        import ctypes
+        import msvcrt
+
+        handle = msvcrt.get_osfhandle(stream if isinstance(stream, int) else stream.fileno())
+        return bool(ctypes.windll.kernel32.GetConsoleMode(ctypes.c_void_p(handle), ctypes.byref(ctypes.c_ulong())))
+    return True
 
 
 def read_pointer(file: Path) -> str:

@@ -2,12 +2,12 @@
 
 import os
 import re
-import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
+from memtui.git.files import remove_tree
 from memtui.git.processes import is_alive
 from memtui.git.repository import Repository
 from memtui.git.runner import Git
@@ -41,11 +41,11 @@ def scratch_worktree(
             (git_dir / "MERGE_HEAD").write_bytes("".join(f"{parent}\n" for parent in parents[1:]).encode())
         yield git
     finally:
-        shutil.rmtree(folder, ignore_errors=True)
+        remove_tree(folder, ignore_errors=True)
 
 
 def clear_scratch(scratch: Path) -> None:
     """Remove the work trees of processes that are gone."""
     for folder in scratch.glob("commit-*"):
         if (name := _NAME.fullmatch(folder.name)) and not is_alive(int(name[1])):
-            shutil.rmtree(folder, ignore_errors=True)
+            remove_tree(folder, ignore_errors=True)

@@ -4,12 +4,12 @@ import os
 import shutil
 import time
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from memtui import cancel
 from memtui.git import lockfiles
+from memtui.git.files import remove_tree
 from memtui.git.journal import Record
 from memtui.git.repository import Repository
 from memtui.git.runner import GitError
@@ -66,8 +66,7 @@ class Staging:
             marker.unlink(missing_ok=True)
         for lock in (*self.ref_locks, self.index_lock):
             lockfiles.release(lock, self._owner)
-        with suppress(FileNotFoundError):
-            shutil.rmtree(self.folder)
+        remove_tree(self.folder)
 
 
 def preserve(file: Path, copy: Path) -> None:

@@ -1,10 +1,10 @@
 """Linked worktrees with a branch of their own, for other programs to work in."""
 
 import os
-import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
+from memtui.git.files import remove_tree
 from memtui.git.repository import Repository
 from memtui.git.runner import Git
 
@@ -18,7 +18,7 @@ def add_worktree(repo: Repository, folder: Path, branch: str, start: str) -> Non
 
 def remove_worktree(repo: Repository, folder: Path) -> None:
     """Whatever state it is in. Unlike `git worktree prune`, this leaves the records of other worktrees alone."""
-    shutil.rmtree(folder, ignore_errors=True)
+    remove_tree(folder, ignore_errors=True)
     repo.git.run("worktree", "remove", "--force", "--force", str(folder), check=False)
 
 

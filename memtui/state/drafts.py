@@ -2,10 +2,10 @@
 
 import base64
 import hashlib
-import shutil
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
+from memtui.git.files import remove_tree
 from memtui.state.records import StateError, damaged, read_record, write_private, write_record
 
 
@@ -32,7 +32,7 @@ class Draft(NamedTuple):
         write_private(self.file, text.encode(errors="surrogateescape"))
 
     def discard(self) -> None:
-        shutil.rmtree(self.folder, ignore_errors=True)
+        remove_tree(self.folder, ignore_errors=True)
 
 
 class Drafts:

@@ -2,12 +2,11 @@
 
 import hashlib
 import os
-import shutil
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from memtui.errors import MemtuiError, UsageError
-from memtui.git.files import put_in_place
+from memtui.git.files import put_in_place, remove_tree
 from memtui.git.location import Location
 from memtui.git.repository import Repository
 from memtui.git.runner import Git
@@ -104,7 +103,7 @@ def track(folder: Path, names: tuple[str, ...] = ()) -> tuple[Tracked, Taken]:
             raise MemtuiError(f"cannot write in {root}: {error.strerror}") from error
         finally:
             for unfinished in list(draft.home.parent.glob("*")):  # also what a killed start left
-                shutil.rmtree(unfinished, ignore_errors=True)
+                remove_tree(unfinished, ignore_errors=True)
     return tracked, taken
 
 
@@ -177,7 +176,7 @@ def _create(location: Location) -> None:
         if last_made.exists():
             return
         try:
-            shutil.rmtree(git_dir, ignore_errors=True)  # git cannot finish one that was cut short
+            remove_tree(git_dir, ignore_errors=True)  # git cannot finish one that was cut short
             make_private(git_dir)
             Git(git_dir).run(
                 "init",
