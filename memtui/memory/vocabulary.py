@@ -1,11 +1,13 @@
 """Finds, fetches and loads tiktoken's vocabulary. Left alone, tiktoken would download it with no time-out."""
 
-import binascii
 import hashlib
 import os
+import sys
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -21,10 +23,16 @@ _PUBLISHED = "https://openaipublic.blob.core.windows.net/encodings"
 _PATIENCE_SECONDS = 10
 _DEADLINE_SECONDS = 60
 _MAX_BYTES = 32 << 20
+_CACHE_SETTING = "TIKTOKEN_CACHE_DIR"
 _building = threading.Lock()
+_this_thread = threading.local()
 
 
 class VocabularyError(MemtuiError):
+    pass
+
+
+class _WentOnline(Exception):
     pass
 
 
@@ -41,8 +49,11 @@ class Vocabulary:
     def count(self, text: str) -> int:
         key = Counts.key(text)
         if (count := self._counts.get(key)) is None:
-            self._counts.put(key, count := len(self._built().encode_ordinary(text)))
+            self._counts.put(key, count := self.count_afresh(text))
         return count
+
+    def count_afresh(self, text: str) -> int:
+        return len(self._built().encode_ordinary(text))
 
     def remember(self) -> None:
         self._counts.save()
@@ -58,10 +69,9 @@ def may_download() -> bool:
     return os.environ.get("MEMTUI_OFFLINE", "0") in ("", "0")
 
 
-def load_vocabulary(config: Config) -> Vocabulary | None:
-    """The vocabulary, if it is on this machine. Makes no request."""
-    file_name = f"{config.encoding}.tiktoken"
-    tiktokens_name = hashlib.sha1(f"{_PUBLISHED}/{file_name}".encode(), usedforsecurity=False).hexdigest()
+def load_vocabulary(config: Config, strict: bool = False) -> Vocabulary | None:
+    """The vocabulary, if it is on this machine. Makes no request. If `strict`, a copy that is no use is an error."""
+    file_name, tiktokens_name = f"{config.encoding}.tiktoken", _tiktokens_name(config.encoding)
     if named := config.vocabulary_folder:
         file = next((named / name for name in (file_name, tiktokens_name) if (named / name).is_file()), None)
         if file is None:
@@ -71,13 +81,16 @@ def load_vocabulary(config: Config) -> Vocabulary | None:
         except (OSError, VocabularyError) as error:
             raise ConfigError("tokens.vocabulary_folder", f"{file}: {error}") from error
     candidates = [_cached_path(config)]
-    if shared := os.environ.get("TIKTOKEN_CACHE_DIR"):
+    if shared := os.environ.get(_CACHE_SETTING):
         candidates.append(Path(shared, tiktokens_name))
-    for file in candidates:
+    faults = []
+    for file in filter(os.path.lexists, candidates):
         try:
             return Vocabulary(config.encoding, file.read_bytes())
-        except (OSError, VocabularyError):
-            continue
+        except (OSError, VocabularyError) as error:
+            faults.append(f"{file}: {error}")
+    if faults and strict:
+        raise VocabularyError(faults[0])
     return None
 
 
@@ -115,23 +128,53 @@ def _fetch(url: str) -> bytes:
     return bytes(data)
 
 
+def _tiktokens_name(encoding: str) -> str:
+    """What the vocabulary is called in tiktoken's cache."""
+    return hashlib.sha1(f"{_PUBLISHED}/{encoding}.tiktoken".encode(), usedforsecurity=False).hexdigest()
+
+
 def _build(name: str, data: bytes) -> "Encoding":
-    """Run tiktoken's own recipe for `name`, handing it `data` in place of its download."""
-    from tiktoken import Encoding
-    from tiktoken_ext import openai_public
+    """Have tiktoken load `name` from a cache that holds a copy of `data`. It deletes a file that fails its checksum."""
+    from tempfile import TemporaryDirectory
 
-    def from_data(url: str, expected_hash: str) -> dict[bytes, int]:
-        if hashlib.sha256(data).hexdigest() != expected_hash:
-            raise VocabularyError(f"it is not the {name} vocabulary (the checksum differs)")
-        words = data.split()
-        return dict(zip(map(binascii.a2b_base64, words[::2]), map(int, words[1::2]), strict=True))
-
-    download: Callable[..., object] = openai_public.load_tiktoken_bpe
-    openai_public.load_tiktoken_bpe = from_data
     try:
-        recipe = getattr(openai_public, name)()
+        from tiktoken import Encoding
+        from tiktoken_ext.openai_public import ENCODING_CONSTRUCTORS
+
+        with TemporaryDirectory(prefix="memtui-vocabulary-") as folder, _only_from(folder):
+            (copy := Path(folder, _tiktokens_name(name))).write_bytes(data)
+            try:
+                recipe = ENCODING_CONSTRUCTORS[name]()
+            except _WentOnline:
+                if copy.exists():
+                    raise
+                raise VocabularyError(f"it is not the {name} vocabulary (the checksum differs)") from None
         encoding = Encoding(**recipe)
-        recipe["mergeable_ranks"].clear()  # 13 MB that counting never reads: the tokenizer has its own copy
-        return encoding
+    except (_WentOnline, OSError, ImportError, LookupError, TypeError, ValueError) as error:
+        raise VocabularyError(f"the installed tiktoken cannot load the {name} vocabulary: {error}") from error
+    recipe["mergeable_ranks"].clear()  # 13 MB that counting never reads: the tokenizer has its own copy
+    return encoding
+
+
+@contextmanager
+def _only_from(cache_dir: str) -> Iterator[None]:
+    """tiktoken has no offline setting and downloads what its cache lacks, so this thread is denied sockets."""
+    _watch_sockets()
+    before = os.environ.get(_CACHE_SETTING)
+    os.environ[_CACHE_SETTING], _this_thread.offline = cache_dir, True
+    try:
+        yield
     finally:
-        openai_public.load_tiktoken_bpe = download
+        _this_thread.offline = False
+        del os.environ[_CACHE_SETTING]
+        if before is not None:
+            os.environ[_CACHE_SETTING] = before
+
+
+@cache
+def _watch_sockets() -> None:
+    def refuse(event: str, _: object) -> None:
+        if event.startswith("socket.") and getattr(_this_thread, "offline", False):
+            raise _WentOnline("it wants to download another copy")
+
+    sys.addaudithook(refuse)

@@ -1,8 +1,11 @@
+import os
 import shutil
 from unittest.mock import patch
 
 import pytest
 import tiktoken
+from tiktoken.load import load_tiktoken_bpe
+from tiktoken_ext.openai_public import ENCODING_CONSTRUCTORS
 
 from memtui.memory import vocabulary as vocabulary_module
 from memtui.memory.tokens import local_tokenizer
@@ -87,3 +90,20 @@ def test_text_that_was_counted_in_an_earlier_run_needs_no_tokenizer(vocabulary, 
     assert b"hello" not in stored.read_bytes()
     stored.write_bytes(b"torn")
     assert local_tokenizer(Config()).count("hello wide world") == 3
+
+
+def test_a_tiktoken_that_wants_another_file_is_kept_off_the_network(vocabulary, vocabulary_server, monkeypatch):
+    monkeypatch.setitem(ENCODING_CONSTRUCTORS, "cl100k_base", lambda: load_tiktoken_bpe(f"{vocabulary_server.url}/new"))
+    assert not local_tokenizer(Config()).exact
+    with pytest.raises(VocabularyError, match="the installed tiktoken cannot load"):
+        load_vocabulary(Config(), strict=True)
+    assert vocabulary_server.requests == []
+
+
+def test_the_users_own_tiktoken_cache_is_read_and_left_as_it_is(tmp_path, monkeypatch):
+    monkeypatch.setenv("TIKTOKEN_CACHE_DIR", str(tmp_path))
+    (file := tmp_path / "9b5ad71b2ce5302211f9c61530b329a4922fc6a4").write_bytes(b"torn")
+    assert load_vocabulary(Config()) is None and file.read_bytes() == b"torn"
+    shutil.copy(VOCABULARY, file)
+    assert local_tokenizer(Config()).count("hello world") == 2
+    assert os.environ["TIKTOKEN_CACHE_DIR"] == str(tmp_path)
