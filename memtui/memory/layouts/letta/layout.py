@@ -10,12 +10,13 @@ from memtui.memory.layouts.base import (
     Conversation,
     FileRules,
     Layout,
+    Program,
     Prompt,
     Reflecting,
     Tier,
     Turn,
 )
-from memtui.memory.layouts.letta import attribution, conversations, prompt, store
+from memtui.memory.layouts.letta import attribution, conversations, prompt, releases, store
 from memtui.memory.layouts.letta.constraints import INDEX, Constraints, read_policy
 from memtui.memory.layouts.reviewing import ReviewRules
 from memtui.memory.layouts.writing import WriteRules
@@ -52,6 +53,9 @@ class _Letta(Layout):
 
     def attribute(self, commit: Commit) -> Attribution:
         return attribution.attribute(commit)
+
+    def program(self) -> Program:
+        return releases.program_of(self.repo)
 
     def write_rules(self) -> WriteRules:
         from memtui.memory.layouts.letta import writing  # not needed for the first frame

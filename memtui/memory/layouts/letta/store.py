@@ -14,6 +14,7 @@ from memtui.git.repository import Repository
 from memtui.memory.layouts.base import Agent
 from memtui.memory.layouts.letta.constraints import read_policy
 
+_STORE = "lc-local-backend"
 _NOT_SHARED = re.compile(r"memory-worktrees|memory-backup-.*|.*\.checkout-.*|.*-git-clone-tmp")
 _CLOUD_ID = re.compile(r"agent-[0-9a-f]{8}-[0-9a-f-]{27}")
 
@@ -34,8 +35,17 @@ def as_text(value: object) -> str | None:
     return value if isinstance(value, str) and value else None
 
 
-def letta_home() -> Path:
+def usual_home() -> Path:
     return Path.home() / ".letta"
+
+
+def letta_home(repo: Repository | None = None) -> Path:
+    """Letta's own folder: the one that `repo` lies in, or else this machine's."""
+    for folder in repo.common_dir.parents[2:4] if repo else ():
+        if folder.name in ("agents", _STORE) and os.path.isfile(folder.parent / "settings.json"):  # noqa: PTH113
+            return folder.parent
+    named = Path(os.environ.get("LETTA_CONFIG_DIR", "").strip())
+    return named if named.is_absolute() else usual_home()  # Letta refuses to start with a relative one
 
 
 def local_store(repo: Repository | None = None) -> Path:
@@ -46,7 +56,7 @@ def local_store(repo: Repository | None = None) -> Path:
         above = repo.common_dir.parents
         if len(above) > 3 and above[2].name == "memfs":
             return above[3]
-    return Path(os.environ.get("LETTA_LOCAL_BACKEND_DIR") or letta_home() / "lc-local-backend")
+    return Path(os.environ.get("LETTA_LOCAL_BACKEND_DIR") or letta_home() / _STORE)
 
 
 def agent_record(store: Path, agent_id: str) -> dict[str, Any]:
