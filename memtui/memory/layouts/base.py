@@ -109,6 +109,15 @@ class Conversation(NamedTuple):
     """What to do about it, if the conversation runs on an older memory."""
 
 
+class Compiled(NamedTuple):
+    """The memory as the agent itself last compiled it."""
+
+    text: str
+    commit: str
+    time: float
+    file: Path
+
+
 class Turn(NamedTuple):
     """One message of a transcript."""
 
@@ -274,6 +283,18 @@ class Layout(ABC):
     def conversation(self, prompt: Prompt) -> Conversation | None:
         """The agent's latest conversation, compared with the current `prompt`."""
         return None
+
+    def compiled(self) -> Compiled | None:
+        """None if the agent keeps no prompt here. It must be quick."""
+        return None
+
+    def why_outdated(self, compiled: Compiled) -> str | None:
+        """A sentence on why the agent may no longer compile that commit in that way."""
+        return None
+
+    def hook_faults(self) -> Iterator[str]:
+        """Why the agent's own git hooks cannot work, each with its cure."""
+        yield from ()
 
     def transcript(self, name: str) -> tuple[Turn, ...] | None:
         """The transcript that a commit names, or None if it is gone."""

@@ -1,15 +1,20 @@
 """Reads a local agent's latest conversation from Letta's store."""
 
 import json
+import re
 from collections.abc import Iterator
+from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 from memtui.git.repository import Repository
-from memtui.memory.layouts.base import Conversation, Prompt
+from memtui.memory.layouts.base import Compiled, Conversation, Program, Prompt
 from memtui.memory.layouts.letta.prompt import without_framing
 from memtui.memory.layouts.letta.store import agent_record, as_object, as_text, local_store, owner_id, read_json
 
+_COMMIT = re.compile(r"[0-9a-f]{40}")
+_VERSION = re.compile(rb"\\n- \*\*Letta Code version\*\*: (\d[\w.+-]*)")
 _STALE = "This conversation still runs on an older memory. Type /recompile in Letta to bring it up to date."
 
 
@@ -35,6 +40,58 @@ def latest(repo: Repository, current: Prompt) -> Conversation | None:
         reported_tokens=_first_count(usages),
         stale_advice=_STALE if stale else None,
     )
+
+
+def last_compiled(repo: Repository) -> Compiled | None:
+    """`coreMemory` is always that of `memfsRevision`, even in a conversation that runs on an older one."""
+    agent_id = owner_id(repo)
+    files = local_store(repo).glob("conversations/*/system-prompt.json") if agent_id else ()
+    for written, file in sorted(((_written(file), file) for file in files), reverse=True):
+        if read_json(file.with_name("conversation.json")).get("agent_id") == agent_id:
+            stored = read_json(file)
+            core, commit = stored.get("coreMemory"), as_text(stored.get("memfsRevision")) or ""
+            if isinstance(core, str) and _COMMIT.fullmatch(commit):
+                return Compiled(without_framing(core), commit, _time(stored.get("compiledAt")) or written, file)
+    return None
+
+
+def why_outdated(repo: Repository, compiled: Compiled, program: Program | None) -> str | None:
+    if program and (then := _compiled_by(compiled)):
+        now = program.version or (program.followed if then in program.tested else then)
+        if now != then:
+            return f"The agent's last prompt was compiled by Letta Code {then}, and not by its present {now}."
+    if repo.setting("core.quotepath") and _written(repo.common_dir / "config") > compiled.time:
+        return "core.quotepath decides which files load, and may have been set since the agent's last prompt."
+    return None
+
+
+def _compiled_by(compiled: Compiled) -> str | None:
+    """Letta names its version whenever it joins a conversation, and may have compiled just before it does."""
+    version = None
+    with suppress(OSError), compiled.file.with_name("messages.jsonl").open("rb") as lines:
+        for line in lines:
+            if named := _VERSION.search(line):
+                with suppress(ValueError, RecursionError):
+                    entry = as_object(json.loads(line))
+                    if version and _time(entry.get("timestamp")) > compiled.time:
+                        break
+                    if as_object(entry.get("message")).get("role") == "user":
+                        version = named[1].decode()
+    return version
+
+
+def _written(file: Path) -> float:
+    try:
+        return file.stat().st_mtime
+    except OSError:
+        return 0
+
+
+def _time(value: object) -> float:
+    try:
+        return datetime.fromisoformat(str(value)).timestamp()
+    except (ValueError, OverflowError, OSError):
+        return 0
 
 
 def _compiled(stored: dict[str, Any], template: str | None, current: Prompt) -> tuple[str | None, str | None, bool]:

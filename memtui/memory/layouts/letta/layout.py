@@ -7,6 +7,7 @@ from memtui.memory.layouts.base import (
     Agent,
     Attribution,
     Budget,
+    Compiled,
     Conversation,
     FileRules,
     Layout,
@@ -74,6 +75,17 @@ class _Letta(Layout):
 
     def conversation(self, prompt: Prompt) -> Conversation | None:
         return conversations.latest(self.repo, prompt)
+
+    def compiled(self) -> Compiled | None:
+        return None if isinstance(self, LettaShared) else conversations.last_compiled(self.repo)
+
+    def why_outdated(self, compiled: Compiled) -> str | None:
+        return conversations.why_outdated(self.repo, compiled, self.program())
+
+    def hook_faults(self) -> Iterator[str]:
+        from memtui.memory.layouts.letta.hooks import faults
+
+        return faults(self.repo)
 
     def transcript(self, name: str) -> tuple[Turn, ...] | None:
         from memtui.memory.layouts.letta.transcripts import read_transcript
