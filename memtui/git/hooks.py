@@ -18,9 +18,13 @@ class HookRefused(GitError):
     """A hook said no; the message has its words."""
 
 
+def hooks_folder(repo: Repository) -> Path:
+    return repo.location.root / repo.git.run("rev-parse", "--git-path", "hooks").text
+
+
 def find_hooks(repo: Repository, *names: str) -> dict[str, Path]:
     """Those of the named hooks that git would run in the checkout."""
-    folder = repo.location.root / repo.git.run("rev-parse", "--git-path", "hooks").text
+    folder = hooks_folder(repo)
     return {name: folder / name for name in names if os.access(folder / name, os.X_OK) and (folder / name).is_file()}
 
 

@@ -32,7 +32,7 @@ class Upstream(NamedTuple):
 
 def remote_name(repo: Repository) -> str | None:
     """The current branch's remote, else origin, else the only one."""
-    names = _remotes(repo)
+    names = remote_names(repo)
     for name in (repo.setting(f"branch.{current_branch(repo)}.remote"), "origin"):
         if name in names:
             return name
@@ -46,7 +46,7 @@ def find_upstream(repo: Repository) -> Upstream:
     if (remote := remote_name(repo)) is None:
         if repo.location.history != "own":
             raise RemoteError("this memory has no git history of its own, so there is nothing to sync with")
-        if _remotes(repo):
+        if remote_names(repo):
             raise RemoteError(
                 f"this memory has several remotes; choose one with `git push -u REMOTE {branch}` in {root}"
             )
@@ -75,7 +75,7 @@ def fetch_marker(repo: Repository) -> Path:
     return repo.common_dir / "memtui-fetched"
 
 
-def _remotes(repo: Repository) -> set[str]:
+def remote_names(repo: Repository) -> set[str]:
     keys = (key for key in repo.setting_names() if key.startswith("remote.") and key.endswith(".url"))
     return {key.removeprefix("remote.").removesuffix(".url") for key in keys}
 

@@ -4,7 +4,7 @@ import os
 import re
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import closing, suppress
 
 from memtui.errors import UsageError
@@ -16,6 +16,7 @@ from memtui.git.repository import Repository
 Progress = Callable[[str], None]
 
 _QUIET_SECONDS = 60.0
+_REACH_SECONDS = 10.0
 _TOTAL_FACTOR = 15
 _LONGEST_LINE = 1 << 16
 # git has no terminal either, which is what stops ssh from asking for a passphrase or about a host key.
@@ -52,6 +53,19 @@ def push(repo: Repository, upstream: Upstream, commit: str, progress: Progress) 
     _transfer(repo, "push", options, upstream.remote, f"{commit}:refs/heads/{upstream.branch}", progress)
 
 
+def reach(repo: Repository, remote: str, local_only: bool) -> bool:
+    """Ask the remote for its HEAD, which changes nothing. False if that needs the network and is not allowed to."""
+    args = ("ls-remote", "--", remote, "HEAD")
+    env = {"GIT_ALLOW_PROTOCOL": "file"} if local_only else {}
+    try:
+        _talk(repo, "fetch", remote, args, _patience(_REACH_SECONDS), lambda _: None, env)
+    except RemoteError as error:
+        if local_only and re.search(r"transport '.*' not allowed", str(error)):
+            return False
+        raise
+    return True
+
+
 def _all_branches(remote: str) -> str:
     return f"+refs/heads/*:refs/remotes/{remote}/*"
 
@@ -59,14 +73,26 @@ def _all_branches(remote: str) -> str:
 def _transfer(
     repo: Repository, action: str, options: tuple[str, ...], remote: str, refspec: str, progress: Progress
 ) -> None:
-    secrets, patience = Secrets(repo), _patience()
+    args = (action, "--progress", "--recurse-submodules=no", *options, "--", remote, refspec)
+    _talk(repo, action, remote, args, _patience(_QUIET_SECONDS), progress, {})
+
+
+def _talk(
+    repo: Repository,
+    action: str,
+    remote: str,
+    args: tuple[str, ...],
+    patience: float,
+    progress: Progress,
+    env: Mapping[str, str],
+) -> None:
+    secrets = Secrets(repo)
     fixed = {"mirror": "false", "pruneTags": "false", "fetch": _all_branches(remote)}
     own = ((f"remote.{remote}.{key}", value) for key, value in fixed.items())
-    args = (action, "--progress", "--recurse-submodules=no", *options, "--", remote, refspec)
     lines: deque[str] = deque(maxlen=200)
     started = heard = time.monotonic()
     rest = b""
-    with closing(repo.git.follow(*args, env=_ENVIRONMENT, settings=[*_SETTINGS, *own])) as events:
+    with closing(repo.git.follow(*args, env={**_ENVIRONMENT, **env}, settings=[*_SETTINGS, *own])) as events:
         for event in events:
             if isinstance(event, int):
                 if event:
@@ -88,9 +114,9 @@ def _transfer(
                 )
 
 
-def _patience() -> float:
+def _patience(usual: float) -> float:
     typed = os.environ.get("MEMTUI_SYNC_TIMEOUT")
     with suppress(ValueError):
-        if (seconds := float(typed or _QUIET_SECONDS)) > 0:
+        if (seconds := float(typed or usual)) > 0:
             return seconds
     raise UsageError(f"MEMTUI_SYNC_TIMEOUT must be a number of seconds above 0, not '{typed}'")
