@@ -45,3 +45,22 @@ def conversation(agent_id, memory, core_memory=None, total_tokens=None):
     messages[-1]["usage"] = {"totalTokens": total_tokens}
     write_json(folder / "messages.jsonl", {"type": "session"}, *({"type": "message", "message": m} for m in messages))
     return folder
+
+
+def runs_on(agent_id, version):
+    write_json(
+        Path.home() / ".letta" / "settings.json", {"agents": [{"agentId": agent_id, "systemPromptVersion": version}]}
+    )
+
+
+def compiled(repo, text=None, commit=None, versions=None):
+    """A prompt of 1 February 2026, by default the right one for HEAD. `versions` joined the conversation, by date."""
+    folder = conversation(repo.git("config", "letta.agentId"), text := text or repo.memory.prompt().text)
+    stored = {"content": text, "coreMemory": text, "memfsRevision": commit or repo.head, "compiledAt": "2026-02-01"}
+    write_json(folder / "system-prompt.json", stored)
+    joined = (
+        {"timestamp": date, "message": {"role": "user", "content": f"\n- **Letta Code version**: {version}\n"}}
+        for date, version in (versions or {}).items()
+    )
+    write_json(folder / "messages.jsonl", *joined)
+    return folder

@@ -21,6 +21,7 @@ from memtui.state.config import Config
 from memtui.ui.base import BaseApp
 from memtui.ui.health.feed import HealthFeed
 from memtui.ui.keys import display
+from memtui.ui.prompt_watch import PromptWatch
 from memtui.ui.review.feed import ReviewFeed
 from memtui.ui.tracing.feed import IndexFeed
 
@@ -63,6 +64,7 @@ class Session:
         self.listeners: list[Callable[[object], None]] = []
         """Each is told what changed: the session itself, or one of its feeds."""
         self._stop = threading.Event()
+        self.prompt_watch = PromptWatch(self, self._stop)
         self._watcher: threading.Thread | None = None
         self._outdated = self._sought_vocabulary = self._tried_download = False
         self._complain: Callable[[MemtuiError], object] = app.complain
@@ -82,7 +84,7 @@ class Session:
 
     @property
     def _lanes(self) -> set[object]:
-        return {self, self.tracing, self.health, self.reviews}
+        return {self, self.tracing, self.health, self.reviews, self.prompt_watch}
 
     def glance(self) -> None:
         """Begin to read what is quick to read, for the first frame."""
@@ -99,6 +101,7 @@ class Session:
         self._complain = self.app.jobs.from_any_thread(self.app.complain)
         self._reread()
         self.app.jobs.run((self, "leftovers"), self._leftovers, self._mention_drafts)
+        self.prompt_watch.start()
         changed = self.app.jobs.from_any_thread(self.refresh)
         self._watcher = threading.Thread(
             target=watch, args=(self.memory.repo.location, changed, self._stop), daemon=True
