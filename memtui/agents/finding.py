@@ -14,6 +14,10 @@ from memtui.memory.tracking import tracked_at, tracked_folders
 from memtui.state.config import expand_home
 
 
+class NoMemoryChosen(UsageError):
+    """None was named, and the surroundings suggest none."""
+
+
 def all_agents() -> list[Agent]:
     """Most recently active first."""
     found = {agent.path.resolve(): agent for layout in LAYOUTS for agent in layout.discover()}
@@ -65,8 +69,8 @@ def require_memory(target: str | None, layout: str | None = None) -> Memory:
     if len(agents) == 1:
         return open_memory(agents[0].path)
     if agents:
-        raise UsageError(f"this machine has {len(agents)} memories; pick one with -C (`memtui agents` lists them)")
-    raise UsageError("no memory found here or on this machine; name one with -C, or try `memtui demo`")
+        raise NoMemoryChosen(f"this machine has {len(agents)} memories; pick one with -C (`memtui agents` lists them)")
+    raise NoMemoryChosen("no memory found here or on this machine; name one with -C, or try `memtui demo`")
 
 
 def _named(target: str) -> Path:

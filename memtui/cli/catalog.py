@@ -12,7 +12,7 @@ SECTIONS: dict[str, dict[str, tuple[str, ...]]] = {
     "Reviewing": {"review": ("review", "pin", "unpin"), "gate": ("gate",)},
     "Tracing": {"tracing": ("search", "lineage", "forgotten"), "beliefs": ("fates", "transcript", "confirm", "recall")},
     "Exploring": {"exploring": ("compare", "branch", "merge", "bisect")},
-    "Health": {"health": ("check", "fix", "dismiss", "growth", "fit")},
+    "Health": {"health": ("check", "fix", "dismiss", "growth", "fit"), "doctor": ("doctor",)},
     "Syncing and tracking": {"remote": ("sync", "status"), "tracking": ("track",)},
     "Working with agents": {"propose": ("propose", "task", "runs"), "integrate": ("integrate",)},
 }
