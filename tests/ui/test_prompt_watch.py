@@ -7,7 +7,7 @@ async def test_a_prompt_that_differs_is_reported_on_opening():
     compiled(repo := local_agent("Ada"), "other")
     async with running(repo.path, size=(80, 24)) as app:
         await app.until(lambda: "real prompt" in app.text)
-        assert "memtui doctor" in app.notices[0]
+        assert "memtui doctor" in app.notices[0] and "/recompile" not in app.text
 
 
 async def test_each_new_prompt_is_compared(monkeypatch):

@@ -26,7 +26,8 @@ def latest(repo: Repository, current: Prompt) -> Conversation | None:
         return None
     folder, record = max(own, key=lambda pair: as_text(pair[1].get("last_message_at")) or "")
     agent = agent_record(store, agent_id)
-    system, memory, stale = _compiled(read_json(folder / "system-prompt.json"), as_text(agent.get("system")), current)
+    stored = read_json(folder / "system-prompt.json")
+    system, memory, stale = _compiled(stored, as_text(agent.get("system")), current, repo.head())
     messages = _messages_in_context(folder / "messages.jsonl", record.get("in_context_message_ids"))
     limits = (record, as_object(record.get("model_settings")), as_object(agent.get("model_settings")))
     usages = (as_object(message.get("usage")).get("totalTokens") for message in reversed(messages or []))
@@ -94,7 +95,9 @@ def _time(value: object) -> float:
         return 0
 
 
-def _compiled(stored: dict[str, Any], template: str | None, current: Prompt) -> tuple[str | None, str | None, bool]:
+def _compiled(
+    stored: dict[str, Any], template: str | None, current: Prompt, head: str | None
+) -> tuple[str | None, str | None, bool]:
     """The system prompt without the memory, the memory in it, and whether that is out of date."""
     content, core = as_text(stored.get("content")), stored.get("coreMemory")
     if content is None or not isinstance(core, str):
@@ -103,7 +106,8 @@ def _compiled(stored: dict[str, Any], template: str | None, current: Prompt) -> 
     if core not in content:
         return template, None, True
     memory = without_framing(core)
-    return content.replace(core, ""), memory, memory != current.text
+    # Another text for the same commit is memtui's error, and compiling again would not help.
+    return content.replace(core, ""), memory, memory != current.text and stored.get("memfsRevision") != head
 
 
 def _messages_in_context(file: Path, ids: object) -> list[dict[str, Any]] | None:
