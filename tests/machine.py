@@ -4,7 +4,7 @@ import base64
 import json
 from pathlib import Path
 
-from tests.repos import V1, V2, Repo
+from tests.repos import AGENT_ID, V1, V2, Repo
 
 
 def store():
@@ -28,6 +28,11 @@ def local_agent(name, files=V2, agent_id=None, **record):
 
 def cloud_agent(name, agent_id, files=V1, folder="memory"):
     return Repo.create(Path.home() / ".letta" / "agents" / agent_id / folder, files, agent_id, name)
+
+
+def runs_release(version, agent_id=AGENT_ID, home=None):
+    settings = {"agents": [{"agentId": agent_id, "systemPromptVersion": version}]}
+    write_json((home or Path.home() / ".letta") / "settings.json", settings)
 
 
 def used_in(project, agent_id):

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from memtui.demo.repository import STORE, write_repository
-from memtui.demo.store import write_store
+from memtui.demo.store import write_settings, write_store
 from memtui.demo.story import read_story
 from memtui.errors import UsageError
 from memtui.git.files import remove_tree
@@ -22,6 +22,7 @@ def build_demo(folder: Path, now: datetime | None = None) -> None:
     try:
         with _claimed(folder):
             head = write_repository(folder, story)
+            write_settings(folder / ".git" / STORE)
             write_store(folder / ".git" / STORE, story, now, head, open_memory(folder).prompt().text)
     except OSError as error:
         raise UsageError(f"cannot build the demo in {folder}: {error.strerror or error}") from error

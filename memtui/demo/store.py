@@ -14,6 +14,11 @@ Record = dict[str, Any]
 _PACE = timedelta(seconds=40)
 
 
+def write_settings(store: Path) -> None:
+    """The story is told as this release of Letta Code would have it: it skips a file with an accent in its name."""
+    _write(store / "settings.json", {"agents": [{"agentId": AGENT_ID, "systemPromptVersion": "0.34.12"}]})
+
+
 def write_store(store: Path, story: Sequence[Commit], now: datetime, head: str, core_memory: str) -> None:
     script = read_data("conversations.toml")
     agent = {

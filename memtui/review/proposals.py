@@ -16,7 +16,7 @@ from memtui.git.checkout import current_branch, read_checkout
 from memtui.git.objects import Commit
 from memtui.memory.layouts.base import Tag
 from memtui.memory.memory import Memory
-from memtui.review.decisions import Decisions
+from memtui.review.decisions import Decision, Decisions
 from memtui.review.items import Item, State, content_signature, id_without_commit, signature
 from memtui.review.ledger import Ledger, Record
 
@@ -32,6 +32,7 @@ class Proposals:
         self._memory, self._repo, self._head = memory, memory.repo, head
         self._record, self._decisions = record, decisions
         self._layout = memory.layout()
+        self._syncing = tuple(HEADS + prefix for prefix in self._layout.write_rules().sync_branches)
         self._branches = self._other_branches()
         self.packs = refs.pack_names(self._repo) if thorough else record.packs
         self._strays = self._stray_commits()
@@ -45,7 +46,7 @@ class Proposals:
         covered: set[str] = set()
         for ref in dict.fromkeys([*worktrees, *self._branches]):
             tip, name = self._branches.get(ref), refs.short_name(ref)
-            if tip in covered:
+            if tip in covered or ref.startswith(self._syncing):
                 continue
             item = self._item(tip, State.PENDING, name) if tip else None
             covered.update(commit.id for commit in self._chain(tip))
@@ -80,6 +81,7 @@ class Proposals:
             ref: tip
             for ref, tip in branches.items()
             if not (ref.startswith("refs/remotes/") and ref.split("/", 3)[-1] in (own, upstream))
+            and not ref.startswith(self._syncing)
             and not is_personal(ref, tip)
         }
 
@@ -95,8 +97,17 @@ class Proposals:
         chain = []
         while commit := self._commits.get(tip or ""):
             chain.append(commit)
-            tip = commit.parent
+            tip = self._merged_work(commit) or commit.parent
         return chain
+
+    def _merged_work(self, commit: Commit) -> str | None:
+        """The proposal in a merge that the agent made on top of the memory, ready to land."""
+        is_prepared = len(commit.parents) == 2 and commit.parent not in self._commits
+        return commit.parents[1] if is_prepared and self._layout.review_rules().is_proposal_merge(commit) else None
+
+    def _decision_on(self, commit: Commit) -> Decision | None:
+        work = self._commits.get(self._merged_work(commit) or "")
+        return self._decisions.on(commit) or (self._decisions.on(work) if work else None)
 
     def _item(self, tip: str, state: State, branch: str | None) -> Item | None:
         repo, chain = self._repo, self._chain(tip)
@@ -108,10 +119,10 @@ class Proposals:
         # Once the branch below is rebased, git's own merge base is too old, and would bring forgotten facts back.
         recorded = {self._record.seen[commit.id]["base"] for commit in chain if commit.id in self._record.seen}
         own = list(_before(chain, lambda commit: commit.id in recorded or self._has_landed(commit)))
-        undecided = list(_before(own, lambda commit: self._decisions.on(commit) is not None))
+        undecided = list(_before(own, lambda commit: self._decision_on(commit) is not None))
         if not own:
             return None
-        decision = None if undecided else self._decisions.on(own[0])
+        decision = None if undecided else self._decision_on(own[0])
         if len(work := undecided or own) < len(chain):
             base, problem = work[-1].parent, None
         commits = tuple(commit for commit in work if len(commit.parents) < 2) or tuple(work)

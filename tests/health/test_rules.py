@@ -12,6 +12,7 @@ from memtui.health.repeats import repeats, signatures
 from memtui.memory.document import Document
 from tests.changes.desk import desk_of
 from tests.health.checking import KEY, ago, body, check, fix, memory_with
+from tests.machine import runs_release
 from tests.repos import note
 
 NOTES = "system/notes.md"
@@ -219,6 +220,7 @@ def test_paths_are_checked_only_on_request(tmp_path):
 
 
 def test_repository_trouble(v1):
+    runs_release("0.34.12")
     base = v1.head
     v1.git("update-ref", "refs/remotes/origin/main", v1.commit({}, "theirs"))
     v1.git("reset", "--hard", base)

@@ -7,6 +7,7 @@ import pytest
 
 from memtui.demo import build_demo
 from tests.changes.desk import USER
+from tests.machine import runs_release
 from tests.repos import V1, Repo
 from tests.review.reflecting import (
     DB,
@@ -142,6 +143,7 @@ def test_a_persons_own_change_stays_out_of_the_inbox_when_the_agent_rebases_it(v
 
 
 def test_a_stray_file_is_named_as_the_reason_that_nothing_lands(v1):
+    runs_release("0.34.12")
     v1.write({"notes.swp": "x"})
     assert "commit or remove notes.swp" in v1.memtui("review", "list").stderr
 

@@ -1,6 +1,7 @@
 import pytest
 
 from tests import awkward
+from tests.machine import runs_release
 from tests.ui.driver import running
 
 
@@ -54,6 +55,7 @@ async def test_markup_and_escapes_are_shown_as_text_and_do_nothing(tmp_path):
         styles = [segment.style for strip in driver.strips for segment in strip if segment.style]
         assert not any(style.link or "@click" in style.meta for style in styles)
 
+    runs_release("0.34.12")  # which leaves the hostile path out, and memtui says so
     async with running(awkward.hostile(tmp_path).path) as driver:
         await driver.press("j", "j", "Y")  # without the gutter, each line fits on one row
         await shows("[red]␛[2JEve", "system/[bold]␛[2J.md", f"• {awkward.HOSTILE_SHOWN}", "<!-- a hidden order -->")

@@ -2,6 +2,7 @@
 
 from memtui.ui.dialogs.ask import Ask
 from tests.changes.desk import USER
+from tests.machine import runs_release
 from tests.review.reflecting import HUMAN, adding, propose, reflect
 from tests.ui.driver import running
 
@@ -73,6 +74,7 @@ async def test_restore_tells_before_from_after_however_long_the_name(v1):
 
 
 async def test_a_file_that_letta_skips_is_not_said_to_be_in_context(v1):
+    runs_release("0.34.12")
     v1.commit({"system/zoë.md": "- Draws the labels.\n"})
     async with running(v1.path) as driver:
         await driver.sees("  left out  ")

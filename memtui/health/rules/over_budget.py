@@ -22,15 +22,17 @@ class OverBudget(Rule[int]):
         budget = desk.memory.budget(snapshot, context_tokens(desk.memory, snapshot, tokenizer), desk.config)
         # Where the agent's own limit cuts a file, the finding about that says more.
         is_cut = budget == survey.layout.budget(snapshot, 0) and survey.layout.prompt(snapshot).cuts
+        cost = survey.layout.write_rules().excess_cost
         if budget.used > budget.limit and not is_cut:
             used = wording.amount(budget.used, tokenizer.exact or budget.unit != "token")
+            own_cost = cost if budget.unit == "character" else ""
             largest = sorted(filter(survey.in_context, notes), key=lambda path: -notes[path])[:3]
             yield self.finding(
                 "error",
                 f"The context is over budget: {used} of {wording.count(budget.limit, budget.unit)} ({budget.source})",
                 [Place(path) for path in largest] or [Place("")],
                 [Fix("Fit to budget", fits_budget=True)],
-                "The agent pays for this on every call. These are the largest files.",
+                f"The agent pays for this on every call. These are the largest files. {own_cost}".strip(),
                 about=[str(budget.limit)],
             )
         limits = survey.layout.file_rules(snapshot)
@@ -41,6 +43,6 @@ class OverBudget(Rule[int]):
                     f"The file is over its limit: {size:,} of {wording.count(limit, 'character')}",
                     [Place(path)],
                     [fixes.edit(Place(path), "Shorten it")],
-                    f"Cut {wording.count(size - limit, 'character')}, or move them to another file.",
+                    f"Cut {wording.count(size - limit, 'character')}, or move them to another file. {cost}".strip(),
                     about=[path, str(limit)],
                 )

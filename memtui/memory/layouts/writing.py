@@ -38,6 +38,8 @@ class Fault(NamedTuple):
     """Whether adding the required frontmatter would help."""
     unlisted: tuple[str, ...] = ()
     """The files that wait for a missing index."""
+    cost: str = ""
+    """What follows from it, for as long as it stays."""
 
 
 class WriteRules:
@@ -48,8 +50,10 @@ class WriteRules:
     has_one_index = False
     """Whether the index at the top lists the files in folders too."""
     persona: str | None = None
-    fault_cost = ""
-    """What follows from a fault, for as long as it stays."""
+    sync_branches: tuple[str, ...] = ()
+    """How the branches begin on which the agent's harness syncs or repairs. They propose nothing."""
+    excess_cost = ""
+    """What follows from a file or a context that is over the agent's own limit."""
 
     def destination(self, path: str, into_context: bool) -> str:
         """Where a file goes when it changes tier, if it has not been there before."""

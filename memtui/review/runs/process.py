@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import IO, NamedTuple
 
 from memtui.git import processes
+from memtui.review.runs.programs import windows_command
 
 CANCELLED = "it was cancelled"
 _GRACE_SECONDS = 2
@@ -41,7 +42,7 @@ def execute(launch: Launch, heard: Callable[[str], object]) -> str | None:
     with launch.log.open("ab") as said, launch.log.open("rb", buffering=0) as news:
         try:
             process = subprocess.Popen(
-                launch.command,
+                windows_command(launch.command, launch.environment) if sys.platform == "win32" else launch.command,
                 cwd=launch.folder,
                 env=launch.environment,
                 stdin=launch.stdin,

@@ -18,18 +18,21 @@ _CONVENTIONS = (
 )
 _SUBAGENTS = {"Reflection Subagent": Tag.REFLECTION, "History Analyzer": Tag.INIT}
 _APP_EDIT = re.compile(r"(?:Update|Delete) memory file \S+$")
-_TRANSCRIPT = re.compile(r"^Reviewed(?: t|-T)ranscript:[ \t]*(\S.*)", re.MULTILINE)
+_TRANSCRIPT = re.compile(r"^Reviewed(?: t|-T)ranscripts?:[ \t]*(?:\n[ \t]*[-*] +)?(\S.*)", re.MULTILINE)
+_TRANSCRIPT_OWNER = re.compile(r"[/\\](agent-[\w-]+)[/\\][^/\\]+[/\\][^/\\]+\.jsonl?$")
 
 
 def attribute(commit: Commit) -> Attribution:
     trailers = commit.trailers
     address = _AGENT_ADDRESS.fullmatch(commit.author.email)
-    transcript = _TRANSCRIPT.search(commit.message)
+    transcript = named[1].rstrip() if (named := _TRANSCRIPT.search(commit.message)) else None
+    # Where no trailer names the parent, the transcript does: it lies in that agent's folder.
+    owner = _TRANSCRIPT_OWNER.search(transcript or "")
     return Attribution(
         _tag(commit, trailers, bool(address)),
         trailers.get("agent-id") or (address[1] if address else None),
-        trailers.get("parent-agent-id"),
-        transcript[1].rstrip() if transcript else None,
+        trailers.get("parent-agent-id") or (owner[1] if owner else None),
+        transcript,
     )
 
 
@@ -41,12 +44,13 @@ def _tag(commit: Commit, trailers: dict[str, str], has_agent_address: bool) -> T
     convention = next((tag for tag, pattern in _CONVENTIONS if pattern.search(subject)), None)
     if subject.startswith("Revert "):
         convention = None  # it quotes another commit's subject
-    signed_by_letta = "agent-id" in trailers or "letta" in trailers.get("generated-by", "").lower()
+    generator = trailers.get("generated-by", "").lower()
+    signed_by_letta = "agent-id" in trailers or "letta" in generator or generator == "reflection"
     co_authored = _HARNESS_ADDRESS in trailers.get("co-authored-by", "")
     if name in _SUBAGENTS:
         return _SUBAGENTS[name]
     if has_agent_address or signed_by_letta or co_authored or email == _HARNESS_ADDRESS:
-        if "reflection-subagent-id" in trailers:
+        if "reflection-subagent-id" in trailers or generator == "reflection":
             return Tag.REFLECTION
         # Letta's apps commit a person's edit under the agent's name.
         return convention or (Tag.UNKNOWN if _APP_EDIT.match(subject) else Tag.AGENT)

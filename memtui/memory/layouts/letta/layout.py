@@ -55,6 +55,12 @@ class _Letta(Layout):
     def attribute(self, commit: Commit) -> Attribution:
         return attribution.attribute(commit)
 
+    def notices(self) -> Iterator[str]:
+        head = self.repo.head()
+        snapshot = Snapshot(self.repo, head, self.repo.files(head))
+        for path, why in islice(prompt.fatal_files(snapshot, snapshot.files), 3):
+            yield f"The agent is stopped: Letta can start no conversation until {path} is mended; {why}."
+
     def program(self) -> Program:
         return releases.program_of(self.repo)
 
@@ -68,7 +74,7 @@ class _Letta(Layout):
     def review_rules(self) -> ReviewRules:
         from memtui.memory.layouts.letta.reviewing import LettaReviewing
 
-        return LettaReviewing()
+        return LettaReviewing(self.repo)
 
     def skills_prompt(self, snapshot: Snapshot) -> str:
         return prompt.skills_prompt(snapshot)
@@ -96,7 +102,9 @@ class _Letta(Layout):
         from memtui.memory.layouts.letta.reflecting import reflecting
 
         agent_id = store.owner_id(self.repo)
-        return reflecting(agent_id) if agent_id and not isinstance(self, LettaShared) else None
+        if not agent_id or isinstance(self, LettaShared):
+            return None
+        return reflecting(agent_id, store.letta_home(self.repo))
 
     def agent_link(self, agent_id: str) -> str | None:
         return store.agent_link(agent_id)
@@ -114,7 +122,10 @@ class LettaSystem(_Letta):
 
     @classmethod
     def discover(cls) -> Iterator[Agent]:
-        return store.discover()  # for all three layouts, which share one store
+        # For all three layouts, which share one store.
+        yield from store.discover(store.letta_home())
+        if store.letta_home() != store.usual_home():
+            yield from store.discover(store.usual_home(), lambda repo: not releases.release_of(repo).reads_config_dir)
 
     @classmethod
     def last_used(cls, folder: Path) -> str | None:

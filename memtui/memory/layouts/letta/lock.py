@@ -69,6 +69,12 @@ def trouble(repo: Repository) -> tuple[str, str] | None:
     return None
 
 
+def owner_is_running(record: bytes) -> bool | None:
+    """Letta names a worktree's owner as it names the lock's. None if the record names no process."""
+    holder = _fields(record)
+    return _is_running(holder) if _pid(holder) else None
+
+
 def _acquire(lock: Path, owner: bytes, waiting: Callable[[str], None]) -> None:
     told = False
     while True:

@@ -8,7 +8,7 @@ import path from "node:path";
 const SETTINGS = {};
 
 // A popup or window has its server's environment, not the chat's.
-const PASSED_ON = /^(HOME|PATH|XDG_\w+_HOME|LETTA_(LOCAL_BACKEND_DIR|TRANSCRIPT_ROOT)|MEMTUI_OFFLINE|NO_COLOR|VISUAL|EDITOR)$/;
+const PASSED_ON = /^(HOME|PATH|XDG_\w+_HOME|LETTA_(CONFIG_DIR|LOCAL_BACKEND_DIR|TRANSCRIPT_ROOT)|MEMTUI_OFFLINE|NO_COLOR|VISUAL|EDITOR)$/;
 const TERMINALS = [
   ["xdg-terminal-exec"],
   ["gnome-terminal", "--"],
@@ -22,6 +22,7 @@ const TERMINALS = [
 ];
 // What changes in a git folder when a proposal arrives.
 const SIGNS = ["logs/HEAD", "worktrees", "refs/memtui/keep", "refs/heads/letta/reflection", "refs/heads/memtui/run"];
+const IS_WINDOWS = process.platform === "win32";
 const WATCH_MS = 5000;
 const START_MS = 800;
 
@@ -29,8 +30,19 @@ const plain = (text) => String(text).replace(/[\p{Cc}\p{Cf}]/gu, "?");
 const count = (number, noun) => `${number} ${noun}${number === 1 ? "" : "s"}`;
 const commandFor = (folder) => [...SETTINGS.command, "-C", folder];
 
+/** Without following links: Windows installs its Terminal as an alias that cannot be followed. */
+function exists(file) {
+  try {
+    return Boolean(IS_WINDOWS ? fs.lstatSync(file) : fs.statSync(file));
+  } catch {
+    return false;
+  }
+}
+
 function isInstalled(program) {
-  return (process.env.PATH ?? "").split(path.delimiter).some((folder) => fs.existsSync(path.join(folder, program)));
+  const endings = IS_WINDOWS ? (process.env.PATHEXT ?? ".EXE").toLowerCase().split(";") : [""];
+  const folders = (process.env.PATH ?? "").split(path.delimiter);
+  return folders.some((folder) => endings.some((ending) => exists(path.join(folder, program + ending))));
 }
 
 /** Whether it started. One that is still there after a moment has: a popup lasts until memtui quits. */
@@ -68,17 +80,25 @@ require("node:child_process").spawnSync(program, words, { stdio: "inherit" });`;
   return start(["open", "-a", "Terminal", script]);
 }
 
+/** A new window has the chat's environment. Windows Terminal ends a command at any semicolon. */
+function inWindowsTerminal(command) {
+  return start(["wt.exe", "--window", "new", "new-tab", "--", ...command.map((word) => word.replaceAll(";", "\\;"))]);
+}
+
 /** The way to show memtui here, if there is one. */
 function findOpener() {
   const env = process.env;
+  const isAtTheMachine = !env.SSH_CONNECTION && !env.SSH_TTY;
+  if (IS_WINDOWS) return isAtTheMachine && isInstalled("wt") ? inWindowsTerminal : null;
   if (env.TMUX && isInstalled("tmux")) return inTmux;
   if (env.ZELLIJ !== undefined && isInstalled("zellij")) return inZellij;
-  if (process.platform === "darwin" && !env.SSH_CONNECTION && !env.SSH_TTY) return inMacTerminal;
+  if (process.platform === "darwin" && isAtTheMachine) return inMacTerminal;
   const terminal = (env.DISPLAY || env.WAYLAND_DISPLAY) && TERMINALS.find(([program]) => isInstalled(program));
   return terminal ? (command) => start([...terminal, ...command]) : null;
 }
 
 function withEnvironment(command) {
+  if (IS_WINDOWS) return command;
   const passed = Object.entries(process.env).filter(([name]) => PASSED_ON.test(name));
   return ["/usr/bin/env", ...passed.map(([name, value]) => `${name}=${value}`), ...command];
 }
@@ -107,15 +127,21 @@ function reviewSummary(items) {
   return parts.filter(Boolean).join(", ");
 }
 
+/** As a person would type it into a shell; on Windows, into PowerShell. */
+function asTyped(command) {
+  const quoted = (word) => `'${IS_WINDOWS ? word.replace(/['‘’‚‛]/g, "$&$&") : word.replaceAll("'", "'\\''")}'`;
+  const isPlain = (word) => (IS_WINDOWS ? /^[\w:./\\-]+$/ : /^[\w@%+=:,./-]+$/).test(word);
+  return (IS_WINDOWS ? "& " : "") + command.map((word) => (isPlain(word) ? word : quoted(word))).join(" ");
+}
+
 async function summary(agent, folder) {
   const [listing, items] = await Promise.all([ask(folder, "ls"), ask(folder, "review", "list")]);
-  const quoted = (word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
   const size = listing && `${count(listing.files.length, "file")}, about ${listing.context_tokens} tokens in context`;
   const lines = [
     `${agent.name ?? agent.id}: ${size ?? "memtui could not read this memory"}.`,
     items && `${reviewSummary(items) || "Nothing to review"}.`,
-    "To open memtui, run this in another terminal:",
-    commandFor(folder).map(quoted).join(" "),
+    `To open memtui, run this in ${IS_WINDOWS ? "PowerShell" : "another terminal"}:`,
+    asTyped(commandFor(folder)),
   ];
   return lines.filter(Boolean).map(plain).join("\n");
 }

@@ -8,13 +8,15 @@ from typing import NamedTuple
 from memtui.errors import MemtuiError
 from memtui.git.objects import SUBMODULE
 from memtui.memory.layouts.base import Prompt
-from memtui.memory.layouts.letta.constraints import INDEX
+from memtui.memory.layouts.letta.constraints import INDEX, read_policy
 from memtui.memory.layouts.letta.parsing import SPACE, collation_key, parse
+from memtui.memory.layouts.letta.releases import release_of
 from memtui.memory.snapshot import Snapshot
 
 _PERSONA = "system/persona.md"
 _MAX_BYTES = 1 << 20  # the most that Letta takes from one git call
 _ALWAYS_QUOTED = re.compile(r'[\x00-\x1f\x7f"\\]')
+_UNDECODED = re.compile("[\udc80-\udcff]")
 _NOT_ASCII = "Letta skips a path with a non-ASCII character, unless the repository has core.quotepath=false."
 
 
@@ -44,7 +46,7 @@ class _Source:
     """The Markdown files that Letta manages to read, and why it misses the others."""
 
     def __init__(self, snapshot: Snapshot) -> None:
-        self._snapshot = snapshot
+        self._snapshot, self._release = snapshot, release_of(snapshot.repo)
         self._quotes = (snapshot.repo.setting("core.quotepath") or "").lower() not in ("false", "no", "off", "0")
         self.left_out: dict[str, str] = {}
 
@@ -55,33 +57,65 @@ class _Source:
                 fields, body = parse(self._snapshot.read(path))
                 files[path] = _File(fields.get("description", ""), body.rstrip(SPACE))
             except MemtuiError as error:
-                self.left_out[path] = f"Letta skips this file: {error}."
+                self._leave_out(path, str(error))
         return files
 
     def readable(self, paths: Iterable[str]) -> Iterator[str]:
-        """Letta reads even the files that it only names, and drops the name if that fails."""
+        """Letta reads even the files that it only names."""
         for path in self._listed(paths):
-            try:
-                size = self._snapshot.size(path)
-                if not size and self._snapshot.files[path].mode == SUBMODULE:
-                    raise MemtuiError("it is a submodule")
-                if size > _MAX_BYTES:
-                    raise MemtuiError("it is larger than 1 MiB")
-            except MemtuiError as error:
-                self.left_out[path] = f"Letta skips this file: {error}."
+            if why := _why_unreadable(self._snapshot, path):
+                self._leave_out(path, why)
             else:
                 yield path
+
+    def _leave_out(self, path: str, why: str) -> None:
+        effect = "This file stops the agent" if self._release.stops_at_unreadable else "Letta skips this file"
+        self.left_out[path] = f"{effect}: {why}."
 
     def _listed(self, paths: Iterable[str]) -> Iterator[str]:
         for path in paths:
             if not path.endswith(".md"):
                 continue
-            if _ALWAYS_QUOTED.search(path) or path[0].isspace():
+            if self._release.reads_any_path:
+                yield path
+            elif _ALWAYS_QUOTED.search(path) or path[0].isspace():
                 self.left_out[path] = "Letta skips a path with a quote, a backslash or a control character."
             elif self._quotes and not path.isascii():
                 self.left_out[path] = _NOT_ASCII
             else:
                 yield path
+
+
+def fatal_files(snapshot: Snapshot, paths: Iterable[str]) -> Iterator[tuple[str, str]]:
+    """Those of `paths` that keep the agent from starting a conversation, each with the reason."""
+    if not release_of(snapshot.repo).stops_at_unreadable or read_policy(snapshot.repo) == "shared-memory":
+        return
+    reads_all = INDEX not in snapshot.files
+    for path in paths:
+        is_read = path.endswith(".md") and (reads_all or "/" not in _label(path) or _is_top_index(path))
+        if is_read and (why := _why_unreadable(snapshot, path)):
+            yield path, why
+
+
+def _why_unreadable(snapshot: Snapshot, path: str) -> str | None:
+    try:
+        size = snapshot.size(path)
+    except MemtuiError as error:
+        return str(error)
+    if not size and snapshot.files[path].mode == SUBMODULE:
+        return "it is a submodule"
+    if not path.isascii() and _UNDECODED.search(path):
+        return "its name is not UTF-8"
+    return "it is larger than 1 MiB" if size > _MAX_BYTES else None
+
+
+def _label(path: str) -> str:
+    """Letta takes a backslash for a slash, on every system."""
+    return path.replace("\\", "/")
+
+
+def _is_top_index(path: str) -> bool:
+    return path.partition("/")[2] == INDEX and not path.startswith("skills/") and "\\" not in path
 
 
 def system_prompt(snapshot: Snapshot) -> Prompt:
@@ -92,7 +126,7 @@ def system_prompt(snapshot: Snapshot) -> Prompt:
     if persona := files.pop(_PERSONA, None):
         parts.append(f"<self>\n<projection>$MEMORY_DIR/{_PERSONA}</projection>\n{persona.body}\n</self>")
     if files or external:
-        tree = _Folder.of((path.removeprefix("system/").removesuffix(".md"), path) for path in files)
+        tree = _Folder.of((_label(path).removeprefix("system/").removesuffix(".md"), path) for path in files)
         parts = [*(f"{part}\n\n" for part in parts), "<memory>\n", *_tags(tree, files, "")]
         if external:
             outline = "".join(_outline(external, ""))
@@ -107,7 +141,7 @@ def _tags(folder: _Folder, files: dict[str, _File], pad: str) -> Iterator[str]:
         lines = []
         if child.file:
             file = files[child.file]
-            lines = [f"<projection>$MEMORY_DIR/{child.file}</projection>", *_contents(file)]
+            lines = [f"<projection>$MEMORY_DIR/{_label(child.file)}</projection>", *_contents(file)]
         yield f"{pad}<{name}>\n" + "".join(f"{pad}  {line}\n" for line in lines)
         yield from _tags(child, files, pad + "  ")
         yield f"{pad}</{name}>\n"
@@ -139,8 +173,10 @@ def root_prompt(snapshot: Snapshot) -> Prompt:
     import html
 
     source = _Source(snapshot)
-    files = source.load(path for path in snapshot.files if "/" not in path)
-    indexes = (path for path in snapshot.files if path.partition("/")[2] == INDEX and not path.startswith("skills/"))
+    at_root = [path for path in snapshot.files if "/" not in path and path.endswith(".md")]
+    source.left_out |= {path: "Letta skips a name with a backslash." for path in at_root if "\\" in path}
+    files = source.load(path for path in at_root if "\\" not in path)
+    indexes = filter(_is_top_index, snapshot.files)
     folders = [html.escape(path.partition("/")[0]) for path in sorted(source.readable(indexes), key=collation_key)]
     index = files.pop(INDEX, None)
     blocks = [

@@ -10,7 +10,7 @@ from typing import Any
 
 from memtui import wording
 from memtui.memory.layouts.base import Reflecting
-from memtui.memory.layouts.letta.store import as_object, as_text, letta_home, read_json
+from memtui.memory.layouts.letta.store import as_object, as_text, read_json
 from memtui.memory.layouts.settings import Settings, read_settings
 
 _SHARED = {"trigger": "reflectionTrigger", "stepCount": "reflectionStepCount", "merge": "reflectionMerge"}
@@ -20,16 +20,16 @@ _MERGES = {"auto": "merged automatically", "explicit": "merged by the agent itse
 _SESSIONS_READ = 1 << 18
 
 
-def reflecting(agent_id: str) -> Reflecting:
-    project = _project(agent_id)
-    everywhere = read_settings(letta_home() / "settings.json")
+def reflecting(agent_id: str, home: Path) -> Reflecting:
+    project = _project(agent_id, home)
+    everywhere = read_settings(home / "settings.json")
     local = read_settings(project / ".letta" / "settings.local.json") if project else Settings()
     problems = [each.problem for each in (everywhere, local) if each.problem]
     settings = _resolved(agent_id, everywhere.values, local.values)
     trigger, merge = settings["trigger"], settings["merge"]
     every = settings["stepCount"] if trigger == "step-count" else None
     when = f"every {wording.count(every, 'step')}" if every else "on compaction"
-    root = Path(os.environ.get("LETTA_TRANSCRIPT_ROOT") or letta_home() / "transcripts")
+    root = Path(os.environ.get("LETTA_TRANSCRIPT_ROOT") or home / "transcripts")
     files = sorted((root / re.sub(r"[^\w.-]", "_", agent_id, flags=re.ASCII)).glob("*/state.json"), key=_modified)
     states = [read_json(file) for file in files]
     successes = filter(None, (_time(state.get("last_reflection_succeeded_at")) for state in states))
@@ -69,12 +69,12 @@ def _legacy(interval: object) -> dict[str, Any]:
     return _DEFAULTS | {"trigger": "off" if interval is None else "compaction-event"}
 
 
-def _project(agent_id: str) -> Path | None:
+def _project(agent_id: str, home: Path) -> Path | None:
     """The current folder if Letta has been used in it, or else the folder of the agent's latest session."""
     with suppress(OSError):
         if (Path.cwd() / ".letta" / "settings.local.json").is_file():
             return Path.cwd()
-    with suppress(OSError), (letta_home() / "sessions.jsonl").open("rb") as file:
+    with suppress(OSError), (home / "sessions.jsonl").open("rb") as file:
         file.seek(max(file.seek(0, 2) - _SESSIONS_READ, 0))
         for line in reversed(file.readlines()):
             with suppress(ValueError, RecursionError):

@@ -4,12 +4,12 @@ import base64
 import json
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
 from memtui.errors import MemtuiError
-from memtui.git.location import Location
+from memtui.git.location import Location, UnsupportedFormat
 from memtui.git.repository import Repository
 from memtui.memory.layouts.base import Agent
 from memtui.memory.layouts.letta.constraints import read_policy
@@ -40,10 +40,12 @@ def usual_home() -> Path:
 
 
 def letta_home(repo: Repository | None = None) -> Path:
-    """Letta's own folder: the one that `repo` lies in, or else this machine's."""
-    for folder in repo.common_dir.parents[2:4] if repo else ():
-        if folder.name in ("agents", _STORE) and os.path.isfile(folder.parent / "settings.json"):  # noqa: PTH113
-            return folder.parent
+    """Letta's own folder: the one that `repo` names or lies in, or else this machine's."""
+    if repo:
+        above = [each.parent for each in repo.common_dir.parents[2:4] if each.name in ("agents", _STORE)]
+        for folder in [repo.common_dir / store] if (store := repo.setting("memtui.store")) else above:
+            if os.path.isfile(folder / "settings.json"):  # noqa: PTH113
+                return folder
     named = Path(os.environ.get("LETTA_CONFIG_DIR", "").strip())
     return named if named.is_absolute() else usual_home()  # Letta refuses to start with a relative one
 
@@ -80,14 +82,14 @@ def agent_of(repo: Repository) -> Agent:
         name = repo.setting("user.name")  # a cloud agent's only name on this machine
     if read_policy(repo) == "shared-memory":
         return Agent(f"{agent_id}/{folder.name}", folder.name, folder, "shared", active)
-    return Agent(
-        agent_id, name or agent_id, folder, "local" if agent_id.startswith("agent-local-") else "cloud", active
-    )
+    return Agent(agent_id, name or agent_id, folder, _where(agent_id), active)
 
 
-def discover() -> Iterator[Agent]:
-    store = local_store()
-    for folder in sorted([*store.glob("memfs/*/memory"), *letta_home().glob("agents/*/*")]):
+def discover(home: Path, wanted: Callable[[Repository], bool] | None = None) -> Iterator[Agent]:
+    """With `wanted`, only those that it accepts, and none from a store that the environment names."""
+    store = home / _STORE if wanted else local_store()
+    local = () if wanted and os.environ.get("LETTA_LOCAL_BACKEND_DIR") else store.glob("memfs/*/memory")
+    for folder in sorted([*local, *home.glob("agents/*/*")]):
         if _NOT_SHARED.fullmatch(folder.name) or not os.path.isdir(folder / ".git"):  # noqa: PTH112
             continue
         record = agent_record(store, folder.parent.name)
@@ -95,11 +97,18 @@ def discover() -> Iterator[Agent]:
             continue
         try:
             repo = Repository(Location(folder, folder / ".git"))
-        except MemtuiError:
-            yield Agent(folder.parent.name, as_text(record.get("name")) or folder.parent.name, folder, "damaged")
+        except MemtuiError as error:
+            agent_id = folder.parent.name
+            if not wanted:
+                state = _where(agent_id) if isinstance(error, UnsupportedFormat) else "damaged"
+                yield Agent(agent_id, as_text(record.get("name")) or agent_id, folder, state)
             continue
-        if folder.name == "memory" or read_policy(repo) == "shared-memory":
+        if (folder.name == "memory" or read_policy(repo) == "shared-memory") and (not wanted or wanted(repo)):
             yield agent_of(repo)
+
+
+def _where(agent_id: str) -> str:
+    return "local" if agent_id.startswith("agent-local-") else "cloud"
 
 
 def last_used(folder: Path) -> str | None:

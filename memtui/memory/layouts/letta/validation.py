@@ -4,9 +4,17 @@ import posixpath
 from collections.abc import Collection, Iterator
 
 from memtui.errors import MemtuiError
+from memtui.git.repository import Repository
 from memtui.memory.layouts.letta.constraints import CONFIG, INDEX, Constraints, characters
+from memtui.memory.layouts.letta.prompt import fatal_files
+from memtui.memory.layouts.letta.releases import release_of
 from memtui.memory.layouts.writing import Fault, Revision
 from memtui.memory.snapshot import Snapshot
+
+_STOPS = "The agent is stopped: Letta can start no conversation until this is mended."
+_BLOCKS_FILE = "Letta's hook refuses any commit that changes this file and leaves it so."
+_BLOCKS_ALL = "Letta's hook checks the whole memory, so the agent can commit nothing until this is mended."
+_BLOCKS_REFLECTIONS = "Letta checks the whole memory before a reflection lands, so none can until this is mended."
 
 
 def violations(revision: Revision, root_layout: bool) -> Iterator[str]:
@@ -26,6 +34,10 @@ def violations(revision: Revision, root_layout: bool) -> Iterator[str]:
         elif path in after.files:
             origin = revision.origins.get(path, path)
             yield from (f"{path}: {fault}" for fault in _new_faults(before, origin, after, path, rules))
+    stopping = dict(fatal_files(before, (path for path in revision.paths if path in before.files)))
+    for path, why in fatal_files(after, (path for path in revision.paths if path in after.files)):
+        if revision.origins.get(path, path) not in stopping:
+            yield f"{path}: {why}, so Letta could start no conversation"
     if root_layout:
         yield from _missing_indexes(revision, rules)
         size = rules.core_characters(after)
@@ -117,30 +129,37 @@ def _missing_indexes(revision: Revision, rules: Constraints) -> Iterator[str]:
     return map(_needs_index, sorted(_unindexed(revision.after, rules) - _unindexed(revision.before, rules)))
 
 
+def tree_cost(repo: Repository) -> str:
+    """What follows from a fault of size, depth, file type or indexes."""
+    return _BLOCKS_REFLECTIONS if release_of(repo).audits_reflections else _BLOCKS_ALL
+
+
 def file_faults(snapshot: Snapshot, paths: Collection[str], root_layout: bool) -> Iterator[Fault]:
     rules = Constraints.of(snapshot, root_layout)
     strict = root_layout or rules.shared
+    cost = _BLOCKS_ALL if root_layout else _BLOCKS_FILE
+    yield from (Fault(path, why, cost=_STOPS) for path, why in fatal_files(snapshot, paths))
     for path in paths:
         if posixpath.dirname(path) == "skills" and path.endswith(".md"):
-            yield Fault(path, "a skill must be a folder with a SKILL.md")
+            yield Fault(path, "a skill must be a folder with a SKILL.md", cost=_BLOCKS_FILE)
         elif rules.governs(path) and not snapshot.files[path].is_file:
-            yield Fault(path, "Markdown must be a regular file")
+            yield Fault(path, "Markdown must be a regular file", cost=tree_cost(snapshot.repo) if strict else cost)
         elif rules.governs(path) and (data := _read(snapshot, path)) is not None:
             faults = _frontmatter_faults(data, strict, strict and posixpath.basename(path) == INDEX)
             for text in dict.fromkeys(faults):
-                yield Fault(path, text, lacks_fields=" needs " in text or text.endswith("empty"))
+                yield Fault(path, text, lacks_fields=" needs " in text or text.endswith("empty"), cost=cost)
 
 
 def tree_faults(snapshot: Snapshot, root_layout: bool) -> Iterator[Fault]:
-    rules = Constraints.of(snapshot, root_layout)
-    yield from (Fault(CONFIG, text) for text in rules.faults)
+    rules, cost = Constraints.of(snapshot, root_layout), tree_cost(snapshot.repo)
+    yield from (Fault(CONFIG, text, cost=_BLOCKS_ALL) for text in rules.faults)
     governed = list(filter(rules.governs, snapshot.files))
     for path in governed if rules.max_depth is not None else ():
         if path.count("/") > (rules.max_depth or 0):
-            yield Fault(path, f"it is {path.count('/')} folders deep; the limit is {rules.max_depth}")
+            yield Fault(path, f"it is {path.count('/')} folders deep; the limit is {rules.max_depth}", cost=cost)
     inside: dict[str, list[str]] = {folder: [] for folder in sorted(_unindexed(snapshot, rules))} if root_layout else {}
     for path in governed if inside else ():
         for up in range(1, path.count("/") + 1):
             inside.get(path.rsplit("/", up)[0], []).append(path)
     for folder, paths in inside.items():
-        yield Fault(paths[0], _needs_index(folder), unlisted=tuple(paths))
+        yield Fault(paths[0], _needs_index(folder), unlisted=tuple(paths), cost=cost)

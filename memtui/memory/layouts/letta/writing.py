@@ -23,10 +23,11 @@ class LettaWriting(WriteRules):
     """What all of Letta's layouts share. On its own, it suits a shared repository."""
 
     root_layout = False
-    fault_cost = "Letta's hook refuses any commit that changes this file and leaves it so."
+    sync_branches = ("letta/sync/", "letta/repair/")
 
     def __init__(self, repo: Repository) -> None:
         self._repo = repo
+        self.excess_cost = validation.tree_cost(repo)
 
     def required_fields(self, path: str) -> tuple[str, ...]:
         return ("name", "description") if _is_memory(path) and posixpath.basename(path) != INDEX else ()
@@ -123,7 +124,6 @@ class SystemWriting(LettaWriting):
 
 class RootWriting(LettaWriting):
     root_layout = True
-    fault_cost = "Letta's hook checks the whole memory, so the agent can commit nothing until this is mended."
     index_name = INDEX
     persona = "persona.md"
 

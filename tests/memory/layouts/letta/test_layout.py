@@ -9,6 +9,7 @@ from memtui.memory.layouts.letta.attribution import attribute
 from memtui.memory.measure import Scale
 from memtui.memory.tokens import Tokenizer
 from memtui.state.config import Config
+from tests.machine import runs_release
 from tests.repos import AGENT_ID, V2, note
 
 AGENT, HARNESS = Person("Testbed", f"{AGENT_ID}@letta.com"), Person("Letta Code", "noreply@letta.com")
@@ -85,6 +86,7 @@ def test_the_layout_and_the_tiers_are_judged_for_each_revision(v1):
 
 
 def test_a_non_ascii_path_is_left_out_until_git_stops_quoting_it(v2):
+    runs_release("0.34.12")
     v2.commit({"Zoë.md": note("A friend", "Plays chess.\n", "Zoë")})
     assert marked(v2, "left_out") == {"Zoë.md"}
     assert v2.memory.prompt().text == V2_PROMPT
