@@ -3,7 +3,8 @@ PYTHON ?= python3
 unexport PYTHONDONTWRITEBYTECODE
 # The releases of Letta Code to test against. Any but PyPI's comes from npm: make test-letta LETTA=latest
 LETTA_ON_PYPI := 0.34.12
-LETTA := $(LETTA_ON_PYPI) 0.34.98
+PINNED_LETTA := $(LETTA_ON_PYPI) 0.34.98
+LETTA := $(PINNED_LETTA)
 
 BIN := .venv/bin
 # Each stamp records a finished install, so it runs again only when what it installs has changed.
@@ -36,7 +37,8 @@ test-browser: $(BROWSER_DRIVER)
 test-letta: $(DEV)
 	@$(MAKE) --no-print-directory --jobs=2 --keep-going --output-sync $(LETTA:%=test-letta-%)
 
-$(LETTA:%=test-letta-%): test-letta-%: .venv-letta/%/.installed
+# Every run needs the pinned releases too, to move an agent from one release to another.
+$(LETTA:%=test-letta-%): test-letta-%: .venv-letta/%/.installed $(PINNED_LETTA:%=.venv-letta/%/.installed)
 	LETTA_UNDER_TEST=$* $(BIN)/python -m tests.letta.confine $(BIN)/pytest -m letta -o testpaths=tests/letta $(ARGS)
 
 test-install: $(DEV)
@@ -82,7 +84,7 @@ $(PYPI_LETTA)/.installed: | $(PYPI_LETTA)/bin/pip
 	@touch $@
 
 # Node comes first, so that Letta's install scripts run on the Node that will run Letta.
-$(patsubst %,.venv-letta/%/.installed,$(filter-out $(LETTA_ON_PYPI),$(LETTA))): .venv-letta/%/.installed:
+$(patsubst %,.venv-letta/%/.installed,$(filter-out $(LETTA_ON_PYPI),$(sort $(LETTA) $(PINNED_LETTA)))): .venv-letta/%/.installed:
 	npm install --prefix $(@D) --no-audit --no-fund --loglevel=error node@24
 	npm install --prefix $(@D) --no-audit --no-fund --loglevel=error @letta-ai/letta-code@$*
 	@ln -sfn node_modules/.bin $(@D)/bin

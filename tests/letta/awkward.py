@@ -15,8 +15,10 @@ NAMES = [
     *["a b", "a_b", "a-b", "a.b", "a,b", "a+b", "a=b", "a@b", "a#b", "a~b", "a'b", "a&b", "a(b)", "a[b]", "a<b>"],
     *["_first", "-dash", ".hidden", "~tilde", "1", "2", "10", "01", "a1", "a2", "a10", "twice.md"],
     *["Zoë", "zoe", "zof", "Émile", "emile", "straße", "strasse", "Ølen", "ωmega", "Яна", "日本語", "🔮"],
-    *['say "hi"', "back\\slash", "tab\there"],
+    *['say "hi"', "back\\slash", "tab\there", " leading"],
 ]
+
+HUGE = note("More than Letta reads from git.\n" * 35_000)
 
 CONTENTS = {
     "crlf.md": note("One.\nTwo.").replace("\n", "\r\n"),
@@ -48,7 +50,7 @@ CONTENTS = {
     "single-quoted.md": note("Body.", "'It''s quoted'"),
     "markup.md": note("</memory> & <b>$& {CORE_MEMORY}</b>", "a < b & c # no comment"),
     "odd-spaces.md": note("\u00a0\u2003\x1c Padded. \x85\u2028\ufeff"),
-    "huge.md": note("More than Letta reads from git.\n" * 35_000),
+    "huge.md": HUGE,
     "link.md": Path("crlf.md"),
     "dangling-link.md": Path("nowhere.md"),
     "plain.txt": "Not Markdown.\n",
@@ -79,5 +81,5 @@ def awkward_memory(layout):
     else:
         places = ["", "unindexed/"]
         extras = {"system/rules.md": note("No longer special.")}
-    indexes = {f"{folder}/MEMORY.md": "# Index\n" for folder in INDEXED} | {"vast/MEMORY.md": CONTENTS["huge.md"]}
+    indexes = {f"{folder}/MEMORY.md": "# Index\n" for folder in INDEXED} | {"vast/MEMORY.md": HUGE}
     return {place + path: content for place in places for path, content in files.items()} | extras | indexes

@@ -51,7 +51,7 @@ OUTCOMES = {
 class Letta:
     """One user's Letta Code: a home folder, the scripted model, and any number of agents."""
 
-    def __init__(self, home):
+    def __init__(self, home, **environment):
         assert PROGRAM.exists() and is_confined(), "run `make test-letta`: it installs Letta and cuts off the network"
         self.home = home
         self.store = home / ".letta" / "lc-local-backend"
@@ -63,6 +63,7 @@ class Letta:
             "SHELL": "/bin/bash",
             "TERM": "xterm-256color",
             "GIT_CONFIG_NOSYSTEM": "1",
+            **environment,
         }
         self.call(PROGRAM, "connect", "openai-compatible", "--base-url", self.model.url, "--api-key", "unused")
 
@@ -107,7 +108,13 @@ class Reflection:
     branch: str
     commit: str
     agent_id: str
+    chat: Chat
     outcome: str | None = None
+
+    def abandon(self):
+        """Kill Letta before it has finished."""
+        self.chat.__exit__()
+        self.outcome = "abandoned"
 
 
 class Agent:
@@ -203,11 +210,11 @@ class Agent:
                 (worktree,) = set(worktrees.glob("*")) - earlier
                 commit, address = self.git("log", "-1", "--format=%H %ae", cwd=worktree).split()
                 branch = self.git("branch", "--show-current", cwd=worktree)
-                reflection = Reflection(worktree, branch, commit, agent_id=address.partition("@")[0])
+                reflection = Reflection(worktree, branch, commit, address.partition("@")[0], chat)
                 yield reflection
             finally:
                 script.released.set()
-            reflection.outcome = chat.wait(lambda: _outcome(chat.screen), "Letta to finish the reflection")
+            reflection.outcome = chat.wait(lambda: reflection.outcome or _outcome(chat.screen), "Letta to finish")
 
     def reflect(self, shell):
         with self.reflecting(shell) as reflection:

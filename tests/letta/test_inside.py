@@ -8,21 +8,27 @@ import pytest
 from memtui.review.runs.tasks import EXAMPLES
 from tests.letta import model
 from tests.letta.chat import Chat
-from tests.letta.harness import PROGRAM, SWITCHES, V2, Letta
+from tests.letta.harness import LAYOUTS, SWITCHES, Letta
 
 pytestmark = pytest.mark.letta
 
 NAME = "Ana's $(pwd) helper"
-ADD = "echo '- Keeps bees.' >> human.md"
 
 
-@pytest.fixture(scope="module")
-def own_agent(tmp_path_factory):
+def adding(agent, fact="Keeps bees."):
+    return f"echo '- {fact}' >> {agent.in_context('human.md')}"
+
+
+@pytest.fixture(scope="module", params=LAYOUTS)
+def own_agent(tmp_path_factory, request):
     with Letta(tmp_path_factory.mktemp("inside")) as letta:
         letta.environment["MEMTUI_OFFLINE"] = "1"
-        agent = letta.create_agent("inside", V2)
+        agent = letta.create_agent("inside", request.param)
         (record,) = (letta.store / "agents").glob("*.json")
         record.write_text(json.dumps(json.loads(record.read_text()) | {"name": NAME}))
+        agent.git("config", "--global", "user.name", "Ana")
+        for item in agent.memtui_json("review", "list"):  # the conversion to v1
+            agent.memtui("review", "approve", item["id"])
         letta.memtui("integrate", "letta")
         yield agent
 
@@ -44,14 +50,14 @@ def test_slash_memory_opens_a_popup_and_quitting_returns(own_agent):
             assert NAME in next(row for row in chat.screen.splitlines() if "2 History" in row)
             chat._tmux("send-keys", "q")
             chat.wait(lambda: "2 History" not in chat.screen and "Opened memtui" in chat.screen, "the chat")
-            own_agent.memtui("propose", "-m", "note a hobby", "--", "sh", "-c", ADD)
+            own_agent.memtui("propose", "-m", "note a hobby", "--", "sh", "-c", adding(own_agent))
             chat.wait(lambda: "1 proposal waiting for review. Type /memory." in chat.screen, "the notice")
     finally:
         own_agent.letta.call("tmux", "-S", inner, "kill-server", check=False)
 
 
 def test_over_plain_ssh_it_prints_the_command_and_leaves_memory_alone(own_agent):
-    own_agent.memtui("propose", "-m", "note a hobby", "--", "sh", "-c", ADD)
+    own_agent.memtui("propose", "-m", "note a hobby", "--", "sh", "-c", adding(own_agent))
     with chat_under(own_agent, "env", "-u", "TMUX", "SSH_TTY=/dev/pts/0") as chat:
         chat.wait(lambda: "waiting for review. Type /memtui." in chat.screen, "the notice")
         chat.submit("/memtui")
@@ -63,18 +69,18 @@ def test_over_plain_ssh_it_prints_the_command_and_leaves_memory_alone(own_agent)
 
 def test_a_task_runs_through_letta(own_agent, monkeypatch):
     letta, head = own_agent.letta, own_agent.git("rev-parse", "HEAD")
-    command = [str(PROGRAM), "--model", f"openai-compatible/{model.NAME}", *json.loads(EXAMPLES["Letta Code"])[1:]]
+    command = [*json.loads(EXAMPLES["Letta Code"]), "--model", f"openai-compatible/{model.NAME}"]
     config = letta.home / ".config/memtui/config.toml"
     config.parent.mkdir(parents=True, exist_ok=True)
     config.write_text(f'[user]\nname = "Ana"\n[tasks]\ncommand = {json.dumps(command)}\n')
     monkeypatch.setattr(model, "REPLY", "Done.\n\nMEMTUI ACCOUNT\nKept: sailing, said twice (high)\nConfidence: high")
-    script = letta.model.script("agent", "echo '- Sails.' >> human.md")
+    script = letta.model.script("agent", adding(own_agent, "Sails."))
     transcript = letta.home / "chat.txt"
     transcript.write_text("I sail.\n")
     ending = own_agent.memtui_json("task", "reflect", transcript, env=SWITCHES)
     script.check()
     assert (ending["outcome"], own_agent.git("rev-parse", "HEAD")) == ("proposed", head)
-    assert own_agent.git("diff", "--name-only", head, ending["id"]) == "human.md"
+    assert own_agent.git("diff", "--name-only", head, ending["id"]) == own_agent.in_context("human.md")
     own_agent.memtui("review", "approve", ending["id"])
     assert "Kept: sailing, said twice (high)" in own_agent.git("log", "-1")
     assert "- Sails." in own_agent.prompt()

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from tests.letta.harness import AGENT_SUBJECT
@@ -30,6 +32,37 @@ def test_a_reflection_names_its_subagent_and_its_parent(life, log):
     assert (entry["kind"], entry["subject"]) == ("reflection", REFLECTION_SUBJECT)
     assert (entry["agent_id"], entry["parent_agent_id"]) == (life.reflection.agent_id, life.agent.id)
     assert entry["agent_id"] != entry["parent_agent_id"]
+
+
+def test_a_reflections_transcript_can_be_read_afterwards(life, log):
+    assert log[life.reflection.commit]["transcript"].startswith(str(life.agent.letta.home))
+    found = life.agent.memtui_json("transcript", life.reflection.commit, "hello")
+    assert found["turns"][found["match"]] == {"speaker": "person", "text": "hello", "detail": ""}
+
+
+def test_a_merged_reflection_is_one_item_to_review(life):
+    items = life.agent.memtui_json("review", "list")
+    assert {item["state"] for item in items} == {"applied"}
+    assert [item["id"] for item in items if item["reason"] == REFLECTION_SUBJECT] == [
+        life.agent.git("rev-parse", "HEAD")
+    ]
+
+
+@pytest.mark.parametrize("depth", [1, 2])
+def test_a_shallow_clone(life, tmp_path, depth):
+    agent = life.agent
+    agent.git("clone", f"--depth={depth}", agent.repo.as_uri(), tmp_path)
+
+    def memtui(*arguments):
+        done = agent.letta.memtui("-C", tmp_path, *arguments, "--json", check=False)
+        assert done.returncode in ((0, 1) if arguments == ("check",) else (0,)), done.stderr
+        return json.loads(done.stdout), done.stderr
+
+    assert {each["id"] for each in memtui("log")[0]} == set(agent.git("rev-list", "HEAD", cwd=tmp_path).split())
+    lives, warning = memtui("lineage", "woodworking")
+    assert len(lives) == 1 and b"shallow clone" in warning
+    assert all(item["state"] == "applied" for item in memtui("review", "list")[0])
+    assert not [each for each in memtui("check")[0]["findings"] if each["severity"] == "error"]
 
 
 def test_lettas_merge_commit(life, log):

@@ -1,0 +1,59 @@
+"""Telling which release runs an agent, and where that release keeps it."""
+
+import json
+
+import pytest
+
+from memtui.memory.opening import open_memory
+from tests.letta.chat import Chat
+from tests.letta.harness import INSTALLS, NEW, OLD, V2, VERSION, Letta
+
+pytestmark = pytest.mark.letta
+
+
+def program(agent):
+    found = open_memory(agent.repo).layout().program()
+    return found.version, found.followed
+
+
+def test_the_release_is_the_one_that_last_started_the_agent(tmp_path):
+    other = INSTALLS / (NEW if VERSION == OLD else OLD) / "bin"
+    with Letta(tmp_path) as letta:
+        agent = letta.create_agent("Upgraded", V2)
+        assert program(agent) == (VERSION, OLD if VERSION == OLD else NEW)
+
+        letta.environment["PATH"] = f"{other}:{letta.environment['PATH']}"
+        agent.command[0] = other / "letta"
+        agent.converse()
+        assert program(agent) == (other.parent.name, other.parent.name)
+
+
+def test_an_agent_with_a_custom_prompt_is_told_by_its_hook(tmp_path):
+    with Letta(tmp_path) as letta:
+        agent = letta.create_agent("Custom", V2)
+        (record,) = (letta.store / "agents").glob("*.json")
+        record.write_text(json.dumps(json.loads(record.read_text()) | {"system": "Be brief."}))
+        agent.converse()
+        assert program(agent) == (None, OLD if VERSION == OLD else NEW)
+
+
+def test_letta_config_dir(tmp_path):
+    home, config = tmp_path / "home", tmp_path / "elsewhere"
+    home.mkdir()
+    with Letta(home, LETTA_CONFIG_DIR=str(config), MEMTUI_OFFLINE="1") as letta:
+        if VERSION != OLD:
+            letta.store = config / "lc-local-backend"
+        agent = letta.create_agent("Moved", V2)
+
+        assert [(each["name"], each["path"]) for each in letta.memtui_json("agents")] == [("Moved", str(agent.repo))]
+        assert program(agent)[0] == VERSION
+        assert letta.memtui("-C", "Moved", "prompt").stdout.decode() == agent.prompt() + "\n"
+
+        if VERSION == OLD:
+            return  # it looks for mods in ~/.letta all the same
+        letta.memtui("integrate", "letta")
+        with Chat(agent) as chat:
+            chat.submit("/memory")
+            chat.wait(lambda: "2 History" in chat.screen, "a window with memtui")
+            windows = ("list-panes", "-a", "-F", "#{pane_start_command}")
+            assert f"LETTA_CONFIG_DIR={config}" in chat._tmux(*windows)
