@@ -1,5 +1,4 @@
 import json
-import re
 
 import pytest
 
@@ -22,7 +21,7 @@ def failed(agent):
 def test_it_finds_the_version_the_hooks_and_an_equal_prompt_also_after_an_outside_commit(agent):
     agent.converse()
     path = agent.in_context("human.md")
-    agent.commit({path: (agent.repo / path).read_text() + "- Has a cat.\n"})
+    agent.commit({path: (agent.repo / path).read_text() + "\n- Has a cat.\n"})
     checks = doctor(agent)
     assert all(check["ok"] for check in checks.values())
     assert VERSION in checks["agent"]["message"]
@@ -36,7 +35,7 @@ def test_the_prompt_is_equal_after_a_reflection(life):
 
 def test_a_stale_conversation_is_no_fault_but_a_changed_prompt_is(agent):
     conversation, path = agent.converse(), agent.in_context("human.md")
-    commit = agent.commit({path: (agent.repo / path).read_text() + "- Has a cat.\n"})
+    commit = agent.commit({path: (agent.repo / path).read_text() + "\n- Has a cat.\n"})
     program = agent.command[0]
     agent.letta.call(program, "--backend", "local", "--conversation", conversation, "-p", "hi", cwd=agent.project)
     [file] = [each for each in agent.letta.store.glob("*/*/system-prompt.json") if commit in each.read_text()]
@@ -45,7 +44,7 @@ def test_a_stale_conversation_is_no_fault_but_a_changed_prompt_is(agent):
     assert doctor(agent)["prompt"]["status"] == "ok"
     file.write_text(real.replace("Has a cat.", "Has a dog."))
     try:
-        assert re.search("the agent has '- Has a dog.' and memtui has '- Has a cat.'", failed(agent)["prompt"])
+        assert "the agent has '- Has a dog.' and memtui has '- Has a cat.'" in failed(agent)["prompt"]
     finally:
         file.write_text(real)
 
