@@ -44,6 +44,7 @@ OUTCOMES = {
     "parent_dirty": "parent memory had uncommitted changes",
     "merge_conflict": "conflicted with newer changes",
     "dirty_uncommitted": "were not committed cleanly",
+    "invalid": "Memory constraints failed",
     "failed": "Tried to reflect",
 }
 

@@ -115,5 +115,5 @@ def test_what_health_says_of_an_old_fault_is_what_happens(agent):
         assert "can commit nothing" in advice() and not hook_passes_another_change()
     else:
         assert "before a reflection lands" in advice() and hook_passes_another_change()
-        assert agent.reflect(adding(agent, WOOD)).outcome == "failed"
+        assert agent.reflect(adding(agent, WOOD)).outcome == "invalid"
         assert find(agent, "discarded", WOOD)

@@ -1,4 +1,4 @@
-from tests.machine import conversation, local_agent
+from tests.machine import conversation, local_agent, runs_release
 from tests.repos import V1, Repo, note
 from tests.ui.driver import running
 
@@ -15,6 +15,7 @@ def selected(driver):
 
 async def test_the_tree_its_marks_and_the_budget(v1, configure):
     configure("agents.Testbed.budget = 100")
+    runs_release("0.34.12")
     v1.write({"run.sh": "echo"})
     (v1.path / "run.sh").chmod(0o755)
     law = "---\ndescription: Law\nread_only: true\n---\n"
