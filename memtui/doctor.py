@@ -23,7 +23,7 @@ from memtui.git.remote_transfer import reach
 from memtui.git.runner import Git
 from memtui.memory.memory import Memory
 from memtui.memory.vocabulary import load_vocabulary, may_download
-from memtui.review import gate
+from memtui.review.gate.status import gate_status
 from memtui.state.config import Config, config_path
 from memtui.state.folders import cache_folder, data_folder
 from memtui.state.records import make_private, read_record
@@ -154,9 +154,9 @@ def _interpreter_fault(hook: Path) -> str | None:
 
 
 def _gate(memory: Memory) -> _Found:
-    status = gate.rehearsed_status(memory)
+    status = gate_status(memory, rehearse=True)
     if status.trouble:
-        return "failed", status.trouble if status.mode == "off" else f"The gate is not holding. {status.trouble}"
+        return "failed", status.trouble
     if status.mode == "off":
         return "ok", "The gate is off, so nothing waits for approval."
     return "ok", f"The gate is on{' for risky changes' * (status.mode == 'risky')}, and held a rehearsed reflection."

@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 from memtui import cancel, wording
 from memtui.changes.desk import Desk
 from memtui.changes.plan import Plan
-from memtui.changes.rewinding import recover_rewind
 from memtui.errors import MemtuiError
 from memtui.git import branches, log, own_files
 from memtui.git.committing import create_commit, write_tree
@@ -143,8 +142,6 @@ def land_logged(desk: Desk, base: str | None, operation: Operation) -> Operation
 
 def _put_right(desk: Desk) -> None:
     with cancel.Scope().entered():  # this must finish even for work that was cancelled
-        if not desk.memory.branch:
-            recover_rewind(desk.memory)
         recover(desk.repo, desk.folder / "journal", desk.folder / "scratch")
         if not desk.memory.branch:
             desk.memory.layout().write_rules().clean_up()

@@ -24,7 +24,7 @@ class Staging:
         self.layout = memory.layout(before)
         self.rules = self.layout.write_rules()
         self.files = dict(before.files)
-        self.contents: dict[str, DiskFile] = {}
+        self.contents: dict[str, DiskFile] = dict(before.unstored)
         self.now = Snapshot(memory.repo, None, self.files, self.contents, memory.splits_items)
         """Follows every change that is made here."""
         self.origins: dict[str, str] = {}

@@ -1,5 +1,6 @@
 """Commands for the gate, and the entry that its hook calls."""
 
+import os
 import sys
 from datetime import UTC, datetime
 from pathlib import Path
@@ -8,8 +9,8 @@ from typing import TYPE_CHECKING
 import click
 
 from memtui import wording
-from memtui.cli.output import print_json, say, warn
-from memtui.cli.root import chosen_memory, json_option, target_option
+from memtui.cli.output import print_json, say
+from memtui.cli.root import chosen_memory, given_layout, json_option, target_option
 
 if TYPE_CHECKING:
     from memtui.changes.desk import Desk
@@ -28,7 +29,7 @@ def gate() -> None:
 @json_option
 def on(risky: bool, as_json: bool) -> None:
     """Hold reflections from now on, even with memtui closed."""
-    from memtui.review.gate import LIMITS
+    from memtui.review.gate.status import LIMITS
     from memtui.review.gate.switching import turn_on
 
     desk = _desk()
@@ -50,39 +51,44 @@ def off(as_json: bool) -> None:
 @target_option
 @json_option
 def status(as_json: bool) -> None:
-    """Say whether the gate is on, and whether it works."""
-    from memtui.review.gate import LIMITS, gate_status
-    from memtui.review.gate.switching import PROMISES
+    """Rehearse a reflection, and say whether the gate holds."""
+    from memtui.review.gate.escapes import SYNCED
+    from memtui.review.gate.status import LIMITS, gate_status
+    from memtui.review.gate.switching import PROMISES, REHEARSED
 
     memory = chosen_memory()
-    found = gate_status(memory)
+    found = gate_status(memory, rehearse=True)
     if as_json:
         _report(memory, as_json)
         return
-    say("The gate is on, but may not be working." if found.trouble and found.since else PROMISES[found.mode])
+    say(found.trouble or PROMISES[found.mode] + f" {REHEARSED}" * found.holds)
     if found.since:
         say(f"It was turned on {wording.ago(found.since)}.", LIMITS)
-    if found.trouble:
-        warn(found.trouble)
+    if synced := sum(each.cause == SYNCED for each in found.escapes):
+        say(f"Since then, {wording.count(synced, 'reflection')} arrived by a sync.")
 
 
 @gate.command(hidden=True)
+@target_option
 @click.argument("folder", type=click.Path(path_type=Path))
-@click.argument("branch", required=False)
-def hook(folder: Path, branch: str | None) -> None:
-    """Hold the merge of BRANCH that git has just made. Without one, only clear up after a run that was killed."""
-    from memtui.changes.rewinding import recover_rewind
+@click.argument("merged", default="HEAD")
+@click.option("--before", default="ORIG_HEAD")
+def hook(folder: Path, merged: str, before: str) -> None:
+    """Hold the reflection, if any, that the step from --before to MERGED brought."""
     from memtui.memory.opening import open_memory
     from memtui.review.gate.holding import hold_merge
-    from memtui.review.gate.script import HELD
+    from memtui.review.gate.script import HELD, REHEARSAL
 
-    memory = open_memory(folder)
-    is_held = branch is not None and hold_merge(memory, branch)
-    recover_rewind(memory)
+    if real := os.environ.get(REHEARSAL):
+        from memtui.review.gate.rehearsal import open_scratch
 
-    from memtui.changes.applying import recover_if_killed  # not sooner: until now, the merge could be seen
+        memory = open_memory(Path(real), layout=given_layout())
+        is_held = hold_merge(open_scratch(folder, given_layout()), before, merged, memory)
+    else:
+        is_held = hold_merge(memory := open_memory(folder, layout=given_layout()), before, merged)
+        from memtui.review.gate.switching import bring_up_to_date  # not sooner: until now, the merge could be seen
 
-    recover_if_killed(memory)
+        bring_up_to_date(memory)
     sys.exit(HELD if is_held else 0)
 
 
@@ -96,13 +102,11 @@ def _desk() -> "Desk":
 
 
 def _report(memory: "Memory", as_json: bool, *lines: str) -> None:
-    from memtui.review.gate import LIMITS, gate_status
+    from memtui.review.gate.status import LIMITS, gate_status
 
     if not as_json:
         say(*lines)
         return
     found = gate_status(memory)
     since = found.since and datetime.fromtimestamp(found.since, UTC).isoformat(timespec="seconds")
-    print_json(
-        {"on": found.mode != "off", "mode": found.mode, "since": since, "trouble": found.trouble, "limits": LIMITS}
-    )
+    print_json({"on": found.holds, "mode": found.mode, "since": since, "trouble": found.trouble, "limits": LIMITS})

@@ -33,8 +33,10 @@ project_option = click.option(
 def _report(desk: "Desk", project: Path | None) -> "Report":
     from memtui.git.checkout import read_checkout
     from memtui.health.checker import Checker
+    from memtui.review.gate.status import gate_status
 
-    return Checker(desk).check(desk.memory.head(), read_checkout(desk.repo), project)
+    gate = gate_status(desk.memory, rehearse=True)
+    return Checker(desk).check(desk.memory.head(), read_checkout(desk.repo), project, gate.trouble)
 
 
 def _find(findings: "tuple[Finding, ...]", name: str) -> "Finding":

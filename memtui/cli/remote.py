@@ -119,9 +119,11 @@ def status(as_json: bool) -> None:
     """Say how the memory stands to its remote, and what is unfinished. Uses no network."""
     from memtui.git.checkout import read_checkout
     from memtui.git.remote import last_fetch, remote_name
+    from memtui.review.gate.status import gate_status
     from memtui.state.drafts import Drafts
 
     memory = chosen_memory()
+    gate = gate_status(memory, rehearse=True)
     checkout, remote, fetched = read_checkout(memory.repo), remote_name(memory.repo), last_fetch(memory.repo)
     drafts = sorted(draft.path for draft in Drafts(memory.state_folder).all())
     # Without a tracking ref git counts nothing, and the remote is not known to have any of it.
@@ -142,6 +144,7 @@ def status(as_json: bool) -> None:
                 "live": live,
                 "drafts": drafts,
                 "reflection": reflecting and _reflection_json(reflecting),
+                "gate": {"on": gate.holds, "mode": gate.mode, "trouble": gate.trouble},
             }
         )
         return
@@ -154,6 +157,7 @@ def status(as_json: bool) -> None:
         "Unfinished": [f"a {checkout.unfinished}"] * bool(checkout.unfinished),
         "Uncommitted": sorted(checkout.uncommitted) or ["nothing"],
         "Drafts": drafts,
+        "Gate": [gate.label, *filter(None, [gate.trouble])] * bool(reflecting or gate.mode != "off" or gate.trouble),
         "Reflection": [reflecting.summary, reflecting.progress, reflecting.advice] if reflecting else [],
     }
     print_table([["" if n else label, value] for label, values in rows.items() for n, value in enumerate(values)])

@@ -123,6 +123,10 @@ def chosen_memory() -> "Memory":
         from memtui.changes.applying import recover_if_killed
 
         recover_if_killed(memory)
+    if (memory.state_folder / "gate").exists():
+        from memtui.review.gate.switching import bring_up_to_date
+
+        bring_up_to_date(memory)
     branch = click.get_current_context().meta.get("branch")
     return memory if branch is None else memory.on_branch(branch)
 

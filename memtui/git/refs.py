@@ -1,6 +1,5 @@
 """Branches, worktrees, and commits that nothing leads to."""
 
-import os
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -8,7 +7,7 @@ from pathlib import Path
 from memtui.git.files import read_pointer
 from memtui.git.location import Location
 from memtui.git.repository import Repository
-from memtui.git.runner import MissingObject
+from memtui.git.runner import NO_HOOKS, MissingObject
 
 KEEP = "refs/memtui/keep/"
 
@@ -24,6 +23,29 @@ def unmerged_branches(repo: Repository, head: str) -> dict[str, str]:
     )
     rows = (line.split(" ") for line in listing.text.split("\n") if line)
     return {name: tip for tip, name, alias in rows if not alias}
+
+
+def fetched_tips(repo: Repository) -> list[str]:
+    """What the last fetch brought, even from a place that has no tracking branch."""
+    try:
+        rows = (repo.git_dir / "FETCH_HEAD").read_bytes().splitlines()
+    except OSError:
+        return []
+    return [row[:40].decode(errors="replace") for row in rows]
+
+
+def first_fetched(repo: Repository, commit_ids: Collection[str]) -> set[str]:
+    """Those of the commits that came from a remote, and did not get there by a push from here."""
+    if not commit_ids:
+        return set()
+    moves = repo.git.run("log", "--walk-reflogs", "--format=%H %gs", "-1000", "--remotes", "--", check=False)
+    rows = [row.partition(" ") for row in moves.text.splitlines()]
+    found = set()
+    for commit_id in commit_ids:
+        oldest = next((how for tip, _, how in reversed(rows) if repo.contains(tip, commit_id)), None)
+        if oldest != "update by push" and (oldest or any(repo.contains(t, commit_id) for t in fetched_tips(repo))):
+            found.add(commit_id)
+    return found
 
 
 def short_name(ref: str) -> str:
@@ -56,7 +78,7 @@ def keep(repo: Repository, commit_ids: Iterable[str]) -> None:
             "update-ref",
             "--stdin",
             stdin="".join(f"update {KEEP}{each} {each}\n" for each in wanted).encode(),
-            settings=[f"core.hooksPath={os.devnull}"],
+            settings=NO_HOOKS,
         )
 
 

@@ -37,9 +37,21 @@ class Checker:
         self._notebook = Notebook(self._rules)
         self._lock = threading.Lock()
 
-    def check(self, snapshot: Snapshot, checkout: Checkout | None = None, project: Path | None = None) -> Report:
+    def check(
+        self,
+        snapshot: Snapshot,
+        checkout: Checkout | None = None,
+        project: Path | None = None,
+        gate_trouble: str | None = None,
+    ) -> Report:
         """With a `project`, the paths that facts name are looked for in it."""
-        return self._report(self._rules, snapshot, checkout, project)
+        report = self._report(self._rules, snapshot, checkout, project)
+        if gate_trouble is None:
+            return report
+        # No setting and no dismissal hides this one: turning the gate off is how to accept it.
+        message, _, advice = gate_trouble.partition(". ")
+        finding = Finding("repository", "error", message, (Place(""),), key_of("gate", ()), (), advice)
+        return Report((finding, *report.findings), report.dismissed)
 
     def check_context(self, snapshot: Snapshot) -> Report:
         """Those findings that the files in context show by themselves, which is quick in a memory of any size."""

@@ -12,7 +12,7 @@ from memtui.changes.staging import Staging
 from memtui.errors import MemtuiError
 from memtui.history.cost import context_tokens
 from memtui.review.assessment import Assessment, Fit, Risk
-from memtui.review.gate import escape_cause, gate_status
+from memtui.review.gate.status import gate_status
 from memtui.review.inbox import Inbox
 from memtui.review.items import Item, State
 from memtui.review.pins import pinned_texts
@@ -48,9 +48,7 @@ class Assessor:
             )
         counts, find = item.comparison.counts, partial(self._findings, item)
         if is_applied:
-            return Assessment(
-                risks, cost, escape=escape_cause(desk.memory, self.gate, item.commits), counts=counts, find=find
-            )
+            return Assessment(risks, cost, escape=self.gate.escape_cause(item.commits), counts=counts, find=find)
         if item.state is State.RUNNING:
             return Assessment(risks, cost, counts=counts, find=find)
         if item.run:

@@ -58,7 +58,7 @@ class Ledger:
             yield record
             write_record(self._file, vars(record))
 
-    def hold(self, tip: str, base: str, branch: str) -> None:
+    def hold(self, tip: str, base: str, branch: str | None) -> None:
         """Make a proposal wait for a decision, whatever becomes of its branch or of the repository."""
         repo = self._memory.repo
         refs.keep(repo, [tip])

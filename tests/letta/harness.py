@@ -45,6 +45,7 @@ OUTCOMES = {
     "merge_conflict": "conflicted with newer changes",
     "dirty_uncommitted": "were not committed cleanly",
     "invalid": "Memory constraints failed",
+    "not_merged": "did not merge the reflection branch",
     "failed": "Tried to reflect",
 }
 

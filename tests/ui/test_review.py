@@ -104,3 +104,13 @@ async def test_an_items_cost_follows_the_memory(v1):
         v1.commit(adding(v1, "Is patient. " * 40, path="system/persona.md"))
         await driver.until(lambda: "tokens in context" in driver.text and driver.row("tokens in context") != before)
         await driver.sees("Has a cat.", f"≈{v1.json('ls')['context_tokens']} →")
+
+
+async def test_the_header_and_health_tell_of_a_gate_that_is_not_holding_until_it_is_repaired(v1):
+    v1.memtui("gate", "on")
+    (v1.path / ".git" / "hooks" / "post-merge").write_text("#!/bin/sh\n")
+    async with running(v1.path, "review", size=(80, 24)) as driver:
+        await driver.sees("The gate is not holding. Its hook was changed", "Health (1)")
+        await driver.press("W", "enter")
+        await driver.until(lambda: "· gate on" in driver.text and "Health (1)" not in driver.text)
+        assert "not holding" not in driver.text

@@ -18,7 +18,7 @@ class ReviewRules:
     """These defaults suit an agent that proposes nothing of its own accord."""
 
     gated_prefixes: tuple[str, ...] = ()
-    """How the branches begin that the agent brings in with `git merge BRANCH`, which the gate can take back."""
+    """How the branches begin that the agent merges of its own accord, which the gate can take back."""
     litter: tuple[str, ...] = ()
     """The folders, each with its slash, that the agent's harness leaves wherever it runs. They are no memory."""
 
@@ -33,6 +33,10 @@ class ReviewRules:
     def guidance(self, snapshot: Snapshot) -> str:
         """The layout's rules, for a model that is to change this memory."""
         return "Follow the conventions of the files that are there."
+
+    def landing_command(self, branch: str, tip: str) -> tuple[str, ...]:
+        """The git command with which the agent brings in one of those branches."""
+        return ("merge", branch)
 
     def is_proposal_merge(self, commit: Commit) -> bool:
         """Whether this merge brought in one piece of the agent's work."""

@@ -12,13 +12,15 @@ from memtui.state.records import StateError, damaged, read_record, write_record
 
 LET_THROUGH = ""
 """In place of a cause, for what the gate was not asked to hold."""
+TAKEN_OUT = "taken out"
+"""In place of a cause, for a reflection that stays in the history, and for the commit that took its facts out."""
 _MOST = 5000
 
 
 def note(memory: Memory, commits: Iterable[Commit], cause: str) -> None:
     """Record how the commits got into the memory, should they be found there. The caller holds the gate's lock."""
     file = _file(memory)
-    causes = _read(file) | {_key(commit): cause for commit in commits}
+    causes = _read(file) | {key_of(commit): cause for commit in commits}
     write_record(file, {"causes": dict(list(causes.items())[-_MOST:])})
 
 
@@ -26,7 +28,7 @@ def noted(memory: Memory, commit: Commit) -> str | None:
     file = _file(memory)
     try:
         info = file.stat()
-        return _remembered(file, (info.st_ino, info.st_mtime_ns, info.st_size)).get(_key(commit))
+        return _remembered(file, (info.st_ino, info.st_mtime_ns, info.st_size)).get(key_of(commit))
     except (OSError, StateError):
         return None
 
@@ -43,7 +45,7 @@ def _read(file: Path) -> dict[str, str]:
     return {key: str(cause) for key, cause in causes.items()}
 
 
-def _key(commit: Commit) -> str:
+def key_of(commit: Commit) -> str:
     identity = f"{commit.author.email}\n{commit.time}\n{commit.message.strip()}"
     return hashlib.sha256(identity.encode(errors="replace")).hexdigest()[:20]
 

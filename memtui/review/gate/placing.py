@@ -1,73 +1,77 @@
-"""Puts the hook beside those that are there, and takes it away again. Any step can be cut short and repeated."""
+"""Puts the hooks beside those that are there, and takes them away again. Any step can be cut short and repeated."""
 
 import os
 import shutil
+from collections.abc import Mapping
 from contextlib import suppress
+from itertools import count
 from pathlib import Path
 
-from memtui.errors import MemtuiError
+from memtui.git.files import remove_tree
 from memtui.git.repository import Repository
 from memtui.review.gate import redirecting
-from memtui.review.gate.script import HOOK, is_gate, write_script
+from memtui.review.gate.script import HOOKS, is_gate, write_script
 
-_ASIDE = f"{HOOK}.before-memtui"
+_ASIDE = ".before-memtui"
 _MADE = ".made-by-memtui"
 
 
-def active_hook(repo: Repository) -> Path:
-    """Where git looks for the hook now."""
-    return repo.location.root / repo.git.run("rev-parse", "--git-path", "hooks").text / HOOK
+def active_folder(repo: Repository) -> Path:
+    """Where git looks for hooks now."""
+    return repo.location.root / repo.git.run("rev-parse", "--git-path", "hooks").text
 
 
 def choose_place(repo: Repository) -> tuple[Path, Path]:
-    """Where the gate's hook goes, and the path by which it calls the hook that git ran before."""
+    """The folder for the gate's hooks, and the one in which they call the hooks that git ran before."""
     folder = redirecting.users_folder(repo)
     if _is_private(repo, repo.location.root / folder):
         folder = (repo.location.root / folder).resolve()
-        return folder / HOOK, _stand_in(folder) / HOOK
-    return redirecting.own_folder(repo) / HOOK, folder / HOOK
+        return folder, _aside(folder)
+    return redirecting.own_folder(repo), folder
 
 
-def install(repo: Repository, hook: Path, script: bytes) -> None:
-    folder = hook.parent
+def install(repo: Repository, folder: Path, scripts: Mapping[str, bytes]) -> None:
     if folder == redirecting.own_folder(repo):
         folder.mkdir(exist_ok=True)
-        write_script(repo, hook, script)
+        for name, script in scripts.items():
+            write_script(repo, folder / name, script)
         redirecting.redirect(repo)
         return
     if not folder.exists():
         folder.mkdir(parents=True)
         (folder / _MADE).touch()
-    if os.path.lexists(hook) and not is_gate(hook):
-        if os.path.lexists(folder / _ASIDE):
-            raise MemtuiError(f"{hook} replaced the gate, and {_ASIDE} beside it is the hook from before; remove one")
-        hook.rename(folder / _ASIDE)
-    if os.path.lexists(folder / _ASIDE):
+    for hook in (folder / name for name in scripts):
+        if os.path.lexists(hook) and not is_gate(hook):
+            # A hook that overwrote the gate's would have overwritten the one from before, so that one is only kept.
+            if os.path.lexists(aside := _aside(hook)):
+                names = (aside.with_name(f"{aside.name}.{number}") for number in count(1))
+                aside.rename(next(name for name in names if not os.path.lexists(name)))
+            hook.rename(aside)
+    if any(os.path.lexists(_aside(folder / name)) for name in scripts):
         _link_stand_in(folder)
-    write_script(repo, hook, script)
+    for name, script in scripts.items():
+        write_script(repo, folder / name, script)
     redirecting.undo(repo)
 
 
-def remove(repo: Repository, hook: Path) -> Path | None:
-    """Returns where the earlier hook was left, if another has taken its place since."""
-    folder, aside = hook.parent, hook.with_name(_ASIDE)
+def remove(repo: Repository, folder: Path) -> list[Path]:
+    """Returns where earlier hooks were left, if others have taken their place since."""
     if folder == redirecting.own_folder(repo):
         redirecting.undo(repo)
-        return None
+        return []
     if not _is_private(repo, folder):
-        return None
-    with suppress(FileNotFoundError):
-        shutil.rmtree(_stand_in(folder))
-    if os.path.lexists(aside):
-        if os.path.lexists(hook) and not is_gate(hook):
-            return aside
-        aside.replace(hook)
-    elif is_gate(hook):
-        hook.unlink()
+        return []
+    remove_tree(_aside(folder))
+    for hook in (folder / name for name in HOOKS):
+        if is_gate(hook) or not os.path.lexists(hook):
+            if os.path.lexists(_aside(hook)):
+                _aside(hook).replace(hook)
+            else:
+                hook.unlink(missing_ok=True)
     with suppress(OSError):
         (folder / _MADE).unlink()
         folder.rmdir()
-    return None
+    return sorted(folder.glob(f"post-*{_ASIDE}*"))
 
 
 def _is_private(repo: Repository, folder: Path) -> bool:
@@ -75,16 +79,16 @@ def _is_private(repo: Repository, folder: Path) -> bool:
     return repo.git_dir.resolve() in folder.resolve().parents
 
 
-def _stand_in(folder: Path) -> Path:
-    return folder.with_name(f"{folder.name}.before-memtui")
+def _aside(path: Path) -> Path:
+    return path.with_name(path.name + _ASIDE)
 
 
 def _link_stand_in(folder: Path) -> None:
     """The folder as it was, in links. A hook may go by its own name, and look for files beside itself."""
-    stand_in = _stand_in(folder)
+    stand_in = _aside(folder)
     stand_in.mkdir(exist_ok=True)
-    for name in {file.name for file in folder.iterdir()} - {HOOK}:
-        link, file = stand_in / (HOOK if name == _ASIDE else name), folder / name
+    for name in {file.name for file in folder.iterdir()} - {*HOOKS}:
+        link, file = stand_in / name.removesuffix(_ASIDE), folder / name
         try:
             link.symlink_to(Path("..", folder.name, name), target_is_directory=file.is_dir())
         except FileExistsError:

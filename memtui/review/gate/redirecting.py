@@ -5,13 +5,12 @@ An included config file points this one repository at a folder in its git direct
 
 import os
 import shlex
-import shutil
-from contextlib import suppress
 from pathlib import Path
 
+from memtui.git.files import remove_tree
 from memtui.git.own_files import edit_config
 from memtui.git.repository import Repository
-from memtui.review.gate.script import HOOK, write_script
+from memtui.review.gate.script import HOOKS, write_script
 
 _OPENING = b"\n[include] # memtui's review gate\n"
 # For these, a hook that does nothing is the same as none, so they are called even if they are added later.
@@ -35,7 +34,7 @@ def users_folder(repo: Repository) -> Path:
 def redirect(repo: Repository) -> None:
     folder, real = own_folder(repo), users_folder(repo)
     present = [file.name for file in (repo.location.root / real).glob("[a-z]*") if not file.suffix and file.is_file()]
-    for name in {*_USUAL, *present} - {HOOK}:
+    for name in {*_USUAL, *present} - {*HOOKS}:
         call = f'#!/bin/sh\nhook={shlex.quote((real / name).as_posix())}\n[ -x "$hook" ] || exit 0\n'
         write_script(repo, folder / name, os.fsencode(call + 'exec "$hook" "$@"\n'))
     write_script(repo, folder / "gate.config", b"[core]\n\thooksPath = %s\n" % _quoted(folder))
@@ -46,8 +45,7 @@ def redirect(repo: Repository) -> None:
 
 def undo(repo: Repository) -> None:
     edit_config(repo.git_dir, _without_block)
-    with suppress(FileNotFoundError):
-        shutil.rmtree(own_folder(repo))
+    remove_tree(own_folder(repo))
 
 
 def _without_block(text: bytes) -> bytes:

@@ -1,50 +1,74 @@
-"""The text of the post-merge hook."""
+"""The text of the gate's hooks. They decide nothing, so that a newer memtui brings newer judgement with it."""
 
 import hashlib
 import os
 import shlex
 import site
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable
 from pathlib import Path
 
 import memtui
 from memtui.git.own_files import replace_file
 from memtui.git.repository import Repository
 
-HOOK = "post-merge"
+HOOK, WATCHER = HOOKS = ("post-merge", "post-index-change")
+EDITION = 2
+"""Rises whenever the scripts change. A gate with a lower one is rewritten when its memory is next opened."""
 PACKAGE = Path(memtui.__file__).parent
 HELD = 3
 """The exit status with which `memtui gate hook` tells the script that it took the merge back."""
+REHEARSAL = "MEMTUI_REHEARSAL"
+"""In a rehearsal, this variable names the real memory."""
 
 _MARK = b"# memtui's review gate."
-_FOLDERS = ("HOME", "XDG_DATA_HOME", "XDG_CONFIG_HOME", "XDG_CACHE_HOME", "TIKTOKEN_CACHE_DIR")
+_FOLDERS = (
+    *("HOME", "XDG_DATA_HOME", "XDG_CONFIG_HOME", "XDG_CACHE_HOME", "TIKTOKEN_CACHE_DIR"),
+    *(("USERPROFILE", "APPDATA", "LOCALAPPDATA") if sys.platform == "win32" else ()),
+)
 # Letta gives git 30 seconds, and then deletes the branch.
-_HOLD_SECONDS, _RECOVER_SECONDS = 20, 5
+_FIRST_SECONDS, _SECOND_SECONDS = 17, 8
 
-_SCRIPT = """\
+_FRAME = """\
 #!/bin/sh
 {mark} `memtui gate off` removes it and puts back any hook that was here.
 gate() (
     {environment}
-    cd / && exec {command} "$@"
-) </dev/null >/dev/null 2>&1
-
-case "$1 $GIT_REFLOG_ACTION" in
-{patterns})
-    here=$PWD
-    gate {hold_seconds} gate hook "$here" "${{GIT_REFLOG_ACTION#merge }}"
-    case $? in
-    0) ;;
-    {held}) [ -t 2 ] && echo "memtui: the gate took this merge back; see: memtui review list" >&2 ;;
-    *) gate {recover_seconds} gate hook "$here" ;; # if it was killed, free git's locks
-    esac
-    ;;
+    limit=$1 here=$PWD
+    shift
+    cd / && exec {command} "$limit" gate hook {options}"$here" "$@"
+)
+merging="${{0%/*}}/memtui-merging-$PPID"
+case $GIT_DIR in */worktrees/*) ;; *)
+{body}
 esac
 earlier={earlier}
-[ -x "$earlier" ] && "$earlier" "$@"
+[ -z "${rehearsal}" ] && [ -x "$earlier" ] && "$earlier" "$@"
 exit 0
 """
+_BODIES = {
+    HOOK: """\
+    rm -f "$merging"
+    if [ "$1" = 0 ] && before=$(git rev-parse -q --verify ORIG_HEAD); then
+        said=$(gate {first} --before "$before" </dev/null 2>&1)
+        case $? in
+        0) ;;
+        {held}) [ -t 2 ] && echo "memtui: the gate took this merge back; see: memtui review list" >&2 ;;
+        *) said=$(gate {second} --before "$before" </dev/null 2>&1) ;; # this finishes a run that was killed
+        esac
+        [ -n "${rehearsal}" ] && printf '%s\\n' "$said" >&2
+    fi""",
+    WATCHER: """\
+    # A merge has written its files. If it now loses the branch to another commit, git runs no post-merge hook.
+    case "$1 $GIT_REFLOG_ACTION" in "1 merge "*)
+        true 2>/dev/null >"$merging"
+        (
+            set -- $(git rev-parse ORIG_HEAD "${{GIT_REFLOG_ACTION#merge }}")
+            while [ -e "$merging" ] && kill -0 $PPID; do sleep 0.05 || sleep 1; done
+            [ -e "$merging" ] && rm -f "$merging" && gate {first} --before "$1" "$2"
+        ) </dev/null >/dev/null 2>&1 &
+    esac""",
+}
 
 
 def python_command() -> list[str]:
@@ -60,23 +84,25 @@ def python_command() -> list[str]:
     return [sys.executable, "-I", "-c", "; ".join(program)]
 
 
-def hook_script(branch_prefixes: Sequence[str], earlier: Path) -> bytes:
+def hook_scripts(earlier: Path, layout: str | None) -> dict[str, bytes]:
+    """By name. `earlier` is the folder of the hooks that git ran before, and `layout` one that the user insisted on."""
     settings = [
         f"export {name}={shlex.quote(os.environ[name])}" if name in os.environ else f"unset {name}" for name in _FOLDERS
     ]
-    spellings = [f"0 merge {start}{prefix}" for prefix in branch_prefixes for start in ("", "refs/heads/")]
-    return os.fsencode(
-        _SCRIPT.format(
-            mark=_MARK.decode(),
-            environment="\n    ".join([*settings, "export MEMTUI_OFFLINE=1"]),
-            command=shlex.join(python_command()),
-            patterns=" | ".join(f"{shlex.quote(spelling)}*" for spelling in spellings),
-            hold_seconds=_HOLD_SECONDS,
-            recover_seconds=_RECOVER_SECONDS,
-            held=HELD,
-            earlier=shlex.quote(earlier.as_posix()),
+    return {
+        name: os.fsencode(
+            _FRAME.format(
+                mark=_MARK.decode(),
+                environment="\n    ".join([*settings, "export MEMTUI_OFFLINE=1"]),
+                command=shlex.join(python_command()),
+                options=f"--layout {layout} " if layout else "",
+                body=body.format(first=_FIRST_SECONDS, second=_SECOND_SECONDS, held=HELD, rehearsal=REHEARSAL),
+                earlier=shlex.quote((earlier / name).as_posix()),
+                rehearsal=REHEARSAL,
+            )
         )
-    )
+        for name, body in _BODIES.items()
+    }
 
 
 def read_script(hook: Path) -> bytes:
@@ -90,8 +116,8 @@ def is_gate(hook: Path) -> bool:
     return read_script(hook).partition(b"\n")[2].startswith(_MARK)
 
 
-def digest(script: bytes) -> str:
-    return hashlib.sha256(script).hexdigest()
+def digest(scripts: Iterable[bytes]) -> str:
+    return hashlib.sha256(b"".join(scripts)).hexdigest()
 
 
 def write_script(repo: Repository, hook: Path, script: bytes) -> None:

@@ -1,6 +1,6 @@
-"""What the user asked of the gate, and where its hook was put. Without this record the gate is off."""
+"""What the user asked of the gate, and where its hooks were put. Without this record the gate is off."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
 from typing import Literal
 
@@ -14,11 +14,18 @@ class Setting:
     since: float
     head: str | None
     """The commit that was checked out then."""
-    hook: str
-    digest: str
-    """Of the hook's text."""
-    python: str
-    package: str
+    hook: str = ""
+    digest: str = ""
+    """Of the hooks' text."""
+    python: str = ""
+    package: str = ""
+    edition: int = 1
+    repaired_at: str | None = None
+    """The commit that was checked out when it was last turned on again. What got past before that is known."""
+
+    @property
+    def folder(self) -> Path:
+        return Path(self.hook).parent
 
 
 def gate_folder(memory: Memory) -> Path:
@@ -29,13 +36,14 @@ def read_setting(memory: Memory) -> Setting | None:
     if not (record := read_record(_file(memory))):
         return None
     try:
-        since, mode = float(record["since"]), record["mode"]
-        texts = [record[key] for key in ("hook", "digest", "python", "package")]
-        if mode not in ("all", "risky") or not all(isinstance(text, str) for text in (*texts, record["head"] or "")):
+        setting = Setting(**{field.name: record[field.name] for field in fields(Setting) if field.name in record})
+        commits = (setting.head or "", setting.repaired_at or "")
+        texts = (setting.hook, setting.digest, setting.python, setting.package, *commits)
+        if setting.mode not in ("all", "risky") or not all(isinstance(text, str) for text in texts):
             raise ValueError
-    except (KeyError, TypeError, ValueError) as error:
+        return replace(setting, since=float(setting.since), edition=int(setting.edition))
+    except (TypeError, ValueError) as error:
         raise damaged(_file(memory)) from error
-    return Setting(mode, since, record["head"], *texts)
 
 
 def write_setting(memory: Memory, setting: Setting) -> None:

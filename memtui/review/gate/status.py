@@ -1,58 +1,102 @@
-"""Whether the gate is on, and whether it would work."""
+"""Whether the gate is on, and whether it holds."""
 
 import os
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from memtui import wording
 from memtui.errors import MemtuiError
+from memtui.git.objects import Commit
 from memtui.memory.memory import Memory
-from memtui.review.gate import placing, redirecting
-from memtui.review.gate.script import HOOK, digest, is_gate, read_script
+from memtui.review.gate import placing, redirecting, rehearsal
+from memtui.review.gate.escapes import SYNCED, Escape, find_escapes
+from memtui.review.gate.script import HOOK, HOOKS, digest, is_gate, read_script
 from memtui.review.gate.setting import Setting, read_setting
+from memtui.review.gate.switching import bring_up_to_date
+
+LIMITS = (
+    "The gate cannot hold the agent's own commits, or reflections that run on a server or another machine. "
+    "Those appear under Applied."
+)
 
 
 class GateStatus(NamedTuple):
     mode: Literal["off", "all", "risky"] = "off"
+    """What the person asked for."""
     since: float | None = None
     trouble: str | None = None
-    """A sentence on why the gate may not do what `mode` says."""
-    head: str | None = None
-    """The commit that was checked out when it was turned on."""
+    """Why the gate does not do what `mode` says, and the cure."""
+    escapes: tuple[Escape, ...] = ()
+
+    @property
+    def holds(self) -> bool:
+        return self.mode != "off" and self.trouble is None
+
+    @property
+    def label(self) -> str:
+        return (
+            "not holding" if self.trouble else {"off": "off", "all": "on", "risky": "on, for risky changes"}[self.mode]
+        )
+
+    def escape_cause(self, commits: Sequence[Commit]) -> str | None:
+        """Why an applied item got past the gate, or None if the gate was not meant to hold it."""
+        ids = {commit.id for commit in commits}
+        return next((each.cause for each in self.escapes if each.commit.id in ids), None)
 
 
-def gate_status(memory: Memory) -> GateStatus:
+def gate_status(memory: Memory, rehearse: bool = False) -> GateStatus:
+    """Without a new rehearsal, which takes about a second, the last one's result counts."""
+    memory = memory.agents_own
+    bring_up_to_date(memory)
     try:
         setting = read_setting(memory)
     except MemtuiError as error:
-        return GateStatus(trouble=f"The gate holds nothing: {error}.")
+        return GateStatus(trouble=f"The gate is not holding: {error}.")
     if setting is None:
         return GateStatus(trouble=_stray_hook(memory))
-    fault = _fault(memory, setting)
-    trouble = fault and f"{fault} `memtui gate on{' --risky' * (setting.mode == 'risky')}` repairs it."
-    return GateStatus(setting.mode, setting.since, trouble, setting.head)
+    try:
+        escapes = tuple(find_escapes(memory, setting))
+        fault = _fault(memory, setting) or (rehearsal.rehearse if rehearse else rehearsal.last_failure)(memory)
+    except MemtuiError as error:
+        escapes, fault = (), f"It cannot be checked: {error}."
+    cure = f"`memtui gate on{' --risky' * (setting.mode == 'risky')}` repairs it."
+    causes = " ".join(filter(None, [fault, _got_past(escapes, with_cause=not fault)]))
+    return GateStatus(
+        setting.mode, setting.since, f"The gate is not holding. {causes} {cure}" if causes else None, escapes
+    )
+
+
+def _got_past(escapes: Sequence[Escape], with_cause: bool) -> str | None:
+    if not (local := [each for each in escapes if each.is_new and each.cause != SYNCED]):
+        return None
+    commit, more = local[0].commit, f", and {len(local) - 1:,} more" * (len(local) > 1)
+    return f"A reflection got past it ({commit.short_id}, {wording.ago(commit.time)}{more})." + (
+        f" {local[0].cause}" * with_cause
+    )
 
 
 def _stray_hook(memory: Memory) -> str | None:
     repo = memory.repo
     if any(is_gate(folder / HOOK) for folder in (repo.git_dir / "hooks", redirecting.own_folder(repo))):
-        return "A gate that was set up with another data folder, or for another copy, is still in this repository."
+        return (
+            "The gate is not holding. It was set up with another data folder, or for another copy of this repository. "
+            "`memtui gate on` repairs it, and `memtui gate off` removes it."
+        )
     return None
 
 
 def _fault(memory: Memory, setting: Setting) -> str | None:
-    hook = Path(setting.hook)
-    if not os.path.lexists(hook):
-        return "The gate's hook was removed."
-    if digest(read_script(hook)) != setting.digest:
-        return "The gate's hook was changed or replaced."
-    if not os.access(hook, os.X_OK):
-        return "The gate's hook is not executable."
+    hooks = [setting.folder / name for name in HOOKS]
+    if not all(map(os.path.lexists, hooks)):
+        return "Its hook was removed."
+    if digest(map(read_script, hooks)) != setting.digest:
+        return "Its hook was changed or replaced."
+    if not all(os.access(hook, os.X_OK) for hook in hooks):
+        return "Its hook is not executable."
     if setting.python != sys.executable and not (os.access(setting.python, os.X_OK) and Path(setting.package).is_dir()):
-        return "The gate's hook calls a memtui that is no longer installed."
-    try:
-        if (active := placing.active_hook(memory.repo)).resolve() != hook.resolve():
-            return f"The gate's hook is not run: git now takes its hooks from {active.parent}."
-    except MemtuiError as error:
-        return f"The gate's hook cannot be checked: {error}."
+        return "Its hook calls a memtui that is no longer installed."
+    if (active := placing.active_folder(memory.repo)).resolve() != setting.folder.resolve():
+        return f"Its hook is not run: git now takes its hooks from {active}."
     return None

@@ -15,7 +15,7 @@ from memtui.git.checkout import read_checkout
 from memtui.git.committing import HookRefused, create_commit
 from memtui.git.objects import Commit, Person
 from memtui.git.worktrees import set_branch, tree_on_disk, unstage_new_repositories
-from memtui.review.gate import gate_status
+from memtui.review.gate.status import gate_status
 from memtui.review.items import Item, State
 from memtui.review.risks import risks_between
 from memtui.review.runs import account

@@ -1,7 +1,6 @@
 """A run from start to end, and what can be done about one afterwards."""
 
 import math
-import os
 import re
 import secrets
 import subprocess
@@ -15,6 +14,7 @@ from memtui import cancel, wording
 from memtui.changes.desk import RUNNING_AS, Desk
 from memtui.errors import MemtuiError, UsageError
 from memtui.git import log
+from memtui.git.files import is_terminal
 from memtui.git.runner import own_environment
 from memtui.git.worktrees import add_worktree, remove_worktree, set_branch
 from memtui.memory.memory import Memory
@@ -108,7 +108,7 @@ def _work(desk: Desk, run: Run, heard: Heard) -> Ending:
     folder = runs.worktree(run) / desk.repo.location.prefix
     with ExitStack() as files:
         command, prompt = _filled_in(request, folder)
-        piped = None if request.prompt is None and not os.isatty(0) else subprocess.DEVNULL
+        piped = None if request.prompt is None and not is_terminal(0) else subprocess.DEVNULL
         if prompt is not None:
             write_private(runs.folder(run) / "prompt", prompt.encode(errors="replace"))
         stdin = piped if prompt is None else files.enter_context((runs.folder(run) / "prompt").open("rb"))

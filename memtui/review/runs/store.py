@@ -1,12 +1,12 @@
 """Each run's folder: its record, output and worktree. A run is alive while its memtui holds the folder's lock."""
 
-import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import asdict, replace
 from pathlib import Path
 
 from memtui.errors import MemtuiError, UsageError
+from memtui.git.files import remove_tree
 from memtui.git.objects import Person
 from memtui.memory.layouts import LAYOUTS
 from memtui.memory.memory import Memory
@@ -83,7 +83,7 @@ class Runs:
 
     def remove(self, run: Run) -> None:
         (self.folder(run) / "run.json").unlink(missing_ok=True)
-        shutil.rmtree(self.folder(run), ignore_errors=True)
+        remove_tree(self.folder(run), ignore_errors=True)
 
     @contextmanager
     def owning(self, run: Run, patience: float = 1) -> Iterator[None]:

@@ -26,7 +26,7 @@ def header_lines(session: Session, tabs: Mapping[str, str], current: str, width:
     left += agent.fit(min(agent.width, room)).add(arrow, "muted", link="switch_agent")
     lines = [(left + middle).against(right, width), *banner_lines(session, current, width)]
     if trouble := _trouble(session):
-        lines += Line(trouble, "warning").wrap(width, Line(" ! ", "bold warning"))[:2]
+        lines += Line(trouble, "warning").wrap(width, Line(" ! ", "bold warning"))[:3]
     return lines
 
 
@@ -64,8 +64,11 @@ def _repository(session: Session, roomy: bool, fetch_age: bool) -> Line:
         fetched = last_fetch(session.memory.repo)
         when = f"fetched {(wording.ago if roomy else wording.age)(fetched)}" if fetched else "never fetched"
         line.add(f" · {when}", "muted", link="sync")
-    if (reviews := session.reviews.current) and (gate := reviews.gate_mode) != "off":
-        line.add(" · gate on" if gate == "all" else " · gate: risky", "good")
+    if gate := session.reviews.current and session.reviews.current.gate:
+        if gate.holds:
+            line.add(" · gate on" if gate.mode == "all" else " · gate: risky", "good")
+        elif gate.trouble and roomy:
+            line.add(" · gate not holding", "bold warning")
     line.add(f" · {session.tracing.progress}" if session.tracing.progress else "", "muted")
     if session.memory.repo.location.is_bare:
         line.add(" · bare", "muted")
@@ -80,4 +83,5 @@ def _trouble(session: Session) -> str | None:
     if session.memory.repo.location.history == "none" and not session.trouble:
         key = display(session.app.key_of("track"))
         return f"This folder has no history, so it can only be read. {key} starts tracking it."
-    return session.trouble or session.unrecorded or (session.reviews.current.alarm if session.reviews.current else None)
+    alarm = session.reviews.current.alarm if session.reviews.current else None
+    return session.trouble or session.unrecorded or alarm or session.prompt_watch.warning

@@ -27,6 +27,7 @@ class HealthFeed:
         self.project: Path | None = None
         self.checked_project: Path | None = None
         """The project whose paths the report covers."""
+        self.gate_trouble: str | None = None
         self._outdated = self._is_complete = False
 
     @cached_property
@@ -83,7 +84,7 @@ class HealthFeed:
         self.checker.desk.scale = session.scale  # the vocabulary may have arrived since
         if self.report is None and self.is_wanted:
             yield self.checker.check_context(head), False
-        yield self.checker.check(head, session.checkout, project), True
+        yield self.checker.check(head, session.checkout, project, self.gate_trouble), True
 
     def _update(self, project: Path | None, result: tuple["Report", bool]) -> None:
         (self.report, self._is_complete), self.checked_project, self.error = result, project, None

@@ -10,9 +10,9 @@ from memtui.changes.staging import Staging
 from memtui.errors import MemtuiError, Nothing
 from memtui.history.comparison import FileChange, Step
 from memtui.memory.assembling import body
-from memtui.review import gate as the_gate
 from memtui.review.assessor import Assessor
 from memtui.review.deciding import apply_each, decide
+from memtui.review.gate.status import LIMITS, gate_status
 from memtui.review.gate.switching import turn_off, turn_on
 from memtui.review.items import State
 from memtui.review.verdicts import Verdict
@@ -156,7 +156,7 @@ class WholeFileEditor(Editor):
 
 async def gate(view: "ReviewView") -> None:
     session, desk = view.session, desk_of(view.session)
-    now = (await session.app.work(partial(the_gate.gate_status, session.memory))).mode
+    now = (await session.app.work(partial(gate_status, session.memory))).mode
     modes = {
         "all": "Hold every reflection until I approve it",
         "risky": "Hold only those with a warning, so that the agent keeps learning",
@@ -166,11 +166,13 @@ async def gate(view: "ReviewView") -> None:
     def draw(mode: str, _: int) -> Line:
         return Line(modes[mode]).add("  ● now" * (mode == now), "accent")
 
-    note = f"The gate keeps a reflection from the agent until you approve it.\n\n{the_gate.LIMITS}"
+    note = f"The gate keeps a reflection from the agent until you approve it.\n\n{LIMITS}"
     if mode := await session.app.ask(Choice("The gate", list(modes), draw, note)):
         switch = partial(turn_off, desk) if mode == "off" else partial(turn_on, desk, mode == "risky")
-        session.app.tell(await session.app.work(switch, WRITING))
-        session.reviews.refresh(at_once=True)
+        try:
+            session.app.tell(await session.app.work(switch, WRITING))
+        finally:
+            session.reviews.refresh(at_once=True)
 
 
 async def task(view: "ReviewView") -> None:

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from memtui.changes.desk import Desk
     from memtui.review.assessment import Assessment
     from memtui.review.assessor import Assessor
+    from memtui.review.gate.status import GateStatus
     from memtui.review.inbox import Inbox
     from memtui.review.items import Item
     from memtui.ui.session import Session
@@ -36,15 +37,15 @@ class Reviews(NamedTuple):
         return self.assessor.pins if self.assessor else frozenset()
 
     @property
-    def gate_mode(self) -> str:
-        return self.assessor.gate.mode if self.assessor else "off"
+    def gate(self) -> "GateStatus | None":
+        return self.assessor.gate if self.assessor else None
 
     @property
     def alarm(self) -> str | None:
         if lost := sum(item.lost for item in self.inbox.items):
             return f"{wording.count(lost, 'reviewed change')} vanished from the history. Review shows what was lost."
         causes = (each.escape for item in self.inbox.items if (each := self.assessments.get(key_of(item))))
-        return next(filter(None, causes), None) or (self.assessor.gate.trouble if self.assessor else None)
+        return (self.gate.trouble if self.gate else None) or next(filter(None, causes), None)
 
 
 class ReviewFeed:
@@ -55,7 +56,7 @@ class ReviewFeed:
         self.current: Reviews | None = None
         self.error: str | None = None
         self._known: set[ItemKey] | None = None
-        self._outdated = False
+        self._outdated = self._has_rehearsed = False
 
     def refresh(self, at_once: bool = False) -> None:
         """A reading under way ends first, unless it is known to be wrong."""
@@ -91,6 +92,7 @@ class ReviewFeed:
 
     def _read(self) -> Iterator[Reviews]:
         from memtui.git.refs import pack_names
+        from memtui.review.gate.status import gate_status
         from memtui.review.inbox import read_inbox
 
         desk = self._desk()
@@ -98,6 +100,9 @@ class ReviewFeed:
         reviews = yield from self._assess(desk, inbox)
         if inbox.head and inbox.record.packs != pack_names(desk.repo):
             reviews = yield from self._assess(desk, read_inbox(desk))
+        if reviews.assessor and reviews.assessor.gate.mode != "off" and not self._has_rehearsed:
+            reviews.assessor.gate = gate_status(desk.memory, rehearse=True)
+            self._has_rehearsed = True
         yield reviews._replace(is_final=True)
 
     def _assess(self, desk: "Desk", inbox: "Inbox") -> Generator[Reviews, None, Reviews]:
@@ -124,6 +129,9 @@ class ReviewFeed:
 
     def _update(self, reviews: Reviews) -> None:
         self.current, self.error = reviews, None
+        if reviews.gate and reviews.gate.trouble != self._session.health.gate_trouble:
+            self._session.health.gate_trouble = reviews.gate.trouble
+            self._session.health.refresh()
         if reviews.is_final:
             self._mention_new(reviews)
         self._session.announce(self)

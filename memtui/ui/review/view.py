@@ -118,7 +118,7 @@ class ReviewView(DiffKeys, View):
         rejected, gate, task = map(self.key_name, ("rejected", "gate", "task"))
         if self._shows_rejected:
             return f"You have rejected no proposal.\n{rejected}\tgo back to the inbox"
-        if feed.current.gate_mode == "off":
+        if not (feed.current.gate and feed.current.gate.holds):
             how = f"Reflections apply at once, then show here.\n{gate}\tmake them wait for you"
         else:
             how = "The gate is on: reflections that it holds will wait here."

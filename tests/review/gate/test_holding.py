@@ -1,19 +1,24 @@
-"""The gate's hook, run by real git. `test_gate_switching.py` has turning it on and off."""
+"""The gate's hooks, run by real git. `test_switching.py` has turning it on and off."""
 
+import os
+import random
 import shutil
 import subprocess
 import sys
-from dataclasses import replace
+import threading
+import time
 
 import pytest
 
-from memtui.changes.applying import recover_if_killed
 from memtui.git import log
-from memtui.review.gate import escape_cause, gate_status, holding, script
+from memtui.review.gate import script
 from memtui.review.gate.holding import hold_merge
+from memtui.review.gate.status import gate_status
+from memtui.review.gate.withdrawal import Withdrawal
 from memtui.state.records import locked
 from tests.git.writing import hook, killed_at
 from tests.repos import V1, Repo
+from tests.review.reflecting import rebase_onto_news
 
 BRANCH = "letta/reflection/20260101120000-0123abcd"
 REFLECTOR = "Reflection Subagent <agent-child@letta.com>"
@@ -37,11 +42,37 @@ def propose(repo, files=ORDINARY, branch=BRANCH, author=REFLECTOR):
 
 
 def merge(repo, branch=BRANCH, **env):
-    """As Letta ends a reflection. It must see a success, and no words of ours."""
+    """As Letta 0.34.12 ends a reflection. It must see a success, and no words of ours."""
     command = ["env", *(f"{key}={value}" for key, value in env.items()), "git", "merge", "-q", branch, "-m", "merge"]
     done = subprocess.run(command, cwd=repo.path, capture_output=True, timeout=30)
     assert (done.returncode, done.stdout, done.stderr) == (0, b"", b"")
     repo.git("branch", "-d", branch, check=False)
+
+
+def prepared(repo, branch=BRANCH):
+    """What Letta 0.34.98 fast-forwards to: the reflection, or a merge that it made in the reflection's worktree."""
+    tip, head = repo.git("rev-parse", branch), repo.head
+    if repo.memory.repo.contains(tip, head):
+        return tip
+    tree = repo.git("merge-tree", "--write-tree", head, tip)
+    return repo.git("commit-tree", "-p", head, "-p", tip, "-m", "merge(reflection): learn", tree)
+
+
+def land(repo, branch=BRANCH):
+    """As Letta 0.34.98 ends a reflection."""
+    repo.git("merge", "--ff-only", prepared(repo, branch))
+    repo.git("branch", "-D", branch)
+
+
+def hold(repo):
+    return hold_merge(repo.memory, "ORIG_HEAD")
+
+
+def until(condition):
+    deadline = time.monotonic() + 30
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
 
 
 def merge_unhooked(repo):
@@ -53,7 +84,7 @@ def merge_unhooked(repo):
 
 def cause(repo, commit):
     memory = repo.memory
-    return escape_cause(memory, gate_status(memory), [log.commit(memory.repo, commit)])
+    return gate_status(memory).escape_cause([log.commit(memory.repo, commit)])
 
 
 def waiting(repo):
@@ -65,18 +96,19 @@ def assert_at(repo, head):
     assert not [file for file in (repo.path / ".git").iterdir() if file.suffix == ".lock" or "MERGE_HEAD" in file.name]
 
 
+@pytest.mark.parametrize("finish", [merge, land])
 @pytest.mark.parametrize(("branch", "moved"), [(BRANCH, False), ("letta/memory-worker/20260101120000-0123abcd", True)])
-def test_a_merge_is_taken_back_and_waits_even_without_its_branch(gated, branch, moved):
+def test_a_merge_is_taken_back_and_waits_even_without_its_branch(gated, branch, moved, finish):
     propose(gated, branch=branch)
     head = gated.commit(MEANWHILE) if moved else gated.head
     hook(gated, "post-commit", "touch ../mirrored")
 
-    merge(gated, branch)
+    finish(gated, branch)
 
     assert_at(gated, head)
     assert not (gated.path.parent / "mirrored").exists()
     assert not gated.memory.write_marker.exists()
-    gated.git("branch", "-D", branch)
+    gated.git("branch", "-D", branch, check=False)
     gated.git("reflog", "expire", "--expire=now", "--all")
     gated.git("gc", "-q", "--prune=now")
     (item,) = waiting(gated)
@@ -86,24 +118,43 @@ def test_a_merge_is_taken_back_and_waits_even_without_its_branch(gated, branch, 
     assert cause(gated, gated.head) is None
 
 
-def test_other_merges_and_pulls_start_no_python(v1, tmp_path, monkeypatch):
-    python = tmp_path / "python"
-    python.write_text(f"#!/bin/sh\ntouch {tmp_path}/started\n")
-    python.chmod(0o755)
-    monkeypatch.setattr(sys, "executable", str(python))
-    v1.memtui("gate", "on")
-    (tmp_path / "started").unlink()
+@pytest.mark.parametrize("branch", ["dreams/7", None])
+def test_a_reflection_is_known_by_its_commit_whatever_became_of_its_branch(gated, branch):
+    head, tip = gated.head, propose(gated)
+    gated.git("branch", *(("-m", BRANCH, branch) if branch else ("-D", BRANCH)))
+    gated.git("merge", "--ff-only", tip)
+    assert_at(gated, head)
+    assert [item["id"] for item in waiting(gated)] == [tip]
 
-    tip = propose(v1, branch="mine")
-    merge(v1, "mine")
-    assert v1.head == tip
-    tip = propose(v1, MEANWHILE)
-    v1.git("pull", "--ff-only", ".", BRANCH)
-    assert v1.head == tip
-    propose(v1, RISKY, f"{BRANCH}0")
-    v1.git("merge", "--squash", f"{BRANCH}0")
 
-    assert not (tmp_path / "started").exists()
+def test_a_worker_is_known_by_its_branch_however_it_is_merged(gated):
+    head, branch = gated.head, "letta/memory-worker/1"
+    gated.git("switch", "-qc", branch)
+    gated.commit(ORDINARY)
+    gated.git("switch", "-q", "main")
+    gated.git("pull", "--no-rebase", "--no-ff", "--no-edit", ".", branch)
+    assert_at(gated, head)
+
+
+def test_a_persons_own_merge_is_left_alone_even_with_a_reflection_in_it(gated):
+    propose(gated)
+    gated.git("switch", "-qc", "mine", BRANCH)
+    tip = gated.commit(MEANWHILE, "Add to it", "Ana <ana@example.org>")
+    gated.git("switch", "-q", "main")
+    merge(gated, "mine")
+    assert_at(gated, tip)
+
+
+@pytest.mark.parametrize("named", [True, False])
+def test_a_sync_is_left_alone_and_is_no_fault_of_the_gate(gated, tmp_path, named):
+    gated.git("clone", "-q", "-c", "user.name=S", "-c", "user.email=s@example.org", ".", tmp_path / "server")
+    tip = Repo(tmp_path / "server").commit(ORDINARY, "feat(reflection): on the server 🔮", REFLECTOR)
+    gated.git("remote", "add", "origin", tmp_path / "server")
+    gated.git("fetch", "origin" if named else tmp_path / "server")
+    gated.git("merge", "--ff-only", tip)
+    assert_at(gated, tip)
+    assert "sync" in cause(gated, tip) and gate_status(gated.memory).holds
+    assert "1 reflection arrived by a sync" in gated.memtui("gate", "status").stdout
 
 
 def test_risky_holds_only_what_has_a_warning_whatever_the_environment(v1, tmp_path):
@@ -128,49 +179,146 @@ def test_risky_holds_what_it_cannot_judge(v1, configure):
     head, _ = v1.head, propose(v1)
     merge_unhooked(v1)
     configure("not toml")
-    assert hold_merge(v1.memory, BRANCH)
+    assert hold(v1)
     assert_at(v1, head)
+
+
+OWN = "- The agent's own.\n"
+
+
+def assert_held(repo, *own):
+    """The reflection is nowhere but in Review, and the agent's words are all there."""
+    assert FACT not in repo.git("grep", "-h", "", "HEAD") + "\n" and FACT not in repo.read("system/human.md")
+    assert FACT not in repo.git("grep", "-h", "--cached", "") + "\n"
+    assert all(repo.memory.repo.contains(repo.head, commit) for commit in own)
+    assert gate_status(repo.memory).holds
+    items = repo.json("review", "list")
+    assert [item["state"] for item in items if "learn" in item["reason"]] == ["pending"]
 
 
 @pytest.mark.parametrize("moved", [False, True])
 @pytest.mark.parametrize("late", [False, True])
-def test_a_commit_that_lands_at_the_same_moment_is_kept(gated, monkeypatch, moved, late):
-    tip, landed, rewind = propose(gated), [], holding.rewind
+@pytest.mark.parametrize("path", ["system/human.md", "reference/db.md"])
+def test_a_commit_that_lands_on_it_is_kept_and_the_reflection_is_taken_out(gated, monkeypatch, moved, late, path):
+    landed, run = [], Withdrawal.run
+    propose(gated)
     if moved:
         gated.commit(MEANWHILE)
     merge_unhooked(gated)
 
     def commit():
-        landed.append(gated.commit({"reference/new.md": "The agent's own.\n"}))
+        landed.append(gated.commit({path: gated.read(path) + OWN}))
 
     if late:
-        monkeypatch.setattr(holding, "rewind", lambda *args: (commit(), rewind(*args)))
+        monkeypatch.setattr(Withdrawal, "run", lambda *args: (commit(), run(*args)))
     else:
         commit()
+    assert hold(gated)
+    assert_held(gated, *landed)
+    assert_at(gated, gated.head)
+    gated.git("config", "--global", "user.name", "Ana")
+    gated.memtui("review", "approve", waiting(gated)[0]["id"])
+    assert FACT in gated.read("system/human.md") and OWN in gated.read(path)
 
-    assert not hold_merge(gated.memory, BRANCH)
 
-    assert_at(gated, landed[0])
-    assert "Another commit landed" in cause(gated, tip)
-    assert cause(gated, landed[0]) is None
-    assert not waiting(gated)
+def test_facts_that_the_agent_rewrote_at_that_moment_stay_and_the_gate_says_so(gated):
+    tip = propose(gated)
+    merge_unhooked(gated)
+    gated.commit({"system/human.md": gated.read("system/human.md").replace("woodworking", "woodworking a lot")})
+    hold(gated)
+    assert "woodworking a lot" in gated.read("system/human.md")
+    assert "rewrote" in cause(gated, tip) and not gate_status(gated.memory).holds
+
+
+@pytest.mark.parametrize("commits_it", [False, True])
+def test_a_merge_that_loses_the_branch_after_writing_its_files_leaves_nothing(v1, commits_it):
+    """git then runs no post-merge hook. Here the agent commits between the merge's two steps."""
+    tip = propose(v1)
+    tree = "$(git write-tree)" if commits_it else "HEAD^{tree}"
+    commit = f"git update-ref HEAD $(git commit-tree -p HEAD -m own {tree})"
+    hook(v1, "post-index-change", f'[ "$1" = 1 ] || exit 0\nrm "$0"; {commit}')
+    v1.memtui("gate", "on")
+    assert subprocess.run(["git", "merge", "--ff-only", tip], cwd=v1.path, capture_output=True).returncode
+    own = v1.head
+    v1.git("branch", "-D", BRANCH)
+    until(lambda: FACT not in v1.git("show", "HEAD:system/human.md") + "\n" and "human" not in v1.git("diff", "HEAD"))
+    with locked(v1.memory.state_folder / "gate", print):
+        assert_held(v1, own)
+
+
+def race(repo, number, chance):
+    """Land a reflection while the agent commits, and return what each wrote."""
+    branch, fact, own = f"{BRANCH}-{number}", f"- Reflected on topic {number}.\n", f"- Own note {number}.\n"
+    path, delay = chance.choice(["system/human.md", "reference/db.md"]), chance.choice([0.01, 0.6]) * chance.random()
+    repo.git("switch", "-qc", branch)
+    repo.commit({"system/human.md": repo.read("system/human.md") + fact}, f"feat(reflection): {number}", REFLECTOR)
+    repo.git("switch", "-q", "main")
+    if chance.random() < 0.5:
+        repo.commit({"reference/moved.md": f"Moved {number}.\n"})
+    command = chance.choice([("--ff-only", prepared(repo, branch)), (branch, "-m", "merge(reflection): learn")])
+    commits = []
+
+    def work():
+        time.sleep(delay)
+        while own not in repo.git("show", f"HEAD:{path}") + "\n":  # as a model tries again when git is locked
+            with (repo.path / path).open("a+") as file:
+                file.seek(0)
+                file.write("" if own in file.read() else own)
+            repo.git("add", "-A", check=False)
+            said = repo.git("commit", "-m", f"feat: own {number}", check=False)
+            commits.extend(said.partition("]")[0].split()[-1:] if said.startswith("[") else ())
+
+    agent = threading.Thread(target=work)
+    agent.start()
+    if subprocess.run(["git", "merge", *command], cwd=repo.path, capture_output=True).returncode:
+        repo.git("merge", "--abort", check=False)
+    repo.git("branch", "-D", branch)
+    agent.join()
+    until(lambda: fact not in repo.git("show", "HEAD:system/human.md") + "\n" + repo.read("system/human.md"))
+    with locked(repo.memory.state_folder / "gate", print):
+        assert own in repo.git("show", f"HEAD:{path}") + "\n"
+        assert all(repo.memory.repo.contains(repo.head, repo.git("rev-parse", commit)) for commit in commits)
+
+
+def test_no_reflection_stays_applied_in_races_with_the_agent(gated):
+    """`RACES=200` runs the long trial."""
+    chance = random.Random(1)
+    for number in range(int(os.environ.get("RACES", 8))):
+        race(gated, number, chance)
+    assert "Reflected" not in gated.git("show", "HEAD:system/human.md")
+    assert gate_status(gated.memory).trouble is None
 
 
 def test_the_agents_next_commit_does_not_adopt_a_held_proposal(gated):
     tip = propose(gated)
     gated.commit(MEANWHILE)
     merge_unhooked(gated)
-    assert hold_merge(gated.memory, BRANCH)
+    assert hold(gated)
     assert not gated.memory.repo.contains(gated.commit({"reference/new.md": "Own.\n"}), tip)
 
 
-def test_uncommitted_work_is_never_overwritten(gated):
-    tip = propose(gated)
+@pytest.mark.parametrize("staged", [False, True])
+def test_uncommitted_work_in_the_same_file_stays_and_the_reflection_goes(gated, staged):
+    head, _ = gated.head, propose(gated)
     merge_unhooked(gated)
-    gated.write({"system/human.md": "Being edited.\n"})
-    assert not hold_merge(gated.memory, BRANCH)
-    assert gated.read("system/human.md") == "Being edited.\n"
-    assert "uncommitted work in system/human.md" in cause(gated, tip)
+    gated.write({"system/human.md": gated.read("system/human.md") + OWN})
+    if staged:
+        gated.git("add", "-A")
+    assert hold(gated)
+    assert gated.head == head and gated.read("system/human.md") == V1["system/human.md"] + OWN
+    assert gated.git("status", "--porcelain") == ("M  " if staged else " M ") + "system/human.md"
+    assert_held(gated)
+
+
+def test_new_moved_and_removed_files_come_back_exactly(gated):
+    moved = {"reference/db.md": None, "system/db.md": V1["reference/db.md"], "system/persona.md": None}
+    propose(gated, {**moved, "mods/new/run.js": "run()\n", "picture.png": b"\x89PNG\0"})
+    tree = gated.git("rev-parse", "HEAD^{tree}")
+    merge_unhooked(gated)
+    gated.commit({})
+    assert hold(gated)
+    assert gated.git("rev-parse", "HEAD^{tree}") == tree
+    assert_at(gated, gated.head)
 
 
 def test_it_waits_neither_for_letta_nor_for_a_memtui_that_does(gated):
@@ -190,7 +338,8 @@ def test_a_merge_in_another_worktree_is_left_alone(gated, tmp_path):
 
 def test_everything_gets_through_once_memtui_is_gone(v1, tmp_path, monkeypatch):
     python = tmp_path / "python"
-    python.symlink_to(shutil.which("true"))
+    python.write_text(f'#!/bin/sh\nexec {sys.executable} "$@"\n')
+    python.chmod(0o755)
     with monkeypatch.context() as patch:
         patch.setattr(sys, "executable", str(python))
         v1.memtui("gate", "on")
@@ -198,45 +347,37 @@ def test_everything_gets_through_once_memtui_is_gone(v1, tmp_path, monkeypatch):
     tip = propose(v1)
     merge(v1)
     assert_at(v1, tip)
-    assert "no longer installed" in cause(v1, tip)
+    assert cause(v1, tip) and "no longer installed" in gate_status(v1.memory).trouble
 
 
-def test_a_hook_that_hangs_is_ended_and_its_locks_are_freed(v1, tmp_path, monkeypatch):
-    """It hangs here with git's locks taken: in the hook that `land` runs just before the swap."""
-    monkeypatch.setattr(script, "_HOLD_SECONDS", 1)
+def test_a_hook_that_hangs_is_ended_and_the_agent_goes_on(v1, monkeypatch):
     v1.memtui("gate", "on")
-    tip, gone = propose(v1), tmp_path / "gone"
-    hang = f'[ -n "$GIT_REFLOG_ACTION" ] || [ -z "$MEMTUI_TEST" ] || until [ -e {gone} ]; do sleep 0.05; done'
-    hook(v1, "reference-transaction", f"grep -q refs/heads/main || exit 0\n{hang}")
-    try:
-        merge(v1, MEMTUI_TEST="1")
-    finally:
-        gone.touch()
+    file = v1.path / ".git" / "hooks" / script.HOOK
+    file.write_text(file.read_text().replace("gate 17 ", "gate 1 ").replace("gate 8 ", "gate 1 "))
+    tip = propose(v1)
+    with locked(v1.memory.state_folder / "gate", print):
+        merge(v1)
     assert_at(v1, tip)
     assert cause(v1, tip)
 
 
-def test_a_kill_at_any_point_loses_nothing(gated, tmp_path):
+def test_after_a_kill_at_any_point_the_hooks_second_run_holds_it(gated, tmp_path):
     tip = propose(gated)
     before = gated.commit(MEANWHILE)
     merge_unhooked(gated)
-    merged, state = gated.head, gated.memory.state_folder
+    state = gated.memory.state_folder
     copies = {folder: shutil.copytree(folder, tmp_path / f"copy{n}") for n, folder in enumerate((gated.path, state))}
-    ends = set()
     for step in range(1, 1000, 6):
-        was_killed = killed_at(step, lambda: hold_merge(gated.memory, BRANCH))
-        (gated.path / ".git" / "MERGE_HEAD").unlink(missing_ok=True)  # as git does after the hook
-        recover_if_killed(gated.memory)
-        ends.add(end := gated.head)
-        assert_at(gated, end)
-        if end == before:
-            assert gated.git("for-each-ref", "--contains", tip, "refs/memtui")
+        was_killed = killed_at(step, lambda: hold(gated))
+        hold(gated)
+        assert_at(gated, before)
+        assert gated.git("for-each-ref", "--contains", tip, "refs/memtui")
         if not was_killed:
             break
         for folder, copy in copies.items():
             shutil.rmtree(folder)
             shutil.copytree(copy, folder)
-    assert ends == {before, merged} and end == before
+    assert step > 1
 
 
 def test_only_reflections_since_it_was_turned_on_count_as_escapes(v1):
@@ -247,7 +388,7 @@ def test_only_reflections_since_it_was_turned_on_count_as_escapes(v1):
     own = v1.commit(MEANWHILE)
     pulled = v1.commit(RISKY, "feat(reflection): on the server 🔮", REFLECTOR)
     assert cause(v1, earlier) is None and cause(v1, own) is None
-    assert "server" in cause(v1, pulled)
+    assert "did not see it" in cause(v1, pulled)
 
 
 def test_an_escape_is_listed_however_much_came_after_it(gated):
@@ -260,7 +401,18 @@ def test_what_was_let_through_is_known_after_a_rebase_and_a_stricter_gate(v1):
     v1.memtui("gate", "on", "--risky")
     tip = propose(v1)
     merge_unhooked(v1)
-    assert not hold_merge(v1.memory, BRANCH)
+    assert not hold(v1)
     v1.memtui("gate", "on")
-    memory = v1.memory
-    assert escape_cause(memory, gate_status(memory), [replace(log.commit(memory.repo, tip), id="1" * 40)]) is None
+    rebase_onto_news(v1)
+    assert v1.head != tip and gate_status(v1.memory).escapes == ()
+
+
+def test_a_reflection_that_got_past_means_not_holding_until_the_gate_is_turned_on_again(gated):
+    gated.git("cherry-pick", propose(gated))
+    status = gated.json("gate", "status")
+    assert (status["on"], status["mode"]) == (False, "all")
+    assert "got past" in status["trouble"] and "`memtui gate on`" in status["trouble"]
+    assert "not holding" in gated.memtui("status").stdout and "not holding" in gated.memtui("check", status=1).stdout
+    assert "only a person" in gated.memtui("gate", "on", env={"LETTA_AGENT_ID": "agent-x"}, status=1).stderr
+    assert "still in the memory" in gated.memtui("gate", "on").stdout
+    assert gated.json("gate", "status")["on"] and cause(gated, gated.head)

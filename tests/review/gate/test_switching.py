@@ -1,23 +1,21 @@
 """Turning the gate on and off, beside whatever hooks are there."""
 
+import hashlib
+import json
 import shutil
 import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 
-from memtui.review.gate import GateStatus, gate_status, switching
 from memtui.review.gate.setting import gate_folder
+from memtui.review.gate.status import GateStatus, gate_status
 from tests.git.writing import hook, state
 from tests.repos import V1, Repo, invoke
-from tests.review.gate.test_holding import MEANWHILE, assert_at, merge, propose
+from tests.review.gate.test_holding import MEANWHILE, assert_at, land, merge, propose
 
 AGENT_SHELL = {"LETTA_AGENT_ID": "agent-x"}
-
-
-@pytest.fixture(autouse=True)
-def no_trial_run(request, monkeypatch):
-    if "cannot_start" not in request.node.name:
-        monkeypatch.setattr(switching, "_check_python", lambda: None)
 
 
 def script(file, text):
@@ -103,7 +101,7 @@ def test_trouble_is_named_and_on_repairs_it(v1, damage, words):
     v1.memtui("gate", "on", "--risky")
     damage(v1, v1.path / ".git" / "hooks" / "post-merge")
     assert words in gate_status(v1.memory).trouble
-    assert words in v1.memtui("gate", "status").stderr
+    assert words in v1.memtui("gate", "status").stdout and not v1.json("gate", "status")["on"]
     assert v1.json("gate", "on", "--risky")["trouble"] is None
 
 
@@ -111,9 +109,64 @@ def test_off_spares_a_hook_that_replaced_the_gate(v1):
     hook(v1, "post-merge", "echo first")
     v1.memtui("gate", "on")
     hook(v1, "post-merge", "echo second")
-    assert "remove one" in v1.memtui("gate", "on", status=1).stderr
     assert "post-merge.before-memtui" in v1.memtui("gate", "off").stdout
     assert "second" in v1.read(".git/hooks/post-merge") and "first" in v1.read(".git/hooks/post-merge.before-memtui")
+
+
+def test_on_repairs_an_overwritten_gate_and_loses_neither_hook(v1, tmp_path):
+    hook(v1, "post-merge", "echo first")
+    v1.memtui("gate", "on")
+    hook(v1, "post-merge", f"touch {tmp_path}/second")
+    assert v1.json("gate", "on")["on"] and not (tmp_path / "second").exists()
+    head, _ = v1.head, propose(v1)
+    land(v1)
+    assert_at(v1, head)
+    assert (tmp_path / "second").exists() and "first" in v1.read(".git/hooks/post-merge.before-memtui.1")
+
+
+def test_a_gate_that_looks_right_but_fails_the_rehearsal_is_not_holding(v1, tmp_path, monkeypatch):
+    python = tmp_path / "python"
+    script(python, f'exec {sys.executable} "$@"')
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, "executable", str(python))
+        v1.memtui("gate", "on")
+    script(python, "echo 'No module named pygit2' >&2; exit 1")
+    before = v1.fingerprint()
+    status = v1.json("gate", "status")
+    assert not status["on"] and "rehearsal" in status["trouble"] and "No module named pygit2" in status["trouble"]
+    assert gate_status(v1.memory).trouble == status["trouble"] and v1.fingerprint() == before
+    assert v1.json("gate", "on")["on"]
+
+
+@pytest.fixture
+def released_gate(v1):
+    """The hook and the setting as format 1's memtui wrote them."""
+    file, folder = v1.path / ".git" / "hooks" / "post-merge", gate_folder(v1.memory)
+    text = (Path(__file__).parent / "format1" / "post-merge").read_text().replace("PYTHON", sys.executable)
+    file.write_text(text)
+    file.chmod(0o755)
+    folder.mkdir(parents=True)
+    setting = {"mode": "all", "since": 1.5e9, "head": v1.head, "hook": str(file), "version": 1}
+    setting |= {"digest": hashlib.sha256(text.encode()).hexdigest(), "python": sys.executable, "package": "/"}
+    (folder / "setting.json").write_text(json.dumps(setting))
+    return v1
+
+
+@pytest.mark.parametrize("first", [lambda repo: repo.memtui("ls"), lambda repo: (propose(repo), merge(repo))])
+def test_a_released_gate_is_brought_up_to_date_by_any_use(released_gate, first):
+    repo, head = released_gate, released_gate.head
+    first(repo)
+    propose(repo, MEANWHILE, "letta/reflection/2")
+    land(repo, "letta/reflection/2")
+    assert_at(repo, head)
+    status = repo.json("gate", "status")
+    assert status["on"] and status["since"].startswith("2017")
+
+
+def test_what_got_past_a_released_gate_is_told_after_the_upgrade(released_gate):
+    propose(released_gate)
+    land(released_gate)
+    assert "got past" in released_gate.json("gate", "status")["trouble"]
 
 
 def test_an_agent_may_tighten_the_gate_but_not_loosen_it(v1):
@@ -151,7 +204,7 @@ def test_a_newer_setting_is_refused_and_kept(v1):
 def test_it_refuses_where_a_hook_cannot_start_memtui(v1, monkeypatch):
     before = state(v1)
     monkeypatch.setattr("sys.executable", shutil.which("false"))
-    assert "could not start" in v1.memtui("gate", "on", status=1).stderr
+    assert "must be able to start" in v1.memtui("gate", "on", status=1).stderr
     assert state(v1) == before
 
 

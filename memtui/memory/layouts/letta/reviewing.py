@@ -52,6 +52,9 @@ class LettaReviewing(ReviewRules):
         rules = _ROOT_GUIDANCE if INDEX in snapshot.files else _SYSTEM_GUIDANCE
         return f"{rules} Leave read-only files, skills/ and mods/ as they are."
 
+    def landing_command(self, branch: str, tip: str) -> tuple[str, ...]:
+        return ("merge", "--ff-only", tip) if release_of(self._repo).lands_by_hash else ("merge", branch)
+
     def is_proposal_merge(self, commit: Commit) -> bool:
         return bool(_MERGE.match(commit.subject))
 

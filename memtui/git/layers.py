@@ -1,0 +1,93 @@
+"""Changes a checkout's files, index and branch one after the other, with git's own commands and only git's own locks.
+
+Each step compares before it swaps, and does nothing if somebody else came first. Whatever the agent does between two
+steps, and wherever they stop, no work is lost: at worst part of the change is left uncommitted.
+"""
+
+import os
+from collections.abc import Collection, Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from memtui.git.files import put_in_place
+from memtui.git.objects import Entry, Person
+from memtui.git.obstacles import read_entry
+from memtui.git.repository import Repository
+from memtui.git.runner import NO_HOOKS
+from memtui.git.staging import preserve
+
+
+def staged_entries(repo: Repository, paths: Collection[str]) -> dict[str, Entry | None]:
+    """What the index has at these paths."""
+    found: dict[str, Entry | None] = dict.fromkeys(paths)
+    for row in repo.git.run("ls-files", "--stage", "-z").text.split("\0"):
+        fields, _, path = row.partition("\t")
+        if path in found:
+            mode, blob, _ = fields.split()
+            found[path] = Entry(blob, int(mode, 8))
+    return found
+
+
+def swap_file(repo: Repository, path: str, old: bytes | None, new: bytes | None) -> bool:
+    """Replace a file that holds `old`. None is no file."""
+    file = repo.location.root / path
+    draft, backup = (repo.git_dir / f"memtui-{name}-{os.getpid()}" for name in ("draft", "backup"))
+    try:
+        if old is None:
+            file.parent.mkdir(parents=True, exist_ok=True)
+            with file.open("xb") as output:
+                output.write(new or b"")
+            return True
+        preserve(file, backup)
+        if _content(backup) != old:
+            return False
+        if new is None:
+            file.unlink()
+        else:
+            draft.write_bytes(new)
+            draft.chmod(backup.stat().st_mode)
+            put_in_place(draft, file)
+        # No lock stops the agent from writing to a file. If it did so just now, the backup has its words.
+        if _content(backup) != old:
+            put_in_place(backup, file)
+            return False
+        return True
+    except (FileExistsError, FileNotFoundError):
+        return False
+    finally:
+        for leftover in (draft, backup):
+            with suppress(OSError):
+                leftover.unlink()
+
+
+def swap_staged(repo: Repository, old_tree: str, new_tree: str, with_files: bool) -> bool:
+    """Where the two trees differ, go from one to the other in the index, and if asked on disk too."""
+
+    def read_tree() -> bool:
+        options = ("-m", "-u" if with_files else "-i", "--no-recurse-submodules")
+        return not repo.git.run("read-tree", *options, old_tree, new_tree, settings=NO_HOOKS, check=False).status
+
+    if old_tree == new_tree or read_tree():
+        return True
+    # git takes a file with another date for a changed one until it has looked again.
+    repo.git.run("update-index", "-q", "--ignore-submodules", "--refresh", settings=NO_HOOKS, check=False)
+    return read_tree()
+
+
+def swap_head(repo: Repository, old: str, new: str, reflog: str) -> bool:
+    return not repo.git.run("update-ref", "-m", reflog, "HEAD", new, old, settings=NO_HOOKS, check=False).status
+
+
+def write_commit(repo: Repository, tree: str, parent: str, message: str, author: Person, time: int) -> str:
+    """Unsigned and past every hook, since either could stall. The same arguments give the same commit."""
+    identity: Mapping[str, str] = {
+        f"GIT_{role}_{key}": value
+        for role in ("AUTHOR", "COMMITTER")
+        for key, value in (("NAME", author.name or "unknown"), ("EMAIL", author.email), ("DATE", f"@{time} +0000"))
+    }
+    text, encoding = message.encode(errors="replace"), ["i18n.commitEncoding=UTF-8"]
+    return repo.git.run("commit-tree", "-p", parent, tree, stdin=text, env=identity, settings=encoding).text
+
+
+def _content(file: Path) -> bytes | None:
+    return found[1] if (found := read_entry(file)) else None
