@@ -68,13 +68,13 @@ def status(as_json: bool) -> None:
         say(f"Since then, {wording.count(synced, 'reflection')} arrived by a sync.")
 
 
-@gate.command(hidden=True)
+@gate.command(hidden=True, context_settings={"allow_extra_args": True})
 @target_option
 @click.argument("folder", type=click.Path(path_type=Path))
-@click.argument("merged", default="HEAD")
 @click.option("--before", default="ORIG_HEAD")
-def hook(folder: Path, merged: str, before: str) -> None:
-    """Hold the reflection, if any, that the step from --before to MERGED brought."""
+@click.option("--failed")
+def hook(folder: Path, before: str, failed: str | None) -> None:
+    """Hold the reflection, if any, that a merge onto --before brought."""
     from memtui.memory.opening import open_memory
     from memtui.review.gate.holding import hold_merge
     from memtui.review.gate.script import HELD, REHEARSAL
@@ -83,9 +83,9 @@ def hook(folder: Path, merged: str, before: str) -> None:
         from memtui.review.gate.rehearsal import open_scratch
 
         memory = open_memory(Path(real), layout=given_layout())
-        is_held = hold_merge(open_scratch(folder, given_layout()), before, merged, memory)
+        is_held = hold_merge(open_scratch(folder, given_layout()), before, real=memory)
     else:
-        is_held = hold_merge(memory := open_memory(folder, layout=given_layout()), before, merged)
+        is_held = hold_merge(memory := open_memory(folder, layout=given_layout()), before, failed)
         from memtui.review.gate.switching import bring_up_to_date  # not sooner: until now, the merge could be seen
 
         bring_up_to_date(memory)

@@ -19,8 +19,6 @@ class Arrival(NamedTuple):
     """Its own, newest first."""
     before: str
     """Where the agent's branch stood."""
-    landed: str | None
-    """Where the merge put that branch. None if git wrote the files and then lost the branch to another commit."""
 
 
 def is_reflection(layout: Layout, commit: Commit) -> bool:
@@ -51,8 +49,7 @@ def find_arrival(repo: Repository, layout: Layout, before: str, merged: str) -> 
                 return None
             branch = gated.get(commit.id) or next((name for name, tip in local.items() if tip == commit.id), None)
             commits = tuple(log.walk(repo, commit.id, f"^{before}"))
-            landed = _landing(repo, before, commit.id)
-            return Arrival(None if branch == own else branch, commit.id, commits, before, landed)
+            return Arrival(None if branch == own else branch, commit.id, commits, before)
     return None
 
 
@@ -61,7 +58,7 @@ def _builds_on(repo: Repository, tip: str, reflection: str) -> bool:
     return repo.contains(tip, reflection) and reflection not in log.commit(repo, tip).parents[1:]
 
 
-def _landing(repo: Repository, before: str, tip: str) -> str | None:
-    """The first commit of the agent's branch that has `tip`. Those after it are the agent's own."""
-    mainline = repo.git.run("rev-list", "--first-parent", "--reverse", "HEAD", f"^{before}", "--").text.split()
-    return next((each for each in mainline if repo.contains(each, tip)), None)
+def landing_of(repo: Repository, arrival: Arrival) -> str:
+    """Where the merge put the agent's branch: its first commit that has the reflection. Later ones are the agent's."""
+    mainline = repo.git.run("rev-list", "--first-parent", "--reverse", "HEAD", f"^{arrival.before}", "--").text.split()
+    return next((each for each in mainline if repo.contains(each, arrival.tip)), arrival.tip)

@@ -10,14 +10,14 @@ from contextlib import suppress
 
 from memtui.errors import MemtuiError
 from memtui.git import layers, log
-from memtui.git.checkout import unfinished_operation
 from memtui.git.objects import Commit
 from memtui.git.repository import Repository
+from memtui.git.trees import write_tree
 from memtui.memory.memory import Memory
 from memtui.review.gate import passages
-from memtui.review.gate.arrival import Arrival, find_arrival
+from memtui.review.gate.arrival import Arrival, find_arrival, landing_of
 from memtui.review.gate.setting import gate_folder, read_setting
-from memtui.review.gate.withdrawal import Withdrawal
+from memtui.review.gate.withdrawal import GATE, Withdrawal
 from memtui.review.ledger import Ledger
 from memtui.state.records import StateError, locked
 
@@ -27,26 +27,29 @@ _REWRITTEN = "The agent rewrote some of its facts before the gate could take the
 _CAME_BACK = "The gate held it, but it was then brought in without a review."
 
 
-def hold_merge(memory: Memory, before: str, merged: str = "HEAD", real: Memory | None = None) -> bool:
-    """Whether the step from `before` to `merged` brought a reflection, which is now held.
+def hold_merge(memory: Memory, before: str, failed: str | None = None, real: Memory | None = None) -> bool:
+    """Whether a merge onto `before` brought a reflection, which is now held.
 
+    `failed` is what git was merging, if it wrote the files and then lost the branch to another commit.
     In a rehearsal `memory` is the scratch copy, and the setting, the rules and the lock are those of the `real` one.
     """
     repo, owner = memory.repo, real or memory
     if repo.git_dir != repo.common_dir or not (setting := read_setting(owner)):
         return False
     with locked(gate_folder(owner), lambda _: None):
-        if not (arrival := find_arrival(repo, owner.layout(), repo.resolve(before), repo.resolve(merged))):
+        before = repo.resolve(before)
+        if failed and repo.head() == before:
+            return False  # it stopped for another reason, such as a conflict, and is its maker's to finish
+        if not (arrival := find_arrival(repo, owner.layout(), before, repo.resolve(failed or "HEAD"))):
             return False
-        if arrival.landed is None:
-            return _clear_failed_merge(memory, arrival)
         _note(memory, arrival.commits, _CUT_SHORT)
-        _finish_merge(repo, arrival.tip)
-        if setting.mode == "risky" and _is_ordinary(memory, arrival.before, arrival.landed):
-            _note(memory, arrival.commits, passages.LET_THROUGH)
-            return False
         try:
-            _hold(memory, arrival, arrival.landed)
+            landed = _would_have_landed(memory, arrival) if failed else landing_of(repo, arrival)
+            _finish_merge(repo, arrival.tip)
+            if setting.mode == "risky" and not failed and _is_ordinary(memory, before, landed):
+                _note(memory, arrival.commits, passages.LET_THROUGH)
+                return False
+            _hold(memory, arrival, landed)
         except (MemtuiError, OSError) as error:
             _note(memory, arrival.commits, f"The gate could not take it back: {error}.")
             return False
@@ -66,7 +69,7 @@ def _hold(memory: Memory, arrival: Arrival, landed: str) -> None:
                 ledger.hold(copy, arrival.before, None)
 
     ledger.hold(arrival.tip, repo.merge_base(arrival.before, arrival.tip) or arrival.before, arrival.branch)
-    withdrawal = Withdrawal(memory, arrival.before, memory.snapshot(landed), f'Hold "{lead.subject}"')
+    withdrawal = Withdrawal(memory, arrival.before, landed, f'Hold "{lead.subject}"')
     withdrawal.run(hold_a_copy)
     head = repo.resolve("HEAD")
     own = [log.commit(repo, each) for each in withdrawal.commits if repo.contains(head, each)]
@@ -80,27 +83,20 @@ def _hold(memory: Memory, arrival: Arrival, landed: str) -> None:
         _note(memory, arrival.commits, passages.LET_THROUGH)
 
 
-def _clear_failed_merge(memory: Memory, arrival: Arrival) -> bool:
-    """git wrote the reflection's files and then failed. The agent's next commit would take them for its own."""
-    from memtui.changes.merging.conflicts import Conflicts
+def _would_have_landed(memory: Memory, arrival: Arrival) -> str:
+    """A commit with the files that the failed merge wrote. The agent's next commit would take them for its own."""
     from memtui.changes.merging.merge import merge_into
     from memtui.changes.staging import Staging
     from memtui.history.comparison import compare_commits
     from memtui.memory.measure import Scale
     from memtui.memory.tokens import Tokenizer
 
-    repo = memory.repo
-    if unfinished_operation(repo) or not (base := repo.merge_base(arrival.before, arrival.tip)):
-        return False
-    stage = Staging(memory, memory.snapshot(arrival.before), Scale(Tokenizer()), {})
-    try:
-        merge_into(stage, compare_commits(memory, base, arrival.tip))
-    except Conflicts:
-        return False
-    Ledger(memory).hold(arrival.tip, base, arrival.branch)
-    withdrawal = Withdrawal(memory, arrival.before, stage.now, f'Hold "{arrival.commits[0].subject}"')
-    withdrawal.run(lambda: None)
-    return True
+    repo, before = memory.repo, arrival.before
+    stage = Staging(memory, memory.snapshot(before), Scale(Tokenizer()), {})
+    merge_into(stage, compare_commits(memory, repo.merge_base(before, arrival.tip), arrival.tip))
+    entries = {path: new for path, (_, new) in stage.revision().paths.items()}
+    tree = write_tree(repo, before, entries, {blob: file.data or b"" for blob, file in stage.contents.items()})
+    return layers.write_commit(repo, tree, before, "A merge that failed\n", GATE, 1)
 
 
 def _finish_merge(repo: Repository, tip: str) -> None:

@@ -65,7 +65,7 @@ _BODIES = {
         (
             set -- $(git rev-parse ORIG_HEAD "${{GIT_REFLOG_ACTION#merge }}")
             while [ -e "$merging" ] && kill -0 $PPID; do sleep 0.05 || sleep 1; done
-            [ -e "$merging" ] && rm -f "$merging" && gate {first} --before "$1" "$2"
+            [ -e "$merging" ] && rm -f "$merging" && gate {first} --before "$1" --failed "$2"
         ) </dev/null >/dev/null 2>&1 &
     esac""",
 }

@@ -21,12 +21,10 @@ _SETTLING_SECONDS = 0.12
 class Withdrawal:
     """The reflection is the step from `before` to `after`. A run that is cut short can simply be repeated."""
 
-    def __init__(self, memory: Memory, before: str, after: Snapshot, subject: str) -> None:
+    def __init__(self, memory: Memory, before: str, after: str, subject: str) -> None:
         self._memory, self._repo, self._subject = memory, memory.repo, subject
-        self._before, self._after = memory.snapshot(before), after
-        self._changes = (
-            self._repo.differences(before, after.commit) if after.commit else differences_between(self._before, after)
-        )
+        self._before, self._after = memory.snapshot(before), memory.snapshot(after)
+        self._changes = self._repo.differences(before, after)
         self._free = {(path, old) for path, (old, _) in self._changes.items()}
         """The versions of files that are known to lack the reflection."""
         self._reached: str | None = None

@@ -230,20 +230,24 @@ def test_facts_that_the_agent_rewrote_at_that_moment_stay_and_the_gate_says_so(g
     assert "rewrote" in cause(gated, tip) and not gate_status(gated.memory).holds
 
 
+@pytest.mark.parametrize("moved", [False, True])
 @pytest.mark.parametrize("commits_it", [False, True])
-def test_a_merge_that_loses_the_branch_after_writing_its_files_leaves_nothing(v1, commits_it):
+def test_a_merge_that_loses_the_branch_after_writing_its_files_leaves_nothing(v1, commits_it, moved):
     """git then runs no post-merge hook. Here the agent commits between the merge's two steps."""
     tip = propose(v1)
+    if moved:
+        v1.commit(MEANWHILE)
     tree = "$(git write-tree)" if commits_it else "HEAD^{tree}"
     commit = f"git update-ref HEAD $(git commit-tree -p HEAD -m own {tree})"
     hook(v1, "post-index-change", f'[ "$1" = 1 ] || exit 0\nrm "$0"; {commit}')
     v1.memtui("gate", "on")
-    assert subprocess.run(["git", "merge", "--ff-only", tip], cwd=v1.path, capture_output=True).returncode
+    assert subprocess.run(["git", "merge", "--no-edit", tip], cwd=v1.path, capture_output=True).returncode
     own = v1.head
     v1.git("branch", "-D", BRANCH)
     until(lambda: FACT not in v1.git("show", "HEAD:system/human.md") + "\n" and "human" not in v1.git("diff", "HEAD"))
     with locked(v1.memory.state_folder / "gate", print):
         assert_held(v1, own)
+        assert_at(v1, v1.head)
 
 
 def race(repo, number, chance):
