@@ -1,10 +1,11 @@
 """What changed between two snapshots, file by file and fact by fact."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cache
+from itertools import zip_longest
 from typing import TYPE_CHECKING
 
 from memtui import cancel, wording
@@ -14,7 +15,7 @@ from memtui.git.repository import EntryPair
 from memtui.history.renames import find_renames
 from memtui.memory.document import Document, is_prose
 from memtui.memory.encoding import decode, line_end
-from memtui.memory.facts import Fact
+from memtui.memory.facts import Fact, Kind, heading_level
 from memtui.memory.layouts.base import Tier
 from memtui.memory.memory import Memory
 from memtui.memory.snapshot import MAX_TEXT_BYTES, Snapshot
@@ -43,6 +44,13 @@ class FactChange:
     old_path: str | None
     old: Fact | None
     new: Fact | None
+    changes_place: bool = False
+    """Whether it now stands under something else. It then counts as removed there and added here."""
+
+    @property
+    def is_shown(self) -> bool:
+        """A heading claims nothing, but other words in it give another meaning to all that is under it."""
+        return self.fact.is_claim or (self.change is Change.REWORDED and self.fact.kind is Kind.HEADING)
 
     @property
     def fact(self) -> Fact:
@@ -110,7 +118,7 @@ class Comparison:
 
     @property
     def facts(self) -> list[FactChange]:
-        return [change for file in self.files for change in file.fact_changes() if change.fact.is_claim]
+        return [change for file in self.files for change in file.fact_changes() if change.is_shown]
 
     def reversed(self) -> "Comparison":
         """The change that takes this one back, fact for fact."""
@@ -119,7 +127,9 @@ class Comparison:
         def back(change: FactChange) -> FactChange:
             kind = _OPPOSITES.get(change.change, change.change)
             old_path = change.path if change.new else None
-            return FactChange(kind, change.old_path or change.path, old_path, change.new, change.old)
+            return FactChange(
+                kind, change.old_path or change.path, old_path, change.new, change.old, change.changes_place
+            )
 
         files = (
             FileChange(
@@ -195,8 +205,12 @@ def compare(
             old, new, unknown = None, None, unknown + 1  # what cannot be read was not forgotten
         stretches.append(line_up(old_path or "", old.facts if old else (), path, new.facts if new else ()))
     find_partners(stretches)
+    places = _Places([(file.old_path or "", file.path, own) for file, own in zip(files, stretches, strict=True)])
     changes: dict[Loose, FactChange] = {}
-    finished = (replace(file, steps=tuple(_steps(own, changes))) for file, own in zip(files, stretches, strict=True))
+    finished = (
+        replace(file, steps=tuple(_steps(file, own, changes, places)))
+        for file, own in zip(files, stretches, strict=True)
+    )
     caveat = f"{wording.count(unknown, 'file')} could not be compared" if unknown else ""
     return Comparison(before, after, tuple(finished), len(differences) - len(renamed) - len(files), caveat)
 
@@ -211,23 +225,74 @@ def _is_unknown(snapshot: Snapshot, path: str | None) -> bool:
         return True
 
 
-def _steps(stretches: "list[Stretch]", changes: "dict[Loose, FactChange]") -> Iterator[Step]:
+def compare_documents(old: Document, new: Document) -> tuple[Step, ...]:
+    """Two versions of one file."""
+    from memtui.history.matching import find_partners, line_up
+
+    stretches = line_up("file", old.facts, "file", new.facts)
+    find_partners([stretches])
+    file = FileChange("file", "file", None, None)
+    return tuple(_steps(file, stretches, {}, _Places([("file", "file", stretches)])))
+
+
+class _Places:
+    """Tells whether a fact kept its place: the same words above it, or the same facts there in other words."""
+
+    def __init__(self, files: "Sequence[tuple[str, str, list[Stretch]]]") -> None:
+        self._files = {(old_path, path) for old_path, path, _ in files}
+        self._reworded = {
+            (gone.path, gone.fact.start): (gone.partner.path, gone.partner.fact.start)
+            for *_, stretches in files
+            for stretch in stretches
+            for gone in stretch.gone
+            if gone.partner
+        }
+
+    def differ(self, old_path: str, old: Fact, path: str, new: Fact) -> bool:
+        if old.place == new.place:
+            return False
+        if (old_path, path) not in self._files and _differ_by_a_title(old, new):
+            return False
+        return any(
+            was is None
+            or now is None
+            or (was.text != now.text and self._reworded.get((old_path, was.start)) != (path, now.start))
+            for was, now in zip_longest(old.ancestors, new.ancestors)
+        )
+
+
+def _differ_by_a_title(old: Fact, new: Fact) -> bool:
+    """As when a section becomes a file of its own, or a file becomes a section."""
+    shorter, longer = sorted((old, new), key=lambda fact: len(fact.place))
+    *_, title = longer.ancestors
+    is_title = title.kind is Kind.HEADING and heading_level(title.source) == 1
+    return is_title and bool(shorter.place) and longer.place[1:] == shorter.place
+
+
+def _steps(
+    file: FileChange, stretches: "list[Stretch]", changes: "dict[Loose, FactChange]", places: _Places
+) -> Iterator[Step]:
+    old_path = file.old_path or ""
     for stretch in stretches:
         for gone, come in stretch.pairs():
             old, new = gone or (come.partner if come else None), come or (gone.partner if gone else None)
             key = new or old
             assert key
             if key not in changes:
-                changes[key] = _fact_change(key.path, old, new)
+                changes[key] = _fact_change(key.path, old, new, places)
             yield Step(gone.fact if gone else None, come.fact if come else None, changes[key])
-        yield from (Step(*pair) for pair in stretch.kept)
+        for was, now in stretch.kept:
+            is_displaced = was.place != now.place and places.differ(old_path, was, file.path, now)
+            yield Step(
+                was, now, FactChange(Change.MOVED, file.path, old_path, was, now, True) if is_displaced else None
+            )
 
 
-def _fact_change(path: str, old: "Loose | None", new: "Loose | None") -> FactChange:
+def _fact_change(path: str, old: "Loose | None", new: "Loose | None", places: _Places) -> FactChange:
     if old and new:
         change = Change.MOVED if old.fact.text == new.fact.text else Change.REWORDED
-    else:
-        change = Change.ADDED if new else Change.REMOVED
+        return FactChange(change, path, old.path, old.fact, new.fact, places.differ(old.path, old.fact, path, new.fact))
+    change = Change.ADDED if new else Change.REMOVED
     return FactChange(change, path, old.path if old else None, old.fact if old else None, new.fact if new else None)
 
 

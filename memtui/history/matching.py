@@ -57,7 +57,10 @@ class Stretch:
 def line_up(old_path: str, old: Sequence[Fact], new_path: str, new: Sequence[Fact]) -> list[Stretch]:
     stretches = []
     old_done = new_done = 0
-    for old_start, new_start, length in common_runs([_key(fact) for fact in old], [_key(fact) for fact in new]):
+    # Words that have the same place on both sides line up with each other, and not with a twin elsewhere.
+    in_both = {fact.name for fact in old} & {fact.name for fact in new}
+    keys = ([(_key(fact), fact.name in in_both and fact.place) for fact in side] for side in (old, new))
+    for old_start, new_start, length in common_runs(*keys):
         gone = [Loose(old_path, fact) for fact in old[old_done:old_start]]
         come = [Loose(new_path, fact) for fact in new[new_done:new_start]]
         old_done, new_done = old_start + length, new_start + length
@@ -69,6 +72,7 @@ def find_partners(files: Sequence[Sequence[Stretch]]) -> None:
     """Give each loose fact its counterpart, if it has one: the same words first, then similar ones."""
     everywhere = [stretch for stretches in files for stretch in stretches]
     for stretches in files:
+        _pair_same(*_unpaired(stretches, claims_only=False), in_place=True)
         _pair_same(*_unpaired(stretches, claims_only=False))
     _pair_same(*_unpaired(everywhere, claims_only=True))
     for stretch in everywhere:
@@ -95,7 +99,7 @@ def _unpaired(stretches: Sequence[Stretch], claims_only: bool) -> tuple[list[Loo
     def wanted(loose: Loose) -> bool:
         if claims_only:
             return not loose.partner and loose.fact.is_claim
-        return not loose.partner and bool(loose.fact.text) and loose.fact.kind is not Kind.MARKUP
+        return not loose.partner and bool(loose.fact.text) and loose.fact.kind not in (Kind.MARKUP, Kind.TABLE_HEAD)
 
     return (
         [loose for stretch in stretches for loose in stretch.gone if wanted(loose)],
@@ -103,12 +107,14 @@ def _unpaired(stretches: Sequence[Stretch], claims_only: bool) -> tuple[list[Loo
     )
 
 
-def _pair_same(gone: list[Loose], come: list[Loose]) -> None:
+def _pair_same(gone: list[Loose], come: list[Loose], in_place: bool = False) -> None:
     waiting: defaultdict[Hashable, deque[Loose]] = defaultdict(deque)
     for loose in come:
-        waiting[_key(loose.fact)].append(loose)
+        waiting[_key(loose.fact), in_place and loose.fact.place].append(loose)
     for loose in gone:
-        if loose.fact.kind is not Kind.LINE and (same := waiting.get(_key(loose.fact))):
+        if loose.fact.kind is not Kind.LINE and (
+            same := waiting.get((_key(loose.fact), in_place and loose.fact.place))
+        ):
             _join(loose, same.popleft())
 
 

@@ -7,7 +7,7 @@ from itertools import takewhile
 from memtui.memory.document import Document
 from memtui.memory.encoding import line_end, with_accents_of, with_line_ends
 from memtui.memory.facts import IN_ITEM, ITEM, QUOTE, Fact, Kind
-from memtui.memory.sentences import split_sentences
+from memtui.memory.sentences import split_item, split_sentences
 
 _MARKER = re.compile(rf"{ITEM.pattern}|description:[ \t]*")
 
@@ -38,7 +38,7 @@ def parted(first: str, space: str, second: str, end: str) -> str:
     if with_line_ends(space).count("\n") > 1:
         return space
     for option in (space, end):
-        if next(split_sentences(first + option + second)).rstrip() == first:
+        if split_sentences(first + option + second)[0].rstrip() == first:
             return option
     return end * 2
 
@@ -46,7 +46,7 @@ def parted(first: str, space: str, second: str, end: str) -> str:
 def continues(first: str, space: str, sequel: str) -> bool:
     """Whether `sequel` is still a fact of its own when it follows `first` in one list item."""
     words = first[marker.end() :] if (marker := ITEM.match(first)) else first
-    *_, last = split_sentences(words + space + sequel, at_stops_only=True)
+    *_, last = split_item(words + space + sequel)
     return len(last) <= len(sequel)
 
 

@@ -1,10 +1,11 @@
 """A text file, read as memory."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 
 from memtui.memory.encoding import UTF8, Encoding, split_lines
-from memtui.memory.facts import Fact, line_facts, markdown_facts, normalise, with_items_split
+from memtui.memory.facts import Fact, line_facts, markdown_facts, normalise
 from memtui.memory.frontmatter import Frontmatter, read_frontmatter
 from memtui.memory.links import Link, find_links
 
@@ -33,8 +34,16 @@ class Document:
     def facts(self) -> tuple[Fact, ...]:
         if not self.is_prose:
             return line_facts(self.lines, self.encoding)
-        facts = markdown_facts(self.lines, self.frontmatter, self.encoding)
-        return tuple(with_items_split(facts, self.encoding)) if self.splits_items else facts
+        return markdown_facts(self.lines, self.frontmatter, self.encoding, self.splits_items)
+
+    def with_dependents(self, facts: Collection[Fact]) -> set[Fact]:
+        """These facts, and all that stands under them."""
+        found, starts = set(facts), {fact.start for fact in facts}
+        for fact in self.facts:
+            if fact.parent and fact.parent.start in starts:
+                found.add(fact)
+                starts.add(fact.start)
+        return found
 
     @cached_property
     def links(self) -> tuple[Link, ...]:

@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
 
 from memtui.memory.encoding import Encoding, in_form, with_line_ends
 from memtui.memory.frontmatter import Frontmatter
-from memtui.memory.sentences import split_sentences
+from memtui.memory.sentences import ends_with_colon, is_closed_off, split_item, split_sentences
 
 
 class Kind(StrEnum):
@@ -22,6 +22,7 @@ class Kind(StrEnum):
     COMMENT = "comment"
     # The kinds below claim nothing. They are shown and merged, but not counted.
     HEADING = "heading"
+    TABLE_HEAD = "table head"
     FIELD = "field"
     MARKUP = "markup"
     LINE = "line"
@@ -31,6 +32,10 @@ _CLAIMS = frozenset({Kind.DESCRIPTION, Kind.ITEM, Kind.SEQUEL, Kind.ROW, Kind.SE
 
 
 IN_ITEM = (Kind.ITEM, Kind.SEQUEL)
+
+
+Place = tuple[str, ...]
+"""The texts of all that a fact stands under, outermost first. Equal words in another place are another fact."""
 
 
 class SplitItem(NamedTuple):
@@ -46,7 +51,7 @@ class SplitItem(NamedTuple):
 class Fact:
     kind: Kind
     text: str
-    """Without list markers or line wrapping, in one Unicode form. With a path, this names the fact."""
+    """Without list markers or line wrapping, in one Unicode form. With a path and a place, this names the fact."""
     source: str
     """As written, with the white space that follows. A file's sources join to its text."""
     start: int
@@ -54,6 +59,21 @@ class Fact:
     """The span in the file's bytes. A file's spans cover it exactly."""
     line: int
     item: SplitItem | None = None
+    parent: "Fact | None" = field(default=None, compare=False, repr=False)
+    """What it stands directly under: a heading, a list's lead-in, a parent item or a table's head."""
+    place: Place = field(default=(), compare=False)
+
+    @property
+    def name(self) -> tuple[Place, str]:
+        return self.place, self.text
+
+    @property
+    def ancestors(self) -> Iterator["Fact"]:
+        """Innermost first."""
+        above = self.parent
+        while above:
+            yield above
+            above = above.parent
 
     @property
     def is_claim(self) -> bool:
@@ -67,54 +87,153 @@ RULE = re.compile(r" {0,3}([-*_=])(?:[ \t]*+\1){2,}+\s*$")
 TABLE_RULE = re.compile(r"(?=[^-]*-)(?=[^|]*\|)[\s|:-]++$")
 QUOTE = re.compile(r"^[ \t]*+(?:> ?)+", re.MULTILINE)
 
+_UNDERLINE = re.compile(r" {0,3}(?:={3,}|-{3,})\s*$")
+_WIDE = "\u3000-\u9fff\uff00-\uffef"
+_WRAP_IN_WIDE_TEXT = re.compile(rf"(?<=[{_WIDE}])(?:\r\n|\r|\n)[ \t]*+(?=[{_WIDE}])")
+_ANNOUNCES = re.compile(r"(?i)\b(?:following|follows|below|these)\b")
+_LONGEST_TITLE_WORDS, _DEEPEST = 6, 40
+
 _Piece = tuple[Kind, str, str]  # kind, source, the words in it
 
 
 def normalise(text: str) -> str:
-    return in_form("NFC", " ".join(text.split()))
+    if text.isascii():
+        return " ".join(text.split())
+    return in_form("NFC", " ".join(_WRAP_IN_WIDE_TEXT.sub("", text).split()))
 
 
-def markdown_facts(lines: Sequence[str], frontmatter: Frontmatter, encoding: Encoding) -> tuple[Fact, ...]:
-    return _numbered([*_header(lines, frontmatter), *_body(lines, frontmatter.end)], encoding)
+def heading_level(source: str) -> int:
+    return len(marks[1]) if (marks := HEADING.match(source)) else 1 if source.rstrip().endswith("=") else 2
 
 
-def with_items_split(facts: Sequence[Fact], encoding: Encoding) -> Iterator[Fact]:
-    for fact in facts:
-        marker = match[0] if fact.kind is Kind.ITEM and (match := ITEM.match(fact.source)) else ""
-        sentences = list(split_sentences(fact.source[len(marker) :], at_stops_only=True)) if marker else []
-        if len(sentences) < 2:
-            yield fact
-            continue
-        item, start, line = SplitItem(marker, fact.text, fact.line), fact.start, fact.line
-        end = fact.end - encoding.length(fact.source)  # after the byte order mark, if the item opens the file
-        for index, words in enumerate(sentences):
-            kind, source = (Kind.SEQUEL, words) if index else (Kind.ITEM, marker + words)
-            end += encoding.length(source)
-            yield Fact(kind, normalise(words), source, start, end, line, item)
-            start, line = end, line + with_line_ends(source).count("\n")
+def place_label(place: Place) -> str:
+    return " › ".join(place)
 
 
-def item_sentences(text: str) -> list[str]:
-    """The texts of the facts that a split item with this text holds."""
-    return [normalise(each) for each in split_sentences(text, at_stops_only=True)]
+def markdown_facts(
+    lines: Sequence[str], frontmatter: Frontmatter, encoding: Encoding, splits_items: bool
+) -> tuple[Fact, ...]:
+    facts = _Facts(encoding)
+    for piece in _header(lines, frontmatter):
+        facts.add(*piece)
+    _add_body(facts, list(_blocks(lines, frontmatter.end)), splits_items)
+    return facts.finished()
 
 
 def line_facts(lines: Sequence[str], encoding: Encoding) -> tuple[Fact, ...]:
     """For a script or a data file, each line stands alone."""
-    return _numbered([(Kind.LINE, line, line) for line in lines], encoding)
+    facts = _Facts(encoding)
+    for line in lines:
+        facts.add(Kind.LINE, line, line)
+    return facts.finished()
 
 
-def _numbered(pieces: list[_Piece], encoding: Encoding) -> tuple[Fact, ...]:
-    if not pieces and encoding.mark:
-        pieces = [(Kind.MARKUP, "", "")]
-    facts = []
-    start, end, line = 0, len(encoding.mark), 1
-    for kind, source, words in pieces:
-        end += encoding.length(source)
-        facts.append(Fact(kind, normalise(words), source, start, end, line))
-        start = end
-        line += (with_line_ends(source) if "\r" in source else source).count("\n")
-    return tuple(facts)
+class _Facts:
+    """Gives each fact its span, its line and its place."""
+
+    def __init__(self, encoding: Encoding) -> None:
+        self._encoding, self._facts = encoding, list[Fact]()
+        self._start, self._end, self.line = 0, len(encoding.mark), 1
+        self._parent: Fact | None = None
+        self._place: Place = ()
+
+    def add(
+        self, kind: Kind, source: str, words: str, parent: Fact | None = None, item: SplitItem | None = None
+    ) -> Fact:
+        if parent is not self._parent:  # neighbours share one tuple
+            self._parent, self._place = parent, (*parent.place, parent.text) if parent else ()
+        self._end += self._encoding.length(source)
+        fact = Fact(kind, normalise(words), source, self._start, self._end, self.line, item, parent, self._place)
+        self._facts.append(fact)
+        self._start = self._end
+        self.line += (with_line_ends(source) if "\r" in source else source).count("\n")
+        return fact
+
+    def finished(self) -> tuple[Fact, ...]:
+        if not self._facts and self._encoding.mark:
+            self.add(Kind.MARKUP, "", "")
+        return tuple(self._facts)
+
+
+def _add_body(facts: _Facts, blocks: Sequence[tuple[Kind, str]], splits_items: bool) -> None:
+    headings: list[tuple[int, Fact]] = []
+    # What is open under the heading, each with the indentation that a block needs to stand under it.
+    above: list[tuple[int, Fact]] = []
+    table: Fact | None = None
+    for index, (kind, source) in enumerate(blocks):
+        if kind is Kind.HEADING:
+            level, marks = heading_level(source), HEADING.match(source)
+            while headings and headings[-1][0] >= level:
+                headings.pop()
+            words = source[marks.end() :] if marks else source.splitlines()[0]
+            headings.append((level, facts.add(kind, source, words, headings[-1][1] if headings else None)))
+            above, table = [], None
+            continue
+        if kind is Kind.ROW and table:
+            facts.add(kind, source, source, table)
+            continue
+        indent = _indentation(source)
+        ends_lead_in = kind is Kind.MARKUP or (kind is Kind.SENTENCE and not QUOTE.match(source))
+        while above and (indent < above[-1][0] or (ends_lead_in and _is_lead_in_at(above[-1], indent))):
+            above.pop()
+        del above[_DEEPEST:]
+        parent, table = above[-1][1] if above else headings[-1][1] if headings else None, None
+        if kind is Kind.ITEM:
+            above.append((indent + 1, _add_item(facts, source, parent, splits_items)))
+        elif kind is Kind.SENTENCE:
+            following = blocks[index + 1][0] if index + 1 < len(blocks) else None
+            if lead_in := _add_paragraph(facts, source, parent, following):
+                above.append((indent, lead_in))
+        elif kind is Kind.TABLE_HEAD:
+            table = facts.add(kind, source, source.splitlines()[0], parent)
+        else:
+            facts.add(kind, source, source, parent)
+
+
+def _is_lead_in_at(entry: tuple[int, Fact], indent: int) -> bool:
+    return entry[1].kind is Kind.SENTENCE and indent <= entry[0]
+
+
+def _indentation(source: str) -> int:
+    if source[0] not in " \t":
+        return 0
+    return len(source[: len(source) - len(source.lstrip(" \t"))].expandtabs(4))
+
+
+def _add_item(facts: _Facts, source: str, parent: Fact | None, splits_items: bool) -> Fact:
+    """Returns the fact that the item's children stand under."""
+    marker = match[0] if (match := ITEM.match(source)) else ""
+    words = source[len(marker) :]
+    if not splits_items or len(sentences := split_item(words)) < 2:
+        return facts.add(Kind.ITEM, source, words, parent)
+    item = SplitItem(marker, normalise(words), facts.line)
+    first = facts.add(Kind.ITEM, marker + sentences[0], sentences[0], parent, item)
+    *_, last = (facts.add(Kind.SEQUEL, each, each, parent, item) for each in sentences[1:])
+    return last if ends_with_colon(last.text) else first
+
+
+def _add_paragraph(facts: _Facts, source: str, parent: Fact | None, following: Kind | None) -> Fact | None:
+    """Returns the sentence that leads in to the next block, if one does."""
+    sentences, lead_in, last = split_sentences(source), None, None
+    for sentence in sentences:
+        words = QUOTE.sub("", sentence) if ">" in sentence else sentence
+        is_lead_in = ends_with_colon(words.rstrip())  # the lines below it in this paragraph are its list
+        last = facts.add(Kind.SENTENCE, sentence, words, parent if is_lead_in else lead_in or parent)
+        lead_in = last if is_lead_in else lead_in
+    if last is None or last is lead_in:
+        return lead_in
+    if following not in (Kind.ITEM, Kind.TABLE_HEAD, Kind.CODE) or lead_in:
+        return None
+    is_bold = last.text.startswith(("**", "__")) and last.text.endswith(("**", "__"))
+    is_title = len(sentences) == 1 and (
+        is_bold or (not is_closed_off(last.text) and last.text.count(" ") < _LONGEST_TITLE_WORDS)
+    )
+    return last if is_title or _ANNOUNCES.search(last.text[-200:]) else None
+
+
+def item_sentences(text: str) -> list[str]:
+    """The texts of the facts that a split item with this text holds."""
+    return [normalise(each) for each in split_item(text)]
 
 
 def _header(lines: Sequence[str], frontmatter: Frontmatter) -> Iterator[_Piece]:
@@ -123,25 +242,21 @@ def _header(lines: Sequence[str], frontmatter: Frontmatter) -> Iterator[_Piece]:
     closing = frontmatter.end - 1
     opening = "".join(lines[: frontmatter.fields[0].lines.start if frontmatter.fields else closing])
     yield Kind.MARKUP, opening, opening
-    for field in frontmatter.fields:
-        source = "".join(lines[field.lines.start : field.lines.stop])
-        yield (Kind.DESCRIPTION, source, field.value) if field.key == "description" else (Kind.FIELD, source, source)
+    for each in frontmatter.fields:
+        source = "".join(lines[each.lines.start : each.lines.stop])
+        yield (Kind.DESCRIPTION, source, each.value) if each.key == "description" else (Kind.FIELD, source, source)
     yield Kind.MARKUP, "".join(lines[closing : _skip(lines, closing + 1, str.isspace)]), "---"
 
 
-def _body(lines: Sequence[str], start: int) -> Iterator[_Piece]:
+def _blocks(lines: Sequence[str], start: int) -> Iterator[tuple[Kind, str]]:
+    """A paragraph has the kind of its sentences."""
     index = _skip(lines, start, str.isspace)
     if index and not start:
-        yield Kind.MARKUP, "".join(lines[:index]), ""
+        yield Kind.MARKUP, "".join(lines[:index])
     while index < len(lines):
         kind, end = _block(lines, index)
         end = _skip(lines, end, str.isspace)
-        source = "".join(lines[index:end])
-        if kind is Kind.SENTENCE:
-            yield from ((kind, sentence, QUOTE.sub("", sentence)) for sentence in split_sentences(source))
-        else:
-            marker = ITEM.match(source) if kind is Kind.ITEM else HEADING.match(source)
-            yield kind, source, source[marker.end() :] if marker else source
+        yield kind, lines[index] if end == index + 1 else "".join(lines[index:end])
         index = end
 
 
@@ -158,10 +273,12 @@ def _block(lines: Sequence[str], index: int) -> tuple[Kind, int]:
     if RULE.match(line) or TABLE_RULE.match(line):
         return Kind.MARKUP, after
     if line.lstrip().startswith("|"):
-        is_header = after < len(lines) and TABLE_RULE.match(lines[after])
-        return Kind.MARKUP if is_header else Kind.ROW, after
+        is_head = after < len(lines) and TABLE_RULE.match(lines[after])
+        return (Kind.TABLE_HEAD, after + 1) if is_head else (Kind.ROW, after)
     if ITEM.match(line):
         return Kind.ITEM, _skip(lines, after, lambda each: _is_prose(each) and (each[0] in " \t" or each[0].islower()))
+    if after < len(lines) and _UNDERLINE.match(lines[after]) and not is_closed_off(line.rstrip()):
+        return Kind.HEADING, after + 1
     return Kind.SENTENCE, _skip(lines, after, _is_prose)
 
 

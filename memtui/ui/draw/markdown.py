@@ -10,7 +10,7 @@ from markdown_it.rules_inline import StateInline
 
 from memtui.memory.document import Document
 from memtui.memory.encoding import with_line_ends
-from memtui.memory.facts import HEADING, IN_ITEM, ITEM, QUOTE, RULE, TABLE_RULE, Fact, Kind
+from memtui.memory.facts import IN_ITEM, ITEM, QUOTE, RULE, Fact, Kind, heading_level
 from memtui.memory.links import WIKI_LINK, Link
 from memtui.ui.draw.line import Line, columns, rule
 from memtui.ui.draw.syntax import highlight, into_lines, lexer_for
@@ -37,7 +37,7 @@ def rendered_lines(document: Document, width: int, exists: Exists) -> Iterator[L
 
 
 def _in_table(fact: Fact) -> bool:
-    return fact.kind in (Kind.ROW, Kind.MARKUP) and "|" in fact.text
+    return fact.kind in (Kind.ROW, Kind.TABLE_HEAD)
 
 
 def _newlines_after(fact: Fact) -> int:
@@ -81,9 +81,10 @@ def _bullet(source: str, width: int) -> Line:
 
 def _block(fact: Fact, width: int, exists: Exists) -> Iterator[Line]:
     source = with_line_ends(fact.source).rstrip()
-    if fact.kind is Kind.HEADING and (heading := HEADING.match(source)):
-        *above, last = _inline(fact.text, "heading" if len(heading[1]) < 3 else "bold", fact, exists).wrap(width)
-        yield from (*above, rule(last, width) if len(heading[1]) == 1 and last.width < width else last)
+    if fact.kind is Kind.HEADING:
+        level = heading_level(source)
+        *above, last = _inline(fact.text, "heading" if level < 3 else "bold", fact, exists).wrap(width)
+        yield from (*above, rule(last, width) if level == 1 and last.width < width else last)
     elif fact.kind is Kind.CODE:
         opening, *code = source.split("\n")
         label = opening.strip(" \t`~")
@@ -107,15 +108,11 @@ def _tables(facts: Sequence[Fact], width: int, exists: Exists) -> Iterator[Line]
 
 
 def _table(facts: Sequence[Fact], width: int, exists: Exists) -> Iterator[Line]:
-    rows = [
-        []
-        if TABLE_RULE.match(fact.text)
-        else [
-            _inline(cell.strip(), "" if fact.is_claim else "bold", fact, exists)
-            for cell in _CELL_BORDER.split(fact.text.removeprefix("|").removesuffix("|"))
-        ]
-        for fact in facts
-    ]
+    rows: list[list[Line]] = []
+    for fact in facts:
+        texts = _CELL_BORDER.split(fact.text.removeprefix("|").removesuffix("|"))
+        rows.append([_inline(cell.strip(), "" if fact.is_claim else "bold", fact, exists) for cell in texts])
+        rows += [[]] * (fact.kind is Kind.TABLE_HEAD)
     count = max(map(len, rows))
     room = width - 2 * (count - 1)
     if not count or room < 6 * count:

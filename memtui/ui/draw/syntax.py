@@ -27,7 +27,7 @@ _INKS = {
     token.Generic.Strong: "bold",
     token.Generic.Emph: "italic",
 }
-_FACT_INKS = {Kind.MARKUP: "muted", Kind.COMMENT: "muted italic", Kind.CODE: "literal"}
+_FACT_INKS = {Kind.MARKUP: "muted", Kind.TABLE_HEAD: "muted", Kind.COMMENT: "muted italic", Kind.CODE: "literal"}
 _MAX_TEXT, _MAX_LINE = 300_000, 2_000
 
 
