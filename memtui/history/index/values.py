@@ -5,6 +5,7 @@ from typing import Literal
 
 from memtui.history.comparison import Change
 from memtui.history.words import Span
+from memtui.memory.facts import Place
 
 HitKind = Literal["name", "description", "fact", "message"]
 
@@ -34,6 +35,10 @@ class Event:
     old_text: str | None
     """Only for a rewording."""
     reason: str
+    place: Place = ()
+    """What it stands under afterwards, or stood under if it is removed."""
+    old_place: Place | None = None
+    """What it stood under before; None for an addition."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +48,8 @@ class Life:
     present: bool
     events: tuple[Event, ...]
     """Oldest first, and never empty."""
+    place: Place = ()
+    """What it stands under now, or last stood under. A heading may have been reworded since the last event."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,3 +64,4 @@ class Hit:
     """The commit that put a present fact there, or took a past one away. None if that is not known."""
     time: int
     """That commit's time, or 0."""
+    place: Place = ()
