@@ -1,4 +1,4 @@
-"""Merges one branch into another by facts, as a commit with one parent.
+"""Merges one branch into another, as a commit with one parent.
 
 git cannot tell from such a commit what was merged, so the operation log does. Undoing a merge takes that back too.
 """
@@ -34,9 +34,8 @@ def merge_branch(desk: Desk, stage: Staging, name: str) -> Intent:
     if not (differences := repo.differences(base, tip)):
         raise Nothing(f"the branch {name} has nothing new for {target}")
     moves = {new: old for each in source.log.read() for old, new in each.renames.items()}
-    merge_into(
-        stage, compare(desk.memory, desk.memory.snapshot(base), desk.memory.snapshot(tip), differences, origins=moves)
-    )
+    change = compare(desk.memory, desk.memory.snapshot(base), desk.memory.snapshot(tip), differences, origins=moves)
+    merge_into(stage, change, follows_moves=False)
     rewrite_links(stage, only_broken=True)
     trailers = ("Merged-Branch", name), ("Merged-Commit", tip)
     return Intent("merge", f"Merge {name} into {target}", trailers=trailers, details={"merged": tip, "branch": name})

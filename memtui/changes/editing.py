@@ -1,6 +1,7 @@
 """Edits and new files, through a draft that outlives a crash."""
 
 import posixpath
+from itertools import accumulate
 
 from memtui.changes import indexes
 from memtui.changes.desk import Desk
@@ -15,8 +16,8 @@ from memtui.git.landing import check_landable
 from memtui.git.objects import FILE
 from memtui.history.comparison import compare
 from memtui.history.words import common_runs
-from memtui.memory.assembling import with_fields
 from memtui.memory.document import Document
+from memtui.memory.edits import Edit, splice, with_fields
 from memtui.memory.encoding import UTF8, decode, line_end, split_lines, with_accents_of, with_line_ends
 from memtui.memory.snapshot import Snapshot, differences_between
 from memtui.state.drafts import Draft
@@ -32,7 +33,7 @@ def open_draft(desk: Desk, path: str, new: bool = False, description: str = "") 
         _check_free(stage, path)
         values = {"name": indexes.title_of(path), "description": description}
         fields = {key: values[key] for key in stage.rules.required_fields(path)}
-        text = with_fields(Document(""), fields) if fields else ""
+        text = with_fields(Document(""), fields).text if fields else ""
         return desk.drafts.start(path, stage.before.commit, None, text), False
     document = stage.document(path)
     if stage.is_read_only(path):
@@ -102,6 +103,17 @@ def in_form_of(original: str, edited: str) -> str:
     for old_start, new_start, length in common_runs([with_line_ends(line) for line in old], new):
         result[new_start : new_start + length] = old[old_start : old_start + length]
     return "".join(result)
+
+
+def changed_lines(document: Document, text: str) -> Edit:
+    """The way to `text`, which names the facts on the lines that differ."""
+    old, new = document.lines, split_lines(text)
+    starts, replacements, old_at, new_at = [0, *accumulate(map(len, old))], [], 0, 0
+    for old_start, new_start, length in common_runs(old, new):
+        if (old_start, new_start) != (old_at, new_at):
+            replacements.append((starts[old_at], starts[old_start], "".join(new[new_at:new_start])))
+        old_at, new_at = old_start + length, new_start + length
+    return splice(document, replacements)
 
 
 def _merge_file(stage: Staging, path: str, commit: str | None, old: DiskFile | None, new: DiskFile) -> None:

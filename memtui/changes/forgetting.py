@@ -9,9 +9,9 @@ from memtui.changes.plan import Intent
 from memtui.changes.staging import Staging
 from memtui.errors import MemtuiError, UsageError
 from memtui.history.filters import fold
-from memtui.memory.assembling import without_facts
 from memtui.memory.document import Document, is_prose
-from memtui.memory.facts import Fact, Kind, normalise
+from memtui.memory.facts import Fact, Kind, Place, normalise
+from memtui.memory.outline import without_facts
 
 
 @dataclass(frozen=True)
@@ -21,10 +21,13 @@ class FactName:
     path: str
     text: str
     occurrence: int = 0
+    place: Place | None = None
+    """If it is known, only the facts in this place count for `occurrence`."""
 
     @classmethod
     def of(cls, path: str, document: Document, fact: Fact) -> "FactName":
-        return cls(path, fact.text, sum(each.text == fact.text and each.start < fact.start for each in document.facts))
+        earlier = sum(each.name == fact.name and each.start < fact.start for each in document.facts)
+        return cls(path, fact.text, earlier, fact.place)
 
 
 def forget_files(stage: Staging, paths: Sequence[str]) -> Intent:
@@ -35,14 +38,19 @@ def forget_files(stage: Staging, paths: Sequence[str]) -> Intent:
 
 
 def forget_facts(stage: Staging, names: Sequence[FactName]) -> Intent:
+    count = 0
     for path in dict.fromkeys(name.path for name in names):
         document = stage.document(path)
-        doomed = {_find(document, name) for name in names if name.path == path}
-        stage.put_text(path, without_facts(document, doomed))
+        named = {_find(document, name) for name in names if name.path == path}
+        gone = stage.edit(path, without_facts(document, document.with_dependents(named))).gone
+        if below := [fact for fact in gone if fact not in named]:
+            lines = f"line {below[0].line}" + f" to line {below[-1].line}" * (below[0].line != below[-1].line)
+            facts = wording.count(len(below), "fact")
+            stage.warnings.append(f"This also forgets what stands under it: {facts}, at {lines} of {path}.")
+        count += len(gone)
     # The title goes into the commit message, where a forgotten secret must not stay on show.
-    return Intent(
-        "forget", f"Forget {wording.count(len(names), 'fact')} in {wording.some([name.path for name in names])}"
-    )
+    what = wording.count(count, "fact") if count else "a heading or a field"
+    return Intent("forget", f"Forget {what} in {wording.some([name.path for name in names])}")
 
 
 def facts_matching(stage: Staging, text: str, paths: Sequence[str]) -> list[FactName]:
@@ -59,7 +67,7 @@ def facts_matching(stage: Staging, text: str, paths: Sequence[str]) -> list[Fact
 
 
 def _find(document: Document, name: FactName) -> Fact:
-    same = [fact for fact in document.facts if fact.text == name.text]
+    same = [fact for fact in document.facts if fact.text == name.text and name.place in (None, fact.place)]
     if name.occurrence >= len(same):
         raise MemtuiError(f"that fact is no longer in {name.path}")
     if same[name.occurrence].kind is Kind.MARKUP:

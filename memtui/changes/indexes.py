@@ -8,11 +8,12 @@ from memtui import wording
 from memtui.changes.linking import with_targets
 from memtui.changes.staging import Staging
 from memtui.history.comparison import Comparison
-from memtui.memory.assembling import body, with_items, without_facts
 from memtui.memory.document import Document
+from memtui.memory.edits import with_items
 from memtui.memory.facts import Fact, Kind
 from memtui.memory.layouts.base import Tier
 from memtui.memory.links import find_links, link_text, resolve_link, retarget
+from memtui.memory.outline import body, gap, without_facts
 
 
 def is_index(stage: Staging, path: str) -> bool:
@@ -56,7 +57,7 @@ def list_files(stage: Staging, paths: Iterable[str], entries: dict[str, tuple[st
         resolve = stage.resolver()
         linked = {resolve(link, index) for link in stage.links(index)}
         items = {
-            path: carried(stage, *entries[path], index) if path in entries else _new_entry(stage, path, index)
+            path: carried(stage, *entries[path], index).lstrip() if path in entries else _new_entry(stage, path, index)
             for path in listed
             if path not in linked
         }
@@ -67,12 +68,14 @@ def list_files(stage: Staging, paths: Iterable[str], entries: dict[str, tuple[st
 def _add_entries(stage: Staging, index: str, items: dict[str, str], essential: Collection[str]) -> None:
     """A large folder cannot be listed in full. Then only the entries that somebody wrote are added."""
     document = stage.document(index)
-    text = with_items(document, list(items.values()))
+    edit = with_items(document, list(items.values()))
     written = [item for path, item in items.items() if path in essential]
-    if len(written) < len(items) and not stage.would_fit(index, text):
-        text = with_items(document, written) if written else document.text
+    if len(written) < len(items) and not stage.would_fit(index, edit.text):
         stage.warnings.append(f"{index} has no room to list {wording.count(len(items) - len(written), 'file')}.")
-    stage.put_text(index, text)
+        if not written:
+            return
+        edit = with_items(document, written)
+    stage.edit(index, edit)
 
 
 def unlist(stage: Staging, paths: Collection[str]) -> None:
@@ -92,7 +95,15 @@ def carried(stage: Staging, source: str, fact: Fact, destination: str) -> str:
     """A fact of `source`, with its links as they must be written in `destination`."""
     targets = ((link, resolve_link(link, source, stage.files)) for link in find_links([fact]))
     edits = [(link, retarget(link, source, target, destination, target)) for link, target in targets if target]
-    return with_targets(body(fact), edits).lstrip()
+    return with_targets(Document(body(fact)), edits).text
+
+
+def carried_block(stage: Staging, source: str, facts: Collection[Fact], destination: str) -> str:
+    """Facts of `source` with all that they stand under, as text for `destination`."""
+    document = stage.document(source)
+    kept = {each for fact in facts for each in (fact, *fact.ancestors)}
+    block = without_facts(document, set(document.facts) - kept).result
+    return "".join(carried(stage, source, fact, destination) + gap(fact) for fact in block.facts)
 
 
 def title_of(path: str) -> str:
@@ -101,18 +112,19 @@ def title_of(path: str) -> str:
 
 
 def _take(stage: Staging, index: str, paths: Collection[str]) -> dict[str, tuple[str, Fact]]:
-    """Remove the items that lead to one of `paths` and nowhere else."""
+    """Remove the items that lead to one of `paths` and nowhere else, and have nothing under them."""
     document = stage.now.find_document(index)
     if document is None or stage.is_read_only(index):
         return {}
     taken, resolve = {}, stage.resolver()
+    parents = {fact.parent.start for fact in document.facts if fact.parent}
     for fact in document.facts:
         targets = {resolve(link, index) for link in find_links([fact])}
-        is_whole_item = fact.kind is Kind.ITEM and not fact.item
+        is_whole_item = fact.kind is Kind.ITEM and not fact.item and fact.start not in parents
         if is_whole_item and len(targets) == 1 and (target := targets.pop()) and target in paths:
             taken[fact] = target
     if taken:
-        stage.put_text(index, without_facts(document, taken))
+        stage.edit(index, without_facts(document, taken))
     return {target: (index, fact) for fact, target in taken.items()}
 
 

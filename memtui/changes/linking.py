@@ -5,6 +5,8 @@ from collections.abc import Collection, Mapping
 
 from memtui import cancel, wording
 from memtui.changes.staging import Staging
+from memtui.memory.document import Document
+from memtui.memory.edits import Edit, splice
 from memtui.memory.links import Link, resolve_link, retarget
 
 
@@ -37,20 +39,19 @@ def rewrite_links(
         if edits and stage.is_read_only(path):
             locked.append(path)
         elif edits:
-            stage.put_text(path, with_targets(stage.document(path).text, edits))
+            stage.edit(path, with_targets(stage.document(path), edits))
     if locked:
         stage.warnings.append(f"Links in {wording.some(locked)} stay as they are: read-only.")
 
 
-def with_targets(text: str, edits: list[tuple[Link, str]]) -> str:
-    parts, done = [], 0
+def with_targets(document: Document, edits: list[tuple[Link, str]]) -> Edit:
+    replacements = []
     for link, written in edits:
-        lead = text[done : link.start]
-        if lead.endswith(labelled := f"[{link.target}]("):  # a label that repeats the path follows it
-            lead = f"{lead.removesuffix(labelled)}[{written}]("
-        parts += [lead, written]
-        done = link.start + len(link.target)
-    return "".join([*parts, text[done:]])
+        start, end = link.start, link.start + len(link.target)
+        if document.text.endswith(label := f"[{link.target}](", 0, start):  # a label that repeats the path follows it
+            start, written = start - len(label), f"[{written}]({written}"
+        replacements.append((start, end, written))
+    return splice(document, replacements)
 
 
 def broken_links(stage: Staging, changed: Collection[str]) -> list[str]:

@@ -13,7 +13,7 @@ from memtui.changes.reverting import take_back
 from memtui.changes.staging import Staging
 from memtui.errors import MemtuiError
 from memtui.git import log
-from memtui.memory.assembling import with_fields, with_items
+from memtui.memory.edits import with_block, with_fields
 from memtui.memory.layouts.base import Tier
 from memtui.state.operations import Operation, OperationLog
 
@@ -77,10 +77,11 @@ def unpack(stage: Staging, folder: str, descriptions: Mapping[str, str] | None =
     _move(stage, moves, descriptions or {})
     if has_index and index in stage.files and (above := indexes.index_above(stage, index)) in stage.files and above:
         # Whatever else the folder's index said goes to the one above.
-        notes = [indexes.carried(stage, index, fact, above) for fact in stage.document(index).facts if fact.is_claim]
+        notes = [fact for fact in stage.document(index).facts if fact.is_claim]
+        block = indexes.carried_block(stage, index, notes, above)
         indexes.unlist(stage, [index])
         if notes:
-            stage.put_text(above, with_items(stage.document(above), notes))
+            stage.edit(above, with_block(stage.document(above), block))
         rewrite_links(stage, {index: above}, only_broken=True)
     return Intent("unpack", f"Unpack {folder}/ into {f'{parent}/' if parent else 'the top level'}")
 
@@ -183,4 +184,4 @@ def complete_frontmatter(
     if "description" in missing and not (description or "").strip():
         raise DescriptionNeeded(known_as)
     values = {"name": indexes.title_of(path), "description": description or ""}
-    stage.put_text(path, with_fields(document, {key: values[key] for key in missing}))
+    stage.edit(path, with_fields(document, {key: values[key] for key in missing}))

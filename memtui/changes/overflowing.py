@@ -5,11 +5,11 @@ from memtui.changes import indexes
 from memtui.changes.plan import Intent
 from memtui.changes.staging import Staging
 from memtui.errors import MemtuiError
-from memtui.memory.assembling import gap, without_facts
-from memtui.memory.document import Document
-from memtui.memory.encoding import line_end, with_line_ends
+from memtui.memory.edits import with_block
+from memtui.memory.encoding import line_end
 from memtui.memory.facts import Fact
 from memtui.memory.links import link_text
+from memtui.memory.outline import without_facts
 
 _MAX_ROUNDS = 50
 
@@ -24,8 +24,11 @@ def move_overflow(stage: Staging, path: str) -> Intent:
     old_pointers = {fact for fact in body if fact.text == pointer[2:]}
     moving = set(cut.facts(document)).intersection(body)
     for attempt in range(_MAX_ROUNDS):
-        stage.put_text(path, _joined(without_facts(document, moving | old_pointers), pointer, document))
-        if path not in stage.layout.prompt(stage.now).cuts:
+        moving = document.with_dependents(moving)
+        trial = stage.fork()
+        trial.edit(path, without_facts(document, moving | old_pointers))
+        trial.edit(path, with_block(trial.document(path), pointer))
+        if path not in stage.layout.prompt(trial.now).cuts:
             break
         # The link needs room too. It comes from just before the cut, in growing steps.
         first = min((fact.start for fact in moving), default=document.facts[-1].end)
@@ -33,21 +36,14 @@ def move_overflow(stage: Staging, path: str) -> Intent:
         moving.update((earlier or [fact for fact in body if fact not in moving])[-(2 ** (attempt // 4)) :])
     else:
         raise MemtuiError(f"the limit leaves no room for {path}, however short; shorten the files before it")
-    moved = [fact for fact in body if fact in moving - old_pointers]
-    text = "".join(indexes.carried(stage, path, fact, target) + gap(fact) for fact in moved)
-    if target in stage.files:
-        stage.put_text(target, _joined(stage.document(target).text, text, stage.document(target)))
-    else:
-        stage.put_text(target, _joined(f"# More of {path}", text, document))
+
+    moved = [fact for fact in body if fact in moving and fact not in old_pointers]
+    block = indexes.carried_block(stage, path, moved, target)
+    stage.adopt(trial)
+    if target not in stage.files:
+        stage.put_text(target, f"# More of {path}{line_end(document.text)}")
+    stage.edit(target, with_block(stage.document(target), block))
     return Intent("edit", f"Move {_count(moved)} that did not fit from {path} to {target}")
-
-
-def _joined(text: str, addition: str, like: Document) -> str:
-    """In the other's line ends, and with a final one if that has it. A list goes on without a blank line."""
-    end, start = line_end(like.text), text.rstrip()
-    is_one_list = addition.startswith("- ") and start.rpartition("\n")[2].startswith("- ")
-    space = end * (1 if is_one_list else 2) if start else ""
-    return start + space + with_line_ends(addition.rstrip(), end) + end * like.text.endswith(("\n", "\r"))
 
 
 def _count(facts: list[Fact]) -> str:

@@ -13,6 +13,7 @@ from memtui import cancel, wording
 from memtui.changes.plan import Intent
 from memtui.changes.staging import Staging
 from memtui.errors import MemtuiError, UsageError
+from memtui.memory.edits import splice
 from memtui.memory.encoding import line_end, with_accents_of, with_line_ends
 from memtui.memory.snapshot import Snapshot
 
@@ -79,12 +80,9 @@ def replace_text(
         if stage.is_read_only(path):
             locked.append(path)
             continue
-        text, parts, done = stage.document(path).text, [], 0
-        for match in group:
-            parts += [text[done : match.start], match.new]
-            done = match.start + len(match.old)
-            replaced += 1
-        stage.put_text(path, "".join([*parts, text[done:]]))
+        replacements = [(match.start, match.start + len(match.old), match.new) for match in group]
+        stage.edit(path, splice(stage.document(path), replacements))
+        replaced += len(replacements)
     if locked and not replaced:
         raise MemtuiError(f"the only matches are in read-only files: {wording.some(locked)}")
     if locked:

@@ -7,6 +7,7 @@ from memtui.errors import MemtuiError, UsageError
 from memtui.git.checkout import DiskFile
 from memtui.git.objects import FILE, Entry, blob_id
 from memtui.memory.document import Document, is_prose
+from memtui.memory.edits import Checked, Edit, StrayChange, check
 from memtui.memory.encoding import UTF8
 from memtui.memory.layouts.writing import Revision
 from memtui.memory.links import Link, Resolver
@@ -16,6 +17,8 @@ from memtui.memory.snapshot import Snapshot, differences_between
 
 if TYPE_CHECKING:
     from memtui.changes.merging.conflicts import Answers
+
+_DOCUMENTS_KEPT = 4
 
 
 class Staging:
@@ -31,6 +34,7 @@ class Staging:
         """For a file that moved, its old path by its new one."""
         self.warnings: list[str] = []
         self._scale = scale
+        self._documents: dict[str, tuple[Entry, Document]] = {}
         self._links: dict[Entry, tuple[Link, ...]] = {}
         self._file_rules = self.layout.file_rules(before)
 
@@ -62,10 +66,23 @@ class Staging:
         self.contents[entry.id] = DiskFile(mode, len(data), data)
 
     def put_text(self, path: str, text: str) -> None:
-        """Write in the encoding that the file has."""
+        """Write a text that is given whole, by a person or another version, in the encoding that the file has."""
         document = self.now.find_document(path)
         encoding = document.encoding if document else UTF8
         self.put(path, encoding.encode_for(path, text))
+
+    def edit(self, path: str, edit: Edit) -> Checked:
+        """Every change that memtui works out within a file goes through here, and through its check."""
+        document = self.document(path)
+        if edit.text == document.text:
+            return Checked([], [])
+        try:
+            checked = check(document, edit) if document.is_prose else Checked([], [])
+        except StrayChange as error:
+            raise MemtuiError(f"{path}: {error}") from error
+        self.put(path, document.encoding.encode_for(path, edit.text))
+        self._documents[path] = self.files[path], edit.result
+        return checked
 
     def copy_from(self, snapshot: Snapshot, source: str, path: str) -> None:
         entry = self.files[path] = snapshot.files[source]
@@ -86,7 +103,11 @@ class Staging:
     def document(self, path: str) -> Document:
         self.select([path])
         try:
-            return self.now.document(path)
+            if (known := self._documents.get(path)) is None or known[0] != self.files[path]:
+                known = self._documents[path] = self.files[path], self.now.document(path)
+            if len(self._documents) > _DOCUMENTS_KEPT:
+                del self._documents[next(iter(self._documents))]
+            return known[1]
         except KeyError:
             raise UsageError(f"{path} is a folder") from None
         except MemtuiError as error:

@@ -75,7 +75,7 @@ def _combine(stage: Staging, sides: Standing, name: str) -> Intent:
     if not sides.incoming:
         return Intent("sync", f"Push {outgoing} to {name}" if sides.outgoing else f"In sync with {name}")
     if sides.outgoing:
-        merge_into(stage, compare_commits(stage.memory, sides.base, sides.theirs))
+        merge_into(stage, compare_commits(stage.memory, sides.base, sides.theirs), follows_moves=False)
         return Intent("sync", f"Merge {incoming} from {name}, and push {outgoing}", f"Merge {name}")
     stage.files.clear()
     stage.files.update(stage.memory.repo.files(sides.theirs))

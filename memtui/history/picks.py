@@ -1,9 +1,12 @@
-"""The parts of a comparison that can be taken or left on their own."""
+"""The parts of a comparison that can be taken or left, and what each needs so that every fact keeps its place."""
 
-from collections.abc import Hashable, Iterator
+from collections import defaultdict
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping
+from itertools import groupby
 from typing import NamedTuple
 
-from memtui.history.comparison import Comparison, FactChange, FileChange, Step
+from memtui.history.comparison import Change, Comparison, FactChange, FileChange, Step
+from memtui.memory.facts import Fact, Kind
 
 PickKey = frozenset[Hashable]
 """The same for a change and for its reverse."""
@@ -31,7 +34,7 @@ def file_key(file: FileChange) -> PickKey:
 
 
 def _claims(file: FileChange) -> list[tuple[Step, FactChange]]:
-    return [(step, step.change) for step in file.steps if step.change and step.change.fact.is_claim]
+    return [(step, step.change) for step in file.steps if step.change and step.change.is_shown]
 
 
 def picks_in(file: FileChange) -> list[PickKey]:
@@ -46,3 +49,77 @@ def picks(comparison: Comparison) -> Iterator[Pick]:
         if file.is_rename or not claims:
             yield Pick(file_key(file), file, None)
         yield from (Pick(fact_key(change), file, change) for step, change in claims if step.new or not change.new)
+
+
+def needed_changes(comparison: Comparison, picked: Collection[PickKey]) -> frozenset[PickKey]:
+    """The picks and all that they need, with the headings and table heads that nobody picks by themselves."""
+    found = _reach(_needs(comparison), picked)
+    for file in comparison.files:
+        left: defaultdict[int, list[bool]] = defaultdict(list)
+        for step in reversed(file.steps):
+            if not step.old or step.old.kind is Kind.MARKUP:
+                continue
+            is_frame = step.change and step.change.change is Change.REMOVED and not step.old.is_claim
+            if step.change and is_frame and left[step.old.start] and all(left[step.old.start]):
+                found.add(fact_key(step.change))  # the picks take all that was under it
+            if step.old.parent:
+                left[step.old.parent.start].append(step.change is not None and fact_key(step.change) in found)
+    return frozenset(found)
+
+
+def with_needs(comparison: Comparison, picked: Collection[PickKey]) -> frozenset[PickKey]:
+    """A child takes its parents, its lead-in or its table's head. A parent that goes takes its children."""
+    return frozenset(_reach(_needs(comparison), picked) & {pick.key for pick in picks(comparison)})
+
+
+def without(comparison: Comparison, picked: Collection[PickKey], dropped: Collection[PickKey]) -> frozenset[PickKey]:
+    """The picks without those that are dropped, and without those that need one of them."""
+    needed_by = defaultdict(list)
+    for key, needs in _needs(comparison).items():
+        for need in needs:
+            needed_by[need].append(key)
+    return frozenset(picked) - _reach(needed_by, dropped)
+
+
+def _reach(edges: Mapping[PickKey, list[PickKey]], starts: Iterable[PickKey]) -> set[PickKey]:
+    found = set(starts)
+    pending = list(found)
+    while pending:
+        new = set(edges.get(pending.pop(), ())) - found
+        found |= new
+        pending += new
+    return found
+
+
+def _needs(comparison: Comparison) -> dict[PickKey, list[PickKey]]:
+    needs: defaultdict[PickKey, list[PickKey]] = defaultdict(list)
+    for file in comparison.files:
+        steps = [(step, step.change, fact_key(step.change)) for step in file.steps if step.change]
+        written = {step.new.start: key for step, _, key in steps if step.new}
+        taken = {
+            step.old.start: key for step, change, key in steps if step.old and (change.changes_place or not step.new)
+        }
+        for step, _, key in steps:
+            needs[key] += _keys_above(step.new, written)
+            for parent in _keys_above(step.old, taken):
+                needs[parent].append(key)
+        for table in _tables_with_another_head(file):
+            for key, following in zip(table, [*table[1:], table[0]], strict=True):
+                needs[key].append(following)
+    return needs
+
+
+def _keys_above(fact: Fact | None, keys: Mapping[int, PickKey]) -> list[PickKey]:
+    return [keys[above.start] for above in fact.ancestors if above.start in keys] if fact else []
+
+
+def _tables_with_another_head(file: FileChange) -> Iterator[list[PickKey]]:
+    """Rows make sense only under the columns that they were written for, so such a table changes all at once."""
+
+    def in_table(step: Step) -> bool:
+        return any(fact and fact.kind in (Kind.ROW, Kind.TABLE_HEAD) for fact in (step.old, step.new))
+
+    for is_table, group in groupby(file.steps, in_table):
+        changes = [step.change for step in group if step.change and is_table]
+        if {Change.ADDED, Change.REMOVED} <= {each.change for each in changes if each.fact.kind is Kind.TABLE_HEAD}:
+            yield list(map(fact_key, changes))

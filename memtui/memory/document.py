@@ -1,7 +1,7 @@
 """A text file, read as memory."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from memtui.memory.encoding import UTF8, Encoding, split_lines
@@ -35,6 +35,9 @@ class Document:
         if not self.is_prose:
             return line_facts(self.lines, self.encoding)
         return markdown_facts(self.lines, self.frontmatter, self.encoding, self.splits_items)
+
+    def with_text(self, text: str) -> "Document":
+        return self if text == self.text else replace(self, text=text)
 
     def with_dependents(self, facts: Collection[Fact]) -> set[Fact]:
         """These facts, and all that stands under them."""

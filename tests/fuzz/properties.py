@@ -4,7 +4,7 @@ from itertools import accumulate
 
 from memtui.git.objects import Commit, Person
 from memtui.history.index.reading import Reader
-from memtui.memory import assembling
+from memtui.memory import edits, outline
 from memtui.memory.document import Document
 from memtui.memory.encoding import decode, with_line_ends
 from memtui.memory.facts import Kind, normalise
@@ -39,7 +39,7 @@ def check_facts(document, data):
     facts, encoding = document.facts, document.encoding
     assert "".join(fact.source for fact in facts) == document.text
     assert b"".join(data[fact.start : fact.end] for fact in facts) == data
-    assert assembling.without_facts(document, ()) == document.text
+    assert outline.without_facts(document, ()).text == document.text
     for fact in facts[1:]:
         assert encoding.mark + data[fact.start : fact.end] == encoding.encode(fact.source)
     for fact, offset in zip(facts, accumulate((len(fact.source) for fact in facts), initial=0), strict=False):
@@ -53,7 +53,7 @@ def check_frontmatter(document):
         assert lines[header.end - 1].rstrip() == "---"
         covered = [index for field in header.fields for index in field.lines]
         assert covered == list(range(header.end - 1 - len(covered), header.end - 1))
-    changed = Document(assembling.with_fields(document, {"description": "New words"}))
+    changed = edits.with_fields(document, {"description": "New words"}).result
     assert changed.description == "New words"
     assert changed.lines[changed.frontmatter.end :] == lines[header.end :]
 

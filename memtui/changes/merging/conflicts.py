@@ -19,9 +19,12 @@ class Conflict:
     earlier: str | None
     whole_file: str = ""
     """Set if this is about a file, to tell one version from another. The texts then describe it."""
+    about_place: str = ""
+    """If one side removed or changed the place that the other adds to: that, in a sentence."""
 
     @property
     def can_keep_both(self) -> bool:
+        """Where the conflict is about a place, to keep both is to put the new fact under the other wording."""
         return bool(self.current and self.proposed and not self.whole_file and not self.is_field)
 
     @property

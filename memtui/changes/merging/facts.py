@@ -1,253 +1,227 @@
-"""Carries a proposal's changes to single facts over to the current files."""
+"""Carries what a proposal did to the facts of one file over to another version of that file."""
 
 from collections.abc import Callable, Sequence
-from itertools import pairwise
 
+from memtui import wording
 from memtui.changes.merging.conflicts import Answer, Choice, Conflict, Rewritten
-from memtui.changes.merging.sheet import Sheet, Slot
-from memtui.changes.merging.tracking import Tracker
-from memtui.history.comparison import FactChange, FileChange, Step
-from memtui.history.picks import PickKey, fact_key
-from memtui.memory.assembling import body, gap
+from memtui.history.comparison import Step, compare_documents
+from memtui.memory.document import Document
+from memtui.memory.edits import Edit
 from memtui.memory.facts import Fact, Kind
+from memtui.memory.outline import Node, Outline, body, free_text
+from memtui.memory.secrets import masked
 
-_HEADER = (Kind.DESCRIPTION, Kind.FIELD)
+_ONE_OF_A_KIND = (Kind.DESCRIPTION, Kind.FIELD)
 
 
-class FactMerger:
+class FactMerge:
+    """A fact is only ever put under the very facts that it stood under, and only taken from under them."""
+
     def __init__(
-        self, tracker: Tracker, is_picked: Callable[[PickKey], bool], ask: Callable[[Conflict], Answer]
+        self,
+        path: str,
+        earlier: Document,
+        current: Document,
+        proposed: Document,
+        ask: Callable[[Conflict], Answer],
+        elsewhere: Callable[[Fact, Fact | None], bool] = lambda *_: False,
     ) -> None:
-        self._tracker, self._is_picked, self._ask = tracker, is_picked, ask
+        """`elsewhere` gets each change to a fact that has left its place, and says whether it will see to it."""
+        self._path, self._proposed, self._ask, self._elsewhere = path, proposed, ask, elsewhere
+        self._outline = Outline(current)
+        self._indexes = {fact.start: index for index, fact in enumerate(proposed.facts)}
+        self._by_old = self._counterparts(earlier, current)
+        self._by_new: dict[int, Node] = {}
+        self._arrivals = {node for node in self._outline if node.earlier is None}
+        self._twins: dict[object, list[Node]] = {}
+        for node in filter(self._arrivals.__contains__, self._outline):
+            self._twins.setdefault(_identity(node, node.parent), []).append(node)
+        self._latest: dict[tuple[Node | None, bool], Node] = {}
+        """The last child of each parent so far, and its last that is no heading."""
+        self._doomed: dict[Node, None] = {}
+        self._declined: set[int] = set()
 
-    def sources_intact(self, file: FileChange) -> bool:
-        """Whether the facts that the proposal brings here from other files are still as it found them."""
-        arriving = (
-            step.change for step in file.steps if step.change and step.new and step.change.old_path != file.old_path
-        )
-        return all(
-            (slot := self._source(change)) and slot.current and slot.current.text == change.old.text
-            for change in arriving
-            if change.old
-        )
+    def run(self, steps: Sequence[Step], wanted: Callable[[Step], bool] | None = None) -> Edit:
+        """`steps` lead from the earlier version to the proposed one. Without `wanted`, its spacing counts too."""
+        self._outline.takes_spacing = wanted is None
+        in_file = {step.change for step in steps if step.old} & {step.change for step in steps if step.new}
+        for step in steps:
+            change = step.change
+            old = change.old if change and change in in_file else step.old  # to this file, one that moves in is new
+            node = self._by_old.get(old.start) if old else None
+            if change is None or (wanted and not wanted(step)):
+                if node and step.new and (change is None or node.words == step.new.text):
+                    self._keep(node, step.new, restyle=wanted is None)
+                node = node if step.old else None
+            elif step.new:
+                node = self._write(node, old, step.new, stays=bool(step.old) and not change.changes_place)
+            elif change in in_file:
+                continue  # it moves when its new place is reached
+            elif old:
+                self._remove(node, old)
+            if node and node.previous:
+                self._note_position(node)
+        self._clear_away()
+        return self._outline.edit()
 
-    def replaces_what_is_gone(self, file: FileChange) -> bool:
-        """Whether the proposal puts something new in place of a fact that is no longer there."""
-        removed = (step.old for step, then in pairwise(file.steps) if step.old and not step.new and not then.old)
-        return not all(self._tracker.slot_of(file.old_path or "", fact) for fact in removed)
+    def _counterparts(self, earlier: Document, current: Document) -> dict[int, Node]:
+        pairs: list[tuple[Fact | None, Fact | None]] = list(zip(earlier.facts, earlier.facts, strict=True))
+        if earlier is not current:
+            steps = [step for step in compare_documents(earlier, current) if step.old]
+            pairs = [(step.old, step.new) for step in steps if not step.change]
+            pairs += [(step.old, step.change.new) for step in steps if step.change and not step.change.changes_place]
+        found = {}
+        for old, new in pairs:
+            if old and new:
+                found[old.start] = self._outline.nodes[new.start]
+                found[old.start].earlier = old
+        return found
 
-    def adds_to(self, file: FileChange) -> bool:
-        new = (step.change for step in file.steps if step.change and step.new and not step.old)
-        return any(change.fact.is_claim and self._is_picked(fact_key(change)) for change in new)
+    def _note_position(self, node: Node) -> None:
+        self._latest[node.parent, True] = node
+        if node.kind is not Kind.HEADING:
+            self._latest[node.parent, False] = node
 
-    def merge(self, file: FileChange, sheet: Sheet | None, whole: bool) -> None:
-        """`sheet` is None if the file is gone; its facts may live on in others."""
-        anchor, lead, arrivals = None, "\n", {}
-        if sheet:
-            anchor = sheet.top if _header_steps(file.steps) else sheet.body_top
-            sheet.takes_spacing = whole
-            arrivals = {
-                _identity(slot.current): slot for slot in sheet.slots if slot.current and self._tracker.is_new(slot)
-            }
-        lost_heads = self._lost_table_heads(file, sheet, arrivals)
-        for step, wanted in zip(file.steps, self._wanted(file, whole), strict=True):
-            slot = self._tracker.slot_of(file.old_path or "", step.old) if step.old else None
-            if wanted and anchor and step.new and (head := lost_heads.get(step.new.start)):
-                anchor = _put_back(head, anchor)
-            if step.change is None or not wanted:
-                if slot and step.change is None:
-                    self._restyle(slot, step, whole)
-            elif step.new is None:
-                self._remove(step.change, slot)
-            elif slot:
-                slot = self._fill(slot, self._outcome(step.change, slot), step.new, lead)
-            elif anchor:
-                slot = self._insert(step.change, step.new, anchor, lead, arrivals)
-            else:
-                self._outcome(step.change, None)
-            anchor = slot if slot and slot.sheet is sheet else anchor
-            lead = gap(step.new) if step.new else lead
+    def _node_for(self, new: Fact) -> Node:
+        node = Node.of(self._proposed, self._indexes[new.start])
+        node.proposed = new
+        return node
 
-    def keep_structure(self, sheet: Sheet, is_deleted: bool) -> bool:
-        """Bring back the headings and frontmatter that the remaining facts need. Returns whether any remain."""
-        any_remain = in_section = False
-        for slot in reversed(list(sheet.all_slots())):
-            fact = slot.current
-            if slot.text is not None and fact and fact.is_claim and slot.kind not in _HEADER:
-                any_remain = True
-                in_section |= slot.proposed is None
-            elif fact and slot.text is None and not slot.followers:
-                in_header = fact.line <= sheet.document.frontmatter.end
-                if (in_header and is_deleted and any_remain) or (
-                    in_section and (slot.kind is Kind.HEADING or _frames_table(fact))
-                ):
-                    slot.text = body(fact)
-            in_section &= slot.kind is not Kind.HEADING
-        return any_remain or any(slot.text and slot.kind is Kind.DESCRIPTION for slot in sheet.slots)
+    def _keep(self, node: Node, new: Fact, restyle: bool) -> None:
+        self._by_new[new.start], node.proposed = node, new
+        if restyle and node.earlier and node.source == body(node.earlier) != body(new):
+            self._outline.reword(node, self._node_for(new))
 
-    def _lost_table_heads(
-        self, file: FileChange, sheet: Sheet | None, arrivals: dict[object, Slot]
-    ) -> dict[int, list[Fact]]:
-        """For each row added to a table that is gone, by its start: that table's head. Its rows share one list."""
-        if any(slot.current and _frames_table(slot.current) for slot in arrivals.values()):
-            return {}  # the table may only have been rewritten
-        heads: dict[int, list[Fact]] = {}
-        head: list[Fact] = []
-        for step in file.steps:
-            if step.new is None:
-                continue
-            if step.new.kind is Kind.ROW:
-                heads |= {step.new.start: head} if step.change and not step.change.old else {}
-            elif step.old and not step.change and _frames_table(step.old):
-                slot = self._tracker.slot_of(file.old_path or "", step.old)
-                head = [] if slot and slot.sheet is sheet else [*head[-1:], step.new]
-            else:
-                head = []
-        return {start: head for start, head in heads.items() if len(head) == 2}
+    def _write(self, node: Node | None, old: Fact | None, new: Fact, stays: bool) -> Node | None:
+        wanted = self._node_for(new)
+        if node is None or old is None:
+            return self._add(wanted, new, old)
+        if not stays and not self._put(node, new):
+            return node
+        self._by_new[new.start], node.proposed = node, new
+        if node.words == old.text:
+            if old.text == new.text or self._may_reword(node, old, new):
+                self._outline.reword(node, wanted)
+        elif new.text not in (old.text, node.words):
+            return self._settle(node, wanted, Conflict(self._path, node.source, wanted.source, body(old)))
+        return node
 
-    def _wanted(self, file: FileChange, whole: bool) -> Sequence[bool]:
-        """For each step, whether to apply it. Headings, table heads and frontmatter go with the facts under them."""
-        if whole:
-            return [True] * len(file.steps)
-        wanted, section_gains = [], False
-        header_end = _header_steps(file.steps)
-        for index, step in reversed(list(enumerate(file.steps))):
-            change, in_header = step.change, index < header_end
-            if change and change.fact.is_claim and not (in_header and not file.old_path):
-                wanted.append(self._is_picked(fact_key(change)))
-                section_gains |= wanted[-1] and step.old is None
-            elif in_header:
-                wanted.append(not file.old_path)
-            else:
-                wanted.append(section_gains and step.old is None)
-            section_gains &= not (step.new and step.new.kind is Kind.HEADING)
-        return wanted[::-1]
+    def _may_reword(self, node: Node, old: Fact, new: Fact) -> bool:
+        if not (added := [each for each in self._outline.below(node) if each in self._arrivals and each.words]):
+            return True
+        note = f"The proposed text rewords a line under which {_quoted(added[0].words)} was added since."
+        return self._ask(Conflict(self._path, node.source, body(new), body(old), about_place=note)) is not Choice.KEEP
 
-    def _source(self, change: FactChange) -> Slot | None:
-        return self._tracker.slot_of(change.old_path, change.old) if change.old and change.old_path else None
-
-    def _restyle(self, slot: Slot, step: Step, whole: bool) -> None:
-        assert step.old and step.new and slot.current
-        slot.proposed = step.new
-        if whole and body(slot.current) == body(step.old) != body(step.new):
-            slot.text, slot.kind = slot.sheet.written(body(step.new)), step.new.kind
-
-    def _remove(self, change: FactChange, slot: Slot | None) -> None:
-        if slot is None or slot.current is None:
-            return
-        if change.new:  # it moves; unless it already has, `_insert` puts it in its new place
-            if not self._has_arrived(change, slot):
-                slot.text = None
-        elif (texts := self._outcome(change, slot)) != [body(slot.current)]:
-            slot.text = slot.sheet.written(texts[0]) if texts else None
-
-    def _has_arrived(self, change: FactChange, slot: Slot) -> bool:
-        return self._tracker.is_new(slot) and slot.sheet.path == (self._tracker.path_of(change.path) or change.path)
-
-    def _insert(
-        self, change: FactChange, new: Fact, anchor: Slot, lead: str, arrivals: dict[object, Slot]
-    ) -> Slot | None:
-        source, twin = self._source(change), arrivals.pop(_identity(new), None)
-        if source and self._has_arrived(change, source):
-            return self._fill(source, self._outcome(change, source), new, lead)
-        if twin and twin.current:
-            if twin.current.text == new.text:
-                twin.proposed = new
+    def _add(self, node: Node, new: Fact, old: Fact | None) -> Node | None:
+        """With `old`, the proposal changes a fact that is no longer in its place."""
+        parent = self._by_new.get(new.parent.start) if new.parent else None
+        if (parent or not new.parent) and (twins := self._twins.get(_identity(node, parent))):
+            twin = self._by_new[new.start] = twins.pop(0)
+            twin.proposed = new
+            self._arrivals.discard(twin)
+            if twin.words == node.words or node.kind is Kind.MARKUP:
                 return twin
-            clash = Conflict(twin.sheet.path, body(twin.current), body(new), None)
-            return self._fill(twin, _texts(self._ask(clash), clash), new, lead)
-        if not (texts := self._outcome(change, source)):
+            return self._settle(twin, node, Conflict(self._path, twin.source, node.source, None))
+        if old:
+            if old.name == new.name or not (new.is_claim and not self._elsewhere(old, new)):
+                return None
+            answer = self._ask(Conflict(self._path, None, node.source, body(old)))
+            if answer is Choice.KEEP or (isinstance(answer, Rewritten) and not answer.text.strip()):
+                self._declined.add(new.start)
+                return None
+            node = free_text(node, answer.text) if isinstance(answer, Rewritten) else node
+        if not self._put(node, new, is_decided=old is not None):
             return None
-        slot = Slot(anchor.sheet, new.kind, None, (lead, gap(new)))
-        _past_arrivals(anchor, new, arrivals).followers.append(slot)
-        return self._fill(slot, texts, new, lead)
+        self._by_new[new.start] = node
+        return node
 
-    def _fill(self, slot: Slot, texts: list[str], new: Fact, lead: str) -> Slot:
-        first, others = texts[0] if texts else None, texts[1:]
-        slot.proposed = new
-        if slot.current is None or first != body(slot.current):
-            slot.text, slot.kind = first and slot.sheet.written(first), new.kind
-        for text in others:
-            slot.followers.append(Slot(slot.sheet, new.kind, slot.sheet.written(text), (gap(new), gap(new))))
-        return slot.followers[-1] if others else slot
+    def _put(self, node: Node, new: Fact, is_decided: bool = False) -> bool:
+        """Put it where the proposal has it. If that place is gone or reads otherwise now, the person decides."""
+        above = [(fact, self._by_new.get(fact.start)) for fact in new.ancestors]
+        lost = [(fact, now) for fact, now in above if not (now and (now.words == fact.text or now.is_free_text))]
+        answer: Answer = Choice.TAKE
+        if lost and (new.kind is Kind.MARKUP or any(fact.start in self._declined for fact, _ in lost)):
+            answer = Choice.KEEP
+        elif lost and not is_decided:
+            fact, now = lost[0]
+            fate = f"now reads {_quoted(now.words)}" if now else "is no longer there"
+            note = f"The proposed text belongs under {_quoted(fact.text)}, which {fate}. Taking it brings that back."
+            fits_there = all(now for _, now in lost)
+            current = now.source if now and fits_there else None
+            answer = self._ask(Conflict(self._path, current, body(new), body(fact), about_place=note))
+        if answer is Choice.KEEP:
+            self._declined.add(new.start)
+            return False
+        if not (answer is Choice.BOTH and all(now for _, now in lost)):
+            outermost = next((index for index, pair in enumerate(above) if lost and pair[0] is lost[-1][0]), -1)
+            for fact, _ in reversed(above[: outermost + 1]):
+                self._by_new[fact.start] = self._node_for(fact)
+                self._link(self._by_new[fact.start], fact)
+        self._link(node, new)
+        return True
 
-    def _outcome(self, change: FactChange, slot: Slot | None) -> list[str]:
-        """What stands in the result for this fact: nothing, one wording, or two."""
-        current = slot.current if slot else None
-        now, earlier, proposed = (fact and fact.text for fact in (current, change.old, change.new))
-        if now == earlier:
-            return [body(change.new)] if change.new else []
-        if proposed in (now, earlier) or change.fact.kind is Kind.MARKUP:
-            return [body(current)] if current else []
-        kept, taken, was = (body(fact) if fact else None for fact in (current, change.new, change.old))
-        conflict = Conflict(slot.sheet.path if slot else change.path, kept, taken, was)
-        return _texts(self._ask(conflict), conflict)
+    def _link(self, node: Node, new: Fact) -> None:
+        parent = self._by_new[new.parent.start] if new.parent else None
+        after = self._latest.get((parent, node.kind is Kind.HEADING))
+        is_usable = after is not node and after and after.previous and after.parent is parent
+        self._outline.put(node, parent, after if is_usable else None, self._arrivals.__contains__)
+        self._note_position(node)
+
+    def _settle(self, node: Node, proposed: Node, conflict: Conflict) -> Node:
+        answer = self._ask(conflict)
+        if answer is Choice.BOTH:
+            proposed.is_free_text = proposed.kind is Kind.SEQUEL
+            self._outline.put(proposed, node.parent, node)
+            return proposed
+        if isinstance(answer, Rewritten) and not answer.text.strip():
+            self._doomed[node] = None
+        elif answer is not Choice.KEEP:
+            self._outline.reword(node, free_text(node, answer.text) if isinstance(answer, Rewritten) else proposed)
+        return node
+
+    def _remove(self, node: Node | None, old: Fact) -> None:
+        if node is None:
+            self._elsewhere(old, None)
+            return
+        answer: Answer = Choice.TAKE
+        if node.words != old.text and node.kind is not Kind.MARKUP:
+            answer = self._ask(Conflict(self._path, node.source, None, body(old)))
+        if isinstance(answer, Rewritten) and answer.text.strip():
+            self._outline.reword(node, free_text(node, answer.text))
+        elif answer is not Choice.KEEP:
+            self._doomed[node] = None
+
+    def _clear_away(self) -> None:
+        """Remove what is doomed, but never from over a fact that stays."""
+        doomed = self._doomed
+        for node in list(self._outline):
+            if node in doomed or node.parent not in doomed or node.parent is None:
+                continue
+            answer: Answer = Choice.TAKE if node.kind is Kind.MARKUP else Choice.KEEP
+            if node in self._arrivals and node.kind is not Kind.MARKUP:
+                note = f"The current text was added under {_quoted(node.parent.words)}, which the proposal removes."
+                answer = self._ask(Conflict(self._path, node.source, None, None, about_place=note))
+            if answer is Choice.TAKE:
+                doomed |= dict.fromkeys([node, *self._outline.below(node)])
+        staying = [node for node in self._outline if node not in doomed]
+        for node in staying:
+            while node.parent in doomed and node.parent:
+                del doomed[node.parent]
+                node = node.parent
+        # A file that outlives its deletion still needs its frontmatter.
+        is_deletion = not self._proposed.facts
+        keeps_header = is_deletion and any(node.kind is not Kind.MARKUP for node in staying)
+        for node in [*doomed, *(staying if is_deletion and not keeps_header else ())]:
+            if not (keeps_header and node.in_header):
+                self._outline.remove(node)
 
 
-def _frames_table(fact: Fact) -> bool:
-    return fact.kind is Kind.MARKUP and "|" in fact.text
+def _identity(node: Node, parent: Node | None) -> object:
+    """When both sides added the same thing. A file has one description and one of each field, whatever they say."""
+    if node.kind in _ONE_OF_A_KIND:
+        return node.source.partition(":")[0]
+    return parent, node.in_header, node.words
 
 
-def _put_back(head: list[Fact], anchor: Slot) -> Slot:
-    """Put a table's head after `anchor`, and return its last line. The list is emptied, so this happens once."""
-    lead = "\n\n"
-    while head:
-        fact = head.pop(0)
-        slot = Slot(anchor.sheet, fact.kind, anchor.sheet.written(body(fact)), (lead, gap(fact)), proposed=fact)
-        anchor.followers.append(slot)
-        anchor, lead = slot, gap(fact)
-    return anchor
-
-
-def _past_arrivals(anchor: Slot, new: Fact, arrivals: dict[object, Slot]) -> Slot:
-    """Where both sides added at one place, the slot that the proposal's fact follows."""
-    while anchor.current and not anchor.followers:
-        following = anchor.sheet.by_start.get(anchor.current.end)
-        if following is None or (fact := following.current) is None:
-            break
-        if _identity(fact) not in arrivals or not _goes_first(fact, new, anchor.kind):
-            break
-        anchor = following
-    return anchor
-
-
-def _goes_first(arrival: Fact, new: Fact, above: Kind) -> bool:
-    """Each addition stays in its section, in its list or table, and under its parent item."""
-    if Kind.SEQUEL in (arrival.kind, new.kind):
-        return arrival.kind is Kind.SEQUEL
-    if new.kind is Kind.HEADING:
-        return arrival.kind is not Kind.HEADING
-    above = Kind.ITEM if above is Kind.SEQUEL else above
-    is_same_list = arrival.kind in (Kind.ITEM, Kind.ROW) and arrival.kind in (new.kind, above)
-    return is_same_list and _indent(arrival) >= _indent(new)
-
-
-def _indent(fact: Fact) -> int:
-    return len(fact.source) - len(fact.source.lstrip())
-
-
-def _identity(fact: Fact) -> object:
-    """A file has one description and one of each field, whatever they say."""
-    return (
-        fact.source.partition(":")[0]
-        if fact.kind in _HEADER
-        else (fact.kind, fact.text, fact.text == "---" and fact.line > 1)
-    )
-
-
-def _header_steps(steps: Sequence[Step]) -> int:
-    """How many steps the frontmatter takes."""
-    kinds = [fact.kind for step in steps if (fact := step.new or step.old)]
-    last = max((index for index, kind in enumerate(kinds) if kind in _HEADER), default=-2)
-    return last + 2
-
-
-def _texts(answer: Answer, conflict: Conflict) -> list[str]:
-    if isinstance(answer, Rewritten):
-        return [answer.text.rstrip()] if answer.text.strip() else []
-    sides = {
-        Choice.KEEP: [conflict.current],
-        Choice.TAKE: [conflict.proposed],
-        Choice.BOTH: [conflict.current, conflict.proposed],
-    }
-    return [text for text in sides[answer] if text is not None]
+def _quoted(words: str) -> str:
+    return f"“{wording.clipped(masked(words[:1000]), 80)}”"

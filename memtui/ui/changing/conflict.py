@@ -27,8 +27,10 @@ class ConflictQuestion(choice.Choice[_Option]):
             ("Take the proposed text" if conflict.proposed else f"Remove the {thing}, as proposed", Choice.TAKE),
         ]
         options += [("Keep both", Choice.BOTH)] * conflict.can_keep_both
-        options += [("Write it myself…", None)] * (not conflict.whole_file)
+        options += [("Write it myself…", None)] * (not (conflict.whole_file or conflict.about_place))
         note = f"This {thing} was changed in two different ways, in {conflict.path}. {sides}"
+        if conflict.about_place:
+            note = f"In {conflict.path}: {conflict.about_place} {sides}"
         super().__init__(f"Which is right?{position}", options, lambda option, _: Line(option[0]), note)
         self._texts = Page()
         self._texts.show(conflict, partial(conflict_lines, conflict))

@@ -22,7 +22,7 @@ from memtui.history import matching, sources, words
 from memtui.history.index import pairing, terms
 from memtui.history.index.query import Query
 from memtui.history.index.reading import Reader
-from memtui.memory import assembling
+from memtui.memory import outline
 from memtui.memory.document import Document
 from memtui.memory.encoding import decode
 from memtui.memory.layouts.base import Turn
@@ -47,7 +47,7 @@ _NOISE, _PATIENCE = 0.01, 3
 
 def _facts(text):
     document = Document(*(decode(text.encode()) or (text,)), splits_items=True)
-    return document.links, assembling.without_facts(document, set(document.facts[::2]))
+    return document.links, outline.without_facts(document, document.with_dependents(document.facts[1::2]))
 
 
 def _rules(text):

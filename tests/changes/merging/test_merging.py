@@ -1,6 +1,7 @@
 """Seeded properties of the merge by facts, and the cases that they do not reach."""
 
 import random
+from functools import partial
 from itertools import count
 
 import pytest
@@ -35,9 +36,16 @@ class Merger:
     def merge(self, earlier, current, proposed, picked=None, answer=None):
         now = self.snapshot(current)
         stage = Staging(self.desk.memory, now, self.desk.scale, {None: answer} if answer else {})
-        stage.contents |= now.unstored
         merge_into(stage, self.compare(earlier, proposed), picked)
         return {path: stage.now.read(path).decode() for path in stage.files}
+
+    def merge_keeping_places(self, *sides):
+        """The only question may be about a section that one side emptied and the other added to."""
+        try:
+            return self.merge(*sides)
+        except Conflicts as error:
+            assert all(conflict.about_place for conflict in error.conflicts)
+            return self.merge(*sides, answer=Choice.BOTH)
 
     def text(self, earlier, current, proposed, only=None, **options):
         sides = [{} if text is None else {"a.md": text} for text in (earlier, current, proposed)]
@@ -161,18 +169,18 @@ def test_no_pick_changes_any_other_fact(either):
         texts = {text for _, text in either.claims(current)}
         texts -= {pick.change.old.text for pick in chosen if pick.change.old}
         texts |= {pick.change.new.text for pick in chosen if pick.change.new}
-        result = either.merge(earlier, current, proposed, {pick.key for pick in chosen})
+        result = either.merge_keeping_places(earlier, current, proposed, {pick.key for pick in chosen})
         # A file that is new, or that stays, needs its description whether or not that was picked.
         found = sorted(text for _, text in either.claims(result) if not text.startswith("About"))
         assert found == sorted(text for text in texts if not text.startswith("About")), seed
         assert all(text.startswith("---") and "description: " in text for text in result.values()), seed
 
 
-def test_sides_that_touch_different_facts_never_conflict_and_lose_nothing(either):
+def test_sides_that_touch_different_facts_lose_nothing(either):
     for seed in SEEDS:
         earlier, current, proposed = files = sides(either, seed)
         was, ours, theirs = map(either.claims, files)
-        result = either.merge(earlier, current, proposed)
+        result = either.merge_keeping_places(earlier, current, proposed)
         assert either.claims(result) == (ours & theirs) | ((ours | theirs) - was), seed
         for text in result.values():
             assert text.count("\r\n") in (0, text.count("\n")), seed
@@ -239,14 +247,17 @@ def test_a_picked_fact_brings_its_heading(merger):
 
 def test_a_picked_sentence_does_not_run_on_into_the_next(merger):
     earlier, proposed = "Keep the keys in the safe. Ana has one.\n", "Keep the keys in the safe:\n\n- Bo has two.\n"
-    assert merger.text(earlier, earlier, proposed, only="safe") == "Keep the keys in the safe:\nAna has one.\n"
+    assert merger.text(earlier, earlier, proposed, only="safe") == "Keep the keys in the safe:\n\nAna has one.\n"
 
 
 def test_rows_added_to_a_deleted_table_bring_its_head_back_once(merger):
     head, old, new = "| A | B |\n|---|---|\n", "| one | 1 |\n", "| two | 2 |\n| six | 6 |\n"
     earlier, proposed = f"Intro.\n\n{head}{old}\nEnd.\n", f"Intro.\n\n{head}{old}{new}\nEnd.\n"
-    assert merger.text(earlier, "Intro.\n\nEnd.\n", proposed) == f"Intro.\n\n{head}{new}\nEnd.\n"
-    assert merger.text(earlier, "Intro.\n\nEnd.\n", proposed, only="six") == f"Intro.\n\n{head}| six | 6 |\n\nEnd.\n"
+    with pytest.raises(Conflicts):
+        merger.text(earlier, "Intro.\n\nEnd.\n", proposed)
+    taken = partial(merger.text, earlier, "Intro.\n\nEnd.\n", proposed, answer=Choice.TAKE)
+    assert taken() == f"Intro.\n\n{head}{new}\nEnd.\n"
+    assert taken(only="six") == f"Intro.\n\n{head}| six | 6 |\n\nEnd.\n"
 
 
 @pytest.mark.parametrize(

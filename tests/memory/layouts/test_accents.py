@@ -5,8 +5,8 @@ from unicodedata import normalize
 import pytest
 
 from memtui.changes.editing import in_form_of
-from memtui.memory.assembling import with_words
 from memtui.memory.document import Document
+from memtui.memory.outline import with_words
 from tests.memory.layouts.folders import repository
 
 pytestmark = pytest.mark.parametrize("form", ["NFC", "NFD"])
@@ -21,4 +21,4 @@ def test_replace_writes_the_files_form_and_leaves_accented_letters_alone(tmp_pat
 def test_an_edit_and_a_rewording_take_the_files_form(form):
     document, wanted = Document(normalize(form, "- José rows.\r\n")), normalize(form, "- João rows.\r\n")
     assert in_form_of(document.text, "- João rows.\n") == wanted
-    assert with_words(document, document.facts[0], "João rows.") == wanted
+    assert with_words(document, document.facts[0], "João rows.").text == wanted

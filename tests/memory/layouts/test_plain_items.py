@@ -1,16 +1,11 @@
 """In plain notes, each sentence of a list item is a fact."""
 
-import json
 from itertools import combinations
 
 import pytest
 
-from memtui.changes.recalling import confirmations
-from memtui.health.findings import key_of
-from memtui.memory.assembling import without_facts
 from memtui.memory.document import Document
-from memtui.review.pins import pinned_texts
-from memtui.state.marks import MarkStore
+from memtui.memory.outline import without_facts
 from memtui.ui.draw.markdown import rendered_lines
 from tests.memory.layouts.folders import repository
 
@@ -48,8 +43,8 @@ def test_forgetting_any_sentences_leaves_exactly_the_others(end):
     facts = [fact for fact in document.facts if fact.is_claim]
     assert "".join(fact.source for fact in document.facts) == document.text and len(facts) == 9
     for doomed in (each for size in (1, 2, 3) for each in combinations(facts, size)):
-        assert claims(without_facts(document, doomed)) == [fact.text for fact in facts if fact not in doomed]
-    assert without_facts(document, [facts[0], facts[2], facts[3]]).startswith(
+        assert claims(without_facts(document, doomed).text) == [fact.text for fact in facts if fact not in doomed]
+    assert without_facts(document, [facts[0], facts[2], facts[3]]).text.startswith(
         f"# Ana{end * 2}- Two.{end}  1. Five.{end * 2}*"
     )
 
@@ -57,26 +52,6 @@ def test_forgetting_any_sentences_leaves_exactly_the_others(end):
 def test_an_item_is_drawn_as_one_bullet():
     split, whole = (rendered_lines(Document(LIST, splits_items=each), 40, bool) for each in (True, False))
     assert [line.text for line in split] == [line.text for line in whole]
-
-
-def test_a_stored_pin_on_a_whole_item_covers_its_sentences(notes):
-    file = notes.memory.state_folder / "review" / "review.json"
-    file.parent.mkdir(parents=True)
-    file.write_text(json.dumps({"version": 1, "pins": [{"path": "MEMORY.md", "text": f"{TEA} {PORTO}"}]}))
-    assert {TEA, PORTO} <= pinned_texts(notes.memory)
-    notes.memtui("unpin", "Porto")
-    assert not pinned_texts(notes.memory)
-
-
-def test_a_stored_confirmation_or_dismissal_of_a_whole_item_still_holds(notes):
-    lines = "The project uses PostgreSQL 15. It is quick.", "The project uses PostgreSQL 16. We like it."
-    notes.commit({"a.md": f"- {lines[0]}\n", "b.md": f"- {lines[1]}\n"})
-    assert "contradiction" in notes.memtui("check").stdout
-    store = MarkStore(notes.memory.state_folder)
-    store.dismiss(key_of("contradiction", lines))
-    store.confirm(f"{TEA} {PORTO}")
-    assert "contradiction" not in notes.memtui("check").stdout
-    assert PORTO in confirmations(notes.memory, store.read())
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,228 @@
+"""Seeded properties over Markdown with nested lists, repeated lines, tables, wrapped paragraphs, code and CJK."""
+
+import copy
+import random
+import subprocess
+import textwrap
+from collections import Counter
+from dataclasses import dataclass, field
+from functools import partial
+
+import pytest
+
+from memtui.changes.applying import apply
+from memtui.changes.forgetting import FactName, forget_facts
+from memtui.changes.merging.conflicts import Choice, Conflicts
+from memtui.changes.plan import Intent
+from memtui.changes.reverting import undo
+from memtui.errors import MemtuiError
+from memtui.history.picks import picks, with_needs, without
+from memtui.memory.document import Document
+from memtui.memory.edits import Edit, check
+from memtui.memory.outline import without_facts
+from tests.changes.desk import desk_of
+from tests.changes.merging.test_merging import either, merger, plain  # noqa: F401
+
+SEEDS = range(150)
+REPEATED = ["Needs two approvals.", "Back up first."]
+CHILDREN = {
+    "top": ["heading", "heading", "item", "paragraph", "lead-in"],
+    "heading": ["item", "item", "paragraph", "lead-in", "table", "code"],
+    "lead-in": ["item"],
+    "item": ["item"],
+    "table": ["row"],
+    "paragraph": ["sentence"],
+}
+
+
+@dataclass(eq=False)
+class Part:
+    kind: str
+    words: str = ""
+    children: list = field(default_factory=list)
+
+    def walk(self):
+        yield self
+        for child in self.children:
+            yield from child.walk()
+
+
+class Author:
+    def __init__(self, seed):
+        self.random, self.number = random.Random(seed), 0
+        self.width, self.end = self.random.randint(36, 90), self.random.choice(["\n", "\n", "\r\n"])
+
+    def part(self, parent, depth=0):
+        self.number += 1
+        kind, chance = self.random.choice(CHILDREN[parent]), self.random.random()
+        words = " ".join(f"{word}{self.number}" for word in ("Ana", "likes", "green", "tea", "daily")) + "."
+        if kind == "item" and chance < 0.3:
+            words = self.random.choice(REPEATED) if chance < 0.2 else chr(0x4E00 + self.number) * 4 + "。"
+        least = kind in ("top", "lead-in", "table", "paragraph")
+        count = self.random.randint(least, 3 if kind != "item" else 2 * (depth < 3)) if kind in CHILDREN else 0
+        return Part(kind, words, [self.part(kind, depth + 1) for _ in range(count)])
+
+    def memory(self):
+        return Part("top", "", [self.part("top") for _ in range(self.random.randint(2, 4))])
+
+    def edited(self, memory):
+        memory = copy.deepcopy(memory)
+        for _ in range(self.random.randint(1, 3)):
+            parent = self.random.choice([each for each in memory.walk() if each.kind in CHILDREN])
+            at, action = self.random.randint(0, len(parent.children)), self.random.choice("aarwm")
+            if action == "a" or at == len(parent.children):
+                parent.children.insert(at, self.part(parent.kind, 2))
+            elif action == "w":
+                parent.children[at].words = parent.children[at].words.replace(" ", " also ", 1)
+            elif (taken := parent.children.pop(at)) and action == "m":
+                homes = [each for each in memory.walk() if taken.kind in CHILDREN.get(each.kind, ())]
+                self.random.choice(homes or [parent]).children.append(taken)
+        return memory
+
+    def lines(self, part, indent=""):
+        ordered = sorted(part.children, key=lambda child: child.kind == "heading")
+        below = [line for child in ordered for line in self.lines(child, indent + "  " * (part.kind == "item"))]
+        words = part.words.rstrip(".")
+        return {
+            "top": below,
+            "heading": ["", f"## {words}", *below],
+            "item": [f"{indent}- {part.words}", *below],
+            "lead-in": ["", f"{words}:", *below],
+            "table": ["", f"| {words} | B |", "|---|---|", *below, ""],
+            "row": [f"| {words} | x |"],
+            "code": ["", "```", words, "```"],
+            "paragraph": ["", *textwrap.wrap(" ".join(below), self.width), ""],
+            "sentence": [part.words],
+        }[part.kind]
+
+    def text(self, memory):
+        return ("\n".join(self.lines(memory)).replace("\n\n\n", "\n\n").strip() + "\n").replace("\n", self.end)
+
+
+def versions(seed):
+    author = Author(seed)
+    earlier = author.memory()
+    return [author.text(each) for each in (earlier, author.edited(earlier), author.edited(earlier))]
+
+
+def names(text):
+    return Counter(fact.name for fact in Document(text or "").facts if fact.is_claim)
+
+
+def unworded(found):
+    """A reworded parent is still the same place."""
+    return Counter((tuple(each.replace(" also", "") for each in place), text) for place, text in found.elements())
+
+
+def test_forgetting_takes_the_fact_and_what_is_under_it_and_changes_no_other():
+    for seed in SEEDS:
+        document = Document(versions(seed)[0])
+        for fact in random.Random(seed).sample(document.facts, min(len(document.facts), 6)):
+            doomed = document.with_dependents([fact])
+            edit = without_facts(document, doomed)
+            assert names(edit.text) == names(document.text) - Counter(each.name for each in doomed), seed
+            assert len(check(document, edit).gone) == sum(each.is_claim for each in doomed)
+
+
+def test_a_clean_merge_is_gits_and_any_other_invents_no_place(either, tmp_path):  # noqa: F811
+    outcomes = Counter()
+    for seed in SEEDS:
+        _, current, proposed = texts = versions(seed)
+        for name, text in zip("ecp", texts, strict=True):
+            (tmp_path / name).write_bytes(text.encode())
+        git = subprocess.run(["git", "merge-file", "-p", *"cep"], cwd=tmp_path, capture_output=True)
+        if not git.returncode:
+            assert either.text(*texts) == git.stdout.decode(), seed
+            outcomes["clean"] += 1
+            continue
+        try:
+            merged = names(either.text(*texts))
+        except Conflicts:
+            outcomes["asked"] += 1
+            assert all(either.text(*texts, answer=choice) is not None for choice in Choice), seed
+            continue
+        outcomes["settled"] += 1
+        was, ours, theirs = (Counter(text for _, text in names(each).elements()) for each in texts)
+        lost = {text for text in (ours | theirs) - was if text not in REPEATED} - {text for _, text in merged}
+        assert not lost, seed
+        parents = {(place[-1:], text) for each in (current, proposed) for place, text in unworded(names(each))}
+        strays = [name for name in unworded(merged) if (name[0][-1:], name[1]) not in parents]
+        # git's own hunks may put a new line under a neighbour's new parent.
+        outcomes["strayed"] += bool(strays) and strays != gits_strays(tmp_path, parents, strays)
+    assert min(outcomes["clean"], outcomes["settled"]) > 20 and outcomes["asked"] and not outcomes["strayed"], outcomes
+
+
+def gits_strays(folder, parents, strays):
+    sides = (["git", "merge-file", "-p", "--diff3", side, *"cep"] for side in ("--ours", "--theirs"))
+    texts = [subprocess.run(command, cwd=folder, capture_output=True).stdout.decode() for command in sides]
+    placed = {(place[-1:], text.replace(" also", "")) for each in texts for place, text in unworded(names(each))}
+    return [(place, text) for place, text in strays if (place[-1:], text.replace(" also", "")) in placed]
+
+
+def test_picks_change_only_what_they_name_and_what_that_needs(either):  # noqa: F811
+    for seed in SEEDS:
+        earlier, _, proposed = versions(seed)
+        before, after = {"a.md": earlier}, {"a.md": proposed}
+        comparison = either.compare(before, after)
+        offered = list(picks(comparison))
+        assert either.merge(before, before, after, {pick.key for pick in offered}) == after, seed
+        assert either.merge(before, before, after, set()) == before, seed
+        for pick in random.Random(seed).sample(offered, min(len(offered), 3)):
+            needed = with_needs(comparison, {pick.key})
+            assert all(pick.key not in without(comparison, needed, {key}) for key in needed)
+            changes = [each.change for each in offered if each.key in needed and each.change]
+            wanted = unworded(names(earlier))
+            wanted -= unworded(Counter(each.old.name for each in changes if each.old and each.old.is_claim))
+            wanted += unworded(Counter(each.new.name for each in changes if each.new and each.new.is_claim))
+            assert unworded(names(either.merge(before, before, after, {pick.key})["a.md"])) == wanted, seed
+
+
+def test_undo_restores_the_bytes(v1):
+    desk = desk_of(v1)
+    for seed in range(5):
+        text = versions(seed)[0]
+        v1.commit({"notes.md": text})
+        document = Document(text)
+        fact = random.Random(seed).choice([each for each in document.facts if each.is_claim])
+        plan = desk.plan(partial(forget_facts, names=[FactName.of("notes.md", document, fact)]))
+        assert f"Forget {(names(text) - names(plan.after.document('notes.md').text)).total()} fact" in plan.intent.title
+        apply(desk, plan, "Forget")
+        apply(desk, desk.plan(partial(undo, desk)), "Undo")
+        assert v1.read("notes.md") == text
+
+
+@pytest.mark.parametrize("result", ["- Prod\n  - Wipe it.\n- Tea\n", "- Prod\n- Wipe it.\n- Tea\n", "- Prod\n"])
+def test_an_action_that_changes_a_fact_it_did_not_name_is_refused(v1, result):
+    v1.commit({"notes.md": "- Prod\n- Scratch\n  - Wipe it.\n- Tea\n"})
+
+    def careless(stage):
+        document = stage.document("notes.md")
+        stage.edit("notes.md", Edit(Document(result), {document.facts[1].start}, ()))
+        return Intent("forget", "Forget 1 fact")
+
+    with pytest.raises(MemtuiError, match=r"notes\.md: .* the fact at line 3"):
+        desk_of(v1).plan(careless)
+
+
+def test_a_list_does_not_slide_under_the_lead_in_above_it():
+    document = Document("Never:\n- Push.\n\nA remark.\n\n- Rest.\n")
+    assert without_facts(document, [document.facts[2]]).text == "Never:\n- Push.\n\n---\n\n- Rest.\n"
+
+
+def test_adding_to_a_place_that_is_gone_is_a_question_in_plain_words(merger):  # noqa: F811
+    earlier, dropped = "## Prod\n- Big.\n\n## Scratch\n- Small.\n", "## Prod\n- Big.\n"
+    added, kept = earlier + "- Wipe it.\n", "## Prod\n- Big.\n\n## Scratch\n- Wipe it.\n"
+    for sides, words, keep, take in (
+        ((dropped, added), "under “Scratch”, which is no longer there", dropped, kept),
+        ((added, dropped), "under “Scratch”, which the proposal removes", kept, dropped),
+    ):
+        with pytest.raises(Conflicts) as raised:
+            merger.text(earlier, *sides)
+        assert words in raised.value.conflicts[0].about_place
+        assert [merger.text(earlier, *sides, answer=each) for each in (Choice.KEEP, Choice.TAKE)] == [keep, take]
+
+
+def test_neighbouring_lines_of_a_script_are_never_merged_by_facts(merger):  # noqa: F811
+    files = [{"run.sh": text} for text in ("a\nb\n", "a\nb\nc\n", "a\nb\nd\n")]
+    with pytest.raises(Conflicts):
+        merger.merge(*files)
