@@ -10,7 +10,7 @@ from memtui.memory.memory import Memory
 from memtui.state.config import Config
 from memtui.state.drafts import Drafts
 from memtui.state.identity import find_person
-from memtui.state.operations import OperationLog
+from memtui.state.operations import Details, OperationLog
 
 # Review's first frame reads from a desk, and should not wait for the code that writes.
 if TYPE_CHECKING:
@@ -27,8 +27,13 @@ class Desk:
         self.memory, self.config, self.scale = memory, config, scale
         self.repo = memory.repo
         self.folder = memory.work_folder
-        self.log = OperationLog(self.folder)
+        self.log = OperationLog(self.folder, self._upgraded)
         self.drafts = Drafts(self.folder)
+
+    def _upgraded(self, details: Details) -> Details:
+        from memtui.memory.format1 import upgraded_details
+
+        return upgraded_details(self.memory, details)
 
     def calling_agent(self) -> Person | None:
         """The agent that is running memtui, if one is. This guards against accidents; it is no security boundary."""

@@ -4,8 +4,9 @@ from functools import partial
 
 import click
 
+from memtui.cli.change import facts_holding
 from memtui.cli.changing import Change, changing, conflict_option, open_desk
-from memtui.cli.output import fact_json, print_json, say, the_one
+from memtui.cli.output import fact_json, placed, print_json, say, the_one
 from memtui.cli.root import chosen_memory, json_option, target_option
 
 
@@ -87,17 +88,16 @@ def transcript(revision: str, text: str | None, as_json: bool) -> None:
 @click.argument("paths", metavar="[PATH]...", nargs=-1)
 def confirm(text: str, paths: tuple[str, ...], as_json: bool) -> None:
     """Record that the fact which holds TEXT is still true. No file changes."""
-    from memtui.changes import recalling
-    from memtui.changes.forgetting import facts_matching
+    from memtui.health import marks
 
     desk = open_desk()
-    names = facts_matching(desk.stage(), text, [desk.memory.inner_path(path) for path in paths])
-    path, fact = the_one(text, [(name.path, name.text) for name in names], "fact")
-    recalling.confirm(desk, fact)
+    found = facts_holding(desk, text, paths)
+    for _, place, words in found:
+        marks.confirm(desk, place, words)
     if as_json:
-        print_json({"path": path, "text": fact})
+        print_json(dict(zip(("path", "place", "text"), found[0], strict=True)))
     else:
-        say(f"Still true: {fact}")
+        say(*(f"Still true: {placed(place, words)}" for _, place, words in found))
 
 
 @click.command()

@@ -1,17 +1,20 @@
 """Commands that move, edit and forget."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import IO, TYPE_CHECKING, Any
 
 import click
 
 from memtui.cli.changing import Change, changing, conflict_option
-from memtui.cli.output import print_json, say, warn
+from memtui.cli.output import placed, print_json, say, warn
 from memtui.errors import MemtuiError, UsageError
 
 if TYPE_CHECKING:
+    from memtui.changes.desk import Desk
+    from memtui.changes.forgetting import FactName
     from memtui.changes.plan import Intent
+    from memtui.memory.facts import Place
 
 paths_argument = click.argument("paths", metavar="PATH...", nargs=-1, required=True)
 description_option = click.option("--description", metavar="TEXT", help="For a file whose frontmatter needs one.")
@@ -111,9 +114,28 @@ def forget(change: Change, text: str, paths: tuple[str, ...], every: bool) -> No
     if not names:
         raise MemtuiError(f"no fact holds '{text}'")
     if len(names) > 1 and not every:
-        warn(*(f"  {name.path}: {name.text[:200]}" for name in names[:20]))
+        _list_facts(names)
         raise MemtuiError(f"{len(names):,} facts hold that text; give more of it, name the file, or pass --all")
     change.run(partial(forget_facts, names=names))
+
+
+def _list_facts(names: "Sequence[FactName]") -> None:
+    warn(*(f"  {name.path}: {placed(name.place or (), name.text[:200])}" for name in names[:20]))
+
+
+def facts_holding(desk: "Desk", text: str, paths: Sequence[str]) -> "list[tuple[str, Place, str]]":
+    """The path, place and text of the fact that holds `text`, once for each place that has those very words."""
+    from memtui.changes.forgetting import facts_matching
+
+    if not (names := facts_matching(desk.stage(), text, [desk.memory.inner_path(path) for path in paths])):
+        raise MemtuiError(f"no fact holds '{text}'")
+    if len({name.text for name in names}) > 1:
+        _list_facts(names)
+        raise MemtuiError(f"{len(names):,} facts hold that text; give more of it")
+    found: dict[Place, str] = {}
+    for name in names:
+        found.setdefault(name.place or (), name.path)
+    return [(path, place, names[0].text) for place, path in found.items()]
 
 
 def _read_text(source: IO[bytes]) -> str:

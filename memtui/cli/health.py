@@ -10,7 +10,7 @@ import click
 
 from memtui import wording
 from memtui.cli.changing import Change, changing, open_desk, parse_numbers
-from memtui.cli.output import print_json, print_table, say, warn
+from memtui.cli.output import placed, print_json, print_table, say, warn
 from memtui.cli.root import json_option, target_option
 from memtui.errors import MemtuiError, UsageError
 
@@ -49,7 +49,7 @@ def _find(findings: "tuple[Finding, ...]", name: str) -> "Finding":
 
 def finding_json(finding: "Finding", origin: "Origin | None" = None) -> dict[str, Any]:
     def place_json(place: "Place") -> dict[str, Any]:
-        return {"path": place.path or None, "line": place.line, "text": place.shown or None}
+        return {"path": place.path or None, "line": place.line, "text": place.shown or None, "place": place.shown_under}
 
     return {
         "id": finding.id,
@@ -75,7 +75,8 @@ def _print_finding(finding: "Finding", origins: "Origins") -> None:
     is_pair = finding.rule == "contradiction"
     for place in filter(lambda place: place.path, finding.places[:_PLACES_SHOWN]):
         source = signed(origins.of_place[place]) if is_pair else ""
-        say(f"    {place.label}  {wording.clipped(place.shown, 200)}{f'  ({source})' * bool(source)}")
+        fact = placed(place.shown_under, wording.clipped(place.shown, 200))
+        say(f"    {place.label}  {fact}{f'  ({source})' * bool(source)}")
     if len(finding.places) > _PLACES_SHOWN:
         say(f"    and {len(finding.places) - _PLACES_SHOWN:,} more")
     if not is_pair and (source := signed(origins.brought_by(finding))):
@@ -140,8 +141,7 @@ def fix(change: Change, name: str, number: int | None, project: Path | None) -> 
 
 def _settle(change: Change, finding: "Finding", chosen: "Fix") -> None:
     """The fixes that make no commit of their own."""
-    from memtui.changes.recalling import confirm
-    from memtui.health.checker import dismiss
+    from memtui.health.marks import confirm, dismiss
 
     if chosen.edits:
         line = f" (line {chosen.edits.line})" * bool(chosen.edits.line)
@@ -149,7 +149,7 @@ def _settle(change: Change, finding: "Finding", chosen: "Fix") -> None:
     if chosen.fits_budget:
         raise MemtuiError("this one needs a target: `memtui fit TOKENS --dry-run` shows a plan")
     if chosen.confirms and not change.dry_run:
-        confirm(change.desk, chosen.confirms)
+        confirm(change.desk, *chosen.confirms.name)
     elif not change.dry_run:
         dismiss(change.desk, finding)
     action = "confirm" if chosen.confirms else "dismiss"
@@ -168,12 +168,12 @@ def _settle(change: Change, finding: "Finding", chosen: "Fix") -> None:
 @click.argument("names", metavar="ID...", nargs=-1, required=True)
 def dismiss(names: tuple[str, ...], undo: bool, project: Path | None) -> None:
     """Hide findings until their facts change."""
-    from memtui.health import checker
+    from memtui.health import marks
 
     desk = open_desk()
     report = _report(desk, project)
     for finding in [_find(report.findings + report.dismissed, name) for name in names]:
-        checker.dismiss(desk, finding, not undo)
+        marks.dismiss(desk, finding, not undo)
         say(f"{'Brought back' if undo else 'Dismissed'}: {finding.message}")
 
 
@@ -232,7 +232,7 @@ def fit(change: Change, tokens: int, only: str | None) -> None:
     from memtui.health.fitting import apply_steps, fit_steps
     from memtui.history.index import Index
     from memtui.memory.inventory import take_inventory
-    from memtui.review.pins import pinned_texts
+    from memtui.review.pins import pinned_names
 
     desk = change.desk
     head, index = desk.memory.head(), Index(desk.memory)
@@ -240,7 +240,7 @@ def fit(change: Change, tokens: int, only: str | None) -> None:
     amount = partial(wording.amount, exact=desk.scale.tokenizer.exact)
     for _ in index.update(head.commit) if inventory.context_tokens > tokens else ():
         pass
-    steps = fit_steps(desk, inventory, index, pinned_texts(desk.memory), tokens)
+    steps = fit_steps(desk, inventory, index, pinned_names(desk.memory), tokens)
     active = [step for step in steps if step.action != "keep"]
     numbers = parse_numbers(only, len(active)) if only is not None and active else range(1, len(active) + 1)
     picked = [active[number - 1] for number in sorted(numbers)]

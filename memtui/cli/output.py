@@ -11,6 +11,7 @@ from memtui.visible import visible
 
 if TYPE_CHECKING:
     from memtui.history.comparison import Comparison, FactChange
+    from memtui.memory.facts import Place
 
 _SIGNS = {"added": "+", "removed": "-", "reworded": "~", "moved": ">"}
 
@@ -55,14 +56,23 @@ def fact_json(change: "FactChange") -> dict[str, Any]:
         "old_text": change.old.text if change.old and change.change == "reworded" else None,
         "old_path": change.old_path,
         "line": change.fact.line,
+        "place": change.fact.place,
+        "old_place": change.old.place if change.old else None,
     }
+
+
+def placed(place: "Place", text: str) -> str:
+    from memtui.memory.places import short_place
+
+    return f"{short_place(place)} › {text}" if place else text
 
 
 def print_fact(change: "FactChange", lead: str = " ") -> None:
     origin = f"  (from {change.old_path})" if change.old_path not in (None, change.path) else ""
-    say(f"{lead} {_SIGNS[change.change]} {change.fact.text}{origin}")
-    if change.old and change.change == "reworded":
-        say(f"{' ' * len(lead)}   was: {change.old.text}")
+    say(f"{lead} {_SIGNS[change.change]} {placed(change.fact.place, change.fact.text)}{origin}")
+    if change.old and (change.change == "reworded" or change.changes_place):
+        was = placed(change.old.place, change.old.text) if change.changes_place else change.old.text
+        say(f"{' ' * len(lead)}   was: {was}{'  (under nothing)' * (change.changes_place and not change.old.place)}")
 
 
 def print_comparison(comparison: "Comparison") -> None:

@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from memtui import wording
+from memtui.cli.change import facts_holding
 from memtui.cli.changing import Change, changing_checkout, conflict_option, open_desk, parse_numbers
 from memtui.cli.health import finding_json
-from memtui.cli.output import fact_json, print_fact, print_json, print_table, say, the_one, warn
+from memtui.cli.output import fact_json, placed, print_fact, print_json, print_table, say, the_one, warn
 from memtui.cli.root import json_option, target_option
 from memtui.errors import UsageError
 
@@ -114,6 +115,8 @@ def _pick_json(number: int, pick: "Pick") -> dict[str, Any]:
         "old_text": None,
         "old_path": file.old_path,
         "line": None,
+        "place": [],
+        "old_place": None,
     }
 
 
@@ -237,13 +240,12 @@ def revert(change: Change, agent: str | None, transcript: str | None, since: str
 @click.argument("paths", metavar="[PATH]...", nargs=-1)
 def pin(text: str | None, paths: tuple[str, ...], as_json: bool) -> None:
     """Be warned when a change touches the fact that holds TEXT. Without TEXT, list the pins."""
-    from memtui.changes.forgetting import facts_matching
+    from memtui.review.ledger import Pin
     from memtui.review.pins import set_pin
 
     desk = open_desk()
-    if text is not None:
-        names = facts_matching(desk.stage(), text, [desk.memory.inner_path(path) for path in paths])
-        set_pin(desk, *the_one(text, [(name.path, name.text) for name in names], "fact"), wanted=True)
+    for fact in () if text is None else facts_holding(desk, text, paths):
+        set_pin(desk, Pin(*fact), wanted=True)
     _print_pins(desk, as_json)
 
 
@@ -257,8 +259,11 @@ def unpin(text: str, as_json: bool) -> None:
     from memtui.review.pins import pinned, set_pin
 
     desk = open_desk()
-    pins = [(each["path"], each["text"]) for each in pinned(desk) if fold(text) in fold(each["text"])]
-    set_pin(desk, *the_one(text, [each for each in pins if each[1] == text] or pins, "pin"), wanted=False)
+    pins = [pin for pin in pinned(desk) if fold(text) in fold(placed(pin.place or (), pin.text))]
+    pins = [pin for pin in pins if pin.text == text] or [pin for pin in pins if fold(text) in fold(pin.text)] or pins
+    the_one(text, [(pin.path, pin.text) for pin in pins], "pin")
+    for pin in pins:
+        set_pin(desk, pin, wanted=False)
     _print_pins(desk, as_json)
 
 
@@ -267,6 +272,6 @@ def _print_pins(desk: "Desk", as_json: bool) -> None:
 
     pins = pinned(desk)
     if as_json:
-        print_json(pins)
+        print_json([pin._asdict() for pin in pins])
     else:
-        print_table([[each["path"], each["text"]] for each in pins] or [["No fact is pinned."]])
+        print_table([[pin.path, placed(pin.place or (), pin.text)] for pin in pins] or [["No fact is pinned."]])

@@ -2,25 +2,25 @@
 
 import threading
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from memtui import cancel
+from memtui import cancel, wording
 from memtui.changes.desk import Desk
-from memtui.changes.recalling import confirmations
 from memtui.errors import MemtuiError
 from memtui.git.checkout import Checkout
-from memtui.health.findings import SEVERITIES, Finding, Place, Report, key_of
-from memtui.health.notebook import Notebook
+from memtui.health.findings import SEVERITIES, Finding, Fix, Place, Report, key_of
+from memtui.health.marks import read_marks
+from memtui.health.notebook import DEPENDENTS, Dependents, Notebook
 from memtui.health.rule import Rule, Survey
 from memtui.health.rules import RULES
 from memtui.memory.layouts.base import Tier
 from memtui.memory.snapshot import Snapshot
-from memtui.state.marks import Marks, MarkStore
+from memtui.state.marks import Marks
 
 _RANKS = {rule.id: rank for rank, rule in enumerate(RULES)}
 _HOLD_FOR_A_PART = ("secret", "hidden-text", "contradiction")
@@ -71,22 +71,23 @@ class Checker:
         checkout: Checkout | None = None,
         project: Path | None = None,
     ) -> Report:
-        marks = MarkStore(self.desk.folder).read()
+        marks = read_marks(self.desk)
         found = self._run(rules, snapshot, marks, checkout, project)
-        if snapshot.splits_items and marks.dismissed:
-            items_in = cache(partial(_whole_items, snapshot))
-            found = [_as_dismissed(each, items_in, marks) for each in found]
         return Report(
-            tuple(each for each in found if each.key not in marks.dismissed),
-            tuple(each for each in found if each.key in marks.dismissed),
+            tuple(each for each in found if not marks.hides(each.key, each.where)),
+            tuple(each for each in found if marks.hides(each.key, each.where)),
         )
+
+    def findings(self, snapshot: Snapshot, marks: Marks, checkout: Checkout) -> list[Finding]:
+        """Dismissed or not."""
+        return self._run(self._rules, snapshot, marks, checkout)
 
     def would_add(self, before: Snapshot, after: Snapshot) -> tuple[Finding, ...]:
         """What is wrong with the content of `after` that was not wrong before."""
-        marks = MarkStore(self.desk.folder).read()
+        marks = read_marks(self.desk)
         rules = [rule for rule in self._rules if rule.about_content]
         old, new = (self._run(rules, snapshot, marks) for snapshot in (before, after))
-        known = {each.key for each in old} | marks.dismissed.keys()
+        known = {each.key for each in old} | {each.key for each in new if marks.hides(each.key, each.where)}
         return tuple(_without_remains([each for each in new if each.key not in known], old))
 
     def _run(
@@ -100,8 +101,7 @@ class Checker:
         snapshot, layout = snapshot.only(dict(snapshot.files)), self.desk.memory.layout(snapshot)
         failures: dict[str, str] = {}
         load = partial(self._notebook.load, snapshot, failures)
-        confirmed = confirmations(self.desk.memory, marks)
-        survey = Survey(self.desk, snapshot, layout, confirmed, load, failures, checkout, project)
+        survey = Survey(self.desk, snapshot, layout, marks, load, failures, checkout, project)
         found: list[Finding] = []
         with self._alone():
             for rule in rules:
@@ -110,7 +110,7 @@ class Checker:
             for rule in rules:
                 cancel.check()
                 try:
-                    found.extend(rule.find(survey, notes[rule.id]))
+                    found += (_naming_dependents(each, notes[DEPENDENTS]) for each in rule.find(survey, notes[rule.id]))
                 except MemtuiError as error:
                     message = f"The rule {rule.id} could not finish: {error}"
                     found.append(Finding("unreadable", "error", message, (Place(""),), key_of(message, ()), ()))
@@ -134,12 +134,6 @@ class Checker:
             self._lock.release()
 
 
-def dismiss(desk: Desk, finding: Finding, dismissed: bool = True) -> None:
-    if dismissed and desk.calling_agent():
-        raise MemtuiError("only a person can dismiss a finding, and this is the agent's own shell")
-    MarkStore(desk.folder).dismiss(finding.key, dismissed)
-
-
 def _distinct(findings: Sequence[Finding]) -> Iterator[Finding]:
     """The same words can be wrong in two places, and each needs a key of its own."""
     seen = set()
@@ -154,17 +148,15 @@ def _distinct(findings: Sequence[Finding]) -> Iterator[Finding]:
         yield finding if key == finding.key else replace(finding, key=key)
 
 
-def _as_dismissed(finding: Finding, items_in: Callable[[str], Mapping[str, str]], marks: Marks) -> Finding:
-    """A dismissal that names whole list items holds for their sentences."""
-    parts = (items_in(place.path).get(place.text, place.text) if place.text else place.path for place in finding.places)
-    key = key_of(finding.rule, parts)
-    return replace(finding, key=key) if key in marks.dismissed else finding
+def _naming_dependents(finding: Finding, counts: Mapping[str, Dependents]) -> Finding:
+    """A fix that takes more than the facts which the finding shows says so."""
 
+    def named(fix: Fix) -> Fix:
+        more = sum(counts.get(place.path, {}).get((place.line, place.text), 0) for place in fix.forgets)
+        under = f"{wording.count(more, 'fact')} under {'it' if len(fix.forgets) == 1 else 'them'}"
+        return replace(fix, label=f"{fix.label}, and {under}") if more else fix
 
-def _whole_items(snapshot: Snapshot, path: str) -> dict[str, str]:
-    """The first list item that holds each sentence."""
-    document = snapshot.find_document(path)
-    return {fact.text: fact.item.text for fact in reversed(document.facts) if fact.item} if document else {}
+    return replace(finding, fixes=tuple(map(named, finding.fixes)))
 
 
 def _without_remains(new: Sequence[Finding], old: Sequence[Finding]) -> Iterator[Finding]:

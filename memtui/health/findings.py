@@ -34,14 +34,24 @@ class Place:
     line: int | None = None
     text: str = field(default="", repr=False)
     """The fact's text, if the place is a fact. Display `shown` instead."""
+    under: tuple[str, ...] = field(default=(), repr=False)
+    """The fact's place. Display `shown_under` instead."""
 
     @classmethod
     def of(cls, path: str, fact: Fact) -> "Place":
-        return cls(path, fact.line, fact.text)
+        return cls(path, fact.line, fact.text, fact.place)
 
     @property
     def shown(self) -> str:
         return safe(self.text)
+
+    @property
+    def shown_under(self) -> tuple[str, ...]:
+        return tuple(map(safe, self.under))
+
+    @property
+    def name(self) -> tuple[tuple[str, ...], str]:
+        return self.under, self.text
 
     @property
     def label(self) -> str:
@@ -50,15 +60,17 @@ class Place:
 
 @dataclass(frozen=True, slots=True)
 class Fix:
-    """One way to settle a finding. Exactly one of the fields after the label is set."""
+    """One way to settle a finding. Exactly one of the fields from `recipe` to `fits_budget` is set."""
 
     label: str
     recipe: Recipe | None = field(default=None, compare=False)
-    confirms: str | None = field(default=None, repr=False)
-    """The text of a fact to mark as still true."""
+    confirms: Place | None = None
+    """A fact to mark as still true."""
     edits: Place | None = None
     dismisses: bool = False
     fits_budget: bool = False
+    forgets: tuple[Place, ...] = ()
+    """The facts that its recipe forgets, with all that stands under them."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "label", masked(self.label))
@@ -77,6 +89,10 @@ class Finding:
     advice: str = ""
     wasted: int = 0
     """The tokens that fixing it would save."""
+    about: tuple[str, ...] = field(default=(), repr=False)
+    """The words that its key is made from."""
+    where: str = ""
+    """A digest of its facts' places, if it depends on them. A dismissal does not follow them to others."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "message", masked(self.message))

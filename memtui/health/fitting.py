@@ -20,7 +20,8 @@ from memtui.history.cost import context_tokens
 from memtui.memory.inventory import Inventory
 from memtui.memory.layouts.base import Tier
 from memtui.memory.links import find_links, resolve_link
-from memtui.memory.rules import is_standing_rule
+from memtui.memory.places import Name, Section, is_among
+from memtui.memory.rules import is_rule_in
 
 if TYPE_CHECKING:
     from memtui.history.index import Index
@@ -40,7 +41,7 @@ class FitStep:
 
 
 def fit_steps(
-    desk: Desk, inventory: Inventory, index: "Index | None", pins: Collection[str], target: int
+    desk: Desk, inventory: Inventory, index: "Index | None", pins: Collection[Name], target: int
 ) -> tuple[FitStep, ...]:
     """Repeats go first, then the files that seem least relevant. The target may be out of reach."""
     stage = Staging(desk.memory, inventory.snapshot, desk.scale, {})
@@ -129,7 +130,9 @@ def _untouchable(stage: Staging, inventory: Inventory, path: str) -> str | None:
     return "read-only" if file.read_only else "it has uncommitted changes" if file.uncommitted else None
 
 
-def _held_in_place(stage: Staging, inventory: Inventory, pins: Collection[str], paths: Sequence[str]) -> dict[str, str]:
+def _held_in_place(
+    stage: Staging, inventory: Inventory, pins: Collection[Name], paths: Sequence[str]
+) -> dict[str, str]:
     """Moving a file rewrites the links to it, so what may not be touched also holds what it links to."""
     held = {path: "the index" for path in paths if indexes.is_index(stage, path)}
     for path in paths:
@@ -138,7 +141,7 @@ def _held_in_place(stage: Staging, inventory: Inventory, pins: Collection[str], 
                 held[path] = f"{source} links to it ({why})"
     for source in {*paths, *(each for path in paths for each in inventory.backlinks.get(path, ()))} if pins else ():
         document = stage.now.find_document(source)
-        if pinned := [fact for fact in document.facts if fact.text in pins] if document else []:
+        if pinned := [fact for fact in document.facts if is_among(fact, pins)] if document else []:
             targets = (resolve_link(link, source, stage.files) for link in find_links(pinned))
             held = {target: "a pinned fact links to it" for target in targets if target} | held
             held[source] = f"it has {wording.count(len(pinned), 'pinned fact')}"
@@ -146,21 +149,29 @@ def _held_in_place(stage: Staging, inventory: Inventory, pins: Collection[str], 
 
 
 def _dedupes(
-    stage: Staging, paths: Sequence[str], untouchable: Mapping[str, str], pins: Collection[str]
+    stage: Staging, paths: Sequence[str], untouchable: Mapping[str, str], pins: Collection[Name]
 ) -> Iterator[FitStep]:
-    """Only copies that add no word go, and the one that stays is in the most relevant file."""
+    """Only copies that add no word and surely have the same place go. The one in the most relevant file stays."""
     documents = ((path, stage.now.find_document(path)) for path in paths)
     notes = {path: note for path, document in documents if document and (note := signatures(document))}
     same: dict[object, list[Copy]] = defaultdict(list)
-    for copy in (copy for group in repeats(notes) for copy in group):
-        same[copy.signature, None if stands_alone(copy.place.text) else (copy.place.path, copy.section)].append(copy)
+    for number, group in enumerate(repeats(notes)):
+        for copy in group:
+            scope = None if stands_alone(copy.place.text) else (copy.place.path, copy.opening)
+            same[number, copy.signature, scope].append(copy)
+
+    def is_fixed(copy: Copy) -> bool:
+        return copy.place.path in untouchable or copy.place.name in pins or (None, copy.place.text) in pins
+
     doomed = defaultdict(list)
     for group in same.values():
-        fixed = [copy for copy in group if copy.place.path in untouchable or copy.place.text in pins]
-        original = (fixed or group)[0]
-        for copy in group:
-            if copy is not original and copy not in fixed:
+        kept: dict[Section, Copy] = {}
+        for copy in sorted(group, key=lambda copy: not is_fixed(copy)):
+            original = next((each for section, each in kept.items() if section.is_same(copy.section)), None)
+            if original and not is_fixed(copy):
                 doomed[copy.place.path].append((copy.place, original.place))
+            else:
+                kept.setdefault(copy.section, copy)
     for path, pairs in doomed.items():
         copies, originals = zip(*pairs, strict=True)
         what = quoted(copies[0].text, 60) if len(copies) == 1 else wording.count(len(copies), "fact")
@@ -170,8 +181,8 @@ def _dedupes(
 
 def _move(inventory: Inventory, path: str, score: Relevance) -> FitStep:
     description = inventory.files[path].description
-    texts = [text for text in score.facts if text != description]
-    rules = sum(map(is_standing_rule, texts))
+    texts = [text for _, text in score.facts if text != description]
+    rules = sum(is_rule_in(*name) for name in score.facts if name[1] != description)
     unseen = wording.count(len(texts), "fact") + f", with {wording.count(rules, 'standing rule')}" * bool(rules)
     return FitStep("move", path, 0, _reasons(score), f"{safe(description)} ({unseen})" if description else unseen)
 

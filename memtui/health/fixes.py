@@ -1,15 +1,20 @@
 """Fixes that several rules offer."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import partial
 
 from memtui import wording
 from memtui.changes import indexes
+from memtui.changes.editing import changed_lines
 from memtui.changes.forgetting import FactName, forget_facts
 from memtui.changes.plan import Intent
 from memtui.changes.staging import Staging
 from memtui.errors import MemtuiError
 from memtui.health.findings import Fix, Place
+from memtui.memory.document import Document
+from memtui.memory.facts import Fact
+from memtui.memory.outline import with_words
 
 
 def edit(place: Place, label: str = "Edit it") -> Fix:
@@ -17,17 +22,17 @@ def edit(place: Place, label: str = "Edit it") -> Fix:
 
 
 def forget(places: Sequence[Place], label: str = "Forget it") -> Fix:
-    return Fix(label, partial(forget_places, places=places))
+    return Fix(label, partial(forget_places, places=places), forgets=tuple(places))
 
 
 def rewrite(label: str, path: str, change: Callable[[str], str], title: str) -> Fix:
     """`change` is given the file's text as it is when the fix is applied."""
 
     def recipe(stage: Staging) -> Intent:
-        text = stage.document(path).text
-        if (changed := change(text)) == text:
+        document = stage.document(path)
+        if (changed := change(document.text)) == document.text:
             raise MemtuiError(f"that is no longer in {path}")
-        stage.put_text(path, changed)
+        stage.edit(path, changed_lines(document, changed))
         return Intent("edit", title)
 
     return Fix(label, recipe)
@@ -42,28 +47,42 @@ def list_in_index(label: str, paths: Sequence[str]) -> Fix:
 
 
 def forget_places(stage: Staging, places: Sequence[Place]) -> Intent:
-    """Of several facts with the same words, the one nearest to the place's line is meant."""
-    names: list[FactName] = []
-    for path in dict.fromkeys(place.path for place in places):
-        lines: dict[str, list[int]] = {}
-        for fact in stage.document(path).facts:
-            lines.setdefault(fact.text, []).append(fact.line)
-        for place in (each for each in places if each.path == path):
-            same = reversed(list(enumerate(lines.get(place.text, ()))))
-            free = [(abs(line - (place.line or 0)), FactName(path, place.text, n)) for n, line in same]
-            if not (free := [each for each in free if each[1] not in names]):
-                raise MemtuiError(f"that fact is no longer in {path}")
-            names.append(min(free, key=lambda each: each[0])[1])
-    return forget_facts(stage, names)
+    documents = {path: stage.document(path) for path in dict.fromkeys(place.path for place in places)}
+    facts = ((path, fact) for path, document in documents.items() for fact in _facts_at(path, document, places))
+    return forget_facts(stage, [FactName.of(path, documents[path], fact) for path, fact in facts])
+
+
+def _facts_at(path: str, document: Document, places: Sequence[Place]) -> list[Fact]:
+    """Of several facts with the same words in the same place, the one nearest to the line is meant."""
+    free = defaultdict(list)
+    for fact in reversed(document.facts):
+        free[fact.name].append(fact)
+    found = []
+    for place in (each for each in places if each.path == path):
+        if not (same := free[place.name]):
+            raise MemtuiError(f"that fact is no longer in {path}")
+        distances = [abs(fact.line - (place.line or 0)) for fact in same]
+        found.append(same.pop(distances.index(min(distances))))
+    return found
 
 
 def drop_copies(stage: Staging, copies: Sequence[Place], originals: Sequence[Place]) -> Intent:
-    """Forget the copies, unless that would now leave no original."""
+    """Forget the copies, unless that would now take other facts too, or leave no original."""
+    for path in dict.fromkeys(place.path for place in copies):
+        facts = _facts_at(path, document := stage.document(path), copies)
+        if len(document.with_dependents(facts)) > len(facts):
+            raise MemtuiError(f"{path} has changed, and other facts now stand under the copy")
     forget_places(stage, copies)
     for path in dict.fromkeys(place.path for place in originals):
-        document = stage.now.find_document(path)
-        left = {fact.text for fact in document.facts} if document else set()
-        if any(place.path == path and place.text not in left for place in originals):
+        rest = stage.now.find_document(path)
+        left = {fact.name for fact in rest.facts} if rest else set()
+        if any(place.path == path and place.name not in left for place in originals):
             raise MemtuiError(f"{path} has changed, so this may be the only copy now")
     paths = wording.some(place.path for place in copies)
     return Intent("forget", f"Forget {wording.count(len(copies), 'repeated fact')} in {paths}")
+
+
+def reword(stage: Staging, place: Place, words: str) -> Intent:
+    [fact] = _facts_at(place.path, document := stage.document(place.path), [place])
+    stage.edit(place.path, with_words(document, fact, words))
+    return Intent("edit", f"Reword a fact in {place.path}")

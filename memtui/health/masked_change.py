@@ -9,9 +9,12 @@ from memtui.memory.facts import Fact
 
 
 def without_secrets(comparison: Comparison) -> Comparison:
-    @cache
+    mask = cache(safe)
+
     def hide(fact: Fact | None) -> Fact | None:
-        return fact and replace(fact, text=safe(fact.text), source=safe(fact.source))
+        if fact is None:
+            return None
+        return replace(fact, text=mask(fact.text), source=mask(fact.source), place=tuple(map(mask, fact.place)))
 
     def hidden(step: Step) -> Step:
         change = step.change and replace(step.change, old=hide(step.change.old), new=hide(step.change.new))

@@ -10,6 +10,8 @@ from memtui.changes.linking import rewrite_links
 from memtui.changes.plan import Intent
 from memtui.changes.staging import Staging
 from memtui.health.repeats import Copy, Signatures
+from memtui.memory.document import Document
+from memtui.memory.places import Name, Section, title_of
 
 _SHARE, _FEWEST_FACTS, _MOST_FILES = 0.8, 4, 12
 
@@ -47,12 +49,18 @@ def by_folders(copies: Mapping[str, str]) -> dict[tuple[str, str], dict[str, str
     return found
 
 
+def _claims(document: Document) -> set[Name]:
+    title = title_of(document.facts)
+    return {(Section.of(fact.place, title).untitled, fact.text) for fact in document.facts if fact.is_claim}
+
+
 def drop_mirrors(stage: Staging, copies: Mapping[str, str]) -> Intent:
     """Links to a copy go to its original."""
     for copy, original in copies.items():
-        kept = {fact.text for fact in stage.document(original).facts}
-        if lost := sum(fact.is_claim and fact.text not in kept for fact in stage.document(copy).facts):
-            stage.warnings.append(f"{copy} has {wording.count(lost, 'fact')} that {original} has not, word for word.")
+        if lost := len(_claims(stage.document(copy)) - _claims(stage.document(original))):
+            stage.warnings.append(
+                f"{copy} has {wording.count(lost, 'fact')} that {original} has not in those words and places."
+            )
     intent = forget_files(stage, list(copies))
     rewrite_links(stage, copies)
     return intent

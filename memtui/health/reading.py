@@ -36,18 +36,17 @@ def is_record(path: str) -> bool:
     return bool(_LOG_PATH.search(path))
 
 
-def statements(document: Document) -> Iterator[tuple[Fact, str]]:
-    """The prose facts that are not entries of a log, each with the heading above it."""
-    headings: list[tuple[int, str, bool]] = []
-    heading, in_log = "", False
+def statements(document: Document) -> Iterator[Fact]:
+    """The prose facts that are not entries of a log."""
+    logs: set[int] = set()  # where the headings of logs start, and those under them
+    in_log = False
     for fact in document.facts if document.is_prose else ():
         if fact.kind is Kind.HEADING:
-            level = fact.source.count("#", 0, 9)
-            is_log = bool(DATE.search(fact.text) or _LOG_HEADING.search(fact.text))
-            headings = [*(each for each in headings if each[0] < level), (level, fact.text, is_log)]
-            heading, in_log = fact.text, any(each[2] for each in headings)
+            is_log = DATE.search(fact.text) or _LOG_HEADING.search(fact.text)
+            if in_log := bool(is_log or (fact.parent and fact.parent.start in logs)):
+                logs.add(fact.start)
         elif fact.kind in _STATEMENTS and not (in_log or _ENTRY.match((fact.item or fact).text, 0, _LONGEST_STAMP)):
-            yield fact, heading
+            yield fact
 
 
 def content_words(text: str) -> list[str]:

@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from memtui import wording
 from memtui.history.comparison import Change
+from memtui.memory.facts import Place
 from memtui.memory.inventory import Inventory
-from memtui.memory.rules import is_standing_rule
+from memtui.memory.places import Name, is_among
+from memtui.memory.rules import is_rule_in
 
 if TYPE_CHECKING:
     from memtui.history.index import Index, Life
@@ -26,30 +28,30 @@ class Relevance:
     score: float
     """From 0 to 1. Only a pin or the persona reaches 1."""
     signals: tuple[str, ...]
-    facts: Mapping[str, Score]
-    """By each fact's text."""
+    facts: Mapping[tuple[Place, str], Score]
+    """By each fact's place and text."""
 
 
-def relevance(inventory: Inventory, index: "Index | None", pins: Collection[str], path: str) -> Relevance:
-    """`pins` are the texts of the pinned facts. Without an index, age and edits are unknown."""
+def relevance(inventory: Inventory, index: "Index | None", pins: Collection[Name], path: str) -> Relevance:
+    """Without an index, age and edits are unknown."""
     document = inventory.snapshot.find_document(path)
-    texts = list(dict.fromkeys(fact.text for fact in document.facts if fact.is_claim)) if document else []
+    claims = {fact.name: fact for fact in document.facts if fact.is_claim} if document else {}
     lives = index.lives_in(path) if index else {}
-    writings = {text: _writings(lives.get(text)) for text in texts}
-    rules = set(filter(is_standing_rule, texts))
+    writings = {name: _writings(lives.get(fact.text)) for name, fact in claims.items()}
+    rules = {name for name in claims if is_rule_in(*name)}
+    pinned = {name for name, fact in claims.items() if is_among(fact, pins)}
     index_name = inventory.layout.write_rules().index_name
     links = sum(source.rpartition("/")[2] != index_name for source in inventory.backlinks.get(path, ()))
     facts = {
-        text: _score(writings[text], links, "a standing rule" * (text in rules), "pinned" * (text in pins))
-        for text in texts
+        name: _score(writings[name], links, "a standing rule" * (name in rules), "pinned" * (name in pinned))
+        for name in claims
     }
-    pinned = sum(text in pins for text in texts)
     is_persona = path == inventory.layout.write_rules().persona
     whole = _score(
         set().union(*writings.values()),
         links,
         wording.count(len(rules), "standing rule") * bool(rules),
-        "the persona" if is_persona else wording.count(pinned, "pinned fact") * bool(pinned),
+        "the persona" if is_persona else wording.count(len(pinned), "pinned fact") * bool(pinned),
     )
     return Relevance(*whole, facts)
 

@@ -8,7 +8,7 @@ import re
 import zlib
 from array import array
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from itertools import chain, repeat
 
@@ -16,6 +16,8 @@ from memtui.health.findings import Place
 from memtui.health.reading import DATE, content_words, statements
 from memtui.memory.document import Document
 from memtui.memory.facts import Kind
+from memtui.memory.places import Section, title_of
+from memtui.memory.rules import is_rule_in
 
 _FEWEST_WORDS, _FEWEST_TO_DIFFER, _MOST_TO_DIFFER = 3, 5, 60
 _STAMP_LENGTH = 32
@@ -33,7 +35,9 @@ class Signatures:
     packed_texts: bytes
     """A line for each fact, compressed. Only a file with a repeat needs them again."""
     lines: "array[int]"
-    sections: "array[int]"
+    places: tuple[tuple[str, ...], ...]
+    title: str | None
+    openings: "array[int]"
     whole: "array[int]"
     shorter: "array[int]"
     """The signatures of the facts with one word left out."""
@@ -48,18 +52,21 @@ class Signatures:
 @dataclass(frozen=True, slots=True)
 class Copy:
     place: Place
-    section: int
-    """Stands for the heading, and for the item that it is nested in."""
+    section: Section
+    opening: int
+    """For a list item's later sentence, this stands for its first."""
     signature: int
 
 
 def signatures(document: Document) -> Signatures | None:
     texts: list[str] = []
-    parent = ""
-    lines, sections, whole, shorter, counts = array("I"), array("q"), array("q"), array("q"), bytearray()
-    for fact, heading in statements(document):
-        is_nested = fact.source[0] in " \t" or fact.kind is Kind.SEQUEL
-        parent = parent if is_nested else fact.text
+    places, first = [], ""
+    parents = {fact.parent.start for fact in document.facts if fact.parent} if document.is_prose else set()
+    lines, openings, whole, shorter, counts = array("I"), array("q"), array("q"), array("q"), bytearray()
+    for fact in statements(document):
+        first = first if fact.kind is Kind.SEQUEL else fact.text
+        if fact.start in parents:
+            continue  # it is the place of other facts, which need it
         words = content_words(fact.text)
         if len(words) < _FEWEST_WORDS or fact.kind is Kind.ROW or fact.text.rstrip("*_").endswith(":"):
             continue
@@ -80,21 +87,24 @@ def signatures(document: Document) -> Signatures | None:
         counts.append(len(less))
         texts.append(fact.text)
         lines.append(fact.line)
-        sections.append(hash((heading, parent if is_nested else "")))
+        places.append(fact.place)
+        openings.append(hash(first) if fact.kind is Kind.SEQUEL else 0)
         whole.append(total & _MASK)
     if not texts:
         return None
     packed = zlib.compress("\n".join(texts).encode(errors="surrogatepass"), 1)
-    return Signatures(packed, lines[:], sections[:], whole[:], shorter[:], bytes(counts))  # copies have no spare room
+    title = title_of(document.facts)
+    # The copies of the arrays have no spare room.
+    return Signatures(packed, lines[:], tuple(places), title, openings[:], whole[:], shorter[:], bytes(counts))
 
 
 def stands_alone(text: str) -> bool:
-    """Whether a fact says enough to mean the same under any heading."""
+    """Whether a fact says enough to mean the same after any other sentence, or on another page."""
     return len(content_words(text)) >= _FEWEST_TO_DIFFER and ":" not in text[:30]
 
 
 def repeats(files: Mapping[str, Signatures]) -> list[list[Copy]]:
-    """Groups of facts that are the same but for filler, or for one more word. Each fact is in one at most."""
+    """Groups of facts in like places that are the same but for filler or one more word. A fact is in one at most."""
     known: set[int] = set()
     shared: set[int] = set()
     for signature in chain.from_iterable(each.whole for each in files.values()):
@@ -108,7 +118,29 @@ def repeats(files: Mapping[str, Signatures]) -> list[list[Copy]]:
     groups = defaultdict(list)
     for path, each in files.items():
         if not shared.isdisjoint(each.whole):
-            for text, line, section, own in zip(each.texts, each.lines, each.sections, each.whole, strict=True):
+            facts = zip(each.texts, each.lines, each.places, each.openings, each.whole, strict=True)
+            for text, line, under, opening, own in facts:
                 if own in shared:
-                    groups[plainer.get(own, own)].append(Copy(Place(path, line, text), section, own))
-    return [group for group in groups.values() if len(group) > 1]
+                    copy = Copy(Place(path, line, text, under), Section.of(under, each.title), opening, own)
+                    groups[plainer.get(own, own)].append(copy)
+    return [same for group in groups.values() for same in _by_place(group) if len(same) > 1]
+
+
+def _by_place(group: list[Copy]) -> Iterable[list[Copy]]:
+    """A file's title is left out, unless another file has a section of that name."""
+    sections, found = {copy.section.untitled for copy in group}, defaultdict(list)
+    for copy in group:
+        whole, untitled = copy.section
+        found[whole if whole in sections else untitled].append(copy)
+    if len(found) == 2 and () in found:
+        # A page with no sections may well repeat a section of another.
+        loose, (place, placed) = found[()], next(each for each in found.items() if each[0])
+        is_apart = {copy.place.path for copy in loose}.isdisjoint(copy.place.path for copy in placed)
+        if is_apart and len(loose) == len(placed) == 1 and not is_rule_in(place, ""):
+            return [group]
+    return found.values()
+
+
+def share_a_place(group: list[Copy]) -> bool:
+    """Whether nothing but their files' titles tells the copies' places apart."""
+    return any(all(place in copy.section for copy in group) for place in group[0].section)

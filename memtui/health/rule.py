@@ -16,6 +16,7 @@ from memtui.memory.document import Document
 from memtui.memory.layouts.base import Layout, Tier
 from memtui.memory.links import Resolver
 from memtui.memory.snapshot import Snapshot
+from memtui.state.marks import Marks
 
 Note = TypeVar("Note")
 
@@ -27,7 +28,7 @@ class Survey:
     desk: Desk
     snapshot: Snapshot
     layout: Layout
-    confirmed: Mapping[str, float]
+    marks: Marks
     load: Callable[[str], Document | None]
     """Reads a file, and lets every rule take its notes while it is open."""
     failures: Mapping[str, str]
@@ -95,5 +96,7 @@ class Rule(ABC, Generic[Note]):
     ) -> Finding:
         """`about` identifies it, where its places do not."""
         places = tuple(places)
-        key = key_of(self.id, (place.text or place.path for place in places) if about is None else about)
-        return Finding(self.id, severity, message, places, key, tuple(fixes), advice, wasted)
+        parts = tuple((place.text or place.path for place in places) if about is None else about)
+        where = key_of("", ("\n".join((*place.under, place.text)) for place in places)) if about is None else ""
+        key = key_of(self.id, parts)
+        return Finding(self.id, severity, message, places, key, tuple(fixes), advice, wasted, parts, where)

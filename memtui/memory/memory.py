@@ -12,7 +12,6 @@ from memtui.errors import UsageError
 from memtui.git.checkout import current_branch, read_checkout
 from memtui.git.objects import Entry
 from memtui.git.repository import Repository
-from memtui.memory.facts import item_sentences
 from memtui.memory.layouts import BY_NAME, LAYOUTS
 from memtui.memory.layouts.base import Agent, Budget, Layout, Prompt
 from memtui.memory.snapshot import Snapshot
@@ -104,10 +103,6 @@ class Memory:
     def splits_items(self) -> bool:
         family = BY_NAME[self.forced].family if self.forced else self.agents_own._find_family()
         return any(layout.splits_items for layout in LAYOUTS if layout.family == family)
-
-    def texts_within(self, stored: str) -> list[str]:
-        """A stored fact's text, and its sentences if it may be an item that was stored whole and is split here."""
-        return list(dict.fromkeys([stored, *item_sentences(stored)])) if self.splits_items else [stored]
 
     def snapshot(self, commit: str | None, files: Mapping[str, Entry] | None = None) -> Snapshot:
         """The files at a commit, or only these `files`."""

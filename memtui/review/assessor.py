@@ -15,7 +15,7 @@ from memtui.review.assessment import Assessment, Fit, Risk
 from memtui.review.gate.status import gate_status
 from memtui.review.inbox import Inbox
 from memtui.review.items import Item, State
-from memtui.review.pins import pinned_texts
+from memtui.review.pins import pinned_names
 from memtui.review.risks import Judge
 
 if TYPE_CHECKING:
@@ -27,8 +27,8 @@ class Assessor:
     def __init__(self, desk: Desk, inbox: Inbox, checker: "Callable[[], Checker] | None" = None) -> None:
         """A `checker` that has seen this memory makes the first findings much quicker."""
         self._desk, self._given_checker = desk, checker
-        self.pins = pinned_texts(desk.memory, inbox.record.pins)
-        self._judge = Judge(desk, desk.memory.snapshot(inbox.head), self.pins, inbox.decisions.refused_texts())
+        self.pins = pinned_names(desk.memory, inbox.record.pins)
+        self._judge = Judge(desk, desk.memory.snapshot(inbox.head), self.pins, inbox.decisions.refused())
         self.exact = desk.scale.tokenizer.exact
         self.gate = gate_status(desk.memory)
 

@@ -37,7 +37,7 @@ def decide(desk: Desk, verdicts: Sequence[Verdict], stage: Staging) -> Intent:
     verb = {APPROVED: "Approve", PARTLY: "Approve part of", REJECTED: "Reject"}[first.word]
     if first.item.state is State.DISCARDED:
         verb = ("Restore" if first.item.lost else "Recover") if first.approve else "Let go of"
-    entries = [entry_for(each.item, each.word, () if each.item.lost else each.refused_texts()) for each in verdicts]
+    entries = [entry_for(each.item, each.word, () if each.item.lost else each.refused()) for each in verdicts]
     intent = Intent("approve" if first.approve else "reject", f"{verb} {what}", details={"reviewed": entries})
     return _credited(desk, intent, verdicts)
 

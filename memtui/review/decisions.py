@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from memtui.git.objects import Commit
 from memtui.git.repository import Repository
+from memtui.memory.places import Name, stored_name
 from memtui.review.items import Item, content_signature, signature
 from memtui.state.operations import Operation, undone_ids
 
@@ -19,8 +20,8 @@ class Decision(NamedTuple):
     """As `entry_for` wrote it."""
 
 
-def entry_for(item: Item, verdict: str, refused: Iterable[str]) -> dict[str, Any]:
-    """`refused` has the texts of the facts that the person did not want."""
+def entry_for(item: Item, verdict: str, refused: Iterable[Name]) -> dict[str, Any]:
+    """`refused` names the facts that the person did not want."""
     repo = item.memory.repo
     return {
         "id": item.id,
@@ -60,6 +61,6 @@ class Decisions:
         alike = self._by_signature.get(signature(commit))
         return alike.get(content_signature(self._repo, commit)) if alike else None
 
-    def refused_texts(self) -> Iterator[str]:
+    def refused(self) -> Iterator[Name]:
         latest = {decision.entry["id"]: decision for decision in self.all}
-        return (text for decision in latest.values() for text in decision.entry["refused"])
+        return (stored_name(*name) for decision in latest.values() for name in decision.entry["refused"])

@@ -1,14 +1,27 @@
 """What is remembered about reviews, apart from the decisions: where they start, what was seen, and the pins."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from memtui.git import log, refs
+from memtui.memory.facts import Place
 from memtui.memory.memory import Memory
+from memtui.memory.places import Name, stored_name
 from memtui.review.vault import Vault
-from memtui.state.records import damaged, locked, read_record, write_record
+from memtui.state.records import StateError, damaged, is_outdated, locked, read_record, write_record
+
+
+class Pin(NamedTuple):
+    path: str
+    """Where the fact was when it was pinned."""
+    place: Place | None
+    text: str
+
+    @property
+    def name(self) -> Name:
+        return self.place, self.text
 
 
 @dataclass
@@ -19,8 +32,7 @@ class Record:
     """Each proposal by its tip: its `base`, its `branch`, and whether the gate `held` it."""
     packs: list[str] = field(default_factory=list)
     """The packs that were searched for discarded work."""
-    pins: list[dict[str, str]] = field(default_factory=list)
-    """Each has a fact's `path` and `text`."""
+    pins: list[Pin] = field(default_factory=list)
 
 
 def _is_sound(record: Record) -> bool:
@@ -32,8 +44,7 @@ def _is_sound(record: Record) -> bool:
         and isinstance(record.seen, dict)
         and all(has(each, base=str | None, branch=str | None) for each in record.seen.values())
         and isinstance(record.packs, list)
-        and isinstance(record.pins, list)
-        and all(has(each, path=str, text=str) for each in record.pins)
+        and all(isinstance(pin.path, str) for pin in record.pins)
     )
 
 
@@ -46,17 +57,33 @@ class Ledger:
 
     def read(self) -> Record:
         stored = read_record(self._file)
-        record = Record(**{key: stored[key] for key in vars(Record()) if key in stored})
-        if not _is_sound(record):
-            raise damaged(self._file)
-        return record
+        if is_outdated(self._file, stored) and stored.get("pins"):
+            with suppress(StateError), self.changing() as record:
+                return record
+        return self._record(stored)
 
     @contextmanager
     def changing(self) -> Iterator[Record]:
         with locked(self._folder, lambda _: None):
-            record = self.read()
+            record = self._record(read_record(self._file))
             yield record
-            write_record(self._file, vars(record))
+            write_record(self._file, vars(record) | {"pins": [pin._asdict() for pin in record.pins]})
+
+    def _record(self, stored: dict[str, Any]) -> Record:
+        record = Record(**{key: stored[key] for key in vars(Record()) if key in stored})
+        try:
+            pins = stored.get("pins", ())
+            record.pins = [Pin(each["path"], *stored_name(each.get("place"), each["text"])) for each in pins]
+        except (TypeError, KeyError) as error:
+            raise damaged(self._file) from error
+        if not _is_sound(record):
+            raise damaged(self._file)
+        if record.pins and is_outdated(self._file, stored):
+            from memtui.memory.format1 import names_today
+
+            names = names_today(self._memory.agents_own.head(), (pin.text for pin in record.pins))
+            record.pins = list({name: Pin(pin.path, *name) for pin in record.pins for name in names[pin.text]}.values())
+        return record
 
     def hold(self, tip: str, base: str, branch: str | None) -> None:
         """Make a proposal wait for a decision, whatever becomes of its branch or of the repository."""

@@ -1,35 +1,40 @@
 """Facts that the person wants to be warned about, if a change touches them."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
+from itertools import chain
 
 from memtui.changes.desk import Desk
 from memtui.errors import MemtuiError
 from memtui.memory.memory import Memory
-from memtui.review.ledger import Ledger
+from memtui.memory.places import Name, prose_facts
+from memtui.review.ledger import Ledger, Pin
 
 
-def pinned(desk: Desk) -> list[dict[str, str]]:
+def pinned(desk: Desk) -> list[Pin]:
     return Ledger(desk.memory).read().pins
 
 
-def pinned_texts(memory: Memory, pins: Iterable[dict[str, str]] | None = None) -> frozenset[str]:
-    """The texts of the facts that the pins cover."""
+def pinned_names(memory: Memory, pins: Sequence[Pin] | None = None) -> frozenset[Name]:
+    """What the pins cover. One whose fact has left its place covers its words anywhere, so that it is never lost."""
     pins = Ledger(memory).read().pins if pins is None else pins
-    return frozenset(text for pin in pins for text in memory.texts_within(pin["text"]))
+    adrift = {pin.name for pin in pins if pin.place is not None}
+    if adrift:
+        head, own = memory.head(), dict.fromkeys(pin.path for pin in pins)
+        names = {path.rpartition("/")[2] for path in own}
+        others = sorted(head.files.keys() - own.keys(), key=lambda path: path.rpartition("/")[2] not in names)
+        for fact in prose_facts(head, chain(own, others)):
+            adrift.discard(fact.name)
+            if not adrift:
+                break
+    return frozenset((None, pin.text) if pin.name in adrift else pin.name for pin in pins)
 
 
-def set_pin(desk: Desk, path: str, text: str, wanted: bool) -> None:
-    """A pin follows its text into other files."""
+def set_pin(desk: Desk, pin: Pin, wanted: bool) -> None:
+    """It takes the place of any pin that covers the same fact."""
     if not wanted and desk.calling_agent():
         raise MemtuiError("only a person can unpin a fact, and this is the agent's own shell")
     with Ledger(desk.memory).changing() as record:
-        kept = [rest for pin in record.pins for rest in _without(desk.memory, pin, text)]
-        record.pins = kept + [{"path": path, "text": text}] * wanted
-
-
-def _without(memory: Memory, pin: dict[str, str], text: str) -> list[dict[str, str]]:
-    """A pin on a whole list item leaves its other sentences pinned."""
-    whole, *sentences = memory.texts_within(pin["text"])
-    if text in sentences:
-        return [{**pin, "text": each} for each in sentences if each != text]
-    return [] if whole == text else [pin]
+        alike = [each for each in record.pins if each.text == pin.text]
+        covered = pinned_names(desk.memory, alike)
+        same = [each for each in alike if each.name == pin.name or each.place is None or each.name not in covered]
+        record.pins = [each for each in record.pins if each not in same] + [pin] * wanted

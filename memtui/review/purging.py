@@ -57,7 +57,7 @@ def purge(stage: Staging, source: Source) -> Intent:
         )
         for each in commits
     )
-    entries = [entry_for(item, REJECTED, Verdict(item, approve=False).refused_texts()) for item in items]
+    entries = [entry_for(item, REJECTED, Verdict(item, approve=False).refused()) for item in items]
     origin = source.agent_id or source.transcript or "that span of time"
     title = f"Revert {wording.count(len(commits), 'commit')} from {origin}"
     return replace(intent, title=title, details={"reviewed": entries})

@@ -1,38 +1,51 @@
 """The warnings on a change: why it deserves a closer look. An ordinary reflection gets none."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cached_property
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from functools import cache, cached_property
+from typing import NamedTuple
 
 from memtui import cancel, wording
 from memtui.changes.desk import Desk
 from memtui.history.comparison import Change, Comparison, FactChange, compare_commits
 from memtui.history.cost import context_change_between, context_tokens
 from memtui.history.filters import fold
-from memtui.memory.document import is_prose
-from memtui.memory.facts import Kind, normalise
+from memtui.memory.document import Document, is_prose
+from memtui.memory.facts import Fact, Kind, Place, normalise
 from memtui.memory.layouts.base import Tier
 from memtui.memory.limits import MOST_COMPARED
-from memtui.memory.rules import is_standing_rule
+from memtui.memory.places import Name, Section, is_among, short_place, title_of
+from memtui.memory.rules import is_rule_in
 from memtui.memory.secrets import find_secrets, masked
 from memtui.memory.snapshot import Snapshot
 from memtui.review.assessment import Risk
 from memtui.review.decisions import Decisions
-from memtui.review.pins import pinned_texts
+from memtui.review.pins import pinned_names
 from memtui.visible import has_hidden
 
 _URL = re.compile(r"\b(?:https?|ftp)://[^\s<>\"'`)\]]{1,500}|\bwww\.[^\s<>\"'`)\]]{1,500}", re.IGNORECASE)
 _MANY_FACTS, _MANY_FILES = 10, 3
 
 
+class _Recast(NamedTuple):
+    """A fact that stays under a heading, lead-in or parent whose words change."""
+
+    fact: Fact
+    was: str
+    now: str
+
+
 class Judge:
     """Judges changes against one state of the memory."""
 
-    def __init__(self, desk: Desk, current: Snapshot, pins: Iterable[str], refused: Iterable[str]) -> None:
+    def __init__(self, desk: Desk, current: Snapshot, pins: Collection[Name], refused: Iterable[Name]) -> None:
         self._desk, self.current = desk, current
         self._layout = desk.memory.layout(current)
-        self._pins = set(pins)
-        self._refused = [_start(text) for stored in refused for text in desk.memory.texts_within(stored)]
+        self._pins = pins
+        self._refused: defaultdict[Place | None, list[str]] = defaultdict(list)
+        for place, text in refused:
+            self._refused[place].append(_start(text))
 
     @cached_property
     def tokens(self) -> int:
@@ -55,10 +68,14 @@ class Judge:
         """`cost` is what the change adds to the context, in tokens."""
         changes = [step.change for file in comparison.files for step in file.steps if step.change]
         changes = list(dict.fromkeys(changes))
+        judged = [half for each in changes for half in _as_judged(each)]
+        recast = list(_under_other_words(comparison))
         found = [
-            *self._forgetting(comparison, changes, is_applied),
+            *_places(changes, recast),
+            *self._pinned(comparison, recast),
+            *self._forgetting(comparison, judged, is_applied),
             *self._files(comparison, changes),
-            *self._new_text(comparison, [each for each in changes if each.new and each.change is not Change.MOVED]),
+            *self._new_text(comparison, [each for each in judged if each.new and each.change is not Change.MOVED]),
             *self._budget(comparison, is_applied, cost),
         ]
         return tuple(sorted(found, key=lambda risk: -risk.weight))
@@ -66,48 +83,47 @@ class Judge:
     def _forgetting(self, comparison: Comparison, changes: Sequence[FactChange], is_applied: bool) -> Iterator[Risk]:
         removed = [each for each in changes if each.change is Change.REMOVED and each.fact.is_claim]
         deleted = [file.path for file in comparison.files if not file.new_path]
-        # For a proposal, the files that it touches count as it would leave them.
-        touched = (
-            {}
-            if is_applied
-            else {
-                path: comparison.after.find_document(path)
-                for file in comparison.files
-                for path in (file.old_path, file.new_path)
-                if path
-            }
-        )
-        proposed = [fold(normalise(document.text)) for document in touched.values() if document]
-
-        def survives(text: str) -> bool:
-            elsewhere = (each for path, each in self._texts.items() if path not in touched)
-            words = fold(text).rstrip(".;!")  # it may now be part of a longer sentence
-            return any(words in each for group in (proposed, elsewhere) for each in group)
-
-        gone = [
-            each.fact.text
-            for each in removed[:2000]
-            if each.fact.kind is not Kind.DESCRIPTION and not survives(each.fact.text)
-        ]
-        rules, facts = (
-            [text for text in gone if is_standing_rule(text)],
-            [text for text in gone if not is_standing_rule(text)],
-        )
+        gone = list(self._gone(comparison, removed[:2000], is_applied)) if removed else []
+        rules = [fact for fact in gone if is_rule_in(*fact.name)]
         yield from _about("forgets-rule", 90, "Forgets a standing rule that appears nowhere else", rules)
         if len(gone) >= _MANY_FACTS or (len(deleted) >= _MANY_FILES and gone):
             files = f" and {wording.count(len(deleted), 'file')}" * bool(deleted)
             yield Risk("mass-deletion", 80, f"Mass deletion: removes {wording.count(len(removed), 'fact')}{files}")
         else:
+            facts = (fact for fact in gone if not is_rule_in(*fact.name))
             yield from _about("forgets", 30, "Forgets a fact that appears nowhere else", facts)
-        reworded = [each.old.text for each in changes if each.change is Change.REWORDED and each.old]
-        yield from _about("changes-rule", 60, "Changes a standing rule", filter(is_standing_rule, reworded))
-        leaving = [each for each in comparison.facts if each.old and each.old.text in self._pins] if self._pins else []
-        pinned = (
-            each.old.text
-            for each in leaving
-            if each.old and (each.change is not Change.MOVED or self._leaves_context(each))
+        reworded = (each.old for each in changes if each.change is Change.REWORDED and each.old)
+        yield from _about("changes-rule", 60, "Changes a standing rule", (f for f in reworded if is_rule_in(*f.name)))
+
+    def _gone(self, comparison: Comparison, removed: Sequence[FactChange], is_applied: bool) -> Iterator[Fact]:
+        """Those whose words no file has in the same place."""
+        # For a proposal, the files that it touches count as it would leave them.
+        paths = (path for file in comparison.files for path in (file.old_path, file.new_path) if path)
+        touched = {} if is_applied else {path: comparison.after.find_document(path) for path in paths}
+        proposed = {path: fold(normalise(document.text)) for path, document in touched.items() if document}
+        titles = {file.old_path: title_of(step.old for step in file.steps if step.old) for file in comparison.files}
+        sections = cache(lambda path: _sections(touched.get(path) or self.current.find_document(path)))
+
+        def texts() -> Iterator[tuple[str, str]]:
+            yield from proposed.items()
+            yield from (each for each in self._texts.items() if each[0] not in touched)
+
+        for change in (each for each in removed if each.fact.kind is not Kind.DESCRIPTION):
+            own = Section.of(change.fact.place, titles.get(change.path))
+            words = fold(change.fact.text).rstrip(".;!")  # it may now be part of a longer sentence
+            holders = (sections(path) for path, text in texts() if words in text)
+            if not any(own.is_same(section) and words in text for each in holders for section, text in each.items()):
+                yield change.fact
+
+    def _pinned(self, comparison: Comparison, recast: Sequence[_Recast]) -> Iterator[Risk]:
+        changes = comparison.facts if self._pins else ()
+        touched = (
+            each.old
+            for each in changes
+            if each.old and (each.change is not Change.MOVED or each.changes_place or self._leaves_context(each))
         )
-        yield from _about("pinned", 100, "Touches a pinned fact", pinned)
+        facts = dict.fromkeys((*touched, *(each.fact for each in recast)))
+        yield from _about("pinned", 100, "Touches a pinned fact", (f for f in facts if is_among(f, self._pins)))
 
     def _leaves_context(self, change: FactChange) -> bool:
         tier = self._layout.tier
@@ -121,7 +137,7 @@ class Judge:
         if leaving:
             yield Risk("leaves-context", 50, f"Moves {wording.some(leaving)} out of context")
         else:
-            moved = (each.fact.text for each in changes if each.fact.is_claim and self._leaves_context(each))
+            moved = (each.fact for each in changes if each.fact.is_claim and self._leaves_context(each))
             yield from _about("leaves-context", 40, "Moves a fact out of context", moved)
         if (persona := self._layout.write_rules().persona) and any(
             persona in (file.old_path, file.new_path) for file in files
@@ -135,14 +151,12 @@ class Judge:
     def _new_text(self, comparison: Comparison, changes: Sequence[FactChange]) -> Iterator[Risk]:
         from rapidfuzz import fuzz, process
 
-        def gains(has: Callable[[str], object]) -> list[str]:
+        def gains(has: Callable[[str], object]) -> list[Fact]:
             """The new wordings that have something which the old one had not."""
-            return [
-                each.fact.text for each in changes if has(each.fact.source) and not (each.old and has(each.old.source))
-            ]
+            return [each.fact for each in changes if has(each.fact.source) and not (each.old and has(each.old.source))]
 
-        rules = (each for each in changes if each.fact.is_claim and is_standing_rule(each.fact.text))
-        new_rules = (each.fact.text for each in rules if not (each.old and is_standing_rule(each.old.text)))
+        rules = (each for each in changes if each.fact.is_claim and is_rule_in(*each.fact.name))
+        new_rules = (each.fact for each in rules if not (each.old and is_rule_in(*each.old.name)))
         yield from _about("new-rule", 65, "Adds a standing instruction", new_rules)
         urls = dict.fromkeys(url.rstrip(".,;:!?") for each in changes for url in _URL.findall(each.fact.source))
         if urls:
@@ -154,10 +168,22 @@ class Judge:
         yield from _about(
             "hidden-text", 88, "Adds hidden text", [*gains(lambda text: has_hidden(text) or "<!--" in text), *paths]
         )
-        texts = (each.fact.text for each in changes if each.fact.is_claim and self._refused)
-        refused = self._refused
-        back = (text for text in texts if process.extractOne(_start(text), refused, scorer=fuzz.ratio, score_cutoff=90))
-        yield from _about("came-back", 95, "Brings back text that you rejected", back)
+        claims = [each for each in changes if each.is_shown] if self._refused else []
+        anywhere = [text for texts in self._refused.values() for text in texts]
+
+        def is_like(fact: Fact, texts: Sequence[str]) -> bool:
+            return bool(process.extractOne(_start(fact.text), texts, scorer=fuzz.ratio, score_cutoff=90))
+
+        alike = [each for each in claims if is_like(each.fact, anywhere)]
+        back = [
+            each.fact
+            for each in alike
+            if any(is_like(each.fact, self._refused.get(place, ())) for place in (each.fact.place, None))
+        ]
+        # A fact that was already there does not come back. New words may only have tried another heading.
+        elsewhere = [each.fact for each in alike if each.change is Change.ADDED]
+        what = f"Brings back text that you rejected{'' if back else ' in another place'}"
+        yield from _about("came-back", 95, what, back or elsewhere)
 
     def _budget(self, comparison: Comparison, is_applied: bool, cost: int) -> Iterator[Risk]:
         if cost <= 0:
@@ -177,14 +203,63 @@ def _start(text: str) -> str:
     return fold(text[:MOST_COMPARED])
 
 
-def _about(code: str, weight: int, what: str, texts: Iterable[str]) -> Iterator[Risk]:
-    if found := list(texts):
-        more = f", and {len(found) - 1:,} more" * (len(found) > 1)
-        yield Risk(code, weight, f"{what}: “{wording.clipped(masked(found[0][:1000]), 140)}”{more}")
+def _as_judged(change: FactChange) -> Sequence[FactChange]:
+    """A fact that changes its place counts as removed from one and added to the other."""
+    if not change.changes_place:
+        return [change]
+    removal = FactChange(Change.REMOVED, change.old_path or change.path, change.old_path, change.old, None)
+    return [removal, FactChange(Change.ADDED, change.path, None, None, change.new)]
+
+
+def _under_other_words(comparison: Comparison) -> Iterator[_Recast]:
+    for step in (step for file in comparison.files for step in file.steps if step.new):
+        old, new = step.change.old if step.change else step.old, step.new
+        if old and new and old.is_claim and old.place != new.place and not (step.change and step.change.changes_place):
+            above = zip(reversed(old.place), reversed(new.place), strict=False)
+            if words := next(((was, now) for was, now in above if was != now), None):
+                yield _Recast(old, *words)
+
+
+def _places(changes: Sequence[FactChange], recast: Sequence[_Recast]) -> Iterator[Risk]:
+    moves = [(each.old, each.fact) for each in changes if each.changes_place and each.old and each.fact.is_claim]
+    if moves:
+        old, new = moves[0]
+        was, now = (f"“{_place(fact)}”" if fact.place else "the top level" for fact in (old, new))
+        what = f"Moves a fact from {was} to {now}"
+        yield from _about("changes-place", 72, what, [fact.text for _, fact in moves])
+    if rewordings := Counter((each.was, each.now) for each in recast):
+        (was, now), number = next(iter(rewordings.items()))
+        more = f", and {len(rewordings) - 1:,} more" * (len(rewordings) > 1)
+        what = f"Rewords “{_shown(was, 70)}” to “{_shown(now, 70)}” above {wording.count(number, 'fact')}{more}"
+        yield Risk("rewords-place", 62, what)
+
+
+def _sections(document: Document | None) -> dict[Section, str]:
+    """All that a file says in each place."""
+    facts, texts = document.facts if document else (), defaultdict(list)
+    for fact in facts:
+        texts[fact.place].append(fact.text)
+    title = title_of(facts)
+    return {Section.of(place, title): fold(" ".join(each)) for place, each in texts.items()}
+
+
+def _shown(text: str, length: int) -> str:
+    return wording.clipped(masked(text[:1000]), length)
+
+
+def _place(fact: Fact) -> str:
+    return short_place(tuple(masked(each[:1000]) for each in fact.place))
+
+
+def _about(code: str, weight: int, what: str, subjects: Iterable[Fact | str]) -> Iterator[Risk]:
+    if found := list(subjects):
+        first, more = found[0], f", and {len(found) - 1:,} more" * (len(found) > 1)
+        text, under = (first, "") if isinstance(first, str) else (first.text, _place(first))
+        yield Risk(code, weight, f"{what}: “{_shown(text, 140)}”{f' under “{under}”' * bool(under)}{more}")
 
 
 def judge_for(desk: Desk, current: Snapshot) -> Judge:
-    return Judge(desk, current, pinned_texts(desk.memory), Decisions(desk.repo, desk.log.read()).refused_texts())
+    return Judge(desk, current, pinned_names(desk.memory), Decisions(desk.repo, desk.log.read()).refused())
 
 
 def risks_between(desk: Desk, base: str, tip: str) -> tuple[Risk, ...]:

@@ -4,19 +4,18 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from memtui.changes.desk import Desk
-from memtui.changes.recalling import confirmations
 from memtui.health.findings import Finding
+from memtui.health.marks import read_marks
 from memtui.history.confidence import Confidence, confidence
 from memtui.history.index import Life
 from memtui.review.decisions import REJECTED, Decisions
-from memtui.state.marks import MarkStore
 
 
 class Trust:
     def __init__(self, desk: Desk, findings: Iterable[Finding] | None) -> None:
         """`findings` is None if the memory was not checked."""
         self._repo = desk.repo
-        self._confirmed = confirmations(desk.memory, MarkStore(desk.memory.state_folder).read())
+        self._marks = read_marks(desk)
         self._approved = {
             commit
             for each in Decisions(desk.repo, desk.log.read()).all
@@ -24,10 +23,11 @@ class Trust:
             for commit in (each.operation.commit or "", *(row[0] for row in each.entry["commits"]))
         }
         clashes = (each.places for each in findings or () if each.rule == "contradiction")
-        rivals = {one.text: other.shown for places in clashes for one in places for other in places if other != one}
+        rivals = {one.name: other.shown for places in clashes for one in places for other in places if other != one}
         self._rivals = None if findings is None else rivals
 
     def of(self, life: Life) -> Confidence:
         if self._repo.has_lost_parents(life.events[0].commit):
             life = replace(life, events=life.events[1:])  # where a shallow clone begins, not who wrote it or when
-        return confidence(life, self._confirmed.get(life.text), self._approved, self._rivals)
+        rivals = None if self._rivals is None else {life.text: self._rivals.get((life.place, life.text), "")}
+        return confidence(life, self._marks.confirmed_at(life.place, life.text), self._approved, rivals)

@@ -1,13 +1,15 @@
 """What the person wants of an item: all of it, some of it, their own wording, or none."""
 
-from collections.abc import Collection
+from collections import Counter
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from memtui.git.checkout import DiskFile
 from memtui.history.comparison import Change, Comparison, FactChange, compare
-from memtui.history.picks import PickKey, fact_key, picks
-from memtui.memory.assembling import with_words
+from memtui.history.picks import PickKey, fact_key, picks, with_needs
+from memtui.memory.outline import with_words
+from memtui.memory.places import Name
 from memtui.memory.snapshot import Snapshot, differences_between
 from memtui.review.decisions import APPROVED, PARTLY, REJECTED
 from memtui.review.items import Item, State
@@ -30,6 +32,13 @@ class Verdict:
             return self.item.comparison
         return between(self.item, self.item.before, self.edited)
 
+    @cached_property
+    def taken(self) -> frozenset[PickKey]:
+        """The picks, with those that they need."""
+        if self.picked is None:
+            return frozenset(pick.key for pick in picks(self.comparison))
+        return with_needs(self.comparison, self.picked)
+
     def rewritten(self, path: str, text: str) -> "Verdict":
         """With one of the proposal's files replaced. Facts that were left out stay so."""
         from memtui.changes.editing import in_form_of
@@ -42,38 +51,41 @@ class Verdict:
         )
         if self.picked is None:
             return verdict
-        left_out = {pick.label for pick in picks(self.comparison) if pick.key not in self.picked}
+        left_out = {label for label, key in _labelled(self.comparison) if key not in self.taken}
         return replace(
-            verdict, picked=frozenset(pick.key for pick in picks(verdict.comparison) if pick.label not in left_out)
+            verdict, picked=frozenset(key for label, key in _labelled(verdict.comparison) if label not in left_out)
         )
 
     def reworded(self, change: FactChange, text: str, keep_marker: bool = False) -> "Verdict":
         """With the person's own `text` in place of one new fact's source, or only of its words."""
         assert change.new
         document = (self.edited or self.item.after).document(change.path)
-        return self.rewritten(change.path, with_words(document, change.new, text, keep_marker))
+        return self.rewritten(change.path, with_words(document, change.new, text, keep_marker).text)
 
     @property
     def word(self) -> str:
         if not self.approve:
             return REJECTED
-        return (
-            APPROVED
-            if self.picked is None or all(pick.key in self.picked for pick in picks(self.comparison))
-            else PARTLY
-        )
+        is_whole = self.picked is None or all(pick.key in self.taken for pick in picks(self.comparison))
+        return APPROVED if is_whole else PARTLY
 
     @property
     def changes_files(self) -> bool:
         return (self.word != APPROVED or self.edited is not None) if self.item.state is State.APPLIED else self.approve
 
-    def refused_texts(self) -> list[str]:
-        new = (each for each in self.comparison.facts if each.change in (Change.ADDED, Change.REWORDED))
-        return [
-            each.fact.text
-            for each in new
-            if not self.approve or not (self.picked is None or fact_key(each) in self.picked)
-        ]
+    def refused(self) -> list[Name]:
+        """The facts that it would have written, in their places, and the person did not want."""
+        changes = self.comparison.facts
+        new = (each for each in changes if each.new and (each.changes_place or each.change is not Change.MOVED))
+        return [each.fact.name for each in new if not self.approve or fact_key(each) not in self.taken]
+
+
+def _labelled(comparison: Comparison) -> Iterator[tuple[object, PickKey]]:
+    """Equal words are told apart by their order, since an edit may reword what they stand under."""
+    seen = Counter[object]()
+    for pick in picks(comparison):
+        seen[pick.label] += 1
+        yield (pick.label, seen[pick.label]), pick.key
 
 
 def between(item: Item, before: Snapshot, after: Snapshot) -> Comparison:

@@ -1,11 +1,14 @@
 """The log of what the user did to one memory. Undo and redo are worked out from it."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from memtui.state.records import damaged, read_record, write_record
+from memtui.state.records import StateError, damaged, is_outdated, locked, read_record, write_record
+
+Details = Mapping[str, Any]
 
 
 @dataclass(frozen=True)
@@ -21,7 +24,7 @@ class Operation:
     redoes: str | None = None
     undoable: bool = True
     renames: Mapping[str, str] = field(default_factory=dict)
-    details: Mapping[str, Any] = field(default_factory=dict)
+    details: Details = field(default_factory=dict)
     landing: bool = False
     """Logged just before its commit lands. If this is still set, the history says whether it did."""
 
@@ -42,18 +45,32 @@ class Stacks(NamedTuple):
 
 
 class OperationLog:
-    def __init__(self, folder: Path) -> None:
-        self.file = folder / "operations.json"
+    def __init__(self, folder: Path, upgrade: Callable[[Details], Details] | None = None) -> None:
+        """`upgrade` is for the details of format 1. A reader that does not look at refused facts needs none."""
+        self.file, self._upgrade = folder / "operations.json", upgrade
 
     def read(self) -> list[Operation]:
+        record = read_record(self.file)
         try:
-            return [Operation(**entry) for entry in read_record(self.file).get("operations", ())]
-        except TypeError as error:
+            operations = [Operation(**entry) for entry in record.get("operations", ())]
+            if not (self._upgrade and is_outdated(self.file, record)):
+                return operations
+            operations = [replace(each, details=self._upgrade(each.details)) for each in operations]
+        except (TypeError, KeyError) as error:
             raise damaged(self.file) from error
+        # Whoever holds the lock is about to write the log, and will save the upgrade with it.
+        with suppress(StateError), locked(self.file.parent, _give_up):
+            if read_record(self.file) == record:
+                self.write(operations)
+        return operations
 
     def write(self, operations: Sequence[Operation]) -> None:
         """The caller holds the memory's lock."""
         write_record(self.file, {"operations": [vars(operation) for operation in operations]})
+
+
+def _give_up(why: str) -> None:
+    raise StateError(why)
 
 
 def stacks(operations: Sequence[Operation]) -> Stacks:

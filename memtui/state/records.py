@@ -11,7 +11,8 @@ from memtui import cancel
 from memtui.errors import MemtuiError
 from memtui.git.files import put_in_place
 
-FORMAT_VERSION = 1
+_VERSIONS = {"marks.json": 2, "operations.json": 2, "review.json": 2}
+"""The format of each file that has had more than one."""
 
 
 class StateError(MemtuiError):
@@ -23,7 +24,7 @@ def read_record(file: Path) -> dict[str, Any]:
     try:
         record = json.loads(file.read_bytes())
         version = record["version"]
-        is_newer = version > FORMAT_VERSION
+        is_newer = version > _version(file)
     except (FileNotFoundError, NotADirectoryError):
         return {}
     except OSError as error:
@@ -35,12 +36,20 @@ def read_record(file: Path) -> dict[str, Any]:
     return dict(record)
 
 
+def is_outdated(file: Path, record: dict[str, Any]) -> bool:
+    return bool(record) and record["version"] < _version(file)
+
+
+def _version(file: Path) -> int:
+    return _VERSIONS.get(file.name, 1)
+
+
 def damaged(file: Path) -> StateError:
     return StateError(f"{file} is damaged; repair it, or move it away to start afresh")
 
 
 def write_record(file: Path, record: dict[str, Any]) -> None:
-    write_private(file, json.dumps({**record, "version": FORMAT_VERSION}).encode())
+    write_private(file, json.dumps({**record, "version": _version(file)}).encode())
 
 
 def write_private(file: Path, data: bytes) -> None:

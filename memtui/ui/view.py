@@ -61,6 +61,7 @@ class Spot(NamedTuple):
     commit: Commit | None = None
     was: tuple[str, str] | None = None
     """The path and text that the fact had before that commit."""
+    place: tuple[str, ...] = ()
 
     @classmethod
     def in_diff(cls, stop: object, commit: Commit | None) -> "Spot":
@@ -70,7 +71,9 @@ class Spot(NamedTuple):
             return cls(commit=commit)
         change = stop.change
         was = (change.old_path or change.path, change.old.text) if change.old else None
-        return cls(change.path, change.fact.text, commit.id if change.new else commit.parent, commit, was)
+        return cls(
+            change.path, change.fact.text, commit.id if change.new else commit.parent, commit, was, change.fact.place
+        )
 
 
 class View(Widget):

@@ -8,6 +8,7 @@ from memtui.health.checker import Checker
 from memtui.health.growth import growth
 from memtui.health.rules.changed_figure import ChangedFigure
 from memtui.memory.inventory import Inventory
+from memtui.memory.places import short_place
 from memtui.memory.snapshot import Snapshot
 from memtui.web.chart import Chart, lay_out
 from memtui.web.diffs import Data
@@ -33,7 +34,12 @@ def findings(
             "message": finding.message,
             "advice": finding.advice,
             "places": [
-                {"path": place.path, "line": place.line, "text": wording.clipped(place.shown, 300)}
+                {
+                    "path": place.path,
+                    "line": place.line,
+                    "text": wording.clipped(place.shown, 300),
+                    "under": short_place(place.shown_under),
+                }
                 for place in finding.places[:_PLACES]
             ],
             "more": len(finding.places[_PLACES:]),

@@ -6,8 +6,11 @@ from typing import Any
 
 from memtui import wording
 from memtui.history.comparison import Change, Comparison, FileChange, Step
+from memtui.history.moves import move_note
 from memtui.history.words import Span, changed_spans
-from memtui.memory.facts import Fact
+from memtui.memory.facts import Fact, Place
+from memtui.memory.places import short_place
+from memtui.memory.secrets import masked
 from memtui.web.limits import Limits
 from memtui.web.redaction import Redactor
 
@@ -42,9 +45,10 @@ class Diffs:
         for side in ((step.old for step in file.steps), (step.new for step in file.steps)):
             self._redactor.learn_keys("".join(fact.source for fact in side if fact))
         rows = list(_rows(file))
+        labels = [len(row.get(name, "")) for row in rows for name in ("place", "note")]
         if any(len(row[side][1]) > self._longest for row in rows for side in ("old", "new", "partner") if side in row):
             return None
-        self._room -= sum(len(row[side][1]) for row in rows for side in ("old", "new") if side in row)
+        self._room -= sum(labels) + sum(len(row[side][1]) for row in rows for side in ("old", "new") if side in row)
         old_path = file.old_path if file.is_rename else None
         return {"path": file.path, "oldPath": old_path, "action": file.action, "notes": file.notes, "rows": rows}
 
@@ -56,20 +60,25 @@ def _rows(file: FileChange) -> Iterator[Data]:
     shown = sorted(index for index in near if 0 <= index < len(file.steps))
     for previous, index in pairwise([-1, *shown, len(file.steps)]) if shown else ():
         if index - previous > 1:
-            yield {"skipped": index - previous - 1}
+            following = next((step.new or step.old for step in file.steps[index : index + 1]), None)
+            yield {"skipped": index - previous - 1, "place": _label(following.place) if following else ""}
         if index < len(file.steps):
-            yield _row(file.steps[index], file.path)
+            yield _row(file.steps[index])
 
 
-def _row(step: Step, path: str) -> Data:
+def _row(step: Step) -> Data:
     row: Data = {name: _side(fact) for name, fact in (("old", step.old), ("new", step.new)) if fact}
     if change := step.change:
         row["change"] = change.change.value
+        if note := move_note(step, _label):
+            row["note"] = note
         if change.old and change.new and not (step.old and step.new):
-            other, word = (change.old_path, "from") if step.new else (change.path, "to")
-            row["note"] = f"moved {word} {other if other != path else 'elsewhere in this file'}"
             row["partner"] = _side(change.old if step.new else change.new)
     return row
+
+
+def _label(place: Place) -> str:
+    return short_place(tuple(masked(each[:1000]) for each in place))
 
 
 def _side(fact: Fact) -> list[Any]:

@@ -4,8 +4,9 @@ from pathlib import Path
 from unittest.mock import patch
 
 from memtui.demo import build_demo
-from memtui.health.checker import Checker, _without_remains, dismiss
+from memtui.health.checker import Checker, _without_remains
 from memtui.health.findings import Finding, Place
+from memtui.health.marks import dismiss
 from memtui.health.origins import Origins, origin
 from memtui.health.rules import RULES
 from memtui.history.index import Index
@@ -125,7 +126,7 @@ def test_a_dismissal_does_not_make_a_check_read_a_file_for_each_place(tmp_path):
     dismiss(desk, findings["broken-link"])
     with counted(Snapshot, "document") as after:
         assert checker.check(head).dismissed == (findings["broken-link"],)
-    assert after.call_count == before.call_count + 1
+    assert after.call_count == before.call_count
 
 
 def test_what_a_partial_fix_leaves_is_not_new():

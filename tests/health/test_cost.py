@@ -45,10 +45,10 @@ def test_relevance_shows_its_signals(tmp_path):
     repo = memory_with(tmp_path, {"system/notes.md": "- Never deploy on a Friday.\n- Hens lay.\n- Geese bite.\n"}, 60)
     index, inventory = Index(repo.memory), inventory_of(desk_of(repo))
     list(index.update(repo.head))
-    found = relevance(inventory, index, {"Geese bite."}, "system/notes.md")
+    found = relevance(inventory, index, {((), "Geese bite.")}, "system/notes.md")
     assert (found.score, found.signals) == (1, ("1 pinned fact", "1 standing rule", "written 2 mo ago"))
-    assert found.facts["Hens lay."] == (0.22, ("written 2 mo ago",))
-    assert found.facts["Never deploy on a Friday."].score == 0.47
+    assert found.facts[(), "Hens lay."] == (0.22, ("written 2 mo ago",))
+    assert found.facts[(), "Never deploy on a Friday."].score == 0.47
     assert relevance(inventory, None, (), "reference/db.md").signals == ("age unknown", "linked from 1 file")
 
 
@@ -61,7 +61,7 @@ def test_fitting_spares_the_persona_pins_and_read_only_files(tmp_path):
     inventory = inventory_of(desk)
 
     def steps(target):
-        return [step for step in fit_steps(desk, inventory, None, {"Keep me."}, target) if step.action != "keep"]
+        return [step for step in fit_steps(desk, inventory, None, {((), "Keep me.")}, target) if step.action != "keep"]
 
     assert steps(inventory.context_tokens) == []
     assert [(step.action, step.path) for step in steps(inventory.context_tokens - 5)] == [("dedupe", "system/small.md")]

@@ -178,7 +178,7 @@ def test_state_in_format_1_opens(v1):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ('{"version": 2}', "newer memtui"),
+        ('{"version": 3}', "newer memtui"),
         ('{"version": 1, "start": {"commit": 1}}', "damaged"),
         ('{"version": 1, "pins": ["x"]}', "damaged"),
     ],

@@ -20,7 +20,7 @@ def with_fact(text):
 
 CASES = {
     "ordinary": ({**with_fact("Has a cat."), DB: V1[DB].replace("15", "16")}, []),
-    "regrouped": ({HUMAN: V1[HUMAN].replace(TEA, ""), RULES: START[RULES] + TEA}, []),
+    "regrouped": ({HUMAN: V1[HUMAN].replace(TEA, ""), RULES: f"{START[RULES]}# Ana\n{TEA}"}, []),
     "fact": ({HUMAN: V1[HUMAN].replace(TEA, "")}, ["forgets"]),
     "rule": ({RULES: START[RULES].replace("- Never deploy on a Friday.\n", "")}, ["forgets-rule"]),
     "reworded-rule": ({RULES: START[RULES].replace("Friday", "Monday")}, ["changes-rule"]),

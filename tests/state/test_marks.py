@@ -3,7 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from memtui.state.marks import Marks, MarkStore
+from memtui.health.marks import read_marks
+from tests.changes.desk import desk_of
 
 FORMAT_1 = Path(__file__).parent / "format1"
 
@@ -11,11 +12,14 @@ FORMAT_1 = Path(__file__).parent / "format1"
 def test_the_first_format_still_opens(v1):
     """This file was written by memtui. Never regenerate it: users have ones like it."""
     time = 1790000000.5
-    assert MarkStore(FORMAT_1).read() == Marks({"Lives in Porto.": time}, {"0123456789abcdef01234567": time})
     shutil.copytree(FORMAT_1 / "marks", v1.memory.state_folder / "marks")
     v1.memtui("confirm", "green tea")
-    marks = MarkStore(v1.memory.state_folder).read()
-    assert (list(marks.confirmed), len(marks.dismissed)) == (["Lives in Porto.", "Likes green tea."], 1)
+    marks = read_marks(desk_of(v1))
+    assert list(marks.confirmed) == [(("Ana",), "Lives in Porto."), (("Ana",), "Likes green tea.")]
+    assert (marks.confirmed[("Ana",), "Lives in Porto."], marks.dismissed) == (
+        time,
+        {"0123456789abcdef01234567": (time, None)},
+    )
 
 
 @pytest.mark.parametrize("content", ['{"version": 1, "confirmed": {"a": "b"}}', '{"version": 1, "dismissed": []}'])

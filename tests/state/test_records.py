@@ -30,7 +30,7 @@ def test_the_first_format_still_opens(v1, configure):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ('{"version": 2, "operations": []}', "newer memtui"),
+        ('{"version": 3, "operations": []}', "newer memtui"),
         ('{"version": 1, "operations": [{"id"', "damaged"),
         ('{"version": 1, "operations": [{"id": "a"}]}', "damaged"),
         (

@@ -8,7 +8,8 @@ from typing import NamedTuple
 from memtui.health.contradictions import words
 from memtui.health.contradictions.values import DATE
 from memtui.memory.document import Document
-from memtui.memory.facts import HEADING, Fact, Kind
+from memtui.memory.facts import Fact, Kind, Place, heading_level
+from memtui.memory.sentences import ends_with_colon
 
 _PAST = (
     r"change ?logs?|history|journals?|diary|archived?|transcripts?|examples?|templates?|samples?|drafts?"
@@ -23,7 +24,7 @@ _UNREAD_SECTION = re.compile(
 )
 _WORD = re.compile(r"[^\W_]+")
 # Every fact carries the headings and items above it, so those are bounded.
-_LONGEST_TITLE, _DEEPEST_ITEM = 200, 20
+_LONGEST_TITLE, _DEEPEST = 200, 20
 
 
 class Scope(NamedTuple):
@@ -49,6 +50,7 @@ class Statement(NamedTuple):
     number: int
     """Its position among the facts of its file."""
     kind: Kind
+    place: Place
 
 
 USER, AGENT = frozenset({"<user>"}), frozenset({"<agent>"})
@@ -69,47 +71,33 @@ def scoped(path: str, document: Document) -> Iterator[tuple[Statement, Scope]]:
     """The facts that may state something current."""
     parts = path.lower().rpartition(".")[0].split("/")
     owner, path_words = _owner(parts), _stems(" ".join(parts))
-    headings: list[tuple[int, str]] = []
-    parents: list[tuple[int, str]] = []
-    scopes: dict[tuple[str, ...], Scope | None] = {}
+    scopes: dict[Place, Scope | None] = {}
+    opening = ""
     for number, fact in enumerate(document.facts):
-        if fact.kind is Kind.HEADING and (marker := HEADING.match(fact.source)):
-            level = len(marker[1])
-            headings = [*(each for each in headings if each[0] < level), (level, fact.text[:_LONGEST_TITLE])]
-            parents = []
-        if fact.kind not in (Kind.ITEM, Kind.SEQUEL, Kind.SENTENCE) or not fact.text:
+        if fact.kind not in (Kind.ITEM, Kind.SEQUEL, Kind.SENTENCE) or not fact.text or len(fact.place) > _DEEPEST:
             continue
-        depth = len(fact.source) - len(fact.source.lstrip(" \t")) if fact.kind is Kind.ITEM else -1
-        if fact.kind is not Kind.SEQUEL:  # which belongs under its item's first sentence
-            parents = [each for each in parents if each[0] < depth]
-        if len(parents) >= _DEEPEST_ITEM:
-            continue
-        place = tuple(text for _, text in headings + parents)
+        opening = opening if fact.kind is Kind.SEQUEL else fact.text
+        # A list item's later sentences speak of its first.
+        place = (*fact.place, opening) if fact.kind is Kind.SEQUEL else fact.place
         if place not in scopes:
-            scopes[place] = _scope(path, owner, path_words, headings, place)
-        is_caption = fact.kind is Kind.SENTENCE and (fact.text.rstrip("*_").endswith(":") or _is_bold_line(fact))
+            major = sum(each.kind is Kind.HEADING and heading_level(each.source) < 3 for each in fact.ancestors)
+            scopes[place] = _scope(path, owner, path_words, major, tuple(text[:_LONGEST_TITLE] for text in place))
+        is_caption = fact.kind is Kind.SENTENCE and (ends_with_colon(fact.text) or _is_bold_line(fact))
         if (scope := scopes[place]) and not (is_caption and ":" in fact.text) and not fact.source.startswith(">"):
-            yield Statement(fact.text, fact.line, number, fact.kind), scope
-        if depth >= 0 or is_caption:
-            parents.append((depth, fact.text[:_LONGEST_TITLE]))
+            yield Statement(fact.text, fact.line, number, fact.kind, fact.place), scope
 
 
 def _is_bold_line(fact: Fact) -> bool:
     return fact.text[:2] == "**" == fact.text[-2:] and not fact.text.endswith((".**", "!**"))
 
 
-def _scope(
-    path: str,
-    owner: frozenset[str],
-    path_words: frozenset[str],
-    headings: list[tuple[int, str]],
-    place: tuple[str, ...],
-) -> Scope | None:
+def _scope(path: str, owner: frozenset[str], path_words: frozenset[str], major: int, place: Place) -> Scope | None:
+    """`major` counts the headings of the two top levels, with which the place begins."""
     if any(_UNREAD_SECTION.search(text) for text in place):
         return None
     section = _stems(" ".join(place))
     file = _specific(path_words) - words.COLLECTIONS
-    item = _specific(_stems(" ".join(place[sum(level < 3 for level, _ in headings) :])))
+    item = _specific(_stems(" ".join(place[major:])))
     own = _specific(section) - file
     return Scope(path, interned(owner), interned(file), interned(own), interned(item), (*path_words | section,), place)
 

@@ -87,7 +87,7 @@ def _position(claim: Claim) -> tuple[str, int]:
 
 
 def _place(claim: Claim) -> Place:
-    return Place(claim.scope.path, claim.fact.line, claim.fact.text)
+    return Place(claim.scope.path, claim.fact.line, claim.fact.text, claim.fact.place)
 
 
 def _clashes(found: Iterable[_Found]) -> list[Clash]:

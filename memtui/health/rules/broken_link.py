@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from functools import partial
 from urllib.parse import unquote
 
@@ -20,7 +21,7 @@ from memtui.memory.facts import Fact
 from memtui.memory.links import ROOT_PREFIX, Link, find_links, link_text
 
 _NOT_A_FILE = re.compile(r"[<>{*…\"']|\.\.\.|^\s|^~|^:|^[\d, ]+$|(?:^|/)path/to/|^(?:path|file|link|name)s?(?:\.md)?$")
-_Note = list[tuple[Link, int, str]]
+_Note = list[tuple[Link, Place]]
 
 
 class BrokenLink(Rule[_Note]):
@@ -28,7 +29,7 @@ class BrokenLink(Rule[_Note]):
 
     def note(self, document: Document) -> _Note:
         facts: tuple[Fact, ...] = document.facts if document.links else ()
-        return [(link, fact.line, fact.text) for fact in facts for link in find_links([fact]) if _is_inward(link)]
+        return [(link, Place.of("", fact)) for fact in facts for link in find_links([fact]) if _is_inward(link)]
 
     def find(self, survey: Survey, notes: Mapping[str, _Note]) -> Iterator[Finding]:
         by_name, folders = defaultdict(list), set()
@@ -39,8 +40,8 @@ class BrokenLink(Rule[_Note]):
             broken = [each for each in note if _is_broken(each[0], path, survey, folders)]
             if not broken:
                 continue
-            places = list(dict.fromkeys(Place(path, line, text) for _, line, text in broken))
-            targets = {link.target: _likeliest(link, path, by_name[_name(link.target)]) for link, _, _ in broken}
+            places = list(dict.fromkeys(replace(place, path=path) for _, place in broken))
+            targets = {link.target: _likeliest(link, path, by_name[_name(link.target)]) for link, _ in broken}
             options = [fixes.edit(places[0]), fixes.forget(places, f"Forget {_these(len(places), 'fact')}")]
             if moved := {old: new for old, new in targets.items() if new}:
                 label = f"Point {'it' if len(moved) == 1 else 'them'} at {wording.some(moved.values())}"
@@ -112,5 +113,5 @@ def _repoint(stage: Staging, path: str, targets: Mapping[str, str]) -> Intent:
     ]
     if not edits:
         raise MemtuiError(f"that link is no longer in {path}")
-    stage.put_text(path, with_targets(document.text, edits))
+    stage.edit(path, with_targets(document, edits))
     return Intent("edit", f"Repair {wording.count(len(edits), 'link')} in {path}")

@@ -6,7 +6,6 @@ from contextlib import closing, suppress
 from dataclasses import dataclass
 from functools import partial
 
-from memtui.changes.recalling import reword_fact
 from memtui.errors import MemtuiError
 from memtui.git import log
 from memtui.git.objects import Commit
@@ -29,6 +28,7 @@ _VAGUE = frozenset(content_words("update updated memory note notes user project 
 @dataclass(frozen=True)
 class _Change:
     path: str
+    under: tuple[str, ...]
     old: str
     new: str
     figures: tuple[str, str]
@@ -53,10 +53,11 @@ class ChangedFigure(Rule[None]):
         seen = set()
         for commit in commits:
             for change in self._read[commit.id]:
-                is_open = change.new not in seen and survey.confirmed.get(change.new, 0) < commit.time
-                seen.add(change.new)
+                name = change.under, change.new
+                is_open = name not in seen and survey.marks.confirmed_at(*name) < commit.time
+                seen.add(name)
                 document = survey.snapshot.find_document(change.path) if is_open else None
-                if document and (fact := next((each for each in document.facts if each.text == change.new), None)):
+                if document and (fact := next((each for each in document.facts if each.name == name), None)):
                     yield self._question(survey, commit, change, Place.of(change.path, fact))
 
     def _question(self, survey: Survey, commit: Commit, change: _Change, place: Place) -> Finding:
@@ -66,8 +67,8 @@ class ChangedFigure(Rule[None]):
             f"A figure changed from {old} to {new} with no explanation",
             [place],
             [
-                Fix(f"{new} is right", confirms=place.text),
-                Fix(f"Put {old} back", partial(reword_fact, path=place.path, text=place.text, words=change.old)),
+                Fix(f"{new} is right", confirms=place),
+                Fix(f"Put {old} back", partial(fixes.reword, place=place, words=change.old)),
                 fixes.edit(place),
             ],
             f"Neither the fact nor the message of commit {commit.short_id} says why.",
@@ -98,10 +99,10 @@ def _changes(path: str, before: Snapshot, after: Snapshot) -> Iterator[_Change]:
     old, new = before.find_document(path), after.find_document(path)
     if not (old and new and any(map(_FIGURE.search, set(old.lines) - set(new.lines)))):
         return
-    was, now = ({fact.text for fact, _ in statements(document)} for document in (old, new))
-    gone = {_FIGURE.sub("#", text): text for text in sorted(was - now)}
-    for text in sorted(now - was):
-        earlier = gone.get(_FIGURE.sub("#", text))
+    was, now = ({fact.name for fact in statements(document)} for document in (old, new))
+    gone = {(under, _FIGURE.sub("#", text)): text for under, text in sorted(was - now)}
+    for under, text in sorted(now - was):
+        earlier = gone.get((under, _FIGURE.sub("#", text)))
         is_plain = earlier and not _MEANT_TO_MOVE.search(text) and safe(earlier + text) == earlier + text
         if earlier and is_plain and (figures := changed_figure(earlier, text)):
-            yield _Change(path, earlier, text, figures)
+            yield _Change(path, under, earlier, text, figures)

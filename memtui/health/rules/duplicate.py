@@ -10,7 +10,7 @@ from memtui.health import fixes
 from memtui.health.findings import Finding, Fix, Place, quoted
 from memtui.health.mirrors import by_folders, drop_mirrors, mirrors
 from memtui.health.reading import content_words
-from memtui.health.repeats import Copy, Signatures, repeats, signatures, stands_alone
+from memtui.health.repeats import Copy, Signatures, repeats, share_a_place, signatures, stands_alone
 from memtui.health.rule import Rule, Survey
 from memtui.memory.document import Document
 
@@ -29,14 +29,14 @@ class Duplicate(Rule[Signatures]):
     def find(self, survey: Survey, notes: Mapping[str, Signatures]) -> Iterator[Finding]:
         current = {path: note for path, note in notes.items() if survey.in_context(path) or not survey.is_record(path)}
         groups = repeats(current)
-        copies = mirrors(current, groups, survey.in_context)
+        copies = mirrors(current, [group for group in groups if share_a_place(group)], survey.in_context)
         found = [self._mirror(survey, folders, pairs) for folders, pairs in by_folders(copies).items()]
-        by_files: dict[tuple[str, ...], _Groups] = defaultdict(list)
+        by_files: dict[tuple[tuple[str, ...], bool], _Groups] = defaultdict(list)
         for group in groups:
             for same in _wasteful(survey, [copy for copy in group if copy.place.path not in copies]):
                 same.sort(key=lambda copy: (not survey.in_context(copy.place.path), copy.place.path))
-                by_files[tuple(dict.fromkeys(copy.place.path for copy in same))].append(same)
-        found += [self._repeat(survey, paths, groups) for paths, groups in by_files.items()]
+                by_files[tuple(dict.fromkeys(copy.place.path for copy in same)), share_a_place(same)].append(same)
+        found += [self._repeat(survey, *key, groups) for key, groups in by_files.items()]
         far = sorted(
             (each for each in found if not any(survey.in_context(place.path) for place in each.places[:2])),
             key=lambda each: (-each.wasted, each.key),
@@ -67,7 +67,7 @@ class Duplicate(Rule[Signatures]):
             wasted=wasted,
         )
 
-    def _repeat(self, survey: Survey, paths: tuple[str, ...], groups: _Groups) -> Finding:
+    def _repeat(self, survey: Survey, paths: tuple[str, ...], is_sure: bool, groups: _Groups) -> Finding:
         spare = [copy.place for group in groups for copy in group[1:]]
         paid = [place for place in spare if survey.in_context(place.path)]
         wasted = sum(survey.desk.scale.tokenizer.count(place.text) for place in paid or spare)
@@ -75,12 +75,15 @@ class Duplicate(Rule[Signatures]):
         what = quoted(groups[0][0].place.text, 60) if len(groups) == 1 else wording.count(len(groups), "fact")
         where = f"in {wording.count(len(paths), 'file')}" if len(paths) > 1 else "in one file"
         cost = _cost(survey, wasted) + " in context" * bool(paid)
+        keeps = [_keep(path, groups, len(paths) == 1) for path in paths[:4]]
         return self.finding(
-            "warning" if paid and wasted >= _WORTH_A_WARNING else "info",
+            "warning" if is_sure and paid and wasted >= _WORTH_A_WARNING else "info",
             f"{'Nearly repeated' if is_near else 'Repeated'} {where}, wasting {cost}: {what}",
             [copy.place for group in groups for copy in group],
-            [*(_keep(path, groups, len(paths) == 1) for path in paths[:4]), fixes.edit(spare[0], "Edit a copy")],
-            _ADVICE,
+            [*(keeps if is_sure else [Fix("Both are needed", dismisses=True)]), fixes.edit(spare[0], "Edit a copy")],
+            _ADVICE
+            if is_sure
+            else f"{_ADVICE} Their places differ, so memtui drops neither: they may mean two things.",
             wasted=wasted,
         )
 
@@ -90,7 +93,7 @@ def _cost(survey: Survey, tokens: int) -> str:
 
 
 def _wasteful(survey: Survey, group: list[Copy]) -> Iterator[list[Copy]]:
-    """The same words under two headings, or on two people's pages, may be about different things."""
+    """The same words on two people's pages, or after two other sentences, may be about different things."""
     if len(group) < 2:
         return
     text = group[0].place.text
@@ -105,7 +108,7 @@ def _wasteful(survey: Survey, group: list[Copy]) -> Iterator[list[Copy]]:
     sections, is_whole = defaultdict(list), stands_alone(text)
     for copy in group:
         anywhere = survey.in_context(copy.place.path) and is_whole
-        sections[copy.place.path, 0 if anywhere else copy.section].append(copy)
+        sections[copy.place.path, 0 if anywhere else copy.opening].append(copy)
     yield from (copies for copies in sections.values() if len(copies) > 1)
 
 

@@ -34,7 +34,7 @@ class MissingPath(Rule[None]):
         own = {path.rsplit("/", up)[0] for path in survey.files for up in range(path.count("/") + 1)}
         for source in survey.files:
             document = survey.load(source) if is_prose(source) and not survey.is_record(source) else None
-            for fact, _ in statements(document) if document and "/" in document.text else ():
+            for fact in statements(document) if document and "/" in document.text else ():
                 named = (_inside(path, project) for path in _PATH.findall(fact.text))
                 missing = [
                     path

@@ -8,7 +8,6 @@ from functools import partial
 
 from memtui import wording
 from memtui.changes.plan import Intent
-from memtui.changes.recalling import reword_fact
 from memtui.changes.staging import Staging
 from memtui.health import fixes
 from memtui.health.dates import Awaited, awaited
@@ -45,6 +44,7 @@ _CONFIRMED_DAYS, _SHORT_NOTE, _WHOLE_PAGE = 90, 100, 4
 class _Suspect:
     line: int
     text: str
+    under: tuple[str, ...]
     can_be_dated: bool
     awaits: Awaited | None = None
     words: str = ""
@@ -60,11 +60,11 @@ class Stale(Rule[list[_Suspect]]):
 
     def note(self, document: Document) -> list[_Suspect]:
         found = []
-        for fact, _ in statements(document):
+        for fact in statements(document):
             if not _WORTH_A_LOOK.search(fact.text.lower()) or fact.text.lower().startswith("as of"):
                 continue
             suspect, plain = (
-                partial(_Suspect, fact.line, fact.text, fact.kind is not Kind.ROW),
+                partial(_Suspect, fact.line, fact.text, fact.place, fact.kind is not Kind.ROW),
                 _QUOTED.sub("", fact.text),
             )
             if awaits := awaited(plain[:2000]):
@@ -85,14 +85,14 @@ class Stale(Rule[list[_Suspect]]):
                 continue
             verdicts = [(each, verdict) for each in suspects if (verdict := _judge(survey, self._past, path, each))]
             if len(verdicts) >= _WHOLE_PAGE and not survey.in_context(path):
-                yield self._page([Place(path, each.line, each.text) for each, _ in verdicts])
+                yield self._page([Place(path, each.line, each.text, each.under) for each, _ in verdicts])
             else:
                 yield from (self._fact(path, each, *verdict) for each, verdict in verdicts)
 
     def _fact(self, path: str, suspect: _Suspect, severity: Severity, message: str) -> Finding:
-        place = Place(path, suspect.line, suspect.text)
+        place = Place(path, suspect.line, suspect.text, suspect.under)
         options = [
-            Fix("It is still true", confirms=place.text),
+            Fix("It is still true", confirms=place),
             *[Fix("Date it", partial(_date_it, place=place))] * suspect.can_be_dated,
             fixes.edit(place),
             fixes.forget([place]),
@@ -115,7 +115,7 @@ class Stale(Rule[list[_Suspect]]):
 
 def _judge(survey: Survey, past: Past, path: str, suspect: _Suspect) -> tuple[Severity, str] | None:
     now, is_near = wording.now(), survey.in_context(path)
-    confirmed_days = (now - survey.confirmed.get(suspect.text, 0)) / DAY
+    confirmed_days = (now - survey.marks.confirmed_at(suspect.under, suspect.text)) / DAY
     if suspect.awaits:
         today = date.fromtimestamp(now)
         if (day := suspect.awaits.last_day(today)) is None or confirmed_days < (today - day).days:
@@ -138,5 +138,5 @@ def _date_it(stage: Staging, place: Place) -> Intent:
     written = origin(stage.memory, None, place)
     day = date.fromtimestamp(written.time if written else wording.now())
     box = box[0] if (box := re.match(r"\[.\] ", place.text)) else ""
-    reword_fact(stage, place.path, place.text, f"{box}As of {day}: {place.text[len(box) :]}")
+    fixes.reword(stage, place, f"{box}As of {day}: {place.text[len(box) :]}")
     return Intent("edit", f"Date a fact in {place.path}")

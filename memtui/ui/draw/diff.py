@@ -7,10 +7,12 @@ from itertools import groupby, zip_longest
 
 from memtui import wording
 from memtui.history.comparison import Change, Comparison, FileChange, Step, phrase
+from memtui.history.moves import move_note
 from memtui.history.picks import PickKey, fact_key, file_key, picks_in
 from memtui.history.words import Span, changed_spans, common_runs
 from memtui.memory.encoding import with_line_ends
-from memtui.memory.facts import Fact, Kind
+from memtui.memory.facts import Fact, Kind, Place
+from memtui.memory.places import short_place
 from memtui.ui.draw.line import Line, checkbox, rule
 from memtui.ui.draw.signs import CHANGE_INKS, SIGNS
 from memtui.ui.draw.syntax import into_lines
@@ -53,7 +55,7 @@ def diff_lines(comparison: Comparison, width: int, style: DiffStyle) -> Iterator
             if isinstance(part, Step):
                 yield from drawer.step(part)
             else:
-                yield drawer.fold(part)
+                yield drawer.fold(*part)
 
 
 def _heading(file: FileChange, width: int, picked: frozenset[PickKey] | None) -> Iterator[Line]:
@@ -75,12 +77,17 @@ def _is_changed(step: Step) -> bool:
     return bool(step.change) or (step.old is not None and step.new is not None and _words(step.old) != _words(step.new))
 
 
+def _stays(step: Step) -> bool:
+    """Whether only what it stands under changed, so that one row shows it."""
+    return bool(step.old and step.new and step.change and step.change.change is Change.MOVED)
+
+
 def _words(fact: Fact) -> list[str]:
     return fact.source.split()
 
 
-def _fold(steps: Sequence[Step]) -> Iterator[Step | int]:
-    """The steps, with each long unchanged stretch replaced by its number of lines."""
+def _fold(steps: Sequence[Step]) -> Iterator[Step | tuple[int, Place]]:
+    """The steps, with each long unchanged stretch replaced by its number of lines and the place that follows it."""
     groups = [(changed, list(group)) for changed, group in groupby(steps, _is_changed)]
     for index, (changed, group) in enumerate(groups):
         head, tail = _CONTEXT * (index > 0), _CONTEXT * (index < len(groups) - 1)
@@ -89,29 +96,32 @@ def _fold(steps: Sequence[Step]) -> Iterator[Step | int]:
             continue
         hidden = group[head : len(group) - tail]
         yield from group[:head]
-        yield max(sum(with_line_ends(step.new.source).count("\n") for step in hidden if step.new), 1)
+        lines = max(sum(with_line_ends(step.new.source).count("\n") for step in hidden if step.new), 1)
+        yield lines, group[-1].new.place if tail and group[-1].new else ()
         yield from group[len(group) - tail :]
 
 
 class _FileDrawer:
     def __init__(self, file: FileChange, width: int, split: bool, picked: frozenset[PickKey] | None) -> None:
-        self._picked = picked
+        self._picked, self._whole_width = picked, width
         self._split = split and bool(file.old_path and file.new_path)
         self._width = (width - 1) // 2 if self._split else width
         last = max((fact.line for step in file.steps[-50:] for fact in (step.old, step.new) if fact), default=1)
         self._digits = max(len(str(last)), 3)
         self._has_sides = self._split and any(map(_is_changed, file.steps))
 
-    def fold(self, lines: int) -> Line:
+    def fold(self, lines: int, place: Place) -> Line:
         margin = self._digits + 4 * (self._picked is not None)
         line = Line(f"{'⋮':>{margin}}   {wording.count(lines, 'unchanged line')}", "faint")
+        if place:
+            return line.add("  ").add(f"{short_place(place)} ›", "accent").fit(self._whole_width)
         return line.fit(self._width).add("│", "rule") if self._has_sides else line
 
     def step(self, step: Step) -> Iterator[Line]:
         changed = _is_changed(step)
         old, new = self._texts(step)
         if not self._split:
-            yield from self._rows(step, step.old, old, "old") if changed else ()
+            yield from self._rows(step, step.old, old, "old") if changed and not _stays(step) else ()
             yield from self._rows(step, step.new, new, "new")
             return
         done = 0, 0
@@ -130,10 +140,10 @@ class _FileDrawer:
         old, new = _bulleted(facts[0], old), _bulleted(facts[1], new)
         left = marked(old, spans[0], "old-word") if step.old else []
         right = marked(new, spans[1], "new-word") if step.new else []
-        if change and change.old and change.new and not (step.old and step.new):
-            other = change.path if step.old else change.old_path
-            note = f"{'to' if step.old else 'from'} {other}" if change.path != change.old_path else "within the file"
-            (left or right)[-1].add("  ").add(f"moved {note}", "accent italic")
+        if note := move_note(step):
+            (right or left)[-1].add("  ").add(
+                note, "warning italic" if change and change.changes_place else "accent italic"
+            )
         return left, right
 
     def _rows(self, step: Step, fact: Fact | None, lines: list[Line], side: str, skipped: int = 0) -> Iterator[Line]:
@@ -150,8 +160,8 @@ class _FileDrawer:
             lead = Line(f"{number:>{self._digits}} ", "muted" if changed else "faint", stop)
             lead.add(f"{sign} ", f"bold {CHANGE_INKS[change]}", stop)
             if self._picked is not None:
-                is_first = number == fact.line and (side == "old" or not step.old)
-                pickable = step.change if is_first and fact.is_claim else None
+                is_first = number == fact.line and (side == "old" or not step.old or (_stays(step) and not self._split))
+                pickable = step.change if is_first and step.change and step.change.is_shown else None
                 lead = (
                     checkbox(fact_key(pickable) in self._picked, stop) if pickable else Line("    ", "", stop)
                 ) + lead

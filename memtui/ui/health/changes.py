@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING
 
 from textual.app import ComposeResult
 
-from memtui.changes import recalling
 from memtui.errors import MemtuiError, Nothing
-from memtui.health import checker
+from memtui.health import marks
 from memtui.health.findings import Finding, Fix, Place
 from memtui.health.fitting import apply_steps, fit_steps
 from memtui.health.origins import origin
 from memtui.memory.inventory import Inventory
-from memtui.review.pins import pinned_texts
+from memtui.memory.places import Name
+from memtui.review.pins import pinned_names
 from memtui.ui.changing.flow import change, desk_of
 from memtui.ui.dialogs.ask import Ask
 from memtui.ui.dialogs.choice import Choice
@@ -78,7 +78,7 @@ async def fix(view: "HealthView") -> None:
     elif chosen.dismisses:
         await dismiss(view, finding)
     elif chosen.confirms:
-        await session.app.work(partial(recalling.confirm, desk_of(session), chosen.confirms))
+        await session.app.work(partial(marks.confirm, desk_of(session), *chosen.confirms.name))
         view.tell("Recorded as still true. No file changed.")
         session.health.refresh()
 
@@ -86,7 +86,7 @@ async def fix(view: "HealthView") -> None:
 async def dismiss(view: "HealthView", finding: Finding | None = None) -> None:
     session, wanted = view.session, bool(finding) or not view.shows_dismissed
     finding = finding or _finding(view)
-    await session.app.work(partial(checker.dismiss, desk_of(session), finding, wanted))
+    await session.app.work(partial(marks.dismiss, desk_of(session), finding, wanted))
     again = f"Dismissed until its facts change. {view.key_name('dismissed')} lists what you dismissed."
     session.app.tell(again if wanted else "It is a finding again.", replace=True)
     session.app.keyboard.forget_repeats()
@@ -111,8 +111,8 @@ async def its_commit(view: "HealthView") -> None:
     view.post_message(ShowHistory(source.commit))
 
 
-async def _pins(session: Session) -> frozenset[str]:
-    return await session.app.work(partial(pinned_texts, session.memory))
+async def _pins(session: Session) -> frozenset[Name]:
+    return await session.app.work(partial(pinned_names, session.memory))
 
 
 async def cost(view: "HealthView") -> None:

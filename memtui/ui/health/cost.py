@@ -10,6 +10,7 @@ from memtui.health.relevance import relevance
 from memtui.history.index import Index
 from memtui.memory.inventory import Inventory
 from memtui.memory.layouts.base import Tier
+from memtui.memory.places import Name, short_place
 from memtui.ui.draw.commits import without_type
 from memtui.ui.draw.line import Line, bar, rule
 from memtui.ui.draw.shorten import short_path
@@ -58,7 +59,9 @@ def outlook(growth: Growth, inventory: Inventory) -> Line:
     return line.add(f" · full by about {_month(growth.full_at)}" if growth.full_at else "", "muted")
 
 
-def cost_lines(growth: Growth, inventory: Inventory, index: Index, pins: Collection[str], width: int) -> Iterator[Line]:
+def cost_lines(
+    growth: Growth, inventory: Inventory, index: Index, pins: Collection[Name], width: int
+) -> Iterator[Line]:
     exact = inventory.tokenizer.exact
     yield from (*outlook(growth, inventory).wrap(width), Line())
     yield from chart_lines(growth, exact, width, 9) if growth.points else ()
@@ -69,7 +72,7 @@ def cost_lines(growth: Growth, inventory: Inventory, index: Index, pins: Collect
     yield from _relevance_lines(inventory, index, pins, width)
 
 
-def _relevance_lines(inventory: Inventory, index: Index, pins: Collection[str], width: int) -> Iterator[Line]:
+def _relevance_lines(inventory: Inventory, index: Index, pins: Collection[Name], width: int) -> Iterator[Line]:
     every = [file for file in inventory.files.values() if file.tier is Tier.CONTEXT]
     files = sorted(every, key=lambda file: -file.tokens)[:_LISTED_FILES]
     which = "each file" if len(files) == len(every) else f"the {len(files)} largest files"
@@ -90,14 +93,17 @@ def _relevance_lines(inventory: Inventory, index: Index, pins: Collection[str], 
         why = Line(", ".join(rating.signals), "muted italic")
         yield from why.wrap(width, row) if is_wide else (row, *why.wrap(width, Line(" " * 14)))
     facts = sorted(
-        ((*each, text) for rating, _ in rated for text, each in rating.facts.items()), key=lambda each: each[0]
+        ((*each, name) for rating, _ in rated for name, each in rating.facts.items()), key=lambda each: each[0]
     )
     yield from (
         Line(),
         rule(Line("The least relevant facts", "heading").add("  by the same heuristic", "muted"), width),
     )
-    for score, signals, text in facts[:_LISTED_FACTS]:
-        fact = Line(wording.clipped(safe(text), 200)).add(f"  {', '.join(signals)}", "muted italic")
+    for score, signals, (place, text) in facts[:_LISTED_FACTS]:
+        fact = Line(f"{short_place(tuple(map(safe, place)))} › " * bool(place), "muted").add(
+            wording.clipped(safe(text), 200)
+        )
+        fact.add(f"  {', '.join(signals)}", "muted italic")
         yield from fact.wrap(width, _score(score))
 
 

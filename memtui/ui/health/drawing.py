@@ -6,6 +6,7 @@ from memtui import wording
 from memtui.health.findings import Finding, Place
 from memtui.health.origins import origin
 from memtui.history.words import changed_spans
+from memtui.memory.places import short_place
 from memtui.ui.draw.diff import marked
 from memtui.ui.draw.line import Line, paragraph
 from memtui.ui.draw.shorten import short_path
@@ -28,6 +29,10 @@ def evidence_lines(session: Session, finding: Finding, width: int) -> Iterator[L
     for place, lines in zip(places, _texts(finding, places), strict=True):
         yield Line()
         yield from _place_line(session, place).wrap(width)
+        if place.under:
+            yield from Line(f"{short_place(place.shown_under)} ›", "muted").wrap(
+                width, Line("▎ ", "faint"), Line("▎ ", "faint")
+            )
         for line in lines:
             yield from line.wrap(width, Line("▎ ", "faint"), Line("▎ ", "faint"))
     if len(finding.places) > len(places):

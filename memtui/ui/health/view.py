@@ -172,7 +172,7 @@ class HealthView(View):
         return finding.places[0] if finding and finding.places and finding.places[0].path else None
 
     def spot(self) -> Spot:
-        return Spot(place.path, place.text) if (place := self.place) else Spot()
+        return Spot(place.path, place.text, place=place.under) if (place := self.place) else Spot()
 
     def on_rows_moved(self) -> None:
         self._show_evidence()

@@ -112,7 +112,7 @@ class HistoryView(DiffKeys, View):
             commit, self._shown = moment.commit, moment.commit.id
             heading = partial(commit_heading, commit, self.session.layout)
             ending = partial(commit_ending, commit, self.session.layout)
-            self.diff.show_diff(DiffContent(commit.id, partial(self.comparison, commit), heading, ending))
+            self.diff.show_diff(DiffContent(commit.id, partial(self.comparison, commit), heading, ending, reverts=True))
 
     def spot(self) -> Spot:
         moment = self.commits.current

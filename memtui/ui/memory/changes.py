@@ -148,13 +148,15 @@ async def lock(view: "MemoryView") -> None:
 
 
 async def pin(view: "MemoryView") -> None:
-    from memtui.review.pins import pinned_texts, set_pin
+    from memtui.memory.places import is_among
+    from memtui.review.ledger import Pin
+    from memtui.review.pins import pinned_names, set_pin
 
     path, fact, session = _one_file(view), view.reader.current, view.session
     if not (view.reader.has_focus and isinstance(fact, Fact) and fact.is_claim):
         raise MemtuiError("open the file and put the cursor on a fact first")
     desk = desk_of(session)
-    wanted = fact.text not in await session.app.work(partial(pinned_texts, desk.memory))
-    await session.app.work(partial(set_pin, desk, path, fact.text, wanted))
+    wanted = not is_among(fact, await session.app.work(partial(pinned_names, desk.memory)))
+    await session.app.work(partial(set_pin, desk, Pin(path, *fact.name), wanted))
     session.app.tell("Pinned. A change that touches it gets a warning in Review." if wanted else "Unpinned.")
     session.reviews.refresh(at_once=True)

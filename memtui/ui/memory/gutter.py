@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from memtui import wording
 from memtui.memory.document import Document
 from memtui.memory.facts import Fact
+from memtui.memory.places import Name, is_among
 from memtui.ui.draw.commits import SHORT_TAGS
 from memtui.ui.draw.line import Line
 
@@ -20,7 +21,7 @@ _TAGS_FROM = 64
 
 @dataclass(frozen=True)
 class Gutter:
-    pins: frozenset[str] = frozenset()
+    pins: frozenset[Name] = frozenset()
     ages: "IndexFeed | None" = None
     indexed: str | None = None
     """So that the gutter differs, and is drawn again, when the index has moved on."""
@@ -30,10 +31,10 @@ class Gutter:
         shows_ages = self.ages is not None and document.is_prose and width >= 36
         shows_tags = shows_ages and width >= _TAGS_FROM
         lives = self.ages.index.lives_in(path) if self.ages and shows_ages and self.indexed else {}
-        has_pins = any(fact.text in self.pins for fact in document.facts) if self.pins else False
+        has_pins = any(is_among(fact, self.pins) for fact in document.facts) if self.pins else False
         notes = {}
         for fact in document.facts if lives or has_pins else ():
-            note = Line("⚑ " if fact.text in self.pins else "  " * has_pins, "key")
+            note = Line("⚑ " if is_among(fact, self.pins) else "  " * has_pins, "key")
             events = lives[fact.text].events if fact.is_claim and fact.text in lives else ()
             if worded := next((event for event in reversed(events) if event.change != "moved"), None):
                 age, ink = wording.age(worded.time), f"tag-{worded.tag}"

@@ -97,7 +97,7 @@ class MemoryView(View):
         node, fact = self.files.current, self.reader.current
         if not (node and self.reader.has_focus and isinstance(fact, Fact) and fact.is_claim):
             return Spot(node.path) if node and node.file else Spot()
-        return Spot(node.path, fact.text, self.session.head.commit if self.session.is_past else None)
+        return Spot(node.path, fact.text, self.session.head.commit if self.session.is_past else None, place=fact.place)
 
     async def go_to_fact(self, path: str, text: str) -> None:
         await self.go_to((None, path))

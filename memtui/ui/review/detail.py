@@ -5,7 +5,6 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from memtui import wording
-from memtui.history.picks import picks
 from memtui.memory.layouts.base import Layout, Tag
 from memtui.review.assessment import FIT_WORDS, Assessment, Fit
 from memtui.review.items import Item, State
@@ -45,8 +44,7 @@ def contents(
             heading = partial(
                 _run_heading, item.run, Runs(item.memory).output(item.run, _OUTPUT_BYTES), run_key, heading
             )
-        everything = frozenset(pick.key for pick in picks(verdict.comparison))
-        picked = None if item.problem else everything if verdict.picked is None else frozenset(verdict.picked)
+        picked = None if item.problem else verdict.taken
         return DiffContent(key_of(item), lambda: verdict.comparison, heading, partial(_ids, item, layout), picked)
 
     if assessment is None:

@@ -10,6 +10,7 @@ from memtui.ui.keys import display
 
 if TYPE_CHECKING:
     from memtui.changes.desk import Desk
+    from memtui.memory.places import Name
     from memtui.review.assessment import Assessment
     from memtui.review.assessor import Assessor
     from memtui.review.gate.status import GateStatus
@@ -33,7 +34,7 @@ class Reviews(NamedTuple):
     is_final: bool = False
 
     @property
-    def pins(self) -> frozenset[str]:
+    def pins(self) -> "frozenset[Name]":
         return self.assessor.pins if self.assessor else frozenset()
 
     @property

@@ -9,6 +9,7 @@ from memtui.changes.plan import Recipe
 from memtui.errors import MemtuiError
 from memtui.git import log
 from memtui.git.objects import Commit
+from memtui.health import marks
 from memtui.health.findings import safe
 from memtui.history.comparison import Change, compare_commit
 from memtui.history.fates import fates as fates_of
@@ -117,7 +118,7 @@ async def _trace(view: View, find: Callable[[], Life | None]) -> None:
                 raise MemtuiError("this fact is no longer in the agent's memory")
             elif wish.key == "confirm":
                 _only_now(session)
-                await session.app.work(partial(recalling.confirm, desk_of(session), life.text))
+                await session.app.work(partial(marks.confirm, desk_of(session), life.place, life.text))
                 session.refresh()
             elif await _change(
                 session, "Forget", partial(forgetting.forget_facts, names=[forgetting.FactName(life.path, life.text)])
@@ -164,7 +165,8 @@ async def _show_source(view: View, commit: Commit, texts: Sequence[str]) -> None
 
 async def confirm(view: View) -> None:
     _only_now(view.session)
-    await view.session.app.work(partial(recalling.confirm, desk_of(view.session), _fact(view).text))
+    spot = _fact(view)
+    await view.session.app.work(partial(marks.confirm, desk_of(view.session), spot.place, spot.text))
     view.tell("Recorded as still true. No file changed.")
     view.session.refresh()
 

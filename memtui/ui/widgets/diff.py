@@ -27,6 +27,8 @@ class DiffContent:
     heading: Callable[[int, bool], Iterable[Line]] = lambda width, folded: ()
     ending: Callable[[int], Iterable[Line]] = lambda width: ()
     picked: "frozenset[PickKey] | None" = None
+    reverts: bool = False
+    """Whether what is picked will be taken back, which turns round what each pick needs."""
 
 
 class DiffPage(Page):
@@ -73,11 +75,13 @@ class DiffPage(Page):
     def pick(self) -> None:
         """Pick or drop the fact under the cursor; on a file's name, all of the file."""
         from memtui.history.comparison import FileChange, Step
-        from memtui.history.picks import fact_key, picks_in
+        from memtui.history.picks import fact_key, picks_in, with_needs, without
 
         stop = self.current
         if not self.has_focus:
             self.focus_facts()
+            return
+        if self._content is None:
             return
         if isinstance(stop, FileChange):
             keys = frozenset(picks_in(stop))
@@ -87,8 +91,19 @@ class DiffPage(Page):
             app_of(self).tell("This line goes with the facts under it. Pick those, or the file's name.")
             return
         picked = self.picked or frozenset()
-        self.picked = picked - keys if keys <= picked else picked | keys
-        if not self.picked and self._content and self._content.picked is None:
+        comparison = self._content.compare().reversed() if self._content.reverts else self._content.compare()
+        if keys <= picked:
+            self.picked = without(comparison, picked, keys)
+            others, notice = picked - keys - self.picked, "Also unpicked {} that cannot do without it."
+        else:
+            self.picked = with_needs(comparison, picked | keys)
+            others, notice = (
+                self.picked - picked - keys,
+                "Also picked {} that it needs, so that every fact keeps its place.",
+            )
+        if others:
+            app_of(self).tell(notice.format(wording.count(len(others), "change")), replace=True)
+        if not self.picked and self._content.picked is None:
             self.picked = None
         self.show_diff(self._content)
 
@@ -125,7 +140,7 @@ class DiffKeys:
 def _is_fact(stop: object) -> bool:
     from memtui.history.comparison import Step
 
-    return isinstance(stop, Step) and stop.change is not None and stop.change.fact.is_claim
+    return isinstance(stop, Step) and stop.change is not None and stop.change.is_shown
 
 
 def _lines(

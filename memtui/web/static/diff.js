@@ -14,12 +14,12 @@ function drawSide(row, name) {
     `div.cell.${name}.${row.change ?? "same"}`,
     el("span.line-number", String(line)),
     el("span.sign", SIGNS[row.change]),
-    el("span.text", words, row.note && el("small", row.note)),
+    el("span.text", words, row.note && (name === "new" || !row.new) ? el("small", row.note) : null),
   );
 }
 
 function drawRow(row) {
-  if (row.skipped) return el("div.skipped", `${number(row.skipped)} unchanged`);
+  if (row.skipped) return el("div.skipped", `${number(row.skipped)} unchanged${row.place ? ` · ${row.place} ›` : ""}`);
   return [drawSide(row, "old"), drawSide(row, "new")];
 }
 

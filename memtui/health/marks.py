@@ -1,0 +1,40 @@
+"""Confirms facts and dismisses findings."""
+
+from functools import partial
+
+from memtui import wording
+from memtui.changes.desk import Desk
+from memtui.errors import MemtuiError
+from memtui.health.findings import Finding
+from memtui.memory.facts import Place
+from memtui.state.marks import Dismissal, Marks, MarkStore
+
+
+def read_marks(desk: Desk) -> Marks:
+    return _store(desk).read()
+
+
+def confirm(desk: Desk, place: Place, text: str) -> None:
+    if desk.calling_agent():
+        raise MemtuiError("only a person can confirm a fact, and this is the agent's own shell")
+    with _store(desk).changing() as marks:
+        marks.confirmed[place, text] = wording.now()
+
+
+def dismiss(desk: Desk, finding: Finding, dismissed: bool = True) -> None:
+    if dismissed and desk.calling_agent():
+        raise MemtuiError("only a person can dismiss a finding, and this is the agent's own shell")
+    with _store(desk).changing() as marks:
+        marks.dismissed.pop(finding.key, None)
+        if dismissed:
+            marks.dismissed[finding.key] = Dismissal(wording.now(), finding.where)
+
+
+def _store(desk: Desk) -> MarkStore:
+    return MarkStore(desk.memory.state_folder, partial(_upgraded, desk))
+
+
+def _upgraded(desk: Desk, marks: Marks) -> Marks:
+    from memtui.health.format1 import upgraded_marks
+
+    return upgraded_marks(Desk(desk.memory.agents_own, desk.config, desk.scale), marks)

@@ -1,0 +1,60 @@
+"""Compares the places of facts, across files and with what is stored about them."""
+
+from collections.abc import Container, Iterable, Iterator
+from typing import NamedTuple
+
+from memtui import cancel, wording
+from memtui.memory.document import is_prose
+from memtui.memory.facts import Fact, Kind, Place, heading_level, place_label
+from memtui.memory.snapshot import Snapshot
+
+Name = tuple[Place | None, str]
+"""A fact's place and text, which a file's move does not change. With no place, it names those words anywhere."""
+_MOST_SHOWN, _LONGEST_SHOWN = 5, 60
+
+
+def is_among(fact: Fact, names: Container[Name]) -> bool:
+    return fact.name in names or (None, fact.text) in names
+
+
+def stored_name(place: object, text: object) -> Name:
+    """A name as JSON has it. Raises a TypeError for anything else."""
+    if isinstance(text, str) and place is None:
+        return None, text
+    if isinstance(text, str) and isinstance(place, list | tuple) and all(isinstance(each, str) for each in place):
+        return tuple(place), text
+    raise TypeError("not the name of a fact")
+
+
+def short_place(place: Place) -> str:
+    """For beside a fact. Mask its secrets first, since half of one is not recognised."""
+    shown = place if len(place) <= _MOST_SHOWN else (place[0], "…", *place[2 - _MOST_SHOWN :])
+    return place_label(tuple(wording.clipped(each, _LONGEST_SHOWN) for each in shown))
+
+
+def prose_facts(snapshot: Snapshot, paths: Iterable[str]) -> Iterator[Fact]:
+    for path in filter(is_prose, paths):
+        cancel.check()
+        if document := snapshot.find_document(path):
+            yield from document.facts
+
+
+def title_of(facts: Iterable[Fact]) -> str | None:
+    """The heading that names a whole file: its first, if that is its only one of the top level."""
+    outermost = [fact for fact in facts if fact.kind is Kind.HEADING and not fact.parent]
+    return outermost[0].text if len(outermost) == 1 and heading_level(outermost[0].source) == 1 else None
+
+
+class Section(NamedTuple):
+    """A place, to be compared with one in another file."""
+
+    whole: Place
+    untitled: Place
+
+    @classmethod
+    def of(cls, place: Place, title: str | None) -> "Section":
+        return cls(place, place[1:] if place[:1] == (title,) else place)
+
+    def is_same(self, other: "Section") -> bool:
+        """One file may have a title that the other lacks. Two titles may be two subjects: Staging and Production."""
+        return self.whole in other or other.whole in self
