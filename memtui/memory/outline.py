@@ -222,7 +222,8 @@ def _new_space(first: Node, second: Node, may_share_a_line: bool) -> str:
     """For two facts that were never neighbours."""
     breaks = [_breaks(each) for each in (first.trail, second.lead)]
     if first.kind is second.kind is Kind.SENTENCE:
-        if second.parent and second.parent.kind is Kind.SENTENCE and second.parent in (first, first.parent):
+        lead_in = second.parent if second.parent and second.parent.kind is Kind.SENTENCE else None
+        if may_share_a_line and lead_in and lead_in in (first, first.parent):
             return "\n"  # the lines under a lead-in are one paragraph
         return "\n" * min(max(breaks), 2) or (max(first.trail, second.lead) if may_share_a_line else "\n")
     breaks = [each for each in breaks if each] or [1]

@@ -3,7 +3,7 @@
 git merges first. Facts settle only the lines on which it gives up, and only in prose.
 """
 
-from collections.abc import Collection, Set
+from collections.abc import Collection, Sequence, Set
 from functools import cached_property, partial
 
 from memtui import wording
@@ -117,19 +117,27 @@ class _Merge:
         stage, (current, earlier, proposed) = self._stage, versions
         pieces = merge_lines(current.text, earlier.text, proposed.text)
         is_clean = not any(isinstance(piece, Clash) for piece in pieces)
-        if is_prose := all(each.is_prose for each in versions):
-            texts = ["".join(piece if isinstance(piece, str) else piece[n] for piece in pieces) for n in range(3)]
+        if all(each.is_prose for each in versions):
+            texts = ("".join(piece if isinstance(piece, str) else piece[n] for piece in pieces) for n in range(3))
+            current, earlier, proposed = narrowed = tuple(map(Document.with_text, versions, texts))
+            # They now differ only where git gave up. But its other hunks may have changed what those lines stand under.
+            if not is_clean and _shifts_a_place(versions, narrowed):
+                current, earlier, proposed = versions
+            elif len(pieces) == 1 and current.text not in (each.text for each in versions):
+                if _shifts_a_place(versions, (current, versions[1], current)):
+                    stage.warnings.append(f"In {here}, both sides changed one fact, or what a new one stands under.")
+            text = current.text
         else:
-            texts = ["".join(self._chosen_lines(here, piece) for piece in pieces)]
+            text = "".join(self._chosen_lines(here, piece) for piece in pieces)
         encoding = (proposed if current.encoding == earlier.encoding and file.new_path else current).encoding
         mode = None if here in stage.files else self._proposal.after.files[file.path].mode
-        stage.put(here, encoding.encode_for(here, texts[0]), mode)
+        stage.put(here, encoding.encode_for(here, text), mode)
         if is_clean:
             self._follow_removals(file, here)
-        elif is_prose:
-            # The three now differ only where git gave up.
-            current, earlier, proposed = stage.document(here), earlier.with_text(texts[1]), proposed.with_text(texts[2])
-            merge = FactMerge(here, earlier, current, proposed, self._ask, partial(self._find_stray, file, None))
+        elif current.is_prose:
+            merge = FactMerge(
+                here, earlier, stage.document(here), proposed, self._ask, partial(self._find_stray, file, None)
+            )
             stage.edit(here, merge.run(compare_documents(earlier, proposed)))
         if not file.new_path and not stage.document(here).text.strip():
             stage.remove(here)
@@ -232,6 +240,14 @@ class _Merge:
         earlier = version(self._proposal.before, file.old_path)
         conflict = Conflict(here or file.path, current[0], proposed[0], earlier[0], f"{current[1]}:{proposed[1]}")
         return self._ask(conflict) is Choice.TAKE
+
+
+def _shifts_a_place(versions: Sequence[Document], merged: Sequence[Document]) -> bool:
+    """Whether a fact that one side wrote has other words or another place than it was given, once lines are merged."""
+    known = {fact.name for document in (*versions, merged[1]) for fact in document.facts}
+    texts = {fact.text for fact in versions[1].facts}
+    new = (fact for document in merged[::2] for fact in document.facts if fact.name not in known)
+    return any(fact.is_claim and fact.text not in texts for fact in new)
 
 
 def _is_wanted(picked: Set[PickKey], file: FileChange, earlier: Document, proposed: Document, step: Step) -> bool:

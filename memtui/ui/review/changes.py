@@ -9,7 +9,7 @@ from memtui.changes.plan import Intent, Plan
 from memtui.changes.staging import Staging
 from memtui.errors import MemtuiError, Nothing
 from memtui.history.comparison import FileChange, Step
-from memtui.memory.assembling import body
+from memtui.memory.outline import body
 from memtui.review.assessor import Assessor
 from memtui.review.deciding import apply_each, decide
 from memtui.review.gate.status import LIMITS, gate_status

@@ -42,11 +42,9 @@ def test_forgetting_any_sentences_leaves_exactly_the_others(end):
     document = Document(LIST.replace("\n", end), splits_items=True)
     facts = [fact for fact in document.facts if fact.is_claim]
     assert "".join(fact.source for fact in document.facts) == document.text and len(facts) == 9
-    for doomed in (each for size in (1, 2, 3) for each in combinations(facts, size)):
+    for doomed in (document.with_dependents(each) for size in (1, 2, 3) for each in combinations(facts, size)):
         assert claims(without_facts(document, doomed).text) == [fact.text for fact in facts if fact not in doomed]
-    assert without_facts(document, [facts[0], facts[2], facts[3]]).text.startswith(
-        f"# Ana{end * 2}- Two.{end}  1. Five.{end * 2}*"
-    )
+    assert without_facts(document, facts[1:4]).text.startswith(f"# Ana{end * 2}- One.{end}  1. Five.{end * 2}*")
 
 
 def test_an_item_is_drawn_as_one_bullet():
