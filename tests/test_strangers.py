@@ -105,6 +105,16 @@ def test_no_reading_command_runs_anything(stranger):
     assert expected | {f"filter-{number}" for number in range(len(FILTERS))} <= set(stranger.programs_run)
 
 
+@pytest.mark.parametrize("was_on", [False, True])
+def test_a_hook_that_passes_for_the_gates_is_not_rehearsed(stranger, was_on):
+    if was_on:
+        stranger.memtui("gate", "on")
+    hook(stranger, "post-merge", f"# memtui's review gate.\n{stranger.program('post-merge')}")
+    for command, status in (("gate status", 0), ("status", 0), ("check", 1), ("doctor", 1)):
+        assert "not holding" in stranger.memtui(*command.split(), status=status).stdout
+        assert "post-merge" not in stranger.programs_run, command
+
+
 async def test_no_screen_runs_anything(stranger):
     async with running(stranger.path) as ui:
         for key in ("2", "j", "3", "j", "4", "j", "1"):

@@ -8,6 +8,9 @@ from memtui.git.checkout import current_branch
 from memtui.git.objects import Commit
 from memtui.git.repository import Repository
 from memtui.memory.layouts.base import Layout, Tag
+from memtui.memory.memory import Memory
+from memtui.review.gate import passages
+from memtui.review.gate.setting import Setting
 
 
 class Arrival(NamedTuple):
@@ -26,11 +29,12 @@ def is_reflection(layout: Layout, commit: Commit) -> bool:
     return layout.attribute(commit).tag is Tag.REFLECTION and "memtui-op" not in commit.trailers
 
 
-def find_arrival(repo: Repository, layout: Layout, before: str, merged: str) -> Arrival | None:
-    """The reflection among what `merged` has and `before` lacks. A sync, or a person's own branch, is none.
+def find_arrival(memory: Memory, layout: Layout, setting: Setting, before: str, merged: str) -> Arrival | None:
+    """The new reflection among what `merged` has and `before` lacks. A sync, or a person's own branch, is none.
 
     A reflection is known by its branch or, should the agent have named or dropped that otherwise, by its commits.
     """
+    repo = memory.repo
     own, prefixes = current_branch(repo), layout.review_rules().gated_prefixes
     branches = refs.unmerged_branches(repo, before)
     local = {refs.short_name(ref): tip for ref, tip in branches.items() if ref.startswith(HEADS)}
@@ -42,7 +46,11 @@ def find_arrival(repo: Repository, layout: Layout, before: str, merged: str) -> 
         if not ref.startswith(HEADS) and not ref.split("/", 3)[-1].startswith(prefixes)
     }
     fetched = refs.fetched_tips(repo)
-    for commit in log.walk(repo, merged, f"^{before}", *(f"^{tip}" for tip in synced)):
+    # What the memory already had is no news, as when a person merges it into a branch of their own.
+    settled = [each for each in (setting.head, setting.repaired_at) if each and repo.has(each)]
+    for commit in log.walk(repo, merged, f"^{before}", *(f"^{tip}" for tip in (*synced, *settled))):
+        if passages.noted(memory, commit) in (passages.LET_THROUGH, passages.TAKEN_OUT):
+            continue
         is_local_reflection = is_reflection(layout, commit) and not any(repo.contains(t, commit.id) for t in fetched)
         if commit.id in gated or is_local_reflection:
             if any(tip != commit.id and _builds_on(repo, tip, commit.id) for tip in personal):

@@ -11,7 +11,7 @@ from memtui.review.gate.arrival import is_reflection
 from memtui.review.gate.setting import Setting
 
 SYNCED = "It was made on a server or another machine and arrived by a sync, which the gate leaves alone."
-UNSEEN = "The gate did not see it arrive: its hook was not working, or the agent has a new way to land reflections."
+UNSEEN = "The gate did not see it arrive: it came in by hand or in a new way, or the hook was not working."
 
 _MOST_COMMITS = 5000
 

@@ -40,7 +40,7 @@ def hold_merge(memory: Memory, before: str, failed: str | None = None, real: Mem
         before = repo.resolve(before)
         if failed and repo.head() == before:
             return False  # it stopped for another reason, such as a conflict, and is its maker's to finish
-        if not (arrival := find_arrival(repo, owner.layout(), before, repo.resolve(failed or "HEAD"))):
+        if not (arrival := find_arrival(memory, owner.layout(), setting, before, repo.resolve(failed or "HEAD"))):
             return False
         _note(memory, arrival.commits, _CUT_SHORT)
         try:

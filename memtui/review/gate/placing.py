@@ -1,6 +1,7 @@
 """Puts the hooks beside those that are there, and takes them away again. Any step can be cut short and repeated."""
 
 import os
+import shlex
 import shutil
 from collections.abc import Mapping
 from contextlib import suppress
@@ -21,13 +22,14 @@ def active_folder(repo: Repository) -> Path:
     return repo.location.root / repo.git.run("rev-parse", "--git-path", "hooks").text
 
 
-def choose_place(repo: Repository) -> tuple[Path, Path]:
-    """The folder for the gate's hooks, and the one in which they call the hooks that git ran before."""
+def choose_place(repo: Repository) -> tuple[Path, str]:
+    """The folder for the gate's hooks and, as a shell word, the one in which they call those that git ran before."""
     folder = redirecting.users_folder(repo)
-    if _is_private(repo, repo.location.root / folder):
+    if is_private(repo, repo.location.root / folder):
         folder = (repo.location.root / folder).resolve()
-        return folder, _aside(folder)
-    return redirecting.own_folder(repo), folder
+        # It goes by the hook's own path, so that it is still found after the repository is moved.
+        return folder, '"${0%/*}"/../' + shlex.quote(_aside(folder).name)
+    return redirecting.own_folder(repo), shlex.quote(folder.as_posix())
 
 
 def install(repo: Repository, folder: Path, scripts: Mapping[str, bytes]) -> None:
@@ -47,7 +49,7 @@ def install(repo: Repository, folder: Path, scripts: Mapping[str, bytes]) -> Non
                 names = (aside.with_name(f"{aside.name}.{number}") for number in count(1))
                 aside.rename(next(name for name in names if not os.path.lexists(name)))
             hook.rename(aside)
-    if any(os.path.lexists(_aside(folder / name)) for name in scripts):
+    if any(os.path.lexists(_aside(each)) for each in (folder, *(folder / name for name in scripts))):
         _link_stand_in(folder)
     for name, script in scripts.items():
         write_script(repo, folder / name, script)
@@ -59,7 +61,7 @@ def remove(repo: Repository, folder: Path) -> list[Path]:
     if folder == redirecting.own_folder(repo):
         redirecting.undo(repo)
         return []
-    if not _is_private(repo, folder):
+    if not is_private(repo, folder):
         return []
     remove_tree(_aside(folder))
     for hook in (folder / name for name in HOOKS):
@@ -74,7 +76,7 @@ def remove(repo: Repository, folder: Path) -> list[Path]:
     return sorted(folder.glob(f"post-*{_ASIDE}*"))
 
 
-def _is_private(repo: Repository, folder: Path) -> bool:
+def is_private(repo: Repository, folder: Path) -> bool:
     """Whether the folder is in the git directory, and so neither in the checkout nor shared."""
     return repo.git_dir.resolve() in folder.resolve().parents
 
@@ -87,6 +89,8 @@ def _link_stand_in(folder: Path) -> None:
     """The folder as it was, in links. A hook may go by its own name, and look for files beside itself."""
     stand_in = _aside(folder)
     stand_in.mkdir(exist_ok=True)
+    for name in HOOKS:  # a link from before the gate took this name would have the gate's hook call itself
+        (stand_in / name).unlink(missing_ok=True)
     for name in {file.name for file in folder.iterdir()} - {*HOOKS}:
         link, file = stand_in / name.removesuffix(_ASIDE), folder / name
         try:

@@ -84,8 +84,8 @@ def python_command() -> list[str]:
     return [sys.executable, "-I", "-c", "; ".join(program)]
 
 
-def hook_scripts(earlier: Path, layout: str | None) -> dict[str, bytes]:
-    """By name. `earlier` is the folder of the hooks that git ran before, and `layout` one that the user insisted on."""
+def hook_scripts(earlier: str, layout: str | None) -> dict[str, bytes]:
+    """By name. `earlier` is a shell word for the earlier hooks' folder, and `layout` one that the user insisted on."""
     settings = [
         f"export {name}={shlex.quote(os.environ[name])}" if name in os.environ else f"unset {name}" for name in _FOLDERS
     ]
@@ -97,7 +97,7 @@ def hook_scripts(earlier: Path, layout: str | None) -> dict[str, bytes]:
                 command=shlex.join(python_command()),
                 options=f"--layout {layout} " if layout else "",
                 body=body.format(first=_FIRST_SECONDS, second=_SECOND_SECONDS, held=HELD, rehearsal=REHEARSAL),
-                earlier=shlex.quote((earlier / name).as_posix()),
+                earlier=f"{earlier}/{name}",
                 rehearsal=REHEARSAL,
             )
         )

@@ -15,11 +15,13 @@ from memtui.review.gate.escapes import SYNCED, Escape, find_escapes
 from memtui.review.gate.script import HOOK, HOOKS, digest, is_gate, read_script
 from memtui.review.gate.setting import Setting, read_setting
 from memtui.review.gate.switching import bring_up_to_date
+from memtui.review.ledger import Ledger
 
 LIMITS = (
     "The gate cannot hold the agent's own commits, or reflections that run on a server or another machine. "
     "Those appear under Applied."
 )
+_NOT_HOLDING = "The gate is not holding."
 
 
 class GateStatus(NamedTuple):
@@ -53,19 +55,18 @@ def gate_status(memory: Memory, rehearse: bool = False) -> GateStatus:
     try:
         setting = read_setting(memory)
     except MemtuiError as error:
-        return GateStatus(trouble=f"The gate is not holding: {error}.")
+        return GateStatus(trouble=f"{_NOT_HOLDING} It cannot work: {error}.")
     if setting is None:
         return GateStatus(trouble=_stray_hook(memory))
     try:
+        Ledger(memory).read()  # a rehearsal has a ledger of its own, but a real reflection is saved in this one
         escapes = tuple(find_escapes(memory, setting))
         fault = _fault(memory, setting) or (rehearsal.rehearse if rehearse else rehearsal.last_failure)(memory)
     except MemtuiError as error:
-        escapes, fault = (), f"It cannot be checked: {error}."
+        return GateStatus(setting.mode, setting.since, f"{_NOT_HOLDING} It cannot work: {error}.")
     cure = f"`memtui gate on{' --risky' * (setting.mode == 'risky')}` repairs it."
     causes = " ".join(filter(None, [fault, _got_past(escapes, with_cause=not fault)]))
-    return GateStatus(
-        setting.mode, setting.since, f"The gate is not holding. {causes} {cure}" if causes else None, escapes
-    )
+    return GateStatus(setting.mode, setting.since, f"{_NOT_HOLDING} {causes} {cure}" if causes else None, escapes)
 
 
 def _got_past(escapes: Sequence[Escape], with_cause: bool) -> str | None:
@@ -81,7 +82,7 @@ def _stray_hook(memory: Memory) -> str | None:
     repo = memory.repo
     if any(is_gate(folder / HOOK) for folder in (repo.git_dir / "hooks", redirecting.own_folder(repo))):
         return (
-            "The gate is not holding. It was set up with another data folder, or for another copy of this repository. "
+            f"{_NOT_HOLDING} It was set up with another data folder, or for another copy of this repository. "
             "`memtui gate on` repairs it, and `memtui gate off` removes it."
         )
     return None
@@ -89,7 +90,7 @@ def _stray_hook(memory: Memory) -> str | None:
 
 def _fault(memory: Memory, setting: Setting) -> str | None:
     hooks = [setting.folder / name for name in HOOKS]
-    if not all(map(os.path.lexists, hooks)):
+    if not os.path.lexists(setting.hook):
         return "Its hook was removed."
     if digest(map(read_script, hooks)) != setting.digest:
         return "Its hook was changed or replaced."

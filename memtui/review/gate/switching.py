@@ -57,7 +57,7 @@ def turn_on(desk: "Desk", risky: bool) -> str:
     if escaped:
         with _switching(memory):
             write_setting(memory, replace(setting, repaired_at=repo.head()))
-    past = f" What got past it is still in the memory: see {escaped[0].commit.short_id} in Review." if escaped else ""
+    past = f" This does not undo what got past it ({escaped[0].commit.short_id}); Review can." if escaped else ""
     return f"{PROMISES[mode]} {REHEARSED}{past}"
 
 
@@ -72,6 +72,8 @@ def bring_up_to_date(memory: Memory) -> None:
     def outdated() -> Setting | None:
         if not (setting := read_setting(memory)) or setting.edition >= EDITION:
             return None
+        if not placing.is_private(memory.repo, setting.folder):
+            return None  # this is a copy of the gated repository, and must not take its gate away
         hooks = (setting.folder / name for name in HOOKS)
         return setting if digest(read_script(hook) for hook in hooks if is_gate(hook)) == setting.digest else None
 

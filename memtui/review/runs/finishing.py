@@ -135,4 +135,4 @@ def _why_it_waits(desk: Desk, item: Item) -> str | None:
     if gate.mode == "risky" and item.before.commit:
         risks = risks_between(desk, item.before.commit, item.id)
         return f"the gate holds what has a warning. {risks[0].text}" if risks else None
-    return "the gate is on" if gate.mode != "off" else gate.trouble
+    return "the gate is on" if gate.holds else gate.trouble

@@ -145,6 +145,21 @@ def test_a_persons_own_merge_is_left_alone_even_with_a_reflection_in_it(gated):
     assert_at(gated, tip)
 
 
+@pytest.mark.parametrize("let_through", [False, True])
+def test_a_person_may_merge_the_memory_into_their_own_branch(v1, let_through):
+    v1.git("branch", "mine")
+    if let_through:
+        v1.memtui("gate", "on", "--risky")
+    tip = propose(v1)
+    land(v1)
+    v1.memtui("gate", "on")
+    v1.git("switch", "-q", "mine")
+    v1.git("merge", "main")
+    assert_at(v1, tip)
+    v1.git("switch", "-q", "main")
+    assert gate_status(v1.memory).holds and not waiting(v1)
+
+
 @pytest.mark.parametrize("named", [True, False])
 def test_a_sync_is_left_alone_and_is_no_fault_of_the_gate(gated, tmp_path, named):
     gated.git("clone", "-q", "-c", "user.name=S", "-c", "user.email=s@example.org", ".", tmp_path / "server")
@@ -418,5 +433,5 @@ def test_a_reflection_that_got_past_means_not_holding_until_the_gate_is_turned_o
     assert "got past" in status["trouble"] and "`memtui gate on`" in status["trouble"]
     assert "not holding" in gated.memtui("status").stdout and "not holding" in gated.memtui("check", status=1).stdout
     assert "only a person" in gated.memtui("gate", "on", env={"LETTA_AGENT_ID": "agent-x"}, status=1).stderr
-    assert "still in the memory" in gated.memtui("gate", "on").stdout
+    assert "does not undo what got past" in gated.memtui("gate", "on").stdout
     assert gated.json("gate", "status")["on"] and cause(gated, gated.head)

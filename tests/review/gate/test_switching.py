@@ -163,6 +163,46 @@ def test_a_released_gate_is_brought_up_to_date_by_any_use(released_gate, first):
     assert status["on"] and status["since"].startswith("2017")
 
 
+def test_after_the_upgrade_an_earlier_hook_of_the_second_kind_runs_and_not_the_gates_own(released_gate):
+    hook(released_gate, "post-index-change", "echo mine")
+    stand_in = released_gate.path / ".git" / "hooks.before-memtui" / "post-index-change"
+    stand_in.parent.mkdir()
+    stand_in.symlink_to("../hooks/post-index-change")  # the released gate linked every neighbour of its hook
+    released_gate.memtui("ls")
+    assert stand_in.read_text() == "#!/bin/sh\necho mine\n"
+
+
+def test_a_released_gate_that_was_overwritten_is_called_replaced(released_gate):
+    hook(released_gate, "post-merge", "true")
+    assert "changed or replaced" in gate_status(released_gate.memory).trouble
+
+
+def test_opening_a_copy_of_the_agents_folder_leaves_the_released_gate_to_the_original(released_gate, tmp_path):
+    copy = Repo(shutil.copytree(released_gate.path, tmp_path / "copy")).memory
+    copy.state_folder = released_gate.memory.state_folder  # as for two folders that are named after one agent
+    assert not gate_status(copy).holds
+    assert gate_status(released_gate.memory).holds
+
+
+def test_an_earlier_hook_still_runs_after_the_repository_is_moved(v1, tmp_path):
+    dispatching_hook(v1, tmp_path / "said")
+    v1.memtui("gate", "on")
+    moved = Repo(v1.path.rename(tmp_path / "moved"))
+    propose(moved, MEANWHILE, "mine")
+    merge(moved, "mine")
+    assert (tmp_path / "said").read_text() == "merged 0\n"
+
+
+def test_a_gate_that_cannot_save_a_reflection_is_not_holding(v1):
+    v1.memtui("gate", "on")
+    file = v1.memory.state_folder / "review" / "review.json"
+    file.write_text("{")
+    status = v1.json("gate", "status")
+    assert not status["on"] and f"{file} is damaged" in status["trouble"] and "gate on" not in status["trouble"]
+    file.unlink()
+    assert v1.json("gate", "status")["on"]
+
+
 def test_what_got_past_a_released_gate_is_told_after_the_upgrade(released_gate):
     propose(released_gate)
     land(released_gate)
