@@ -112,7 +112,8 @@ def check(project: Path | None, dismissed: bool, as_json: bool) -> None:
         counts = [wording.count(severities.count(each), nouns[each]) for each in SEVERITIES if each in severities]
         hidden = f" ({len(report.dismissed):,} dismissed)" * bool(report.dismissed and not dismissed)
         hint = "`memtui dismiss --undo ID` brings one back" if dismissed else "`memtui fix ID N` applies a fix"
-        say(f"{', '.join(counts)}{hidden}. {hint}." if counts else f"No {'dismissed ' * dismissed}findings{hidden}.")
+        hint = f" {hint}." * (dismissed or any(finding.fixes for finding in findings))
+        say(f"{', '.join(counts)}{hidden}.{hint}" if counts else f"No {'dismissed ' * dismissed}findings{hidden}.")
     if "error" in severities and not dismissed:
         raise click.exceptions.Exit(1)
 

@@ -157,7 +157,7 @@ def status(as_json: bool) -> None:
         "Unfinished": [f"a {checkout.unfinished}"] * bool(checkout.unfinished),
         "Uncommitted": sorted(checkout.uncommitted) or ["nothing"],
         "Drafts": drafts,
-        "Gate": [gate.label, *filter(None, [gate.trouble])] * bool(reflecting or gate.mode != "off" or gate.trouble),
+        "Gate": [gate.label] * bool(reflecting or gate.mode != "off" or gate.trouble),
         "Reflection": [reflecting.summary, reflecting.progress, reflecting.advice] if reflecting else [],
     }
     print_table([["" if n else label, value] for label, values in rows.items() for n, value in enumerate(values)])

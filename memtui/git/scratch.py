@@ -21,10 +21,7 @@ def scratch_worktree(
     repo: Repository, scratch: Path, tree: str, parents: Sequence[str], with_files: bool
 ) -> Iterator[Git]:
     """A linked work tree as it is just before `git commit`: detached at the first parent, with `tree` staged."""
-    scratch.mkdir(parents=True, exist_ok=True)
-    clear_scratch(scratch)
-    folder = Path(tempfile.mkdtemp(prefix=f"commit-{os.getpid()}-", dir=scratch)).resolve()
-    try:
+    with scratch_folder(scratch) as folder:
         work, git_dir = folder / "work", folder / "git"
         work.mkdir()
         git_dir.mkdir()
@@ -40,6 +37,16 @@ def scratch_worktree(
         if parents[1:]:
             (git_dir / "MERGE_HEAD").write_bytes("".join(f"{parent}\n" for parent in parents[1:]).encode())
         yield git
+
+
+@contextmanager
+def scratch_folder(scratch: Path) -> Iterator[Path]:
+    """An empty folder in `scratch`. If a kill leaves it behind, the next one clears it away."""
+    scratch.mkdir(parents=True, exist_ok=True)
+    clear_scratch(scratch)
+    folder = Path(tempfile.mkdtemp(prefix=f"commit-{os.getpid()}-", dir=scratch)).resolve()
+    try:
+        yield folder
     finally:
         remove_tree(folder, ignore_errors=True)
 

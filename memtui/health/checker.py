@@ -13,7 +13,7 @@ from memtui import cancel, wording
 from memtui.changes.desk import Desk
 from memtui.errors import MemtuiError
 from memtui.git.checkout import Checkout
-from memtui.health.findings import SEVERITIES, Finding, Fix, Place, Report, key_of
+from memtui.health.findings import GATE_KEY, SEVERITIES, Finding, Fix, Place, Report, key_of
 from memtui.health.marks import read_marks
 from memtui.health.notebook import DEPENDENTS, Dependents, Notebook
 from memtui.health.rule import Rule, Survey
@@ -50,7 +50,7 @@ class Checker:
             return report
         # No setting and no dismissal hides this one: turning the gate off is how to accept it.
         message, _, advice = gate_trouble.partition(". ")
-        finding = Finding("repository", "error", message, (Place(""),), key_of("gate", ()), (), advice)
+        finding = Finding("repository", "error", message, (Place(""),), GATE_KEY, (), advice)
         return Report((finding, *report.findings), report.dismissed)
 
     def check_context(self, snapshot: Snapshot) -> Report:

@@ -113,3 +113,7 @@ class Report:
 def key_of(rule: str, parts: Iterable[str]) -> str:
     """A digest, so that a dismissal stores no secret. Facts are named by their text, which follows a move."""
     return hashlib.sha256("\0".join((rule, *sorted(parts))).encode(errors="replace")).hexdigest()[:24]
+
+
+GATE_KEY = key_of("gate", ())
+"""Of the finding that the gate is not holding."""

@@ -5,7 +5,7 @@ from functools import partial
 from memtui import wording
 from memtui.changes.desk import Desk
 from memtui.errors import MemtuiError
-from memtui.health.findings import Finding
+from memtui.health.findings import GATE_KEY, Finding
 from memtui.memory.facts import Place
 from memtui.state.marks import Dismissal, Marks, MarkStore
 
@@ -24,6 +24,8 @@ def confirm(desk: Desk, place: Place, text: str) -> None:
 def dismiss(desk: Desk, finding: Finding, dismissed: bool = True) -> None:
     if dismissed and desk.calling_agent():
         raise MemtuiError("only a person can dismiss a finding, and this is the agent's own shell")
+    if dismissed and finding.key == GATE_KEY:
+        raise MemtuiError("this cannot be dismissed: repair the gate, or turn it off")
     with _store(desk).changing() as marks:
         marks.dismissed.pop(finding.key, None)
         if dismissed:

@@ -111,6 +111,10 @@ async def test_the_header_and_health_tell_of_a_gate_that_is_not_holding_until_it
     (v1.path / ".git" / "hooks" / "post-merge").write_text("#!/bin/sh\n")
     async with running(v1.path, "review", size=(80, 24)) as driver:
         await driver.sees("The gate is not holding. Its hook was changed", "Health (1)")
-        await driver.press("W", "enter")
+        await driver.press("4")
+        await driver.sees("Evidence", "repository")
+        evidence = [row.strip("│ ") for row in driver.text.partition("Evidence")[2].split("\n")[1:4]]
+        assert evidence[:2] == ["The gate is not holding", ""] and evidence[2].startswith("Its hook was changed")
+        await driver.press("3", "W", "enter")
         await driver.until(lambda: "· gate on" in driver.text and "Health (1)" not in driver.text)
         assert "not holding" not in driver.text

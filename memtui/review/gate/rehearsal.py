@@ -2,14 +2,13 @@
 
 import os
 import shutil
-import tempfile
 from contextlib import suppress
 from pathlib import Path
 
 from memtui import wording
 from memtui.errors import MemtuiError
-from memtui.git.files import remove_tree
 from memtui.git.runner import NO_HOOKS, Git
+from memtui.git.scratch import scratch_folder
 from memtui.memory.memory import Memory
 from memtui.memory.opening import open_memory
 from memtui.review.gate import placing
@@ -30,13 +29,11 @@ _IDENTITY = {
 
 def rehearse(memory: Memory) -> str | None:
     """Why the gate did not hold, or None if it did. `last_failure` repeats the answer."""
-    scratch = Path(tempfile.mkdtemp(prefix="memtui-rehearsal-")).resolve()
     try:
-        failure = _run(memory, scratch)
+        with scratch_folder(gate_folder(memory) / "scratch") as scratch:
+            failure = _run(memory, scratch)
     except (MemtuiError, OSError) as error:
         failure = f"The rehearsal could not run: {error}."
-    finally:
-        remove_tree(scratch, ignore_errors=True)
     if failure != last_failure(memory):
         with suppress(StateError):
             write_record(_file(memory), {"failure": failure})

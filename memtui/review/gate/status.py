@@ -38,9 +38,7 @@ class GateStatus(NamedTuple):
 
     @property
     def label(self) -> str:
-        return (
-            "not holding" if self.trouble else {"off": "off", "all": "on", "risky": "on, for risky changes"}[self.mode]
-        )
+        return self.trouble or {"off": "off", "all": "on", "risky": "on, for risky changes"}[self.mode]
 
     def escape_cause(self, commits: Sequence[Commit]) -> str | None:
         """Why an applied item got past the gate, or None if the gate was not meant to hold it."""

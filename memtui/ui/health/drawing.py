@@ -27,8 +27,8 @@ def evidence_lines(session: Session, finding: Finding, width: int) -> Iterator[L
     yield from Line(finding.message, "bold").wrap(width)
     places = finding.places[:_MOST_PLACES]
     for place, lines in zip(places, _texts(finding, places), strict=True):
-        yield Line()
-        yield from _place_line(session, place).wrap(width)
+        if place.path or lines:
+            yield from (Line(), *_place_line(session, place).wrap(width))
         if place.under:
             yield from Line(f"{short_place(place.shown_under)} ›", "muted").wrap(
                 width, Line("▎ ", "faint"), Line("▎ ", "faint")

@@ -105,6 +105,14 @@ def test_trouble_is_named_and_on_repairs_it(v1, damage, words):
     assert v1.json("gate", "on", "--risky")["trouble"] is None
 
 
+def test_the_finding_is_not_said_to_be_dismissed_or_to_have_a_fix(v1):
+    v1.memtui("gate", "on")
+    hook(v1, "post-merge", "true")
+    (finding,) = v1.json("check", status=1)["findings"]
+    assert "cannot be dismissed" in v1.memtui("dismiss", finding["id"], status=1).stderr
+    assert "memtui fix" not in v1.memtui("check", status=1).stdout
+
+
 def test_off_spares_a_hook_that_replaced_the_gate(v1):
     hook(v1, "post-merge", "echo first")
     v1.memtui("gate", "on")
