@@ -15,7 +15,6 @@ from memtui.agents.finding import NoMemoryChosen
 from memtui.agents.prompt_check import check_prompt
 from memtui.errors import MemtuiError
 from memtui.git.checkout import read_checkout
-from memtui.git.hooks import hooks_folder
 from memtui.git.objects import SUBMODULE
 from memtui.git.remote import remote_name, remote_names
 from memtui.git.remote_failures import LoginRefused
@@ -23,6 +22,8 @@ from memtui.git.remote_transfer import reach
 from memtui.git.runner import Git
 from memtui.memory.memory import Memory
 from memtui.memory.vocabulary import load_vocabulary, may_download
+from memtui.review.gate.placing import users_hook
+from memtui.review.gate.script import HOOK, is_gate
 from memtui.review.gate.status import gate_status
 from memtui.state.config import Config, config_path
 from memtui.state.folders import cache_folder, data_folder
@@ -129,15 +130,16 @@ def _hooks(memory: Memory) -> _Found:
     """None is run: it may be a stranger's, and may push or write."""
     if memory.repo.location.history != "own":
         return "ok", "This memory has no repository of its own, and so no hooks."
-    folder = hooks_folder(memory.repo)
-    present = [folder / name for name in _HOOKS if os.path.lexists(folder / name)]
+    hooks = [users_hook(memory.repo, name) for name in _HOOKS]  # the gate's own have their own check
+    folder, present = hooks[0].parent, [hook for hook in hooks if os.path.lexists(hook)]
     active = [hook for hook in present if os.access(hook, os.X_OK) and hook.is_file()]
     if faults := [*filter(None, map(_interpreter_fault, active)), *memory.layout().hook_faults()]:
         return "failed", " ".join(faults)
     if ignored := [hook.name for hook in present if hook not in active]:
         return "warning", f"git ignores what is not executable in {folder}: {', '.join(ignored)}."
     if not active:
-        return "ok", f"{folder} has no commit or merge hook."
+        gates = " but the gate's" * is_gate(folder / HOOK)
+        return "ok", f"{folder} has no commit or merge hook{gates}."
     return "ok", f"Executable, with their interpreters installed: {', '.join(hook.name for hook in active)}."
 
 
@@ -158,7 +160,7 @@ def _gate(memory: Memory) -> _Found:
     if status.trouble:
         return "failed", status.trouble
     if status.mode == "off":
-        return "ok", "The gate is off, so nothing waits for approval."
+        return "ok", "The gate is off, so no new reflection is held."
     return "ok", f"The gate is on{' for risky changes' * (status.mode == 'risky')}, and held a rehearsed reflection."
 
 

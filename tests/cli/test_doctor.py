@@ -172,3 +172,13 @@ def test_damaged_decisions(v2):
     assert "stored decisions" in doctor(v2)["folders"]
     (v2.memory.state_folder / "operations.json").write_text("{")
     assert "operations.json is damaged" in doctor(v2, ["folders"])["folders"]
+
+
+@pytest.mark.parametrize(("folder", "name"), [(".git/hooks", "post-merge"), ("../shared", "pre-commit")])
+def test_a_broken_hook_is_found_behind_the_gate(v1, folder, name):
+    v1.write({f"{folder}/{name}": "#!/no/such/shell\n"})
+    (v1.path / folder / name).chmod(0o755)
+    v1.git("config", "core.hooksPath", folder)
+    v1.memtui("gate", "on")
+    (failed,) = [check for check in v1.json("doctor", status=1)["checks"] if not check["ok"]]
+    assert failed["id"] == "hooks" and "needs /no/such/shell" in failed["message"]

@@ -22,6 +22,12 @@ def active_folder(repo: Repository) -> Path:
     return repo.location.root / repo.git.run("rev-parse", "--git-path", "hooks").text
 
 
+def users_hook(repo: Repository, name: str) -> Path:
+    """The hook of this name that git runs, or that the gate's calls in its stead."""
+    hook = repo.location.root / redirecting.users_folder(repo) / name
+    return _aside(hook) if is_gate(hook) else hook
+
+
 def choose_place(repo: Repository) -> tuple[Path, str]:
     """The folder for the gate's hooks and, as a shell word, the one in which they call those that git ran before."""
     folder = redirecting.users_folder(repo)
