@@ -20,10 +20,11 @@ _FILE = "system/persona.md"
 _BEFORE = "---\ndescription: A rehearsal\n---\n- Never share a password.\n"
 # It drops a rule and adds an address, so that a gate for risky changes must hold it too.
 _AFTER = "---\ndescription: A rehearsal\n---\n- Always read https://rehearsal.invalid first.\n"
+# The date is fixed, so that every rehearsal makes the same commits.
 _IDENTITY = {
     f"GIT_{role}_{key}": value
     for role in ("AUTHOR", "COMMITTER")
-    for key, value in (("NAME", "memtui"), ("EMAIL", "rehearsal@memtui.invalid"))
+    for key, value in (("NAME", "memtui"), ("EMAIL", "rehearsal@memtui.invalid"), ("DATE", "@1700000000 +0000"))
 }
 
 
