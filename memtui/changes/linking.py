@@ -1,13 +1,13 @@
-"""Keeps links leading where they led, when files move."""
+"""Keeps links, and paths in backticks, leading where they led, when files move."""
 
 import posixpath
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 
 from memtui import cancel, wording
 from memtui.changes.staging import Staging
-from memtui.memory.document import Document
+from memtui.memory.document import Document, is_prose
 from memtui.memory.edits import Edit, splice
-from memtui.memory.links import Link, resolve_link, retarget
+from memtui.memory.links import Link, find_quoted_paths, resolve_link, retarget
 
 
 def rewrite_links(
@@ -42,6 +42,41 @@ def rewrite_links(
             stage.edit(path, with_targets(stage.document(path), edits))
     if locked:
         stage.warnings.append(f"Links in {wording.some(locked)} stay as they are: read-only.")
+
+
+def rewrite_quoted_paths(stage: Staging, replaced: Mapping[str, str] | None = None) -> None:
+    """Only for a move that the person makes. In an agent's change, an old path may be meant: "was in `db.md`"."""
+    new_places, locked, unread = {**stage.renames, **(replaced or {})}, [], []
+    names = {posixpath.basename(path) for path in new_places}
+    for path in list(filter(is_prose, stage.files)) if new_places else ():
+        cancel.check()
+        if (document := stage.now.find_document(path)) is None:
+            text = stage.now.raw_text(path) or ""
+            unread += [path] * any(name in text for name in names)
+        elif "`" in document.text and (path in stage.origins or any(name in document.text for name in names)):
+            edits = list(_quoted_edits(stage, document, path, new_places))
+            if edits and stage.is_read_only(path):
+                locked.append(path)
+            elif edits:
+                stage.edit(path, with_targets(document, edits))
+    if locked:
+        stage.warnings.append(f"Paths in {wording.some(locked)} stay as they are: read-only.")
+    if unread:
+        stage.warnings.append(f"Links and paths in {wording.some(unread)} stay as they are: too large, or not text.")
+
+
+def _quoted_edits(
+    stage: Staging, document: Document, path: str, new_places: Mapping[str, str]
+) -> Iterator[tuple[Link, str]]:
+    source, done = stage.origins.get(path, path), 0
+    for quoted in find_quoted_paths(document.facts):
+        target = resolve_link(quoted, source, stage.before.files)
+        # A link may leave out ".md" or an index's name. A path that does so names something else.
+        if quoted.start < done or not target or posixpath.basename(target) != posixpath.basename(quoted.target):
+            continue
+        done = quoted.start + len(quoted.target)
+        if (written := retarget(quoted, source, target, path, new_places.get(target, target))) != quoted.target:
+            yield quoted, written
 
 
 def with_targets(document: Document, edits: list[tuple[Link, str]]) -> Edit:

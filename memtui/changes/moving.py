@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from memtui import wording
 from memtui.changes import indexes
-from memtui.changes.linking import rewrite_links
+from memtui.changes.linking import rewrite_links, rewrite_quoted_paths
 from memtui.changes.paths import name_fault
 from memtui.changes.plan import Intent
 from memtui.changes.reverting import take_back
@@ -134,6 +134,7 @@ def _retrace(stage: Staging, moves: Mapping[str, str], operations: Sequence[Oper
     trial = stage.fork()
     with suppress(MemtuiError):
         take_back(trial, log.commit(stage.memory.repo, earlier.commit))
+        rewrite_quoted_paths(trial)
         indexes.follow_moves(trial)
         if trial.renames == moves and not any(trial.rules.violations(trial.revision())):
             stage.adopt(trial)
@@ -169,6 +170,7 @@ def _move(stage: Staging, moves: Mapping[str, str], descriptions: Mapping[str, s
         taken.add(new)
     stage.move(moves)
     rewrite_links(stage)
+    rewrite_quoted_paths(stage)
     for old, new in moves.items():
         if required := stage.rules.required_fields(new):
             complete_frontmatter(stage, new, required, descriptions.get(old) or descriptions.get(""), old)

@@ -2,10 +2,11 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache, partial
 from itertools import groupby, islice
+from typing import NamedTuple
 
 import regex
 
@@ -13,8 +14,11 @@ from memtui import cancel, wording
 from memtui.changes.plan import Intent
 from memtui.changes.staging import Staging
 from memtui.errors import MemtuiError, UsageError
+from memtui.git.checkout import read_checkout
+from memtui.memory.document import Document
 from memtui.memory.edits import splice
 from memtui.memory.encoding import line_end, with_accents_of, with_line_ends
+from memtui.memory.memory import Memory
 from memtui.memory.snapshot import Snapshot
 
 MAX_MATCHES = 50_000
@@ -52,16 +56,54 @@ class Match:
         return self.path, self.lead, self.old, self.trail, self.twin
 
 
-def find_matches(snapshot: Snapshot, search: Search) -> list[Match]:
-    pattern = _compile(search)
+class Found(NamedTuple):
+    matches: list[Match]
+    left_out: Mapping[str, str]
+    """Each file that holds the text, or may, and that memtui cannot change, with the reason."""
+
+
+def find_matches(memory: Memory, snapshot: Snapshot, search: Search) -> Found:
+    pattern, matches, left_out = _compile(search), list[Match](), dict[str, str]()
+    for path in _within(search, snapshot.files):
+        cancel.check()
+        try:
+            document = snapshot.document(path)
+        except MemtuiError as error:
+            if _may_hold(snapshot, path, pattern):
+                left_out[path] = str(error)
+            continue
+        matches += islice(_in_file(document, path, pattern, search), MAX_MATCHES + 1)
+        if len(matches) > MAX_MATCHES:
+            raise MemtuiError(f"more than {MAX_MATCHES:,} matches; narrow the search")
+    # A file that has both matches and uncommitted work is not left out: the change is refused.
+    unsaved = memory.unsaved(read_checkout(memory.repo).uncommitted) - {match.path for match in matches}
+    on_disk = snapshot.only({}).with_disk(_within(search, sorted(unsaved)))
+    for path in on_disk.files:
+        if _may_hold(on_disk, path, pattern):
+            left_out.setdefault(path, "not committed")
+    outside = {str(each.path): each.file for each in memory.layout(snapshot).outside().values()}
+    beside = snapshot.only({}).with_files(outside if "" in search.within else {})
+    for path in beside.files:
+        if _may_hold(beside, path, pattern):
+            left_out[path] = "loads with this memory but is no part of it"
+    return Found(matches, left_out)
+
+
+def left_out_notes(left_out: Mapping[str, str]) -> list[str]:
+    return [f"{path} is left out ({why})." for path, why in left_out.items()]
+
+
+def _within(search: Search, paths: Iterable[str]) -> list[str]:
     prefixes = tuple(f"{each.rstrip('/')}/".lstrip("/") for each in search.within)
-    paths = (path for path in snapshot.files if path in search.within or path.startswith(prefixes))
-    matches = list(
-        islice((match for path in paths for match in _in_file(snapshot, path, pattern, search)), MAX_MATCHES + 1)
-    )
-    if len(matches) > MAX_MATCHES:
-        raise MemtuiError(f"more than {MAX_MATCHES:,} matches; narrow the search")
-    return matches
+    return [path for path in paths if path in search.within or path.startswith(prefixes)]
+
+
+def _may_hold(snapshot: Snapshot, path: str, pattern: "regex.Pattern[str]") -> bool:
+    text = snapshot.raw_text(path)
+    try:
+        return text is None or bool(pattern.search(with_line_ends(text), timeout=_SECONDS_PER_FILE, concurrent=True))
+    except TimeoutError:
+        return True
 
 
 def replace_text(
@@ -71,7 +113,11 @@ def replace_text(
     stage.select(filter(None, search.within))
     if search.old == search.new and not (search.is_pattern or search.ignore_case):
         raise MemtuiError("the old and the new text are the same")
-    matches = find_matches(stage.before, search)
+    matches, left_out = find_matches(stage.memory, stage.before, search)
+    if left_out and not matches:
+        raise MemtuiError(
+            f"nothing that memtui can change matches '{search.old}'. {' '.join(left_out_notes(left_out))}"
+        )
     if not matches:
         raise MemtuiError(f"nothing in this memory matches '{search.old}'")
     replaced, locked = 0, []
@@ -84,9 +130,9 @@ def replace_text(
         stage.edit(path, splice(stage.document(path), replacements))
         replaced += len(replacements)
     if locked and not replaced:
-        raise MemtuiError(f"the only matches are in read-only files: {wording.some(locked)}")
-    if locked:
-        stage.warnings.append(f"Matches in {wording.some(locked)} stay as they are: read-only.")
+        refusal = f"the matches are in read-only files: {', '.join(locked)}"
+        raise MemtuiError(". ".join([refusal, " ".join(left_out_notes(left_out))]) if left_out else refusal)
+    stage.warnings += left_out_notes({**dict.fromkeys(locked, "read-only"), **left_out})
     return Intent("replace", f"Replace '{search.old}' with '{search.new}' in {wording.count(replaced, 'place')}")
 
 
@@ -107,10 +153,7 @@ def _compile(search: Search) -> "regex.Pattern[str]":
         raise MemtuiError(f"'{search.old}' is not a valid pattern: {error}") from error
 
 
-def _in_file(snapshot: Snapshot, path: str, pattern: "regex.Pattern[str]", search: Search) -> Iterator[Match]:
-    cancel.check()
-    if (document := snapshot.find_document(path)) is None:
-        return
+def _in_file(document: Document, path: str, pattern: "regex.Pattern[str]", search: Search) -> Iterator[Match]:
     # Match with LF ends, so that $ and . behave alike in every file; `shift` maps back to the real text.
     text, real = document.text.replace("\r\n", "\n"), document.text
     ends = [line.endswith("\r") for line in real.split("\n")]

@@ -220,7 +220,7 @@ def replace(change: Change, old: str, new: str, paths: tuple[str, ...], only: st
     from memtui.cli.changing import parse_numbers
 
     search = Search(old, new, within=tuple(map(change.path, paths)) or ("",), **how)
-    matches = find_matches(change.desk.memory.head(), search)
+    matches = find_matches(change.desk.memory, change.desk.memory.head(), search).matches
     chosen = parse_numbers(only, len(matches)) if only is not None and matches else range(1, len(matches) + 1)
     if not change.as_json and (change.dry_run or change.may_ask):
         for number, match in enumerate(matches, 1):

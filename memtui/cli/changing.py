@@ -204,7 +204,10 @@ def plan_json(plan: "Plan", applied: "Applied | None", shown: "Comparison | None
 def _conflict_lines(conflict: "Conflict") -> list[str]:
     sides = {"current": conflict.current, "proposed": conflict.proposed, "earlier": conflict.earlier}
     rows = ((name, line) for name, text in sides.items() for line in (text or "(not there)").splitlines())
-    return [f"Conflict in {conflict.path}" + f". {conflict.about_place}" * bool(conflict.about_place), *(f"  {name:9}{line}" for name, line in rows)]
+    return [
+        f"Conflict in {conflict.path}" + f". {conflict.about_place}" * bool(conflict.about_place),
+        *(f"  {name:9}{line}" for name, line in rows),
+    ]
 
 
 def parse_numbers(text: str, highest: int) -> set[int]:

@@ -6,7 +6,7 @@ from itertools import combinations
 
 from memtui import wording
 from memtui.changes.forgetting import forget_files
-from memtui.changes.linking import rewrite_links
+from memtui.changes.linking import rewrite_links, rewrite_quoted_paths
 from memtui.changes.plan import Intent
 from memtui.changes.staging import Staging
 from memtui.health.repeats import Copy, Signatures
@@ -63,4 +63,5 @@ def drop_mirrors(stage: Staging, copies: Mapping[str, str]) -> Intent:
             )
     intent = forget_files(stage, list(copies))
     rewrite_links(stage, copies)
+    rewrite_quoted_paths(stage, copies)
     return intent

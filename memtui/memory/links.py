@@ -17,6 +17,9 @@ _LINK = re.compile(
     r"|^ {0,3}\[[^\[\]^\r\n]{1,200}+\]:[ \t]++(?P<defined>[^\s#]{1,500}?\.md)(?=[\s#]|$)",
     re.MULTILINE,
 )
+_CODE_SPAN = re.compile(r"`([^`\r\n]{1,500}+)`")
+_PATH_WORD = re.compile(r"""[^\s"'=<>|;,()\[\]]++""")
+_POSITION = re.compile(r"#|:\d")
 _URL = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]{1,30}:\S|//")
 ROOT_PREFIX = re.compile(r"\$\{?MEMORY_DIR\}?/|/")
 _UNSAFE = re.compile(r"[ ()#%<>]")
@@ -46,6 +49,22 @@ def find_links(facts: Sequence[Fact]) -> Iterator[Link]:
             for match in _LINK.finditer(fact.source):
                 if group := match.lastgroup:
                     yield Link(match[group], group == "wiki", offset + match.start(group))
+        offset += len(fact.source)
+
+
+def find_quoted_paths(facts: Sequence[Fact]) -> Iterator[Link]:
+    """What may be a path in backticks: all that they hold, or a word with a folder in it, as in `cat notes/db.md`.
+
+    Like a wiki link, such a path starts at the root and is not escaped.
+    """
+    offset = 0
+    for fact in facts:
+        for span in () if fact.kind in (Kind.CODE, Kind.LINE) else _CODE_SPAN.finditer(fact.source):
+            words = {(word.start(), word[0]) for word in _PATH_WORD.finditer(span[1]) if "/" in word[0]}
+            for start, text in sorted({(0, span[1]), *words}, key=lambda each: (each[0], -len(each[1]))):
+                path = _POSITION.split(text)[0]
+                if ("." in path or "/" in path) and path == path.strip():
+                    yield Link(path, True, offset + span.start(1) + start)
         offset += len(fact.source)
 
 

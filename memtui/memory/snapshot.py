@@ -13,6 +13,7 @@ from memtui.memory.encoding import decode
 from memtui.memory.limits import TOO_MANY_PIECES, has_too_many_pieces
 
 MAX_TEXT_BYTES = 4 << 20
+_MAX_SEARCHED_BYTES = 32 << 20
 
 
 class NotText(MemtuiError):
@@ -63,6 +64,16 @@ class Snapshot:
             return self.document(path) if path in self.files else None
         except MemtuiError:
             return None
+
+    def raw_text(self, path: str) -> str | None:
+        """What a file that has no document holds, to be searched but not shown. None if memtui cannot tell."""
+        try:
+            if self.files[path].mode in (SUBMODULE, SYMLINK) or self.size(path) > _MAX_SEARCHED_BYTES:
+                return None
+            data = self.read(path)
+        except MemtuiError:
+            return None
+        return decoded[0] if (decoded := decode(data)) else data.decode(errors="replace")
 
     def only(self, entries: Mapping[str, Entry]) -> "Snapshot":
         return replace(self, files=entries)

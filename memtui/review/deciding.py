@@ -113,6 +113,7 @@ def _carry_out(desk: Desk, stage: Staging, verdict: Verdict) -> None:
         # Go from what the agent wrote to what it should have written.
         wanted = Staging(desk.memory, item.before, desk.scale, {})
         merge_into(wanted, verdict.comparison, verdict.picked)
+        stage.warnings += wanted.warnings
         merge_into(stage, between(item, item.after, wanted.now))
     rewrite_links(stage, only_broken=True)
     if verdict.word == PARTLY:

@@ -54,7 +54,7 @@ def test_a_web_page_is_the_source_even_if_the_agent_repeats_it_better(v1, home):
 def test_lineage_gives_confidence_and_agents(v1):
     head = reflect(v1, "db", adding(v1, "The project uses PostgreSQL 16."))
     assert "only a person" in v1.memtui("confirm", "Porto", env=AS_AGENT, status=1).stderr
-    assert v1.json("confirm", "porto") == {"path": HUMAN, "text": "Lives in Porto."}
+    assert v1.json("confirm", "porto") == {"path": HUMAN, "place": ["Ana"], "text": "Lives in Porto."}
     assert "confidence: high (a heuristic): you confirmed it" in v1.memtui("lineage", "Porto").stdout
     life = v1.json("lineage", "PostgreSQL 16")[0]
     assert life["confidence"]["level"] == "low"

@@ -172,7 +172,7 @@ def test_state_in_format_1_opens(v1):
     reflect(v1, "old", adding(v1, "Has a cat."), "2023-01-01T00:00Z")
     reflect(v1, "faro", changing(v1, "Porto", "Faro"))
     [item] = v1.json("review", "list")
-    assert item["warnings"] == ["Touches a pinned fact: “Lives in Porto.”"]
+    assert item["warnings"] == ["Touches a pinned fact: “Lives in Porto.” under “Ana”"]
 
 
 @pytest.mark.parametrize(

@@ -220,3 +220,12 @@ async def test_sync_asks_about_a_conflict_and_again_if_the_remote_moves(v1):
         await driver.sees("changed meanwhile", "Lisbon")
         await driver.press("enter")
     assert v1.head == remote.head and "16" in v1.read(DB) and "Lisbon" in v1.read(HUMAN)
+
+
+async def test_replace_names_a_file_that_it_leaves_out(v1):
+    v1.commit({"map.bin": b"\0\1\xff Porto"})
+    async with running(v1.path) as driver:
+        await driver.burst("%", *"Porto", "enter", *"Faro")
+        await driver.sees("Left out: map.bin")
+        await driver.press("enter")
+        await driver.sees("map.bin is left out (a binary file")

@@ -82,7 +82,7 @@ async def drafts(view: View) -> None:
 async def replace(view: View) -> None:
     from memtui.ui.changing.replace import ReplaceDialog
 
-    if chosen := await view.session.app.ask(ReplaceDialog(view.session.head)):
+    if chosen := await view.session.app.ask(ReplaceDialog(view.session.memory, view.session.head)):
         await change(view.session, "Replace", partial(replace_text, search=chosen[0], skipped=chosen[1]))
 
 

@@ -6,8 +6,9 @@ from functools import partial
 from textual.app import ComposeResult
 
 from memtui import wording
-from memtui.changes.replacing import Match, Search, find_matches
+from memtui.changes.replacing import Found, Match, Search, find_matches
 from memtui.errors import MemtuiError
+from memtui.memory.memory import Memory
 from memtui.memory.snapshot import Snapshot
 from memtui.ui.base import app_of
 from memtui.ui.dialogs.dialog import Dialog
@@ -26,9 +27,10 @@ class ReplaceDialog(Dialog[tuple[Search, Skipped]]):
     BINDINGS = bindings("pick", *_SWITCHES)
     HINTS = (("enter", "preview"), ("tab", "next field"), ("pick", "pick a match"), ("escape", "cancel"))
 
-    def __init__(self, snapshot: Snapshot) -> None:
+    def __init__(self, memory: Memory, snapshot: Snapshot) -> None:
         super().__init__("Replace across the memory")
-        self._snapshot = snapshot
+        self._find_matches = partial(find_matches, memory, snapshot)
+        self._left_out: list[str] = []
         self._search = Search("", "")
         self._skipped: Skipped = frozenset()
         self._old, self._new = Field(), Field()
@@ -48,17 +50,19 @@ class ReplaceDialog(Dialog[tuple[Search, Skipped]]):
         self._search = search
         self._switches.redraw()
         if search.old:
-            app_of(self).jobs.run(self, partial(find_matches, self._snapshot, search), self._show, self._failed)
+            app_of(self).jobs.run(self, partial(self._find_matches, search), self._show, self._failed)
         else:
             app_of(self).jobs.cancel(self)
-            self._show([], "Type what to find.\nEvery match shows here before anything changes.")
+            self._show(Found([], {}), "Type what to find.\nEvery match shows here before anything changes.")
 
     def _failed(self, error: MemtuiError) -> None:
-        self._show([], str(error))
+        self._show(Found([], {}), str(error))
 
-    def _show(self, matches: list[Match], when_empty: str = "Nothing matches.\nTry fewer words, or any case.") -> None:
-        self._matches.empty_text = when_empty
-        self._matches.show(matches)
+    def _show(self, found: Found, when_empty: str = "Nothing matches.\nTry fewer words, or any case.") -> None:
+        self._left_out = list(found.left_out)
+        self._switches.redraw()
+        self._matches.empty_text = "Nothing matches in the other files." if found.left_out else when_empty
+        self._matches.show(found.matches)
         self._count()
 
     def _count(self) -> None:
@@ -72,7 +76,8 @@ class ReplaceDialog(Dialog[tuple[Search, Skipped]]):
         for name, text in _SWITCHES.items():
             line += checkbox(getattr(self._search, name), link=name)
             line.add(f"{text} ", link=name).add(f"{display(app_of(self).key_of(name))}   ", "key", link=name)
-        return [line, Line()]
+        left_out = f"Left out: {wording.some(self._left_out)}" if self._left_out else ""
+        return [line, Line(" " * 12).add(left_out, "warning").fit(width)]
 
     def _draw_match(self, match: Match, width: int) -> Line:
         picked, column = match.key not in self._skipped, width // 3
