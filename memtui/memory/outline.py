@@ -256,7 +256,7 @@ def _misread(nodes: list[Node], spans: list[Span], result: Document) -> Iterator
         fact = found[node]
         if start == end or (node.is_free_text and fact):
             continue
-        if fact is None:
+        if fact is None or node.kind is Kind.HEADING is not fact.kind:
             yield node, _part
         elif len(fact.source.strip()) < end - start:
             yield node, _unwrap

@@ -117,12 +117,23 @@ class Withdrawal:
         stage = Staging(self._memory, state, Scale(Tokenizer()), {})
         try:
             merge_into(stage, reversal)
-        except Conflicts:
-            self.is_partial |= not state.unstored
+        except Conflicts as error:
             stage = Staging(self._memory, state, Scale(Tokenizer()), {None: Choice.KEEP})
             merge_into(stage, reversal)
+            # If the agent only wrote under one of the reflection's headings, no fact of the reflection is left.
+            is_rewritten = not all(each.about_place for each in error.conflicts)
+            self.is_partial |= not state.unstored and (is_rewritten or self._shows_in(stage.now))
         indexes.keep_for_later_files(stage, reversal)
         return stage.now
+
+    def _shows_in(self, state: Snapshot) -> bool:
+        def claims(snapshot: Snapshot, path: str) -> set[object]:
+            document = snapshot.find_document(path)
+            return {fact.name for fact in document.facts if fact.is_claim} if document else set()
+
+        return any(
+            (claims(self._after, path) - claims(self._before, path)) & claims(state, path) for path in self._changes
+        )
 
 
 def _with_entries(snapshot: Snapshot, entries: Mapping[str, Entry | None]) -> Snapshot:

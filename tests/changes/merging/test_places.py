@@ -226,3 +226,8 @@ def test_neighbouring_lines_of_a_script_are_never_merged_by_facts(merger):  # no
     files = [{"run.sh": text} for text in ("a\nb\n", "a\nb\nc\n", "a\nb\nd\n")]
     with pytest.raises(Conflicts):
         merger.merge(*files)
+
+
+def test_an_underlined_heading_does_not_run_on_from_the_sentence_before_it(merger):  # noqa: F811
+    ours, theirs = "# One\nTea is hot.\n", "Two\n===\n\n## Part\nIce is cold.\n"
+    assert names(merger.text("", ours, theirs)) == names(ours) + names(theirs)
