@@ -1,5 +1,6 @@
 """Replaces text across the whole memory."""
 
+import posixpath
 import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
@@ -15,6 +16,7 @@ from memtui.changes.plan import Intent
 from memtui.changes.staging import Staging
 from memtui.errors import MemtuiError, UsageError
 from memtui.git.checkout import read_checkout
+from memtui.git.objects import SYMLINK
 from memtui.memory.document import Document
 from memtui.memory.edits import splice
 from memtui.memory.encoding import line_end, with_accents_of, with_line_ends
@@ -99,6 +101,10 @@ def _within(search: Search, paths: Iterable[str]) -> list[str]:
 
 
 def _may_hold(snapshot: Snapshot, path: str, pattern: "regex.Pattern[str]") -> bool:
+    if snapshot.files[path].mode == SYMLINK:
+        # One that stays inside the memory leads to files that are searched under their own names.
+        target = posixpath.join(posixpath.dirname(path), snapshot.read(path).decode(errors="replace"))
+        return posixpath.normpath(target).partition("/")[0] in ("", "..")
     text = snapshot.raw_text(path)
     try:
         return text is None or bool(pattern.search(with_line_ends(text), timeout=_SECONDS_PER_FILE, concurrent=True))

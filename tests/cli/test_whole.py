@@ -19,11 +19,15 @@ def test_replace_names_each_file_that_holds_the_text_and_stays(v1):
     locked = "---\ndescription: Fixed\nread_only: true\n---\nPorto.\n"
     v1.commit({BIG: note("Days", f"{FILLER}- In Porto.\n"), "reference/fixed.md": locked})
     v1.commit({"reference/quiet.md": note("Days", FILLER), "map.bin": b"\0\1\xff Porto", "other.bin": b"\0\1\xff"})
+    (v1.path / "inside").symlink_to("reference")
+    (v1.path / "outside").symlink_to("../elsewhere")
+    v1.git("add", "inside", "outside")
+    v1.git("commit", "-qm", "link")
     v1.write({NOTES: note("Notes", "- Porto is wet.\n")})
     assert f"{BIG} is left out (too large" in v1.memtui("replace", "Porto", "Faro", "--dry-run").stdout
     done = v1.json("replace", "Porto", "Faro")
     assert done["paths"] == [HUMAN]
-    assert {each.split()[0] for each in done["warnings"]} == {BIG, NOTES, "reference/fixed.md", "map.bin"}
+    assert {each.split()[0] for each in done["warnings"]} == {BIG, NOTES, "reference/fixed.md", "map.bin", "outside"}
 
 
 def test_replace_does_not_say_that_nothing_matches_when_a_big_file_does(v1):

@@ -4,7 +4,7 @@ import pytest
 
 from tests.changes.desk import USER
 from tests.repos import V1
-from tests.review.reflecting import HUMAN, adding, changing, inbox, propose, reflect
+from tests.review.reflecting import DB, HUMAN, adding, changing, inbox, propose, reflect
 from tests.ui.driver import running
 
 
@@ -118,3 +118,15 @@ async def test_the_header_and_health_tell_of_a_gate_that_is_not_holding_until_it
         await driver.press("3", "W", "enter")
         await driver.until(lambda: "· gate on" in driver.text and "Health (1)" not in driver.text)
         assert "not holding" not in driver.text
+
+
+async def test_the_picker_shows_what_a_pick_takes_along(v1):
+    propose(v1, "bans", {DB: f"{V1[DB]}\nNever do these:\n- Email the customers.\n- Delete backups.\n"})
+    async with running(v1.path, "review") as driver:
+        await driver.press("enter", "space")
+        await driver.hears("Also unpicked 2 changes")
+        await driver.press("down", "space")
+        await driver.hears("Also picked 1 change")
+        assert ["[✓]" in driver.row(text) for text in ("+ Never do", "Email the", "Delete back")] == [True, True, False]
+        await driver.press("a")
+    assert v1.read(DB) == f"{V1[DB]}\nNever do these:\n- Email the customers.\n"
