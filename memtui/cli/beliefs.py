@@ -6,8 +6,9 @@ import click
 
 from memtui.cli.change import facts_holding
 from memtui.cli.changing import Change, changing, conflict_option, open_desk
-from memtui.cli.output import fact_json, placed, print_json, say, the_one
+from memtui.cli.output import fact_json, placed, print_json, say, the_one, warn
 from memtui.cli.root import chosen_memory, json_option, target_option
+from memtui.errors import MemtuiError
 
 
 @click.command()
@@ -28,7 +29,8 @@ def fates(revision: str, as_json: bool) -> None:
             {
                 "path": each.into.path,
                 "text": each.into.fact.text,
-                "from": [{"path": p, "text": t} for p, t in each.sources],
+                "place": each.into.fact.place,
+                "from": [{"path": path, "place": fact.place, "text": fact.text} for path, fact in each.sources],
             }
             for each in found.summarised
         ]
@@ -44,15 +46,16 @@ def fates(revision: str, as_json: bool) -> None:
     )
     say("", f"Summarised or reworded: {sum(len(each.sources) for each in found.summarised):,}")
     for summary in found.summarised:
-        say(*(f"  - {text}" for _, text in summary.sources), f"    → {summary.into.fact.text}  ({summary.into.path})")
+        say(*(f"  - {placed(*fact.name)}" for _, fact in summary.sources))
+        say(f"    → {placed(*summary.into.fact.name)}  ({summary.into.path})")
     say(
         "",
         f"Discarded: {len(found.discarded):,}",
-        *(f"  - {each.fact.text}  ({each.path})" for each in found.discarded),
+        *(f"  - {placed(*each.fact.name)}  ({each.path})" for each in found.discarded),
     )
     if found.repeats:
         say("", f"Removed, but still said elsewhere: {len(found.repeats):,}")
-        say(*(f"  - {each.fact.text}  ({each.path})" for each in found.repeats))
+        say(*(f"  - {placed(*each.fact.name)}  ({each.path})" for each in found.repeats))
 
 
 @click.command()
@@ -102,22 +105,28 @@ def confirm(text: str, paths: tuple[str, ...], as_json: bool) -> None:
 
 @click.command()
 @conflict_option
+@click.option("--under", default="", metavar="TEXT", help="Only a fact whose headings, lead-in or parents hold TEXT.")
 @click.argument("text")
 @changing
-def recall(change: Change, text: str) -> None:
+def recall(change: Change, text: str, under: str) -> None:
     """Bring back the forgotten fact, or the earlier wording, that holds TEXT."""
     from memtui.changes.recalling import restore_wording
     from memtui.history.filters import fold
     from memtui.history.index import Index
+    from memtui.memory.facts import place_label
 
     index = Index(change.desk.memory)
     for _ in index.update(change.desk.repo.head()):
         pass
     earlier = {
-        (life.path, event.text): (life, event)
+        (life.path, placed(life.place, event.text)): (life, event)
         for life in index.lives_matching(text)
         for event in life.events
         if fold(text) in fold(event.text) and not (life.present and event.text == life.text)
+        if fold(under) in fold(place_label(life.place))
     }
+    if len({event.text for _, event in earlier.values()}) == 1 < len({words for _, words in earlier}):
+        warn(*(f"  {path}: {words}" for path, words in list(earlier)[:20]))
+        raise MemtuiError("those words were in several places; choose one with --under")
     life, event = earlier[the_one(text, list(earlier), "earlier wording")]
     change.run(partial(restore_wording, life=life, event=event))

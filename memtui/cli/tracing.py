@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from memtui.cli.changing import open_desk
-from memtui.cli.output import print_json, say, warn
+from memtui.cli.output import placed, print_json, say, warn
 from memtui.cli.root import chosen_memory, json_option, target_option
 from memtui.errors import UsageError
 from memtui.git.files import is_terminal
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from memtui.changes.desk import Desk
     from memtui.history.confidence import Confidence
     from memtui.history.index import Event, Hit, Index, Life
+    from memtui.memory.facts import Place
     from memtui.memory.layouts.base import Attribution
 
 _MOST_FILES_CHECKED = 200
@@ -46,7 +47,7 @@ def search(words: tuple[str, ...], history: bool, limit: int, as_json: bool) -> 
             say(f"commit {(hit.commit or '')[:7]}, {_day(hit.time)}: {hit.text}")
         else:
             until = "" if hit.present else f" (until {(hit.commit or '')[:7]}, {_day(hit.time)})"
-            say(f"{hit.path}{until}" + ("" if hit.kind == "name" else f": {hit.text}"))
+            say(f"{hit.path}{until}" + ("" if hit.kind == "name" else f": {placed(hit.place, hit.text)}"))
     if not hits:
         warn("Nothing matches." if history else "Nothing in memory matches; --history searches the past too.")
     _say_if_cut(len(hits), limit)
@@ -70,7 +71,7 @@ def lineage(words: tuple[str, ...], limit: int, as_json: bool) -> None:
         print_json([_traced_json(life, confidences.get(life), attribution) for life in lives])
         return
     for number, life in enumerate(lives):
-        say(*[""][:number], life.text, f"  {'in' if life.present else 'no longer in'} {life.path}")
+        say(*[""][:number], placed(life.place, life.text), f"  {'in' if life.present else 'no longer in'} {life.path}")
         if trust := confidences.get(life):
             say(f"  confidence: {trust.level} (a heuristic): {'; '.join(each.text for each in trust.evidence)}")
         for event in life.events:
@@ -95,7 +96,7 @@ def forgotten(limit: int, as_json: bool) -> None:
         print_json({"facts": [_life_json(life) for life in lives], "files": [_event_json(last) for _, last in files]})
         return
     last = None
-    removals = [(life.events[-1], f"{life.path}: {life.text}") for life in lives]
+    removals = [(life.events[-1], f"{life.path}: {placed(life.place, life.text)}") for life in lives]
     removals += [(event, f"{path} (the file)") for path, event in files]
     for event, what in sorted(removals, key=lambda each: (-each[0].time, each[0].commit)):
         if event.commit != last:
@@ -164,15 +165,22 @@ def _say_if_cut(count: int, limit: int) -> None:
 
 def _print_event(event: "Event") -> None:
     say(f"  {_heading(event)}")
+    was, now = _where(event.old_path or event.path, event.old_place or ()), _where(event.path, event.place)
     if event.change == "moved":
-        say(f"    moved from {event.old_path} to {event.path}")
+        say(f"    moved from {was} to {now}")
     elif event.change == "reworded":
-        moved = "" if event.old_path == event.path else f", and moved from {event.old_path} to {event.path}"
+        moved = "" if was == now else f", and moved from {was} to {now}"
         say(f"    reworded{moved}", f"      - {event.old_text}", f"      + {event.text}")
     elif event.change == "removed":
-        say(f"    removed from {event.path}")
+        say(f"    removed from {now}")
     else:
-        say(f"    {'brought back' if event.returned else 'added'} to {event.path}")
+        say(f"    {'brought back' if event.returned else 'added'} to {now}")
+
+
+def _where(path: str, place: "Place") -> str:
+    from memtui.memory.places import short_place
+
+    return f"{path} › {short_place(place)}" if place else path
 
 
 def _heading(event: "Event") -> str:
@@ -189,12 +197,12 @@ def _date(time: int) -> str:
 
 def _hit_json(hit: "Hit") -> dict[str, Any]:
     found = {"kind": hit.kind, "path": hit.path or None, "text": hit.text, "spans": hit.spans, "present": hit.present}
-    return found | {"commit": hit.commit, "date": _date(hit.time) if hit.commit else None}
+    return found | {"place": hit.place, "commit": hit.commit, "date": _date(hit.time) if hit.commit else None}
 
 
 def _life_json(life: "Life") -> dict[str, Any]:
     events = [_event_json(event) for event in life.events]
-    return {"text": life.text, "path": life.path, "present": life.present, "events": events}
+    return {"text": life.text, "path": life.path, "place": life.place, "present": life.present, "events": events}
 
 
 def _traced_json(
@@ -209,4 +217,5 @@ def _traced_json(
 
 def _event_json(event: "Event") -> dict[str, Any]:
     names = "commit", "change", "path", "reason", "text", "old_text", "old_path", "returned", "author"
-    return {name: getattr(event, name) for name in names} | {"kind": event.tag, "date": _date(event.time)}
+    found = {name: getattr(event, name) for name in (*names, "place", "old_place")}
+    return found | {"kind": event.tag, "date": _date(event.time)}

@@ -52,11 +52,13 @@ def _telling(finding: Finding) -> tuple[Place, ...]:
 
 
 def _origins(memory: Memory, index: "Index | None", places: Collection[Place]) -> dict[Place, Origin | None]:
-    lives = {}
+    from memtui.history.index import Address
+
+    lives, addresses = {}, {place: Address(place.path, place.under, place.text) for place in places}
     with suppress(MemtuiError):
-        facts = [(place.path, place.text) for place in places if place.text]
+        facts = [address for address in addresses.values() if address.text]
         lives = index.lives_at(facts) if index and facts else {}
-    return {place: _from_life(lives.get((place.path, place.text))) or _from_git(memory, place) for place in places}
+    return {place: _from_life(lives.get(addresses[place])) or _from_git(memory, place) for place in places}
 
 
 def _from_life(life: "Life | None") -> Origin | None:

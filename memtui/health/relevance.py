@@ -37,7 +37,7 @@ def relevance(inventory: Inventory, index: "Index | None", pins: Collection[Name
     document = inventory.snapshot.find_document(path)
     claims = {fact.name: fact for fact in document.facts if fact.is_claim} if document else {}
     lives = index.lives_in(path) if index else {}
-    writings = {name: _writings(lives.get(fact.text)) for name, fact in claims.items()}
+    writings = {name: _writings(lives.get(name)) for name in claims}
     rules = {name for name in claims if is_rule_in(*name)}
     pinned = {name for name, fact in claims.items() if is_among(fact, pins)}
     index_name = inventory.layout.write_rules().index_name

@@ -1,11 +1,10 @@
 """What changed between two snapshots, file by file and fact by fact."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cache
-from itertools import zip_longest
 from typing import TYPE_CHECKING
 
 from memtui import cancel, wording
@@ -15,13 +14,13 @@ from memtui.git.repository import EntryPair
 from memtui.history.renames import find_renames
 from memtui.memory.document import Document, is_prose
 from memtui.memory.encoding import decode, line_end
-from memtui.memory.facts import Fact, Kind, heading_level
+from memtui.memory.facts import Fact, Kind
 from memtui.memory.layouts.base import Tier
 from memtui.memory.memory import Memory
 from memtui.memory.snapshot import MAX_TEXT_BYTES, Snapshot
 
 if TYPE_CHECKING:
-    from memtui.history.matching import Loose, Stretch
+    from memtui.history.matching import Loose, Matching, Stretch
 
 
 class Change(StrEnum):
@@ -179,7 +178,7 @@ def compare(
     origins: Mapping[str, str] | None = None,
 ) -> Comparison:
     """With `max_bytes`, it stops at the file where that much text has been read. `origins` are known renames."""
-    from memtui.history.matching import find_partners, line_up  # rapidfuzz loads only now, after the first frame
+    from memtui.history.matching import Matching, Version  # rapidfuzz loads only now, after the first frame
 
     old_layout, new_layout = memory.layout(before), memory.layout(after)
     old_side = before.only({path: old for path, (old, _) in differences.items() if old})
@@ -188,7 +187,7 @@ def compare(
     renames = find_renames(differences, old_document, new_document, origins or {})
     renamed = set(renames.values())
 
-    files, stretches, read, unknown = [], [], 0, 0
+    files, versions, read, unknown = [], [], 0, 0
     for path, (old_entry, new_entry) in differences.items():
         cancel.check()
         if path in renamed or (max_bytes and read > max_bytes):
@@ -203,13 +202,12 @@ def compare(
         files.append(FileChange(old_path, new_path, *tiers, notes=tuple(notes)))
         if (old is None and _is_unknown(old_side, old_path)) or (new is None and _is_unknown(new_side, new_path)):
             old, new, unknown = None, None, unknown + 1  # what cannot be read was not forgotten
-        stretches.append(line_up(old_path or "", old.facts if old else (), path, new.facts if new else ()))
-    find_partners(stretches)
-    places = _Places([(file.old_path or "", file.path, own) for file, own in zip(files, stretches, strict=True)])
+        versions.append((Version(old_path or "", old.facts if old else ()), Version(path, new.facts if new else ())))
+    matching = Matching(versions)
     changes: dict[Loose, FactChange] = {}
     finished = (
-        replace(file, steps=tuple(_steps(file, own, changes, places)))
-        for file, own in zip(files, stretches, strict=True)
+        replace(file, steps=tuple(_steps(file, own, changes, matching)))
+        for file, own in zip(files, matching.stretches, strict=True)
     )
     caveat = f"{wording.count(unknown, 'file')} could not be compared" if unknown else ""
     return Comparison(before, after, tuple(finished), len(differences) - len(renamed) - len(files), caveat)
@@ -227,50 +225,14 @@ def _is_unknown(snapshot: Snapshot, path: str | None) -> bool:
 
 def compare_documents(old: Document, new: Document) -> tuple[Step, ...]:
     """Two versions of one file."""
-    from memtui.history.matching import find_partners, line_up
+    from memtui.history.matching import Matching, Version
 
-    stretches = line_up("file", old.facts, "file", new.facts)
-    find_partners([stretches])
-    file = FileChange("file", "file", None, None)
-    return tuple(_steps(file, stretches, {}, _Places([("file", "file", stretches)])))
-
-
-class _Places:
-    """Tells whether a fact kept its place: the same words above it, or the same facts there in other words."""
-
-    def __init__(self, files: "Sequence[tuple[str, str, list[Stretch]]]") -> None:
-        self._files = {(old_path, path) for old_path, path, _ in files}
-        self._reworded = {
-            (gone.path, gone.fact.start): (gone.partner.path, gone.partner.fact.start)
-            for *_, stretches in files
-            for stretch in stretches
-            for gone in stretch.gone
-            if gone.partner
-        }
-
-    def differ(self, old_path: str, old: Fact, path: str, new: Fact) -> bool:
-        if old.place == new.place:
-            return False
-        if (old_path, path) not in self._files and _differ_by_a_title(old, new):
-            return False
-        return any(
-            was is None
-            or now is None
-            or (was.text != now.text and self._reworded.get((old_path, was.start)) != (path, now.start))
-            for was, now in zip_longest(old.ancestors, new.ancestors)
-        )
-
-
-def _differ_by_a_title(old: Fact, new: Fact) -> bool:
-    """As when a section becomes a file of its own, or a file becomes a section."""
-    shorter, longer = sorted((old, new), key=lambda fact: len(fact.place))
-    *_, title = longer.ancestors
-    is_title = title.kind is Kind.HEADING and heading_level(title.source) == 1
-    return is_title and bool(shorter.place) and longer.place[1:] == shorter.place
+    matching = Matching([(Version("file", old.facts), Version("file", new.facts))])
+    return tuple(_steps(FileChange("file", "file", None, None), matching.stretches[0], {}, matching))
 
 
 def _steps(
-    file: FileChange, stretches: "list[Stretch]", changes: "dict[Loose, FactChange]", places: _Places
+    file: FileChange, stretches: "list[Stretch]", changes: "dict[Loose, FactChange]", matching: "Matching"
 ) -> Iterator[Step]:
     old_path = file.old_path or ""
     for stretch in stretches:
@@ -279,19 +241,21 @@ def _steps(
             key = new or old
             assert key
             if key not in changes:
-                changes[key] = _fact_change(key.path, old, new, places)
+                changes[key] = _fact_change(key.path, old, new, matching)
             yield Step(gone.fact if gone else None, come.fact if come else None, changes[key])
         for was, now in stretch.kept:
-            is_displaced = was.place != now.place and places.differ(old_path, was, file.path, now)
+            is_displaced = was.place != now.place and matching.changes_place(old_path, was, file.path, now)
             yield Step(
                 was, now, FactChange(Change.MOVED, file.path, old_path, was, now, True) if is_displaced else None
             )
 
 
-def _fact_change(path: str, old: "Loose | None", new: "Loose | None", places: _Places) -> FactChange:
+def _fact_change(path: str, old: "Loose | None", new: "Loose | None", matching: "Matching") -> FactChange:
     if old and new:
         change = Change.MOVED if old.fact.text == new.fact.text else Change.REWORDED
-        return FactChange(change, path, old.path, old.fact, new.fact, places.differ(old.path, old.fact, path, new.fact))
+        return FactChange(
+            change, path, old.path, old.fact, new.fact, matching.changes_place(old.path, old.fact, path, new.fact)
+        )
     change = Change.ADDED if new else Change.REMOVED
     return FactChange(change, path, old.path if old else None, old.fact if old else None, new.fact if new else None)
 

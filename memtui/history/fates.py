@@ -2,12 +2,14 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
+from functools import cache
 
 from memtui import cancel
 from memtui.history.comparison import Change, Comparison, FactChange
 from memtui.history.words import stems
 from memtui.memory.document import is_prose
-from memtui.memory.facts import normalise
+from memtui.memory.facts import Fact, normalise
+from memtui.memory.places import Section, title_of
 from memtui.memory.snapshot import Snapshot
 
 _COVERED = 0.4
@@ -17,8 +19,8 @@ _MAX_PAIRS = 2_000_000
 @dataclass(frozen=True)
 class Summary:
     into: FactChange
-    sources: tuple[tuple[str, str], ...]
-    """The path and text of each fact that went into it."""
+    sources: tuple[tuple[str, Fact], ...]
+    """Each fact that went into it, with its path."""
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,7 @@ class Fates:
     discarded: tuple[FactChange, ...]
     new: tuple[FactChange, ...]
     repeats: tuple[FactChange, ...]
-    """Removed in one place, but still word for word in another."""
+    """Removed, but still there word for word and under the same things, in this file or another."""
 
 
 def fates(comparison: Comparison) -> Fates:
@@ -39,12 +41,14 @@ def fates(comparison: Comparison) -> Fates:
     for change in comparison.facts:
         by_change[change.change].append(change)
     written = [(each, stems(each.fact.text)) for each in (*by_change[Change.REWORDED], *by_change[Change.ADDED])]
-    sources = {each: [(each.old_path or "", each.old.text)] if each.old else [] for each, _ in written}
+    sources = {each: [(each.old_path or "", each.old)] if each.old else [] for each, _ in written}
     discarded, repeats = [], []
     elsewhere = _still_held(comparison.after, {each.fact.text for each in by_change[Change.REMOVED]})
+    title = cache(lambda path: title_of(comparison.before.document(path).facts))
     for gone in by_change[Change.REMOVED]:
         cancel.check()
-        if gone.fact.text in elsewhere:
+        section = Section.of(gone.fact.place, title(gone.path)) if gone.fact.text in elsewhere else None
+        if section and any(map(section.is_same, elsewhere[gone.fact.text])):
             repeats.append(gone)
             continue
         words = stems(gone.fact.text)
@@ -53,7 +57,7 @@ def fates(comparison: Comparison) -> Fates:
             ((each, len(words & own)) for each, own in candidates), key=lambda pair: pair[1], default=(None, 0)
         )
         if into and shared >= max(2, _COVERED * len(words)):
-            sources[into].append((gone.path, gone.fact.text))
+            sources[into].append((gone.path, gone.fact))
         else:
             discarded.append(gone)
     steps = (step for file in comparison.files if not file.is_rename for step in file.steps)
@@ -68,12 +72,15 @@ def fates(comparison: Comparison) -> Fates:
     )
 
 
-def _still_held(snapshot: Snapshot, texts: set[str]) -> set[str]:
-    found: set[str] = set()
+def _still_held(snapshot: Snapshot, texts: set[str]) -> dict[str, set[Section]]:
+    found = defaultdict(set)
     for path in filter(is_prose, snapshot.files if texts else ()):
         cancel.check()
         document = snapshot.find_document(path)
         squeezed = normalise(document.text) if document else ""
         if document and any(text[:30] in squeezed for text in texts):
-            found |= texts & {fact.text for fact in document.facts if fact.is_claim}
+            title = title_of(document.facts)
+            for fact in document.facts:
+                if fact.is_claim and fact.text in texts:
+                    found[fact.text].add(Section.of(fact.place, title))
     return found

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Hashable, Iterator, Sequence
+from functools import lru_cache
 
-from rapidfuzz.distance import Indel, LCSseq
+from rapidfuzz.distance import Indel
 
 from memtui.history.long_runs import long_runs
 
@@ -16,8 +17,6 @@ _FILLER = frozenset(
 )
 _ENDING = re.compile(r"(?<=[a-z]{3})(?:ing|ed|es|e|s)$")
 _MAX_CELLS = 200_000_000  # rapidfuzz keeps one bit for each pair of items
-CONTAINED = 0.55
-"""The least likeness of a text that only grew or shrank."""
 
 Span = tuple[int, int]
 
@@ -35,16 +34,14 @@ def content_words(text: str) -> list[str]:
     return [word for word in words if word not in _FILLER] or words or [text]
 
 
+@lru_cache(20_000)
+def stem(word: str) -> str:
+    return _ENDING.sub("", word)
+
+
 def stems(text: str) -> frozenset[str]:
     """Its words without the commonest English endings, for texts that retell each other."""
-    return frozenset(_ENDING.sub("", word) for word in content_words(text))
-
-
-def likeness(old: Sequence[str], new: Sequence[str]) -> float:
-    """From 0 to 1. A text that only grew or shrank counts as somewhat alike, however much it did."""
-    shared = LCSseq.similarity(old, new)
-    contained = shared >= 2 and shared >= 0.8 * min(len(old), len(new))
-    return max(2 * shared / (len(old) + len(new)), CONTAINED if contained else 0)
+    return frozenset(map(stem, content_words(text)))
 
 
 def changed_spans(old: str, new: str) -> tuple[list[Span], list[Span]]:

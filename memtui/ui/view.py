@@ -44,11 +44,11 @@ class Reopen(Message):
 
 
 class ShowFact(Message):
-    """Asks for the Memory screen, on a file and on the fact with this text."""
+    """Asks for the Memory screen, on a file and on the fact with this text, in this place if one is given."""
 
-    def __init__(self, path: str, text: str = "") -> None:
+    def __init__(self, path: str, text: str = "", place: tuple[str, ...] | None = None) -> None:
         super().__init__()
-        self.path, self.text = path, text
+        self.path, self.text, self.place = path, text, place
 
 
 class Spot(NamedTuple):
@@ -59,8 +59,8 @@ class Spot(NamedTuple):
     at: str | None = None
     """A commit that has the fact; None for the present."""
     commit: Commit | None = None
-    was: tuple[str, str] | None = None
-    """The path and text that the fact had before that commit."""
+    was: tuple[str, tuple[str, ...], str] | None = None
+    """The path, place and text that the fact had before that commit."""
     place: tuple[str, ...] = ()
 
     @classmethod
@@ -70,7 +70,7 @@ class Spot(NamedTuple):
         if not (commit and isinstance(stop, Step) and stop.change and stop.change.fact.is_claim):
             return cls(commit=commit)
         change = stop.change
-        was = (change.old_path or change.path, change.old.text) if change.old else None
+        was = (change.old_path or change.path, *change.old.name) if change.old else None
         return cls(
             change.path, change.fact.text, commit.id if change.new else commit.parent, commit, was, change.fact.place
         )

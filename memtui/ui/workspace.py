@@ -141,7 +141,7 @@ class Workspace(Screen[None], inherit_bindings=False):
 
         view = await self.show("memory")
         assert isinstance(view, MemoryView)
-        await view.go_to_fact(event.path, event.text)
+        await view.go_to_fact(event.path, event.text, event.place)
 
     async def on_painter_clicked(self, event: Painter.Clicked) -> None:
         """The header and footer link to keys."""

@@ -119,3 +119,21 @@ def test_a_shallow_clone_does_not_credit_its_first_commit(v1, tmp_path):
     v1.git("clone", "-q", "--depth", "1", v1.path.as_uri(), tmp_path / "shallow")
     (life,) = Repo(tmp_path / "shallow").json("lineage", "Porto")
     assert life["confidence"] == {"level": "medium", "evidence": [{"weight": 0, "text": "no person has confirmed it"}]}
+
+
+def test_a_fact_is_shown_and_recalled_with_its_place(v1):
+    rule, frame = "Drop the tables.", "## Production\nNever:\n{}- Sleep.\n## Staging\n{}"
+    v1.commit({DB: note("Rules", frame.format(*[f"- {rule}\n"] * 2))})
+    v1.commit({DB: note("Rules", frame.format("", f"- {rule}\n"))})
+    never = ["Production", "Never:"]
+    fates = v1.json("fates", "HEAD")
+    assert ([each["place"] for each in fates["discarded"]], fates["repeats"]) == ([never], [])
+    assert [each["place"] for each in v1.json("search", "tables", "--history")] == [["Staging"], never]
+    assert [each["place"] for each in v1.json("lineage", "tables")] == [["Staging"], never]
+    assert v1.json("forgotten")["facts"][0]["events"][-1]["place"] == never
+    for command in (["fates", "HEAD"], ["search", "tables", "--history"], ["lineage", "tables"], ["forgotten"]):
+        assert f"Production › Never: › {rule}" in v1.memtui(*command).stdout
+    v1.commit({DB: note("Rules", frame.format("", ""))})
+    assert "--under" in v1.memtui("recall", "tables", "-y", status=1).stderr
+    v1.memtui("recall", "tables", "--under", "production", "-y")
+    assert [each["place"] for each in v1.json("search", "tables")] == [never]

@@ -7,7 +7,7 @@ from memtui.history.index.reading import Reader
 from memtui.memory import edits, outline
 from memtui.memory.document import Document
 from memtui.memory.encoding import decode, with_line_ends
-from memtui.memory.facts import Kind, normalise
+from memtui.memory.facts import normalise
 from memtui.memory.layouts.letta.attribution import attribute
 from memtui.memory.links import resolve_link, retarget
 
@@ -30,9 +30,15 @@ def check_file(data):
         check_facts(document, data)
         check_links(document)
         if is_prose:
-            claims = {fact.text: fact.kind is Kind.DESCRIPTION for fact in document.facts if fact.is_claim}
-            assert list(Reader(None, splits_items).parse(text).items()) == list(claims.items())
+            check_reader(document)
     check_frontmatter(Document(text))
+
+
+def check_reader(document):
+    def told(facts):
+        return [(each.kind, each.name, each.source, [above.source for above in each.ancestors]) for each in facts]
+
+    assert told(Reader(None, document.splits_items).parse(document.text)) == told(document.facts)
 
 
 def check_facts(document, data):

@@ -4,6 +4,7 @@ import json
 import sqlite3
 import time
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from itertools import islice
 from typing import TypeVar
 
@@ -12,16 +13,19 @@ from memtui.git import changelog
 from memtui.git.log import scope
 from memtui.git.objects import Commit, Entry
 from memtui.history.index import fulltext
-from memtui.history.index.cells import packed, rows_for, unpacked
-from memtui.history.index.changes import Departure, Differences, changes_of
+from memtui.history.index.cells import packed, packed_place, rows_for, unpacked
+from memtui.history.index.changes import Departure, Differences, Edge, changes_of
 from memtui.history.index.reading import Reader
 from memtui.history.index.store import note, noted
 from memtui.history.index.terms import key_of
+from memtui.memory.facts import Kind, Place
 from memtui.memory.memory import Memory
 
 _Item = TypeVar("_Item")
 BATCH_SECONDS = 0.25
 _RANKS_A_SECOND = 1 << 16
+_DROP_UNUSED_PLACES = """DELETE FROM places WHERE n NOT IN (
+    SELECT place FROM facts UNION SELECT place FROM events UNION SELECT coalesce(old_place, place) FROM events)"""
 
 
 class Builder:
@@ -30,6 +34,7 @@ class Builder:
         self._snapshot = memory.snapshot(head)
         self._layout = memory.layout(self._snapshot)
         self._reader = Reader(memory.repo, memory.splits_items)
+        self._place = lru_cache(20_000)(self._number_of)
 
     def steps(self) -> Iterator[None]:
         """Each step is one transaction, so the work can stop after any and go on later."""
@@ -67,6 +72,7 @@ class Builder:
             numbers = json.dumps([n for (n,) in rows_for(db, "SELECT n FROM commits WHERE id IN (?)", gone)])
             for table, column in (("events", "made"), ("departures", "made"), ("commits", "n")):
                 fulltext.delete(db, table, f"{column} IN (SELECT value FROM json_each(?))", numbers)
+            db.execute(_DROP_UNUSED_PLACES)
         (done,) = db.execute("SELECT count(*) FROM commits").fetchone()
         note(db, complete=0, layout=self._layout.name, done=done, total=done + len(new))
         return new
@@ -80,9 +86,12 @@ class Builder:
             with fulltext.adding(db, "files", "facts"):
                 for path, entry in batch:
                     file = db.execute("INSERT INTO files VALUES (NULL, ?, ?)", (packed(path), entry.id)).lastrowid
-                    claims = self._reader.claims(path, entry) or {}
-                    rows = [(file, packed(text), key_of(text), describes) for text, describes in claims.items()]
-                    db.executemany("INSERT INTO facts VALUES (NULL, ?, ?, ?, ?)", rows)
+                    claims = {fact.name: fact for fact in self._reader.facts(path, entry) or () if fact.is_claim}
+                    rows = [
+                        (file, self._place(place), packed(text), key_of(text), fact.kind is Kind.DESCRIPTION)
+                        for (place, text), fact in claims.items()
+                    ]
+                    db.executemany("INSERT INTO facts VALUES (NULL, ?, ?, ?, ?, ?)", rows)
             yield
         yield
 
@@ -102,14 +111,24 @@ class Builder:
         about = commit.time, commit.author.name, str(self._layout.attribute(commit).tag), commit.subject
         row = commit.id, rank, *about, len(commit.parents) > 1, message
         made = db.execute("INSERT INTO commits VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)", row).lastrowid
+        events = []
         for each in changes_of(self._repo, self._reader, commit, differences):
             if isinstance(each, Departure):
                 db.execute("INSERT INTO departures VALUES (NULL, ?, ?, ?)", (made, packed(each.path), each.is_deletion))
-                continue
-            change, path, text, old_path, old_text = each
-            new = made, rank, str(change), packed(path), packed(text), key_of(text)
-            old = old_path and packed(old_path), old_text and packed(old_text), old_text and key_of(old_text)
-            db.execute("INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)", (*new, *old))
+            else:
+                events.append((made, rank, *self._cells(each)))
+        db.executemany("INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", events)
+
+    def _cells(self, edge: Edge) -> tuple[object, ...]:
+        change, (path, place, text), old = edge
+        whence = (packed(old.path), self._place(old.place)) if old else (None, None)
+        wording = (packed(old.text), key_of(old.text)) if old and old.text != text else (None, None)
+        return change and str(change), packed(path), self._place(place), packed(text), key_of(text), *whence, *wording
+
+    def _number_of(self, place: Place) -> int:
+        lines = (packed_place(place),)
+        self._db.execute("INSERT OR IGNORE INTO places VALUES (NULL, ?)", lines)
+        return int(self._db.execute("SELECT n FROM places WHERE lines = ?", lines).fetchone()[0])
 
 
 def _batches(items: Iterable[_Item]) -> Iterator[Iterator[_Item]]:

@@ -4,6 +4,8 @@ import sqlite3
 from collections.abc import Collection, Iterator
 from typing import Any
 
+from memtui.memory.facts import Place
+
 Cell = str | bytes
 _AT_ONCE = 500
 
@@ -20,6 +22,19 @@ def packed(text: str) -> Cell:
 
 def unpacked(cell: Cell) -> str:
     return cell if isinstance(cell, str) else cell.decode(errors="surrogatepass")
+
+
+def packed_place(place: Place) -> Cell:
+    return packed("".join(f"{text}\n" for text in place))
+
+
+def unpacked_place(cell: Cell) -> Place:
+    return tuple(unpacked(cell).split("\n")[:-1])
+
+
+def place_in(column: str) -> str:
+    """SQL for the packed place that a column refers to."""
+    return f"(SELECT lines FROM places WHERE places.n = {column})"
 
 
 def rows_for(db: sqlite3.Connection, query: str, values: Collection[object]) -> Iterator[Any]:

@@ -7,20 +7,21 @@ from memtui import cancel
 from memtui.git.objects import Commit
 from memtui.git.repository import EntryPair, Repository
 from memtui.history.comparison import Change
-from memtui.history.index.pairing import Loose, Sides, Version, pair
-from memtui.history.index.reading import Claims, Reader
+from memtui.history.index.reading import Reader
+from memtui.history.index.values import Address
+from memtui.history.matching import Matching, Stretch, Version
 from memtui.history.renames import find_renames
+from memtui.memory.facts import Fact
 from memtui.memory.snapshot import Snapshot
 
 Differences = Mapping[str, EntryPair]
 
 
 class Edge(NamedTuple):
-    change: Change
-    path: str
-    text: str
-    old_path: str | None = None
-    old_text: str | None = None
+    change: Change | None
+    """None if only what the fact stands under was reworded. That is no event, but it gives the fact a new address."""
+    fact: Address
+    old: Address | None = None
 
 
 class Departure(NamedTuple):
@@ -54,7 +55,7 @@ def _between(repo: Repository, reader: Reader, differences: Differences) -> Iter
     renames = _renames(repo, differences)
     renamed = set(renames.values())
     only_brings = not any(old for old, _ in differences.values())
-    files: list[Sides] = []
+    files = []
     for path, (old_entry, new_entry) in differences.items():
         cancel.check()
         if old_entry and not new_entry:
@@ -62,19 +63,16 @@ def _between(repo: Repository, reader: Reader, differences: Differences) -> Iter
         if path in renamed:
             continue
         old_path = renames.get(path, path)
-        old, new = reader.claims(old_path, differences[old_path][0]), reader.claims(path, new_entry)
+        old, new = reader.facts(old_path, differences[old_path][0]), reader.facts(path, new_entry)
         if old is None or new is None:
             continue  # what cannot be read was not forgotten
         if only_brings:
-            yield from (Edge(Change.ADDED, path, text) for text in new)
-            continue
-        if old_path != path:
-            yield from (Edge(Change.MOVED, path, text, old_path) for text in new if text in old)
-        files.append((_loose(old_path, old, new), _loose(path, new, old)))
-    pair(files)
-    for gone, come in files:
-        yield from (Edge(Change.REMOVED, old.version.path, old.text) for old in gone if not old.partner)
-        yield from map(_arrival, come)
+            yield from (Edge(Change.ADDED, _address(path, fact)) for fact in new if fact.is_claim)
+        else:
+            files.append((Version(old_path, old), Version(path, new)))
+    matching = Matching(files)
+    edges = [edge for each in zip(files, matching.stretches, strict=True) for edge in _edges(matching, *each)]
+    yield from _without_twins(edges, files)
 
 
 def _renames(repo: Repository, differences: Differences) -> dict[str, str]:
@@ -87,19 +85,43 @@ def _renames(repo: Repository, differences: Differences) -> dict[str, str]:
     return find_renames(differences, old.find_document, new.find_document, {})
 
 
-def _loose(path: str, own: Claims, other: Claims) -> list[Loose]:
-    version, found, after = Version(path, own), [], None
-    for text in own:
-        if text in other:
-            after = text
-        else:
-            found.append(Loose(version, text, after))
-    return found
+def _edges(matching: Matching, versions: tuple[Version, Version], stretches: list[Stretch]) -> Iterator[Edge]:
+    old_path, path = (version.path for version in versions)
+    for stretch in stretches:
+        for old in stretch.gone:
+            if not old.partner and old.fact.is_claim:
+                yield Edge(Change.REMOVED, _address(old_path, old.fact))
+        pairs = []
+        for new in stretch.come:
+            if new.partner:
+                pairs.append((new.partner.path, new.partner.fact, new.fact))
+            elif new.fact.is_claim:
+                yield Edge(Change.ADDED, _address(path, new.fact))
+        pairs += [(old_path, was, now) for was, now in stretch.kept if old_path != path or was.place != now.place]
+        for origin, was, now in pairs:
+            if now.is_claim and (origin, was.name) != (path, now.name):
+                has_moved = origin != path or matching.changes_place(origin, was, path, now)
+                change = Change.REWORDED if was.text != now.text else Change.MOVED if has_moved else None
+                yield Edge(change, _address(path, now), _address(origin, was))
 
 
-def _arrival(new: Loose) -> Edge:
-    if (old := new.partner) is None:
-        return Edge(Change.ADDED, new.version.path, new.text)
-    if old.text == new.text:
-        return Edge(Change.MOVED, new.version.path, new.text, old.version.path)
-    return Edge(Change.REWORDED, new.version.path, new.text, old.version.path, old.text)
+def _without_twins(edges: list[Edge], files: list[tuple[Version, Version]]) -> Iterator[Edge]:
+    """A fact that a file has twice in one place has one life, which goes on while either is there."""
+    after = {new.path: new.facts for _, new in files}
+    left = [each for edge in edges if (each := edge.fact if edge.change is Change.REMOVED else edge.old)]
+    texts = {address.text for address in left}
+    still_there = {
+        _address(path, fact)
+        for path in {address.path for address in left}
+        for fact in after.get(path, ())
+        if fact.text in texts and fact.is_claim
+    }
+    for edge in dict.fromkeys(edges):
+        if edge.old in still_there:
+            yield Edge(Change.ADDED, edge.fact)
+        elif edge.change is not Change.REMOVED or edge.fact not in still_there:
+            yield edge
+
+
+def _address(path: str, fact: Fact) -> Address:
+    return Address(path, fact.place, fact.text)

@@ -8,7 +8,8 @@ from typing import TypeVar
 from memtui.history.index import lineage, search, updating
 from memtui.history.index.query import Query
 from memtui.history.index.store import Store
-from memtui.history.index.values import Event, Hit, Life, Progress
+from memtui.history.index.values import Address, Event, Hit, Life, Progress
+from memtui.memory.facts import Place
 from memtui.memory.memory import Memory
 
 _Answer = TypeVar("_Answer")
@@ -39,15 +40,18 @@ class Index:
             )
         return ""
 
-    def life_of(self, path: str, text: str, at: str | None = None) -> Life | None:
-        """The whole life of the fact that has, or at the commit `at` had, this path and text."""
-        return self._ask(lambda db: lineage.life_of(db, path, text, at), None)
+    def life_of(self, path: str, text: str, at: str | None = None, place: Place | None = None) -> Life | None:
+        """The whole life of the fact that has, or at the commit `at` had, this path, text and place.
 
-    def lives_at(self, places: Collection[tuple[str, str]]) -> dict[tuple[str, str], Life]:
-        """The same for many paths and texts at once, which reads what their lives share only once."""
-        return self._ask(lambda db: lineage.lives_at(db, places), {})
+        Without a place, the words must only ever have been one fact in that file.
+        """
+        return self._ask(lambda db: lineage.life_of(db, path, text, at, place), None)
 
-    def lives_in(self, path: str) -> dict[str, Life]:
+    def lives_at(self, addresses: Collection[Address]) -> dict[Address, Life]:
+        """The same for many facts at once, which reads what their lives share only once."""
+        return self._ask(lambda db: lineage.lives_at(db, addresses), {})
+
+    def lives_in(self, path: str) -> dict[tuple[Place, str], Life]:
         return self._ask(lambda db: lineage.lives_in(db, path), {})
 
     def lives_matching(self, text: str, limit: int = MOST_LIVES) -> list[Life]:
@@ -57,7 +61,7 @@ class Index:
         def answer(db: sqlite3.Connection) -> list[Life]:
             found, _ = search.find(db, query, search.WORDINGS, limit, closest_only=True)
             lives = lineage.Lives(db, (each.text for each in found))
-            return lives.ever_at((each.path, each.text) for each in found)[:limit]
+            return lives.ever_at(Address(each.path, each.place, each.text) for each in found)[:limit]
 
         return self._ask(answer, [])
 

@@ -7,17 +7,19 @@ from typing import Any
 
 from memtui import cancel
 from memtui.history.comparison import Change
-from memtui.history.index.cells import packed, rows_for, unpacked
-from memtui.history.index.replay import Place, Replay, Thread
+from memtui.history.index.cells import packed, place_in, rows_for, unpacked, unpacked_place
+from memtui.history.index.replay import Replay, Thread
 from memtui.history.index.store import noted
 from memtui.history.index.terms import gist, key_of
-from memtui.history.index.values import Event, Life
+from memtui.history.index.values import Address, Event, Life
+from memtui.memory.facts import Place
 
-_EVENTS = """SELECT e.n, key, old_key, e.rank, is_merge, id, time, author, tag, subject, change, path, text, old_path,
-    old_text FROM events e JOIN commits c ON c.n = made"""
-_CHANGES = {str(change): change for change in Change}
+_EVENTS = f"""SELECT e.n, key, old_key, e.rank, is_merge, id, time, author, tag, subject, change, path, text, old_path,
+    old_text, {place_in("place")}, {place_in("old_place")} FROM events e JOIN commits c ON c.n = made"""
+_ADDRESS = f"path, {place_in('place')}, text"
+_CHANGES = {None: Change.MOVED} | {str(change): change for change in Change}
 # Within one commit: a merge may report a fact as carried over from one parent and as new to another.
-_TURNS = {"moved": 0, "reworded": 1, "added": 2, "removed": 3}
+_TURNS = {None: 0, "moved": 1, "reworded": 2, "added": 3, "removed": 4}
 
 
 class Lives:
@@ -28,66 +30,76 @@ class Lives:
         keys = set(map(key_of, texts))
         rows = _connected(db, keys)
         for row in sorted(rows, key=lambda row: (row[3], row[5], _TURNS[row[10]], row[0])):
-            self._replay.play(_event(*row[5:]), rank=row[3], is_merge=row[4])
+            if row[10]:
+                self._replay.play(_event(*row[5:]), rank=row[3], is_merge=row[4])
+            else:
+                self._replay.follow(_event(*row[5:]), rank=row[3])
         self._is_partial = noted(db).get("complete") != "1"
-        self._present: defaultdict[Thread, list[Place]] = defaultdict(list)
-        for place in sorted(present_places(db, keys)):
-            if thread := self._replay.holder(place):
-                self._present[thread].append(place)
+        self.present = sorted(_present(db, keys))
+        self._present: defaultdict[Thread, list[Address]] = defaultdict(list)
+        for address in self.present:
+            if thread := self._replay.holder(address):
+                self._present[thread].append(address)
 
-    def at(self, place: Place, rank: int | None = None) -> Life | None:
-        thread = self._replay.holder(place, rank)
-        return self._life(thread, place) if thread and thread.events else None
+    def at(self, address: Address, rank: int | None = None) -> Life | None:
+        thread = self._replay.holder(address, rank)
+        return self._life(thread, address) if thread and thread.events else None
 
-    def ever_at(self, places: Iterable[Place]) -> list[Life]:
-        threads = (thread for place in places for _, thread in reversed(self._replay.holders.get(place, ())))
+    def ever_at(self, addresses: Iterable[Address]) -> list[Life]:
+        threads = (thread for each in addresses for _, thread in reversed(self._replay.holders.get(each, ())))
         return [self._life(thread) for thread in dict.fromkeys(threads) if thread.events]
 
-    def _life(self, thread: Thread, asked: Place | None = None) -> Life:
-        """A merge that keeps both sides' wordings leaves one life in two places; then the one asked about stands."""
-        last = thread.events[-1].path, thread.events[-1].text
-        places = self._present.get(thread, [])
-        if self._is_partial and not places:
-            places = list(thread.live)  # what became of it is not yet known
-        path, text = next((each for each in (asked, last) if each and each in places), places[0] if places else last)
-        return Life(text, path, bool(places), tuple(thread.events))
+    def only_address(self, path: str, text: str) -> Address | None:
+        """Where these words were in that file, if they were only ever one fact there."""
+        found = [each for each in self._replay.holders if (each.path, each.text) == (path, text)]
+        return found[-1] if len(set(map(self._replay.holder, found))) == 1 else None
+
+    def _life(self, thread: Thread, asked: Address | None = None) -> Life:
+        """A merge that keeps both sides' wordings leaves one life at two addresses; then the one asked about stands."""
+        last, now = thread.events[-1].address, self._present.get(thread, [])
+        if self._is_partial and not now:
+            now = list(thread.live)  # what became of it is not yet known
+        path, place, text = next((each for each in (asked, last) if each and each in now), now[0] if now else last)
+        return Life(text, path, bool(now), tuple(thread.events), place)
 
 
-def present_places(db: sqlite3.Connection, keys: Collection[int]) -> list[Place]:
-    query = "SELECT path, text FROM facts JOIN files ON files.n = file WHERE key IN (?)"
-    return [(unpacked(path), unpacked(text)) for path, text in rows_for(db, query, keys)]
+def _present(db: sqlite3.Connection, keys: Collection[int]) -> list[Address]:
+    query = f"SELECT {_ADDRESS} FROM facts JOIN files ON files.n = file WHERE key IN (?)"
+    return [_address(*row) for row in rows_for(db, query, keys)]
 
 
-def life_of(db: sqlite3.Connection, path: str, text: str, at: str | None) -> Life | None:
+def life_of(db: sqlite3.Connection, path: str, text: str, at: str | None, place: Place | None) -> Life | None:
     found = db.execute("SELECT rank FROM commits WHERE id = ?", (at,)).fetchone()
-    return Lives(db, [text]).at((path, text), found[0] if found else None)
+    lives = Lives(db, [text])
+    address = lives.only_address(path, text) if place is None else Address(path, place, text)
+    return address and lives.at(address, found[0] if found else None)
 
 
-def lives_at(db: sqlite3.Connection, places: Collection[Place]) -> dict[Place, Life]:
-    lives = Lives(db, (text for _, text in places))
-    return {place: life for place in places if (life := lives.at(place))}
+def lives_at(db: sqlite3.Connection, addresses: Collection[Address]) -> dict[Address, Life]:
+    lives = Lives(db, (each.text for each in addresses))
+    return {address: life for address in addresses if (life := lives.at(address))}
 
 
-def lives_in(db: sqlite3.Connection, path: str) -> dict[str, Life]:
-    query = "SELECT text FROM facts WHERE file = (SELECT n FROM files WHERE path = ?) ORDER BY n"
-    places = [(path, unpacked(text)) for (text,) in db.execute(query, (packed(path),))]
-    return {text: life for (_, text), life in lives_at(db, places).items()}
+def lives_in(db: sqlite3.Connection, path: str) -> dict[tuple[Place, str], Life]:
+    query = f"SELECT {_ADDRESS} FROM facts JOIN files ON files.n = file WHERE path = ? ORDER BY facts.n"
+    addresses = [_address(*row) for row in db.execute(query, (packed(path),))]
+    return {(place, text): life for (_, place, text), life in lives_at(db, addresses).items()}
 
 
 def forgotten(db: sqlite3.Connection, limit: int) -> list[Life]:
-    found: dict[str, Life] = {}
+    found: dict[tuple[Place, str], Life] = {}
     removals = db.execute(
-        """SELECT id, path, text FROM events e INDEXED BY removals JOIN commits c ON c.n = made
+        f"""SELECT id, {_ADDRESS} FROM events e INDEXED BY removals JOIN commits c ON c.n = made
         WHERE change = 'removed' ORDER BY e.rank DESC, id, e.n"""
     )
     while len(found) < limit and (rows := removals.fetchmany(min(max(limit, 50), 2000))):
-        places = [(commit, (unpacked(path), unpacked(text))) for commit, path, text in rows]
-        texts = [text for _, (_, text) in places]
-        lives, known = Lives(db, texts), {gist(text) for _, text in present_places(db, set(map(key_of, texts)))}
-        for commit, place in places:
-            for life in lives.ever_at([place]):
-                if not life.present and life.events[-1].commit == commit and gist(life.text) not in known:
-                    found.setdefault(life.text, life)
+        removed = [(commit, _address(*rest)) for commit, *rest in rows]
+        lives = Lives(db, [address.text for _, address in removed])
+        known = {(place, gist(text)) for _, place, text in lives.present}
+        for commit, address in removed:
+            for life in lives.ever_at([address]):
+                if not life.present and life.events[-1].commit == commit and (life.place, gist(life.text)) not in known:
+                    found.setdefault((life.place, life.text), life)
     return list(found.values())[:limit]
 
 
@@ -102,7 +114,8 @@ def forgotten_files(db: sqlite3.Connection, limit: int) -> list[tuple[str, Event
         if len(found) >= limit:
             break
         if is_deletion and path not in seen:
-            found.append((unpacked(path), _event(commit, time, author, tag, subject, "removed", path, "", None, None)))
+            removal = _event(commit, time, author, tag, subject, "removed", path, "", None, None, "", None)
+            found.append((unpacked(path), removal))
         seen.add(path)
     return found
 
@@ -120,10 +133,16 @@ def _connected(db: sqlite3.Connection, keys: set[int]) -> list[Any]:
     return list(rows.values())
 
 
+def _address(*row: Any) -> Address:
+    path, place, text = row
+    return Address(unpacked(path), unpacked_place(place), unpacked(text))
+
+
 def _event(*row: Any) -> Event:
-    commit, time, author, tag, subject, change, path, text, old_path, old_text = row
-    old_path = path if change == "removed" else old_path
+    commit, time, author, tag, subject, change, path, text, old_path, old_text, place, old_place = row
+    old_path, old_place = (path, place) if change == "removed" else (old_path, old_place)
     return Event(
         *(commit, time, author, tag, _CHANGES[change], False),
         *(unpacked(path), old_path and unpacked(old_path), unpacked(text), old_text and unpacked(old_text), subject),
+        *(unpacked_place(place), None if old_place is None else unpacked_place(old_place)),
     )

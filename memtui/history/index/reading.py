@@ -1,6 +1,8 @@
 """Reads the facts of one version of a file after another, parsing only what it has not just seen."""
 
 import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from itertools import chain
 
@@ -10,51 +12,91 @@ from memtui.git.repository import Repository
 from memtui.history.index.recent import Recent
 from memtui.memory.document import Document, is_prose
 from memtui.memory.encoding import decode
-from memtui.memory.facts import Kind, item_sentences, normalise
+from memtui.memory.facts import Fact, Kind, heading_level, item_sentences, normalise
 from memtui.memory.limits import has_too_many_pieces
 from memtui.memory.snapshot import MAX_TEXT_BYTES
 
-Claims = dict[str, bool]
-"""A file's facts in order, each once: whether it is the description, by its text."""
-
-# Outside frontmatter, code and comments, these lines start a block whatever came before.
+# Outside frontmatter, code and comments, a heading or a bullet starts a block whatever came before.
+_SECTION_START = re.compile(r"\n(?=#{1,6} )")
 _BULLET = r"[-*] (?=[^\s|:*-]|\*\*\w)"
-_BLOCK_START = re.compile(rf"\n(?={_BULLET}|#{{1,6}} )")
-_PLAIN_ITEM = re.compile(rf"{_BULLET}([^\r\n]*)\n*")
-_OPENERS = ("```", "~~~", "<!--")
-_SHORT = 300
-_Block = tuple[tuple[str, bool], ...]
+_ITEM = rf"{_BULLET}.{{1,600}}+\n++"
+# One-line items after another such item share its place, and have no bearing on the rest of the file.
+_SIBLINGS = re.compile(rf"\n{_ITEM}((?:{_ITEM})+)(?={_BULLET}|\Z)")
+_LINE = re.compile(r".++\n++")
+# From the first of these on, a line that looks like an item may be something else.
+_UNCLEAR = ("```", "~~~", "<!--", "\r")
+
+
+@dataclass(frozen=True, eq=False)
+class _List:
+    """What a run of items stands under. As a cache's key it is quicker than a fact."""
+
+    first: Fact
 
 
 class Reader:
-    def __init__(self, repo: Repository, splits_items: bool = False) -> None:
-        self._repo = repo
-        self._claims = partial(_claims, splits_items)
-        self._files: Recent[Claims] = Recent(12 << 20)
-        self._long_blocks: Recent[_Block] = Recent(8 << 20)
-        self._short_block = lru_cache(20_000)(self._claims)
+    """Its facts have the kind, text, source and place that a Document gives them, but not the span or line."""
 
-    def claims(self, path: str, entry: Entry | None) -> Claims | None:
+    def __init__(self, repo: Repository, splits_items: bool = False) -> None:
+        self._repo, self._splits_items = repo, splits_items
+        self._files: Recent[Sequence[Fact]] = Recent(12 << 20)
+        self._sections: Recent[tuple[list[Fact], bool]] = Recent(8 << 20)
+        self._outlines: Recent[list[tuple[Fact, _List]]] = Recent(8 << 20)
+        self._item = lru_cache(20_000)(partial(_item, splits_items))
+
+    def facts(self, path: str, entry: Entry | None) -> Sequence[Fact] | None:
         """None if the file may hold facts that cannot be read."""
         if entry is None or not entry.is_file or not is_prose(path):
-            return {}
-        if (claims := self._files.get(entry.id)) is None:
+            return ()
+        if (facts := self._files.get(entry.id)) is None:
             if (text := self._text(entry)) is None:
                 return None
-            claims = self.parse(text)
-            self._files.put(entry.id, claims, len(text) + 100 * len(claims))
-        return claims
+            facts = self.parse(text)
+            self._files.put(entry.id, facts, len(text) + 150 * len(facts))
+        return facts
 
-    def parse(self, text: str) -> Claims:
-        """The claims of `Document(text)`, many times faster."""
-        short, long = self._short_block, self._long_block
-        return dict(chain.from_iterable([short(each) if len(each) < _SHORT else long(each) for each in _blocks(text)]))
+    def parse(self, text: str) -> list[Fact]:
+        """The facts of `Document(text)`, many times faster."""
+        start = text.find("\n---\n", 3) if text.startswith("---\n") else 0
+        if start <= 0 and text.lstrip().startswith("---"):
+            return list(Document(text, splits_items=self._splits_items).facts)
+        cuts = [0, *(found.end() for found in _SECTION_START.finditer(text, start)), len(text)]
+        facts: list[Fact] = []
+        at, reach = 0, 1
+        while at < len(cuts) - 1:
+            end = min(at + reach, len(cuts) - 1)
+            section = text[cuts[at] : cuts[end]]
+            above = _headings_above(facts[-1], heading_level(section)) if facts else []
+            whole = "".join(above) + section
+            if (found := self._sections.get(key := f"{len(above)} {whole}")) is None:
+                own = self._section(whole, len(whole) - len(section) if at else start)[len(above) :]
+                found = own, bool(own) and _is_unclosed(own[-1])
+                self._sections.put(key, found, len(key) + 150 * len(own))
+            if found[1] and end < len(cuts) - 1:
+                reach *= 2  # what looked like a heading is in code or a comment
+            else:
+                facts += found[0]
+                at, reach = end, 1
+        return facts
 
-    def _long_block(self, block: str) -> _Block:
-        if (claims := self._long_blocks.get(block)) is None:
-            claims = self._claims(block)
-            self._long_blocks.put(block, claims, 2 * len(block) + 150 * len(claims))
-        return claims
+    def _section(self, text: str, start: int) -> list[Fact]:
+        """Runs of siblings after `start` are taken out, and put back once the rest is parsed."""
+        end = min((at for mark in _UNCLEAR if (at := text.find(mark, start)) >= 0), default=len(text) + 1)
+        outline, runs, done = "", {}, 0
+        for run in _SIBLINGS.finditer(text, start, end):
+            if run.end() < end:
+                outline += text[done : run.start(1)]
+                runs[len(outline)], done = run[1], run.end()
+        outline += text[done:]
+        if (parsed := self._outlines.get(outline)) is None:
+            parsed = [(fact, _List(fact)) for fact in Document(outline, splits_items=self._splits_items).facts]
+            self._outlines.put(outline, parsed, 3 * len(outline) + 300 * len(parsed))
+        facts, done = [], 0
+        for fact, siblings in parsed:
+            facts.append(fact)
+            if items := runs.get(done := done + len(fact.source)):
+                facts += chain.from_iterable(map(partial(self._item, siblings), _LINE.findall(items)))
+        return facts
 
     def _text(self, entry: Entry) -> str | None:
         try:
@@ -67,24 +109,18 @@ class Reader:
         return None if has_too_many_pieces(text) else text
 
 
-def _claims(splits_items: bool, block: str) -> _Block:
-    if item := _PLAIN_ITEM.fullmatch(block):
-        return tuple((text, False) for text in (item_sentences(item[1]) if splits_items else [normalise(item[1])]))
-    facts = Document(block, splits_items=splits_items).facts
-    return tuple((fact.text, fact.kind is Kind.DESCRIPTION) for fact in facts if fact.is_claim)
+def _item(splits_items: bool, siblings: _List, source: str) -> tuple[Fact, ...]:
+    parent, place = siblings.first.parent, siblings.first.place
+    if splits_items and len(item_sentences(source[2:])) > 1:
+        return tuple(replace(fact, parent=parent, place=place) for fact in Document(source, splits_items=True).facts)
+    return (Fact(Kind.ITEM, normalise(source[2:]), source, 0, 0, 0, None, parent, place),)
 
 
-def _blocks(text: str) -> list[str]:
-    """Pieces that have the same facts alone as together."""
-    start = text.find("\n---\n", 3) if text.startswith("---\n") else 0
-    if start <= 0 and text.lstrip().startswith("---"):
-        return [text]
-    openers = [mark for mark in _OPENERS if mark in text]
-    # From the first fence or comment on, a line's meaning depends on those before it.
-    end = min((text.find(mark) for mark in openers), default=len(text))
-    if end <= start:
-        return [text]
-    *ended, last = _BLOCK_START.split(text[start:end])
-    blocks = [*[f"{block}\n" for block in ended], last + text[end:]]
-    blocks[0] = text[:start] + blocks[0]
-    return blocks
+def _headings_above(last: Fact, level: int) -> list[str]:
+    """The sources of the headings that one of this level stands under, if it follows that fact."""
+    above = (last, *last.ancestors)
+    return [each.source for each in above[::-1] if each.kind is Kind.HEADING and heading_level(each.source) < level]
+
+
+def _is_unclosed(fact: Fact) -> bool:
+    return fact.kind in (Kind.CODE, Kind.COMMENT) and len(Document(f"{fact.source}# next").facts) == 1

@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 from memtui import cancel
 from memtui.history.index import fulltext
-from memtui.history.index.cells import packed, rows_for, unpacked
+from memtui.history.index.cells import packed, place_in, rows_for, unpacked, unpacked_place
 from memtui.history.index.query import Query
 from memtui.history.index.terms import folded, key_of
-from memtui.history.index.values import Hit, HitKind
+from memtui.history.index.values import Address, Hit, HitKind
+from memtui.memory.facts import Place
 
 _CANDIDATES = 1000
 
@@ -21,10 +22,12 @@ class Shelf(NamedTuple):
     columns: str
     """The path, the commit's id and its time."""
     joined: str = ""
+    place: str = "''"
 
 
-_IN_FILE = "path, NULL, 0", "JOIN files ON files.n = file"
+_IN_FILE = "path, NULL, 0", "JOIN files ON files.n = file", place_in("place")
 _MADE = "JOIN commits c ON c.n = made"
+_FORMER_PLACE = place_in("coalesce(old_place, place)")
 NOW = (
     Shelf(fulltext.NAMES, "name", True, "path, NULL, 0"),
     Shelf(fulltext.DESCRIPTIONS, "description", True, *_IN_FILE),
@@ -32,7 +35,7 @@ NOW = (
 )
 EVER = (
     *NOW,
-    Shelf(fulltext.PAST_FACTS, "fact", False, "coalesce(old_path, path), id, time", _MADE),
+    Shelf(fulltext.PAST_FACTS, "fact", False, "coalesce(old_path, path), id, time", _MADE, _FORMER_PLACE),
     Shelf(fulltext.PAST_NAMES, "name", False, "path, id, time", _MADE),
     Shelf(fulltext.MESSAGES, "message", False, "'', id, time"),
 )
@@ -47,6 +50,7 @@ class Found(NamedTuple):
     length: int
     age: int
     path: str
+    place: Place
     text: str
     commit: str | None
 
@@ -59,8 +63,9 @@ def search(db: sqlite3.Connection, query: Query, shelves: Sequence[Shelf], limit
         shelf, text = shelves[each.shelf], each.text
         if shelf.kind == "message":
             text = _best_line(query, text)
-        commit, time = writers.get((each.path, text), (None, 0)) if shelf.present else (each.commit, -each.age)
-        hits.append(Hit(shelf.kind, each.path, text, query.spans(text), shelf.present, commit, time))
+        writer = writers.get(Address(each.path, each.place, text)) or writers.get((each.path, text))
+        commit, time = (writer or (None, 0)) if shelf.present else (each.commit, -each.age)
+        hits.append(Hit(shelf.kind, each.path, text, query.spans(text), shelf.present, commit, time, each.place))
     return hits
 
 
@@ -75,8 +80,8 @@ def find(
             if sum(each.closeness <= level for each in best.values()) >= limit:
                 return  # nothing on a later shelf could come before those
             for each in sorted(_matches(db, query, expression, level, number, shelf, limit)):
-                is_message = shelf.kind == "message"
-                best.setdefault((shelf.kind == "name", each.path, each.commit if is_message else each.text), each)
+                name = each.commit if shelf.kind == "message" else each.text
+                best.setdefault((shelf.kind == "name", each.path, each.place, name), each)
 
     if not query.words:
         gather(None, 0)
@@ -101,26 +106,31 @@ def _matches(
         where = f"t.n IN (SELECT rowid FROM {name} WHERE {name} MATCH ?1 ORDER BY rowid DESC LIMIT ?2)"
     else:
         where = f"{condition} AND instr({text}, ?1) AND ?2"  # symbols alone, which FTS5 does not hold
-    order = "time DESC, id" if shelf.kind == "message" else f"length({text}), 1, 2"
+    order = "time DESC, id" if shelf.kind == "message" else f"length({text}), 1, 2, 5"
+    columns = f"{text}, {shelf.columns}, {shelf.place}"
     rows = db.execute(
-        f"SELECT {text}, {shelf.columns} FROM {table} t {shelf.joined} WHERE {where} ORDER BY {order} LIMIT ?3",
+        f"SELECT {columns} FROM {table} t {shelf.joined} WHERE {where} ORDER BY {order} LIMIT ?3",
         (expression or packed(query.typed), max(_CANDIDATES, 2 * limit), 2 * limit),
     ).fetchall()
     typed = folded(query.typed)
     has_symbols = not typed.replace(" ", "").isalnum()
-    for cell, path, commit, time in rows:
+    for cell, path, commit, time, place in rows:
         found = unpacked(cell)
         closeness = level + (has_symbols and typed not in folded(found))
         length = 0 if shelf.kind == "message" else len(found)
-        yield Found(closeness, number, length, -time, unpacked(path), found, commit)
+        yield Found(closeness, number, length, -time, unpacked(path), unpacked_place(place), found, commit)
 
 
-def _writers(db: sqlite3.Connection, texts: list[str]) -> dict[tuple[str, str], tuple[str, int]]:
-    """The last commit to put each text at each path; a merge only if no other did."""
-    query = f"""SELECT path, text, id, time FROM events e {_MADE}
+def _writers(db: sqlite3.Connection, texts: list[str]) -> dict[Address | tuple[str, str], tuple[str, int]]:
+    """The last commit to put each fact there; a merge only if no other did. Also by path and text, for a fact whose
+    heading was reworded since."""
+    query = f"""SELECT path, {place_in("place")}, text, id, time FROM events e {_MADE}
         WHERE key IN (?) AND change != 'removed' ORDER BY is_merge DESC, e.rank, id"""
-    rows = rows_for(db, query, set(map(key_of, texts)))
-    return {(unpacked(path), unpacked(text)): (commit, time) for path, text, commit, time in rows}
+    writers: dict[Address | tuple[str, str], tuple[str, int]] = {}
+    for path, place, text, commit, time in rows_for(db, query, set(map(key_of, texts))):
+        address = Address(unpacked(path), unpacked_place(place), unpacked(text))
+        writers[address] = writers[address.path, address.text] = commit, time
+    return writers
 
 
 def _best_line(query: Query, message: str) -> str:

@@ -12,7 +12,7 @@ from memtui.history.index.fulltext import SOURCES
 from memtui.memory.memory import Memory
 from memtui.state.folders import cache_folder
 
-FORMAT = 8
+FORMAT = 9
 """Raise this when the tables change, or how facts are cut, paired or folded."""
 BUSY_SECONDS = 2.0
 
@@ -20,11 +20,14 @@ _TABLES = """
 CREATE TABLE meta (name TEXT PRIMARY KEY, value) WITHOUT ROWID;
 CREATE TABLE vocabulary (term TEXT PRIMARY KEY) WITHOUT ROWID;
 CREATE TABLE files (n INTEGER PRIMARY KEY, path UNIQUE, blob);
-CREATE TABLE facts (n INTEGER PRIMARY KEY, file INTEGER, text, key INTEGER, is_description);
+CREATE TABLE places (n INTEGER PRIMARY KEY, lines UNIQUE);
+CREATE TABLE facts (n INTEGER PRIMARY KEY, file INTEGER, place INTEGER, text, key INTEGER, is_description);
 CREATE INDEX facts_by_file ON facts (file);
 CREATE INDEX facts_by_key ON facts (key);
 CREATE TABLE commits (n INTEGER PRIMARY KEY, id UNIQUE, rank, time, author, tag, subject, is_merge, message);
-CREATE TABLE events (n INTEGER PRIMARY KEY, made INTEGER, rank, change, path, text, key, old_path, old_text, old_key);
+CREATE TABLE events (
+    n INTEGER PRIMARY KEY, made INTEGER, rank, change, path, place, text, key, old_path, old_place, old_text, old_key
+);
 CREATE INDEX events_by_key ON events (key);
 CREATE INDEX events_by_old_key ON events (old_key) WHERE old_key IS NOT NULL;
 CREATE INDEX removals ON events (rank) WHERE change = 'removed';

@@ -1,13 +1,21 @@
 """What the index answers with."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from memtui.history.comparison import Change
 from memtui.history.words import Span
 from memtui.memory.facts import Place
 
 HitKind = Literal["name", "description", "fact", "message"]
+
+
+class Address(NamedTuple):
+    """What names a fact at one moment."""
+
+    path: str
+    place: Place
+    text: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +47,10 @@ class Event:
     """What it stands under afterwards, or stood under if it is removed."""
     old_place: Place | None = None
     """What it stood under before; None for an addition."""
+
+    @property
+    def address(self) -> Address:
+        return Address(self.path, self.place, self.text)
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,5 +1,6 @@
 """One attempt at building, in this process or, run as a program, in one of its own."""
 
+import gc
 import json
 import os
 import sqlite3
@@ -49,6 +50,7 @@ def command(memory: Memory, store: Store, head: str | None) -> list[str]:
 def main(job: str) -> None:
     if sys.platform != "win32":
         os.nice(10)
+    gc.set_threshold(20_000, 20, 50)  # the reader keeps many facts, and each collection looks at them again
     threading.Thread(target=_end_with_parent, daemon=True).start()
     place, branch, layout, path, head = json.loads(job)
     place |= {"folder": Path(place["folder"]), "git_dir": Path(place["git_dir"]), "names": tuple(place["names"])}

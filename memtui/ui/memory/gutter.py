@@ -35,7 +35,7 @@ class Gutter:
         notes = {}
         for fact in document.facts if lives or has_pins else ():
             note = Line("⚑ " if is_among(fact, self.pins) else "  " * has_pins, "key")
-            events = lives[fact.text].events if fact.is_claim and fact.text in lives else ()
+            events = lives[fact.name].events if fact.is_claim and fact.name in lives else ()
             if worded := next((event for event in reversed(events) if event.change != "moved"), None):
                 age, ink = wording.age(worded.time), f"tag-{worded.tag}"
                 if shows_tags:

@@ -9,6 +9,7 @@ from memtui import wording
 from memtui.history.timeline import last_changed, timeline
 from memtui.memory.facts import Fact
 from memtui.memory.inventory import Inventory
+from memtui.memory.places import is_among
 from memtui.ui.keys import bindings, change_bindings, trace_bindings, travel_bindings
 from memtui.ui.memory.files import FileTree
 from memtui.ui.memory.gauge import gauge_lines
@@ -99,10 +100,10 @@ class MemoryView(View):
             return Spot(node.path) if node and node.file else Spot()
         return Spot(node.path, fact.text, self.session.head.commit if self.session.is_past else None, place=fact.place)
 
-    async def go_to_fact(self, path: str, text: str) -> None:
+    async def go_to_fact(self, path: str, text: str, place: tuple[str, ...] | None = None) -> None:
         await self.go_to((None, path))
         if text:
-            self.reader.seek(lambda stop: isinstance(stop, Fact) and stop.text == text, (None, path))
+            self.reader.seek(lambda stop: isinstance(stop, Fact) and is_among(stop, {(place, text)}), (None, path))
             self.screen.set_focus(self.reader)
 
     def action_gutter(self) -> None:

@@ -40,12 +40,16 @@ def _finder(view: View, spot: Spot) -> Callable[[], Life | None]:
 
     def find() -> Life | None:
         index, at = session.tracing.index, spot.at or session.latest.commit
+        life_at = partial(index.life_of, spot.path, spot.text, place=spot.place)
         if not (session.line.branch and session.tip and at):
             # A wording that is only proposed has no life yet, so it leads to the fact that it would replace.
-            return index.life_of(spot.path, spot.text, spot.at) or (index.life_of(*spot.was) if spot.was else None)
+            if (life := life_at(spot.at)) or not spot.was:
+                return life
+            path, place, text = spot.was
+            return index.life_of(path, text, place=place)
         # The index knows only the agent's own branch, where the fact may have changed since the two parted.
         fork = session.memory.repo.merge_base(session.tip, at)
-        return index.life_of(spot.path, spot.text, fork) or index.life_of(spot.path, spot.text)
+        return life_at(fork) or life_at(None)
 
     return find
 
@@ -54,7 +58,7 @@ def _holds(snapshot: Snapshot, hit: Hit) -> bool:
     if hit.kind == "name":
         return hit.path in snapshot.files
     document = snapshot.find_document(hit.path)
-    return document is not None and any(fact.text == hit.text for fact in document.facts)
+    return document is not None and any(fact.name == (hit.place, hit.text) for fact in document.facts)
 
 
 def _only_now(session: Session) -> None:
@@ -75,11 +79,11 @@ async def search(view: View) -> None:
     if hit.kind != "message" and (session.is_past or session.line.branch):
         is_shown = await session.app.work(partial(_holds, session.head, hit))
     if is_shown and hit.kind != "message":
-        view.post_message(ShowFact(hit.path, "" if hit.kind == "name" else hit.text))
+        view.post_message(ShowFact(hit.path, "" if hit.kind == "name" else hit.text, hit.place))
     elif hit.kind in ("message", "name"):
         await _show_commit(view, hit.commit)
     else:
-        await _trace(view, partial(session.tracing.index.life_of, hit.path, hit.text, hit.commit))
+        await _trace(view, partial(session.tracing.index.life_of, hit.path, hit.text, hit.commit, hit.place))
 
 
 async def _show_commit(view: View, commit: str | None) -> None:
@@ -120,10 +124,10 @@ async def _trace(view: View, find: Callable[[], Life | None]) -> None:
                 _only_now(session)
                 await session.app.work(partial(marks.confirm, desk_of(session), life.place, life.text))
                 session.refresh()
-            elif await _change(
-                session, "Forget", partial(forgetting.forget_facts, names=[forgetting.FactName(life.path, life.text)])
-            ):
-                return
+            else:
+                name = forgetting.FactName(life.path, life.text, place=life.place)
+                if await _change(session, "Forget", partial(forgetting.forget_facts, names=[name])):
+                    return
         except MemtuiError as error:
             await session.app.ask(
                 Choice("That cannot be done", ["Go back"], lambda text, _: Line(text), wording.sentence(str(error)))

@@ -10,6 +10,7 @@ from memtui.history.fates import Fates
 from memtui.ui.dialogs.sheet import Sheet
 from memtui.ui.draw.commits import reason_lines, without_type
 from memtui.ui.draw.line import Line, rule
+from memtui.ui.tracing.places import whereabouts
 
 _LISTED = 300
 
@@ -38,23 +39,31 @@ def _lines(commit: Commit, fates: Fates, width: int) -> Iterator[Line]:
     yield from Line(without_type(commit.subject) or "(no reason given)", "bold").wrap(width)
     yield from reason_lines(commit, width, folded=False)
     yield from section("Discarded", len(fates.discarded), "bad")
-    yield from placed(removed, _by_path(fates.discarded))
+    yield from placed(removed, _by_place(fates.discarded))
     yield from section("Summarised or reworded, going by shared words", summarised, "warning")
     for summary in fates.summarised[:_LISTED]:
-        yield from placed(removed, summary.sources, "muted")
-        into, has_moved = summary.into, any(path != summary.into.path for path, _ in summary.sources)
-        line = Line(into.fact.text).add(f"  in {into.path}" * has_moved, "muted")
+        yield from placed(
+            removed, [(whereabouts(path, fact.place), fact.text) for path, fact in summary.sources], "muted"
+        )
+        into, where = summary.into, whereabouts(summary.into.path, summary.into.fact.place)
+        has_moved = any(whereabouts(path, fact.place) != where for path, fact in summary.sources)
+        line = Line(into.fact.text).add(f"  in {where}" * has_moved, "muted")
         yield from line.wrap(width, Line("  → ", "warning"))
     if fates.repeats:
         yield from section("Removed, but still said elsewhere", len(fates.repeats), "accent")
-    yield from placed(removed, _by_path(fates.repeats))
+    yield from placed(removed, _by_place(fates.repeats))
     yield from section("New", len(fates.new), "good")
-    yield from placed(added, _by_path(fates.new))
+    yield from placed(added, _by_place(fates.new))
     yield from section("Kept word for word", fates.kept, "accent")
     yield Line(f"{fates.kept - len(fates.moved):,} stayed in place, and {len(fates.moved):,} moved.")
-    moved = ((f"{each.old_path} → {each.path}", each.fact.text) for each in fates.moved[:_LISTED])
+    moved = ((_way(each), each.fact.text) for each in fates.moved[:_LISTED])
     yield from placed(Line("» ", "accent"), moved)
 
 
-def _by_path(changes: Sequence[FactChange]) -> list[tuple[str, str]]:
-    return [(change.path, change.fact.text) for change in changes[:_LISTED]]
+def _way(change: FactChange) -> str:
+    was = whereabouts(change.old_path or change.path, (change.old or change.fact).place)
+    return f"{was} → {whereabouts(change.path, change.fact.place)}"
+
+
+def _by_place(changes: Sequence[FactChange]) -> list[tuple[str, str]]:
+    return [(whereabouts(change.path, change.fact.place), change.fact.text) for change in changes[:_LISTED]]

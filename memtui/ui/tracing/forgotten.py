@@ -12,6 +12,7 @@ from memtui.ui.draw.shorten import short_path
 from memtui.ui.keys import bindings
 from memtui.ui.session import Session
 from memtui.ui.tracing.live import IndexDialog
+from memtui.ui.tracing.places import nearest, shown_place
 from memtui.ui.widgets.canvas import Label
 from memtui.ui.widgets.rows import Rows
 
@@ -35,7 +36,7 @@ class ForgottenDialog(IndexDialog[tuple[str, Gone]]):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session, "Forgotten")
-        self._rows: Rows[Gone] = Rows(_row, lambda gone: (gone.path, gone.removal.commit, gone.life and gone.life.text))
+        self._rows: Rows[Gone] = Rows(_row, lambda gone: (gone.removal.commit, gone.removal.address))
         self._why = Label(self._draw_why, id="why")
 
     def body(self) -> ComposeResult:
@@ -67,6 +68,7 @@ class ForgottenDialog(IndexDialog[tuple[str, Gone]]):
         return [
             Line("─" * width, "rule"),
             who.fit(width),
+            Line(f"under: {shown_place(removal.place)}" * bool(removal.place), "muted").fit(width),
             Line(f"why: {without_type(removal.reason) or 'no reason given'}", "italic").fit(width),
         ]
 
@@ -86,6 +88,6 @@ def _row(gone: Gone, width: int) -> Line:
     removal = gone.removal
     line = Line(f"{wording.age(removal.time):>6}  ", "muted").add(f"{removal.tag:12}", f"tag-{removal.tag}")
     if gone.life:
-        return line.add(gone.life.text[:width]).fit(width)
+        return (line + nearest(gone.life.place, width - line.width)).add(gone.life.text[:width]).fit(width)
     line.add("the file ", "muted")
     return line.add(short_path(gone.path, width - line.width), "bold").fit(width)

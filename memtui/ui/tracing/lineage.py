@@ -24,6 +24,7 @@ from memtui.ui.draw.signs import CHANGE_INKS
 from memtui.ui.keys import bindings
 from memtui.ui.session import Session
 from memtui.ui.tracing.live import IndexDialog
+from memtui.ui.tracing.places import whereabouts
 from memtui.ui.tracing.snug import SnugPage
 
 _LEVEL_INKS = {"high": "good", "medium": "warning", "low": "bad"}
@@ -99,9 +100,8 @@ class LineageDialog(IndexDialog[Wish]):
 
 def life_lines(session: Session, life: Life, width: int) -> Iterator[Line]:
     yield from Line(safe(life.text), "bold").wrap(width)
-    yield from Line(f"in {life.path}" if life.present else f"now nowhere in memory; last in {life.path}", "muted").wrap(
-        width
-    )
+    where = whereabouts(life.path, life.place)
+    yield from Line(f"in {where}" if life.present else f"now nowhere in memory; last in {where}", "muted").wrap(width)
     if life.present:
         report = session.health.report
         trust = Trust(Desk(session.memory, session.config, session.scale), report.findings if report else None)
@@ -137,7 +137,10 @@ def _event_lines(session: Session, event: Event, rail: Line, width: int) -> Iter
     )
     date = Line(f"{datetime.fromtimestamp(event.time):%d %b %Y} ".lstrip("0").rjust(_DATE), "", event)
     yield from what.wrap(width, date.add("● ", CHANGE_INKS[event.change], event), rail)
-    if event.old_path and event.old_path != event.path and event.change is not Change.REMOVED:
+    if event.old_place not in (None, event.place):
+        was = whereabouts(event.old_path or event.path, event.old_place or ())
+        yield from beside(Line(f"{was} → {whereabouts(event.path, event.place)}", "warning"))
+    elif event.old_path not in (None, event.path):
         yield from beside(Line(f"{event.old_path} → {event.path}", "accent"))
     if event.change is Change.REWORDED and event.old_text:
         old, new = safe(event.old_text), safe(event.text)

@@ -11,6 +11,7 @@ from memtui.ui.draw.shorten import short_path
 from memtui.ui.keys import bindings, display
 from memtui.ui.session import Session
 from memtui.ui.tracing.live import IndexDialog
+from memtui.ui.tracing.places import nearest, shown_place
 from memtui.ui.widgets.canvas import Label
 from memtui.ui.widgets.field import Field
 from memtui.ui.widgets.rows import Rows
@@ -25,10 +26,10 @@ class SearchDialog(IndexDialog[Hit]):
         super().__init__(session, "Search")
         self._history = session.is_past
         self._query = Field(placeholder="a name, a description or words of a fact")
-        self._hits: Rows[Hit] = Rows(self._draw_hit, lambda hit: (hit.kind, hit.path, hit.text, hit.commit))
+        self._hits: Rows[Hit] = Rows(self._draw_hit, lambda hit: (hit.kind, hit.path, hit.place, hit.text, hit.commit))
         self._hits.can_focus = False
         self._whole = Label(self._draw_whole)
-        self._place_width = 0
+        self._source_width = 0
         self._is_current = self._opens_first = False
         self._answered = ""
 
@@ -56,7 +57,7 @@ class SearchDialog(IndexDialog[Hit]):
         when_empty = when_empty or ("Nothing so far; still indexing." if is_indexing else nothing)
         self._hits.empty_text, self._is_current = when_empty, True
         is_new_query, self._answered = self._answered != self._query.text, self._query.text
-        self._place_width = max((Line(_place(hit)).width for hit in hits), default=0)
+        self._source_width = max((Line(_source(hit)).width for hit in hits), default=0)
         self._hits.show(hits)
         self._whole.redraw(layout=True)
         if is_new_query:
@@ -67,18 +68,20 @@ class SearchDialog(IndexDialog[Hit]):
             self.on_input_submitted()
 
     def _draw_hit(self, hit: Hit, width: int) -> Line:
-        column = min(width // 3, 36, self._place_width + 2)
-        line = Line(short_path(_place(hit), column - 2), "muted").fit(column) + _excerpt(hit, width - column)
+        column = min(width // 3, 36, self._source_width + 2)
+        line = Line(short_path(_source(hit), column - 2), "muted").fit(column) + nearest(hit.place, width - column)
+        line += _excerpt(hit, width - line.width)
         return line.against(Line(f"  {_gone(hit)}" if _gone(hit) else "", "warning"), width)
 
     def _draw_whole(self, width: int) -> list[Line]:
         """The chosen hit, whose row may end before the words that tell it from the next."""
         if (hit := self._hits.current) is None:
             return []
-        place = Line(short_path(_place(hit), width - 20), "accent").add(f"  {_gone(hit)}", "warning")
+        source = Line(short_path(_source(hit), width - 20), "accent").add(f"  {_gone(hit)}", "warning")
+        under = Line(f"under: {shown_place(hit.place)}" * bool(hit.place), "muted").fit(width)
         first, *rest = _excerpt(hit, 2 * width).wrap(width)
         second = rest[0].add("…" * (len(rest) > 1)).fit(width) if rest else Line()
-        return [Line("─" * width, "rule"), place.fit(width), first, second]
+        return [Line("─" * width, "rule"), source.fit(width), under, first, second]
 
     def on_rows_moved(self) -> None:
         self._whole.redraw()
@@ -104,7 +107,7 @@ class SearchDialog(IndexDialog[Hit]):
         self.look_up()
 
 
-def _place(hit: Hit) -> str:
+def _source(hit: Hit) -> str:
     return f"commit {(hit.commit or '')[:7]}" if hit.kind == "message" else "file" if hit.kind == "name" else hit.path
 
 

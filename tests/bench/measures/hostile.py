@@ -19,7 +19,7 @@ from memtui.health.contradictions import ClashFinder, changed_figure
 from memtui.health.findings import Finding, Place, safe
 from memtui.health.rules import RULES
 from memtui.history import matching, sources, words
-from memtui.history.index import pairing, terms
+from memtui.history.index import terms
 from memtui.history.index.query import Query
 from memtui.history.index.reading import Reader
 from memtui.memory import outline
@@ -74,8 +74,7 @@ def _reworded(text):
 
 
 def _matching(texts):
-    old, new = (Document(each).facts for each in texts)
-    matching.find_partners([matching.line_up("a.md", old, "a.md", new)])
+    matching.Matching([tuple(matching.Version("a.md", Document(each).facts) for each in texts)])
 
 
 def _comparison(text):
@@ -84,8 +83,7 @@ def _comparison(text):
 
 
 def _index(text):
-    versions = (pairing.Version("a.md", Reader(None).parse(each)) for each in (text, _reworded(text)))
-    pairing.pair([tuple([pairing.Loose(each, claim, None) for claim in each.claims] for each in versions)])
+    Reader(None).parse(text)
     return terms.key_of(text)
 
 

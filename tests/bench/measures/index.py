@@ -37,10 +37,10 @@ def measure(workload):
     yield _keys(workload, "already indexed", lambda: True, None)
 
     path = "system/topic-1.md"
-    fact = list(index.lives_in(path))[-1]
+    place, fact = list(index.lives_in(path))[-1]
     pickaxe, _ = workload.cost_of("git", "log", f"-S{fact}")
     questions = {
-        "Lineage": [lambda: index.life_of(path, fact), lambda: index.lives_matching(fact)],
+        "Lineage": [lambda: index.life_of(path, fact, place=place), lambda: index.lives_matching(fact)],
         "History search": [lambda text=text: index.search(text, history=True) for text in (*SEARCHES, fact)],
     }
     for name, kinds in questions.items():

@@ -12,10 +12,9 @@ from memtui.errors import MemtuiError
 from memtui.git.location import locate
 from memtui.git.repository import Repository
 from memtui.history.index import Index, Progress, building, locking, store, updating, worker
-from memtui.history.index.reading import Reader
 from memtui.memory.document import Document
-from memtui.memory.facts import Kind
 from memtui.memory.memory import Memory
+from tests.fuzz.properties import check_reader
 from tests.repos import Repo
 
 TEA = "system/human.md", "Likes green tea."
@@ -47,17 +46,30 @@ def build(repo):
 @settings(max_examples=400)
 @given(
     st.lists(
-        st.sampled_from([*LINES, "description: k", "|---|", "- l\r", "1. m", "> n", "- \u2028o", "- P q. R s."]),
-        max_size=9,
+        st.sampled_from(
+            [
+                *LINES,
+                *LINES[:2] * 4,
+                "## t",
+                "U:",
+                "===",
+                "description: k",
+                "|---|",
+                "- l\r",
+                "1. m",
+                "> n",
+                "- \u2028o",
+                "- P q. R s.",
+            ]
+        ),
+        max_size=14,
     )
 )
 @example(["A line that is long enough to have been wrapped by hand", "**Label:**", "- a"])
 def test_the_fast_reader_finds_the_same_facts(lines):
     for text in ("\n".join(lines), "\n".join(["---", *lines, ""])):
         for splits in (False, True):
-            document = Document(text, splits_items=splits)
-            facts = {fact.text: fact.kind is Kind.DESCRIPTION for fact in document.facts if fact.is_claim}
-            assert list(Reader(None, splits).parse(text).items()) == list(facts.items())
+            check_reader(Document(text, splits_items=splits))
 
 
 def test_it_is_private_and_leaves_the_repository_alone(v1, home):

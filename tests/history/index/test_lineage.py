@@ -1,7 +1,12 @@
+import random
+from collections import Counter
+from itertools import pairwise
+
 import pytest
 
+from memtui.history.comparison import compare_commits
 from memtui.history.index import Index, updating
-from tests.history.index.stories import Story
+from tests.history.index.stories import THINGS, VERBS, Story
 from tests.repos import Repo, note
 
 REFLECTION = "Reflection Subagent <agent-2@letta.com>"
@@ -50,7 +55,7 @@ def test_a_whole_life(repo):
     assert (life.events[0].commit, life.events[0].tag, life.events[1].old_text) == (born, "reflection", first)
     assert life.present and not index.forgotten(5)
     assert [life] == [index.life_of("a.md", first, born)] == index.lives_matching("postgresql 15")
-    assert index.lives_in("b.md")[third] == life
+    assert index.lives_in("b.md")[(), third] == life
     assert index.life_of("a.md", "Never said.") is None
 
 
@@ -117,6 +122,93 @@ def test_a_file_that_cannot_be_read_was_not_forgotten(repo):
     repo.commit({"a.md": OTHERS})
     repo.commit({"a.md": OTHERS + " " * (5 << 20)})
     assert not indexed(repo).forgotten(5)
+
+
+def test_equal_words_in_two_places_have_two_lives(repo):
+    rule = "Drop the database."
+    first = repo.commit({"a.md": f"## Staging\n- {rule}\n"})
+    second = repo.commit({"a.md": f"## Staging\n- {rule}\n## Production\nNever do these:\n- {rule}\n"})
+    index, never = indexed(repo), ("Production", "Never do these:")
+    assert {(hit.place, hit.commit) for hit in index.search("database")} == {(("Staging",), first), (never, second)}
+    assert index.life_of("a.md", rule) is None
+    repo.commit({"a.md": f"## Staging\n- {rule}\n## Production\nNever do these:\n"})
+    index = indexed(repo)
+    assert [(life.place, changes(life)) for life in index.forgotten()] == [(never, ["added", "removed"])]
+    assert changes(index.life_of("a.md", rule, place=("Staging",))) == ["added"]
+
+
+def test_a_change_of_place_is_an_event_and_a_reworded_heading_is_none(repo):
+    born = repo.commit({"a.md": f"## Forbidden tools\n{OTHERS}- Use sudo.\n## Allowed\n"})
+    repo.commit({"a.md": f"## Forbidden shell tools\n{OTHERS}- Use sudo.\n## Allowed\n"})
+    index = indexed(repo)
+    life = index.life_of("a.md", "Use sudo.")
+    assert (changes(life), life.place, life.present) == (["added"], ("Forbidden shell tools",), True)
+    assert [hit.commit for hit in index.search("sudo", history=True)] == [born]
+    repo.commit({"a.md": f"## Forbidden shell tools\n{OTHERS}## Allowed\n- Use sudo.\n"})
+    _, moved = indexed(repo).life_of("a.md", "Use sudo.").events
+    assert (moved.change, moved.old_place, moved.place) == ("moved", ("Forbidden shell tools",), ("Allowed",))
+
+
+@pytest.mark.parametrize("path", ["log.md", "{}.md"])
+def test_a_daily_log_is_not_one_life(repo, path):
+    files = {}
+    for day in range(11, 15):
+        files = dict.fromkeys(files) | {
+            path.format(day): f"# 2026-03-{day}\n- Ran {day * 3} checks on the mail host.\n"
+        }
+        files = {name: text for name, text in files.items() if text or (repo.path / name).exists()}
+        repo.commit(files)
+    assert sorted(map(changes, indexed(repo).lives_matching("checks"))) == [["added"], *[["added", "removed"]] * 3]
+
+
+def test_one_of_two_twins_going_is_no_event(repo):
+    repo.commit({"a.md": f"- Said twice.\n{OTHERS}- Said twice.\n"})
+    repo.commit({"a.md": f"- Said twice.\n{OTHERS}"})
+    assert changes(indexed(repo).life_of("a.md", "Said twice.")) == ["added"]
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_the_index_and_the_diff_agree(repo, seed):
+    rng, numbers = random.Random(seed), iter(range(1, 10_000))
+    forms = ["- {}."] * 6 + ["  - {}.", "## {}", "### {}", "\n{}:", "\n{}.\n", "| {} | x |", "| {} |\n|---|"]
+    forms.append("```\n# {}\n```")
+
+    def words():
+        return f"{rng.choice(VERBS.split())} {' '.join(rng.sample(THINGS.split(), 3))} {next(numbers)}".capitalize()
+
+    files = {f"{name}.md": [(rng.choice(forms), words()) for _ in range(20)] for name in "abc"}
+    paths, commits = set(), [None]
+    for _ in range(15):
+        for _ in range(4):
+            lines = files[path := rng.choice(sorted(files))]
+            form, text = lines.pop(at := rng.randrange(len(lines)))
+            match rng.choice(["reword", "reword", "move", "replace", "replace", "rename"]):
+                case "reword":
+                    lines.insert(at, (form, text.replace(text.split()[1], rng.choice(THINGS.split()))))
+                case "move":
+                    (other := files[rng.choice(sorted(files))]).insert(rng.randrange(len(other)), (form, text))
+                case "replace":
+                    lines.insert(rng.randrange(len(lines)), (rng.choice(forms), words()))
+                case "rename":
+                    files[f"{next(numbers)}.md"] = files.pop(path)
+        texts = {path: "".join(f"{form.format(text)}\n" for form, text in lines) for path, lines in files.items()}
+        commits.append(repo.commit(dict.fromkeys(paths) | texts))
+        paths = set(files)
+    shown = Counter(
+        (new, each.change, each.path, each.fact.name, each.old and (each.old_path, each.old.name))
+        for old, new in pairwise(commits)
+        for each in compare_commits(repo.memory, old, new).facts
+        if each.fact.is_claim and (each.change != "moved" or each.changes_place or each.path != each.old_path)
+    )
+    index = indexed(repo)
+    lives = {index.life_of(path, text, commit, place).events for commit, _, path, (place, text), _ in shown}
+    traced = Counter(
+        (each.commit, each.change, each.path, (each.place, each.text), each.old_path and (each.old_path, was))
+        for events in lives
+        for each in events
+        for was in [(each.old_place, each.old_text or each.text)]
+    )
+    assert traced == shown and len({change for _, change, *_ in shown}) == 4
 
 
 def test_generated_histories(tmp_path):

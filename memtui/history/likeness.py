@@ -2,24 +2,19 @@
 
 import re
 from collections.abc import Iterable
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 from rapidfuzz.distance import LCSseq
 
-from memtui.history.words import common_runs, content_words
+from memtui.history.words import common_runs, content_words, stem
 from memtui.memory.limits import MOST_COMPARED
 
 # The farther apart two facts are, the more alike they must be to count as one.
-SAME_PLACE, SAME_FILE, ANYWHERE = 0.45, 0.55, 0.62
-_ENDING = re.compile(r"(?<=[a-z]{3})(?:ing|ed|es|e|s)$")
-_LABEL = re.compile(r"[|*_` ]*(\w[^:|：]{1,40}?)[*_` ]*(?::[*_ ]|：| [-–—|] )")
+SAME_SPOT, SAME_FILE, ANYWHERE = 0.45, 0.55, 0.62
+_LABEL = re.compile(r"[|*_`. ]*(\w[^:|：]{1,40}?)[*_` ]*(?::[*_ ]|：| [-–—|] )")
 _VERB_FIRST = re.compile(r"\W*[A-Z][a-z]+(?:s|ed)\s")
+_NUMBER = re.compile(r"\d+(?:[.:/-]\d+)*")
 _SUBJECT_WORDS, _LONGEST_LABEL = 2, 100
-
-
-@lru_cache(20_000)
-def _stem(word: str) -> str:
-    return _ENDING.sub("", word)
 
 
 class Wording:
@@ -28,7 +23,7 @@ class Wording:
 
     @cached_property
     def words(self) -> list[str]:
-        return list(map(_stem, content_words(self.text[:MOST_COMPARED])))
+        return list(map(stem, content_words(self.text[:MOST_COMPARED])))
 
     @cached_property
     def bag(self) -> frozenset[str]:
@@ -53,7 +48,7 @@ def likeness(old: Wording, new: Wording) -> float:
     same_start = old.words[:2] == new.words[:2]
     if longer > (8 if same_start or in_order >= 8 else 3) * shorter:
         return score
-    return max(score, (ANYWHERE if in_order >= 6 else SAME_FILE if same_start else SAME_PLACE) + score / 20)
+    return max(score, (ANYWHERE if in_order >= 6 else SAME_FILE if same_start else SAME_SPOT) + score / 20)
 
 
 def differ_in_one_number(old: Wording, new: Wording) -> bool:
@@ -86,6 +81,12 @@ def share_only(old: Wording, new: Wording, others: Iterable[Wording]) -> bool:
         other.text not in (old.text, new.text) and shared <= other.bag and len(other.words) <= longest
         for other in others
     )
+
+
+def differ_in_numbers(old: str, new: str) -> bool:
+    """Whether each has a number that the other lacks."""
+    before, after = (set(_NUMBER.findall(text, 0, MOST_COMPARED)) for text in (old, new))
+    return bool(before - after and after - before)
 
 
 def _gaps(old: Wording, new: Wording) -> list[tuple[int, list[str], list[str]]]:
