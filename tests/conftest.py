@@ -5,6 +5,7 @@ import time
 import pytest
 from hypothesis import settings
 
+from memtui.masking import MASKER
 from memtui.state.config import config_path
 from tests.repos import V1, V2, Repo
 from tests.vocabulary import VocabularyServer, install_vocabulary
@@ -29,7 +30,7 @@ def home(tmp_path_factory, monkeypatch):
     """A scratch home, no network, and nothing inherited from the shell that runs the tests."""
     folder = tmp_path_factory.mktemp("home")
     inherited = ("XDG_", "GIT_", "LETTA_", "MEMTUI_", "TIKTOKEN_", "TEXTUAL", "AGENT_", "MEMORY_DIR", "NO_COLOR")
-    inherited += ("CLAUDE_", "CODEX_", "OPENCLAW_", "COLUMNS", "LINES")
+    inherited += ("CLAUDE", "CODEX_", "OPENCLAW_", "COLUMNS", "LINES")
     for name in [name for name in os.environ if name.startswith(inherited)]:
         monkeypatch.delenv(name)
     for name, value in {
@@ -41,6 +42,7 @@ def home(tmp_path_factory, monkeypatch):
     }.items():
         monkeypatch.setenv(name, value)
     time.tzset()
+    MASKER.reset()
     return folder
 
 

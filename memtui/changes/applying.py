@@ -14,6 +14,7 @@ from memtui.git.committing import create_commit, write_tree
 from memtui.git.landing import HeadMoved, land, recover, run_post_commit
 from memtui.git.objects import Person
 from memtui.git.pausing import others_paused
+from memtui.memory.layouts.base import CALLER_TRAILER
 from memtui.memory.measure import Scale
 from memtui.memory.memory import Memory
 from memtui.memory.tokens import Tokenizer
@@ -68,7 +69,7 @@ def apply(desk: Desk, plan: Plan, reason: str, waiting: Waiting = lambda _: None
                     break
                 commit, hooks_agreed = _commit(desk, plan, operation, person, run_hooks=not hooks_agreed)
                 try:
-                    operation = land_logged(desk, plan.before.commit, replace(operation, commit=commit))
+                    operation = land_logged(desk, plan.before.commit, replace(operation, commit=commit), insist)
                     break
                 except HeadMoved:
                     cancel.check()
@@ -89,7 +90,11 @@ def apply(desk: Desk, plan: Plan, reason: str, waiting: Waiting = lambda _: None
 def exclusive(desk: Desk, waiting: Waiting) -> Iterator[None]:
     """Hold memtui's lock and the agent's, with whatever a killed memtui left put right."""
     memory = desk.memory
-    with cleared_up_if_killed(memory.agents_own) if memory.branch else nullcontext(), locked(desk.folder, waiting):
+    with (
+        cancel.protected(),
+        cleared_up_if_killed(memory.agents_own) if memory.branch else nullcontext(),
+        locked(desk.folder, waiting),
+    ):
         _put_right(desk)
         write_private(memory.write_marker, b"")
         try:
@@ -102,12 +107,13 @@ def exclusive(desk: Desk, waiting: Waiting) -> Iterator[None]:
 @contextmanager
 def cleared_up_if_killed(memory: Memory) -> Iterator[None]:
     """For a write that does not hold this memory's lock. Its marker is all that a start looks for."""
-    write_private(memory.write_marker, b"")
-    try:
-        yield
-    finally:
-        with cancel.Scope().entered():
-            recover_if_killed(memory)
+    with cancel.protected():
+        write_private(memory.write_marker, b"")
+        try:
+            yield
+        finally:
+            with cancel.Scope().entered():
+                recover_if_killed(memory)
 
 
 def recover_if_killed(memory: Memory) -> None:
@@ -123,17 +129,18 @@ def recover_if_killed(memory: Memory) -> None:
             with suppress(MemtuiError):  # git may have deleted it
                 if (side := memory.on_branch(name)).branch:
                     recover_if_killed(side)
-    with suppress(StateError), locked(memory.work_folder, leave_it):
+    with cancel.protected(), suppress(StateError), locked(memory.work_folder, leave_it):
         _put_right(Desk(memory, Config(), Scale(Tokenizer())))
 
 
-def land_logged(desk: Desk, base: str | None, operation: Operation) -> Operation:
+def land_logged(desk: Desk, base: str | None, operation: Operation, insist: bool = False) -> Operation:
     """Move the branch to the operation's commit, and log it. The caller holds `exclusive`, which settles the entry."""
     assert operation.commit
     earlier = desk.log.read()
     desk.log.write([*earlier, replace(operation, landing=True)])
     try:
-        land(desk.repo, base, operation.commit, desk.folder / "journal", f"memtui: {operation.action}")
+        origins = {new: old for old, new in operation.renames.items()}
+        land(desk.repo, base, operation.commit, desk.folder / "journal", f"memtui: {operation.action}", origins, insist)
     except HeadMoved:
         desk.log.write(earlier)
         raise
@@ -204,6 +211,7 @@ def _operation(plan: Plan, operation_id: str, reason: str, by_agent: bool) -> Op
 def commit_message(operation: Operation, trailers: tuple[tuple[str, str], ...] = ()) -> str:
     subject, _, rest = operation.reason.partition("\n")
     title = "" if operation.title in (operation.reason, subject) else operation.title
+    trailers += ((CALLER_TRAILER, "agent"),) * bool(operation.details.get("by_agent"))
     lines = (f"{key}: {' '.join(value.split())}" for key, value in (*trailers, (OPERATION_TRAILER, operation.id)))
     return "\n\n".join(filter(None, [subject, rest.strip(), " ".join(title.split()), "\n".join(lines)])) + "\n"
 

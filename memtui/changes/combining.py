@@ -26,8 +26,7 @@ def merge_branch(desk: Desk, stage: Staging, name: str) -> Intent:
     if source.memory.branch == desk.memory.branch:
         raise MemtuiError(f"the branch {name} cannot be merged into itself")
     if source.memory.branch and not branches.is_own(repo, name):
-        if desk.calling_agent():
-            raise MemtuiError(f"the branch {name} is a proposal, and only a person may accept one")
+        desk.require_person(f"accept a proposal such as the branch {name}")
         stage.warnings.append(f"The branch {name} is a proposal, and stays in Review until you decide on it there.")
     tip = source.repo.resolve("HEAD")
     base = merge_base(desk, name)

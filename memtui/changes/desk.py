@@ -3,8 +3,10 @@
 import os
 from typing import TYPE_CHECKING
 
+from memtui.errors import MemtuiError
 from memtui.git.files import is_terminal
 from memtui.git.objects import Person
+from memtui.memory.layouts import LAYOUTS
 from memtui.memory.measure import Scale
 from memtui.memory.memory import Memory
 from memtui.state.config import Config
@@ -37,10 +39,16 @@ class Desk:
 
     def calling_agent(self) -> Person | None:
         """The agent that is running memtui, if one is. This guards against accidents; it is no security boundary."""
-        if is_terminal(0):
-            return None
         name, _, email = os.environ.get(RUNNING_AS, "").rpartition(" <")
-        return Person(name, email.removesuffix(">")) if name else self.memory.layout().write_rules().calling_agent()
+        if name and not is_terminal(0):
+            return Person(name, email.removesuffix(">"))
+        family = self.memory.layout().family
+        return next(filter(None, (each.calling_agent(each.family == family) for each in LAYOUTS)), None)
+
+    def require_person(self, action: str) -> None:
+        """Every decision that is the person's asks this first."""
+        if agent := self.calling_agent():
+            raise MemtuiError(f"only a person can {action}, and this is the shell of an agent ({agent.name})")
 
     def person(self) -> Person:
         return self.calling_agent() or find_person(self.config)

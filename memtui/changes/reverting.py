@@ -147,8 +147,8 @@ def skip_undo(desk: Desk, stage: Staging) -> Intent:
 
 
 def _check_own(desk: Desk, action: str, operation: Operation, latest: Operation) -> None:
-    if desk.calling_agent() and not all(each.details.get("by_agent") for each in (operation, latest)):
-        raise MemtuiError(f"only a person can {action} a person's step, and this is the agent's own shell")
+    if not all(each.details.get("by_agent") for each in (operation, latest)):
+        desk.require_person(f"{action} a person's step")
 
 
 def _reverse(desk: Desk, stage: Staging, action: str, operation: Operation, latest: Operation) -> Intent:

@@ -225,7 +225,7 @@ def discard(name: str, as_json: bool) -> None:
     from memtui.review.runs import running
 
     memory, run = _found(name)
-    running.discard(memory, run)
+    running.discard(open_desk(), run)
     _done(memory, run, as_json, "Discarded.")
 
 

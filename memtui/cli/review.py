@@ -230,7 +230,7 @@ def revert(change: Change, agent: str | None, transcript: str | None, since: str
     from memtui.review.purging import Source, purge
 
     span = Filter.of([("since", since), ("until", until)])
-    change.run(partial(purge, source=Source(agent or None, transcript or None, span.since, span.until)))
+    change.run(partial(purge, change.desk, Source(agent or None, transcript or None, span.since, span.until)))
 
 
 @click.command()

@@ -15,15 +15,13 @@ def read_marks(desk: Desk) -> Marks:
 
 
 def confirm(desk: Desk, place: Place, text: str) -> None:
-    if desk.calling_agent():
-        raise MemtuiError("only a person can confirm a fact, and this is the agent's own shell")
+    desk.require_person("confirm a fact")
     with _store(desk).changing() as marks:
         marks.confirmed[place, text] = wording.now()
 
 
 def dismiss(desk: Desk, finding: Finding, dismissed: bool = True) -> None:
-    if dismissed and desk.calling_agent():
-        raise MemtuiError("only a person can dismiss a finding, and this is the agent's own shell")
+    desk.require_person("dismiss a finding" if dismissed else "bring back a dismissed finding")
     if dismissed and finding.key == GATE_KEY:
         raise MemtuiError("this cannot be dismissed: repair the gate, or turn it off")
     with _store(desk).changing() as marks:

@@ -8,7 +8,7 @@ from functools import cached_property
 from itertools import chain
 from pathlib import Path
 
-from memtui.errors import UsageError
+from memtui.errors import MemtuiError, UsageError
 from memtui.git.checkout import current_branch, read_checkout
 from memtui.git.objects import Entry
 from memtui.git.repository import Repository
@@ -16,7 +16,7 @@ from memtui.memory.layouts import BY_NAME, LAYOUTS
 from memtui.memory.layouts.base import Agent, Budget, Layout, Prompt
 from memtui.memory.snapshot import Snapshot
 from memtui.state.config import Config, expand_home
-from memtui.state.folders import data_folder
+from memtui.state.memories import Sighting, note_sighting, state_folder
 
 
 class Memory:
@@ -56,13 +56,16 @@ class Memory:
 
     @cached_property
     def state_folder(self) -> Path:
-        """Where the user's decisions about this memory are kept. It outlasts the repository being replaced."""
-        agent = self.agent
-        in_its_place = self.folder.parent.name == agent.id.partition("/")[0]
-        identity = (agent.id if in_its_place else str(self.path)).encode(errors="surrogateescape")
-        if self.repo.location.history == "tracked":
-            return self.repo.git_dir.parent / "state"  # it follows the folder to a new place
-        return data_folder() / "memories" / hashlib.sha256(identity).hexdigest()[:20]
+        """Where the user's decisions about this memory are kept. It outlasts a move, and a new repository."""
+        if self._agents_own:
+            return self._agents_own.state_folder
+        repo, agent_id = self.repo, self.agent.id
+        if repo.location.history == "tracked":
+            with suppress(OSError, MemtuiError):
+                note_sighting(repo.git_dir.parent / "state", Sighting.of(self.path, None), repo.has)
+            return repo.git_dir.parent / "state"
+        is_in_place = self.folder.parent.name == agent_id.partition("/")[0]
+        return state_folder(self.path, agent_id if is_in_place else None, repo.head(), repo.has)
 
     def folder_of_branch(self, name: str) -> Path:
         return self.state_folder / "branches" / hashlib.sha256(name.encode(errors="surrogateescape")).hexdigest()[:20]

@@ -12,6 +12,7 @@ from memtui.memory.layouts import BY_NAME, LAYOUTS
 from memtui.memory.layouts.base import Layout
 from memtui.memory.memory import Memory
 from memtui.memory.tracking import glance, tracked_at, tracked_folders, tracked_location
+from memtui.memory.tracking.moves import follow_move
 
 _FALLBACK = LAYOUTS[-1]
 
@@ -22,6 +23,7 @@ def open_memory(path: Path, catch_up: bool = True, layout: str | None = None) ->
         return _deleted(tracked.location, layout)
     location = locate(path)
     real = path.resolve()
+    follow_move([real, *real.parents])
     file = real.name if real.parent == location.folder and real.is_file() and not location.is_bare else None
     if layout:
         kind = BY_NAME[layout]
@@ -36,6 +38,7 @@ def open_memory(path: Path, catch_up: bool = True, layout: str | None = None) ->
 def enclosing_memory(folder: Path) -> Memory | None:
     """The memory that `folder` is in. An ordinary project, or a folder of notes that is not tracked, is not one."""
     try:
+        follow_move([folder, *folder.parents])
         memory = _recognise(locate(folder), None)
         if memory:
             memory.catch_up()

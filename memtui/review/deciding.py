@@ -24,10 +24,7 @@ from memtui.review.verdicts import Verdict, between
 
 def decide(desk: Desk, verdicts: Sequence[Verdict], stage: Staging) -> Intent:
     decisions = Decisions(desk.repo, desk.log.read())
-    if any(verdict.approve for verdict in verdicts) and desk.calling_agent():
-        raise MemtuiError("only a person can approve a change, and this is the agent's own shell")
-    if any(verdict.item.lost for verdict in verdicts) and desk.calling_agent():
-        raise MemtuiError("only a person can let go of a reviewed change, and this is the agent's own shell")
+    desk.require_person("approve or reject a change")
     for verdict in in_order(verdicts):
         _check_current(desk, decisions, verdict)
         if verdict.changes_files:

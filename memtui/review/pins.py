@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from itertools import chain
 
 from memtui.changes.desk import Desk
-from memtui.errors import MemtuiError
 from memtui.memory.memory import Memory
 from memtui.memory.places import Name, prose_facts
 from memtui.review.ledger import Ledger, Pin
@@ -31,8 +30,7 @@ def pinned_names(memory: Memory, pins: Sequence[Pin] | None = None) -> frozenset
 
 def set_pin(desk: Desk, pin: Pin, wanted: bool) -> None:
     """It takes the place of any pin that covers the same fact."""
-    if not wanted and desk.calling_agent():
-        raise MemtuiError("only a person can unpin a fact, and this is the agent's own shell")
+    desk.require_person("pin a fact" if wanted else "unpin a fact")
     with Ledger(desk.memory).changing() as record:
         alike = [each for each in record.pins if each.text == pin.text]
         covered = pinned_names(desk.memory, alike)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from memtui import wording
+from memtui.changes.desk import Desk
 from memtui.changes.plan import Intent
 from memtui.changes.reverting import revert
 from memtui.changes.staging import Staging
@@ -42,7 +43,8 @@ def commits_from(stage: Staging, source: Source) -> Iterator[Commit]:
             yield commit
 
 
-def purge(stage: Staging, source: Source) -> Intent:
+def purge(desk: Desk, source: Source, stage: Staging) -> Intent:
+    desk.require_person("reject all that came from a source")
     if not (commits := list(commits_from(stage, source))):
         raise MemtuiError("the history has no change by the agent from that source")
     intent, memory = revert(stage, commits), stage.memory

@@ -9,7 +9,7 @@ from typing import ClassVar, Literal, NamedTuple
 
 from memtui import wording
 from memtui.git.checkout import DiskFile
-from memtui.git.objects import Commit
+from memtui.git.objects import Commit, Person
 from memtui.git.repository import Repository
 from memtui.memory.layouts.cuts import Cut
 from memtui.memory.layouts.reviewing import ReviewRules
@@ -62,6 +62,17 @@ class Attribution(NamedTuple):
     agent_id: str | None = None
     parent_agent_id: str | None = None
     transcript: str | None = None
+
+
+CALLER_TRAILER = "Memtui-Caller"
+"""Marks a commit that memtui made for an agent, and not for a person."""
+
+
+def memtuis_tag(commit: Commit) -> Tag | None:
+    """Who had memtui make this commit, if it is one of memtui's."""
+    if "memtui-op" not in commit.trailers:
+        return None
+    return Tag.AGENT if CALLER_TRAILER.lower() in commit.trailers else Tag.HUMAN
 
 
 class Prompt(NamedTuple):
@@ -202,6 +213,11 @@ class Layout(ABC):
     def claims(cls, folder: Path) -> bool:
         """Whether the folder's place, or a few names in it, show that it is this agent's memory. It must be quick."""
         return False
+
+    @classmethod
+    def calling_agent(cls, on_own_memory: bool) -> Person | None:
+        """This kind of agent, if the environment shows that it started this process."""
+        return None
 
     @classmethod
     def last_used(cls, folder: Path) -> str | None:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from memtui.errors import MemtuiError
+from memtui.git.objects import Person
 from memtui.memory.layouts.base import Agent, Budget, FileRules, Prompt, Tier
 from memtui.memory.layouts.cuts import Cut
 from memtui.memory.layouts.files import FolderLayout, FolderWriting
@@ -36,6 +37,11 @@ class Codex(FolderLayout):
     name = family = "codex"
     title = "Codex"
     resets_git = True
+
+    @classmethod
+    def calling_agent(cls, on_own_memory: bool) -> Person | None:
+        # It can give a command a terminal, so having one proves nothing.
+        return Person("Codex", "codex@memtui.invalid") if os.environ.get("CODEX_THREAD_ID") else None
 
     @classmethod
     def discover(cls) -> Iterator[Agent]:
@@ -94,7 +100,8 @@ class Codex(FolderLayout):
                 yield f"Memories are turned off in {_home() / 'config.toml'}, so Codex loads none of this."
 
     def budget(self, snapshot: Snapshot, tokens: int) -> Budget:
-        text = document.text.strip() if (document := snapshot.find_document(SUMMARY)) else ""
+        document = snapshot.find_document(SUMMARY)
+        text = document.text.strip() if document and document.encoding.codec == "utf-8" else ""
         return Budget(estimate(len(text.encode(errors="replace"))), _TOKENS, "token", "Codex's limit")
 
     def file_rules(self, snapshot: Snapshot) -> FileRules:

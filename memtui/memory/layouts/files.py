@@ -9,7 +9,7 @@ from memtui.git.objects import Commit
 from memtui.git.repository import Repository
 from memtui.memory.document import is_prose
 from memtui.memory.facts import normalise
-from memtui.memory.layouts.base import Attribution, Layout, Tag
+from memtui.memory.layouts.base import Attribution, Layout, Tag, memtuis_tag
 from memtui.memory.layouts.reviewing import PROPOSER_ADDRESS, ReviewRules
 from memtui.memory.layouts.writing import Revision, WriteRules
 from memtui.memory.links import Link, Resolver, resolve_link
@@ -44,7 +44,7 @@ class FolderLayout(Layout):
         signatures = (*commit.author, trailers.get("co-authored-by", ""))
         if any(re.search(_AGENT, each) for each in signatures):
             return Attribution(Tag.AGENT, transcript=trailers.get("session-id"))
-        return Attribution(Tag.HUMAN if "memtui-op" in trailers else Tag.UNKNOWN)
+        return Attribution(memtuis_tag(commit) or Tag.UNKNOWN)
 
     def is_log(self, path: str) -> bool:
         return bool(re.match(_DATED, posixpath.basename(path)))

@@ -5,7 +5,6 @@ from contextlib import AbstractContextManager, nullcontext
 from typing import NamedTuple
 
 from memtui.errors import MemtuiError
-from memtui.git.objects import Person
 from memtui.git.repository import EntryPair
 from memtui.memory.snapshot import Snapshot
 
@@ -108,10 +107,6 @@ class WriteRules:
 
     def hook_reads_only_index(self, script: bytes) -> bool:
         return False
-
-    def calling_agent(self) -> Person | None:
-        """The agent whose shell this process runs in, going by the environment."""
-        return None
 
     def is_remote(self) -> bool:
         """Whether the agent reads its memory from the remote, so that a change is not live until it is pushed."""

@@ -109,6 +109,8 @@ def track(folder: Path, names: tuple[str, ...] = ()) -> tuple[Tracked, Taken]:
 
 def repoint(old: Path, new: Path) -> Tracked:
     """Let the history of a folder or single file that moved go on at its new place."""
+    if not (tracked_at(old) or old.exists()) and (followed := tracked_at(new)):
+        return followed
     tracked = require_tracked(old)
     if tracked_at(new):
         raise MemtuiError(f"{new} already has a history of its own")

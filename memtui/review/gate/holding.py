@@ -8,6 +8,7 @@ import threading
 from collections.abc import Iterable
 from contextlib import suppress
 
+from memtui import cancel
 from memtui.errors import MemtuiError
 from memtui.git import layers, log
 from memtui.git.objects import Commit
@@ -36,7 +37,8 @@ def hold_merge(memory: Memory, before: str, failed: str | None = None, real: Mem
     repo, owner = memory.repo, real or memory
     if repo.git_dir != repo.common_dir or not (setting := read_setting(owner)):
         return False
-    with locked(gate_folder(owner), lambda _: None):
+    # A signal does not cancel this: half a withdrawal would leave the reflection live.
+    with cancel.protected(), cancel.Scope().entered(), locked(gate_folder(owner), lambda _: None):
         before = repo.resolve(before)
         if failed and repo.head() == before:
             return False  # it stopped for another reason, such as a conflict, and is its maker's to finish

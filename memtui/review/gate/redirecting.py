@@ -4,6 +4,7 @@ An included config file points this one repository at a folder in its git direct
 """
 
 import os
+import re
 import shlex
 from pathlib import Path
 
@@ -12,7 +13,7 @@ from memtui.git.own_files import edit_config
 from memtui.git.repository import Repository
 from memtui.review.gate.script import HOOKS, write_script
 
-_OPENING = b"\n[include] # memtui's review gate\n"
+_BLOCK = re.compile(rb"\n(\[include[^]]*]) # memtui's review gate\n(?:.*gate\.config.*\n?)?")
 # For these, a hook that does nothing is the same as none, so they are called even if they are added later.
 _USUAL = (
     *("pre-commit", "prepare-commit-msg", "commit-msg", "post-commit", "pre-merge-commit", "pre-rebase"),
@@ -37,9 +38,12 @@ def redirect(repo: Repository) -> None:
     for name in {*_USUAL, *present} - {*HOOKS}:
         call = f'#!/bin/sh\nhook={shlex.quote((real / name).as_posix())}\n[ -x "$hook" ] || exit 0\n'
         write_script(repo, folder / name, os.fsencode(call + 'exec "$hook" "$@"\n'))
-    write_script(repo, folder / "gate.config", b"[core]\n\thooksPath = %s\n" % _quoted(folder))
-    # The path is absolute, so that a repository that was moved finds no file there and uses its own hooks again.
-    block = b"%s\tpath = %s\n" % (_OPENING, _quoted(folder / "gate.config"))
+    section, hooks = b"[include]", folder
+    if repo.git_dir == repo.location.root / ".git":
+        # A relative path still holds when the memory is moved. It would be wrong in a linked worktree, which is spared.
+        section, hooks = b'[includeIf "gitdir:**/.git"]', Path(".git", folder.name)
+    write_script(repo, folder / "gate.config", b"[core]\n\thooksPath = %s\n" % _quoted(hooks))
+    block = b"\n%s # memtui's review gate\n\tpath = %s\n" % (section, _quoted(Path(folder.name, "gate.config")))
     edit_config(repo.git_dir, lambda text: _without_block(text) + block)
 
 
@@ -49,14 +53,11 @@ def undo(repo: Repository) -> None:
 
 
 def _without_block(text: bytes) -> bytes:
-    before, found, rest = text.partition(_OPENING)
-    if not found:
+    if not (block := _BLOCK.search(text)):
         return text
-    line, _, after = rest.partition(b"\n")
-    if b"gate.config" not in line:
-        after = rest
+    before, after = text[: block.start()], text[block.end() :]
     if after.startswith(b"\t"):  # git has added another include to our section
-        after = b"[include]\n" + after
+        after = block[1] + b"\n" + after
     return before + (b"\n" if after and not before.endswith(b"\n") else b"") + after
 
 

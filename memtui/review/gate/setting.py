@@ -41,13 +41,16 @@ def read_setting(memory: Memory) -> Setting | None:
         texts = (setting.hook, setting.digest, setting.python, setting.package, *commits)
         if setting.mode not in ("all", "risky") or not all(isinstance(text, str) for text in texts):
             raise ValueError
-        return replace(setting, since=float(setting.since), edition=int(setting.edition))
+        hook = setting.hook and str(memory.repo.git_dir.resolve() / setting.hook)
+        return replace(setting, hook=hook, since=float(setting.since), edition=int(setting.edition))
     except (TypeError, ValueError) as error:
         raise damaged(_file(memory)) from error
 
 
 def write_setting(memory: Memory, setting: Setting) -> None:
-    write_record(_file(memory), asdict(setting))
+    hook, git_dir = Path(setting.hook), memory.repo.git_dir.resolve()
+    movable = str(hook.relative_to(git_dir)) if hook.is_relative_to(git_dir) else setting.hook
+    write_record(_file(memory), asdict(replace(setting, hook=movable)))
 
 
 def remove_setting(memory: Memory) -> None:

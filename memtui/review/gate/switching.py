@@ -38,11 +38,11 @@ def turn_on(desk: "Desk", risky: bool) -> str:
     with _switching(memory):
         earlier = read_setting(memory)
         if earlier and earlier.mode == "all" and risky:
-            _require_person(desk, "loosen the gate")
+            desk.require_person("loosen the gate")
         escaped = [each for each in find_escapes(memory, earlier) if each.is_new] if earlier else []
         escaped = [each for each in escaped if each.cause != SYNCED]
         if escaped:
-            _require_person(desk, "clear the news that a reflection got past the gate")
+            desk.require_person("clear the news that a reflection got past the gate")
         _start_reviews(memory)
         setting = _install(
             memory, replace(earlier, mode=mode) if earlier else Setting(mode, wording.now(), repo.head())
@@ -62,7 +62,7 @@ def turn_on(desk: "Desk", risky: bool) -> str:
 
 
 def turn_off(desk: "Desk") -> str:
-    _require_person(desk, "turn the gate off")
+    desk.require_person("turn the gate off")
     return _remove(desk.memory)
 
 
@@ -133,11 +133,6 @@ def _start_reviews(memory: Memory) -> None:
     if head := memory.repo.head():
         with Ledger(memory).changing() as record:
             record.start = record.start or first_start(memory, head)
-
-
-def _require_person(desk: "Desk", action: str) -> None:
-    if desk.calling_agent():
-        raise MemtuiError(f"only a person may {action}, and this is an agent's shell")
 
 
 def _check_place(repo: Repository) -> None:

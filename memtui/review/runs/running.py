@@ -73,10 +73,11 @@ def submit(desk: Desk, run: Run) -> Ending:
         return _conclude(desk, run, lambda: finish(desk, run, as_it_is=True))
 
 
-def discard(memory: Memory, run: Run) -> None:
+def discard(desk: Desk, run: Run) -> None:
+    desk.require_person("discard a run's work")
     _require_ended(run)
-    with Runs(memory).taking_over(run):
-        _clear_away(memory, run, with_branch=True)
+    with Runs(desk.memory).taking_over(run):
+        _clear_away(desk.memory, run, with_branch=True)
 
 
 def stop(memory: Memory, run: Run) -> Run:

@@ -6,7 +6,7 @@ from memtui.errors import UsageError
 from memtui.git.objects import Commit
 from memtui.history.filters import Filter
 from memtui.review.purging import Source, purge
-from memtui.ui.changing.flow import change
+from memtui.ui.changing.flow import change, desk_of
 from memtui.ui.dialogs.ask import Ask
 from memtui.ui.dialogs.choice import Choice
 from memtui.ui.draw.line import Line
@@ -40,4 +40,4 @@ async def purge_from(session: Session, commit: Commit | None) -> None:
             raise UsageError("give one or two dates, with a space between them")
         span = Filter.of(zip(("since", "until"), dates, strict=False))
         source = Source(since=span.since, until=span.until)
-    await change(session, "Take back everything from one source", partial(purge, source=source))
+    await change(session, "Take back everything from one source", partial(purge, desk_of(session), source))

@@ -115,7 +115,7 @@ async def act_on(session: Session, shown: Run | None) -> None:
             ending = await app.work(partial(running.submit, desk_of(session), run), WRITING)
             app.tell(wording.sentence(f"Run {ending.outcome}: {ending.message}"))
         case "discard":
-            await app.work(partial(running.discard, memory, run), WRITING)
+            await app.work(partial(running.discard, desk_of(session), run), WRITING)
             app.tell("Discarded.")
     session.reviews.refresh(at_once=True)
 

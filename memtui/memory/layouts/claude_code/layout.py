@@ -2,11 +2,14 @@ import os
 import re
 import time
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
 from memtui.errors import MemtuiError
+from memtui.git.files import is_terminal
+from memtui.git.objects import Person
 from memtui.memory.document import Document
 from memtui.memory.layouts.base import Agent, Budget, Outside, Prompt, Tier, Turn
 from memtui.memory.layouts.claude_code import places
@@ -31,6 +34,12 @@ class ClaudeCode(FolderLayout):
     name = family = "claude-code"
     title = "Claude Code"
     _instructions: tuple[float, Mapping[str, Outside]] | None = None
+
+    @classmethod
+    def calling_agent(cls, on_own_memory: bool) -> Person | None:
+        # Its shell has no terminal. A person's terminal may inherit the variable, from an editor or from tmux.
+        is_calling = os.environ.get("CLAUDECODE") == "1" and not is_terminal(0)
+        return Person("Claude Code", "noreply@anthropic.com") if is_calling else None
 
     @classmethod
     def discover(cls) -> Iterator[Agent]:
@@ -90,9 +99,10 @@ class ClaudeCode(FolderLayout):
             left_out[INDEX] = f"Auto memory is turned off by {self._turned_off_by}."
         elif INDEX in snapshot.files:
             try:
-                index = load_index(snapshot.document(INDEX))
+                document, is_true = snapshot.as_loaded(INDEX)
+                index = load_index(document)
                 files.append((self.folder / INDEX, index.text))
-                cuts = {INDEX: index.cut} if index.cut else {}
+                cuts = {INDEX: index.cut} if index.cut and is_true else {}
             except MemtuiError as error:
                 left_out[INDEX] = f"It is {error}."
         parts = [f"Contents of {path}:\n\n{text}\n\n" for path, text in files if text]
@@ -105,7 +115,10 @@ class ClaudeCode(FolderLayout):
         return "autoMemoryEnabled" if self._place and self._place.setting("autoMemoryEnabled") is False else None
 
     def budget(self, snapshot: Snapshot, tokens: int) -> Budget:
-        return load_index(snapshot.find_document(INDEX) or Document("")).budget
+        with suppress(MemtuiError):
+            if INDEX in snapshot.files:
+                return load_index(snapshot.as_loaded(INDEX)[0]).budget
+        return load_index(Document("")).budget
 
     def notices(self) -> Iterator[str]:
         if place := self._place:

@@ -3,7 +3,7 @@
 import re
 
 from memtui.git.objects import Commit
-from memtui.memory.layouts.base import Attribution, Tag
+from memtui.memory.layouts.base import Attribution, Tag, memtuis_tag
 
 _AGENT_ADDRESS = re.compile(r"(agent-[\w-]+)@letta\.(?:com|ai)", re.IGNORECASE)
 _HARNESS_ADDRESS = "noreply@letta.com"
@@ -54,8 +54,8 @@ def _tag(commit: Commit, trailers: dict[str, str], has_agent_address: bool) -> T
             return Tag.REFLECTION
         # Letta's apps commit a person's edit under the agent's name.
         return convention or (Tag.UNKNOWN if _APP_EDIT.match(subject) else Tag.AGENT)
-    if "memtui-op" in trailers:
-        return Tag.HUMAN
+    if tag := memtuis_tag(commit):
+        return tag
     if _SERVER_USER.fullmatch(email):
         return Tag.HUMAN if commit.parents else Tag.INIT
     return Tag.UNKNOWN if _NOT_A_PERSON.search(email) or "[bot]" in name else Tag.HUMAN

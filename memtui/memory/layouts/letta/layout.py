@@ -1,8 +1,10 @@
+import os
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
-from memtui.git.objects import Commit
+from memtui.git.files import is_terminal
+from memtui.git.objects import Commit, Person
 from memtui.memory.layouts.base import (
     Agent,
     Attribution,
@@ -37,6 +39,14 @@ class _Letta(Layout):
     @classmethod
     def claims(cls, folder: Path) -> bool:
         return folder.name == "memory" and folder.parent.name.startswith("agent-") and bool(_STORES & {*folder.parts})
+
+    @classmethod
+    def calling_agent(cls, on_own_memory: bool) -> Person | None:
+        # Other programs set AGENT_ID too. Letta's shell has no terminal, but the app that /memory opens has one.
+        agent_id = os.environ.get("LETTA_AGENT_ID") or (on_own_memory and os.environ.get("AGENT_ID"))
+        if not agent_id or is_terminal(0):
+            return None
+        return Person(os.environ.get("AGENT_NAME") or "Letta Agent", f"{agent_id}@letta.com")
 
     def agent(self) -> Agent:
         return store.agent_of(self.repo)

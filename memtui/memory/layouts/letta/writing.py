@@ -1,14 +1,12 @@
 """How Letta's memory may be changed."""
 
 import json
-import os
 import posixpath
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import AbstractContextManager
 from typing import Any
 
 from memtui.errors import MemtuiError
-from memtui.git.objects import Person
 from memtui.git.repository import Repository
 from memtui.memory.encoding import line_end, with_line_ends
 from memtui.memory.layouts.letta import lock, store, validation
@@ -46,6 +44,8 @@ class LettaWriting(WriteRules):
 
     def with_lock(self, snapshot: Snapshot, paths: Collection[str], locked: bool) -> Mapping[str, bytes | None]:
         rules, document = Constraints.of(snapshot, self.root_layout), snapshot.find_document(CONFIG)
+        if CONFIG in snapshot.files and document is None:
+            raise MemtuiError(f"{CONFIG} is not UTF-8 text, so it was left alone; `memtui check` says more")
         if rules.faults:
             raise MemtuiError(f"{CONFIG}: {rules.faults[0]}")
         if odd := next((path for path in paths if path == CONFIG or set(path) & set("*?\\")), None):
@@ -81,10 +81,6 @@ class LettaWriting(WriteRules):
 
     def hook_reads_only_index(self, script: bytes) -> bool:
         return b"# Installed by Letta Code CLI" in script[:300]
-
-    def calling_agent(self) -> Person | None:
-        agent_id = os.environ.get("LETTA_AGENT_ID") or os.environ.get("AGENT_ID")
-        return Person(os.environ.get("AGENT_NAME") or "Letta Agent", f"{agent_id}@letta.com") if agent_id else None
 
     def is_remote(self) -> bool:
         is_local = (store.owner_id(self._repo) or "").startswith("agent-local-")

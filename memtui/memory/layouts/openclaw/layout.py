@@ -6,6 +6,7 @@ from pathlib import Path
 
 from memtui.errors import MemtuiError
 from memtui.git.checkout import read_disk_file
+from memtui.git.objects import Person
 from memtui.git.repository import Repository
 from memtui.memory.layouts.base import Agent, Budget, Prompt, Tier
 from memtui.memory.layouts.files import FolderLayout, FolderWriting
@@ -39,6 +40,12 @@ class OpenClaw(FolderLayout):
     name = family = "openclaw"
     title = "OpenClaw"
     names = ("*.md", "memory", "skills")
+
+    @classmethod
+    def calling_agent(cls, on_own_memory: bool) -> Person | None:
+        # Its exec tool can give a command a terminal. What a person types after `!` has another value.
+        is_calling = os.environ.get("OPENCLAW_SHELL") in ("exec", "acp")
+        return Person("OpenClaw", "openclaw@memtui.invalid") if is_calling else None
 
     @classmethod
     def discover(cls) -> Iterator[Agent]:

@@ -1,0 +1,94 @@
+"""Finds the folder that holds what the user decided about a memory. It follows the memory when that is moved.
+
+Nothing is written into the memory for this. A moved folder keeps its inode, which a copy does not have.
+"""
+
+import hashlib
+import os
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from memtui.state.folders import data_folder
+from memtui.state.records import StateError, locked, read_record, write_record
+
+_RECORD = "memory.json"
+
+
+class Sighting(NamedTuple):
+    """Where a memory was when it was last opened."""
+
+    path: str
+    device: int
+    inode: int
+    commit: str | None
+    """One that it had then. The system gives a deleted folder's inode to the next one, so that alone proves nothing."""
+
+    @classmethod
+    def of(cls, path: Path, commit: str | None) -> "Sighting":
+        status = path.stat()
+        return cls(str(path), status.st_dev, status.st_ino, commit)
+
+    def may_have_become(self, now: "Sighting") -> bool:
+        """On another disk a moved folder has a new inode. If its parent is gone too, the disk may be unplugged."""
+        if os.path.lexists(self.path) and not _is_same(self.path, now.path):
+            return False  # what stands there now has replaced the memory, and answers for it
+        return self.inode == now.inode if self.device == now.device else Path(self.path).parent.is_dir()
+
+
+def state_folder(path: Path, agent_id: str | None, head: str | None, has_commit: Callable[[str], bool]) -> Path:
+    """`agent_id` is given where the agent keeps its memory under that id, wherever its home is."""
+    folder = _named(str(path))
+    if agent_id and not folder.exists():
+        owner = last_sighting(_named(agent_id))
+        is_copy = owner and os.path.lexists(owner.path) and not _is_same(owner.path, str(path))
+        folder = folder if is_copy else _named(agent_id)
+    with suppress(OSError, StateError):  # browsing goes on where nothing can be stored
+        now, last = Sighting.of(path, head), last_sighting(folder)
+        if not (last and last[:3] == now[:3]):
+            _follow(folder, now, has_commit)
+        note_sighting(folder, now, has_commit)
+    return folder
+
+
+def last_sighting(folder: Path) -> Sighting | None:
+    with suppress(StateError, KeyError, TypeError, ValueError):  # a damaged one is simply written again
+        record = read_record(folder / _RECORD)
+        commit = record["commit"] and str(record["commit"])
+        return Sighting(str(record["path"]), int(record["device"]), int(record["inode"]), commit)
+    return None
+
+
+def note_sighting(folder: Path, now: Sighting, has_commit: Callable[[str], bool]) -> None:
+    last = last_sighting(folder)
+    if not last or last[:3] != now[:3] or (last.commit != now.commit and not (last.commit and has_commit(last.commit))):
+        with locked(data_folder() / "memories", lambda _: None):
+            write_record(folder / _RECORD, now._asdict())
+
+
+def _follow(folder: Path, now: Sighting, has_commit: Callable[[str], bool]) -> None:
+    with locked(folder.parent, lambda _: None):
+        found = (
+            earlier
+            for earlier, last in _sightings()
+            if earlier != folder and last.may_have_become(now) and last.commit and has_commit(last.commit)
+        )
+        if earlier := next(found, None):
+            if folder.exists():  # it belongs to a memory that stood here before
+                folder.rename(folder.with_name(f".{folder.name}.{os.urandom(4).hex()}"))
+            earlier.rename(folder)
+
+
+def _sightings() -> Iterator[tuple[Path, Sighting]]:
+    for folder in sorted((data_folder() / "memories").glob("[0-9a-f]*")):
+        if last := last_sighting(folder):
+            yield folder, last
+
+
+def _named(identity: str) -> Path:
+    return data_folder() / "memories" / hashlib.sha256(identity.encode(errors="surrogateescape")).hexdigest()[:20]
+
+
+def _is_same(one: str, other: str) -> bool:
+    return os.path.realpath(one) == os.path.realpath(other)
