@@ -3,6 +3,8 @@
 import time
 from collections.abc import Iterable
 
+from memtui.masking import masked
+
 _AGES = ((365 * 86400, "y"), (30 * 86400, "mo"), (7 * 86400, "w"), (86400, "d"), (3600, "h"), (60, "min"))
 
 
@@ -49,7 +51,8 @@ def size(byte_count: int) -> str:
 
 
 def clipped(text: str, length: int) -> str:
-    return text if len(text) <= length else f"{text[: length - 1]}…"
+    """Masked before it is cut, since half a secret is not recognised."""
+    return text if len(text) <= length else f"{masked(text[: length + 400])[: length - 1]}…"
 
 
 def sentence(message: str) -> str:

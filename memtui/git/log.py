@@ -92,6 +92,15 @@ def renames(repo: Repository, tip: str, since: str | None = None, limit: int | N
     return list(zip(paths[1::3], paths[2::3], strict=True))
 
 
+def replaced_blobs(repo: Repository, tip: str, since: str | None, limit: int) -> Generator[str, None, None]:
+    """The versions of files that the last `limit` commits after `since` changed or deleted, newest first."""
+    args = ("--format=", "--raw", "--no-abbrev", "--no-renames", f"-{limit}", tip, *([f"^{since}"] if since else ()))
+    with closing(repo.git.records(*_LOG, *args, "--", *scope(repo))) as records:
+        for record in records:
+            if old := re.match(rb"\n?:100\d{3} \d{6} ([0-9a-f]{40}) ", record):
+                yield old[1].decode()
+
+
 def find_message(repo: Repository, tip: str, text: str, not_before: float) -> str | None:
     """The newest commit whose message has `text`. A day's grace allows for clocks that differ."""
     since = f"--since=@{max(int(not_before) - 86400, 100_000_000)}"

@@ -1,0 +1,171 @@
+"""Recognises what should be masked: by its shape, its label or its place.
+
+This runs on all that is shown, so it loads nothing. Health's `secret` rule is stricter, and names the provider.
+"""
+
+import re
+from collections.abc import Iterator
+
+Span = tuple[int, int]
+MASK = "•"
+
+_LONG_WORD = re.compile(r"[A-Za-z0-9_+/=.:-]{20,}")
+_SHAPE = (
+    r"(?:A3T[A-Z0-9]|ABIA|ACCA|AKIA|ASIA)[0-9A-Z]{16}|(?:gh[pousr]|github_pat)_\w{36,}|[rs]k_live_\w{24,}"
+    r"|(?<![A-Za-z0-9])(?:sk-(?:ant|let|or|proj|svcacct|admin)-[\w-]{24,}|sk-[A-Za-z0-9]{32,}|AIza[\w-]{35}"
+    r"|(?:hf|npm|gsk|whsec|ntn|xai|pplx)[_-][A-Za-z0-9]{30,}|(?:AKC|AP[\dA-F])(?=\w{0,40}[a-z])[A-Za-z0-9]{17,}"
+    r"|(?:gl(?:pat|dt|ft|soat|rt|cbt|imt|ptt|agent|oas)-|GR1348941|pypi-AgE|sq0csp-|GOCSPX-|ya29\.)[\w-]{20,}"
+    r"|[MNO][\w-]{23,25}\.[\w-]{6}\.[\w-]{27,}|eyJ[\w=-]{8,2000}\.[\w=-]+(?:\.[\w=-]+)?|SG\.[\w-]{22}\.[\w-]{43}"
+    r"|[0-9a-z]{32}-us\d\d?|(?i:xox[abposr])-(?:\d+-){1,9}\w+)|\d{8,10}:[\w-]{35,}"
+    r"|(?<=hooks\.slack\.com/services/)T\w+/B\w+/\w+|(?<=/api/webhooks/)\d+/[\w-]{40,}"
+    r"|(?<=softlayer\.com/soap/v3/)\w{64}|(?<=softlayer\.com/soap/v3\.1/)\w{64}"
+)
+_LOGIN = r"://[^\s:/@]{0,100}:([^\s/@]{1,200})@"
+_KEY_BLOCK = (
+    r"(?s)(?:BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?|Private-Lines: \d+)"
+    r"((?:(?:[-\s>\"',]|\\[rn]|(?:Proc-Type|DEK-Info|Version|Comment): [^\n]{0,80})*+"
+    r"(?:[A-Za-z0-9+/=]{16,}+|[A-Za-z0-9+/=]++(?=(?:\s|\\n)*+-----END)))++)"
+)
+_PASSWORD = (
+    r"pass(?:word|phrase|code|wd|wort)|kennwort|wachtwoord|contraseña|senha|mot de passe|пароль|密[码碼]|パスワード"
+)
+_KEYWORD = re.compile(f"{_PASSWORD}|pass|pwd?|pin|secret|token|key|credential|bearer")
+_LABELLED = (
+    r"s?(?P<of> (?:for|of|to|on) [^\s:=]{1,30}(?: [^\s:=]{1,30}){0,2}?| \([^()\n]{1,40}\))?[*_`\"'\]]{0,3}"
+    r"(?P<sign> ?(?::=|=>|[:=：])| (?:is|was)(?: now)?:?(?= )| (?:changed|set|reset) to(?= )| +\||(?= ))(?:\*\*|__)?[ \t]{0,8}"
+    r"(?:\*\*)?(?:(?P<quote>[`\"'])(?P<quoted>[^\n`\"']{4,200})(?P=quote)|[`\"'“]?(?P<bare>[^\s`\"'“”，。；（]{4,400}))"
+)
+_PLACE = (
+    rf"(?i)(?:{_PASSWORD}|\bsecret|\bcredential|\bpin|\b(?:api|access|auth|bot)[ _-](?:key|token))s?\W{{0,6}}$"
+    r"|\btoken\W{0,6}$"
+)
+_ENTRY = r"\s*(?:[-*+] |\d+\. )?(?:(?P<name>[^:=\n]{1,60}?)(?:[:=]| [-–—→])\**\s*)?[`\"'*]*(?P<value>[^\s`\"']+?)[`\"'*.]*\s*"
+_PUBLIC_NAME = (
+    r"(?i)user|login|host|server|mail|url|port|model|region|account|project|name|file|path|(?<![a-z])s?s?id\b"
+)
+_PLACEHOLDER = (
+    r"(?i)example|x{5}|\*{3}|your[_-]|change_?me|placeholder|redacted|\.\.\.|[•…<>{}]|^\$[a-z_(]+\)?$|^\$[A-Z_(]|^[\[(%]"
+    r"|^(?:pass|password|pwd|secret|token)$"
+)
+# Addresses, paths, code, the names of variables, dates and amounts.
+_REFERENCE = (
+    r"://|^[~.]{0,2}/|^--|\w\(|\w\[|^[\w.+-]+@[\w-]+\.[a-z.]+$|^[\w./-]+\.[a-z]{2,5}$|^[A-Za-z_]+(?:[./][A-Za-z_-]+)+/?$"
+    r"|^[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+$|^\d{4}-\d\d-\d\d|^[~≈v]?\d+(?:[.,/-]\d+)+\w?$|^\d+-?[a-z]{1,10}$|(?i:^1password)"
+)
+_PROSE = (
+    r"(?i)(?:\w+(?:ed|ing|ion)|none|null|true|false|same|unknown|empty|blank|unset|optional|string|text|never|below|above"
+    r"|vault|keychain|bitwarden|lastpass|keepass\w*|reset|default|hidden|here|there|sent|kept|lost|forgotten|valid|invalid)"
+)
+_PRIVATE_FILE = (
+    r"(?i)(?:^|/)(?:\.env(?:[._-][^/]*)?|[^/]*\.env|\.envrc|[._]netrc|\.npmrc|\.pypirc|\.pgpass|\.htpasswd|\.git-credentials"
+    r"|\.dev\.vars|id_(?:rsa|dsa|ecdsa|ed25519)|[^/]*\.(?:pem|key|p12|pfx|ppk|tfvars)"
+    r"|\.?(?:credentials|secrets?|auth-profiles)(?:\.(?:json|ya?ml|toml|ini))?)$"
+)
+
+
+def is_private_file(path: str) -> bool:
+    """Whether its name says that it is there to hold credentials."""
+    return bool(re.search(_PRIVATE_FILE, path))
+
+
+def is_distinctive(value: str) -> bool:
+    """Whether it would not turn up by chance, as a plain word or a short number does."""
+    is_word = value.isalpha() and value[1:] in (value[1:].lower(), value[1:].upper())
+    return len(value) >= (16 if is_word else 9 if value.isdigit() else 6)
+
+
+def secret_spans(text: str) -> Iterator[Span]:
+    for word in _LONG_WORD.finditer(text):
+        found = re.compile(_SHAPE).finditer(text, *word.span())
+        yield from (each.span() for each in found if not re.search(_PLACEHOLDER, each[0]))
+    if "://" in text and "@" in text:
+        yield from (each.span(1) for each in re.finditer(_LOGIN, text) if not re.search(_PLACEHOLDER, each[1]))
+    if "PRIVATE KEY" in text or "Private-Lines" in text:
+        for block in re.finditer(_KEY_BLOCK, text):
+            lines = re.compile(r"(?<!\\)[A-Za-z0-9+/=]+").finditer(text, *block.span(1))
+            yield from (line.span() for line in lines)
+    lower, line_end = text.replace("İ", "i").lower(), 0
+    for keyword in _KEYWORD.finditer(lower):
+        yield from _after_label(text, lower, keyword)
+        if keyword.start() >= line_end and (end := text.find("\n", keyword.end(), keyword.end() + 300)) > 0:
+            line_end, reach = end, max(keyword.start() - 300, 0)
+            yield from _by_place(text, max(text.rfind("\n", reach, keyword.start()) + 1, reach), end)
+
+
+def settings(text: str) -> Iterator[tuple[str, int]]:
+    """Each line of a private file that sets something, and where its value starts."""
+    lines = re.finditer(r"(?m)^[ \t]*(?:export )?([\w.\"-]{1,100} ?[=:] ?)([^\s{\[][^\r\n]*)", text)
+    return ((f"{line[1]}{line[2]}".rstrip(), len(line[1])) for line in lines)
+
+
+def _after_label(text: str, lower: str, keyword: re.Match[str]) -> Iterator[Span]:
+    if not (match := re.compile(_LABELLED).match(text, keyword.end())):
+        return
+    word, lead, sign = keyword[0], lower[max(keyword.start() - 12, 0) : keyword.start()], match["sign"].strip()
+    start = match.start("quoted" if match["quoted"] else "bare")
+    value = match["quoted"] or match["bare"].removesuffix("**").rstrip(".,;:)]}|*")
+    if lead[-1:] in ("?", "&") or re.search(r"[?&]\w+$", lead):
+        value = value.partition("&")[0]
+    if len(value) < 4 or re.search(_PLACEHOLDER, value) or re.search(_REFERENCE, value):
+        return
+    is_assigned = sign in (":", "=", "：", ":=", "=>", "is:") and not lower.startswith("s", keyword.end())
+    is_variable = text[keyword.start() : keyword.end()].isupper() and sign == "="
+    if word in ("pass", "pw", "pwd", "pin") and lead[-1:].isalpha() and not is_variable:
+        return
+    if text.startswith("PASS:", keyword.start()):  # a test's result
+        return
+    if word == "pin":
+        is_secret = bool(sign) and sign != "|" and value.isdigit() and text.startswith("PIN", keyword.start())
+    elif re.fullmatch(_PASSWORD, word) or (word in ("pass", "pw", "pwd") and is_variable):
+        is_last = match["quoted"] or re.compile(r"[*`\"'”]*(?:[.,;)]| \(| [-–—#|]|\s*$|[ \t]*\r?\n)").match(
+            text, start + len(value)
+        )
+        is_said = is_assigned or (sign in ("is", "was") and match["quoted"])
+        is_plain = is_said and is_last and not re.fullmatch(_PROSE, value) and (value.isascii() or " " not in value)
+        is_secret = bool(is_plain and (value.isascii() or value < "\u2e80")) or _looks_random(value, 6 if sign else 8)
+    elif word == "key" and not re.search(r"(?:api|access|secret|private|account|auth|licen[cs]e)[ _-]?$", lead):
+        is_named = lead.endswith("_") and is_variable and "public" not in lead
+        is_id = bool(re.fullmatch(r"[0-9a-f]{40}|.*[0-9a-f]{8}-[0-9a-f]{4}-.*", value))
+        is_secret = _looks_random(value, 12) if is_named else bool(sign) and not is_id and _looks_random(value, 32)
+    elif is_variable and " " not in value:
+        is_secret = len(value) >= 8 and not value.isdigit() and not re.fullmatch(_PROSE, value)
+    else:
+        is_secret = _looks_random(value, 8 if is_assigned else 10 if sign and sign != "|" else 20)
+    if is_secret:
+        yield start, start + len(value)
+
+
+def _looks_random(value: str, shortest: int) -> bool:
+    is_mixed = re.search(r"[A-Za-z]", value) and re.search(r"\d|\w[!@#$%^&]", value)
+    return len(value) >= shortest and bool(is_mixed) and value.isascii() and " " not in value
+
+
+def _by_place(text: str, start: int, end: int) -> Iterator[Span]:
+    """The values under a heading, a parent item or a table's header that names secrets."""
+    label = text[start:end].rstrip()
+    cells = label.split("|") if label.lstrip().startswith("|") else []
+    columns = {index for index, cell in enumerate(cells) if len(cell) < 40 and re.search(_PLACE, cell.strip())}
+    if not (columns if cells else len(label) < 60 and re.search(_PLACE, label)):
+        return
+    level, indent = len(label) - len(label.lstrip("#")), len(label) - len(label.lstrip())
+    is_item = label.lstrip().startswith(("- ", "* ", "+ "))
+    for line in re.compile(r"[^\r\n]+").finditer(text, end, end + 20_000):
+        row, parts = line[0], [line.span()]
+        if cells:
+            if "|" not in row:
+                return
+            edges = [-1, *(at for at, char in enumerate(row) if char == "|"), len(row)]
+            parts = [(line.start() + edges[n] + 1, line.start() + edges[n + 1]) for n in columns if n < len(edges) - 1]
+        elif row.startswith("#") and (not level or len(row) - len(row.lstrip("#")) <= level):
+            return
+        elif is_item and len(row) - len(row.lstrip()) <= indent:
+            return
+        for first, last in parts:
+            entry = re.compile(_ENTRY).fullmatch(text, first, last) if last - first < 300 else None
+            if entry and not re.search(_PUBLIC_NAME, entry["name"] or "") and _looks_random(entry["value"], 6):
+                value = entry["value"]
+                if not (re.search(_PLACEHOLDER, value) or re.search(_REFERENCE, value) or "://" in entry[0]):
+                    yield entry.span("value")
+        is_list = row.lstrip().startswith(("- ", "* ", "+ ", "`")) or row[0].isspace()
+        if not (cells or level or is_list) or (not cells and len(row) < 60 and re.search(_PLACE, row)):
+            return

@@ -1,0 +1,90 @@
+"""Teaches the masker the secrets that a memory has or lately had, so that they are hidden in any other text too.
+
+The cache says where each one is, and holds none of them.
+"""
+
+import json
+import os
+import re
+import time
+from collections.abc import Iterator
+from contextlib import closing, suppress
+from hashlib import sha256
+from pathlib import Path
+
+from memtui import __version__, cancel
+from memtui.credentials import Span
+from memtui.errors import MemtuiError
+from memtui.git import log
+from memtui.git.objects import FILE, Entry
+from memtui.masking import MASKER, Masker
+from memtui.memory.memory import Memory
+from memtui.memory.snapshot import MAX_TEXT_BYTES, Snapshot
+from memtui.state.folders import cache_folder
+from memtui.state.records import write_private
+
+_COMMITS, _HISTORY_BYTES = 1000, 8 << 20
+_Found = dict[str, list[Span]]
+"""Where secrets are, by blob id."""
+
+
+def learn_secrets(memory: Memory, seconds: float = float("inf")) -> None:
+    """Reads only what is new since the last time. If `seconds` pass first, the next call starts that part again."""
+    deadline = time.monotonic() + seconds
+    with suppress(MemtuiError):  # whatever reads a damaged repository next will say so
+        file, head = _cache_file(memory), memory.repo.head()
+        tip, found = _stored(file)
+        seen = Masker()
+        for blob, spans in found.items():
+            text = _text(memory, blob)
+            for start, end in spans:
+                seen.add(text[start:end])
+                MASKER.add(text[start:end])
+        if head is None or head == tip:
+            return
+        for blob in _blobs(memory, tip if tip and memory.repo.is_commit(tip) else None, head):
+            cancel.check()
+            if time.monotonic() > deadline:
+                return
+            text = _text(memory, blob)
+            for start, end in seen.learn(text):
+                found.setdefault(blob, []).append((start, end))
+                MASKER.add(text[start:end])
+        write_private(file, json.dumps([__version__, head, found]).encode())
+
+
+def _cache_file(memory: Memory) -> Path:
+    return cache_folder() / "masks" / f"{sha256(os.fsencode(memory.path)).hexdigest()[:20]}.json"
+
+
+def _stored(file: Path) -> tuple[str | None, _Found]:
+    with suppress(OSError, ValueError, TypeError, AttributeError, RecursionError):
+        version, tip, found = json.loads(file.read_bytes())
+        if version == __version__ and all(re.fullmatch("[0-9a-f]{40}", each) for each in (tip, *found)):
+            return tip, {blob: [(int(start), int(end)) for start, end in spans] for blob, spans in found.items()}
+    return None, {}
+
+
+def _text(memory: Memory, blob: str) -> str:
+    with suppress(MemtuiError):
+        if memory.repo.size(blob) <= MAX_TEXT_BYTES:
+            return Snapshot(memory.repo, None, {"": Entry(blob, FILE)}).raw_text("") or ""
+    return ""
+
+
+def _blobs(memory: Memory, tip: str | None, head: str) -> Iterator[str]:
+    """Every file that `head` has and `tip` has not, and then the newest of the versions between them."""
+    repo, done, room = memory.repo, set(), _HISTORY_BYTES
+    entries = (new for _, new in repo.differences(tip, head).values()) if tip else (new for _, new in repo.walk(head))
+    for entry in filter(None, entries):
+        done.add(entry.id)
+        yield entry.id
+    with closing(log.replaced_blobs(repo, head, tip, _COMMITS)) as earlier:
+        for blob in earlier:
+            if blob not in done and room > 0:
+                done.add(blob)
+                with suppress(MemtuiError):
+                    room -= repo.size(blob)
+                yield blob
+            elif room <= 0:
+                return
