@@ -9,7 +9,7 @@ from memtui import wording
 from memtui.git import log
 from memtui.git.objects import Commit
 from memtui.git.repository import Repository
-from memtui.memory.layouts.base import Layout, Tag
+from memtui.memory.layouts.base import Layout, Tag, memtuis_tag
 from memtui.memory.memory import Memory
 from memtui.review.decisions import Decisions
 from memtui.review.gate import passages
@@ -30,6 +30,8 @@ def _is_by_a_person(commit: Commit, layout: Layout, decisions: Decisions) -> boo
     """An approval has the agent as its author and a person as its committer, until the agent rebases it."""
     if (operation := commit.trailers.get("memtui-op")) is None:
         return layout.attribute(commit).tag is Tag.HUMAN
+    if memtuis_tag(commit) is Tag.AGENT:
+        return False
     signed = (replace(commit, author=who, message="by\n\nMemtui-Op: it") for who in (commit.author, commit.committer))
     return operation in decisions.approvals or any(layout.attribute(each).tag is Tag.HUMAN for each in signed)
 
