@@ -11,6 +11,7 @@ from memtui.git.repository import Repository
 from memtui.git.runner import Git, GitError
 from memtui.git.scratch import scratch_worktree
 from memtui.git.trees import write_tree
+from memtui.masking import for_the_record
 
 __all__ = ["HookRefused", "create_commit", "write_tree"]
 
@@ -38,7 +39,7 @@ def create_commit(
         "GIT_COMMITTER_NAME": committer.name,
         "GIT_COMMITTER_EMAIL": committer.email,
     }
-    text = message.encode(errors="surrogateescape")
+    text = for_the_record(message).encode(errors="surrogateescape")
     if run_hooks and (hooks := find_hooks(repo, "pre-commit", "prepare-commit-msg", "commit-msg")):
         try:
             with_files = not all(index_only_hook(hook.read_bytes()) for hook in hooks.values())

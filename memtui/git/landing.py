@@ -1,9 +1,12 @@
 """Moves the checked-out branch, its index and its files to another commit while others use the same checkout.
 
-The branch is locked and compared first, and swapped last. `git commit` reads HEAD and then the index, both without a
-lock, so in any other order it could pair our commit with the old index and silently revert us.
+Any git that meets `index.lock` fails, so the new index and files are made first, without a lock. The locks cover only
+a second look at what was read, and the renames. The branch is locked and compared first, and swapped last. `git commit`
+reads HEAD and then the index, both without a lock, so in any other order it could pair our commit with the old index
+and silently revert us.
 """
 
+import itertools
 import os
 import time
 import uuid
@@ -13,21 +16,24 @@ from pathlib import Path
 
 from memtui import cancel
 from memtui.git import branches
+from memtui.git.checkout import current_branch, unfinished_operation
 from memtui.git.files import put_in_place
 from memtui.git.hooks import HookRefused, find_hooks, notify_hook, run_hook, run_post_commit
 from memtui.git.journal import Record, journal_file, lifeline, read_record, write_record
 from memtui.git.objects import SUBMODULE, Entry
-from memtui.git.obstacles import EMPTY_TREE, PathsInUse, check_paths, writable_branch
+from memtui.git.obstacles import PathsInUse, check_paths, parents, staged_paths, writable_branch
+from memtui.git.permissions import Permissions
 from memtui.git.reflog import NO_COMMIT, log_move
-from memtui.git.repository import EntryPair, Repository
+from memtui.git.repository import Repository
 from memtui.git.rollback import roll_back
 from memtui.git.runner import GitError
 from memtui.git.scratch import clear_scratch
-from memtui.git.staging import Staging, preserve
+from memtui.git.staging import Staging, preserve, stamp
 
 __all__ = ["HeadMoved", "HookRefused", "PathsInUse", "check_landable", "land", "recover", "run_post_commit"]
 
 _LINGER_SECONDS = 0.015
+_UNLOCKED_TRIES = 10
 
 
 class HeadMoved(GitError):
@@ -49,8 +55,20 @@ def check_landable(repo: Repository, paths: Collection[str]) -> None:
         raise _failure(repo, error) from error
 
 
-def land(repo: Repository, old: str | None, new: str, journal: Path, reflog: str) -> None:
-    """Move the branch from `old` to `new`, which need not descend from it, or raise with everything as it was."""
+@cancel.protected()
+def land(
+    repo: Repository,
+    old: str | None,
+    new: str,
+    journal: Path,
+    reflog: str,
+    origins: Mapping[str, str] = {},
+    insist: bool = False,
+) -> None:
+    """Move the branch from `old` to `new`, which need not descend from it, or raise with everything as it was.
+
+    `origins` gives each moved file's old path. To `insist` is to hold `index.lock` from the start.
+    """
     if repo.side_branch:
         if not branches.swap(repo, repo.side_branch, old, new, reflog):
             raise HeadMoved
@@ -58,28 +76,30 @@ def land(repo: Repository, old: str | None, new: str, journal: Path, reflog: str
     recover(repo, journal)
     record = Record(uuid.uuid4().hex, writable_branch(repo), old, repo.resolve(new), reflog)
     _compare(repo, record)
-    changes = _from_root(repo).differences(old, record.new)
-    hook = find_hooks(repo, "reference-transaction").get("reference-transaction")
     update = os.fsencode(f"{old or NO_COMMIT} {record.new} refs/heads/{record.branch}\n")
+    hook, outcome = None, "aborted"
     try:
         write_record(journal, record)
         with lifeline(journal) as descriptors:
             staging = Staging(repo, record, descriptors)
-            backups = _prepare(repo, record, staging, changes)
-            if hook:
+            staging.create()
+            if insist:
+                staging.lock(staging.index_lock)
+            if hook := find_hooks(repo, "reference-transaction").get("reference-transaction"):
                 run_hook(repo.git, hook, "prepared", stdin=update)
-            cancel.check()
-            _swap(repo, record, staging, changes, backups)
+            _Landing(repo, record, staging).run(origins, journal.with_name("permissions.json"))
+            outcome = "committed"
     except OSError as error:
         raise _failure(repo, error) from error
     finally:
         # Success, failure and a kill all end the same way. If this fails too, the journal stays for the next try.
         with cancel.Scope().entered(), suppress(GitError):
             recover(repo, journal)
-    if hook:
-        notify_hook(repo.git, hook, "committed", stdin=update)
+        if hook:
+            notify_hook(repo.git, hook, outcome, stdin=update)
 
 
+@cancel.protected()
 def recover(repo: Repository, journal: Path, scratch: Path | None = None) -> None:
     """End the landing that `journal` records, if any: it stands if the branch moved, and is taken back if not."""
     if scratch:
@@ -95,52 +115,116 @@ def recover(repo: Repository, journal: Path, scratch: Path | None = None) -> Non
         raise GitError(f"cannot clear up an interrupted change in {repo.location.root}: {error.strerror}") from error
 
 
-def _prepare(
-    repo: Repository, record: Record, staging: Staging, changes: Mapping[str, EntryPair]
-) -> dict[str, tuple[Path, tuple[int, int]]]:
-    """Take the locks and check everything. Returns each file's backup, and that backup's stamp."""
-    staging.folder.mkdir()
-    staging.ref.write_bytes(f"{record.new}\n".encode())
-    staging.lock(staging.index_lock)
-    _compare(repo, record)
-    backups = {}
-    for path, backup in staging.backups(changes).items():
-        if _is_on_disk(changes[path][0]):
-            with suppress(FileNotFoundError, NotADirectoryError, IsADirectoryError):  # refused just below
-                preserve(repo.location.root / path, backup)
-                backups[path] = backup, _stamp(backup)
-    try:
-        check_paths(repo, record.old, {path: old for path, (old, _) in changes.items()})
-    except PathsInUse:
-        _compare(repo, record)  # the likelier news
-        raise
-    staging.copy_index()
-    staging.run_on_copy("update-index", "-q", "--unmerged", "--ignore-submodules", "--refresh")
-    staging.lock(*staging.ref_locks)
-    _compare(repo, record)
-    return backups
+class _Landing:
+    def __init__(self, repo: Repository, record: Record, staging: Staging) -> None:
+        self._repo, self._record, self._staging, self._root = repo, record, staging, repo.location.root
+        self._changes = _from_root(repo).differences(record.old, record.new)
+        self._files = {path: self._root / path for path in self._changes}
+        self._folders = {folder for path in self._files for folder in parents(path)}
+        self._stamps = {path: stamp(self._files[path]) for path, (old, _) in self._changes.items() if _is_on_disk(old)}
+        self._backups = {path: file for path, file in staging.backups(self._changes).items() if path in self._stamps}
 
+    def run(self, origins: Mapping[str, str], store: Path) -> None:
+        staging, prefix = self._staging, self._repo.location.prefix
+        locks = staging.index_lock, staging.head_lock, staging.branch_lock
+        staging.ref.write_bytes(f"{self._record.new}\n".encode())
+        for path, backup in self._backups.items():
+            with suppress(FileNotFoundError, NotADirectoryError, IsADirectoryError):  # refused as it is checked
+                preserve(self._files[path], backup)
+        kept = {path: stamp(backup) for path, backup in self._backups.items()}
+        origins = {prefix + new: prefix + old for new, old in origins.items()}
+        permissions = Permissions(self._root, self._changes, origins, store)
+        permissions.remember_removed()
+        for tries in itertools.count():
+            if tries >= _UNLOCKED_TRIES:  # somebody keeps rewriting the index
+                staging.lock(staging.index_lock)
+            self._prepare()
+            permissions.give_to(staging.files)
+            cancel.check()
+            cancel.give_way()  # each busy thread would lengthen the time with the locks
+            _compare(self._repo, self._record)
+            staging.lock(*locks)
+            _compare(self._repo, self._record)
+            if staging.index_is_current():
+                break
+            staging.unlock(*locks)
+        self._refuse([path for path, was in self._stamps.items() if stamp(self._files[path]) != was])
+        staging.writing.touch()
+        self._replace_files()
+        staging.writing.rename(staging.written)
+        # No lock stops the agent from writing to a file. If it did so just now, the backup has its words.
+        self._refuse([path for path, was in kept.items() if stamp(self._backups[path]) != was])
+        ours = stamp(staging.index)
+        put_in_place(staging.index, staging.real_index)
+        put_in_place(staging.ref, staging.real_ref)
+        staging.unlock(staging.index_lock)
+        log_move(self._repo, self._record)
+        staging.unlock(staging.branch_lock)
+        # A `git commit` that has just read the old index will write it back. Unlike `index.lock`, git waits for
+        # `HEAD.lock`, so keeping that fails nobody, and holds such a commit until the index is mended.
+        time.sleep(_LINGER_SECONDS)
+        if stamp(staging.real_index) != ours:
+            with cancel.Scope().entered(), suppress(GitError, OSError):  # the change has landed, come what may
+                self._mend_index()
+        staging.unlock(staging.head_lock)
 
-def _swap(
-    repo: Repository,
-    record: Record,
-    staging: Staging,
-    changes: Mapping[str, EntryPair],
-    backups: Mapping[str, tuple[Path, tuple[int, int]]],
-) -> None:
-    staging.writing.touch()
-    staging.run_on_copy("read-tree", "-m", "-u", record.old or EMPTY_TREE, record.new)
-    staging.writing.rename(staging.written)
-    # No lock stops the agent from writing to a file. If it did so just now, the backup has its words.
-    if rewritten := [path for path, (backup, stamp) in backups.items() if _stamp(backup) != stamp]:
-        raise PathsInUse([path.removeprefix(repo.location.prefix) for path in rewritten])
-    for path, (backup, _) in backups.items():  # git only warns when it cannot remove a file
-        if changes[path][1] is None and _is_left(repo.location.root / path, backup):
-            raise GitError(f"cannot remove {repo.location.root / path}")
-    put_in_place(staging.index, staging.real_index)
-    put_in_place(staging.ref, staging.real_ref)
-    # A `git commit` that has just read the old index would write it back. Let it find the lock taken instead.
-    time.sleep(_LINGER_SECONDS)
+    def _prepare(self) -> None:
+        self._staging.copy_index()
+        try:
+            check_paths(self._repo, self._record.old, {path: old for path, (old, _) in self._changes.items()})
+            _compare(self._repo, self._record)
+            self._staging.check_out(self._changes)
+        except GitError:
+            _compare(self._repo, self._record)  # the likelier news
+            raise
+
+    def _replace_files(self) -> None:
+        """Removals go first, since a file may take the place of a folder, and the reverse."""
+        leaving = [
+            path for path, (old, new) in self._changes.items() if old and not (_is_on_disk(old) and _is_on_disk(new))
+        ]
+        self._refuse([folder for folder in self._folders - self._stamps.keys() if (self._root / folder).is_symlink()])
+        for path in leaving:
+            if path in self._stamps:
+                self._files[path].unlink()
+            else:
+                with suppress(OSError):  # git leaves a submodule's files alone
+                    self._files[path].rmdir()
+        for path, (_, new) in self._changes.items():
+            if new:
+                self._write(path, new)
+        for folder in sorted({folder for path in leaving for folder in parents(path)}, reverse=True):
+            with suppress(OSError):
+                (self._root / folder).rmdir()
+
+    def _write(self, path: str, new: Entry) -> None:
+        file = self._files[path]
+        if new.mode == SUBMODULE:
+            file.mkdir(parents=True, exist_ok=True)
+            return
+        if path not in self._stamps:
+            try:
+                file.parent.mkdir(parents=True, exist_ok=True)
+                if file.is_dir() and not file.is_symlink():
+                    for folder, _, _ in os.walk(file, topdown=False):
+                        Path(folder).rmdir()
+                os.link(self._staging.files / path, file, follow_symlinks=False)  # a rename would overwrite
+                return
+            except (OSError, NotImplementedError):
+                self._refuse([path] * os.path.lexists(file))
+        self._staging.move(self._staging.files / path, file)
+
+    def _mend_index(self) -> None:
+        repo, record, staging = self._repo, self._record, self._staging
+        if differing := self._changes.keys() & staged_paths(repo, record.new):
+            staging.lock(staging.index_lock)
+            if reverted := differing - staged_paths(repo, record.old):
+                staging.set_in_index({path: self._changes[path][1] for path in reverted})
+            staging.unlock(staging.index_lock)
+
+    def _refuse(self, paths: Collection[str]) -> None:
+        if paths:
+            raise PathsInUse([path.removeprefix(self._repo.location.prefix) for path in paths])
 
 
 def _settle(repo: Repository, record: Record, staging: Staging) -> None:
@@ -153,7 +237,8 @@ def _settle(repo: Repository, record: Record, staging: Staging) -> None:
 
 
 def _compare(repo: Repository, record: Record) -> None:
-    if writable_branch(repo) != record.branch or repo.head() != record.old:
+    if current_branch(repo) != record.branch or unfinished_operation(repo) or repo.head() != record.old:
+        writable_branch(repo)  # it may name a cause that trying again would not cure
         raise HeadMoved
 
 
@@ -163,15 +248,6 @@ def _from_root(repo: Repository) -> Repository:
 
 def _is_on_disk(entry: Entry | None) -> bool:
     return entry is not None and entry.mode != SUBMODULE
-
-
-def _is_left(file: Path, backup: Path) -> bool:
-    return os.path.lexists(file) and os.path.samestat(file.lstat(), backup.lstat())
-
-
-def _stamp(file: Path) -> tuple[int, int]:
-    info = file.lstat()
-    return info.st_size, info.st_mtime_ns
 
 
 def _failure(repo: Repository, error: OSError) -> GitError:

@@ -7,11 +7,13 @@ steps, and wherever they stop, no work is lost: at worst part of the change is l
 import os
 from collections.abc import Collection, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from memtui.git.files import put_in_place
 from memtui.git.objects import Entry, Person
 from memtui.git.obstacles import read_entry
+from memtui.git.permissions import Permissions
 from memtui.git.repository import Repository
 from memtui.git.runner import NO_HOOKS
 from memtui.git.staging import preserve
@@ -44,6 +46,7 @@ def swap_file(repo: Repository, path: str, old: bytes | None, new: bytes | None)
         if new is None:
             file.unlink()
         else:
+            draft.touch(mode=0o600)
             draft.write_bytes(new)
             draft.chmod(backup.stat().st_mode)
             put_in_place(draft, file)
@@ -62,10 +65,21 @@ def swap_file(repo: Repository, path: str, old: bytes | None, new: bytes | None)
 
 def swap_staged(repo: Repository, old_tree: str, new_tree: str, with_files: bool) -> bool:
     """Where the two trees differ, go from one to the other in the index, and if asked on disk too."""
+    folder, index = repo.location.folder, repo.git_dir / "index"
 
     def read_tree() -> bool:
+        permissions = Permissions(folder, repo.differences(old_tree, new_tree) if with_files else {})
+        # git makes the files anew. They start no more open than any of the old ones, and then get their own bits.
+        git = replace(repo.git, umask=permissions.closed) if permissions.closed & 0o044 else repo.git
+        index_bits = index.stat().st_mode if git is not repo.git else None
         options = ("-m", "-u" if with_files else "-i", "--no-recurse-submodules")
-        return not repo.git.run("read-tree", *options, old_tree, new_tree, settings=NO_HOOKS, check=False).status
+        if git.run("read-tree", *options, old_tree, new_tree, settings=NO_HOOKS, check=False).status:
+            return False
+        with suppress(FileNotFoundError):  # the agent may have removed one already
+            if index_bits:
+                index.chmod(index_bits)
+            permissions.give_to(folder)
+        return True
 
     if old_tree == new_tree or read_tree():
         return True

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
+from memtui import cancel
 from memtui.git import lockfiles
 from memtui.git.files import put_in_place
 from memtui.git.processes import is_alive
@@ -15,6 +16,7 @@ from memtui.git.runner import GitError
 _OWNER = re.compile(r"memtui-draft-(\d+)")
 
 
+@cancel.protected()
 def replace_file(git_dir: Path, file: Path, data: bytes, mode: int) -> None:
     """A git that is reading the old file goes on reading it."""
     draft = _draft(git_dir)
@@ -27,6 +29,7 @@ def replace_file(git_dir: Path, file: Path, data: bytes, mode: int) -> None:
         draft.unlink(missing_ok=True)
 
 
+@cancel.protected()
 def edit_config(git_dir: Path, edit: Callable[[bytes], bytes]) -> None:
     """Under git's own lock, and leaving every other byte as it is."""
     config, lock = git_dir / "config", git_dir / "config.lock"

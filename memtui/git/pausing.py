@@ -26,7 +26,7 @@ def others_paused(repo: Repository, journal: Path) -> Iterator[None]:
     try:
         try:
             write_record(journal, record)
-            staging.folder.mkdir()
+            staging.create()
             staging.lock(staging.index_lock)
         except OSError as error:
             raise GitError(f"cannot write {error.filename or repo.location.root}: {error.strerror}") from error

@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+import time
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path, PurePath
@@ -36,6 +37,19 @@ def end_group(pid: int, gently: bool = False) -> None:
             subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True)
         else:
             os.killpg(pid, signal.SIGTERM if gently else signal.SIGKILL)
+
+
+def stop_group(process: subprocess.Popen[bytes], seconds: float) -> None:
+    """End a process that was started apart. Each git in its group first gets that long to remove its lock files."""
+    end_group(process.pid, gently=True)
+    if sys.platform != "win32":
+        deadline = time.monotonic() + seconds
+        with suppress(OSError):
+            while time.monotonic() < deadline:
+                process.poll()
+                os.killpg(process.pid, 0)
+                time.sleep(0.005)
+            end_group(process.pid)
 
 
 def is_alive(pid: int) -> bool:

@@ -32,6 +32,7 @@ _SETTINGS = ("core.fsmonitor=false", "log.showSignature=false", "color.ui=never"
 NO_HOOKS = (f"core.hooksPath={os.devnull}",)
 _UNREADABLE = r"(?i)(?:could not read|unable to read(?: tree)?|bad(?: tree)? object) \(?([0-9a-f]{40})"
 _MOST_SAID = 1 << 16
+_TIDYING_SECONDS = 0.3
 _URL_LOGIN = re.compile(r"(?<=://)[^/\s]*@")
 
 Setting = str | tuple[str, str]
@@ -77,19 +78,9 @@ def _failure(complaint: str) -> GitError:
 def _stop(process: subprocess.Popen[bytes], session: bool) -> None:
     if process.returncode is None:
         if session:
-            processes.end_group(process.pid)
+            processes.stop_group(process, _TIDYING_SECONDS)
         with suppress(OSError):
             process.kill()
-
-
-def _stop_gently(process: subprocess.Popen[bytes]) -> None:
-    """Give git a moment to remove its lock files, then stop its whole session."""
-    if process.returncode is None:
-        processes.end_group(process.pid, gently=True)
-        with suppress(subprocess.TimeoutExpired):
-            process.wait(1)
-        processes.end_group(process.pid)
-    process.kill()
 
 
 @dataclass(frozen=True)
@@ -100,6 +91,7 @@ class Git:
     git_dir: Path | None = None
     inherited: tuple[int, ...] = ()
     """File descriptors that git keeps open while it runs."""
+    umask: int = -1
 
     def run(
         self,
@@ -109,7 +101,9 @@ class Git:
         settings: Sequence[Setting] = (),
         check: bool = True,
     ) -> Result:
-        with self._start(args, {**_NO_TRANSPORT, **(env or {})}, settings, subprocess.PIPE, subprocess.PIPE) as process:
+        # A terminal signals all its processes at once, which must not end a git that is clearing up.
+        env, apart = {**_NO_TRANSPORT, **(env or {})}, cancel.is_protected()
+        with self._start(args, env, settings, subprocess.PIPE, subprocess.PIPE, session=apart) as process:
             output, complaint = process.communicate(stdin)
         result = Result(process.returncode, output, without_logins(complaint.decode(errors="replace")))
         if check and result.status:
@@ -173,7 +167,7 @@ class Git:
                         heard += len(news)
                     yield process.returncode
                 finally:
-                    _stop_gently(process)
+                    _stop(process, session=True)
         except OSError as error:
             raise GitError(f"cannot write a temporary file: {error.strerror}") from error
 
@@ -243,6 +237,7 @@ class Git:
                 stdout=stdout,
                 stderr=stderr,
                 pass_fds=self.inherited,
+                umask=self.umask,
                 start_new_session=session,
                 creationflags=processes.APART * session,
             )

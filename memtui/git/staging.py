@@ -1,60 +1,146 @@
 """A landing's locks and its working files, which lie in the git directory so that renames put them in place."""
 
+import errno
 import os
 import shutil
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from memtui import cancel
 from memtui.git import lockfiles
-from memtui.git.files import remove_tree
+from memtui.git.files import put_in_place, remove_tree
 from memtui.git.journal import Record
+from memtui.git.objects import Entry
+from memtui.git.obstacles import EMPTY_TREE, parents
+from memtui.git.reflog import NO_COMMIT
 from memtui.git.repository import Repository
 from memtui.git.runner import GitError
 
 _PATIENCE_SECONDS = 5
-_SETTINGS = (f"core.hooksPath={os.devnull}", "submodule.recurse=false")
+_SETTINGS = (f"core.hooksPath={os.devnull}", "submodule.recurse=false", "core.sparseCheckout=false")
+_ATTRIBUTES = ".gitattributes"
+
+
+Stamp = tuple[int, ...] | None
 
 
 class Staging:
     def __init__(self, repo: Repository, record: Record, lifeline: tuple[int, ...]) -> None:
         self._git = replace(repo.git, inherited=lifeline)
+        self._root, self._record = repo.location.root, record
         self._owner = f"memtui {record.token}\n".encode()
         self.folder = repo.git_dir / f"memtui-landing-{record.token}"
         self.real_index = repo.git_dir / "index"
         self.real_ref = repo.common_dir / "refs" / "heads" / record.branch
         self.index_lock = repo.git_dir / "index.lock"
-        self.ref_locks = (repo.git_dir / "HEAD.lock", self.real_ref.with_name(f"{self.real_ref.name}.lock"))
+        self.head_lock = repo.git_dir / "HEAD.lock"
+        self.branch_lock = self.real_ref.with_name(f"{self.real_ref.name}.lock")
+        self.files = self.folder / "files"
+        """The new versions of the files, laid out as in the work tree."""
+        self._index_read = self.folder / "index-read"
+        self._index_stamp: Stamp = None
         self.index = self.folder / "index"
         self.ref = self.folder / "ref"
         """The branch's next content. Once the work tree is written, its absence means that the branch moved."""
         self.writing = self.folder / "writing"
-        """Exists while git changes the work tree, and then becomes `written`."""
+        """Exists while the work tree is being changed, and then becomes `written`."""
         self.written = self.folder / "written"
 
+    def create(self) -> None:
+        self.folder.mkdir(mode=0o700)  # it will hold copies of files that may be private
+
     def lock(self, *locks: Path) -> None:
-        """Take git's own locks. git's are empty or anonymous, so it could never be proved that one was ours."""
+        """Take git's own locks, and hold none of them while waiting for another.
+
+        They name us. git's are empty or anonymous, so it could never be proved that one was ours.
+        """
         deadline = time.monotonic() + _PATIENCE_SECONDS
+        wanted = [lock for lock in locks if lockfiles.owner_of(lock) != self._owner]
+        for folder in {lock.parent for lock in wanted}:
+            folder.mkdir(parents=True, exist_ok=True)  # packing refs removes their folders
+        while busy := next(filter(os.path.lexists, wanted), None) or self._take(wanted):
+            if time.monotonic() > deadline:
+                raise GitError(f"another git program is at work; try again, or if none is, remove {busy}")
+            cancel.check()
+            time.sleep(0.001)
+
+    def _take(self, locks: list[Path]) -> Path | None:
+        """The lock that somebody else took first, if any."""
         for lock in locks:
-            if lockfiles.owner_of(lock) == self._owner:
-                continue
-            lock.parent.mkdir(parents=True, exist_ok=True)  # packing refs removes their folders
-            while not lockfiles.publish(lock, self._owner, self.folder / "lock"):
-                if time.monotonic() > deadline:
-                    raise GitError(f"another git program is at work; try again, or if none is, remove {lock}")
-                cancel.check()
-                time.sleep(0.003)
+            if not lockfiles.publish(lock, self._owner, self.folder / "lock"):
+                self.unlock(*locks)
+                return lock
+        return None
+
+    def unlock(self, *locks: Path) -> None:
+        for lock in locks:
+            lockfiles.release(lock, self._owner)
 
     def copy_index(self) -> None:
-        for leftover in (self.index, self.folder / "index.lock"):
+        for leftover in (self.index, self._index_read, self.folder / "index.lock"):
             leftover.unlink(missing_ok=True)
-        if self.real_index.exists():
-            preserve(self.real_index, self.index)
+        self._index_stamp = stamp(self.real_index)
+        if self._index_stamp:
+            preserve(self.real_index, self._index_read)  # so that no later index gets the same inode
+            preserve(self._index_read, self.index)
 
-    def run_on_copy(self, *args: str, stdin: bytes = b"") -> None:
-        self._git.run(*args, stdin=stdin, env={"GIT_INDEX_FILE": str(self.index)}, settings=_SETTINGS)
+    def index_is_current(self) -> bool:
+        return stamp(self.real_index) == self._index_stamp
+
+    def check_out(self, paths: Collection[str]) -> None:
+        """Take the copy of the index from the old commit to the new, and write what differs into `files`."""
+        if self.files.exists():
+            remove_tree(self.files)
+        self.files.mkdir()
+        for rules in {_ATTRIBUTES, *(f"{folder}/{_ATTRIBUTES}" for path in paths for folder in parents(path))}:
+            if rules not in paths and (self._root / rules).is_file():  # git heeds these even if it does not track them
+                (self.files / rules).parent.mkdir(parents=True, exist_ok=True)
+                preserve(self._root / rules, self.files / rules)
+        replace(self._git, folder=self.files).supervise(
+            *("read-tree", "-m", "-u", self._record.old or EMPTY_TREE, self._record.new),
+            env={"GIT_INDEX_FILE": str(self.index)},
+            settings=_SETTINGS,
+            check=True,
+        )
+        # git distrusts entries that are as new as the index. It could not look at those files from here, so the
+        # index keeps its date, or an edit that the agent made in that same second would go unseen.
+        with suppress(FileNotFoundError):
+            info = self._index_read.stat()
+            os.utime(self.index, ns=(info.st_atime_ns, info.st_mtime_ns))
+
+    def set_in_index(self, entries: Mapping[str, Entry | None]) -> None:
+        """Change the real index. The caller holds its lock."""
+        filled = ((path, entry or Entry(NO_COMMIT, 0)) for path, entry in entries.items())
+        # Sorting puts the removals, whose mode is 0, first.
+        listing = "".join(sorted(f"{entry.mode:o} {entry.id}\t{path}\0" for path, entry in filled))
+        self.copy_index()
+        self._git.run(
+            *("update-index", "-z", "--index-info"),
+            stdin=listing.encode(errors="surrogateescape"),
+            env={"GIT_INDEX_FILE": str(self.index)},
+            settings=_SETTINGS,
+        )
+        put_in_place(self.index, self.real_index)
+
+    def move(self, source: Path, file: Path) -> None:
+        """Put one of these working files into the work tree in one step, even from another file system."""
+        try:
+            put_in_place(source, file)
+        except OSError as error:
+            if error.errno != errno.EXDEV:
+                raise
+            draft = self.draft_for(file)
+            if not source.is_symlink():
+                draft.touch(mode=0o600, exist_ok=False)
+            shutil.copy2(source, draft, follow_symlinks=False)
+            put_in_place(draft, file)
+            source.unlink()
+
+    def draft_for(self, file: Path) -> Path:
+        return file.with_name(f".{self.folder.name}")
 
     def backups(self, paths: Iterable[str]) -> Mapping[str, Path]:
         """Where each of the paths that the landing touches is kept."""
@@ -64,9 +150,17 @@ class Staging:
         # The markers go first: without them nothing else here means anything.
         for marker in (self.writing, self.written):
             marker.unlink(missing_ok=True)
-        for lock in (*self.ref_locks, self.index_lock):
-            lockfiles.release(lock, self._owner)
+        self.unlock(self.index_lock, self.branch_lock, self.head_lock)
         remove_tree(self.folder)
+
+
+def stamp(file: Path) -> Stamp:
+    """Changes whenever the file is written, replaced or given other permissions."""
+    try:
+        info = file.lstat()
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    return info.st_ino, info.st_mode, info.st_size, info.st_mtime_ns
 
 
 def preserve(file: Path, copy: Path) -> None:
