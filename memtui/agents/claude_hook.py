@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from memtui.errors import MemtuiError
-from memtui.memory.encoding import UTF8, Encoding, decode
+from memtui.memory.encoding import UTF8, Encoding, EncodingError, require_text
 from memtui.state.records import write_private
 
 _MARK = "memtui track --after-turn"
@@ -59,10 +59,12 @@ def memory_of_turn(event: bytes) -> Path | None:
 
 def _read(file: Path) -> tuple[str, Encoding]:
     try:
-        text, encoding = decode(file.read_bytes()) or ("\0", UTF8)
+        text, encoding = require_text(file.read_bytes())
         settings = json.loads(text)
     except FileNotFoundError:
         return "{}\n", UTF8
+    except EncodingError as error:
+        raise MemtuiError(f"{file} is {error}, so it was left alone; save it as UTF-8") from error
     except (OSError, ValueError) as error:
         raise MemtuiError(f"{file} cannot be read as JSON, so it was left alone: {error}") from error
     hooks = settings.get("hooks", {}) if isinstance(settings, dict) else None

@@ -18,7 +18,16 @@ from memtui.history.comparison import compare
 from memtui.history.words import common_runs
 from memtui.memory.document import Document
 from memtui.memory.edits import Edit, splice, with_fields
-from memtui.memory.encoding import UTF8, decode, line_end, split_lines, with_accents_of, with_line_ends
+from memtui.memory.encoding import (
+    UTF8,
+    EncodingError,
+    decode,
+    line_end,
+    require_text,
+    split_lines,
+    with_accents_of,
+    with_line_ends,
+)
 from memtui.memory.snapshot import Snapshot, differences_between
 from memtui.state.drafts import Draft
 
@@ -42,13 +51,16 @@ def open_draft(desk: Desk, path: str, new: bool = False, description: str = "") 
 
 
 def draft_text(draft: Draft) -> str:
-    """Whatever encoding and line ends the editor saved it in."""
-    if (decoded := decode(draft.read())) is None:
-        raise MemtuiError(f"the draft {draft.file} is not text")
-    return with_line_ends(decoded[0])
+    """Whatever BOM and line ends the editor saved it with."""
+    try:
+        return with_line_ends(require_text(draft.read())[0])
+    except EncodingError as error:
+        raise MemtuiError(f"the draft {draft.file} is {error}; open it in an editor and save it as UTF-8") from error
 
 
 def has_work(draft: Draft) -> bool:
+    if decode(draft.read()) is None:
+        return True
     if draft.original is None:
         document = Document(draft_text(draft))
         return bool(document.description or "".join(document.lines[document.frontmatter.end :]).strip())
@@ -72,7 +84,9 @@ def write_file(stage: Staging, path: str, text: str, since: Snapshot | None = No
 
 
 def _merge_edit(stage: Staging, path: str, base: str | None, original: bytes, text: str) -> Intent:
-    old_text, encoding = decode(original) or ("", UTF8)
+    if (decoded := decode(original)) is None and path in stage.files:
+        stage.document(path)  # it refuses until the person has confirmed the file's encoding
+    old_text, encoding = decoded or ("", UTF8)
     mode = stage.files[path].mode if path in stage.files else FILE
     sides = original, encoding.encode_for(path, in_form_of(old_text, text))
     _merge_file(stage, path, base, *(DiskFile(mode, len(data), data) for data in sides))
@@ -83,7 +97,7 @@ def _merge_edit(stage: Staging, path: str, base: str | None, original: bytes, te
 
 def create_file(stage: Staging, path: str, text: str, description: str | None = None, merge: bool = False) -> Intent:
     if merge and path in stage.files:
-        data = text.encode(errors="surrogateescape")
+        data = UTF8.encode_for(path, text)
         _merge_file(stage, path, None, None, DiskFile(FILE, len(data), data))
         stage.warnings.append("The agent made a file of this name meanwhile; the two are merged.")
     else:

@@ -52,7 +52,8 @@ def rewrite_quoted_paths(stage: Staging, replaced: Mapping[str, str] | None = No
         cancel.check()
         if (document := stage.now.find_document(path)) is None:
             text = stage.now.raw_text(path) or ""
-            unread += [path] * any(name in text for name in names)
+            # UTF-16 puts a NUL beside each letter, and an unknown encoding can hide any name with accents.
+            unread += [path] * any(name in text.replace("\0", "") or (text and not name.isascii()) for name in names)
         elif "`" in document.text and (path in stage.origins or any(name in document.text for name in names)):
             edits = list(_quoted_edits(stage, document, path, new_places))
             if edits and stage.is_read_only(path):
@@ -62,7 +63,9 @@ def rewrite_quoted_paths(stage: Staging, replaced: Mapping[str, str] | None = No
     if locked:
         stage.warnings.append(f"Paths in {wording.some(locked)} stay as they are: read-only.")
     if unread:
-        stage.warnings.append(f"Links and paths in {wording.some(unread)} stay as they are: too large, or not text.")
+        stage.warnings.append(
+            f"Links and paths in {wording.some(unread)} stay as they are: too large, or not UTF-8 text."
+        )
 
 
 def _quoted_edits(

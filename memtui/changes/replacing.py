@@ -17,11 +17,12 @@ from memtui.changes.staging import Staging
 from memtui.errors import MemtuiError, UsageError
 from memtui.git.checkout import read_checkout
 from memtui.git.objects import SYMLINK
+from memtui.masking import masked
 from memtui.memory.document import Document
 from memtui.memory.edits import splice
 from memtui.memory.encoding import line_end, with_accents_of, with_line_ends
 from memtui.memory.memory import Memory
-from memtui.memory.snapshot import Snapshot
+from memtui.memory.snapshot import Snapshot, Undecodable
 
 MAX_MATCHES = 50_000
 _SECONDS_PER_FILE = 2
@@ -51,6 +52,8 @@ class Match:
     trail: str
     twin: int
     """How many earlier matches in the file look the same."""
+    shown: tuple[str, str, str]
+    """Lead, old and trail, masked before they were cut apart."""
 
     @property
     def key(self) -> MatchKey:
@@ -105,6 +108,11 @@ def _may_hold(snapshot: Snapshot, path: str, pattern: "regex.Pattern[str]") -> b
         # One that stays inside the memory leads to files that are searched under their own names.
         target = posixpath.join(posixpath.dirname(path), snapshot.read(path).decode(errors="replace"))
         return posixpath.normpath(target).partition("/")[0] in ("", "..")
+    try:
+        snapshot.document(path)
+    except MemtuiError as error:
+        if isinstance(error, Undecodable):
+            return True  # its words are unknown
     text = snapshot.raw_text(path)
     try:
         return text is None or bool(pattern.search(with_line_ends(text), timeout=_SECONDS_PER_FILE, concurrent=True))
@@ -163,6 +171,7 @@ def _in_file(document: Document, path: str, pattern: "regex.Pattern[str]", searc
     # Match with LF ends, so that $ and . behave alike in every file; `shift` maps back to the real text.
     text, real = document.text.replace("\r\n", "\n"), document.text
     ends = [line.endswith("\r") for line in real.split("\n")]
+    shown = masked(text)
     twins: Counter[tuple[str, ...]] = Counter()
     in_form = cache(partial(with_accents_of, real))
     line = shift = seen = 0
@@ -186,6 +195,7 @@ def _in_file(document: Document, path: str, pattern: "regex.Pattern[str]", searc
                     with_line_ends(new, line_end(real)),
                     trail,
                     twins[lead, old, trail],
+                    (shown[start - len(lead) : start], shown[start:end], shown[end : end + len(trail)]),
                 )
                 twins[lead, old, trail] += 1
     except TimeoutError:

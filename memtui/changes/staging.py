@@ -67,8 +67,7 @@ class Staging:
 
     def put_text(self, path: str, text: str) -> None:
         """Write a text that is given whole, by a person or another version, in the encoding that the file has."""
-        document = self.now.find_document(path)
-        encoding = document.encoding if document else UTF8
+        encoding = self.document(path).encoding if path in self.files else UTF8
         self.put(path, encoding.encode_for(path, text))
 
     def edit(self, path: str, edit: Edit) -> Checked:

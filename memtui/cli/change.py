@@ -139,11 +139,12 @@ def facts_holding(desk: "Desk", text: str, paths: Sequence[str]) -> "list[tuple[
 
 
 def _read_text(source: IO[bytes]) -> str:
-    from memtui.memory.encoding import decode, with_line_ends
+    from memtui.memory.encoding import EncodingError, require_text, with_line_ends
 
-    if (decoded := decode(source.read())) is None:
-        raise MemtuiError(f"{source.name} is not text")
-    return with_line_ends(decoded[0])
+    try:
+        return with_line_ends(require_text(source.read())[0])
+    except EncodingError as error:
+        raise MemtuiError(f"{source.name} is {error}; save it as UTF-8") from error
 
 
 def _edit_draft(change: Change, path: str, new: bool, description: str = "", afresh: bool = False) -> None:
@@ -225,7 +226,8 @@ def replace(change: Change, old: str, new: str, paths: tuple[str, ...], only: st
     if not change.as_json and (change.dry_run or change.may_ask):
         for number, match in enumerate(matches, 1):
             mark = " " if number in chosen else "-"
-            say(f"{mark}{number:4}  {match.path}:{match.line}  {match.lead}[{match.old} → {match.new}]{match.trail}")
+            lead, was, trail = match.shown
+            say(f"{mark}{number:4}  {match.path}:{match.line}  {lead}[{was} → {match.new}]{trail}")
     picked = None if only is None else {matches[number - 1].key for number in chosen}
     change.run(partial(replace_text, search=search, only=picked))
 

@@ -49,7 +49,7 @@ def _find(findings: "tuple[Finding, ...]", name: str) -> "Finding":
 
 def finding_json(finding: "Finding", origin: "Origin | None" = None) -> dict[str, Any]:
     def place_json(place: "Place") -> dict[str, Any]:
-        return {"path": place.path or None, "line": place.line, "text": place.shown or None, "place": place.shown_under}
+        return {"path": place.path or None, "line": place.line, "text": place.text or None, "place": place.under}
 
     return {
         "id": finding.id,
@@ -75,7 +75,7 @@ def _print_finding(finding: "Finding", origins: "Origins") -> None:
     is_pair = finding.rule == "contradiction"
     for place in filter(lambda place: place.path, finding.places[:_PLACES_SHOWN]):
         source = signed(origins.of_place[place]) if is_pair else ""
-        fact = placed(place.shown_under, wording.clipped(place.shown, 200))
+        fact = placed(place.under, wording.clipped(place.text, 200))
         say(f"    {place.label}  {fact}{f'  ({source})' * bool(source)}")
     if len(finding.places) > _PLACES_SHOWN:
         say(f"    and {len(finding.places) - _PLACES_SHOWN:,} more")
@@ -120,22 +120,38 @@ def check(project: Path | None, dismissed: bool, as_json: bool) -> None:
 
 @click.command()
 @project_option
+@click.option("--encoding", metavar="NAME", help="For an `encoding` finding: convert the file from this one.")
 @click.argument("name", metavar="ID")
 @click.argument("number", metavar="[N]", type=int, required=False)
 @changing
-def fix(change: Change, name: str, number: int | None, project: Path | None) -> None:
+def fix(change: Change, name: str, number: int | None, project: Path | None, encoding: str | None) -> None:
     """Apply fix N of a finding, as `check` numbers them."""
     finding = _find(_report(change.desk, project).findings, name)
     if not finding.fixes:
         raise MemtuiError(f"memtui has no fix for this. {finding.advice}")
-    if number is None and sum(not each.edits for each in finding.fixes) == 1 and not finding.fixes[0].edits:
+    if encoding is not None:
+        from memtui.health.conversion import convert
+
+        if finding.rule != "encoding":
+            raise UsageError("--encoding is only for a finding of the rule `encoding`")
+        change.run(partial(convert, path=finding.places[0].path, name=encoding))
+        return
+    if (
+        number is None
+        and sum(not (each.edits or each.converts) for each in finding.fixes) == 1
+        and not finding.fixes[0].edits
+    ):
         number = 1
     if number is None or not 0 < number <= len(finding.fixes):
         warn(finding.message, *(f"  {n}  {each.label}" for n, each in enumerate(finding.fixes, 1)))
         raise UsageError(f"choose a fix: `memtui fix {finding.id} N`")
     chosen = finding.fixes[number - 1]
+    if chosen.recipe and chosen.guess and not change.dry_run and (change.as_json or not change.may_ask):
+        replace(change, dry_run=True).run(chosen.recipe)
+        again = f"memtui fix {finding.id} --encoding {chosen.guess}"
+        raise MemtuiError(f"{chosen.guess} is a guess. If the text is right, run `{again}`")
     if chosen.recipe:
-        replace(change, hides_secrets=True).run(chosen.recipe)
+        change.run(chosen.recipe)
     else:
         _settle(change, finding, chosen)
 
@@ -147,6 +163,8 @@ def _settle(change: Change, finding: "Finding", chosen: "Fix") -> None:
     if chosen.edits:
         line = f" (line {chosen.edits.line})" * bool(chosen.edits.line)
         raise MemtuiError(f"this one needs an editor: run `memtui edit {chosen.edits.path}`{line}")
+    if chosen.converts:
+        raise MemtuiError(f"this one needs the encoding's name: `memtui fix {finding.id} --encoding NAME`")
     if chosen.fits_budget:
         raise MemtuiError("this one needs a target: `memtui fit TOKENS --dry-run` shows a plan")
     if chosen.confirms and not change.dry_run:

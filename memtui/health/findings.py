@@ -1,7 +1,6 @@
 """What a check reports. No message or label holds a secret."""
 
 import hashlib
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal
@@ -9,22 +8,13 @@ from typing import Literal
 from memtui import wording
 from memtui.changes.plan import Recipe
 from memtui.memory.facts import Fact
-from memtui.memory.secrets import masked
 
 Severity = Literal["error", "warning", "info"]
 SEVERITIES: tuple[Severity, ...] = ("error", "warning", "info")
 
-_KEY_BODY = re.compile(r"(?<=PRIVATE KEY-----).+?(?=-----END|$)|(?<!\S)[A-Za-z0-9+/]{64,}={0,2}(?!\S)", re.DOTALL)
-
-
-def safe(text: str) -> str:
-    """With secrets masked, and the body of a private key, of which the rules know only the first line."""
-    return masked(_KEY_BODY.sub(" •••••••• ", text))
-
 
 def quoted(text: str, length: int = 80) -> str:
-    """Masked before it is cut, since half a secret is not recognised."""
-    return f"“{wording.clipped(safe(text[: length + 2000]), length)}”"
+    return f"“{wording.clipped(text, length)}”"
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,21 +23,13 @@ class Place:
     """Empty for the memory as a whole."""
     line: int | None = None
     text: str = field(default="", repr=False)
-    """The fact's text, if the place is a fact. Display `shown` instead."""
+    """The fact's text, if the place is a fact."""
     under: tuple[str, ...] = field(default=(), repr=False)
-    """The fact's place. Display `shown_under` instead."""
+    """The fact's place."""
 
     @classmethod
     def of(cls, path: str, fact: Fact) -> "Place":
         return cls(path, fact.line, fact.text, fact.place)
-
-    @property
-    def shown(self) -> str:
-        return safe(self.text)
-
-    @property
-    def shown_under(self) -> tuple[str, ...]:
-        return tuple(map(safe, self.under))
 
     @property
     def name(self) -> tuple[tuple[str, ...], str]:
@@ -68,12 +50,13 @@ class Fix:
     """A fact to mark as still true."""
     edits: Place | None = None
     dismisses: bool = False
+    converts: str | None = None
+    """A file to convert to UTF-8, from an encoding that the person names."""
     fits_budget: bool = False
+    guess: str | None = None
+    """The encoding that its recipe assumes. Only a person who sees the text may apply it."""
     forgets: tuple[Place, ...] = ()
     """The facts that its recipe forgets, with all that stands under them."""
-
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "label", masked(self.label))
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,10 +76,6 @@ class Finding:
     """The words that its key is made from."""
     where: str = ""
     """A digest of its facts' places, if it depends on them. A dismissal does not follow them to others."""
-
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "message", masked(self.message))
-        object.__setattr__(self, "advice", masked(self.advice))
 
     @property
     def id(self) -> str:

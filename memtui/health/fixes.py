@@ -8,12 +8,14 @@ from memtui import wording
 from memtui.changes import indexes
 from memtui.changes.editing import changed_lines
 from memtui.changes.forgetting import FactName, forget_facts
+from memtui.changes.moving import complete_frontmatter
 from memtui.changes.plan import Intent
 from memtui.changes.staging import Staging
 from memtui.errors import MemtuiError
 from memtui.health.findings import Fix, Place
 from memtui.memory.document import Document
-from memtui.memory.facts import Fact
+from memtui.memory.encoding import UTF8, with_line_ends
+from memtui.memory.facts import Fact, Kind
 from memtui.memory.outline import with_words
 
 
@@ -44,6 +46,18 @@ def list_in_index(label: str, paths: Sequence[str]) -> Fix:
         return Intent("edit", f"List {wording.some(paths)} in the index")
 
     return Fix(label, recipe)
+
+
+def complete_headers(stage: Staging, paths: Sequence[str]) -> Intent:
+    """The first heading stands in for a description. A header is only found in plain UTF-8 with LF line ends."""
+    for path in paths:
+        document = stage.document(path)
+        stage.put(path, UTF8.encode_for(path, with_line_ends(document.text).lstrip()))
+        headings = (fact.text for fact in document.facts if fact.kind is Kind.HEADING and fact.text)
+        complete_frontmatter(
+            stage, path, stage.rules.required_fields(path), next(headings, indexes.title_of(path)), path
+        )
+    return Intent("edit", f"Complete the frontmatter of {wording.some(paths)}")
 
 
 def forget_places(stage: Staging, places: Sequence[Place]) -> Intent:

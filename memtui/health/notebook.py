@@ -10,7 +10,7 @@ from memtui.git.objects import Entry
 from memtui.health.rule import Rule
 from memtui.memory.document import Document, is_prose
 from memtui.memory.facts import Kind
-from memtui.memory.snapshot import NotText, Snapshot
+from memtui.memory.snapshot import NotText, Snapshot, Undecodable
 
 _SPARE_VERSIONS = 2000
 DEPENDENTS = "dependents"
@@ -39,7 +39,7 @@ class Notebook:
         try:
             document = snapshot.document(path)
         except MemtuiError as error:
-            if isinstance(error, NotText) and not (key[0].is_file and key[1]):
+            if isinstance(error, NotText) and not (isinstance(error, Undecodable) or (key[0].is_file and key[1])):
                 self._notes[key] = ()  # an image or a symlink is not meant to be read
             else:
                 failures[path] = str(error)

@@ -13,11 +13,11 @@ from memtui.git.objects import EXECUTABLE, Commit
 from memtui.git.repository import EntryPair
 from memtui.history.renames import find_renames
 from memtui.memory.document import Document, is_prose
-from memtui.memory.encoding import decode, line_end
+from memtui.memory.encoding import line_end
 from memtui.memory.facts import Fact, Kind
 from memtui.memory.layouts.base import Tier
 from memtui.memory.memory import Memory
-from memtui.memory.snapshot import MAX_TEXT_BYTES, Snapshot
+from memtui.memory.snapshot import Snapshot
 
 if TYPE_CHECKING:
     from memtui.history.matching import Loose, Matching, Stretch
@@ -201,7 +201,7 @@ def compare(
         tiers = old_layout.tier(old_path) if old_path else None, new_layout.tier(new_path) if new_path else None
         files.append(FileChange(old_path, new_path, *tiers, notes=tuple(notes)))
         if (old is None and _is_unknown(old_side, old_path)) or (new is None and _is_unknown(new_side, new_path)):
-            old, new, unknown = None, None, unknown + 1  # what cannot be read was not forgotten
+            old, unknown = None, unknown + 1  # what cannot be read was not forgotten; what now can be is shown
         versions.append((Version(old_path or "", old.facts if old else ()), Version(path, new.facts if new else ())))
     matching = Matching(versions)
     changes: dict[Loose, FactChange] = {}
@@ -214,13 +214,8 @@ def compare(
 
 
 def _is_unknown(snapshot: Snapshot, path: str | None) -> bool:
-    """Whether the file may hold facts that cannot be read. A binary file is known to hold none."""
-    try:
-        if path is None or not is_prose(path) or not snapshot.files[path].is_file:
-            return False
-        return snapshot.size(path) > MAX_TEXT_BYTES or decode(snapshot.read(path)) is not None
-    except MemtuiError:
-        return True
+    """For a file that has no document: whether it may hold facts all the same."""
+    return path is not None and is_prose(path) and snapshot.files[path].is_file
 
 
 def compare_documents(old: Document, new: Document) -> tuple[Step, ...]:

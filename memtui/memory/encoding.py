@@ -1,20 +1,13 @@
-"""Reads bytes as text in whatever form they were saved, and writes them back the same way."""
+"""Reads bytes as UTF-8, or as their byte order mark says, and writes them back the same way. Nothing is guessed."""
 
-import codecs
 import re
 import unicodedata
 from typing import Literal, NamedTuple
 
+import webencodings
+
 from memtui.errors import MemtuiError
 
-# UTF-32 first: its little-endian mark begins with UTF-16's.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32-le"),
-    (codecs.BOM_UTF32_BE, "utf-32-be"),
-    (codecs.BOM_UTF8, "utf-8"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-)
 _BINARY_CONTROLS = re.compile("[\x00-\x06\x0e-\x19]")
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _LINE_END = re.compile(r"\r\n|\r|\n")
@@ -27,64 +20,61 @@ class Encoding(NamedTuple):
     mark: bytes = b""
 
     def encode(self, text: str) -> bytes:
-        return self.mark + text.encode(self.codec, self._errors)
+        return self.mark + text.encode(self.codec)
 
     def encode_for(self, path: str, text: str) -> bytes:
         try:
             return self.encode(text)
         except UnicodeEncodeError as error:
-            raise MemtuiError(f"{path} is saved as {self.label}, which has no '{text[error.start]}'") from error
-
-    def decode(self, data: bytes) -> str:
-        return data[len(self.mark) :].decode(self.codec, self._errors)
+            raise MemtuiError(f"the new text for {path} is not UTF-8; set your terminal to UTF-8") from error
 
     def length(self, text: str) -> int:
-        return len(text.encode(self.codec, self._errors))
+        return len(text.encode(self.codec, "replace"))
 
     @property
     def label(self) -> str:
         if self.codec == "utf-8":
             return "UTF-8 with a BOM" if self.mark else "UTF-8"
-        return "Windows-1252" if self.codec == "cp1252" else self.codec[:6].upper()
-
-    @property
-    def _errors(self) -> str:
-        """Half of a UTF-16 pair is refused: text that held one could be neither printed nor saved as a draft."""
-        return "surrogateescape" if self.codec in ("utf-8", "cp1252") else "strict"
+        return self.codec[:6].upper()
 
 
 UTF8 = Encoding()
 
 
-def decode(data: bytes) -> tuple[str, Encoding] | None:
-    """The text and its encoding, or None if it is binary. Encoding the text again gives the same bytes."""
-    encoding = _guess(data)
+class EncodingError(ValueError):
+    """The message says why the bytes are no text, to follow a file's name and "is"."""
+
+
+def require_text(data: bytes) -> tuple[str, Encoding]:
+    """The text and its encoding. Encoding the text again gives the same bytes."""
     try:
-        text = encoding.decode(data)
-    except UnicodeDecodeError:
+        text, found = webencodings.decode(data, webencodings.UTF8, errors="strict")
+    except UnicodeDecodeError as error:
+        if error.encoding != "utf-8":
+            raise EncodingError("damaged UTF-16") from error
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise EncodingError(f"not UTF-8 (byte 0x{error.object[error.start]:02X} on line {line})") from error
+    if _is_full_of_controls(text):
+        raise EncodingError("not UTF-8 text (it is full of control bytes, as UTF-16 without a BOM is)")
+    mark = "\ufeff".encode(codec := found.codec_info.name)
+    return text, Encoding(codec, mark if data.startswith(mark) else b"")
+
+
+def decode(data: bytes) -> tuple[str, Encoding] | None:
+    """As `require_text`, where the reason does not matter."""
+    try:
+        return require_text(data)
+    except EncodingError:
         return None
-    odd = len(_BINARY_CONTROLS.findall(text, 0, 8000))
-    if odd > 4 + min(len(text), 8000) // 50 or ("\0" in text and (encoding != UTF8 or not _is_utf8(data))):
-        return None
-    return text, encoding
 
 
-def _is_utf8(data: bytes) -> bool:
-    return len(data.decode(errors="ignore").encode()) == len(data)
+def is_binary(data: bytes) -> bool:
+    """For bytes that did not decode: whether they look like a picture or a program, rather than like text."""
+    return b"\0" in data or _is_full_of_controls(data[:8000].decode(errors="replace"))
 
 
-def _guess(data: bytes) -> Encoding:
-    for mark, codec in _MARKS:
-        if data.startswith(mark):
-            return Encoding(codec, mark)
-    if b"\0" in data:
-        even, odd = data[:4000:2].count(0), data[1:4000:2].count(0)
-        if max(even, odd) > max(min(len(data), 4000) // 10, 8 * min(even, odd)):
-            return Encoding("utf-16-le" if odd > even else "utf-16-be")
-    # High bytes that never once form a UTF-8 sequence were saved by an older Windows program.
-    if not data.isascii() and data.decode(errors="ignore").isascii():
-        return Encoding("cp1252")
-    return UTF8
+def _is_full_of_controls(text: str) -> bool:
+    return len(_BINARY_CONTROLS.findall(text, 0, 8000)) > 4 + min(len(text), 8000) // 50
 
 
 def split_lines(text: str) -> list[str]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from memtui.errors import MemtuiError
 from memtui.git.objects import Entry
 from memtui.memory.document import is_prose
-from memtui.memory.encoding import with_line_ends
+from memtui.memory.encoding import UTF8, with_line_ends
 from memtui.memory.links import Link
 from memtui.memory.snapshot import MAX_TEXT_BYTES, NotText, Snapshot
 from memtui.memory.tokens import Tokenizer, estimate
@@ -65,8 +65,9 @@ class Scale:
             size = snapshot.size(path)
             return Measure(self._tokens_as_text(snapshot, path), size, not_text=str(error))
         text = document.text
+        loaded = text if document.encoding.codec == UTF8.codec else snapshot.read(path).decode(errors="replace")
         return Measure(
-            self.tokenizer.count(with_line_ends(text) if "\r" in text else text),
+            self.tokenizer.count(with_line_ends(loaded) if "\r" in loaded else loaded),
             len(text),
             document.description,
             document.frontmatter.get("read_only") == "true",

@@ -18,7 +18,7 @@ from memtui.memory.snapshot import Snapshot
 from memtui.state.folders import cache_folder
 from memtui.state.records import write_private
 
-_FORMAT = 1
+_FORMAT = 2
 """Raise this when what is measured, or how, changes."""
 
 

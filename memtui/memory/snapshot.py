@@ -1,6 +1,7 @@
 """A memory's files at one moment: at a commit, on disk, or as a change would leave them."""
 
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from memtui import wording
@@ -8,8 +9,9 @@ from memtui.errors import MemtuiError
 from memtui.git.checkout import DiskFile, read_disk_file
 from memtui.git.objects import SUBMODULE, SYMLINK, Entry, blob_id
 from memtui.git.repository import EntryPair, Repository
+from memtui.masking import MASKER
 from memtui.memory.document import Document, is_prose
-from memtui.memory.encoding import decode
+from memtui.memory.encoding import UTF8, EncodingError, decode, is_binary, require_text
 from memtui.memory.limits import TOO_MANY_PIECES, has_too_many_pieces
 
 MAX_TEXT_BYTES = 4 << 20
@@ -18,6 +20,10 @@ _MAX_SEARCHED_BYTES = 32 << 20
 
 class NotText(MemtuiError):
     """The file has no text to show; the message says what it is instead."""
+
+
+class Undecodable(NotText):
+    """The file should be text, and may be in another encoding."""
 
 
 @dataclass(frozen=True)
@@ -53,10 +59,16 @@ class Snapshot:
             raise NotText(f"a symlink to {self.read(path).decode(errors='replace')}, which is not followed")
         if (size := self.size(path)) > MAX_TEXT_BYTES:
             raise NotText(f"too large to show: {wording.size(size)}, and the limit is {wording.size(MAX_TEXT_BYTES)}")
-        if (decoded := decode(self.read(path))) is None:
-            raise NotText(f"a binary file of {wording.size(size)}")
+        data = self.read(path)
+        try:
+            decoded = require_text(data)
+        except EncodingError as error:
+            if is_binary(data) and not is_prose(path):
+                raise NotText(f"a binary file of {wording.size(size)}") from error
+            raise Undecodable(f"{error}; `memtui check` or Health offers to convert it") from error
         if has_too_many_pieces(decoded[0]):
             raise NotText(TOO_MANY_PIECES)
+        MASKER.learn(decoded[0], path, entry.id)
         return Document(*decoded, is_prose(path), self.splits_items)
 
     def find_document(self, path: str) -> Document | None:
@@ -64,6 +76,15 @@ class Snapshot:
             return self.document(path) if path in self.files else None
         except MemtuiError:
             return None
+
+    def as_loaded(self, path: str) -> tuple[Document, bool]:
+        """The file as an agent gets it by reading it as UTF-8, and whether that is its true text."""
+        with suppress(Undecodable):
+            if (document := self.document(path)).encoding.codec == UTF8.codec:
+                return document, True
+        if has_too_many_pieces(text := self.read(path).decode(errors="replace")):
+            raise NotText(TOO_MANY_PIECES)
+        return Document(text), False
 
     def raw_text(self, path: str) -> str | None:
         """What a file that has no document holds, to be searched but not shown. None if memtui cannot tell."""

@@ -1,6 +1,5 @@
 """The user's settings, from config.toml."""
 
-import codecs
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -12,7 +11,7 @@ from memtui.state.folders import config_folder
 
 ENCODINGS = ("cl100k_base", "o200k_base", "p50k_base", "r50k_base")
 HEALTH_RULES = (
-    *("secret", "hidden-text", "repository", "unreadable", "invalid", "over-budget", "contradiction"),
+    *("secret", "hidden-text", "repository", "encoding", "unreadable", "invalid", "over-budget", "contradiction"),
     *("changed-figure", "broken-link", "missing-path", "stale", "duplicate", "unlisted", "truncated"),
 )
 
@@ -96,9 +95,13 @@ def _read() -> dict[str, Any]:
         raise UsageError(f"cannot read {config_path()}: {error.strerror}") from error
     import tomllib
 
-    utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    import webencodings
+
     try:
-        return tomllib.loads(data.decode("utf-16" if utf16 else "utf-8-sig"))
+        return tomllib.loads(webencodings.decode(data, webencodings.UTF8, errors="strict")[0])
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise UsageError(f"{config_path()} is not UTF-8 (line {line}); save it as UTF-8") from error
     except (ValueError, RecursionError) as error:
         raise UsageError(f"{config_path()} is not valid TOML: {error}") from error
 

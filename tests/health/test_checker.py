@@ -28,7 +28,7 @@ def test_every_rule_has_a_switch_and_an_entry_in_the_manual():
 
 def test_the_demo_shows_each_kind(tmp_path):
     build_demo(tmp_path / "demo")
-    expected = set(HEALTH_RULES) - {"repository", "unreadable", "missing-path", "unlisted", "truncated"}
+    expected = set(HEALTH_RULES) - {"repository", "encoding", "unreadable", "missing-path", "unlisted", "truncated"}
     assert sorted(each.rule for each in check(Repo(tmp_path / "demo"))) == sorted(expected)
 
 

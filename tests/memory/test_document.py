@@ -46,7 +46,7 @@ SAVED = {
     "cr": SAMPLE.replace("\n", "\r").encode(),
     "bom": SAMPLE.encode("utf-8-sig"),
     "utf-16": SAMPLE.encode("utf-16"),
-    "utf-16-be without a mark": SAMPLE.encode("utf-16-be"),
+    "utf-16-be": ("\ufeff" + SAMPLE).encode("utf-16-be"),
     "nfd": unicodedata.normalize("NFD", SAMPLE).encode(),
     "no final newline": SAMPLE.rstrip().encode(),
 }
@@ -75,8 +75,8 @@ def test_the_facts_are_the_same_however_the_file_was_saved(form):
     assert [(fact.kind, fact.line, fact.text) for fact in facts if fact.is_claim] == CLAIMS
 
 
-def test_old_windows_text_is_text_and_a_picture_is_not():
-    assert decode("Zoë’s café".encode("cp1252"))[0] == "Zoë’s café"
+def test_no_encoding_is_guessed():
+    assert decode("Zoë’s café".encode("cp1252")) is decode("Likes green tea.".encode("utf-16-le")) is None
     assert decode(b"\x89PNG\r\n\x1a\n" + bytes(range(256))) is None
 
 

@@ -7,6 +7,7 @@ from memtui.health.rules.broken_link import BrokenLink
 from memtui.health.rules.changed_figure import ChangedFigure
 from memtui.health.rules.contradiction import Contradiction
 from memtui.health.rules.duplicate import Duplicate
+from memtui.health.rules.encoding import WrongEncoding
 from memtui.health.rules.hidden_text import HiddenText
 from memtui.health.rules.invalid import Invalid
 from memtui.health.rules.missing_path import MissingPath
@@ -22,6 +23,7 @@ RULES: tuple[type[Rule[Any]], ...] = (
     Secret,
     HiddenText,
     RepositoryTrouble,
+    WrongEncoding,
     Unreadable,
     Invalid,
     Truncated,

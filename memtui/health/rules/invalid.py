@@ -4,17 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from functools import partial
 
-from memtui import wording
-from memtui.changes.indexes import title_of
-from memtui.changes.moving import complete_frontmatter
-from memtui.changes.plan import Intent
-from memtui.changes.staging import Staging
 from memtui.git.objects import Entry
 from memtui.health import fixes
 from memtui.health.findings import Finding, Fix, Place
 from memtui.health.rule import Rule, Survey
-from memtui.memory.encoding import UTF8, with_line_ends
-from memtui.memory.facts import Kind
 from memtui.memory.layouts.writing import Fault
 
 _MANY = 4
@@ -64,14 +57,4 @@ def _repairs(paths: list[str], faults: list[Fault]) -> Iterator[Fix]:
     if unlisted := [each for fault in faults for each in fault.unlisted]:
         yield fixes.list_in_index("Create the index", unlisted)
     if any(fault.lacks_fields for fault in faults):
-        yield Fix("Complete the frontmatter", partial(_complete, paths=paths))
-
-
-def _complete(stage: Staging, paths: list[str]) -> Intent:
-    """The first heading stands in for a description. A header is only found in plain UTF-8 with LF line ends."""
-    for path in paths:
-        document = stage.document(path)
-        stage.put(path, UTF8.encode_for(path, with_line_ends(document.text).lstrip()))
-        title = next((fact.text for fact in document.facts if fact.kind is Kind.HEADING and fact.text), title_of(path))
-        complete_frontmatter(stage, path, stage.rules.required_fields(path), title, path)
-    return Intent("edit", f"Complete the frontmatter of {wording.some(paths)}")
+        yield Fix("Complete the frontmatter", partial(fixes.complete_headers, paths=paths))

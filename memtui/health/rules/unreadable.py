@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from functools import partial
 
 from memtui.changes.forgetting import forget_files
+from memtui.health.conversion import source_of
 from memtui.health.findings import Finding, Fix, Place
 from memtui.health.rule import Rule, Survey
 
@@ -13,6 +14,8 @@ class Unreadable(Rule[None]):
 
     def find(self, survey: Survey, notes: Mapping[str, None]) -> Iterator[Finding]:
         for path, why in survey.failures.items():
+            if source_of(survey.snapshot, path):
+                continue  # the rule `encoding` has a better fix
             yield self.finding(
                 "error",
                 f"It cannot be read: {why}",

@@ -44,7 +44,16 @@ def command(memory: Memory, store: Store, head: str | None) -> list[str]:
     """`-P` keeps the current folder, which may be the memory, off the import path."""
     start = f"import sys; sys.path.append(sys.argv[1]); from {__name__} import main; main(sys.argv[2])"
     job = vars(memory.repo.location), memory.branch, memory.layout(memory.snapshot(head)).name, store.path, head
-    return [sys.executable, "-P", "-c", start, str(Path(__file__).parents[3]), json.dumps(job, default=str)]
+    return [
+        sys.executable,
+        "-X",
+        "utf8",
+        "-P",
+        "-c",
+        start,
+        str(Path(__file__).parents[3]),
+        json.dumps(job, default=str),
+    ]
 
 
 def main(job: str) -> None:

@@ -63,7 +63,7 @@ class Plain(FolderLayout):
         parts, left_out = [], {}
         for _, path in ranked:
             try:
-                parts.append(snapshot.document(path).text.rstrip() + "\n\n")
+                parts.append(snapshot.as_loaded(path)[0].text.rstrip() + "\n\n")
             except MemtuiError as error:
                 left_out[path] = f"It is {error}."
         return Prompt((*parts[:-1], *(part.rstrip() for part in parts[-1:])), left_out)

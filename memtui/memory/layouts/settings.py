@@ -6,15 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from memtui.memory.encoding import decode
+from memtui.memory.encoding import EncodingError, require_text
 
-# What is never closed runs to the end: looking again from each later opening would take quadratic time.
-_JSON5_PIECE = (
-    r"""(?s)"(?:[^"\\]|\\.)*+(?:"|(?P<open>\\?\Z))|'(?:[^'\\]|\\.)*+(?:'|(?P<single>\\?\Z))"""
-    r"|//[^\n]*+|/\*.*?(?:\*/|(?P<comment>\Z))"
-    r"|[+-]?(?:0[xX][\da-fA-F]++|\.?\d[\d.]*+(?:[eE][+-]?\d++)?)|[\w$]++"
-)
-_TRAILING_COMMA = r'(?s)("(?:[^"\\]|\\.)*+"?)|,(?=\s*+[\]}])'
 _DEEPEST = 100
 _TOO_DEEP = f"it is nested more than {_DEEPEST} deep"
 
@@ -38,12 +31,14 @@ def as_object(value: object) -> dict[str, Any]:
 def read_settings(path: Path, form: str = "JSON") -> Settings:
     """`form` is JSON, JSON5 or TOML. A missing file is an empty one."""
     try:
-        text = (decode(path.read_bytes()) or ("\0",))[0]
+        text = require_text(path.read_bytes())[0]
         values = parse_settings(text, form) if text.strip() else {}
     except (FileNotFoundError, NotADirectoryError):
         return Settings()
     except OSError as error:
         fault = f"cannot be read ({error.strerror})"
+    except EncodingError as error:
+        fault = f"is {error} and must be saved as UTF-8"
     except json.JSONDecodeError as error:
         fault = f"is not valid {form} (line {error.lineno}: {error.msg})"
     except ValueError as error:
@@ -87,23 +82,16 @@ def _parse(text: str, form: str) -> object:
 
         return tomllib.loads(text)
     if form == "JSON5":
-        text = re.sub(_TRAILING_COMMA, lambda match: match[1] or "", re.sub(_JSON5_PIECE, _as_json, text))
+        import pyjson5
+
+        try:
+            return pyjson5.decode(text, maxdepth=_DEEPEST + 1)
+        except pyjson5.Json5NestingTooDeep as error:
+            raise ValueError(_TOO_DEEP) from error
+        except pyjson5.Json5Exception as error:
+            # The library counts characters, and a person needs the line.
+            message = str(error.message)
+            near = re.search(r"(?: starting)? near (\d+)", message)
+            message = re.sub(r"\bb'(.*?)'", r"\1", message.replace(near[0], "") if near else message)
+            raise json.JSONDecodeError(message, text, int(near[1]) if near else 0) from error
     return json.loads(text, strict=form == "strict JSON")
-
-
-def _as_json(match: re.Match[str]) -> str:
-    piece = match[0]
-    if match.lastgroup:
-        return piece  # never closed, which JSON's parser reports
-    if piece[0] == "/":
-        return "\n" * piece.count("\n")
-    if piece[0] in "\"'":
-        return '"' + re.sub(r'(?s)\\\r\n|\\.|"', _escape, piece[1:-1]) + '"'
-    if piece[0] in "+-.0123456789":
-        return str(int(piece, 16)) if "x" in piece.lower() else repr(float(piece))
-    return piece if piece in ("true", "false", "null") else f'"{piece}"'
-
-
-def _escape(match: re.Match[str]) -> str:
-    last = match[0][-1]
-    return f"\\{last}" if last in '"\\/bfnrtu' else last.strip("\r\n")

@@ -9,6 +9,7 @@ from textual.app import ComposeResult
 
 from memtui.errors import MemtuiError, Nothing
 from memtui.health import marks
+from memtui.health.conversion import convert
 from memtui.health.findings import Finding, Fix, Place
 from memtui.health.fitting import apply_steps, fit_steps
 from memtui.health.origins import origin
@@ -70,7 +71,11 @@ async def fix(view: "HealthView") -> None:
     if (chosen := await session.app.ask(FixQuestion(session, finding))) is None:
         return
     if chosen.recipe:
-        await change(session, chosen.label, chosen.recipe, hides_secrets=True)
+        await change(session, chosen.label, chosen.recipe)
+    elif chosen.converts:
+        note = "Such as windows-1252, windows-1251, gbk, shift_jis or utf-16le. You see the text before it is saved."
+        if name := await session.app.ask(Ask("Which encoding is it in?", note)):
+            await change(session, "Convert it to UTF-8", partial(convert, path=chosen.converts, name=name))
     elif chosen.edits:
         await _edit(session, chosen.edits)
     elif chosen.fits_budget:
@@ -127,7 +132,7 @@ async def fit(view: "HealthView") -> None:
     session, inventory = view.session, _inventory(view)
     steps_for = partial(fit_steps, desk_of(session), inventory, session.tracing.index, await _pins(session))
     if steps := await session.app.ask(FitDialog(inventory, steps_for)):
-        await change(session, "Fit to budget", partial(apply_steps, steps=steps), hides_secrets=True)
+        await change(session, "Fit to budget", partial(apply_steps, steps=steps))
 
 
 async def check_paths(view: "HealthView") -> None:

@@ -9,7 +9,6 @@ from pathlib import Path
 
 from memtui.git.checkout import read_disk_file
 from memtui.memory.document import Document
-from memtui.memory.encoding import decode
 from memtui.memory.facts import Kind
 from memtui.memory.layouts.base import Outside
 from memtui.memory.layouts.claude_code.loading import stripped
@@ -33,9 +32,9 @@ def instructions(place: Place) -> dict[str, Outside]:
         if real in found or any(fnmatchcase(str(path), pattern) for pattern in excluded):
             return
         file = read_disk_file(real.parent, real.name, MAX_TEXT_BYTES)
-        if not (file and file.data and (decoded := decode(file.data))):
+        if not (file and file.data):
             return
-        document = Document(*decoded)
+        document = Document(file.data.decode("utf-8-sig", "replace"))  # as Claude Code reads it
         if is_rule and document.frontmatter.get("paths"):
             return  # it loads only with the files that it names
         found[real] = Outside(path, file, stripped(document))

@@ -41,7 +41,9 @@ class Constraints(FileRules):
     @classmethod
     def of(cls, snapshot: Snapshot, root_layout: bool) -> "Constraints":
         try:
-            stated = parse_settings(document.text) if (document := snapshot.find_document(CONFIG)) else {"version": 1}
+            stated = parse_settings(snapshot.as_loaded(CONFIG)[0].text) if CONFIG in snapshot.files else {"version": 1}
+        except MemtuiError:
+            stated = {"version": 1}
         except ValueError:
             stated = None
         settings = {**(_DEFAULTS if root_layout else {}), **(stated if isinstance(stated, dict) else {})}

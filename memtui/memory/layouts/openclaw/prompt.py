@@ -1,5 +1,7 @@
 """The workspace files as OpenClaw injects them."""
 
+from contextlib import suppress
+
 from memtui.errors import MemtuiError
 from memtui.memory.layouts.base import Prompt
 from memtui.memory.layouts.cuts import Cut
@@ -20,11 +22,12 @@ def project_context(snapshot: Snapshot, workspace: Workspace) -> Prompt:
             left_out[path] = f"The files before it use up OpenClaw's total of {workspace.total:,} characters."
             continue
         try:
-            text, hidden = trim(snapshot.document(path).text, path, min(workspace.limit(path), room))
+            document, is_true = snapshot.as_loaded(path)
+            text, hidden = trim(document.text, path, min(workspace.limit(path), room))
         except MemtuiError as error:
             left_out[path] = f"It is {error}."
             continue
-        if hidden:
+        if hidden and is_true:
             cuts[path] = Cut(hidden, text, _rule(workspace, path, room))
         if text:
             parts.append(f"## {workspace.folder / path}\n\n{text}\n\n")
@@ -34,8 +37,11 @@ def project_context(snapshot: Snapshot, workspace: Workspace) -> Prompt:
 
 def characters(snapshot: Snapshot, workspace: Workspace) -> int:
     """What the files ask of the total, once each is within its own limit."""
-    documents = ((path, snapshot.find_document(path)) for path in workspace.injected if workspace.injects)
-    return sum(length(trim(each.text, path, workspace.limit(path)).text) for path, each in documents if each)
+    total = 0
+    for path in snapshot.files.keys() & workspace.injected if workspace.injects else ():
+        with suppress(MemtuiError):
+            total += length(trim(snapshot.as_loaded(path)[0].text, path, workspace.limit(path)).text)
+    return total
 
 
 def _rule(workspace: Workspace, path: str, room: int) -> str:
