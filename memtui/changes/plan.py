@@ -7,12 +7,13 @@ from typing import Any
 
 from memtui.changes.merging.conflicts import Answers
 from memtui.changes.staging import Staging
+from memtui.git.checkout import DiskFile
 from memtui.git.objects import Person
 from memtui.git.repository import EntryPair
 from memtui.history.comparison import Comparison, compare
 from memtui.memory.layouts.base import Budget
 from memtui.memory.memory import Memory
-from memtui.memory.snapshot import Snapshot
+from memtui.memory.snapshot import Snapshot, differences_between
 
 _MAX_PREVIEW_BYTES = 500_000
 
@@ -33,6 +34,8 @@ class Intent:
     redoes: str | None = None
     details: Mapping[str, Any] = field(default_factory=dict)
     """Kept in the operation log."""
+    conceal: Callable[[bytes], bytes] | None = field(default=None, compare=False)
+    """Hides, in the files as they were, what the preview must not show."""
 
     @property
     def is_worth_logging(self) -> bool:
@@ -71,4 +74,11 @@ class Plan:
 
     @cached_property
     def comparison(self) -> Comparison:
-        return compare(self.memory, self.before, self.after, self.differences, _MAX_PREVIEW_BYTES, self.origins)
+        before, differences = self.before, self.differences
+        if conceal := self.intent.conceal:
+            shown = {path: conceal(before.read(path)) for path in differences}
+            before = before.with_files(
+                {path: DiskFile(before.files[path].mode, len(data), data) for path, data in shown.items()}
+            )
+            differences = differences_between(before, self.after)
+        return compare(self.memory, before, self.after, differences, _MAX_PREVIEW_BYTES, self.origins)

@@ -4,7 +4,9 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from memtui import wording
+from memtui.changes.leaks import history_warnings, keep_erased_out
 from memtui.changes.linking import broken_links
+from memtui.changes.masks import written_masks
 from memtui.changes.paths import path_faults
 from memtui.changes.plan import Plan, Recipe
 from memtui.changes.staging import Staging
@@ -16,16 +18,23 @@ from memtui.memory.layouts.writing import Revision
 if TYPE_CHECKING:
     from memtui.changes.desk import Desk
 
+_TYPED = ("edit", "new", "replace")
+"""Actions whose words are the person's own, who may write an erased text again."""
+
 
 def make_plan(desk: "Desk", stage: Staging, recipe: Recipe) -> Plan:
     memory, before = desk.memory, stage.before
     intent = recipe(stage)
+    if intent.action not in _TYPED:
+        keep_erased_out(stage)
     after, revision = stage.now, stage.revision()
     prompts = memory.prompt(before), memory.prompt(after)
     tokens = [desk.scale.tokenizer.count_parts(prompt.parts) for prompt in prompts]
     budgets = memory.budget(before, tokens[0], desk.config), memory.budget(after, tokens[1], desk.config)
-    refusals = tuple(_refusals(desk, stage, revision))
+    refusals = (*_refusals(desk, stage, revision), *written_masks(intent, revision))
     warnings = [*stage.warnings, *_warnings(stage, revision, prompts, budgets)]
+    if intent.action != "erase":  # which says exactly where the text remains
+        warnings += history_warnings(before, after, revision.paths)
     if not refusals and (obstacle := next(memory.layout(after).write_rules().violations(revision.reversed()), None)):
         warnings.append(f"This cannot be undone, because the undo would break a rule: {obstacle}")
     return Plan(

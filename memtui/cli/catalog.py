@@ -8,7 +8,7 @@ SECTIONS: dict[str, dict[str, tuple[str, ...]]] = {
     "Opening": {"opening": ("open", "demo", "completion")},
     "Reading": {"browse": ("agents", "ls", "prompt", "log", "show"), "export": ("export",)},
     "Changing": {"change": ("move", "mv", "unpack", "rm", "forget", "edit", "new", "replace", "lock", "unlock")},
-    "Taking back": {"take_back": ("undo", "redo", "revert", "restore", "ops")},
+    "Taking back": {"take_back": ("undo", "redo", "revert", "restore", "ops"), "erase": ("erase",)},
     "Reviewing": {"review": ("review", "pin", "unpin"), "gate": ("gate",)},
     "Tracing": {"tracing": ("search", "lineage", "forgotten"), "beliefs": ("fates", "transcript", "confirm", "recall")},
     "Exploring": {"exploring": ("compare", "branch", "merge", "bisect")},

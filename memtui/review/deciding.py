@@ -8,12 +8,14 @@ from memtui import wording
 from memtui.changes import indexes
 from memtui.changes.applying import Applied, apply
 from memtui.changes.desk import Desk
+from memtui.changes.leaks import history_warnings
 from memtui.changes.linking import rewrite_links
 from memtui.changes.merging.merge import merge_into
 from memtui.changes.plan import Intent, Plan
 from memtui.changes.staging import Staging
 from memtui.errors import MemtuiError
 from memtui.git import log
+from memtui.memory.snapshot import differences_between
 from memtui.review.decisions import APPROVED, PARTLY, REJECTED, Decisions, entry_for
 from memtui.review.items import State
 from memtui.review.lost import copy_watched
@@ -29,6 +31,9 @@ def decide(desk: Desk, verdicts: Sequence[Verdict], stage: Staging) -> Intent:
         _check_current(desk, decisions, verdict)
         if verdict.changes_files:
             _carry_out(desk, stage, verdict)
+        if verdict.word != APPROVED:
+            item = verdict.item
+            stage.warnings += history_warnings(item.after, stage.now, differences_between(item.before, item.after))
     first = verdicts[0]
     what = f'"{first.item.reason}"' if len(verdicts) == 1 else wording.count(len(verdicts), "item")
     verb = {APPROVED: "Approve", PARTLY: "Approve part of", REJECTED: "Reject"}[first.word]

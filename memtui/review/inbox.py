@@ -14,6 +14,7 @@ from memtui.review.ledger import Ledger, Record
 from memtui.review.lost import copy_watched, lost_items
 from memtui.review.proposals import Proposals
 from memtui.review.runs.listing import with_runs
+from memtui.state.erased import Erased, Eraser
 
 
 class Inbox(NamedTuple):
@@ -38,13 +39,15 @@ def read_inbox(desk: Desk, thorough: bool = True, remember: bool = True) -> Inbo
         return Inbox(None, (), (), decisions, record)
     start = record.start or first_start(memory, head)
     proposals = Proposals(memory, head, record, decisions, thorough)
-    unmerged = with_runs(memory, proposals.items())
+    erased = Erased(memory.state_folder)
+    unmerged = with_runs(memory, (item for item in proposals.items() if item.id not in erased.replaced))
     copy_watched(memory, ledger.vault, decisions)
     lost = [item for item in lost_items(memory, head, ledger.vault, decisions) if _is_missed(desk, item)]
     new = [item for item in unmerged if item.id not in record.seen and item.commits and item.problem is None]
     if remember and (new or not record.start or record.packs != proposals.packs):
         with suppress(MemtuiError):  # a read-only repository can still be reviewed
-            refs.keep(desk.repo, [start["commit"]] * (not record.start) + [item.id for item in new])
+            clean = [item.id for item in new if not _holds(item, erased.eraser)]
+            refs.keep(desk.repo, [start["commit"]] * (not record.start) + clean)
         with ledger.changing() as record:
             record.start, record.packs = record.start or start, proposals.packs
             for item in new:
@@ -53,6 +56,11 @@ def read_inbox(desk: Desk, thorough: bool = True, remember: bool = True) -> Inbo
     declined = [item for item in unmerged if item.decision not in (None, APPROVED)]
     applied = applied_items(memory, head, start, decisions)
     return Inbox(head, (*lost, *waiting, *applied), tuple(declined), decisions, record)
+
+
+def _holds(item: Item, eraser: Eraser) -> bool:
+    changed = item.memory.repo.differences(item.before.commit, item.id).values() if eraser else ()
+    return any(new and new.is_file and eraser.count(item.memory.repo.read(new.id)) for _, new in changed)
 
 
 def _is_missed(desk: Desk, item: Item) -> bool:

@@ -49,7 +49,8 @@ class Drafts:
         draft = Draft(path, base, original, self._folder_for(path))
         draft.write(text)
         encoded = None if original is None else base64.b64encode(original).decode()
-        write_record(draft.folder / "draft.json", {"path": path, "base": base, "original": encoded})
+        # The edit is merged against the original, so that must be the file as the memory has it.
+        write_record(draft.folder / "draft.json", {"path": path, "base": base, "original": encoded}, exact=True)
         return draft
 
     def _folder_for(self, path: str) -> Path:

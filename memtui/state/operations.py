@@ -6,9 +6,12 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from memtui.masking import for_the_record
 from memtui.state.records import StateError, damaged, is_outdated, locked, read_record, write_record
 
 Details = Mapping[str, Any]
+FINAL = "final"
+"""The detail of an operation that undo passes over."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,9 @@ class Operation:
         has_tables = isinstance(self.renames, Mapping) and isinstance(self.details, Mapping)
         if not (has_tables and isinstance(self.time, int | float) and all(isinstance(text, str) for text in texts)):
             raise TypeError("not an operation")
+
+    def masked(self) -> "Operation":
+        return replace(self, title=for_the_record(self.title), reason=for_the_record(self.reason))
 
 
 class Stacks(NamedTuple):
@@ -66,7 +72,7 @@ class OperationLog:
 
     def write(self, operations: Sequence[Operation]) -> None:
         """The caller holds the memory's lock."""
-        write_record(self.file, {"operations": [vars(operation) for operation in operations]})
+        write_record(self.file, {"operations": [vars(operation.masked()) for operation in operations]})
 
 
 def _give_up(why: str) -> None:
@@ -84,7 +90,7 @@ def stacks(operations: Sequence[Operation]) -> Stacks:
             done[operation.redoes] = undone.pop(operation.redoes)
         elif settled := operation.details.get("settles"):
             done.pop(settled, None)
-        elif operation.undoable and not (operation.undoes or operation.redoes):
+        elif operation.undoable and not (operation.undoes or operation.redoes or operation.details.get(FINAL)):
             done[operation.id] = operation
             undone.clear()
         latest[operation.undoes or operation.redoes or operation.id] = operation

@@ -11,6 +11,8 @@ from memtui import cancel
 from memtui.errors import MemtuiError
 from memtui.git.files import put_in_place
 
+ERASED = "erased.json"
+"""In a memory's state folder, once a text has been erased from it."""
 _VERSIONS = {"marks.json": 2, "operations.json": 2, "review.json": 2}
 """The format of each file that has had more than one."""
 
@@ -48,15 +50,21 @@ def damaged(file: Path) -> StateError:
     return StateError(f"{file} is damaged; repair it, or move it away to start afresh")
 
 
-def write_record(file: Path, record: dict[str, Any]) -> None:
-    write_private(file, json.dumps({**record, "version": _version(file)}).encode())
+def write_record(file: Path, record: dict[str, Any], exact: bool = False) -> None:
+    """Unless it must be `exact`, a record in a memory's state folder is written without any text that was erased."""
+    written = json.dumps({**record, "version": _version(file)})
+    if not exact and (state := next((each for each in file.parents if os.path.lexists(each / ERASED)), None)):
+        from memtui.state.erased import Erased
+
+        written = json.dumps(Erased(state).eraser.record(json.loads(written)))
+    write_private(file, written.encode())
 
 
-def write_private(file: Path, data: bytes) -> None:
+def write_private(file: Path, data: bytes, mode: int = 0o600) -> None:
     partial = file.with_name(f".{file.name}.part")
     try:
         make_private(file.parent)
-        with partial.open("wb") as output:
+        with open(partial, "wb", opener=lambda name, flags: os.open(name, flags, mode)) as output:
             output.write(data)
             output.flush()
             os.fsync(output.fileno())
@@ -79,7 +87,7 @@ def locked(folder: Path, waiting: Callable[[str], object]) -> Iterator[None]:
     """Keep other memtui processes and threads out. The system releases the lock if this process dies."""
     from filelock import FileLock, Timeout
 
-    lock, announced = FileLock(folder / "lock"), False
+    lock, announced = FileLock(folder / "lock", mode=0o600), False
     try:
         make_private(folder)
         while True:

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from memtui.ui.widgets.field import Field
 
 
-_ANYWHERE = ("undo", "redo", "operations", "drafts", "replace", "browser", "sync", "track")
+_ANYWHERE = ("undo", "redo", "operations", "drafts", "replace", "erase", "browser", "sync", "track")
 _ALSO_IN_THE_PAST = ("operations", "browser", "restore")
 _COLUMNS_FROM = 170
 """From here, a diff beside its list still has room for both of its sides."""

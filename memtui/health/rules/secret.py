@@ -14,7 +14,10 @@ from memtui.memory.document import Document
 from memtui.memory.facts import Fact
 from memtui.memory.secrets import find_secrets
 
-_ADVICE = "Revoke it first. Taking it out of the file leaves it in git's history, and on any remote that has it."
+_ADVICE = (
+    "Revoke it first. Taking it out of the file leaves it in git's history, and on any remote that has it. "
+    "`memtui erase` also removes memtui's own copies."
+)
 _KEY_END = re.compile(r"-----END [A-Z ]{0,40}-----")
 _KEY_BODY = re.compile(r"-*(?:\s+[A-Za-z0-9+/=]{20,})*")
 _LONGEST_KEY = 20_000

@@ -4,6 +4,7 @@ import json
 import sqlite3
 import time
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import lru_cache
 from itertools import islice
 from typing import TypeVar
@@ -13,13 +14,14 @@ from memtui.git import changelog
 from memtui.git.log import scope
 from memtui.git.objects import Commit, Entry
 from memtui.history.index import fulltext
-from memtui.history.index.cells import packed, packed_place, rows_for, unpacked
+from memtui.history.index.cells import Cell, packed, packed_place, rows_for, unpacked
 from memtui.history.index.changes import Departure, Differences, Edge, changes_of
 from memtui.history.index.reading import Reader
 from memtui.history.index.store import note, noted
 from memtui.history.index.terms import key_of
 from memtui.memory.facts import Kind, Place
 from memtui.memory.memory import Memory
+from memtui.state.erased import Erased
 
 _Item = TypeVar("_Item")
 BATCH_SECONDS = 0.25
@@ -33,7 +35,8 @@ class Builder:
         self._repo, self._db, self._head = memory.repo, db, head
         self._snapshot = memory.snapshot(head)
         self._layout = memory.layout(self._snapshot)
-        self._reader = Reader(memory.repo, memory.splits_items)
+        self._eraser = Erased(memory.state_folder).eraser
+        self._reader = Reader(memory.repo, memory.splits_items, self._eraser)
         self._place = lru_cache(20_000)(self._number_of)
 
     def steps(self) -> Iterator[None]:
@@ -107,6 +110,7 @@ class Builder:
         # Its time, but always after its parents: an order that does not depend on when it was indexed.
         ranks = (rank + 1 for (rank,) in rows_for(db, "SELECT rank FROM commits WHERE id IN (?)", commit.parents))
         rank = max([commit.time * _RANKS_A_SECOND, *ranks])
+        commit = replace(commit, message=self._eraser.text(commit.message))
         message = commit.message.strip() if differences or not scope(self._repo) else ""
         about = commit.time, commit.author.name, str(self._layout.attribute(commit).tag), commit.subject
         row = commit.id, rank, *about, len(commit.parents) > 1, message
@@ -114,16 +118,29 @@ class Builder:
         events = []
         for each in changes_of(self._repo, self._reader, commit, differences):
             if isinstance(each, Departure):
-                db.execute("INSERT INTO departures VALUES (NULL, ?, ?, ?)", (made, packed(each.path), each.is_deletion))
+                db.execute(
+                    "INSERT INTO departures VALUES (NULL, ?, ?, ?)", (made, self._path(each.path), each.is_deletion)
+                )
             else:
                 events.append((made, rank, *self._cells(each)))
         db.executemany("INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", events)
 
     def _cells(self, edge: Edge) -> tuple[object, ...]:
         change, (path, place, text), old = edge
-        whence = (packed(old.path), self._place(old.place)) if old else (None, None)
+        whence = (self._path(old.path), self._place(old.place)) if old else (None, None)
         wording = (packed(old.text), key_of(old.text)) if old and old.text != text else (None, None)
-        return change and str(change), packed(path), self._place(place), packed(text), key_of(text), *whence, *wording
+        return (
+            change and str(change),
+            self._path(path),
+            self._place(place),
+            packed(text),
+            key_of(text),
+            *whence,
+            *wording,
+        )
+
+    def _path(self, path: str) -> Cell:
+        return packed(self._eraser.text(path))
 
     def _number_of(self, place: Place) -> int:
         lines = (packed_place(place),)

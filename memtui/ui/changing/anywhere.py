@@ -86,6 +86,12 @@ async def replace(view: View) -> None:
         await change(view.session, "Replace", partial(replace_text, search=chosen[0], skipped=chosen[1]))
 
 
+async def erase(view: View) -> None:
+    from memtui.ui.changing.erase import erase_text
+
+    await erase_text(view.session)
+
+
 async def sync(view: View) -> None:
     from memtui.ui.changing.sync import sync_with_remote
 

@@ -37,12 +37,19 @@ class FixQuestion(Choice[Fix]):
 
     def __init__(self, session: Session, finding: Finding) -> None:
         title = "Which is true?" if finding.rule == "contradiction" else "How should it be fixed?"
-        super().__init__(title, finding.fixes, lambda fix, _: Line(fix.label))
+        super().__init__(title, [*finding.fixes, *_erasures(finding)], lambda fix, _: Line(fix.label))
         self._evidence = Page()
         self._evidence.show(finding.key, lambda width: [*evidence_lines(session, finding, width), Line()])
 
     def body(self) -> ComposeResult:
         yield from (self._evidence, self.rows)
+
+
+def _erasures(finding: Finding) -> dict[Fix, str]:
+    """Erasing is more than a Plan, so it is offered here and is no fix of the rule's."""
+    secrets = finding.about if finding.rule == "secret" else ()
+    names = ["it"] if len(secrets) == 1 else [f"secret {number}" for number in range(1, len(secrets) + 1)]
+    return {Fix(f"Erase {name}, from memtui's copies too"): text for name, text in zip(names, secrets, strict=True)}
 
 
 def _finding(view: "HealthView") -> Finding:
@@ -76,6 +83,10 @@ async def fix(view: "HealthView") -> None:
         note = "Such as windows-1252, windows-1251, gbk, shift_jis or utf-16le. You see the text before it is saved."
         if name := await session.app.ask(Ask("Which encoding is it in?", note)):
             await change(session, "Convert it to UTF-8", partial(convert, path=chosen.converts, name=name))
+    elif secret := _erasures(finding).get(chosen):
+        from memtui.ui.changing.erase import erase_text
+
+        await erase_text(session, secret)
     elif chosen.edits:
         await _edit(session, chosen.edits)
     elif chosen.fits_budget:

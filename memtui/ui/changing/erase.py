@@ -1,0 +1,28 @@
+"""Asks for a text, and erases it from the memory and from all that memtui stored."""
+
+from collections.abc import Callable
+from functools import partial
+
+from memtui.changes.desk import Desk
+from memtui.changes.plan import Plan
+from memtui.review.erasing.erasure import Erasure
+from memtui.ui.changing.flow import propose
+from memtui.ui.changing.preview import Proposal
+from memtui.ui.dialogs.ask import Ask
+from memtui.ui.session import Session
+
+_NOTE = "It goes from the memory and from all that memtui stored. You see what that means before anything changes."
+
+
+async def erase_text(session: Session, text: str | None = None) -> None:
+    if not (text := text or await session.app.ask(Ask("Erase a secret", _NOTE, placeholder="the text", hidden=True))):
+        return
+    desk = Desk(session.memory.agents_own, session.config, session.scale)
+    erasure = Erasure(desk, text)
+    plan = partial(desk.plan, erasure.recipe)
+
+    def apply(planned: Plan, reason: str, report: Callable[[str], None]) -> str:
+        erasure.apply(planned, reason, lambda holder: report(f"Waiting. {holder}"))
+        return erasure.outcome
+
+    await propose(session, Proposal("Erase", lambda _, answers: plan(answers), apply, verb="erase for good"))
