@@ -32,14 +32,18 @@ _PASSWORD = (
 _KEYWORD = re.compile(f"{_PASSWORD}|pass|pwd?|pin|secret|token|key|credential|bearer")
 _LABELLED = (
     r"s?(?P<of> (?:for|of|to|on) [^\s:=]{1,30}(?: [^\s:=]{1,30}){0,2}?| \([^()\n]{1,40}\))?[*_`\"'\]]{0,3}"
-    r"(?P<sign> ?(?::=|=>|[:=：])| (?:is|was)(?: now)?:?(?= )| (?:changed|set|reset) to(?= )| +\||(?= ))(?:\*\*|__)?[ \t]{0,8}"
-    r"(?:\*\*)?(?:(?P<quote>[`\"'])(?P<quoted>[^\n`\"']{4,200})(?P=quote)|[`\"'“]?(?P<bare>[^\s`\"'“”，。；（]{4,400}))"
+    r"(?P<sign> ?(?::=|=>|[:=：])| (?:is|was)(?: now)?:?(?= )| (?:changed|set|reset) to(?= )| +\||(?= ))"
+    r"(?:\*\*|__)?[ \t]{0,8}(?:\*\*)?"
+    r"(?:(?P<quote>[`\"'])(?P<quoted>[^\n`\"']{4,200})(?P=quote)|[`\"'“]?(?P<bare>[^\s`\"'“”，。；（]{4,400}))"
 )
 _PLACE = (
     rf"(?i)(?:{_PASSWORD}|\bsecret|\bcredential|\bpin|\b(?:api|access|auth|bot)[ _-](?:key|token))s?\W{{0,6}}$"
     r"|\btoken\W{0,6}$"
 )
-_ENTRY = r"\s*(?:[-*+] |\d+\. )?(?:(?P<name>[^:=\n]{1,60}?)(?:[:=]| [-–—→])\**\s*)?[`\"'*]*(?P<value>[^\s`\"']+?)[`\"'*.]*\s*"
+_ENTRY = (
+    r"\s*+(?:[-*+] |\d+\. )?(?:(?P<name>[^:=\n]{1,60}?)(?:[:=]| [-–—→])\**\s*+)?"
+    r"[`\"'*]*(?P<value>[^\s`\"']+?)[`\"'*.]*+\s*+"
+)
 _PUBLIC_NAME = (
     r"(?i)user|login|host|server|mail|url|port|model|region|account|project|name|file|path|(?<![a-z])s?s?id\b"
 )
@@ -110,9 +114,8 @@ def _after_label(text: str, lower: str, keyword: re.Match[str]) -> Iterator[Span
         return
     is_assigned = sign in (":", "=", "：", ":=", "=>", "is:") and not lower.startswith("s", keyword.end())
     is_variable = text[keyword.start() : keyword.end()].isupper() and sign == "="
-    if word in ("pass", "pw", "pwd", "pin") and lead[-1:].isalpha() and not is_variable:
-        return
-    if text.startswith("PASS:", keyword.start()):  # a test's result
+    is_end_of_word = word in ("pass", "pw", "pwd", "pin") and lead[-1:].isalpha() and not is_variable
+    if is_end_of_word or text.startswith("PASS:", keyword.start()):  # that is a test's result
         return
     if word == "pin":
         is_secret = bool(sign) and sign != "|" and value.isdigit() and text.startswith("PIN", keyword.start())
@@ -121,8 +124,9 @@ def _after_label(text: str, lower: str, keyword: re.Match[str]) -> Iterator[Span
             text, start + len(value)
         )
         is_said = is_assigned or (sign in ("is", "was") and match["quoted"])
-        is_plain = is_said and is_last and not re.fullmatch(_PROSE, value) and (value.isascii() or " " not in value)
-        is_secret = bool(is_plain and (value.isascii() or value < "\u2e80")) or _looks_random(value, 6 if sign else 8)
+        is_one_word = max(value) < "\u2e80"  # Chinese and Japanese have no spaces to tell a word from a sentence
+        is_plain = is_said and is_last and is_one_word and not re.fullmatch(_PROSE, value)
+        is_secret = bool(is_plain) or _looks_random(value, 6 if sign else 8)
     elif word == "key" and not re.search(r"(?:api|access|secret|private|account|auth|licen[cs]e)[ _-]?$", lead):
         is_named = lead.endswith("_") and is_variable and "public" not in lead
         is_id = bool(re.fullmatch(r"[0-9a-f]{40}|.*[0-9a-f]{8}-[0-9a-f]{4}-.*", value))

@@ -64,24 +64,30 @@ class Masker:
         self._hidden[text] = start, end
         self._lengths[text[:_OPENING]] = self._lengths.get(text[:_OPENING], frozenset()) | {len(text)}
 
-    def hide(self, text: str, also_words: bool = False) -> str:
-        while self.lessons:
-            self.lessons.pop()()
+    def hide(self, text: str, strictly: bool = False) -> str:
+        """`strictly` also hides pieces of secrets, and passwords that are plain words."""
+        self._catch_up()
         if len(text) < _OPENING:
             return text
         spans = [(start + _shown(end - start), end) for start, end in secret_spans(text)]
         if self._hidden:
             spans += [*self._whole(text), *self._clipped(text)]
-        if also_words and self._words:
-            spans += [word.span() for word in re.finditer(r"\w+", text) if word[0] in self._words]
+        if strictly and self._hidden:
+            words = re.finditer(r"\w+", text)
+            spans += [word.span() for word in words if word[0] in self._words or self._is_piece(word[0])]
         return _covered(text, spans) if spans else text
 
     def count_masks(self, text: str) -> int:
         """How often the text has the mask of a known secret."""
         if MASK * _OPENING not in text:
             return 0
+        self._catch_up()
         lengths = {end - start for start, end in list(self._hidden.values())}
         return sum(len(run) in lengths for run in re.findall(f"{MASK}+", text))
+
+    def _catch_up(self) -> None:
+        while self.lessons:
+            self.lessons.pop()()
 
     def _whole(self, text: str) -> Iterator[Span]:
         for at in self._starts(text):
@@ -99,15 +105,22 @@ class Masker:
             while (at := text.find(opening, at + 1)) >= 0:
                 yield at
 
-    def _clipped(self, text: str) -> Iterator[Span]:
-        """The start of a secret before an ellipsis, and the rest of one after it."""
-        if "…" not in text:
-            return
+    def _is_piece(self, word: str) -> bool:
+        return is_distinctive(word) and word in self._all()
+
+    def _all(self) -> str:
+        """The secrets, each after a newline."""
         if self._joined[0] != self.known:
             known = list(self._hidden.items())
             whole = (each for each, span in known if span == (_shown(len(each)), len(each)))
             self._joined = len(known), "".join(f"\n{each}" for each in whole)
-        joined = self._joined[1]
+        return self._joined[1]
+
+    def _clipped(self, text: str) -> Iterator[Span]:
+        """The start of a secret before an ellipsis, and the rest of one after it."""
+        if "…" not in text:
+            return
+        joined = self._all()
         for cut in re.finditer(r"…([^\s…]{0,200})", text):
             end = cut.start()
             for at in range(max(end - 200, 0), end - _OPENING):
@@ -142,7 +155,7 @@ def masked(text: str) -> str:
 
 def for_the_record(text: str) -> str:
     """For a commit message or a log, which outlasts the secret and may be pushed."""
-    return MASKER.hide(text, also_words=True)
+    return MASKER.hide(text, strictly=True)
 
 
 def masked_data(data: Any, mask: Callable[[str], str] = masked) -> Any:

@@ -4,6 +4,7 @@ from itertools import zip_longest
 from typing import Literal, NamedTuple
 
 from memtui import wording
+from memtui.masking import masked
 from memtui.memory.memory import Memory
 
 _LEAD, _QUOTED = 20, 70
@@ -34,8 +35,6 @@ def check_prompt(memory: Memory) -> PromptCheck:
 
 
 def _first_difference(theirs: str, ours: str) -> str:
-    from memtui.memory.secrets import masked
-
     pairs = enumerate(zip_longest(theirs.split("\n"), ours.split("\n")))
     index, pair = next((index, pair) for index, pair in pairs if pair[0] != pair[1])
     column = next((at for at, (a, b) in enumerate(zip_longest(*(line or "" for line in pair))) if a != b), 0)

@@ -147,7 +147,7 @@ def prompt(revision: str | None, as_json: bool) -> None:
     compiled = memory.prompt(snapshot)
     warn(*memory.layout(snapshot).notices(), *(f"{path} is cut. {cut.rule}" for path, cut in compiled.cuts.items()))
     if as_json:
-        print_json({"text": compiled.text, "left_out": compiled.left_out, "truncated": list(compiled.cuts)})
+        print_json({"text": compiled.text, "left_out": compiled.left_out, "truncated": list(compiled.cuts)}, exact=True)
     elif is_terminal(sys.stdout):
         sys.stdout.write(visible(compiled.text, keep="\n\t") + "\n")
     elif compiled.text:

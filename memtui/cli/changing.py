@@ -13,6 +13,7 @@ from memtui.cli.output import fact_json, print_comparison, print_json, say, warn
 from memtui.cli.root import branch_option, chosen_memory, json_option, target_option
 from memtui.errors import MemtuiError, UsageError
 from memtui.git.files import is_terminal
+from memtui.masking import for_the_record
 from memtui.visible import visible
 
 if TYPE_CHECKING:
@@ -20,7 +21,6 @@ if TYPE_CHECKING:
     from memtui.changes.desk import Desk
     from memtui.changes.merging.conflicts import Answer, Answers, Conflict
     from memtui.changes.plan import Plan, Recipe
-    from memtui.history.comparison import Comparison
 
     Applier = Callable[[Plan, str, Callable[[str], None]], Applied]
 
@@ -39,7 +39,6 @@ class Change:
     may_ask: bool
     on_conflict: str | None = None
     extra_json: dict[str, Any] | None = None
-    hides_secrets: bool = False
 
     def path(self, typed: str) -> str:
         try:
@@ -59,7 +58,7 @@ class Change:
             if plan.refusals:
                 raise Refused(plan.refusals)
             if not self.as_json and (self.dry_run or self.may_ask):
-                print_plan(plan, self._shown(plan))
+                print_plan(plan)
             if self.dry_run:
                 self._report(plan, None)
                 return None
@@ -70,16 +69,9 @@ class Change:
                 warn("The agent changed these files meanwhile, so the change was worked out again.")
                 continue
             if not (self.as_json or self.may_ask):  # only now, so that a closed pipe cannot stop the change
-                print_plan(applied.plan, self._shown(applied.plan))
+                print_plan(applied.plan)
             self._report(applied.plan, applied)
             return applied
-
-    def _shown(self, plan: "Plan") -> "Comparison":
-        if not self.hides_secrets:
-            return plan.comparison
-        from memtui.health.masked_change import without_secrets
-
-        return without_secrets(plan.comparison)
 
     def answering(self, work: "Callable[[Answers], _T]") -> _T:
         """Run `work` until its conflicts have answers: from --on-conflict, or else from the person."""
@@ -104,7 +96,7 @@ class Change:
         if not self.may_ask or plan.is_empty:
             return self.reason or plan.reason
         self.ask_for_name()
-        reason = self.reason or click.prompt("Reason", visible(plan.reason), err=True)
+        reason = self.reason or click.prompt("Reason", visible(for_the_record(plan.reason)), err=True)
         if not click.confirm("Apply?", default=True, err=True):
             raise MemtuiError("nothing was changed")
         return reason
@@ -121,7 +113,7 @@ class Change:
 
     def _report(self, plan: "Plan", applied: "Applied | None") -> None:
         if self.as_json:
-            print_json(plan_json(plan, applied, self._shown(plan)) | (self.extra_json or {}))
+            print_json(plan_json(plan, applied) | (self.extra_json or {}))
         elif applied is None:
             say("", "Nothing was changed (--dry-run).")
         else:
@@ -174,29 +166,29 @@ conflict_option = click.option(
 )
 
 
-def print_plan(plan: "Plan", shown: "Comparison | None" = None) -> None:
+def print_plan(plan: "Plan") -> None:
     before, after = (wording.amount(tokens, plan.exact) for tokens in plan.tokens)
     say(plan.intent.title, f"{plan.comparison.summary}; in context: {before} → {after} tokens")
-    print_comparison(shown or plan.comparison)
+    print_comparison(plan.comparison)
     if plan.comparison.omitted:
         say("", f"and {wording.count(plan.comparison.omitted, 'more file')}")
     for warning in plan.warnings:
         say(f"warning: {warning}")
 
 
-def plan_json(plan: "Plan", applied: "Applied | None", shown: "Comparison | None" = None) -> dict[str, Any]:
+def plan_json(plan: "Plan", applied: "Applied | None") -> dict[str, Any]:
     return {
         "id": applied.operation.commit if applied else None,
         "applied": applied is not None,
         "action": plan.intent.action,
         "title": plan.intent.title,
-        "reason": applied.operation.reason if applied else plan.reason,
+        "reason": for_the_record(applied.operation.reason if applied else plan.reason),
         "tokens_before": plan.tokens[0],
         "tokens_after": plan.tokens[1],
         "warnings": plan.warnings,
         "paths": list(plan.differences),
         "moves": {old: new for new, old in plan.origins.items()},
-        "facts": [fact_json(change) for change in (shown or plan.comparison).facts],
+        "facts": [fact_json(change) for change in plan.comparison.facts],
         "live": applied.is_live and not plan.memory.branch if applied else None,
     }
 

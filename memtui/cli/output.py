@@ -1,12 +1,13 @@
-"""Prints for people and for scripts. Everything passes through here, so no memory text reaches a terminal raw."""
+"""Prints for people and for scripts. Everything passes through here, to be masked and made safe for a terminal."""
 
 import json
 import sys
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 from memtui import wording
 from memtui.errors import MemtuiError
+from memtui.masking import masked, masked_data
 from memtui.visible import visible
 
 if TYPE_CHECKING:
@@ -17,17 +18,25 @@ _SIGNS = {"added": "+", "removed": "-", "reworded": "~", "moved": ">"}
 
 
 def say(*lines: str) -> None:
-    for line in lines or ("",):
-        sys.stdout.write(visible(line).rstrip() + "\n")
+    for line in _fit_to_show(lines or ("",)):
+        sys.stdout.write(line.rstrip() + "\n")
 
 
 def warn(*lines: str) -> None:
+    for line in _fit_to_show(lines):
+        sys.stderr.write(line + "\n")
+
+
+def _fit_to_show(lines: Sequence[str]) -> Iterator[str]:
+    """Masked together, because a line may be a secret only by the one above it."""
+    text, start = masked("\n".join(lines)), 0
     for line in lines:
-        sys.stderr.write(visible(line) + "\n")
+        yield visible(text[start : start + len(line)])
+        start += len(line) + 1
 
 
-def print_json(value: object) -> None:
-    sys.stdout.write(json.dumps(value, indent=2) + "\n")
+def print_json(value: object, exact: bool = False) -> None:
+    sys.stdout.write(json.dumps(value if exact else masked_data(value), indent=2) + "\n")
 
 
 def print_json_list(items: Iterable[object]) -> None:
@@ -35,14 +44,14 @@ def print_json_list(items: Iterable[object]) -> None:
     separator = "[\n  "
     try:
         for item in items:
-            sys.stdout.write(separator + json.dumps(item))
+            sys.stdout.write(separator + json.dumps(masked_data(item)))
             separator = ",\n  "
     finally:
         sys.stdout.write("\n]\n" if separator.startswith(",") else "[]\n")
 
 
 def print_table(rows: Sequence[Sequence[str]], right: Collection[int] = ()) -> None:
-    columns = [list(map(visible, column)) for column in zip(*rows, strict=True)]
+    columns = [list(_fit_to_show(column)) for column in zip(*rows, strict=True)]
     widths = [min(max(map(len, column)), 60) for column in columns]
     form = "  ".join(f"{{:{'>' if index in right else '<'}{width or ''}}}" for index, width in enumerate(widths))
     sys.stdout.write("".join([form.format(*row).rstrip() + "\n" for row in zip(*columns, strict=True)]))

@@ -17,6 +17,7 @@ from memtui import wording
 from memtui.cli.changing import open_desk
 from memtui.cli.output import print_comparison, print_json, print_table, say
 from memtui.cli.root import chosen_memory, json_option, target_option
+from memtui.masking import masked
 from memtui.visible import visible
 
 if TYPE_CHECKING:
@@ -94,14 +95,15 @@ def _start(request: "Request", dry_run: bool, quiet: bool, as_json: bool) -> Non
 def _follow(
     memory: "Memory", work: "Callable[[Callable[[str], None]], tuple[Run, Ending]]", quiet: bool, as_json: bool
 ) -> None:
-    is_mid_line = False
+    unfinished = ""
 
     def heard(text: str) -> None:
-        nonlocal is_mid_line
-        if text and not quiet:
-            is_mid_line = not text.endswith("\n")
+        nonlocal unfinished
+        # Whole lines only, since half a secret is not recognised.
+        lines, newline, unfinished = (unfinished + text).rpartition("\n")
+        if newline and not quiet:
             with suppress(OSError):  # a closed pipe must not stop the run
-                sys.stderr.write(visible(text, keep="\n\t"))
+                sys.stderr.write(visible(masked(lines), keep="\n\t") + newline)
                 sys.stderr.flush()
 
     earlier = signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -109,7 +111,7 @@ def _follow(
         run, ending = work(heard)
     finally:
         signal.signal(signal.SIGTERM, earlier)
-    if is_mid_line:
+    if unfinished:
         heard("\n")
     _report(memory, run, ending, as_json)
 

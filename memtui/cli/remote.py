@@ -14,6 +14,7 @@ from memtui.cli.output import print_json, print_table, say, warn
 from memtui.cli.root import chosen_memory, json_option, target_option
 from memtui.errors import MemtuiError
 from memtui.git.files import is_terminal
+from memtui.masking import for_the_record, masked
 from memtui.visible import visible
 
 if TYPE_CHECKING:
@@ -61,7 +62,7 @@ def _progress() -> Iterator[Callable[[str], None]]:
 
     def show_meter(line: str) -> None:
         if is_terminal(sys.stderr):
-            sys.stderr.write(f"\r{visible(line)[:78]}\x1b[K")
+            sys.stderr.write(f"\r{visible(masked(line))[:78]}\x1b[K")
             sys.stderr.flush()
 
     def report(line: str) -> None:
@@ -92,7 +93,7 @@ def _confirmed(change: Change, planned: "Sync") -> str:
     reason = change.reason or planned.plan.reason
     if planned.needs_commit:
         change.ask_for_name()
-        reason = change.reason or click.prompt("Reason", visible(reason), err=True)
+        reason = change.reason or click.prompt("Reason", visible(for_the_record(reason)), err=True)
     if not click.confirm("Sync?", default=True, err=True):
         raise MemtuiError("nothing was changed")
     return reason

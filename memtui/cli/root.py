@@ -10,9 +10,11 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from memtui import __version__
+from memtui import __version__, cancel
 from memtui.cli import catalog
+from memtui.cli.utf8_mode import restart_in_utf8_mode
 from memtui.errors import MemtuiError, UsageError
+from memtui.masking import MASKER, masked
 from memtui.visible import visible
 
 if TYPE_CHECKING:
@@ -30,7 +32,7 @@ class _Root(click.Group):
         return sorted(catalog.MODULES)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return catalog.load(cmd_name) if cmd_name in catalog.MODULES else None
+        return _with_secrets_option(catalog.load(cmd_name)) if cmd_name in catalog.MODULES else None
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title in catalog.SECTIONS:
@@ -40,15 +42,39 @@ class _Root(click.Group):
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         first = 0
-        while first < len(args) and args[first].startswith(("-C", "--layout")):
+        while first < len(args) and args[first].startswith(("-C", "--layout", "--show-secrets")):
             first += 2 if args[first] in ("-C", "--layout") else 1
         own = (*catalog.MODULES, "-h", "--help", "--version")
         if not ctx.resilient_parsing and (first == len(args) or (first < len(args) and args[first] not in own)):
             args = [*args[:first], OPEN, *args[first:]]
         return super().parse_args(ctx, args)
 
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except click.ClickException as error:  # click prints these itself, and they quote the arguments
+            error.message = masked(error.message)
+            raise
+
     def shell_complete(self, ctx: click.Context, incomplete: str) -> list[Any]:
         return [*super().shell_complete(ctx, incomplete), *complete_target(ctx, None, incomplete)]
+
+
+def _show_secrets(ctx: click.Context, param: click.Parameter, value: bool) -> None:
+    MASKER.shows_secrets |= value
+
+
+_SECRETS_OPTION = click.Option(
+    ["--show-secrets"], is_flag=True, expose_value=False, callback=_show_secrets, help="Do not mask secrets."
+)
+
+
+def _with_secrets_option(command: click.Command) -> click.Command:
+    if _SECRETS_OPTION not in command.params:
+        command.params.append(_SECRETS_OPTION)
+        for each in command.commands.values() if isinstance(command, click.Group) else ():
+            _with_secrets_option(each)
+    return command
 
 
 def complete_target(ctx: click.Context, param: click.Parameter | None, incomplete: str) -> list[Any]:
@@ -119,6 +145,7 @@ def chosen_memory() -> "Memory":
     from memtui.agents.finding import require_memory
 
     memory = require_memory(given_target(), given_layout())
+    MASKER.lessons.append(lambda: _learn_secrets(memory))
     if memory.write_marker.exists():
         from memtui.changes.applying import recover_if_killed
 
@@ -131,8 +158,15 @@ def chosen_memory() -> "Memory":
     return memory if branch is None else memory.on_branch(branch)
 
 
+def _learn_secrets(memory: "Memory") -> None:
+    from memtui.memory.known_secrets import learn_secrets
+
+    learn_secrets(memory)
+
+
 @click.group(
     cls=_Root,
+    params=[_SECRETS_OPTION],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     subcommand_metavar="[TARGET | COMMAND [ARGS]...]",
 )
@@ -148,15 +182,18 @@ def memtui() -> None:
 
 
 def main() -> None:
+    restart_in_utf8_mode()
     gc.set_threshold(20_000, 20, 50)  # a full collection stops every thread, and for long in a large memory
     atexit.register(gc.freeze)  # or Python would look for garbage once more on its way out
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
+    MASKER.shows_secrets = False
     try:
-        memtui(prog_name="memtui")
+        with cancel.signals_handled():
+            memtui(prog_name="memtui")
     except MemtuiError as error:
-        message = visible(str(error), keep="\n")
+        message = visible(masked(str(error)), keep="\n")
         click.echo(f"memtui: {message}", err=True)
         sys.exit(error.exit_status)
     except Exception as error:
@@ -166,3 +203,6 @@ def main() -> None:
 
         click.echo(f"memtui: {crash.report(error)}", err=True)
         sys.exit(crash.EXIT_STATUS)
+    finally:
+        if folders := sys.modules.get("memtui.state.folders"):  # without it, nothing was stored
+            folders.close_to_others()

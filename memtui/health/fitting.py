@@ -12,7 +12,7 @@ from memtui.changes.moving import change_tier
 from memtui.changes.plan import Intent
 from memtui.changes.staging import Staging
 from memtui.errors import MemtuiError
-from memtui.health.findings import Place, quoted, safe
+from memtui.health.findings import Place, quoted
 from memtui.health.fixes import drop_copies
 from memtui.health.relevance import Relevance, relevance
 from memtui.health.repeats import Copy, repeats, signatures, stands_alone
@@ -184,7 +184,7 @@ def _move(inventory: Inventory, path: str, score: Relevance) -> FitStep:
     texts = [text for _, text in score.facts if text != description]
     rules = sum(is_rule_in(*name) for name in score.facts if name[1] != description)
     unseen = wording.count(len(texts), "fact") + f", with {wording.count(rules, 'standing rule')}" * bool(rules)
-    return FitStep("move", path, 0, _reasons(score), f"{safe(description)} ({unseen})" if description else unseen)
+    return FitStep("move", path, 0, _reasons(score), f"{description} ({unseen})" if description else unseen)
 
 
 def _reasons(score: Relevance) -> str:

@@ -1,4 +1,4 @@
-"""Finds credentials in text, with the rules of detect-secrets and a few for model providers that it lacks."""
+"""Names the credentials that are worth a warning, by the rules of detect-secrets and a few that it lacks."""
 
 import re
 from collections.abc import Iterator
@@ -40,16 +40,6 @@ def find_secrets(text: str) -> list[Secret]:
                 if is_new and not _PLACEHOLDER.search(piece[first:last]):
                     found.append(Secret(kind, start + first, start + last))
     return sorted(found, key=lambda secret: secret.start)
-
-
-def masked(text: str) -> str:
-    """The text with all but the start of each secret hidden. Its length stays the same."""
-    parts, done = [], 0
-    for secret in find_secrets(text):
-        shown = max(secret.start + min(4, (secret.end - secret.start) // 5), done)
-        parts += [text[done:shown], "•" * (secret.end - shown)]
-        done = max(done, secret.end)
-    return "".join([*parts, text[done:]])
 
 
 def _pieces(text: str) -> Iterator[tuple[int, str]]:

@@ -17,7 +17,7 @@ from memtui.memory.layouts.base import Tier
 from memtui.memory.limits import MOST_COMPARED
 from memtui.memory.places import Name, Section, is_among, short_place, title_of
 from memtui.memory.rules import is_rule_in
-from memtui.memory.secrets import find_secrets, masked
+from memtui.memory.secrets import find_secrets
 from memtui.memory.snapshot import Snapshot
 from memtui.review.assessment import Risk
 from memtui.review.decisions import Decisions
@@ -224,13 +224,14 @@ def _places(changes: Sequence[FactChange], recast: Sequence[_Recast]) -> Iterato
     moves = [(each.old, each.fact) for each in changes if each.changes_place and each.old and each.fact.is_claim]
     if moves:
         old, new = moves[0]
-        was, now = (f"“{_place(fact)}”" if fact.place else "the top level" for fact in (old, new))
+        was, now = (f"“{short_place(fact.place)}”" if fact.place else "the top level" for fact in (old, new))
         what = f"Moves a fact from {was} to {now}"
         yield from _about("changes-place", 72, what, [fact.text for _, fact in moves])
     if rewordings := Counter((each.was, each.now) for each in recast):
         (was, now), number = next(iter(rewordings.items()))
         more = f", and {len(rewordings) - 1:,} more" * (len(rewordings) > 1)
-        what = f"Rewords “{_shown(was, 70)}” to “{_shown(now, 70)}” above {wording.count(number, 'fact')}{more}"
+        was, now = wording.clipped(was, 70), wording.clipped(now, 70)
+        what = f"Rewords “{was}” to “{now}” above {wording.count(number, 'fact')}{more}"
         yield Risk("rewords-place", 62, what)
 
 
@@ -243,19 +244,11 @@ def _sections(document: Document | None) -> dict[Section, str]:
     return {Section.of(place, title): fold(" ".join(each)) for place, each in texts.items()}
 
 
-def _shown(text: str, length: int) -> str:
-    return wording.clipped(masked(text[:1000]), length)
-
-
-def _place(fact: Fact) -> str:
-    return short_place(tuple(masked(each[:1000]) for each in fact.place))
-
-
 def _about(code: str, weight: int, what: str, subjects: Iterable[Fact | str]) -> Iterator[Risk]:
     if found := list(subjects):
         first, more = found[0], f", and {len(found) - 1:,} more" * (len(found) > 1)
-        text, under = (first, "") if isinstance(first, str) else (first.text, _place(first))
-        yield Risk(code, weight, f"{what}: “{_shown(text, 140)}”{f' under “{under}”' * bool(under)}{more}")
+        text, under = (first, "") if isinstance(first, str) else (first.text, short_place(first.place))
+        yield Risk(code, weight, f"{what}: “{wording.clipped(text, 140)}”{f' under “{under}”' * bool(under)}{more}")
 
 
 def judge_for(desk: Desk, current: Snapshot) -> Judge:

@@ -23,7 +23,7 @@ class Trust:
             for commit in (each.operation.commit or "", *(row[0] for row in each.entry["commits"]))
         }
         clashes = (each.places for each in findings or () if each.rule == "contradiction")
-        rivals = {one.name: other.shown for places in clashes for one in places for other in places if other != one}
+        rivals = {one.name: other.text for places in clashes for one in places for other in places if other != one}
         self._rivals = None if findings is None else rivals
 
     def of(self, life: Life) -> Confidence:

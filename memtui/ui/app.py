@@ -7,6 +7,7 @@ from textual.binding import Binding
 from textual.screen import Screen
 
 from memtui.errors import MemtuiError
+from memtui.masking import MASKER
 from memtui.memory.layouts.base import Agent
 from memtui.memory.memory import Memory
 from memtui.memory.opening import open_memory
@@ -14,6 +15,7 @@ from memtui.state.config import Config, ConfigError, suggestion
 from memtui.ui import themes
 from memtui.ui.base import BaseApp
 from memtui.ui.keymap import checked_keymap
+from memtui.ui.keys import bindings, display
 from memtui.ui.session import Session
 from memtui.ui.workspace import Workspace
 
@@ -21,7 +23,7 @@ from memtui.ui.workspace import Workspace
 class MemtuiApp(BaseApp, inherit_bindings=False):
     TITLE = "memtui"
     ENABLE_COMMAND_PALETTE = False  # it has a remappable key of ours
-    BINDINGS = [Binding("ctrl+c", "quit", show=False)]
+    BINDINGS = [Binding("ctrl+c", "quit", show=False), *bindings("show_secrets")]
 
     def __init__(self, memory: Memory | None, config: Config, view: str = "memory") -> None:
         """Without a memory, the app starts by asking for one."""
@@ -107,6 +109,12 @@ class MemtuiApp(BaseApp, inherit_bindings=False):
         from memtui.ui.dialogs.help import KeyCommands
 
         self.push_screen(CommandPalette([KeyCommands], placeholder="Search for a command…"))
+
+    def action_show_secrets(self) -> None:
+        MASKER.shows_secrets = not MASKER.shows_secrets
+        self.mask_again()
+        again = f"{display(self.key_of('show_secrets'))} masks them again."
+        self.tell(f"Secrets are shown. {again}" if MASKER.shows_secrets else "Secrets are masked.", replace=True)
 
     def action_light_or_dark(self) -> None:
         self.theme = themes.LIGHT.name if self.current_theme.dark else themes.DARK.name

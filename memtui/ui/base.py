@@ -11,9 +11,11 @@ from textual.app import App
 from textual.dom import DOMNode
 from textual.notifications import SeverityLevel
 from textual.screen import Screen
+from textual.widget import Widget
 
 from memtui import cancel, wording
 from memtui.errors import MemtuiError, Nothing
+from memtui.masking import masked
 from memtui.ui.inks import INK_CLASSES
 from memtui.ui.jobs import Jobs
 from memtui.ui.keyboard import Keyboard, Typed
@@ -80,11 +82,17 @@ class BaseApp(App[None]):
 
     def tell(self, message: str, severity: SeverityLevel = "information", replace: bool = False) -> None:
         """A message that is already showing is not stacked on itself, so a held key cannot bury the screen."""
-        text = visible(message, keep="\n")
+        text = visible(masked(message), keep="\n")
         if replace:
             self.clear_notifications()
         if all(notice.message != text for notice in self._notifications):
             self.notify(text, severity=severity, timeout=max(5, len(text) / 22), markup=False)
+
+    def mask_again(self) -> None:
+        """Draw everything again, since what is to be masked has changed."""
+        for screen in self.screen_stack:
+            for widget in screen.walk_children(Widget, with_self=True):
+                getattr(widget, "mask_again", widget.refresh)()
 
     def complain(self, error: MemtuiError) -> None:
         self.tell(wording.sentence(str(error)), "information" if isinstance(error, Nothing) else "error")
@@ -152,7 +160,7 @@ class BaseApp(App[None]):
 
     def copy(self, text: str) -> None:
         self.copy_to_clipboard(text)
-        self.tell(f"Sent to the terminal's clipboard: {text[:200]}")
+        self.tell(f"Sent to the terminal's clipboard: {wording.clipped(text, 200)}")
 
 
 def app_of(node: DOMNode) -> BaseApp:

@@ -28,7 +28,7 @@ class Inks:
         self._styles: dict[str, Style] = {}
 
     def strip(self, line: Line, width: int, ground: str = "") -> Strip:
-        segments = [Segment(run.text, self._style(f"{ground} {run.ink}")) for run in line.runs]
+        segments = [Segment(run.text, self._style(f"{ground} {run.ink}")) for run in line.masked().runs]
         return Strip(segments).adjust_cell_length(width, self._style(ground))
 
     def _style(self, ink: str) -> Style:

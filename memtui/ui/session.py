@@ -11,7 +11,9 @@ from memtui.errors import MemtuiError
 from memtui.git.checkout import Checkout, current_branch, read_checkout
 from memtui.git.objects import Commit
 from memtui.git.watch import watch
+from memtui.masking import MASKER
 from memtui.memory.inventory import MANY_FILES, Inventory, take_inventory
+from memtui.memory.known_secrets import learn_secrets
 from memtui.memory.measure import Scale
 from memtui.memory.memory import Memory
 from memtui.memory.snapshot import Snapshot
@@ -27,6 +29,8 @@ from memtui.ui.tracing.feed import IndexFeed
 
 if TYPE_CHECKING:
     from memtui.history.bisect import Bisection, Question
+
+_FIRST_LOOK_SECONDS = 0.03
 
 
 class _Reading(NamedTuple):
@@ -45,6 +49,9 @@ class Session:
         self.past: Commit | None = None
         self.head = self.latest = memory.head()
         """What is shown, and the newest state of its branch."""
+        learn_secrets(memory, _FIRST_LOOK_SECONDS)
+        self._masks = MASKER.known
+        """How many secrets were known when the screens were last drawn."""
         self.tip = self.head.commit
         """The live commit of the branch that is checked out."""
         self.bisection: Bisection | None = None
@@ -162,6 +169,7 @@ class Session:
         reading = partial(_Reading, line, memory.repo.head() if line.branch else latest.commit, latest)
         if self.inventory is None:
             yield reading(self.checkout, take_inventory(memory, head, self.scale, self.config, quick=True))
+        learn_secrets(line)
         scale = self._best_scale()
         try:
             checkout = read_checkout(memory.repo)
@@ -215,6 +223,9 @@ class Session:
         self._update(None)
 
     def announce(self, source: object) -> None:
+        if self._masks != MASKER.known:
+            self._masks = MASKER.known
+            self.app.mask_again()
         for listener in self.listeners:
             listener(source)
 

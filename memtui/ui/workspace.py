@@ -39,7 +39,7 @@ _HEAD_START_SECONDS = 0.6
 class Workspace(Screen[None], inherit_bindings=False):
     BINDINGS = [
         *bindings(*(f"show_{name}" for name in VIEWS), "next_pane", "previous_pane", "zoom", "reload"),
-        *bindings("switch_agent", "light_or_dark", "palette", "help", "quit", namespace="app."),
+        *bindings("switch_agent", "light_or_dark", "show_secrets", "palette", "help", "quit", namespace="app."),
     ]
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (100, "-wide")]
     VERTICAL_BREAKPOINTS = [(0, "-short"), (30, "-tall")]

@@ -13,6 +13,7 @@ from memtui.memory.snapshot import Snapshot
 from memtui.web.chart import Chart, lay_out
 from memtui.web.diffs import Data
 from memtui.web.limits import Limits
+from memtui.web.private_files import PrivateFiles
 
 _QUOTE_THE_PAST = (ChangedFigure.id,)
 _PLACES = 10
@@ -20,10 +21,18 @@ _READINGS = 100
 
 
 def findings(
-    desk: Desk, snapshot: Snapshot, checkout: Checkout, history: bool, limits: Limits, left_out: list[str]
+    desk: Desk,
+    snapshot: Snapshot,
+    checkout: Checkout,
+    history: bool,
+    private: PrivateFiles,
+    limits: Limits,
+    left_out: list[str],
 ) -> list[Data]:
     report = Checker(desk).check(snapshot, checkout)
     found = [finding for finding in report.findings if history or finding.rule not in _QUOTE_THE_PAST]
+    hidden = private.among(place.path for finding in found for place in finding.places)
+    found = [finding for finding in found if hidden.isdisjoint(place.path for place in finding.places)]
     if len(found) > limits.findings:
         more = wording.count(len(found) - limits.findings, "finding")
         left_out.append(f"{more} after the worst {limits.findings:,}. `memtui check` lists them all.")
@@ -37,8 +46,8 @@ def findings(
                 {
                     "path": place.path,
                     "line": place.line,
-                    "text": wording.clipped(place.shown, 300),
-                    "under": short_place(place.shown_under),
+                    "text": wording.clipped(place.text, 300),
+                    "under": short_place(place.under),
                 }
                 for place in finding.places[:_PLACES]
             ],

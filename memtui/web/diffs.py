@@ -8,11 +8,10 @@ from memtui import wording
 from memtui.history.comparison import Change, Comparison, FileChange, Step
 from memtui.history.moves import move_note
 from memtui.history.words import Span, changed_spans
-from memtui.memory.facts import Fact, Place
+from memtui.memory.facts import Fact
 from memtui.memory.places import short_place
-from memtui.memory.secrets import masked
 from memtui.web.limits import Limits
-from memtui.web.redaction import Redactor
+from memtui.web.private_files import PrivateFiles
 
 Data = dict[str, Any]
 _CONTEXT = 2
@@ -21,8 +20,8 @@ _CONTEXT = 2
 class Diffs:
     """Turns comparisons into data, until the page has as much as it may hold."""
 
-    def __init__(self, redactor: Redactor, limits: Limits) -> None:
-        self._redactor, self._room, self._longest = redactor, limits.all_diff_text, limits.fact_text
+    def __init__(self, private: PrivateFiles, limits: Limits) -> None:
+        self.private, self._room, self._longest = private, limits.all_diff_text, limits.fact_text
 
     @property
     def is_full(self) -> bool:
@@ -33,8 +32,11 @@ class Diffs:
         if comparison.omitted:
             notes.append(f"Too large for this page: it leaves out {wording.count(comparison.omitted, 'more file')}.")
         files = []
+        hidden = self.private.among(path for file in comparison.files for path in (file.path, file.old_path))
         for file in comparison.files:
-            if shown := self._file(file):
+            if hidden & {file.path, file.old_path}:
+                notes.append(f"{file.path} is private or ignored, so its text is left out.")
+            elif shown := self._file(file):
                 files.append(shown)
             else:
                 notes.append(f"Too large for this page: {file.path} has a fact of over {self._longest:,} characters.")
@@ -42,9 +44,7 @@ class Diffs:
         return {"counts": counts, "files": files, "notes": notes}
 
     def _file(self, file: FileChange) -> Data | None:
-        for side in ((step.old for step in file.steps), (step.new for step in file.steps)):
-            self._redactor.learn_keys("".join(fact.source for fact in side if fact))
-        rows = list(_rows(file))
+        rows = list(_rows(file, self.private.found))
         labels = [len(row.get(name, "")) for row in rows for name in ("place", "note")]
         if any(len(row[side][1]) > self._longest for row in rows for side in ("old", "new", "partner") if side in row):
             return None
@@ -53,7 +53,7 @@ class Diffs:
         return {"path": file.path, "oldPath": old_path, "action": file.action, "notes": file.notes, "rows": rows}
 
 
-def _rows(file: FileChange) -> Iterator[Data]:
+def _rows(file: FileChange, private: set[str]) -> Iterator[Data]:
     """The changed facts with a few around them, and a count of the others."""
     changed = [index for index, step in enumerate(file.steps) if step.change]
     near = {index + offset for index in changed for offset in range(-_CONTEXT, _CONTEXT + 1)}
@@ -61,24 +61,22 @@ def _rows(file: FileChange) -> Iterator[Data]:
     for previous, index in pairwise([-1, *shown, len(file.steps)]) if shown else ():
         if index - previous > 1:
             following = next((step.new or step.old for step in file.steps[index : index + 1]), None)
-            yield {"skipped": index - previous - 1, "place": _label(following.place) if following else ""}
+            yield {"skipped": index - previous - 1, "place": short_place(following.place) if following else ""}
         if index < len(file.steps):
-            yield _row(file.steps[index])
+            yield _row(file.steps[index], private)
 
 
-def _row(step: Step) -> Data:
+def _row(step: Step, private: set[str]) -> Data:
     row: Data = {name: _side(fact) for name, fact in (("old", step.old), ("new", step.new)) if fact}
     if change := step.change:
         row["change"] = change.change.value
-        if note := move_note(step, _label):
+        if private & {change.path, change.old_path}:  # its other half is in a file that is left out
+            return row | {"change": (Change.ADDED if step.new else Change.REMOVED).value}
+        if note := move_note(step, short_place):
             row["note"] = note
         if change.old and change.new and not (step.old and step.new):
             row["partner"] = _side(change.old if step.new else change.new)
     return row
-
-
-def _label(place: Place) -> str:
-    return short_place(tuple(masked(each[:1000]) for each in place))
 
 
 def _side(fact: Fact) -> list[Any]:

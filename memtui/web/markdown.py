@@ -11,9 +11,9 @@ from markdown_it.rules_block import StateBlock
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
+from memtui.masking import MASKER
 from memtui.memory.document import Document
 from memtui.memory.links import WIKI_LINK, Link, Resolver
-from memtui.memory.secrets import masked
 from memtui.visible import visible
 from memtui.web.syntax import highlighted, with_stand_ins
 
@@ -96,7 +96,7 @@ def rendered(text: str, path: str, resolve: Resolver) -> str:
 
 def _text(text: str) -> str:
     """Parsing decodes `&#x202e;` and `\\_`, so what was safe as source is checked again."""
-    return with_stand_ins(visible(masked(text), keep="\n\t"))
+    return with_stand_ins(visible(MASKER.hide(text), keep="\n\t"))
 
 
 class _Writer:

@@ -1,4 +1,4 @@
-"""Gathers a memory's data, redacts it, and fills the template. Nothing reaches the template by another way."""
+"""Gathers a memory's data, masks it, and fills the template. Nothing reaches the template by another way."""
 
 import base64
 import hashlib
@@ -13,16 +13,19 @@ from markupsafe import Markup
 from memtui import __version__, cancel, wording
 from memtui.changes.desk import Desk
 from memtui.git.checkout import read_checkout
+from memtui.masking import MASKER, masked_data
 from memtui.memory.document import is_prose
 from memtui.memory.inventory import take_inventory
+from memtui.memory.known_secrets import learn_secrets
 from memtui.memory.links import Resolver
+from memtui.visible import visible
 from memtui.web import checkup, present
 from memtui.web.chart import Chart
 from memtui.web.diffs import Data, Diffs, mark_words
 from memtui.web.limits import LIMITS, Limits
 from memtui.web.markdown import file_address, rendered
 from memtui.web.past import Past
-from memtui.web.redaction import Redactor
+from memtui.web.private_files import PrivateFiles
 from memtui.web.syntax import highlighted
 
 HISTORY_WARNING = "History holds what the agent forgot, and what you removed."
@@ -65,11 +68,12 @@ def build_page(desk: Desk, history: bool = True, limits: Limits = LIMITS) -> Pag
 
 
 def _gather(desk: Desk, history: bool, limits: Limits) -> tuple[Data, Chart | None, Resolver]:
-    memory, redactor = desk.memory, Redactor()
+    memory, private = desk.memory, PrivateFiles(desk.repo)
+    learn_secrets(memory)
     snapshot, checkout = memory.head(), read_checkout(desk.repo)
     inventory = take_inventory(memory, snapshot, desk.scale, desk.config, memory.unsaved(checkout.uncommitted))
     left_out: list[str] = []
-    past = Past(desk, snapshot, Diffs(redactor, limits), limits, left_out)
+    past = Past(desk, snapshot, Diffs(private, limits), limits, left_out if history else [])
     chart = checkup.chart(desk, inventory, left_out)
     data = {
         "name": memory.agent.name,
@@ -83,13 +87,22 @@ def _gather(desk: Desk, history: bool, limits: Limits) -> tuple[Data, Chart | No
         "context_tokens": inventory.context_tokens,
         "budget": inventory.budget._asdict(),
         "window": present.window(inventory),
-        "files": present.files(inventory, redactor, limits, left_out),
-        "reviews": past.reviews() if history else [],
-        "commits": past.commits() if history else [],
-        "findings": checkup.findings(desk, snapshot, checkout, history, limits, left_out),
+        "files": present.files(inventory, private, limits, left_out),
+        "reviews": past.reviews(),
+        "commits": past.commits(),
+        "findings": checkup.findings(desk, snapshot, checkout, history, private, limits, left_out),
         "left_out": left_out,
     }
-    return redactor.redact(data), chart, inventory.resolve
+    if names := private.found if history else private.found & inventory.files.keys():
+        left_out.append(f"Files that hold credentials or are ignored: {wording.some(sorted(names))}.")
+    # The past is read even for a page without it: only there may a password be recognisable.
+    data = masked_data(data, _fit_to_show)
+    return data if history else data | {"reviews": [], "commits": []}, chart, inventory.resolve
+
+
+def _fit_to_show(text: str) -> str:
+    """A page gets passed around, so it is masked even while the person has secrets shown."""
+    return visible(MASKER.hide(text).replace("\r\n", "\n"), keep="\n\t")
 
 
 def _body(file: Data, resolve: Resolver) -> Markup:

@@ -78,6 +78,8 @@ class Past:
         cancel.check()
         row = _described(item.lead, self._layout) if item.lead else {}
         warnings = [{"text": risk.text, "serious": risk.weight >= _SERIOUS} for risk in assessment.risks]
+        if self._diffs.private.among(item.differences):  # a warning may quote the file
+            warnings = [each | {"text": "A warning, left out since a private file is involved."} for each in warnings]
         if assessment.escape:
             warnings.append({"text": assessment.escape, "serious": False})
         try:

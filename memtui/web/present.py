@@ -6,13 +6,15 @@ from memtui.memory.inventory import Inventory, MemoryFile
 from memtui.memory.layouts.base import Tier
 from memtui.web.diffs import Data
 from memtui.web.limits import Limits
-from memtui.web.redaction import Redactor
+from memtui.web.private_files import PrivateFiles
 
 
-def files(inventory: Inventory, redactor: Redactor, limits: Limits, left_out: list[str]) -> list[Data]:
+def files(inventory: Inventory, private: PrivateFiles, limits: Limits, left_out: list[str]) -> list[Data]:
     """Those in context come first, so they are the last to lose their text."""
     rows, room, missing = [], limits.all_file_text, []
-    for file in sorted(inventory.files.values(), key=lambda each: (list(Tier).index(each.tier), each.path.split("/"))):
+    hidden = private.among(path for path, file in inventory.files.items() if not file.outside)
+    listed = (file for path, file in inventory.files.items() if path not in hidden)
+    for file in sorted(listed, key=lambda each: (list(Tier).index(each.tier), each.path.split("/"))):
         cancel.check()
         is_committed = file.path in inventory.snapshot.files
         is_on_disk = inventory.layout.reads_disk and file.path in inventory.on_disk.files
@@ -27,7 +29,6 @@ def files(inventory: Inventory, redactor: Redactor, limits: Limits, left_out: li
         elif text is None:
             notes.append(wording.sentence((file.measure and file.measure.not_text) or "it cannot be read"))
         elif len(text) > (allowed := min(room, limits.file_text)):
-            redactor.learn_keys(text)
             # Whole lines only: half a secret would not be recognised.
             text = text[: text.rfind("\n", 0, allowed) + 1] or None
             notes.append(f"Too large for this page, which has {'only the start' if text else 'none'} of its text.")

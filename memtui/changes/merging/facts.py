@@ -9,7 +9,6 @@ from memtui.memory.document import Document
 from memtui.memory.edits import Edit
 from memtui.memory.facts import Fact, Kind
 from memtui.memory.outline import Node, Outline, body, free_text
-from memtui.memory.secrets import masked
 
 _ONE_OF_A_KIND = (Kind.DESCRIPTION, Kind.FIELD)
 
@@ -224,4 +223,4 @@ def _identity(node: Node, parent: Node | None) -> object:
 
 
 def _quoted(words: str) -> str:
-    return f"“{wording.clipped(masked(words[:1000]), 80)}”"
+    return f"“{wording.clipped(words, 80)}”"

@@ -6,12 +6,13 @@ from contextlib import closing, suppress
 from dataclasses import dataclass
 from functools import partial
 
+from memtui.credentials import secret_spans
 from memtui.errors import MemtuiError
 from memtui.git import log
 from memtui.git.objects import Commit
 from memtui.health import fixes
 from memtui.health.contradictions import changed_figure
-from memtui.health.findings import Finding, Fix, Place, safe
+from memtui.health.findings import Finding, Fix, Place
 from memtui.health.reading import content_words, statements
 from memtui.health.rule import Rule, Survey
 from memtui.memory.document import is_prose
@@ -103,6 +104,6 @@ def _changes(path: str, before: Snapshot, after: Snapshot) -> Iterator[_Change]:
     gone = {(under, _FIGURE.sub("#", text)): text for under, text in sorted(was - now)}
     for under, text in sorted(now - was):
         earlier = gone.get((under, _FIGURE.sub("#", text)))
-        is_plain = earlier and not _MEANT_TO_MOVE.search(text) and safe(earlier + text) == earlier + text
+        is_plain = earlier and not _MEANT_TO_MOVE.search(text) and not any(secret_spans(f"{earlier}\n{text}"))
         if earlier and is_plain and (figures := changed_figure(earlier, text)):
             yield _Change(path, under, earlier, text, figures)

@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator, Mapping
 from functools import partial
 
+from memtui.credentials import secret_spans
 from memtui.health import fixes
 from memtui.health.contradictions import Clash, ClashFinder
-from memtui.health.findings import Finding, Fix, safe
+from memtui.health.findings import Finding, Fix
 from memtui.health.rule import Rule, Survey
 from memtui.memory.document import is_prose
 
@@ -27,7 +28,7 @@ class Contradiction(Rule[None]):
         for clash in self._clashes:
             first, second = clash.first, clash.second
             # The explanation quotes the values alone, and a password is recognised only beside its label.
-            has_secret = any(safe(place.text) != place.text for place in (first, second))
+            has_secret = any(secret_spans(f"{first.text}\n{second.text}"))
             why = "they give different secrets" if has_secret else re.sub("^One ", "one ", clash.why)
             yield self.finding(
                 "warning" if clash.sure else "info",

@@ -5,6 +5,7 @@ import re
 from memtui import wording
 from memtui.git.objects import Commit
 from memtui.history.words import content_words
+from memtui.masking import for_the_record
 
 RUN_TRAILER = "Memtui-Run"
 _MARKER = re.compile(r"^\W*MEMTUI ACCOUNT\W*$", re.MULTILINE)
@@ -28,10 +29,8 @@ def about(commit: Commit, fact: str) -> list[tuple[str, str]]:
 
 def from_output(output: str) -> list[tuple[str, str]]:
     """Only what follows the last marker counts: the output may quote the prompt, or the memory."""
-    from memtui.memory.secrets import masked
-
     *before, last = _MARKER.split(output)
     found = entries(last) if before else []
     # The overall confidence comes last, and must survive the cut.
     kept = found if len(found) <= _MOST_ENTRIES else [*found[: _MOST_ENTRIES - 1], found[-1]]
-    return [(key, wording.clipped(masked(value).replace("\0", ""), _LONGEST)) for key, value in kept]
+    return [(key, wording.clipped(for_the_record(value).replace("\0", ""), _LONGEST)) for key, value in kept]

@@ -4,17 +4,32 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 
+from rich.text import Text
 from textual.app import ComposeResult
 from textual.widgets import TextArea
 
 from memtui import wording
 from memtui.errors import MemtuiError
+from memtui.masking import MASKER, masked
 from memtui.memory.encoding import with_line_ends
 from memtui.memory.tokens import Tokenizer
 from memtui.ui.base import app_of
 from memtui.ui.dialogs.dialog import Dialog
 from memtui.ui.keys import bindings
 from memtui.visible import restored, visible
+
+
+class MaskedArea(TextArea):
+    """Only what is drawn is masked. The text keeps its secrets, so a mask can never be saved."""
+
+    def get_line(self, line_index: int) -> Text:
+        line = super().get_line(line_index)
+        line.plain = masked(line.plain)
+        return line
+
+    def mask_again(self) -> None:
+        self._line_cache.clear()
+        self.refresh()
 
 
 class Editor(Dialog[str]):
@@ -26,13 +41,17 @@ class Editor(Dialog[str]):
     def __init__(self, title: str, text: str, line: int = 0) -> None:
         super().__init__(title)
         self._original = with_line_ends(text)
-        self.area = TextArea(visible(self._original, keep="\n\t"), compact=True, show_line_numbers=bool(line))
+        self.area = MaskedArea(visible(self._original, keep="\n\t"), compact=True, show_line_numbers=bool(line))
         self.area.cursor_blink = False
         self._line = line
+        self._has_secrets = bool(MASKER.known)
 
     @property
     def text(self) -> str:
         return restored(self.area.text, self._original)
+
+    def hint_keys(self) -> tuple[tuple[str, str], ...]:
+        return (*self.HINTS, *[("show_secrets", "secrets")] * self._has_secrets)
 
     def body(self) -> ComposeResult:
         yield self.area

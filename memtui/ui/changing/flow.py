@@ -1,7 +1,6 @@
 """Steps that several actions share."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 
 from memtui import wording
@@ -50,5 +49,5 @@ async def propose(session: Session, proposal: Proposal) -> Plan | None:
     return plan
 
 
-async def change(session: Session, title: str, recipe: Recipe, hides_secrets: bool = False) -> Plan | None:
-    return await propose(session, replace(proposal_for(session, title, recipe), hides_secrets=hides_secrets))
+async def change(session: Session, title: str, recipe: Recipe) -> Plan | None:
+    return await propose(session, proposal_for(session, title, recipe))

@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
-from functools import cache, partial
+from functools import partial
 
 from textual.app import ComposeResult
 from textual.binding import Binding
@@ -12,7 +12,6 @@ from memtui.changes.applying import PlanChanged
 from memtui.changes.merging.conflicts import Answer, Answers, Conflict, Conflicts
 from memtui.changes.plan import Plan
 from memtui.errors import MemtuiError
-from memtui.health.masked_change import without_secrets
 from memtui.state.identity import NameNeeded, remember_person
 from memtui.ui.base import app_of
 from memtui.ui.changing.conflict import ask_about
@@ -60,7 +59,6 @@ class Proposal:
     verb: str = "apply"
     sides: str = ""
     """Says whose the two texts of a conflict are."""
-    hides_secrets: bool = False
 
 
 class Preview(Dialog[Plan]):
@@ -159,8 +157,7 @@ class Preview(Dialog[Plan]):
             lines = _remark_lines(remarks, width)
             return [*lines * (len(lines) > room), *self._proposal.heading(width)]
 
-        compare = cache(lambda: without_secrets(plan.comparison) if self._proposal.hides_secrets else plan.comparison)
-        self._diff.show_diff(DiffContent((self, tuple(remarks)), compare, heading))
+        self._diff.show_diff(DiffContent((self, tuple(remarks)), lambda: plan.comparison, heading))
 
     def _failed(self, error: MemtuiError) -> None:
         def recover() -> None:

@@ -83,10 +83,11 @@ class ReplaceDialog(Dialog[tuple[Search, Skipped]]):
         picked, column = match.key not in self._skipped, width // 3
         place = f"{match.path}:{match.line}"
         line = checkbox(picked) + Line(short_path(place, column - 2), "muted").fit(column)
-        lead = ending(match.lead, width // 6)
-        line.add(" " * (width // 6 - Line(lead).width) + lead).add(match.old, "old-word strike" if picked else "bold")
+        lead, old, trail = match.shown
+        lead = ending(lead, width // 6)
+        line.add(" " * (width // 6 - Line(lead).width) + lead).add(old, "old-word strike" if picked else "bold")
         line.add("→" * bool(picked and match.new), "muted").add(match.new * picked, "new-word")
-        return line.add(match.trail).fit(width)
+        return line.add(trail).fit(width)
 
     def on_input_submitted(self, event: Field.Submitted) -> None:
         if event.input is self._old:

@@ -8,6 +8,7 @@ from textual.containers import Vertical
 from textual.content import Content
 from textual.screen import ModalScreen
 
+from memtui.masking import masked
 from memtui.ui.base import app_of
 from memtui.ui.draw.line import Line, paragraph
 from memtui.ui.draw.shorten import both_ends
@@ -48,8 +49,11 @@ class Dialog(ModalScreen[_T | None]):
     def retitle(self, title: str | None = None, subtitle: str | None = None) -> None:
         self._labels = self._labels[0] if title is None else title, self._labels[1] if subtitle is None else subtitle
         room = (self._frame.size.width or self.app.size.width - 2) - 4
-        self._frame.border_title = Content(both_ends(visible(self._labels[0]), room))
-        self._frame.border_subtitle = Content(visible(self._labels[1]))
+        self._frame.border_title = Content(both_ends(visible(masked(self._labels[0])), room))
+        self._frame.border_subtitle = Content(visible(masked(self._labels[1])))
+
+    def mask_again(self) -> None:
+        self.retitle()
 
     def on_resize(self) -> None:
         self.call_after_refresh(self.retitle)  # by then the frame has its width

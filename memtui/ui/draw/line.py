@@ -1,13 +1,17 @@
-"""One row of styled text. All text enters through `Line.add`, which makes it safe to draw."""
+"""One row of styled text. All text enters through `Line.add`, which makes it safe to draw.
+
+A line is masked before it is cut, wrapped or painted.
+"""
 
 import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import zip_longest
+from itertools import accumulate, pairwise, zip_longest
 from typing import NamedTuple, Self
 
 from rich.cells import cell_len, chop_cells, set_cell_size
 
+from memtui.masking import masked
 from memtui.visible import visible
 
 _WORD = re.compile(r"[^ ]+ *| +")
@@ -53,6 +57,13 @@ class Line:
     def __add__(self, other: "Line") -> "Line":
         return Line.of((*self.runs, *other.runs))
 
+    def masked(self) -> "Line":
+        """Masked as one text, so that a secret cannot slip through in several runs."""
+        if (shown := masked(text := self.text)) == text:
+            return self
+        ends = pairwise(accumulate((len(run.text) for run in self.runs), initial=0))
+        return Line.of(run._replace(text=shown[start:end]) for run, (start, end) in zip(self.runs, ends, strict=True))
+
     def under(self, ink: str) -> "Line":
         """This line on a background."""
         return Line.of(run._replace(ink=sys.intern(f"{ink} {run.ink}")) for run in self.runs)
@@ -63,7 +74,7 @@ class Line:
         if spare >= 0:
             return Line.of(self.runs).add(" " * spare)
         line, room = Line(), width - 1
-        for run in self.runs if width > 0 else ():
+        for run in self.masked().runs if width > 0 else ():
             if (size := cell_len(run.text)) > room:
                 line.runs.append(run._replace(text=set_cell_size(run.text, room) + "…"))
                 break
@@ -79,10 +90,11 @@ class Line:
         """Rows of at most `width` cells. `lead` starts the first; `hang`, or blanks as wide, the others."""
         lead = lead or Line()
         room = max(width - lead.width, 4)
-        if self.width <= room:
-            return [lead + self]
+        line = self.masked()
+        if line.width <= room:
+            return [lead + line]
         hang = hang or Line(" " * lead.width)
-        return [(hang if index else lead) + row for index, row in enumerate(self._cut(_row_lengths(self.text, room)))]
+        return [(hang if index else lead) + row for index, row in enumerate(line._cut(_row_lengths(line.text, room)))]
 
     def _cut(self, lengths: Iterable[int]) -> Iterator["Line"]:
         index = offset = 0
@@ -131,7 +143,7 @@ def _row_lengths(text: str, width: int) -> Iterator[int]:
 
 
 def paragraph(text: str, width: int, ink: str = "") -> list[Line]:
-    return [row for line in text.split("\n") for row in Line(line, ink).wrap(width)]
+    return [row for line in masked(text).split("\n") for row in Line(line, ink).wrap(width)]
 
 
 def columns(cells: Sequence[Sequence[Line]], widths: Sequence[int], gap: Line) -> Iterator[Line]:

@@ -8,6 +8,7 @@ from itertools import groupby, pairwise
 from markdown_it import MarkdownIt
 from markdown_it.rules_inline import StateInline
 
+from memtui.masking import masked
 from memtui.memory.document import Document
 from memtui.memory.encoding import with_line_ends
 from memtui.memory.facts import IN_ITEM, ITEM, QUOTE, RULE, Fact, Kind, heading_level
@@ -140,7 +141,7 @@ def _inline(text: str, ink: str, fact: Fact, exists: Exists) -> Line:
     def link_ink(target: Link) -> str:
         return "link" if target.is_url or exists(target) else "broken"
 
-    for token in _parser().parseInline(text)[0].children or ():
+    for token in _parser().parseInline(masked(text))[0].children or ():
         if token.type == "link_open":
             link = Link(str(token.attrs["href"]).partition("#")[0] or "#", is_wiki=False)
             address = token.attrs["href"] if link.is_url and token.markup != "autolink" else ""

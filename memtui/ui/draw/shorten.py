@@ -2,12 +2,14 @@
 
 from rich.cells import cell_len, set_cell_size
 
+from memtui.masking import masked
+
 
 def ending(text: str, width: int) -> str:
     """The end of the text."""
     if cell_len(text) <= width:
         return text
-    start = max(len(text) - width, 0)
+    text, start = masked(text), max(len(text) - width, 0)
     while start < len(text) and cell_len(text[start:]) >= width:
         start += 1
     return f"…{text[start:]}" if width > 0 else ""
@@ -17,7 +19,7 @@ def both_ends(text: str, width: int) -> str:
     if cell_len(text) <= width or width < 5:
         return ending(text, width)
     tail = ending(text, width // 2)
-    return set_cell_size(text, width - cell_len(tail)).rstrip() + tail
+    return set_cell_size(masked(text), width - cell_len(tail)).rstrip() + tail
 
 
 def short_path(path: str, width: int) -> str:

@@ -4,7 +4,6 @@ from collections.abc import Collection, Iterator, Sequence
 from datetime import datetime
 
 from memtui import wording
-from memtui.health.findings import safe
 from memtui.health.growth import Growth
 from memtui.health.relevance import relevance
 from memtui.history.index import Index
@@ -68,7 +67,7 @@ def cost_lines(
     yield from (Line(), rule(Line("The changes that added most", "heading").add("  in tokens", "muted"), width))
     for commit, added in growth.top[:5]:
         line = Line(f"{wording.signed(added, exact):>8} ", "warning").add(f"{wording.age(commit.time):>6}  ", "muted")
-        yield line.add(safe(without_type(commit.subject))).against(Line(f" {commit.short_id}", "faint"), width)
+        yield line.add(without_type(commit.subject)).against(Line(f" {commit.short_id}", "faint"), width)
     yield from _relevance_lines(inventory, index, pins, width)
 
 
@@ -100,9 +99,7 @@ def _relevance_lines(inventory: Inventory, index: Index, pins: Collection[Name],
         rule(Line("The least relevant facts", "heading").add("  by the same heuristic", "muted"), width),
     )
     for score, signals, (place, text) in facts[:_LISTED_FACTS]:
-        fact = Line(f"{short_place(tuple(map(safe, place)))} › " * bool(place), "muted").add(
-            wording.clipped(safe(text), 200)
-        )
+        fact = Line(f"{short_place(place)} › " * bool(place), "muted").add(wording.clipped(text, 200))
         fact.add(f"  {', '.join(signals)}", "muted italic")
         yield from fact.wrap(width, _score(score))
 

@@ -30,7 +30,7 @@ def evidence_lines(session: Session, finding: Finding, width: int) -> Iterator[L
         if place.path or lines:
             yield from (Line(), *_place_line(session, place).wrap(width))
         if place.under:
-            yield from Line(f"{short_place(place.shown_under)} ›", "muted").wrap(
+            yield from Line(f"{short_place(place.under)} ›", "muted").wrap(
                 width, Line("▎ ", "faint"), Line("▎ ", "faint")
             )
         for line in lines:
@@ -42,7 +42,7 @@ def evidence_lines(session: Session, finding: Finding, width: int) -> Iterator[L
 
 
 def _texts(finding: Finding, places: Sequence[Place]) -> list[list[Line]]:
-    texts = [wording.clipped(place.shown, 2000) for place in places]
+    texts = [wording.clipped(place.text, 2000) for place in places]
     if finding.rule == "contradiction" and len(texts) == 2:
         return [marked(text, spans, "found") for text, spans in zip(texts, changed_spans(*texts), strict=True)]
     return [[Line(text)] if text else [] for text in texts]

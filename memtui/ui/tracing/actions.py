@@ -10,7 +10,6 @@ from memtui.errors import MemtuiError
 from memtui.git import log
 from memtui.git.objects import Commit
 from memtui.health import marks
-from memtui.health.findings import safe
 from memtui.history.comparison import Change, compare_commit
 from memtui.history.fates import fates as fates_of
 from memtui.history.index import Event, Hit, Life
@@ -68,7 +67,7 @@ def _only_now(session: Session) -> None:
 
 async def _change(session: Session, title: str, recipe: Recipe) -> bool:
     _only_now(session)
-    return bool(await change(session, title, recipe, hides_secrets=True))
+    return bool(await change(session, title, recipe))
 
 
 async def search(view: View) -> None:
@@ -163,7 +162,7 @@ async def transcript(view: View) -> None:
 
 async def _show_source(view: View, commit: Commit, texts: Sequence[str]) -> None:
     source = await view.session.app.work(partial(find_source, view.session.memory, commit, texts))
-    which = f"{commit.short_id} · {safe(without_type(commit.subject))[:200]}"
+    which = f"{commit.short_id} · {wording.clipped(without_type(commit.subject), 200)}"
     await view.session.app.ask(Transcript("What the reflection read", which, source))
 
 

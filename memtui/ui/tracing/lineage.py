@@ -9,7 +9,6 @@ from textual.app import ComposeResult
 
 from memtui.changes.desk import Desk
 from memtui.git import log
-from memtui.health.findings import safe
 from memtui.history.comparison import Change
 from memtui.history.confidence import Confidence
 from memtui.history.index import Event, Life
@@ -99,7 +98,7 @@ class LineageDialog(IndexDialog[Wish]):
 
 
 def life_lines(session: Session, life: Life, width: int) -> Iterator[Line]:
-    yield from Line(safe(life.text), "bold").wrap(width)
+    yield from Line(life.text, "bold").wrap(width)
     where = whereabouts(life.path, life.place)
     yield from Line(f"in {where}" if life.present else f"now nowhere in memory; last in {where}", "muted").wrap(width)
     if life.present:
@@ -143,13 +142,13 @@ def _event_lines(session: Session, event: Event, rail: Line, width: int) -> Iter
     elif event.old_path not in (None, event.path):
         yield from beside(Line(f"{event.old_path} → {event.path}", "accent"))
     if event.change is Change.REWORDED and event.old_text:
-        old, new = safe(event.old_text), safe(event.text)
+        old, new = event.old_text, event.text
         spans = changed_spans(old, new)
         for sign, text, own, ink in (("− ", old, spans[0], "old"), ("+ ", new, spans[1], "new")):
             yield from beside(marked(text, own, f"{ink}-word")[0], sign)
     elif event.change is not Change.MOVED:
-        yield from beside(Line(safe(event.text)), "− " if event.change is Change.REMOVED else "+ ")
-    yield from beside(Line(f"why: {safe(without_type(event.reason)) or 'no reason given'}", "muted italic"))
+        yield from beside(Line(event.text), "− " if event.change is Change.REMOVED else "+ ")
+    yield from beside(Line(f"why: {without_type(event.reason) or 'no reason given'}", "muted italic"))
     commit = log.commit(session.memory.repo, event.commit)
     for key, text in account.about(commit, event.text):
         yield from beside(Line(f"{key.lower()}: {text}", "muted italic"))

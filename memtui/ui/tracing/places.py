@@ -1,13 +1,12 @@
 """Says where a fact stands, for the dialogs that show one away from its file."""
 
-from memtui.health.findings import safe
 from memtui.memory.facts import Place
 from memtui.memory.places import short_place
 from memtui.ui.draw.line import Line
 
 
 def shown_place(place: Place) -> str:
-    return short_place(tuple(map(safe, place)))
+    return short_place(place)
 
 
 def whereabouts(path: str, place: Place) -> str:

@@ -6,6 +6,7 @@ from textual.app import ComposeResult
 
 from memtui import wording
 from memtui.history.index import Hit
+from memtui.masking import masked
 from memtui.ui.draw.line import Line
 from memtui.ui.draw.shorten import short_path
 from memtui.ui.keys import bindings, display
@@ -122,8 +123,8 @@ def _excerpt(hit: Hit, width: int) -> Line:
     first = min((start for start, _ in hit.spans), default=0)
     is_far = Line(hit.text[: min(first, width)]).width > width // 2
     done = max(first - min(20, width // 6), 0) if is_far else 0
-    line = Line("…" * bool(done), "muted")
+    line, text = Line("…" * bool(done), "muted"), masked(hit.text)
     for start, end in sorted(hit.spans):
-        line.add(" ".join(hit.text[done:start].split("\n"))).add(hit.text[max(start, done) : end], "found")
+        line.add(" ".join(text[done:start].split("\n"))).add(text[max(start, done) : end], "found")
         done = max(end, done)
-    return line.add(hit.text[done : done + width + 1].replace("\n", " "))
+    return line.add(text[done : done + width + 1].replace("\n", " "))

@@ -11,6 +11,7 @@ from textual.scrollbar import ScrollBar
 from textual.strip import Strip
 from textual.widget import Widget
 
+from memtui.masking import masked
 from memtui.ui.draw.line import Line, Run
 from memtui.ui.inks import Inks
 from memtui.ui.keys import bindings
@@ -23,6 +24,7 @@ ScrollBar.renderer = ThinBar
 class Painter(Widget):
     ALLOW_SELECT = False
     _inks: Inks | None = None
+    _titles: tuple[str, str] | None = None
     _labels: tuple[Content, Content] | None = None
 
     class Clicked(Message):
@@ -40,9 +42,15 @@ class Painter(Widget):
         self._inks = self._inks or Inks(self.app, self.background_colors[1], self.colors[3])
         return self._inks.strip(line, self.size.width, ground)
 
+    def mask_again(self) -> None:
+        if self._titles:
+            self.label(*self._titles)
+        self.refresh()
+
     def label(self, title: str, subtitle: str = "") -> None:
         """Write on the border. A plain string there would be read as markup."""
-        labels = Content(visible(title)), Content(visible(subtitle))
+        self._titles = title, subtitle
+        labels = Content(visible(masked(title))), Content(visible(masked(subtitle)))
         if labels != self._labels:
             self._labels = labels
             self.border_title, self.border_subtitle = (label if label else None for label in labels)
@@ -67,6 +75,10 @@ class Label(Painter):
     def redraw(self, layout: bool = False) -> None:
         self._drawn = None
         self.refresh(layout=layout)
+
+    def mask_again(self) -> None:
+        super().mask_again()
+        self.redraw()
 
     def lines(self, width: int) -> Sequence[Line]:
         size = Size(width, self.size.height)  # a chart is drawn to its height

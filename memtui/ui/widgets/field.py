@@ -1,11 +1,13 @@
 """A one-line text field."""
 
+from rich.text import Text
 from textual.binding import Binding
 from textual.containers import Horizontal
 from textual.message import Message
 from textual.widgets import Input
 from textual.widgets.input import Selection
 
+from memtui.masking import masked
 from memtui.ui.draw.line import Line
 from memtui.ui.widgets.canvas import Label
 from memtui.visible import restored, visible
@@ -33,6 +35,11 @@ class Field(Input):
         super().__init__(visible(value), placeholder, id=id, compact=True, select_on_focus=select)
         self.cursor_blink = False
         self._given = value
+
+    @property
+    def _value(self) -> Text:
+        """What Textual draws. The value keeps its secrets, so a mask can never be saved."""
+        return Text(masked(self.value), no_wrap=True, overflow="ignore", end="")
 
     @property
     def text(self) -> str:

@@ -89,6 +89,10 @@ class Page(Pane):
         if self._stops and self._cursor and (row := self._stops[self._cursor].first) < self.top + old_height:
             self.scroll_to_row(max(self.top, row + 2 - self.size.height))
 
+    def mask_again(self) -> None:
+        super().mask_again()
+        self._lay_out()
+
     def on_unmount(self) -> None:
         app_of(self).jobs.cancel(self)
 

@@ -13,15 +13,17 @@ from collections import deque
 from functools import partial
 from pathlib import Path
 
+from memtui.credentials import secret_spans
 from memtui.git.objects import Commit, Person
 from memtui.health.checker import _without_remains
 from memtui.health.contradictions import ClashFinder, changed_figure
-from memtui.health.findings import Finding, Place, safe
+from memtui.health.findings import Finding, Place
 from memtui.health.rules import RULES
 from memtui.history import matching, sources, words
 from memtui.history.index import terms
 from memtui.history.index.query import Query
 from memtui.history.index.reading import Reader
+from memtui.masking import MASKER, masked_data
 from memtui.memory import outline
 from memtui.memory.document import Document
 from memtui.memory.encoding import decode
@@ -34,7 +36,6 @@ from memtui.ui.draw.markdown import rendered_lines
 from memtui.ui.draw.syntax import source_lines
 from memtui.visible import restored, visible
 from memtui.web.markdown import rendered
-from memtui.web.redaction import Redactor
 from tests.bench.hostile_texts import TEXTS, unrelated_facts
 from tests.bench.workload import Result
 
@@ -52,7 +53,7 @@ def _facts(text):
 
 def _rules(text):
     document = Document(text, splits_items=True)
-    return [rule().note(document) for rule in RULES], safe(text)
+    return [rule().note(document) for rule in RULES], list(secret_spans(text))
 
 
 def _contradictions(text):
@@ -117,7 +118,7 @@ READERS = {
     "reader": lambda text: deque(rendered_lines(Document(text), 80, bool), 0),
     "source view": lambda text: deque(source_lines(Document(text), "a.md", 80), 0),
     "export": lambda text: rendered(text, "a.md", lambda link, source: None),
-    "masking": lambda text: Redactor().redact([text, *text.split("\n")]),
+    "masking": lambda text: (masked_data([text, *text.split("\n")]), MASKER.reset()),
 }
 
 
