@@ -15,7 +15,7 @@ from memtui.memory.facts import Fact, Kind, heading_level
 _FEW_PAIRS, _MOST_PAIRS_ACROSS_FILES = 400, 2_000_000
 _TOO_COMMON = 60
 _FEW_SEARCHES, _MOST_HOLDERS = 50, 500
-_NEARLY_THE_SAME = 0.88
+_NEARLY_THE_SAME, _SOMEWHAT_ALIKE = 0.88, 0.3
 
 
 class Version:
@@ -60,6 +60,11 @@ class Loose(Wording):
         super().__init__(fact.text)
         self.version, self.path, self.fact, self.gap = version, version.path, fact, gap
         self.partner: Loose | None = None
+
+    @cached_property
+    def features(self) -> dict[str, None]:
+        """Its words, and each two that follow each other."""
+        return dict.fromkeys([*self.words, *map(" ".join, pairwise(self.words))])
 
     @cached_property
     def headings(self) -> list[Fact]:
@@ -191,7 +196,9 @@ class Matching:
         at_spot = self._at_one_spot(old, new)
         if score >= (SAME_SPOT if at_spot else SAME_FILE):
             return score + (0.15 if at_spot else 0.1)
-        return SAME_SPOT + score if at_spot and _have_their_own_label(old, new) else 0
+        if at_spot and _have_their_own_label(old, new):
+            return SAME_SPOT + score
+        return score if at_spot and score >= _SOMEWHAT_ALIKE and _open_alike(old, new) else 0
 
     def _share_only_a_template(self, old: Loose, new: Loose) -> bool:
         if _are_descriptions(old, new) and (old.path, new.path) in self._same_files:
@@ -285,10 +292,17 @@ def _are_descriptions(old: Loose, new: Loose) -> bool:
     return old.fact.kind is new.fact.kind is Kind.DESCRIPTION
 
 
+def _open_alike(old: Loose, new: Loose) -> bool:
+    """Two blocks of code, or two facts with the same first words, in one place."""
+    are_code = old.fact.kind is new.fact.kind is Kind.CODE
+    return old.fact.place == new.fact.place and (are_code or old.words[:4] == new.words[:4])
+
+
 def _have_their_own_label(old: Loose, new: Loose) -> bool:
     label = likeness.label(old.text)
     return (
         bool(label)
+        and old.fact.place[len(old.headings) :] == new.fact.place[len(new.headings) :]
         and label == likeness.label(new.text)
         and old.version.labels[label] == new.version.labels[label] == 1
     )
@@ -301,18 +315,13 @@ def _candidates(gone: list[Loose], come: list[Loose]) -> Iterator[tuple[Loose, L
         return
     holders = defaultdict(list)
     for new in come:
-        for word in _features(new):
+        for word in new.features:
             holders[word].append(new)
     descriptions = [new for new in come if new.fact.kind is Kind.DESCRIPTION]
     for old in gone:
         cancel.check()
-        lists = sorted(filter(None, map(holders.get, _features(old))), key=len)[:12]
+        lists = sorted(filter(None, map(holders.get, old.features)), key=len)[:12]
         shared = Counter(new for each in lists if len(each) <= _TOO_COMMON for new in each)
         yield from ((old, new) for new, _ in shared.most_common(6))
         if old.fact.kind is Kind.DESCRIPTION and len(descriptions) == 1:
             yield old, descriptions[0]
-
-
-def _features(loose: Loose) -> dict[str, None]:
-    words = loose.words
-    return dict.fromkeys([*words, *map(" ".join, pairwise(words))])

@@ -11,6 +11,7 @@ from memtui.history.long_runs import long_runs
 # Chinese and Japanese have no spaces, so each of their characters is a word.
 _CJK = "\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"[{_CJK}]|[^\W{_CJK}]+")
+_ASCII_WORD = re.compile(r"[a-z0-9_]+")
 _TOKEN = re.compile(rf"\d++(?:[.,:/-]\d++)+|{_WORD.pattern}|\s+|.", re.DOTALL)
 _FILLER = frozenset(
     ["a", "an", "and", "are", "as", "at", "for", "in", "is", "it", "of", "on", "s", "the", "to", "with"]
@@ -30,7 +31,7 @@ def common_runs(old: Sequence[Hashable], new: Sequence[Hashable]) -> Iterator[tu
 
 
 def content_words(text: str) -> list[str]:
-    words = _WORD.findall(text.casefold())
+    words = (_ASCII_WORD if text.isascii() else _WORD).findall(text.casefold())
     return [word for word in words if word not in _FILLER] or words or [text]
 
 

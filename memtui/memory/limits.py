@@ -11,4 +11,6 @@ MOST_COMPARED = 30_000
 
 
 def has_too_many_pieces(text: str) -> bool:
-    return len(text) > MOST_PIECES and any(islice(_END.finditer(text), MOST_PIECES, None))
+    if len(text) <= MOST_PIECES or sum(map(text.count, ".!?…。！？\r\n")) <= MOST_PIECES:
+        return False
+    return any(islice(_END.finditer(text), MOST_PIECES, None))

@@ -16,9 +16,9 @@ def test_a_file_that_grew_too_large_is_not_forgotten_facts(v1):
     assert v1.json("show")["summary"] == "learned 1 (1 file could not be compared)"
 
 
-def test_a_file_overwritten_with_binary_did_lose_its_facts(v1):
+def test_a_file_overwritten_with_binary_could_not_be_compared(v1):
     v1.commit({"reference/db.md": bytes(range(256))})
-    assert v1.json("show")["summary"] == "forgot 3"
+    assert v1.json("show")["summary"] == "1 file could not be compared"
 
 
 def test_the_end_of_a_shallow_clone_is_told_from_the_first_commit(v1, tmp_path):

@@ -70,9 +70,10 @@ def _between(repo: Repository, reader: Reader, differences: Differences) -> Iter
             yield from (Edge(Change.ADDED, _address(path, fact)) for fact in new if fact.is_claim)
         else:
             files.append((Version(old_path, old), Version(path, new)))
-    matching = Matching(files)
-    edges = [edge for each in zip(files, matching.stretches, strict=True) for edge in _edges(matching, *each)]
-    yield from _without_twins(edges, files)
+    if files:
+        matching = Matching(files)
+        edges = [edge for each in zip(files, matching.stretches, strict=True) for edge in _edges(matching, *each)]
+        yield from _without_twins(edges, files)
 
 
 def _renames(repo: Repository, differences: Differences) -> dict[str, str]:

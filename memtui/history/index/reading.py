@@ -1,10 +1,10 @@
 """Reads the facts of one version of a file after another, parsing only what it has not just seen."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
-from itertools import chain
+from itertools import chain, repeat
 
 from memtui.errors import MemtuiError
 from memtui.git.objects import Entry
@@ -15,9 +15,12 @@ from memtui.memory.encoding import decode
 from memtui.memory.facts import Fact, Kind, heading_level, item_sentences, normalise
 from memtui.memory.limits import has_too_many_pieces
 from memtui.memory.snapshot import MAX_TEXT_BYTES
+from memtui.state.erased import Eraser
 
-# Outside frontmatter, code and comments, a heading or a bullet starts a block whatever came before.
+# Outside frontmatter, code and comments, each of these starts a block whatever came before.
 _SECTION_START = re.compile(r"\n(?=#{1,6} )")
+_PARAGRAPH_START = re.compile(r"\n\n(?=[A-Za-z]|\*\*\w)")
+_LONG_SECTION = 3000
 _BULLET = r"[-*] (?=[^\s|:*-]|\*\*\w)"
 _ITEM = rf"{_BULLET}.{{1,600}}+\n++"
 # One-line items after another such item share its place, and have no bearing on the rest of the file.
@@ -37,11 +40,12 @@ class _List:
 class Reader:
     """Its facts have the kind, text, source and place that a Document gives them, but not the span or line."""
 
-    def __init__(self, repo: Repository, splits_items: bool = False) -> None:
+    def __init__(self, repo: Repository, splits_items: bool = False, eraser: Eraser | None = None) -> None:
+        self._eraser = eraser
         self._repo, self._splits_items = repo, splits_items
-        self._files: Recent[Sequence[Fact]] = Recent(12 << 20)
-        self._sections: Recent[tuple[list[Fact], bool]] = Recent(8 << 20)
-        self._outlines: Recent[list[tuple[Fact, _List]]] = Recent(8 << 20)
+        self._files: Recent[Sequence[Fact]] = Recent(6 << 20)
+        self._sections: Recent[tuple[list[Fact], bool]] = Recent(16 << 20)
+        self._outlines: Recent[list[tuple[Fact, _List]]] = Recent(4 << 20)
         self._item = lru_cache(20_000)(partial(_item, splits_items))
 
     def facts(self, path: str, entry: Entry | None) -> Sequence[Fact] | None:
@@ -51,8 +55,8 @@ class Reader:
         if (facts := self._files.get(entry.id)) is None:
             if (text := self._text(entry)) is None:
                 return None
-            facts = self.parse(text)
-            self._files.put(entry.id, facts, len(text) + 150 * len(facts))
+            facts = self.parse(self._eraser.text(text) if self._eraser else text)
+            self._files.put(entry.id, facts, len(text) + 100 * len(facts))
         return facts
 
     def parse(self, text: str) -> list[Fact]:
@@ -60,13 +64,13 @@ class Reader:
         start = text.find("\n---\n", 3) if text.startswith("---\n") else 0
         if start <= 0 and text.lstrip().startswith("---"):
             return list(Document(text, splits_items=self._splits_items).facts)
-        cuts = [0, *(found.end() for found in _SECTION_START.finditer(text, start)), len(text)]
+        cuts = [0, *_cuts(text, start)]
         facts: list[Fact] = []
         at, reach = 0, 1
         while at < len(cuts) - 1:
             end = min(at + reach, len(cuts) - 1)
             section = text[cuts[at] : cuts[end]]
-            above = _headings_above(facts[-1], heading_level(section)) if facts else []
+            above = _headings_above(facts[-1], section) if facts else []
             whole = "".join(above) + section
             if (found := self._sections.get(key := f"{len(above)} {whole}")) is None:
                 own = self._section(whole, len(whole) - len(section) if at else start)[len(above) :]
@@ -81,12 +85,14 @@ class Reader:
 
     def _section(self, text: str, start: int) -> list[Fact]:
         """Runs of siblings after `start` are taken out, and put back once the rest is parsed."""
-        end = min((at for mark in _UNCLEAR if (at := text.find(mark, start)) >= 0), default=len(text) + 1)
+        end = min((at for mark in _UNCLEAR if (at := text.find(mark)) >= 0), default=len(text) + 1)
         outline, runs, done = "", {}, 0
         for run in _SIBLINGS.finditer(text, start, end):
             if run.end() < end:
                 outline += text[done : run.start(1)]
                 runs[len(outline)], done = run[1], run.end()
+        if not runs:
+            return list(Document(text, splits_items=self._splits_items).facts)
         outline += text[done:]
         if (parsed := self._outlines.get(outline)) is None:
             parsed = [(fact, _List(fact)) for fact in Document(outline, splits_items=self._splits_items).facts]
@@ -95,7 +101,7 @@ class Reader:
         for fact, siblings in parsed:
             facts.append(fact)
             if items := runs.get(done := done + len(fact.source)):
-                facts += chain.from_iterable(map(partial(self._item, siblings), _LINE.findall(items)))
+                facts += chain.from_iterable(map(self._item, repeat(siblings), _LINE.findall(items)))
         return facts
 
     def _text(self, entry: Entry) -> str | None:
@@ -105,8 +111,7 @@ class Reader:
             data = self._repo.read(entry.id)
         except MemtuiError:
             return None
-        text = decoded[0] if (decoded := decode(data)) else ""
-        return None if has_too_many_pieces(text) else text
+        return None if (decoded := decode(data)) is None or has_too_many_pieces(decoded[0]) else decoded[0]
 
 
 def _item(splits_items: bool, siblings: _List, source: str) -> tuple[Fact, ...]:
@@ -116,8 +121,17 @@ def _item(splits_items: bool, siblings: _List, source: str) -> tuple[Fact, ...]:
     return (Fact(Kind.ITEM, normalise(source[2:]), source, 0, 0, 0, None, parent, place),)
 
 
-def _headings_above(last: Fact, level: int) -> list[str]:
-    """The sources of the headings that one of this level stands under, if it follows that fact."""
+def _cuts(text: str, start: int) -> Iterator[int]:
+    """Where each piece ends that can be parsed alone under its headings."""
+    for end in (*(found.end() for found in _SECTION_START.finditer(text, start)), len(text)):
+        if end - start > _LONG_SECTION:
+            yield from (found.end() for found in _PARAGRAPH_START.finditer(text, start, end))
+        yield (start := end)
+
+
+def _headings_above(last: Fact, section: str) -> list[str]:
+    """The sources of the headings that a section stands under, if it follows that fact."""
+    level = heading_level(section) if section.startswith("#") else 7
     above = (last, *last.ancestors)
     return [each.source for each in above[::-1] if each.kind is Kind.HEADING and heading_level(each.source) < level]
 

@@ -7,7 +7,8 @@ from collections.abc import Callable
 from memtui.history.filters import fold
 
 UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\U00020000-\U0003134f]")
-_ASCII = bytes(ord(chr(code).lower()) if code < 128 and chr(code).isalnum() else 32 for code in range(256))
+_ASCII = bytes(code if code > 127 else ord(chr(code).lower()) if chr(code).isalnum() else 32 for code in range(256))
+_NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
 # Letters whose accent is not a separate character in any normal form; and characters that only hide in a word.
 _OTHERS = str.maketrans(
     {"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"} | dict.fromkeys("\xad\u200b\u200c\u200d\u2060", "")
@@ -39,7 +40,9 @@ def folded(text: str) -> str:
 
 
 def terms(text: str) -> list[str]:
-    return (text.encode().translate(_ASCII).decode() if text.isascii() else text.translate(_SPACED)).split()
+    if not text.isascii():
+        text = _NOT_ASCII.sub(lambda run: run[0].translate(_SPACED), text)
+    return text.encode().translate(_ASCII).decode().split()
 
 
 def gist(text: str) -> str:

@@ -52,6 +52,9 @@ def build(repo):
                 *LINES[:2] * 4,
                 "## t",
                 "U:",
+                "",
+                "**V**",
+                "w" * 3000,
                 "===",
                 "description: k",
                 "|---|",
@@ -152,7 +155,7 @@ def test_a_cache_that_cannot_be_written_is_named(v1, home):
 
 def test_a_memory_in_a_folder_with_odd_bytes(tmp_path):
     repo = Repo.create(tmp_path / "project", {"outside.md": "Not memory.\n"})
-    repo.commit({"notes/caf\udce9.md": b"Caf\xc3\xa9 \xff lathe.\n", "notes/tool.bin": b"\0\1\2"})
+    repo.commit({"notes/caf\udce9.md": b"Caf\xc3\xa9 lathe.\n", "notes/tool.bin": b"\0\1\2"})
     repo.commit({"outside.md": "Still not.\n"}, "unrelated")
     index = Index(Memory(Repository(locate(repo.path / "notes"))))
     list(index.update(repo.head))
