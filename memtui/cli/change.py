@@ -108,15 +108,25 @@ def rm(change: Change, paths: tuple[str, ...]) -> None:
 @changing
 def forget(change: Change, text: str, paths: tuple[str, ...], every: bool) -> None:
     """Forget the fact that holds TEXT."""
-    from memtui.changes.forgetting import facts_matching, forget_facts
+    from memtui.changes.forgetting import forget_facts
 
-    names = facts_matching(change.desk.stage(), text, list(map(change.path, paths)))
-    if not names:
-        raise MemtuiError(f"no fact holds '{text}'")
+    names = _facts_named(change.desk, text, list(map(change.path, paths)))
     if len(names) > 1 and not every:
         _list_facts(names)
         raise MemtuiError(f"{len(names):,} facts hold that text; give more of it, name the file, or pass --all")
     change.run(partial(forget_facts, names=names))
+
+
+def _facts_named(desk: "Desk", text: str, paths: list[str]) -> "Sequence[FactName]":
+    from memtui.changes.forgetting import facts_matching
+
+    stage = desk.stage()
+    names = facts_matching(stage, text, paths)
+    for note in stage.before.undecodable(stage.select(paths) or stage.files):
+        warn(note)
+    if not names:
+        raise MemtuiError(f"no fact holds '{text}'")
+    return names
 
 
 def _list_facts(names: "Sequence[FactName]") -> None:
@@ -125,10 +135,7 @@ def _list_facts(names: "Sequence[FactName]") -> None:
 
 def facts_holding(desk: "Desk", text: str, paths: Sequence[str]) -> "list[tuple[str, Place, str]]":
     """The path, place and text of the fact that holds `text`, once for each place that has those very words."""
-    from memtui.changes.forgetting import facts_matching
-
-    if not (names := facts_matching(desk.stage(), text, [desk.memory.inner_path(path) for path in paths])):
-        raise MemtuiError(f"no fact holds '{text}'")
+    names = _facts_named(desk, text, [desk.memory.inner_path(path) for path in paths])
     if len({name.text for name in names}) > 1:
         _list_facts(names)
         raise MemtuiError(f"{len(names):,} facts hold that text; give more of it")

@@ -50,6 +50,9 @@ def search(words: tuple[str, ...], history: bool, limit: int, as_json: bool) -> 
             say(f"{hit.path}{until}" + ("" if hit.kind == "name" else f": {placed(hit.place, hit.text)}"))
     if not hits:
         warn("Nothing matches." if history else "Nothing in memory matches; --history searches the past too.")
+        head = chosen_memory().head()
+        for note in head.undecodable(head.files):
+            warn(note)
     _say_if_cut(len(hits), limit)
 
 

@@ -1,6 +1,6 @@
 """A memory's files at one moment: at a commit, on disk, or as a change would leave them."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
@@ -85,6 +85,15 @@ class Snapshot:
         if has_too_many_pieces(text := self.read(path).decode(errors="replace")):
             raise NotText(TOO_MANY_PIECES)
         return Document(text), False
+
+    def undecodable(self, paths: Iterable[str]) -> Iterator[str]:
+        """A sentence for each prose file among `paths` whose facts are unknown until it is converted."""
+        for path in filter(is_prose, paths):
+            try:
+                self.document(path)
+            except MemtuiError as error:
+                if isinstance(error, Undecodable):
+                    yield f"{path} is left out ({error})."
 
     def raw_text(self, path: str) -> str | None:
         """What a file that has no document holds, to be searched but not shown. None if memtui cannot tell."""

@@ -103,6 +103,8 @@ def test_no_change_rewrites_it_and_each_says_so(repo, codec):
     [shown] = json.loads(run(repo, "log", "-n", "1", "--json").stdout)
     assert "could not be compared" in run(repo, "show", shown["id"]).stdout
     assert "notes.md is left out (not UTF-8" in run(repo, "replace", "Отчёты", "Сводки").stdout
+    assert "notes.md is left out" in run(repo, "forget", "счета", status=1).stderr
+    assert "notes.md is left out" in run(repo, "search", "xylophone").stderr
     assert "notes.md stay as they are" in run(repo, "mv", "builds.md", "ci.md").stdout
     assert "not UTF-8" in run(repo, "edit", "notes.md", "--from", "-", input="- New.\n", status=1).stderr
     assert data(repo) == saved

@@ -26,6 +26,14 @@ def test_workspaces_are_found_by_config_profile_and_environment(home, tmp_path):
     assert "openclaw.json is not valid JSON5" in invoke("agents").stderr
 
 
+def test_a_limit_in_quotes_is_reported_and_an_agent_without_an_id_is_the_main_one(home):
+    folder(home / ".openclaw", {"openclaw.json": "{agents: {list: [{bootstrapMaxChars: '1000'}]}}"})
+    folder(home / ".openclaw/workspace", {"MEMORY.md": "- One.\n"})
+    done = invoke("agents", "--json")
+    assert [each["id"] for each in json.loads(done.stdout)] == ["openclaw"]
+    assert "bootstrapMaxChars in OpenClaw's config is not a positive number" in done.stderr
+
+
 def test_only_the_memory_is_shown_and_the_disk_feeds_the_prompt(tmp_path):
     memory = repository(tmp_path / "copy", OPENCLAW | {".gitignore": "USER.md\n"})
     memory.write({"SOUL.md": "I am bold.\n"})

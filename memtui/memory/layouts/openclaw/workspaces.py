@@ -49,7 +49,7 @@ def workspace_at(folder: Path) -> Workspace:
 
 def _configured(settings: Settings, state: Path, usual: Path, profile: str) -> Iterator[Workspace]:
     defaults, listed = as_object(settings.get("agents", "defaults")), settings.get("agents", "list")
-    entries = {str(as_object(each).get("id")): each for each in listed} if isinstance(listed, list) else {}
+    entries = {str(as_object(each).get("id") or "main"): each for each in listed} if isinstance(listed, list) else {}
     entries = entries | as_object(settings.get("agents", "entries")) or {"main": {}}
     shared = _folder(defaults) or usual
     version = [int(part) for part in re.findall(r"\d{1,9}", str(settings.get("meta", "lastTouchedVersion")))]
@@ -67,7 +67,7 @@ def _configured(settings: Settings, state: Path, usual: Path, profile: str) -> I
             _number("bootstrapTotalMaxChars", own, defaults) or _TOTAL,
             _ONCE_INJECTED if version and version < _SHORTER_LIST_SINCE else _INJECTED,
             (defaults | own).get("contextInjection") != "never",
-            settings.problem,
+            settings.problem or _odd_limit(own, defaults),
         )
 
 
@@ -79,3 +79,9 @@ def _folder(table: dict[str, Any]) -> Path | None:
 def _number(key: str, *tables: dict[str, Any]) -> int | None:
     values = (table.get(key) for table in tables)
     return next((int(value) for value in values if isinstance(value, int | float) and 1 <= value < 1e15), None)
+
+
+def _odd_limit(*tables: dict[str, Any]) -> str | None:
+    keys = ("bootstrapMaxChars", "bootstrapTotalMaxChars")
+    odd = next((key for table in tables for key in keys if key in table and not _number(key, table)), None)
+    return odd and f"{odd} in OpenClaw's config is not a positive number, so memtui ignores it."
