@@ -1,26 +1,35 @@
-"""Each kind of write, killed before each git call and each change to a file.
+"""Each kind of write, killed or signalled before each git call and each change to a file.
 
 Two steps of the main kinds are tried. MEMTUI_TEST_KILLS=all tries every step of every kind.
 """
 
+import io
+import itertools
 import os
+import pty
 import re
 import shutil
+import signal
+import sys
 import tempfile
+import termios
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
 from memtui.changes.branching import deleted_branches
+from memtui.cli import main
 from memtui.memory.tracking import tracked_folders
 from tests.changes.desk import USER
-from tests.git.writing import hook, killed_at, steps_of
+from tests.git.writing import eventually, hook, in_child, killed_at, signalled_at, steps_of
 from tests.repos import V1, Repo
 from tests.review.reflecting import DB, HUMAN, adding, changing, inbox, propose, reflect
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*use of fork:DeprecationWarning")
 
 EVERY_STEP = os.environ.get("MEMTUI_TEST_KILLS") == "all"
+MOVE = ("mv", DB, "reference/data.md", "-m", "why", "-y")
 LEFTOVER = re.compile(
     r"\.(lock|part|tmp|reap)$|memtui-(landing|draft)|/(writing|landing\.json)$|/(scratch|temp|\.starting)/."
 )
@@ -272,3 +281,83 @@ def test_a_kill_leaves_all_of_a_write_or_none(kind, home, tmp_path, configure, m
             assert Repo(git_dir).git("--git-dir=.", "fsck", "--strict", "--no-dangling") == "", step
         # A record's draft has one name, so there is at most one, and the next write of that record uses it up.
         assert [each for each in leftovers(home) if not each.endswith(".part")] == [], step
+
+
+def agents_locks(repo):
+    return [each for each in leftovers(repo.path) if "/.git/" in each]
+
+
+@pytest.mark.parametrize(
+    "kind", [Undo, Sync] + [each for each in MAIN + OTHERS if each not in (Undo, Sync)] * EVERY_STEP
+)
+def test_a_signal_leaves_no_lock_and_all_of_a_write_or_none(kind, home, tmp_path, configure):
+    """Nothing of memtui's runs between the signal and the look at the locks and the files."""
+    configure(USER)
+    write = kind(home)
+    shutil.copytree(home, tmp_path / "start", symlinks=True)
+
+    def start_over():
+        shutil.rmtree(home)
+        shutil.copytree(tmp_path / "start", home, symlinks=True)
+
+    def run():
+        sys.argv, sys.stdin = ["memtui", "-C", str(write.repo.path), *write.command.split()], io.StringIO()
+        with pytest.raises(SystemExit):
+            main()
+
+    before = write.files(), write.seen()
+    start_over()
+    steps = steps_of(run)
+    after = write.files(), write.seen()
+    numbers = itertools.cycle((signal.SIGTERM, signal.SIGHUP, signal.SIGINT))
+    for step, number in zip(range(steps, 0, -1 if EVERY_STEP else -10), numbers, strict=False):
+        start_over()
+        assert signalled_at(step, run, number) in (0, 128 + number), step
+        assert agents_locks(write.repo) == [], step
+        assert (write.files(), write.seen()) in (before, after), step
+
+
+def test_a_signal_ends_a_hook_and_its_git_removes_its_lock(v1, configure):
+    configure(USER)
+    waits = "while test ! -e refs/heads/other.lock; do :; done"
+    holds_a_lock = '(printf "start\\ncreate refs/heads/other HEAD\\nprepare\\n"; sleep 60) | git update-ref --stdin'
+    hook(v1, "pre-commit", f"(cd {v1.path}/.git; {waits}; kill -TERM $MEMTUI_PID) &\n{holds_a_lock}")
+    head = v1.head
+    assert in_child(lambda: (os.environ.update(MEMTUI_PID=str(os.getpid())), v1.memtui(*MOVE))) == 128 + signal.SIGTERM
+    assert (agents_locks(v1), v1.head, v1.git("status", "--porcelain")) == ([], head, "")
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT, None], ids=["term", "int", "closed terminal"])
+def test_the_app_ends_on_a_signal_and_leaves_no_lock(v1, configure, tmp_path, number):
+    configure(USER)
+    hook(v1, "pre-commit", f"touch {tmp_path}/hooked; sleep 60")
+    head = v1.head
+    pid, terminal = pty.fork()
+    if not pid:
+        termios.tcsetwinsize(0, (40, 120))
+        os.execv(sys.executable, [sys.executable, "-m", "memtui", str(v1.path)])
+    os.set_blocking(terminal, False)
+    shown = bytearray()
+
+    def shows(text):
+        with suppress(OSError):
+            shown.extend(os.read(terminal, 1 << 16))
+        return text in shown
+
+    try:
+        eventually(lambda: shows(b"Porto"), 60)
+        os.write(terminal, b"m\r")
+        eventually(lambda: shows(b"") and (tmp_path / "hooked").exists(), 60)
+        assert agents_locks(v1)
+        if number:
+            os.kill(pid, number)
+            eventually(lambda: shows(b"\x1b[?1049l"))  # the shell's screen is back
+        else:
+            os.close(terminal)
+        eventually(lambda: os.waitid(os.P_PID, pid, os.WEXITED | os.WNOHANG | os.WNOWAIT))
+    finally:
+        os.kill(pid, signal.SIGKILL)
+        os.waitpid(pid, 0)
+        if number:
+            os.close(terminal)
+    assert (agents_locks(v1), v1.head, v1.git("status", "--porcelain")) == ([], head, "")

@@ -11,7 +11,7 @@ from memtui.changes.plan import Plan
 from memtui.errors import MemtuiError
 from memtui.git import branches, log, own_files
 from memtui.git.committing import create_commit, write_tree
-from memtui.git.landing import HeadMoved, land, recover, run_post_commit
+from memtui.git.landing import Haste, HeadMoved, land, recover, run_post_commit
 from memtui.git.objects import Person
 from memtui.git.pausing import others_paused
 from memtui.memory.layouts.base import CALLER_TRAILER
@@ -25,7 +25,7 @@ from memtui.state.records import StateError, locked, write_private
 Waiting = Callable[[str], None]
 OPERATION_TRAILER = "Memtui-Op"
 _ATTEMPTS = 100
-_POLITE_ATTEMPTS = 3
+_POLITE_ATTEMPTS = 10
 
 
 class Refused(MemtuiError):
@@ -60,8 +60,9 @@ def apply(desk: Desk, plan: Plan, reason: str, waiting: Waiting = lambda _: None
     with exclusive(desk, waiting):
         hooks_agreed = False
         for attempt in range(_ATTEMPTS):
-            insist = hooks_agreed and attempt >= _POLITE_ATTEMPTS and not desk.memory.branch
-            with others_paused(desk.repo, desk.folder / "journal") if insist else nullcontext():
+            haste = Haste.CATCH_UP if hooks_agreed and not desk.memory.branch else Haste.NONE
+            haste = Haste.HOLD_LOCK if haste and attempt >= _POLITE_ATTEMPTS else haste
+            with others_paused(desk.repo, desk.folder / "journal") if haste is Haste.HOLD_LOCK else nullcontext():
                 plan = _up_to_date(desk, plan)
                 operation = _operation(plan, operation_id, reason, by_agent=bool(desk.calling_agent()))
                 if not plan.differences:
@@ -69,7 +70,7 @@ def apply(desk: Desk, plan: Plan, reason: str, waiting: Waiting = lambda _: None
                     break
                 commit, hooks_agreed = _commit(desk, plan, operation, person, run_hooks=not hooks_agreed)
                 try:
-                    operation = land_logged(desk, plan.before.commit, replace(operation, commit=commit), insist)
+                    operation = land_logged(desk, plan.before.commit, replace(operation, commit=commit), haste)
                     break
                 except HeadMoved:
                     cancel.check()
@@ -133,18 +134,19 @@ def recover_if_killed(memory: Memory) -> None:
         _put_right(Desk(memory, Config(), Scale(Tokenizer())))
 
 
-def land_logged(desk: Desk, base: str | None, operation: Operation, insist: bool = False) -> Operation:
+def land_logged(desk: Desk, base: str | None, operation: Operation, haste: Haste = Haste.NONE) -> Operation:
     """Move the branch to the operation's commit, and log it. The caller holds `exclusive`, which settles the entry."""
     assert operation.commit
     earlier = desk.log.read()
     desk.log.write([*earlier, replace(operation, landing=True)])
     try:
         origins = {new: old for old, new in operation.renames.items()}
-        land(desk.repo, base, operation.commit, desk.folder / "journal", f"memtui: {operation.action}", origins, insist)
+        reflog = f"memtui: {operation.action}"
+        commit = land(desk.repo, base, operation.commit, desk.folder / "journal", reflog, origins, haste)
     except HeadMoved:
         desk.log.write(earlier)
         raise
-    return operation
+    return replace(operation, commit=commit)
 
 
 def _put_right(desk: Desk) -> None:
@@ -160,7 +162,7 @@ def _put_right(desk: Desk) -> None:
 def _settle_log(desk: Desk) -> None:
     operations = desk.log.read()
     if operations and (last := operations[-1]).landing:
-        landed = [replace(last, landing=False)] if find_commit(desk, last) else []
+        landed = [replace(last, landing=False, commit=commit)] if (commit := find_commit(desk, last)) else []
         desk.log.write([*operations[:-1], *landed])
 
 

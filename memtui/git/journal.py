@@ -4,7 +4,7 @@ import json
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -29,16 +29,19 @@ def journal_file(journal: Path) -> Path:
 
 
 def write_record(journal: Path, record: Record) -> None:
+    """It is added as a line, so that a kill cannot spoil the one that it replaces."""
     journal.mkdir(parents=True, exist_ok=True)
-    journal_file(journal).write_bytes(json.dumps(asdict(record)).encode())
+    with journal_file(journal).open("ab") as file:
+        file.write(b"\n" + json.dumps(asdict(record)).encode())
 
 
 def read_record(journal: Path) -> Record | None:
-    """None if the record was never finished, in which case nothing else was begun."""
-    try:
-        return Record(**json.loads(journal_file(journal).read_bytes()))
-    except (ValueError, TypeError, FileNotFoundError):
-        return None
+    """The last whole one. None if there is none, in which case nothing else was begun."""
+    with suppress(FileNotFoundError):
+        for line in reversed(journal_file(journal).read_bytes().splitlines()):
+            with suppress(ValueError, TypeError):
+                return Record(**json.loads(line))
+    return None
 
 
 @contextmanager

@@ -12,10 +12,12 @@ import time
 import uuid
 from collections.abc import Collection, Mapping
 from contextlib import suppress
+from dataclasses import replace
+from enum import IntEnum
 from pathlib import Path
 
 from memtui import cancel
-from memtui.git import branches
+from memtui.git import branches, catch_up
 from memtui.git.checkout import current_branch, unfinished_operation
 from memtui.git.files import put_in_place
 from memtui.git.hooks import HookRefused, find_hooks, notify_hook, run_hook, run_post_commit
@@ -34,6 +36,16 @@ __all__ = ["HeadMoved", "HookRefused", "PathsInUse", "check_landable", "land", "
 
 _LINGER_SECONDS = 0.015
 _UNLOCKED_TRIES = 10
+
+
+class Haste(IntEnum):
+    """How hard a landing tries to get in between an agent's commits."""
+
+    NONE = 0
+    CATCH_UP = 1
+    """If commits to other files arrive meanwhile, it lands on top of them."""
+    HOLD_LOCK = 2
+    """It also holds `index.lock` from the start, which makes the agent's commits fail."""
 
 
 class HeadMoved(GitError):
@@ -63,19 +75,20 @@ def land(
     journal: Path,
     reflog: str,
     origins: Mapping[str, str] = {},
-    insist: bool = False,
-) -> None:
+    haste: Haste = Haste.NONE,
+) -> str:
     """Move the branch from `old` to `new`, which need not descend from it, or raise with everything as it was.
 
-    `origins` gives each moved file's old path. To `insist` is to hold `index.lock` from the start.
+    `origins` gives each moved file's old path. Returns the commit that landed.
     """
     if repo.side_branch:
         if not branches.swap(repo, repo.side_branch, old, new, reflog):
             raise HeadMoved
-        return
+        return new
     recover(repo, journal)
     record = Record(uuid.uuid4().hex, writable_branch(repo), old, repo.resolve(new), reflog)
-    _compare(repo, record)
+    if not haste:
+        _compare(repo, record)
     update = os.fsencode(f"{old or NO_COMMIT} {record.new} refs/heads/{record.branch}\n")
     hook, outcome = None, "aborted"
     try:
@@ -83,12 +96,14 @@ def land(
         with lifeline(journal) as descriptors:
             staging = Staging(repo, record, descriptors)
             staging.create()
-            if insist:
+            if haste is Haste.HOLD_LOCK:
                 staging.lock(staging.index_lock)
             if hook := find_hooks(repo, "reference-transaction").get("reference-transaction"):
                 run_hook(repo.git, hook, "prepared", stdin=update)
-            _Landing(repo, record, staging).run(origins, journal.with_name("permissions.json"))
+            # A hook that agreed to these commits has not agreed to others.
+            landed = _Landing(repo, record, staging, journal, catches_up=bool(haste and not hook)).run(origins)
             outcome = "committed"
+            return landed
     except OSError as error:
         raise _failure(repo, error) from error
     finally:
@@ -116,38 +131,32 @@ def recover(repo: Repository, journal: Path, scratch: Path | None = None) -> Non
 
 
 class _Landing:
-    def __init__(self, repo: Repository, record: Record, staging: Staging) -> None:
+    def __init__(self, repo: Repository, record: Record, staging: Staging, journal: Path, catches_up: bool) -> None:
         self._repo, self._record, self._staging, self._root = repo, record, staging, repo.location.root
-        self._changes = _from_root(repo).differences(record.old, record.new)
+        self._journal, self._catches_up, self._whole = journal, catches_up, _from_root(repo)
+        self._changes = self._whole.differences(record.old, record.new)
         self._files = {path: self._root / path for path in self._changes}
         self._folders = {folder for path in self._files for folder in parents(path)}
         self._stamps = {path: stamp(self._files[path]) for path, (old, _) in self._changes.items() if _is_on_disk(old)}
         self._backups = {path: file for path, file in staging.backups(self._changes).items() if path in self._stamps}
 
-    def run(self, origins: Mapping[str, str], store: Path) -> None:
+    def run(self, origins: Mapping[str, str]) -> str:
         staging, prefix = self._staging, self._repo.location.prefix
-        locks = staging.index_lock, staging.head_lock, staging.branch_lock
-        staging.ref.write_bytes(f"{self._record.new}\n".encode())
         for path, backup in self._backups.items():
             with suppress(FileNotFoundError, NotADirectoryError, IsADirectoryError):  # refused as it is checked
                 preserve(self._files[path], backup)
         kept = {path: stamp(backup) for path, backup in self._backups.items()}
         origins = {prefix + new: prefix + old for new, old in origins.items()}
-        permissions = Permissions(self._root, self._changes, origins, store)
+        permissions = Permissions(self._root, self._changes, origins, self._journal.with_name("permissions.json"))
         permissions.remember_removed()
         for tries in itertools.count():
             if tries >= _UNLOCKED_TRIES:  # somebody keeps rewriting the index
                 staging.lock(staging.index_lock)
-            self._prepare()
-            permissions.give_to(staging.files)
-            cancel.check()
-            cancel.give_way()  # each busy thread would lengthen the time with the locks
-            _compare(self._repo, self._record)
-            staging.lock(*locks)
-            _compare(self._repo, self._record)
-            if staging.index_is_current():
+            if not (tries and self._catches_up and self._catch_up()):
+                self._prepare()
+                permissions.give_to(staging.files)
+            if self._lock_if_current():
                 break
-            staging.unlock(*locks)
         self._refuse([path for path, was in self._stamps.items() if stamp(self._files[path]) != was])
         staging.writing.touch()
         self._replace_files()
@@ -167,16 +176,49 @@ class _Landing:
             with cancel.Scope().entered(), suppress(GitError, OSError):  # the change has landed, come what may
                 self._mend_index()
         staging.unlock(staging.head_lock)
+        return self._record.new
 
     def _prepare(self) -> None:
+        self._follow_head()
         self._staging.copy_index()
         try:
             check_paths(self._repo, self._record.old, {path: old for path, (old, _) in self._changes.items()})
-            _compare(self._repo, self._record)
-            self._staging.check_out(self._changes)
+            self._staging.check_out(self._record, self._changes)
         except GitError:
             _compare(self._repo, self._record)  # the likelier news
             raise
+
+    def _catch_up(self) -> bool:
+        self._follow_head()
+        self._staging.copy_index()
+        return catch_up.change_index(self._staging.index, self._changes)
+
+    def _follow_head(self) -> None:
+        record, head = self._record, self._repo.head()
+        if head == record.old:
+            return
+        if not (self._catches_up and record.old and head):
+            raise HeadMoved
+        if not (new := catch_up.rebased(self._whole, record.old, record.new, head, self._changes)):
+            raise HeadMoved
+        self._record = replace(record, old=head, new=new)
+        write_record(self._journal, self._record)
+
+    def _lock_if_current(self) -> bool:
+        """Take the locks, and keep them if the branch and the index are as they were read."""
+        staging = self._staging
+        locks = staging.index_lock, staging.head_lock, staging.branch_lock
+        staging.keep_index_date()
+        staging.ref.write_bytes(f"{self._record.new}\n".encode())
+        cancel.check()
+        if not (staging.index_is_current() and self._repo.head() == self._record.old):
+            return False
+        staging.lock(*locks)
+        if staging.index_is_current() and self._repo.head() == self._record.old:
+            _compare(self._repo, self._record)
+            return True
+        staging.unlock(*locks)
+        return False
 
     def _replace_files(self) -> None:
         """Removals go first, since a file may take the place of a folder, and the reverse."""
@@ -212,6 +254,7 @@ class _Landing:
                 return
             except (OSError, NotImplementedError):
                 self._refuse([path] * os.path.lexists(file))
+                self._refuse([folder for folder in parents(path) if (self._root / folder).is_file()])
         self._staging.move(self._staging.files / path, file)
 
     def _mend_index(self) -> None:

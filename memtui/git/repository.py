@@ -184,7 +184,7 @@ class Repository:
         with _reading(commit_id):
             return str(self._repo[commit_id].peel(pygit2.Tree).id)
 
-    def write_object(self, kind: Literal["blob", "tree"], data: bytes) -> str:
+    def write_object(self, kind: Literal["blob", "tree", "commit"], data: bytes) -> str:
         try:
             return str(self._repo.odb.write(pygit2.enums.ObjectType[kind.upper()], data))
         except (pygit2.GitError, OSError, KeyError, ValueError) as error:

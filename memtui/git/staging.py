@@ -30,7 +30,7 @@ Stamp = tuple[int, ...] | None
 class Staging:
     def __init__(self, repo: Repository, record: Record, lifeline: tuple[int, ...]) -> None:
         self._git = replace(repo.git, inherited=lifeline)
-        self._root, self._record = repo.location.root, record
+        self._root = repo.location.root
         self._owner = f"memtui {record.token}\n".encode()
         self.folder = repo.git_dir / f"memtui-landing-{record.token}"
         self.real_index = repo.git_dir / "index"
@@ -90,7 +90,7 @@ class Staging:
     def index_is_current(self) -> bool:
         return stamp(self.real_index) == self._index_stamp
 
-    def check_out(self, paths: Collection[str]) -> None:
+    def check_out(self, record: Record, paths: Collection[str]) -> None:
         """Take the copy of the index from the old commit to the new, and write what differs into `files`."""
         if self.files.exists():
             remove_tree(self.files)
@@ -100,13 +100,14 @@ class Staging:
                 (self.files / rules).parent.mkdir(parents=True, exist_ok=True)
                 preserve(self._root / rules, self.files / rules)
         replace(self._git, folder=self.files).supervise(
-            *("read-tree", "-m", "-u", self._record.old or EMPTY_TREE, self._record.new),
+            *("read-tree", "-m", "-u", record.old or EMPTY_TREE, record.new),
             env={"GIT_INDEX_FILE": str(self.index)},
             settings=_SETTINGS,
             check=True,
         )
-        # git distrusts entries that are as new as the index. It could not look at those files from here, so the
-        # index keeps its date, or an edit that the agent made in that same second would go unseen.
+
+    def keep_index_date(self) -> None:
+        """git distrusts entries that are as new as the index. With a later date, an edit in that second would hide."""
         with suppress(FileNotFoundError):
             info = self._index_read.stat()
             os.utime(self.index, ns=(info.st_atime_ns, info.st_mtime_ns))

@@ -1,13 +1,16 @@
+import errno
 import os
-import shutil
+import subprocess
 import threading
 import time
+from functools import partial
+from pathlib import Path
 
 import pytest
 
 from memtui import cancel
 from memtui.git import staging
-from memtui.git.landing import HeadMoved, HookRefused, PathsInUse, check_landable, land, recover, run_post_commit
+from memtui.git.landing import Haste, HeadMoved, HookRefused, PathsInUse, check_landable, land, recover, run_post_commit
 from memtui.git.location import locate
 from memtui.git.repository import Repository
 from memtui.git.runner import GitError
@@ -209,19 +212,128 @@ def test_anothers_lock_is_waited_for_and_never_removed(v1, journal, name, monkey
     assert v1.head == new
 
 
-def test_a_file_that_the_agent_rewrites_at_the_last_moment_is_kept(v1, journal, tmp_path, monkeypatch):
-    # The agent has the file open from before git replaces it, and writes after.
-    script = (
-        f'case "$*" in *read-tree*) exec 9>>reference/db.md; {shutil.which("git")} "$@"; echo late >&9; exit;; esac'
-    )
-    Repo(tmp_path).write({"bin/git": f'#!/bin/sh\n{script}\nexec {shutil.which("git")} "$@"\n'})
-    (tmp_path / "bin/git").chmod(0o755)
-    monkeypatch.setenv("PATH", f"{tmp_path / 'bin'}:{os.environ['PATH']}")
+def after(monkeypatch, owner, name, act, when=lambda *_: True):
+    """Have the agent `act` once, just after that step of a landing."""
+    step, acts = getattr(owner, name), [act]
+
+    def then_act(*args, **options):
+        step(*args, **options)
+        if acts and when(*args):
+            acts.pop()()
+
+    monkeypatch.setattr(owner, name, then_act)
+
+
+def test_a_file_that_the_agent_rewrites_at_the_last_moment_is_kept(v1, journal, monkeypatch):
     old, new = commit_with(v1, CHANGE)
-    with pytest.raises(PathsInUse, match=r"reference/db\.md"):
-        land(open_repo(v1), old, new, journal, "test")
+    # The agent has the file open from before it is replaced, and writes after.
+    with (v1.path / "reference/db.md").open("ab", buffering=0) as file:
+        after(monkeypatch, staging.Staging, "move", lambda: file.write(b"late\n"))
+        with pytest.raises(PathsInUse, match=r"reference/db\.md"):
+            land(open_repo(v1), old, new, journal, "test")
     assert (v1.head, v1.git("status", "--porcelain")) == (old, " M reference/db.md")
     assert v1.read("reference/db.md").endswith("at night.\nlate\n")
+
+
+@pytest.mark.parametrize("path", [*CHANGE, "people", "people/ana.md/x"])
+def test_what_the_agent_writes_between_the_check_and_the_lock_is_kept(v1, journal, monkeypatch, path):
+    old, new = commit_with(v1, CHANGE)
+    after(monkeypatch, staging.Staging, "check_out", lambda: v1.write({path: "mine"}))
+    with pytest.raises(PathsInUse):
+        land(open_repo(v1), old, new, journal, "test")
+    assert (v1.head, v1.read(path), v1.git("status", "--porcelain", "-uall")[3:]) == (old, "mine", path)
+
+
+def test_what_the_agent_stages_between_the_check_and_the_lock_stays_staged(v1, journal, monkeypatch):
+    old, new = commit_with(v1, CHANGE)
+    v1.write({"added.md": "added"})
+    after(monkeypatch, staging.Staging, "check_out", lambda: v1.git("add", "added.md"))
+    land(open_repo(v1), old, new, journal, "test")
+    assert (v1.head, v1.git("status", "--porcelain")) == (new, "A  added.md")
+
+
+@pytest.mark.parametrize("split", ["true", "false"])
+def test_in_haste_it_lands_on_a_commit_to_other_files(v1, journal, monkeypatch, split):
+    v1.git("config", "core.splitIndex", split)
+    old, new = commit_with(v1, CHANGE)
+
+    def work():
+        v1.commit({"theirs.md": "theirs"})
+        v1.write({"added.md": "added", "intended.md": "later"})
+        v1.git("add", "added.md")
+        v1.git("add", "-N", "intended.md")
+
+    after(monkeypatch, staging.Staging, "check_out", work)
+    landed = land(open_repo(v1), old, new, journal, "test", haste=Haste.CATCH_UP)
+    assert (v1.head, v1.git("status", "--porcelain")) == (landed, "A  added.md\n A intended.md")
+    assert v1.git("show", "--format=%an %B", landed) == v1.git("show", "--format=%an %B", new)
+    assert (v1.git("rev-parse", "HEAD~2"), v1.git("show", "HEAD:theirs.md")) == (old, "theirs")
+    v1.git("fsck", "--strict")
+
+
+@pytest.mark.parametrize("path", ["reference/db.md", "people", "people/ana.md/x"])
+def test_no_haste_lands_on_a_commit_to_the_same_path(v1, journal, monkeypatch, path):
+    old, new = commit_with(v1, CHANGE)
+    after(monkeypatch, staging.Staging, "check_out", lambda: v1.commit({path: "theirs"}))
+    with pytest.raises(HeadMoved):
+        land(open_repo(v1), old, new, journal, "test", haste=Haste.CATCH_UP)
+    assert (v1.git("rev-parse", "HEAD~"), v1.git("status", "--porcelain")) == (old, "")
+
+
+def test_an_old_index_that_a_late_commit_writes_back_is_mended(v1, journal, monkeypatch):
+    old, new = commit_with(v1, CHANGE)
+    write_back = partial(v1.git, "read-tree", old)
+    after(monkeypatch, staging.Staging, "unlock", write_back, lambda own, *locks: locks == (own.index_lock,))
+    land(open_repo(v1), old, new, journal, "test")
+    assert (v1.head, v1.git("status", "--porcelain")) == (new, "")
+
+
+def test_an_edit_in_the_second_of_the_last_commit_is_still_seen_afterwards(v1, journal):
+    v1.git("config", "core.trustCtime", "false")
+    file, index = v1.path / "system/persona.md", v1.path / ".git/index"
+    os.utime(file, (1, 1))
+    v1.git("add", "--all")
+    file.write_text(file.read_text().swapcase())
+    for each in (file, index):
+        os.utime(each, (1, 1))
+    assert_lands(v1, journal)
+    assert v1.git("status", "--porcelain") == " M system/persona.md"
+
+
+def test_no_program_is_started_while_a_lock_is_held(v1, journal, monkeypatch):
+    hook(v1, "reference-transaction", "true")
+    old, new = commit_with(v1, CHANGE)
+    locks, start = [], subprocess.Popen
+    monkeypatch.setattr(
+        subprocess,
+        "Popen",
+        lambda *args, **options: locks.append([*v1.path.rglob("*.lock")]) or start(*args, **options),
+    )
+    land(open_repo(v1), old, new, journal, "test")
+    assert locks and not any(locks)
+
+
+def test_line_ends_follow_rules_that_git_does_not_track(v1, journal):
+    v1.write({"people/.gitattributes": "* eol=crlf\n"})
+    old, new = commit_with(v1, CHANGE)
+    land(open_repo(v1), old, new, journal, "test")
+    assert (v1.path / "people/ana.md").read_bytes() == b"Ana\r\n"
+
+
+def test_a_git_directory_on_another_file_system(v1, journal, monkeypatch):
+    def within_one(step):
+        def checked(source, target, **options):
+            if (".git" in Path(source).parts) != (".git" in Path(target).parts):
+                raise OSError(errno.EXDEV, os.strerror(errno.EXDEV))
+            step(source, target, **options)
+
+        return checked
+
+    for name in ("link", "replace"):
+        monkeypatch.setattr(os, name, within_one(getattr(os, name)))
+    (v1.path / "reference/db.md").chmod(0o640)
+    assert_lands(v1, journal)
+    assert (v1.path / "reference/db.md").stat().st_mode & 0o777 == 0o640
 
 
 def test_the_reference_transaction_hook_is_heard(v1, journal, tmp_path):

@@ -95,10 +95,9 @@ def test_a_kill_at_every_step_of_recovering(scene):
 
 
 @pytest.mark.parametrize("path", ["people/ana.md", "reference/db.md"])
-@pytest.mark.parametrize("part", ["", "printf %s > %%f;"])
-def test_git_killed_with_us_as_it_writes(scene, path, part):
-    scene.die_while_git_writes(path, (part and part % CHANGE[path][:2]) + "kill -9 $LANDING $PPID")
-    assert not (scene.repo.path / "system/human.md").exists()
+def test_git_killed_with_us_as_it_writes_has_touched_nothing(scene, path):
+    scene.die_while_git_writes(path, "kill -9 $LANDING $PPID")
+    assert {name: found for name, found in state(scene.repo).items() if "memtui-landing" not in name} == scene.before
     assert scene.recovered() == scene.before
 
 

@@ -102,12 +102,17 @@ def steps_of(work):
 
 def killed_at(step, work):
     """SIGKILL `work` just before its `step`th step. False if it finished first."""
-    count = itertools.count(1)
-
-    def kill():
-        if next(count) == step:
-            os.kill(os.getpid(), signal.SIGKILL)
-
-    status = in_child(lambda: (_before_each_step(kill), work()))
+    status = signalled_at(step, work, signal.SIGKILL)
     assert status in (0, -signal.SIGKILL)
     return status != 0
+
+
+def signalled_at(step, work, number):
+    """Signal `work` and its children, as a terminal does, just before its `step`th step. Returns its exit status."""
+    count = itertools.count(1)
+
+    def send():
+        if next(count) == step:
+            os.killpg(0, number)
+
+    return in_child(lambda: (os.setpgid(0, 0), _before_each_step(send), work()))

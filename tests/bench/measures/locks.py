@@ -9,6 +9,7 @@ from statistics import median
 from tests.bench.workload import MEMTUI, Result
 
 OURS, PLAIN, AGENTS = "reference/ours.md", "reference/plain.md", "reference/agents.md"
+_QUIET = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL}
 RESTS = (0.1, 0.02, 0)
 """The seconds between one commit of the agent's and its next."""
 
@@ -48,7 +49,8 @@ def _succeeds(scene, *command):
 
 
 def _with_memtui(scene, number):
-    assert _succeeds(scene, MEMTUI, "-C", ".", "replace", f"Counter {number - 1}", f"Counter {number}", OURS, "-m", "n")
+    change = ("replace", f"Counter {number - 1}", f"Counter {number}", OURS, "-m", "n")
+    subprocess.run([MEMTUI, "-C", ".", *change], cwd=scene.repo, env=scene.env, **_QUIET, check=True)
 
 
 def _with_git(scene, number):

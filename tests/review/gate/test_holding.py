@@ -3,6 +3,7 @@
 import os
 import random
 import shutil
+import signal
 import subprocess
 import sys
 import threading
@@ -10,13 +11,14 @@ import time
 
 import pytest
 
+from memtui import cancel
 from memtui.git import log
 from memtui.review.gate import script
 from memtui.review.gate.holding import hold_merge
 from memtui.review.gate.status import gate_status
 from memtui.review.gate.withdrawal import Withdrawal
 from memtui.state.records import locked
-from tests.git.writing import hook, killed_at
+from tests.git.writing import hook, killed_at, signalled_at, steps_of
 from tests.repos import V1, Repo
 from tests.review.reflecting import rebase_onto_news
 
@@ -397,6 +399,28 @@ def test_after_a_kill_at_any_point_the_hooks_second_run_holds_it(gated, tmp_path
             shutil.rmtree(folder)
             shutil.copytree(copy, folder)
     assert step > 1
+
+
+def test_a_signal_at_any_point_leaves_no_lock_and_no_half_of_a_withdrawal(gated, tmp_path):
+    propose(gated)
+    before = gated.commit(MEANWHILE)
+    merge_unhooked(gated)
+    merged, state = gated.head, gated.memory.state_folder
+    copies = {folder: shutil.copytree(folder, tmp_path / f"copy{n}") for n, folder in enumerate((gated.path, state))}
+
+    def work():
+        with cancel.signals_handled():
+            hold(gated)
+
+    for step in range(1, steps_of(work), 9):
+        for folder, copy in copies.items():
+            shutil.rmtree(folder)
+            shutil.copytree(copy, folder)
+        number = (signal.SIGTERM, signal.SIGHUP)[step % 2]
+        status = signalled_at(step, work, number)
+        assert not list(gated.path.rglob("*.lock"))
+        assert (status, gated.head) in ((0, before), (128 + number, merged))
+        assert gated.git("status", "--porcelain") == ""
 
 
 def test_only_reflections_since_it_was_turned_on_count_as_escapes(v1):
