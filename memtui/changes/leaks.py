@@ -16,11 +16,9 @@ _STILL_IN_HISTORY = (
 
 def history_warnings(before: Snapshot, after: Snapshot, paths: Collection[str]) -> list[str]:
     """A warning if these files lose a secret. One that only moves among them is not lost."""
-    entries = [{side.files[path]: path for path in paths if path in side.files} for side in (before, after)]
-    old, new = (
-        "\n".join(side.raw_text(path) or "" for entry, path in own.items() if entry not in other)
-        for side, own, other in ((before, *entries), (after, *entries[::-1]))
-    )
+    was, now = ({side.files[path]: path for path in paths if path in side.files} for side in (before, after))
+    old = "\n".join(before.raw_text(path) or "" for entry, path in was.items() if entry not in now)
+    new = "\n".join(after.raw_text(path) or "" for entry, path in now.items() if entry not in was)
     staying = set(new.splitlines())
     gone = "\n".join(line for line in old.splitlines() if line not in staying)
     return [_STILL_IN_HISTORY] * any(gone[each.start : each.end] not in new for each in find_secrets(gone))

@@ -20,6 +20,7 @@ from memtui.git.objects import FILE, Entry
 from memtui.masking import MASKER, Masker
 from memtui.memory.memory import Memory
 from memtui.memory.snapshot import MAX_TEXT_BYTES, Snapshot
+from memtui.state.erased import Erased
 from memtui.state.folders import cache_folder
 from memtui.state.records import write_private
 
@@ -42,12 +43,13 @@ def learn_secrets(memory: Memory, seconds: float = float("inf")) -> None:
                 MASKER.add(text[start:end])
         if head is None or head == tip:
             return
+        erased = Erased(memory.state_folder).eraser
         for blob in _blobs(memory, tip if tip and memory.repo.is_commit(tip) else None, head):
             cancel.check()
             if time.monotonic() > deadline:
                 return
             text = _text(memory, blob)
-            for start, end in seen.learn(text):
+            for start, end in (*seen.learn(text), *erased.spans(text)):
                 found.setdefault(blob, []).append((start, end))
                 MASKER.add(text[start:end])
         write_private(file, json.dumps([__version__, head, found]).encode())

@@ -82,7 +82,7 @@ def used(repo):
     repo.commit({"MEMORY.md": START + LINE + "- Tea at four.\n"}, f"Note {SECRET}")
     [item] = repo.json("review", "list")
     repo.memtui("review", "approve", item["id"], "-m", f"{SECRET} is right")
-    repo.memtui("pin", "MEMORY.md", "router")
+    repo.memtui("pin", "router")
     propose(repo, "rejected", {"old.md": LINE})
     repo.memtui("review", "reject", "rejected")
     tip = propose(repo, "held", {"new.md": f"- Backups run weekly.\n- The key is {SECRET.upper()}\n"})
@@ -142,7 +142,7 @@ def test_a_proposal_on_the_agents_branch_stays_and_is_not_kept(repo):
     tip = propose(repo, "router", {"MEMORY.md": START + LINE})
     assert "history still has it" in repo.json("review", "reject", "router")["warnings"][0]
     assert erase(repo.path)["history"] == {"commits": [tip], "branches": ["router"], "remotes": []}
-    propose(repo, "again", {"other.md": LINE})
+    propose(repo, "again", {"other.md": LINE}, "Learn more")
     assert [item["branch"] for item in repo.json("review", "list")] == ["again"]
     repo.git("branch", "-qD", "router", "again")
     assert SECRET not in kept_by_memtui(repo)
@@ -238,3 +238,24 @@ def test_every_file_and_folder_is_for_the_owner_alone(used, tracked):
     paths = [data_folder(), cache_folder(), *data_folder().rglob("*"), *cache_folder().rglob("*")]
     assert [path for path in paths if path.stat().st_mode & 0o077] == []
     assert (tracked / "MEMORY.md").stat().st_mode & 0o777 == 0o644
+
+
+@pytest.mark.skipif(os.name != "posix", reason="sh")
+def test_a_failed_run_loses_it_and_can_still_be_submitted(repo):
+    repo.memtui("propose", "-m", "Try", "--", "sh", "-c", f"echo '- Key {SECRET}' | tee -a MEMORY.md; exit 3", status=1)
+    assert {"run.json", "output", "MEMORY.md"} <= {each.name for each in stored()}
+    assert erase(repo.path)["still_stored"] == stored() == []
+    [run] = repo.json("runs")
+    repo.memtui("runs", "submit", run["id"])
+    [item] = repo.json("review", "list")
+    repo.memtui("review", "approve", item["id"])
+    assert repo.read("MEMORY.md") == START + "- Key REDACTED\n"
+
+
+def test_an_erased_text_is_masked_where_the_agents_history_shows_it(repo, tmp_path):
+    text = "Elm Street 12"
+    leak = repo.commit({"MEMORY.md": START + f"- She lives at {text} now.\n"})
+    erase(repo.path, text=text)
+    memtui("-C", repo.path, "export", "--html", tmp_path / "page.html")
+    for shown in (memtui("-C", repo.path, "show", leak).stdout, (tmp_path / "page.html").read_text()):
+        assert "She lives at" in shown and text not in shown

@@ -19,15 +19,16 @@ def folder(tmp_path, configure):
 async def test_the_key_asks_for_the_text_and_never_shows_it(folder):
     async with running(folder, "history") as driver:
         await driver.press("ctrl+e")
-        await driver.type(SECRET)
-        assert SECRET not in driver.text
+        await driver.type(SECRET[:4])
+        assert SECRET[:4] not in driver.text
+        await driver.type(SECRET[4:])
         await driver.press("enter")
         await driver.sees("cannot be undone")
         assert SECRET not in driver.text
         await driver.press("enter")
         await driver.hears("finds it in nothing")
         await driver.sees("Erase a text")
-        await driver.press("j", "3", "4", "1")
+        await driver.press("j", "3", "4", "1", "j")
         await driver.sees("REDACTED")
     assert stored() == []
 

@@ -39,7 +39,8 @@ class Field(Input):
     @property
     def _value(self) -> Text:
         """What Textual draws. The value keeps its secrets, so a mask can never be saved."""
-        return Text(masked(self.value), no_wrap=True, overflow="ignore", end="")
+        shown = "•" * len(self.value) if self.password else masked(self.value)
+        return Text(shown, no_wrap=True, overflow="ignore", end="")
 
     @property
     def text(self) -> str:
