@@ -63,21 +63,17 @@ def last_sighting(folder: Path) -> Sighting | None:
 def note_sighting(folder: Path, now: Sighting, has_commit: Callable[[str], bool]) -> None:
     last = last_sighting(folder)
     if not last or last[:3] != now[:3] or (last.commit != now.commit and not (last.commit and has_commit(last.commit))):
-        with locked(data_folder() / "memories", lambda _: None):
-            write_record(folder / _RECORD, now._asdict())
+        write_record(folder / _RECORD, now._asdict())
 
 
 def _follow(folder: Path, now: Sighting, has_commit: Callable[[str], bool]) -> None:
-    with locked(folder.parent, lambda _: None):
-        found = (
-            earlier
-            for earlier, last in _sightings()
-            if earlier != folder and last.may_have_become(now) and last.commit and has_commit(last.commit)
-        )
-        if earlier := next(found, None):
-            if folder.exists():  # it belongs to a memory that stood here before
-                folder.rename(folder.with_name(f".{folder.name}.{os.urandom(4).hex()}"))
-            earlier.rename(folder)
+    for earlier, last in _sightings():
+        if earlier != folder and last.may_have_become(now) and last.commit and has_commit(last.commit):
+            with locked(folder.parent, lambda _: None):
+                if earlier.exists() and folder.exists():  # that one belongs to a memory that stood here before
+                    folder.rename(folder.with_name(f".{folder.name}.{os.urandom(4).hex()}"))
+                earlier.rename(folder)
+            return
 
 
 def _sightings() -> Iterator[tuple[Path, Sighting]]:

@@ -35,7 +35,7 @@ def notes(tmp_path):
     repo.git("config", "user.email", "ana@example.com")
     repo.git("fast-import", "--quiet", input=(FIXTURE / "history.fast-export").read_bytes())
     repo.git("reset", "-q", "--hard")
-    shutil.copytree(FIXTURE / "state", repo.memory.state_folder)
+    shutil.copytree(FIXTURE / "state", repo.memory.state_folder, dirs_exist_ok=True)
     return repo
 
 

@@ -22,7 +22,7 @@ def test_the_first_format_still_opens(v1, configure):
     (draft,) = Drafts(FORMAT_1).all()
     assert (draft.path, draft.original, draft_text(draft)) == (DB, V1[DB].encode(), V1[DB].replace("15", "16"))
     configure(USER)
-    shutil.copytree(FORMAT_1, v1.memory.state_folder)
+    shutil.copytree(FORMAT_1, v1.memory.state_folder, dirs_exist_ok=True)
     v1.memtui("edit", DB, env={"VISUAL": "true"})
     assert (v1.read(DB), len(v1.json("ops"))) == (V1[DB].replace("15", "16"), 4)
 

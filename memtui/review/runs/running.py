@@ -62,7 +62,7 @@ def retry(desk: Desk, run: Run, heard: Heard) -> tuple[Run, Ending]:
     new, ending = propose(desk, run.request, heard)
     if not ending.outcome.keeps_work:
         with suppress(MemtuiError):  # it may have been discarded meanwhile
-            discard(desk.memory, run)
+            discard(desk, run)
     return new, ending
 
 
