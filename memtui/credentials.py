@@ -8,6 +8,7 @@ from collections.abc import Iterator
 
 Span = tuple[int, int]
 MASK = "•"
+_BULLETS = ("- ", "* ", "+ ")
 
 _LONG_WORD = re.compile(r"[A-Za-z0-9_+/=.:-]{20,}")
 _SHAPE = (
@@ -31,7 +32,7 @@ _PASSWORD = (
 )
 _KEYWORD = re.compile(f"{_PASSWORD}|pass|pwd?|pin|secret|token|key|credential|bearer")
 _LABELLED = (
-    r"s?(?P<of> (?:for|of|to|on) [^\s:=]{1,30}(?: [^\s:=]{1,30}){0,2}?| \([^()\n]{1,40}\))?[*_`\"'\]]{0,3}"
+    r"s?(?: (?:for|of|to|on)(?: [^\s:=]{1,30}+){1,4}?(?= ?[:=]| is | was )| \([^()\n]{1,40}\))?[*_`\"'\]]{0,3}"
     r"(?P<sign> ?(?::=|=>|[:=：])| (?:is|was)(?: now)?:?(?= )| (?:changed|set|reset) to(?= )| +\||(?= ))"
     r"(?:\*\*|__)?[ \t]{0,8}(?:\*\*)?"
     r"(?:(?P<quote>[`\"'])(?P<quoted>[^\n`\"']{4,200})(?P=quote)|[`\"'“]?(?P<bare>[^\s`\"'“”，。；（]{4,400}))"
@@ -147,29 +148,39 @@ def _looks_random(value: str, shortest: int) -> bool:
 def _by_place(text: str, start: int, end: int) -> Iterator[Span]:
     """The values under a heading, a parent item or a table's header that names secrets."""
     label = text[start:end].rstrip()
-    cells = label.split("|") if label.lstrip().startswith("|") else []
-    columns = {index for index, cell in enumerate(cells) if len(cell) < 40 and re.search(_PLACE, cell.strip())}
-    if not (columns if cells else len(label) < 60 and re.search(_PLACE, label)):
+    if not (columns := _secret_columns(label)):
         return
-    level, indent = len(label) - len(label.lstrip("#")), len(label) - len(label.lstrip())
-    is_item = label.lstrip().startswith(("- ", "* ", "+ "))
+    is_table = label.lstrip().startswith("|")
     for line in re.compile(r"[^\r\n]+").finditer(text, end, end + 20_000):
-        row, parts = line[0], [line.span()]
-        if cells:
-            if "|" not in row:
-                return
-            edges = [-1, *(at for at, char in enumerate(row) if char == "|"), len(row)]
-            parts = [(line.start() + edges[n] + 1, line.start() + edges[n + 1]) for n in columns if n < len(edges) - 1]
-        elif row.startswith("#") and (not level or len(row) - len(row.lstrip("#")) <= level):
+        row = line[0]
+        if ("|" not in row) if is_table else _is_outside(row, label):
             return
-        elif is_item and len(row) - len(row.lstrip()) <= indent:
+        edges = [-1, *(at for at, char in enumerate(row) if is_table and char == "|"), len(row)]
+        for column in (each for each in columns if each < len(edges) - 1):
+            yield from _entry(text, line.start() + edges[column] + 1, line.start() + edges[column + 1])
+        is_listed = row.lstrip().startswith((*_BULLETS, "`", "|")) or row[0].isspace()
+        if _secret_columns(row) or not (is_listed or label.startswith("#")):  # the next label has its own turn
             return
-        for first, last in parts:
-            entry = re.compile(_ENTRY).fullmatch(text, first, last) if last - first < 300 else None
-            if entry and not re.search(_PUBLIC_NAME, entry["name"] or "") and _looks_random(entry["value"], 6):
-                value = entry["value"]
-                if not (re.search(_PLACEHOLDER, value) or re.search(_REFERENCE, value) or "://" in entry[0]):
-                    yield entry.span("value")
-        is_list = row.lstrip().startswith(("- ", "* ", "+ ", "`")) or row[0].isspace()
-        if not (cells or level or is_list) or (not cells and len(row) < 60 and re.search(_PLACE, row)):
-            return
+
+
+def _secret_columns(line: str) -> list[int]:
+    """The cells that name secrets. A line that is not in a table is one cell."""
+    cells = line.split("|") if line.lstrip().startswith("|") else [line]
+    return [index for index, cell in enumerate(cells) if len(cell) < 100 and re.search(_PLACE, cell.strip())]
+
+
+def _entry(text: str, start: int, end: int) -> Iterator[Span]:
+    entry = re.compile(_ENTRY).fullmatch(text, start, end) if end - start < 300 else None
+    if entry and _looks_random(value := entry["value"], 6) and not re.search(_PUBLIC_NAME, entry["name"] or ""):
+        is_public = re.search(_PLACEHOLDER, value) or re.search(_REFERENCE, value) or "://" in entry[0]
+        yield from () if is_public else [entry.span("value")]
+
+
+def _is_outside(row: str, label: str) -> bool:
+    if row.startswith("#"):
+        return not 0 < _depth(label, "#") < _depth(row, "#")
+    return label.lstrip().startswith(_BULLETS) and _depth(row, " \t") <= _depth(label, " \t")
+
+
+def _depth(line: str, marks: str) -> int:
+    return len(line) - len(line.lstrip(marks))

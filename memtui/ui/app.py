@@ -15,7 +15,7 @@ from memtui.state.config import Config, ConfigError, suggestion
 from memtui.ui import themes
 from memtui.ui.base import BaseApp
 from memtui.ui.keymap import checked_keymap
-from memtui.ui.keys import bindings, display
+from memtui.ui.keys import KEYS, display
 from memtui.ui.session import Session
 from memtui.ui.workspace import Workspace
 
@@ -23,7 +23,12 @@ from memtui.ui.workspace import Workspace
 class MemtuiApp(BaseApp, inherit_bindings=False):
     TITLE = "memtui"
     ENABLE_COMMAND_PALETTE = False  # it has a remappable key of ours
-    BINDINGS = [Binding("ctrl+c", "quit", show=False), *bindings("show_secrets")]
+    BINDINGS = [
+        Binding("ctrl+c", "quit", show=False),
+        Binding(
+            KEYS["show_secrets"].keys, "show_secrets", show=False, priority=True, id="show_secrets"
+        ),  # in dialogs too
+    ]
 
     def __init__(self, memory: Memory | None, config: Config, view: str = "memory") -> None:
         """Without a memory, the app starts by asking for one."""

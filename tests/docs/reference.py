@@ -67,7 +67,7 @@ _COMMANDS_OPENING = """\
 
 ## Shared options
 
-Each command lists those that it takes.
+Every command takes [`--show-secrets`](secrets.md), and lists which of these it takes.
 """
 _SHARED_FROM = 5
 """An option that this many commands have is described once."""
@@ -100,7 +100,11 @@ def _leaves(commands, above=""):
 def _options(command):
     context = click.Context(command)
     records = (each.get_help_record(context) for each in command.params if isinstance(each, click.Option))
-    return [(names, re.sub(r"\s+\[[^]]*x[<>][^]]*\]$", "", text)) for names, text in filter(None, records)]
+    return [
+        (names, re.sub(r"\s+\[[^]]*x[<>][^]]*\]$", "", text))
+        for names, text in filter(None, records)
+        if names != "--show-secrets"
+    ]
 
 
 def _filled(text):

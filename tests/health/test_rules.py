@@ -32,7 +32,7 @@ def test_secrets_are_masked_everywhere_and_taken_out_whole(tmp_path):
     repo = memory_with(tmp_path, {NOTES: f"{fact}\n{pem}\n", "system/other.md": fact})
     found = check(repo)
     assert [each.rule for each in found] == ["secret", "secret", "duplicate"]
-    shown = repr(found) + "".join(place.shown for each in found for place in each.places)
+    shown = repo.memtui("check", status=1).stdout + repo.memtui("check", "--json", status=1).stdout
     assert not any(part in shown for part in (KEY[6:14], "Ab1Ab1", "Qq9Zz"))
     assert "history" in found[0].advice
     fix(repo, found[0], "Take the secrets out")
