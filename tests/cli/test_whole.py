@@ -77,5 +77,5 @@ def test_a_move_names_the_files_whose_paths_it_cannot_rewrite(v1):
     v1.commit({BIG: note("Days", f"{FILLER}- See `{DB}`.\n"), NOTES: locked})
     assert v1.json("mv", DB, "reference/data.md")["warnings"] == [
         f"Paths in {NOTES} stay as they are: read-only.",
-        f"Links and paths in {BIG} stay as they are: too large, or not text.",
+        f"Links and paths in {BIG} stay as they are: too large, or not UTF-8 text.",
     ]

@@ -38,7 +38,8 @@ def check_reader(document):
     def told(facts):
         return [(each.kind, each.name, each.source, [above.source for above in each.ancestors]) for each in facts]
 
-    assert told(Reader(None, document.splits_items).parse(document.text)) == told(document.facts)
+    unmarked = Document(document.text, splits_items=document.splits_items)  # the reader never sees a BOM
+    assert told(Reader(None, document.splits_items).parse(document.text)) == told(unmarked.facts)
 
 
 def check_facts(document, data):

@@ -102,7 +102,6 @@ def test_changes_keep_the_index_and_links_and_are_undone(tmp_path):
 FORMS = {
     "crlf": lambda text: text.replace("\n", "\r\n").encode(),
     "bom": lambda text: text.encode("utf-8-sig"),
-    "utf-16": lambda text: text.encode("utf-16"),
     "nfd": lambda text: unicodedata.normalize("NFD", text).encode(),
     "no final newline": lambda text: text.rstrip().encode(),
 }
@@ -117,6 +116,15 @@ def test_every_saved_form_has_the_same_cut_and_keeps_its_form(tmp_path, form):
     assert [(each["path"], each["line"]) for each in found] == [("MEMORY.md", 201)]
     memory.memtui("replace", "Fact 7.", "Fact seven.")
     assert (memory.path / "MEMORY.md").read_bytes() == save(text.replace("Fact 7.", "Fact seven."))
+
+
+def test_an_index_in_utf16_is_garbage_to_claude_and_keeps_its_form(tmp_path):
+    text = f"{items(200)}- Meets at the café.\n"
+    memory = claude(tmp_path / "app", {"MEMORY.md": text.encode("utf-16")}, tracked=True)
+    found = [each for each in memory.json("check", status=1)["findings"] if each["severity"] == "error"]
+    assert [(each["rule"], each["path"]) for each in found] == [("encoding", "MEMORY.md")]
+    memory.memtui("replace", "Fact 7.", "Fact seven.")
+    assert (memory.path / "MEMORY.md").read_bytes() == text.replace("Fact 7.", "Fact seven.").encode("utf-16")
 
 
 def test_a_memory_leads_to_its_conversation_while_that_exists(tmp_path):
