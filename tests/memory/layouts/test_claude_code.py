@@ -122,7 +122,7 @@ def test_an_index_in_utf16_is_garbage_to_claude_and_keeps_its_form(tmp_path):
     text = f"{items(200)}- Meets at the café.\n"
     memory = claude(tmp_path / "app", {"MEMORY.md": text.encode("utf-16")}, tracked=True)
     found = [each for each in memory.json("check", status=1)["findings"] if each["severity"] == "error"]
-    assert [(each["rule"], each["path"]) for each in found] == [("encoding", "MEMORY.md")]
+    assert [(each["rule"], each["path"]) for each in found] == [("encoding", "MEMORY.md"), ("over-budget", "MEMORY.md")]
     memory.memtui("replace", "Fact 7.", "Fact seven.")
     assert (memory.path / "MEMORY.md").read_bytes() == text.replace("Fact 7.", "Fact seven.").encode("utf-16")
 
