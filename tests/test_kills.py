@@ -345,9 +345,11 @@ def test_the_app_ends_on_a_signal_and_leaves_no_lock(v1, configure, tmp_path, nu
         return text in shown
 
     try:
-        eventually(lambda: shows(b"Porto"), 60)
-        os.write(terminal, b"m\r")
-        eventually(lambda: shows(b"") and (tmp_path / "hooked").exists(), 60)
+        eventually(lambda: shows(b"wrappers and outline"), 30)
+        os.write(terminal, b"jjm")
+        eventually(lambda: shows(b"apply"), 30)
+        os.write(terminal, b"\r")
+        eventually(lambda: shows(b"") and (tmp_path / "hooked").exists(), 30)
         assert agents_locks(v1)
         if number:
             os.kill(pid, number)

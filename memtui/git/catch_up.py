@@ -1,4 +1,4 @@
-"""Carries a prepared change over to a newer commit and index. It starts no program, so a busy agent cannot outrun it."""
+"""Carries a prepared change over to a newer commit and index. It starts no program, to outrun a busy agent."""
 
 from collections.abc import Mapping
 from pathlib import Path
