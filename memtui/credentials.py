@@ -114,7 +114,7 @@ def _after_label(text: str, lower: str, keyword: re.Match[str]) -> Iterator[Span
     if len(value) < 4 or re.search(_PLACEHOLDER, value) or re.search(_REFERENCE, value):
         return
     is_assigned = sign in (":", "=", "：", ":=", "=>", "is:") and not lower.startswith("s", keyword.end())
-    is_variable = text[keyword.start() : keyword.end()].isupper() and sign == "="
+    is_variable = text[keyword.start() : keyword.end()].isupper() and match["sign"] == "="
     is_end_of_word = word in ("pass", "pw", "pwd", "pin") and lead[-1:].isalpha() and not is_variable
     if is_end_of_word or text.startswith("PASS:", keyword.start()):  # that is a test's result
         return

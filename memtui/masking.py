@@ -65,15 +65,14 @@ class Masker:
         self._lengths[text[:_OPENING]] = self._lengths.get(text[:_OPENING], frozenset()) | {len(text)}
 
     def hide(self, text: str, strictly: bool = False) -> str:
-        """`strictly` also hides pieces of secrets, and passwords that are plain words."""
+        """Pieces of secrets, and passwords that are plain words, are hidden in quotes, or `strictly` anywhere."""
         self._catch_up()
         if len(text) < _OPENING:
             return text
         spans = [(start + _shown(end - start), end) for start, end in secret_spans(text)]
         if self._hidden:
             spans += [*self._whole(text), *self._clipped(text)]
-        if strictly and self._hidden:
-            words = re.finditer(r"\w+", text)
+            words = re.finditer(r"\w+" if strictly else r"(?<=')\w+(?=')", text)
             spans += [word.span() for word in words if word[0] in self._words or self._is_piece(word[0])]
         return _covered(text, spans) if spans else text
 

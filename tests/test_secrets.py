@@ -1,5 +1,6 @@
 """Plants secrets all over the demo, drives every command and screen, and looks for them in all that comes out."""
 
+import json
 import re
 import shlex
 import shutil
@@ -62,7 +63,7 @@ def planted(data, key=""):
         return {name: planted(value, name) for name, value in data.items()}
     if isinstance(data, list):
         return [planted(each) for each in data]
-    if not isinstance(data, str):
+    if not isinstance(data, str) or "frost-alarm" in key:  # that file has a tight limit
         return data
     text = re.sub(r"(?m)(\w+)\.$", lambda end: f"{end[1]} {SECRETS[len(end[1]) % len(SECRETS)]}.", data)
     text = text.replace("- The market card reader uses", f"{VAULT}- The market card reader uses")
@@ -99,9 +100,9 @@ def run(repo, *args, **options):
 
 
 def own_messages(repo):
-    log = "".join(file.read_text() for file in data_folder().rglob("operations.json"))
-    titles = re.findall(r'"(?:title|reason)": "(?:[^"\\]|\\.)*"', log)
-    return repo.git("log", "--all", "--grep=^Memtui-", "--format=%B") + "".join(titles)
+    logs = [json.loads(file.read_text())["operations"] for file in data_folder().rglob("operations.json")]
+    titles = [entry[key] for log in logs for entry in log for key in ("title", "reason")]
+    return repo.git("log", "--all", "--grep=^Memtui-", "--format=%B") + "\n".join(titles)
 
 
 WHY = f"-m 'because of {BY_HEADING}'"
@@ -117,17 +118,17 @@ STORIES = {
     """,
     "changing": f"""
         move --out system/rules.md {WHY}; undo; redo; undo; mv system/rules.md system/{LABELLED}.md; ls; undo
-        !1 lock system/rules.md; !1 unlock system/rules.md; unpack system/project; undo; rm system/licence.md; undo
+        !1 lock system/rules.md; !1 unlock system/rules.md; unpack system/project; undo; rm system/persona.md; undo
         forget "router's password"; recall "router's password"; !1 forget {BY_HEADING}
-        replace Tulip48 x --dry-run; replace {SHORT} 'in the safe'; revert HEAD; restore HEAD~1 {WHY}
+        replace Tulip48 x --dry-run; replace {SHORT} gone; revert HEAD; restore HEAD~1 {WHY}
         new system/more.md --from - --description 'About {LABELLED}'; edit system/rules.md --from - --dry-run; ops
     """,
     "deciding": f"""
         pin "router's password"; pin; unpin "router's password"; confirm "router's password"
         dismiss {{finding}}; dismiss {{finding}} --undo; !2 fix {{finding}}; fix {{finding}} 1 --dry-run
         review approve {{pending}} --on-conflict take; review reject {{pending}}; review revert --since 3d --dry-run
-        branch {LABELLED}; branch; rm system/licence.md --branch {LABELLED}; merge {LABELLED}; sync
-        gate on; gate off; integrate letta; !1 integrate claude-code
+        branch {LABELLED}; branch; rm system/persona.md --branch {LABELLED}; merge {LABELLED}; sync
+        gate on; gate off; integrate letta; integrate claude-code
     """,
     "running": f"""
         !1 propose {WHY} -- {FAILS}; runs list; runs show {{run}}; !1 runs cancel {{run}}; !1 runs retry {{run}}
@@ -182,7 +183,7 @@ def test_no_command_lets_a_secret_out(demo, home, configure, name, as_json):
         said += (output := run(demo, *words, status=status, input=note("More", f"- Try {LABELLED}.\n")))
         assert not leaks(output), words
     assert "••••" in said or r"\u2022" in said
-    assert not leaks(own_messages(demo))
+    assert [line for line in own_messages(demo).splitlines() if leaks(line)] == []
     assert not leaks("".join(file.read_text() for file in (*home.glob("*.html"), *cache_folder().glob("masks/*"))))
     assert not demo.git("grep", "-l", "••", "HEAD", check=False)
 
@@ -205,7 +206,7 @@ async def test_no_screen_lets_a_secret_out(demo, name, monkeypatch):
         await driver.settle()
     assert not [text for text in seen if leaks(text)]
     assert any("••••" in text for text in seen)
-    assert not leaks(own_messages(demo))
+    assert [line for line in own_messages(demo).splitlines() if leaks(line)] == []
 
 
 @pytest.fixture
@@ -216,7 +217,10 @@ def keys(v1):
 
 
 async def test_a_key_shows_secrets_and_the_editor_saves_no_mask(keys):
-    async with running(keys.path, size=(120, 50)) as driver:
+    async with running(keys.path, size=(120, 70)) as driver:
+        await driver.press("question_mark")
+        await driver.sees("Show or mask secrets")
+        await driver.press("escape")
         await driver.select("system/keys")
         for opening in ("v", "v", "e"):
             await driver.press(opening)

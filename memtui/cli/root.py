@@ -52,9 +52,10 @@ class _Root(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
-        except click.ClickException as error:  # click prints these itself, and they quote the arguments
-            error.message = masked(error.message)
-            raise
+        except click.UsageError as error:  # click prints these itself, and they quote the arguments
+            if (message := masked(error.format_message())) == error.format_message():
+                raise
+            raise click.UsageError(message, error.ctx) from None
 
     def shell_complete(self, ctx: click.Context, incomplete: str) -> list[Any]:
         return [*super().shell_complete(ctx, incomplete), *complete_target(ctx, None, incomplete)]

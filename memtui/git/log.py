@@ -92,13 +92,14 @@ def renames(repo: Repository, tip: str, since: str | None = None, limit: int | N
     return list(zip(paths[1::3], paths[2::3], strict=True))
 
 
-def replaced_blobs(repo: Repository, tip: str, since: str | None, limit: int) -> Generator[str, None, None]:
-    """The versions of files that the last `limit` commits after `since` changed or deleted, newest first."""
+def replaced_blobs(repo: Repository, tip: str, since: str | None, limit: int) -> Generator[tuple[str, str], None, None]:
+    """The path and id of each version that the last `limit` commits after `since` changed or deleted, newest first."""
     args = ("--format=", "--raw", "--no-abbrev", "--no-renames", f"-{limit}", tip, *([f"^{since}"] if since else ()))
     with closing(repo.git.records(*_LOG, *args, "--", *scope(repo))) as records:
         for record in records:
+            path = next(records, b"").decode(errors="surrogateescape")
             if old := re.match(rb"\n?:100\d{3} \d{6} ([0-9a-f]{40}) ", record):
-                yield old[1].decode()
+                yield path, old[1].decode()
 
 
 def find_message(repo: Repository, tip: str, text: str, not_before: float) -> str | None:

@@ -13,18 +13,19 @@ from hashlib import sha256
 from pathlib import Path
 
 from memtui import __version__, cancel
-from memtui.credentials import Span
+from memtui.credentials import Span, is_private_file
 from memtui.errors import MemtuiError
 from memtui.git import log
 from memtui.git.objects import FILE, Entry
 from memtui.masking import MASKER, Masker
+from memtui.memory.document import is_prose
 from memtui.memory.memory import Memory
 from memtui.memory.snapshot import MAX_TEXT_BYTES, Snapshot
 from memtui.state.erased import Erased
 from memtui.state.folders import cache_folder
 from memtui.state.records import write_private
 
-_COMMITS, _HISTORY_BYTES = 1000, 8 << 20
+_COMMITS, _HISTORY_BYTES = 1000, 4 << 20
 _Found = dict[str, list[Span]]
 """Where secrets are, by blob id."""
 
@@ -75,18 +76,24 @@ def _text(memory: Memory, blob: str) -> str:
 
 
 def _blobs(memory: Memory, tip: str | None, head: str) -> Iterator[str]:
-    """Every file that `head` has and `tip` has not, and then the newest of the versions between them."""
+    """The files that `head` has and `tip` has not, and then the newest of the versions between them."""
     repo, done, room = memory.repo, set(), _HISTORY_BYTES
-    entries = (new for _, new in repo.differences(tip, head).values()) if tip else (new for _, new in repo.walk(head))
-    for entry in filter(None, entries):
-        done.add(entry.id)
-        yield entry.id
+    files = ((path, new) for path, (_, new) in repo.differences(tip, head).items()) if tip else repo.walk(head)
+    for path, entry in files:
+        if entry and _is_worth_reading(path):
+            done.add(entry.id)
+            yield entry.id
     with closing(log.replaced_blobs(repo, head, tip, _COMMITS)) as earlier:
-        for blob in earlier:
-            if blob not in done and room > 0:
+        for path, blob in earlier:
+            if room <= 0:
+                return
+            if blob not in done and _is_worth_reading(path):
                 done.add(blob)
                 with suppress(MemtuiError):
                     room -= repo.size(blob)
                 yield blob
-            elif room <= 0:
-                return
+
+
+def _is_worth_reading(path: str) -> bool:
+    """Code and data can be most of a workspace. They are read when something shows them."""
+    return is_prose(path) or is_private_file(path)
