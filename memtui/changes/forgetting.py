@@ -49,7 +49,7 @@ def forget_facts(stage: Staging, names: Sequence[FactName]) -> Intent:
             stage.warnings.append(f"This also forgets what stands under it: {facts}, at {lines} of {path}.")
         count += len(gone)
     # The title goes into the commit message, where a forgotten secret must not stay on show.
-    what = wording.count(count, "fact") if count else "a heading or a field"
+    what = wording.count(count, "fact") if count else wording.count(len(set(names)), "line")
     return Intent("forget", f"Forget {what} in {wording.some([name.path for name in names])}")
 
 

@@ -68,7 +68,8 @@ def _bring_back(stage: Staging, removal: Event) -> tuple[str, Fact]:
     path = renamed if renamed and renamed in stage.files else removal.path
     if path not in stage.files:
         others = {each for each in document.facts if each.line > document.frontmatter.end} - {fact, *fact.ancestors}
-        stage.put(path, document.encoding.encode_for(path, without_facts(document, others).text), mode)
+        stage.put(path, then.read(removal.path), mode)
+        stage.edit(path, without_facts(document, others))
         indexes.list_files(stage, [path])
         stage.warnings.append(f"{path} was deleted, so it is made again for this fact.")
         return path, _present(stage, path, fact.text, fact.place)

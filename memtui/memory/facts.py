@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from memtui.memory.encoding import Encoding, in_form, with_line_ends
 from memtui.memory.frontmatter import Frontmatter
-from memtui.memory.sentences import ends_with_colon, is_closed_off, split_item, split_sentences
+from memtui.memory.sentences import dangles, ends_with_colon, is_closed_off, split_item, split_sentences
 
 
 class Kind(StrEnum):
@@ -47,8 +47,10 @@ class SplitItem(NamedTuple):
     line: int
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(unsafe_hash=True, slots=True)
 class Fact:
+    """Never changed. It is not frozen only because that makes it several times slower to create."""
+
     kind: Kind
     text: str
     """Without list markers or line wrapping, in one Unicode form. With a path and a place, this names the fact."""
@@ -87,11 +89,16 @@ RULE = re.compile(r" {0,3}([-*_=])(?:[ \t]*+\1){2,}+\s*$")
 TABLE_RULE = re.compile(r"(?=[^-]*-)(?=[^|]*\|)[\s|:-]++$")
 QUOTE = re.compile(r"^[ \t]*+(?:> ?)+", re.MULTILINE)
 
-_UNDERLINE = re.compile(r" {0,3}(?:={3,}|-{3,})\s*$")
+_UNDERLINE = re.compile(r" {0,3}(=+|-{2,})\s*$")
+_QUOTED_BLOCK = re.compile(r"[ \t]*+>[ \t>]*+(?:[-*+•]|\d{1,9}[.)]|(#{1,6}))[ \t]")
+_QUOTE_MARGIN = re.compile(r"[ \t]*+>[ \t>]*+")
+_NOT_PROSE = re.compile(
+    "|".join([r"\s*+(?:$|\||<!--)", *(each.pattern for each in (ITEM, HEADING, FENCE, TABLE_RULE, _QUOTED_BLOCK))])
+)
 _WIDE = "\u3000-\u9fff\uff00-\uffef"
 _WRAP_IN_WIDE_TEXT = re.compile(rf"(?<=[{_WIDE}])(?:\r\n|\r|\n)[ \t]*+(?=[{_WIDE}])")
-_ANNOUNCES = re.compile(r"(?i)\b(?:following|follows|below|these)\b")
-_LONGEST_TITLE_WORDS, _DEEPEST = 6, 40
+_ANNOUNCES = re.compile(r"(?i)\b(?:following|follows|below|these|this list)\b")
+_DEEPEST = 40
 
 _Piece = tuple[Kind, str, str]  # kind, source, the words in it
 
@@ -149,6 +156,10 @@ class _Facts:
         self.line += (with_line_ends(source) if "\r" in source else source).count("\n")
         return fact
 
+    @property
+    def last(self) -> Fact:
+        return self._facts[-1]
+
     def finished(self) -> tuple[Fact, ...]:
         if not self._facts and self._encoding.mark:
             self.add(Kind.MARKUP, "", "")
@@ -159,6 +170,7 @@ def _add_body(facts: _Facts, blocks: Sequence[tuple[Kind, str]], splits_items: b
     headings: list[tuple[int, Fact]] = []
     # What is open under the heading, each with the indentation that a block needs to stand under it.
     above: list[tuple[int, Fact]] = []
+    quoted: list[tuple[int, Fact]] = []  # the same within a block quote
     table: Fact | None = None
     for index, (kind, source) in enumerate(blocks):
         if kind is Kind.HEADING:
@@ -167,13 +179,18 @@ def _add_body(facts: _Facts, blocks: Sequence[tuple[Kind, str]], splits_items: b
                 headings.pop()
             words = source[marks.end() :] if marks else source.splitlines()[0]
             headings.append((level, facts.add(kind, source, words, headings[-1][1] if headings else None)))
-            above, table = [], None
+            above, quoted, table = [], [], None
             continue
         if kind is Kind.ROW and table:
             facts.add(kind, source, source, table)
             continue
         indent = _indentation(source)
-        ends_lead_in = kind is Kind.MARKUP or (kind is Kind.SENTENCE and not QUOTE.match(source))
+        is_quote = kind is Kind.SENTENCE and QUOTE.match(source)
+        if is_quote or kind is Kind.TABLE_HEAD:  # one that stands apart belongs only to a lead-in directly before it
+            is_announced = not above or (above[-1][1] is facts.last and facts.last.kind is Kind.SENTENCE)
+            ends_lead_in = not is_announced and _ends_in_blank(blocks[index - 1][1])
+        else:
+            ends_lead_in = kind is Kind.SENTENCE or kind is Kind.MARKUP
         while above and (indent < above[-1][0] or (ends_lead_in and _is_lead_in_at(above[-1], indent))):
             above.pop()
         del above[_DEEPEST:]
@@ -181,13 +198,45 @@ def _add_body(facts: _Facts, blocks: Sequence[tuple[Kind, str]], splits_items: b
         if kind is Kind.ITEM:
             above.append((indent + 1, _add_item(facts, source, parent, splits_items)))
         elif kind is Kind.SENTENCE:
-            following = blocks[index + 1][0] if index + 1 < len(blocks) else None
-            if lead_in := _add_paragraph(facts, source, parent, following):
+            following, next_source = blocks[index + 1] if index + 1 < len(blocks) else (None, "")
+            following = Kind.ITEM if _QUOTED_BLOCK.match(next_source) else following
+            if not is_quote:
+                lead_in = _add_paragraph(facts, source, parent, following)
+            else:
+                lead_in = _add_quoted(facts, source, parent, following, quoted)
+                if QUOTE.match(next_source) and not _ends_in_blank(source):
+                    continue  # the quote goes on
+                quoted = []
+            if lead_in:
                 above.append((indent, lead_in))
         elif kind is Kind.TABLE_HEAD:
             table = facts.add(kind, source, source.splitlines()[0], parent)
         else:
             facts.add(kind, source, source, parent)
+
+
+def _add_quoted(
+    facts: _Facts, source: str, parent: Fact | None, following: Kind | None, quoted: list[tuple[int, Fact]]
+) -> Fact | None:
+    """Adds one paragraph, item or heading of a block quote, and keeps `quoted` up to date. Returns its lead-in."""
+    block = _QUOTED_BLOCK.match(source)
+    # A heading ranks below every indentation, so only another heading ends it.
+    rank = len(block[1]) - 7 if block and block[1] else len(source) - len(source.lstrip("> \t"))
+    ends_its_equal = not block or bool(block[1])
+    while quoted and (quoted[-1][0] > rank or (quoted[-1][0] == rank and ends_its_equal)):
+        quoted.pop()
+    del quoted[_DEEPEST:]
+    parent = quoted[-1][1] if quoted else parent
+    if block:
+        quoted.append((rank + (not block[1]), facts.add(Kind.SENTENCE, source, QUOTE.sub("", source), parent)))
+        return None
+    if lead_in := _add_paragraph(facts, source, parent, following):
+        quoted.append((rank, lead_in))
+    return lead_in if len(quoted) == 1 else None
+
+
+def _ends_in_blank(source: str) -> bool:
+    return not source.splitlines()[-1].strip()
 
 
 def _is_lead_in_at(entry: tuple[int, Fact], indent: int) -> bool:
@@ -218,16 +267,15 @@ def _add_paragraph(facts: _Facts, source: str, parent: Fact | None, following: K
     for sentence in sentences:
         words = QUOTE.sub("", sentence) if ">" in sentence else sentence
         is_lead_in = ends_with_colon(words.rstrip())  # the lines below it in this paragraph are its list
-        last = facts.add(Kind.SENTENCE, sentence, words, parent if is_lead_in else lead_in or parent)
+        fact = facts.add(Kind.SENTENCE, sentence, words, parent if is_lead_in else lead_in or parent)
+        last = fact if fact.text else last  # a quote's empty line parts no lead-in from its list
         lead_in = last if is_lead_in else lead_in
     if last is None or last is lead_in:
         return lead_in
     if following not in (Kind.ITEM, Kind.TABLE_HEAD, Kind.CODE) or lead_in:
         return None
     is_bold = last.text.startswith(("**", "__")) and last.text.endswith(("**", "__"))
-    is_title = len(sentences) == 1 and (
-        is_bold or (not is_closed_off(last.text) and last.text.count(" ") < _LONGEST_TITLE_WORDS)
-    )
+    is_title = len(sentences) == 1 and (is_bold or not is_closed_off(last.text))
     return last if is_title or _ANNOUNCES.search(last.text[-200:]) else None
 
 
@@ -253,17 +301,24 @@ def _blocks(lines: Sequence[str], start: int) -> Iterator[tuple[Kind, str]]:
     index = _skip(lines, start, str.isspace)
     if index and not start:
         yield Kind.MARKUP, "".join(lines[:index])
-    while index < len(lines):
-        kind, end = _block(lines, index)
-        end = _skip(lines, end, str.isspace)
+    in_table, count = False, len(lines)
+    while index < count:
+        kind, end = _block(lines, index, in_table)
+        if end < count and lines[end].isspace():
+            end, in_table = _skip(lines, end + 1, str.isspace), False
+        else:
+            in_table = kind is Kind.ROW or kind is Kind.TABLE_HEAD
         yield kind, lines[index] if end == index + 1 else "".join(lines[index:end])
         index = end
 
 
-def _block(lines: Sequence[str], index: int) -> tuple[Kind, int]:
+def _block(lines: Sequence[str], index: int, in_table: bool) -> tuple[Kind, int]:
     """The kind of the block that starts at `index`, and the index after it."""
     line, after = lines[index], index + 1
-    if fence := FENCE.match(line):
+    item = ITEM.match(line)
+    if item and line[item.end() : item.end() + 1].isalnum():  # by far the most common
+        return Kind.ITEM, _item_end(lines, after)
+    if fence := FENCE.match(line, item.end() if item else 0):
         closing = _skip(lines, after, lambda each: not _closes(each, fence[1]))
         return Kind.CODE, min(closing + 1, len(lines))
     if line.lstrip().startswith("<!--"):
@@ -272,14 +327,49 @@ def _block(lines: Sequence[str], index: int) -> tuple[Kind, int]:
         return Kind.HEADING, after
     if RULE.match(line) or TABLE_RULE.match(line):
         return Kind.MARKUP, after
-    if line.lstrip().startswith("|"):
-        is_head = after < len(lines) and TABLE_RULE.match(lines[after])
-        return (Kind.TABLE_HEAD, after + 1) if is_head else (Kind.ROW, after)
-    if ITEM.match(line):
-        return Kind.ITEM, _skip(lines, after, lambda each: _is_prose(each) and (each[0] in " \t" or each[0].islower()))
-    if after < len(lines) and _UNDERLINE.match(lines[after]) and not is_closed_off(line.rstrip()):
+    if item:
+        return Kind.ITEM, _item_end(lines, after)
+    if _QUOTED_BLOCK.match(line):
+        return Kind.SENTENCE, _quoted_block_end(lines, index)
+    if _is_table_head(lines, index):
+        return Kind.TABLE_HEAD, after + 1
+    if line.lstrip().startswith("|") or (in_table and "|" in line):
+        return Kind.ROW, after
+    if after < len(lines) and _is_underlined(line.rstrip(), lines[after]):
         return Kind.HEADING, after + 1
-    return Kind.SENTENCE, _skip(lines, after, _is_prose)
+    end = _skip(lines, after, _is_prose)
+    return Kind.SENTENCE, end - _is_table_head(lines, end - 1)
+
+
+def _item_end(lines: Sequence[str], index: int) -> int:
+    while index < len(lines) and _is_prose(line := lines[index]) and _runs_on(lines[index - 1], line):
+        index += 1
+    return index
+
+
+def _quoted_block_end(lines: Sequence[str], start: int) -> int:
+    """It takes the quote's empty lines that follow it."""
+    index, column = start + 1, len(lines[start]) - len(lines[start].lstrip("> \t"))
+    while index < len(lines) and _is_prose(line := lines[index]) and (margin := _QUOTE_MARGIN.match(line)):
+        if lines[start][column] == "#" or not _runs_on(lines[index - 1], line[min(column, margin.end()) :] or "\n"):
+            break
+        index += 1
+    return _skip(lines, index, lambda each: ">" in each and not each.strip("> \t\r\n"))
+
+
+def _runs_on(above: str, line: str) -> bool:
+    return line[0] in " \t" or line[0].islower() or dangles(above.rstrip())
+
+
+def _is_table_head(lines: Sequence[str], index: int) -> bool:
+    return "|" in lines[index] and index + 1 < len(lines) and bool(TABLE_RULE.match(lines[index + 1]))
+
+
+def _is_underlined(title: str, line: str) -> bool:
+    """A few dashes under a whole sentence are meant as a rule."""
+    if not (marks := _UNDERLINE.match(line)):
+        return False
+    return not is_closed_off(title) or marks[1][0] == "=" or len(marks[1]) >= len(title)
 
 
 def _closes(line: str, fence: str) -> bool:
@@ -288,11 +378,7 @@ def _closes(line: str, fence: str) -> bool:
 
 
 def _is_prose(line: str) -> bool:
-    if line[0].isalpha():
-        return True
-    if line.isspace() or line.lstrip().startswith(("|", "<!--")):
-        return False
-    return not any(pattern.match(line) for pattern in (ITEM, HEADING, FENCE, RULE))
+    return line[0].isalpha() or not (_NOT_PROSE.match(line) or RULE.match(line))
 
 
 def _skip(lines: Sequence[str], index: int, belongs: Callable[[str], object]) -> int:

@@ -6,6 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 _STOP = re.compile(r"""(?P<stop>[.!?…][)\]"'”’»*_`]{0,4})\s+ | (?P<wide>[。！？][」』）”]{0,2})\s*""", re.VERBOSE)
+_STOP_MARK = re.compile("[.!?…。！？]")
 _LINE_BREAK = re.compile(r"(?:\r\n|\r|\n)[ \t]*")
 _CLOSED_OFF = re.compile(r"""[.!?…:。！？：][)\]"'”’»*_`」』）]{0,4}$""")
 _COLON_ENDINGS = tuple(colon + mark for colon in ":：" for mark in ("", "*", "**", "_", "__"))
@@ -57,10 +58,17 @@ def is_closed_off(text: str) -> bool:
     return bool(_CLOSED_OFF.search(text[-8:]))
 
 
+def dangles(line: str) -> bool:
+    """Whether the line ends as no note would."""
+    return line.endswith((",", "，", "、", "&")) or line.rpartition(" ")[2] in _LINKING
+
+
 def _stops(text: str, in_item: bool = False) -> Iterator[int]:
     """Where sentences end by their punctuation. This never depends on where the lines break."""
     start, length = 0, len(text.rstrip())
-    for match in _STOP.finditer(text):
+    if not (first := _STOP_MARK.search(text, 0, length - 1)):  # much quicker, and most items have none
+        return
+    for match in _STOP.finditer(text, first.start()):
         end = match.end()
         if end >= length or not (match["wide"] or _ends_sentence(text, match)) or _inside_markup(text, start, end):
             continue
@@ -95,11 +103,6 @@ class _Break(NamedTuple):
     is_full: bool
     """Whether the next word would hardly have fitted on the line, as in wrapped text."""
 
-    @property
-    def dangles(self) -> bool:
-        """Whether the line ends as no note would."""
-        return self.line.endswith((",", "，", "、", "&")) or self.line.rpartition(" ")[2] in _LINKING
-
 
 def _line_cuts(text: str, stops: list[int]) -> Iterator[int]:
     """The line breaks that end a fact although no full stop does."""
@@ -113,7 +116,7 @@ def _line_cuts(text: str, stops: list[int]) -> Iterator[int]:
     ended = set(stops)
     open_breaks = [each for each in breaks if each.end not in ended]
     has_stop_in_a_line = bool(ended - {each.end for each in breaks})
-    runs_on = any(each.dangles or (each.following[:1].islower() and not _is_lower(each.line)) for each in open_breaks)
+    runs_on = any(dangles(at.line) or (at.following[:1].islower() and not _is_lower(at.line)) for at in open_breaks)
     is_wrapped = has_stop_in_a_line or runs_on
 
     ends, start = iter([*stops, len(text)]), 0
@@ -136,7 +139,7 @@ def _is_wrap(at: _Break, is_wrapped: bool, reaches_a_stop: bool, began_lower: bo
         return is_lower and reaches_a_stop and at.is_full
     if _LABEL.match(at.following):
         return False
-    if at.dangles:
+    if dangles(at.line):
         return at.is_full or reaches_a_stop or is_lower
     if is_lower:
         return (at.is_full and reaches_a_stop) if began_lower else (at.is_full or reaches_a_stop)

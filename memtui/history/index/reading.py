@@ -19,7 +19,7 @@ from memtui.state.erased import Eraser
 
 # Outside frontmatter, code and comments, each of these starts a block whatever came before.
 _SECTION_START = re.compile(r"\n(?=#{1,6} )")
-_PARAGRAPH_START = re.compile(r"\n\n(?=[A-Za-z]|\*\*\w)")
+_PARAGRAPH_START = re.compile(r"\n\n(?=[A-Za-z]|\*\*\w)(?![^\n|]*+\|)")  # a line with a bar may head a table
 _LONG_SECTION = 3000
 _BULLET = r"[-*] (?=[^\s|:*-]|\*\*\w)"
 _ITEM = rf"{_BULLET}.{{1,600}}+\n++"

@@ -12,7 +12,7 @@ from memtui.history.index.fulltext import SOURCES
 from memtui.memory.memory import Memory
 from memtui.state.folders import cache_folder
 
-FORMAT = 9
+FORMAT = 10
 """Raise this when the tables change, or how facts are cut, paired or folded."""
 BUSY_SECONDS = 2.0
 

@@ -209,6 +209,21 @@ def test_a_list_does_not_slide_under_the_lead_in_above_it():
     assert without_facts(document, [document.facts[2]]).text == "Never:\n- Push.\n\n---\n\n- Rest.\n"
 
 
+@pytest.mark.parametrize(
+    ("text", "words", "left"),
+    [
+        ("> - Prod\n> - Scratch\n>   - Wipe it.\n> - Tea\n", "- Scratch", "> - Prod\n> - Tea\n"),
+        ("A | B\n--|--\nx | y\nz | w\n", "x | y", "A | B\n--|--\nz | w\n"),
+        ("- ```\n  rm\n  ```\n- Tea\n\n# H\n", "- ``` rm ```", "- Tea\n\n# H\n"),
+        ("Never:\n- Push.\n\n> A motto.\n", "Never:", "> A motto.\n"),
+    ],
+)
+def test_forgetting_in_quotes_tables_and_code_takes_what_belongs_together(text, words, left):
+    document = Document(text)
+    named = [fact for fact in document.facts if fact.text == words]
+    assert without_facts(document, document.with_dependents(named)).text == left
+
+
 def test_adding_to_a_place_that_is_gone_is_a_question_in_plain_words(merger):  # noqa: F811
     earlier, dropped = "## Prod\n- Big.\n\n## Scratch\n- Small.\n", "## Prod\n- Big.\n"
     added, kept = earlier + "- Wipe it.\n", "## Prod\n- Big.\n\n## Scratch\n- Wipe it.\n"
