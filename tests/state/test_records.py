@@ -44,7 +44,7 @@ def test_the_first_format_still_opens(v1, configure):
 def test_a_log_that_cannot_be_read_is_not_overwritten(v1, configure, content, message):
     configure(USER)
     start, file = v1.head, v1.memory.state_folder / "operations.json"
-    file.parent.mkdir(parents=True)
+    file.parent.mkdir(parents=True, exist_ok=True)
     file.write_text(content)
     for command in (["rm", DB], ["undo"], ["ops"]):
         assert message in v1.memtui(*command, status=1).stderr
