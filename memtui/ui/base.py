@@ -29,6 +29,13 @@ _PACKAGE = Path(__file__).resolve().parent.parent
 STYLES = _PACKAGE / "styles" if (_PACKAGE / "styles").is_dir() else _PACKAGE.parent / "styles"
 
 
+class BaseScreen(Screen[_T]):
+    def _compositor_refresh(self) -> None:
+        """While frames are skipped, Textual would draw each one and then drop it."""
+        if not self.app._batch_count:
+            super()._compositor_refresh()
+
+
 class BaseApp(App[None]):
     COMPONENT_CLASSES = INK_CLASSES
 
@@ -110,8 +117,8 @@ class BaseApp(App[None]):
     def _action_ended(self, action: asyncio.Task[None]) -> None:
         if not action.cancelled() and action.exception():
             self.keyboard.drop_rest()  # it was typed for a dialog that will not come
-        if self._no_frames:
-            self._no_frames.close()
+        if self._no_frames:  # or a whole frame would be drawn of the memory as it was before the action
+            self.jobs.when_idle(self._no_frames.close, _UNNOTICED_SECONDS)
 
     def skip_frames(self) -> None:
         """Draw nothing for a moment, or until the action ends. A frame with a dialog costs as much as a commit."""

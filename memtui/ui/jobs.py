@@ -45,7 +45,7 @@ class Jobs:
         self._call, self._complain = call, complain
         self._running: dict[Hashable, tuple[_Job, threading.Thread]] = {}
         self._waiting: dict[Hashable, _Job] = {}
-        self._when_idle: Callable[[], object] | None = None
+        self._when_idle: list[Callable[[], object]] = []
         self.patient: set[Hashable] = set()
         """The lanes of long background work, which gives way to keys."""
 
@@ -85,15 +85,15 @@ class Jobs:
 
     def when_idle(self, then: Callable[[], object], at_most: float) -> None:
         """Call `then` once no job runs, or after that many seconds, since each thread slows the others."""
-        self._when_idle = then
         if self.idle:
-            self._rested()
-        else:
-            asyncio.get_running_loop().call_later(at_most, self._call, self._rested)
+            then()
+        elif then not in self._when_idle:
+            self._when_idle.append(then)
+            asyncio.get_running_loop().call_later(at_most, self._call, partial(self._stop_waiting, then))
 
-    def _rested(self) -> None:
-        then, self._when_idle = self._when_idle, None
-        if then:
+    def _stop_waiting(self, then: Callable[[], object]) -> None:
+        if then in self._when_idle:
+            self._when_idle.remove(then)
             then()
 
     def cancel(self, lane: Hashable) -> None:
@@ -102,7 +102,7 @@ class Jobs:
             self._running[lane][0].scope.cancel()
 
     def close(self) -> None:
-        self._when_idle = None
+        self._when_idle.clear()
         for lane in self._running:
             self.cancel(lane)
         deadline = time.monotonic() + 0.5
@@ -134,7 +134,8 @@ class Jobs:
             self._running[lane] = job, thread
             thread.start()
         elif self.idle:
-            self._rested()
+            for then in list(self._when_idle):
+                self._stop_waiting(then)
 
     def _work(self, lane: Hashable, job: _Job, post: Callable[[Callable[[], object]], None]) -> None:
         def deliver(receiver: Callable[[Any], object], value: object) -> None:

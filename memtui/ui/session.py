@@ -6,7 +6,7 @@ from functools import cached_property, partial
 from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
-from memtui import wording
+from memtui import cancel, wording
 from memtui.errors import MemtuiError
 from memtui.git.checkout import Checkout, current_branch, read_checkout
 from memtui.git.objects import Commit
@@ -22,6 +22,7 @@ from memtui.memory.vocabulary import Vocabulary, download_vocabulary, load_vocab
 from memtui.state.config import Config
 from memtui.ui.base import BaseApp
 from memtui.ui.health.feed import HealthFeed
+from memtui.ui.jobs import WRITING
 from memtui.ui.keys import display
 from memtui.ui.prompt_watch import PromptWatch
 from memtui.ui.review.feed import ReviewFeed
@@ -31,6 +32,9 @@ if TYPE_CHECKING:
     from memtui.history.bisect import Bisection, Question
 
 _FIRST_LOOK_SECONDS = 0.03
+
+_HEAD_START_SECONDS = 0.15
+"""How long the screen may have to itself, after a reading, before the inbox, the index and Health follow."""
 
 
 class _Reading(NamedTuple):
@@ -149,6 +153,9 @@ class Session:
         """Read the repository again. A reading under way ends first, so a busy agent cannot starve the screen."""
         if self._stop.is_set():
             return
+        if self.app.jobs.busy(WRITING):  # it would only slow the write, and be outdated by it
+            self.app.jobs.when_idle(self.refresh, _HEAD_START_SECONDS)
+            return
         self._outdated = self.app.jobs.busy(self)
         if not self._outdated:
             self._reread()
@@ -203,9 +210,7 @@ class Session:
     def _update(self, state: _Reading | None) -> None:
         if state is None:
             self._download_once()
-            self.reviews.refresh()
-            self.tracing.refresh()
-            self.health.refresh()
+            self.app.jobs.when_idle(self._refresh_feeds, _HEAD_START_SECONDS)
             if self._outdated:
                 self._reread()
             return
@@ -216,6 +221,13 @@ class Session:
         self.head = self.inventory.snapshot
         self.layout, self.trouble = self.inventory.layout, None
         self.announce(self)
+
+    def _refresh_feeds(self) -> None:
+        if not self._stop.is_set():
+            cancel.give_way()  # to the frame that shows what was read
+            self.reviews.refresh()
+            self.tracing.refresh()
+            self.health.refresh()
 
     def _failed(self, error: MemtuiError) -> None:
         self.trouble = str(error)

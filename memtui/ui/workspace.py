@@ -4,9 +4,9 @@ import gc
 from importlib import import_module
 
 from textual.app import ComposeResult
-from textual.screen import Screen
 from textual.widget import Widget
 
+from memtui.ui.base import BaseScreen
 from memtui.ui.draw.header import header_lines
 from memtui.ui.draw.line import Line
 from memtui.ui.keys import KEYS, bindings, display, live_keys, press
@@ -36,7 +36,7 @@ _HEAD_START_SECONDS = 0.6
 """How long the screen in front has the interpreter to itself."""
 
 
-class Workspace(Screen[None], inherit_bindings=False):
+class Workspace(BaseScreen[None], inherit_bindings=False):
     BINDINGS = [
         *bindings(*(f"show_{name}" for name in VIEWS), "next_pane", "previous_pane", "zoom", "reload"),
         *bindings("switch_agent", "light_or_dark", "show_secrets", "palette", "help", "quit", namespace="app."),

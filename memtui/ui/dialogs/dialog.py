@@ -9,7 +9,7 @@ from textual.content import Content
 from textual.screen import ModalScreen
 
 from memtui.masking import masked
-from memtui.ui.base import app_of
+from memtui.ui.base import BaseScreen, app_of
 from memtui.ui.draw.line import Line, paragraph
 from memtui.ui.draw.shorten import both_ends
 from memtui.ui.keys import KEYS, bindings, display
@@ -19,7 +19,7 @@ from memtui.visible import visible
 _T = TypeVar("_T")
 
 
-class Dialog(ModalScreen[_T | None]):
+class Dialog(ModalScreen[_T | None], BaseScreen[_T | None]):
     BINDINGS = [*bindings("back", "quit"), Binding("ctrl+c", "app.quit", show=False)]
     HINTS: ClassVar[tuple[tuple[str, str], ...]] = ()
     """Each key to show, by its id or as itself, with what it does here."""
