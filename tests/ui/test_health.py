@@ -61,7 +61,7 @@ async def test_a_secret_is_masked_wherever_its_finding_leads(v1):
 
 async def test_the_agents_shell_cannot_dismiss(v1, monkeypatch):
     v1.commit(adding(v1, CLASH))
-    monkeypatch.setattr("memtui.changes.desk.Desk.calling_agent", lambda _: "an agent")
+    monkeypatch.setenv("CODEX_THREAD_ID", "0199")
     async with running(v1.path, "health") as ui:
         await ui.press("x")
         await ui.hears("Only a person")

@@ -120,12 +120,12 @@ class _Merge:
         if all(each.is_prose for each in versions):
             texts = ("".join(piece if isinstance(piece, str) else piece[n] for piece in pieces) for n in range(3))
             current, earlier, proposed = narrowed = tuple(map(Document.with_text, versions, texts))
+            is_new = current.text not in (each.text for each in versions)
             # They now differ only where git gave up. But its other hunks may have changed what those lines stand under.
             if not is_clean and _shifts_a_place(versions, narrowed):
                 current, earlier, proposed = versions
-            elif len(pieces) == 1 and current.text not in (each.text for each in versions):
-                if _shifts_a_place(versions, (current, versions[1], current)):
-                    stage.warnings.append(f"In {here}, both sides changed one fact, or what a new one stands under.")
+            elif is_clean and is_new and _shifts_a_place(versions, (current, versions[1], current)):
+                stage.warnings.append(f"In {here}, both sides changed one fact, or what a new one stands under.")
             text = current.text
         else:
             text = "".join(self._chosen_lines(here, piece) for piece in pieces)
