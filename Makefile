@@ -51,7 +51,7 @@ bench: $(BROWSER_DRIVER)
 	$(BIN)/python -m tests.bench $(ARGS)
 
 snapshots: $(DEV)
-	$(BIN)/pytest -n auto tests/ui/test_snapshots.py --snapshot-update $(ARGS)
+	UPDATE_SNAPSHOTS=1 $(BIN)/pytest -n auto tests/ui/test_snapshots.py $(ARGS)
 
 reference: $(DEV)
 	$(BIN)/python -m tests.docs.reference
