@@ -17,17 +17,15 @@ from memtui.errors import MemtuiError
 from memtui.git.checkout import read_checkout
 from memtui.git.objects import SUBMODULE
 from memtui.git.remote import remote_name, remote_names
-from memtui.git.remote_failures import LoginRefused
-from memtui.git.remote_transfer import reach
 from memtui.git.runner import Git
+from memtui.git.transfer import LoginRefused, reach
 from memtui.memory.memory import Memory
 from memtui.memory.vocabulary import load_vocabulary, may_download
-from memtui.review.gate.placing import users_hook
+from memtui.review.gate.install import users_hook
 from memtui.review.gate.script import HOOK, is_gate
 from memtui.review.gate.status import gate_status
 from memtui.state.config import Config, config_path
-from memtui.state.folders import cache_folder, data_folder
-from memtui.state.records import make_private, read_record
+from memtui.state.storage import cache_folder, data_folder, make_private, read_record
 
 Status = Literal["ok", "warning", "unknown", "failed"]
 _Found = tuple[Status, str]

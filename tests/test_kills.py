@@ -18,7 +18,7 @@ from pathlib import Path
 
 import pytest
 
-from memtui.changes.branching import deleted_branches
+from memtui.changes.branches import deleted_branches
 from memtui.cli import main
 from memtui.memory.tracking import tracked_folders
 from tests.changes.desk import USER

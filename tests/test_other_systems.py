@@ -11,9 +11,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from memtui.changes import paths
+from memtui.changes import validation
 from memtui.git import files, journal, processes
-from memtui.web import browser
+from memtui.web import file as browser
 from tests.changes.desk import USER
 from tests.git.writing import hook
 from tests.repos import invoke
@@ -22,7 +22,7 @@ from tests.review.reflecting import HUMAN, adding, propose
 
 @pytest.fixture
 def windows(monkeypatch):
-    for module in (browser, files, journal, paths):
+    for module in (browser, files, journal, validation):
         monkeypatch.setattr(module, "sys", SimpleNamespace(platform="win32"))
 
 
@@ -59,10 +59,10 @@ def test_the_gate_keeps_an_earlier_hook_without_symlinks(v1, configure, monkeypa
 
 @pytest.mark.parametrize("name", ["C:notes.md", "why?.md", "nul.md", "a/COM1", "end./a.md"])
 def test_a_name_that_windows_cannot_have_is_refused_only_there(name, request):
-    assert paths.name_fault(name) is None
+    assert validation.name_fault(name) is None
     request.getfixturevalue("windows")
-    assert paths.name_fault(name) == f"'{name}' is not a usable name on Windows"
-    assert paths.name_fault("console/null.md") is None
+    assert validation.name_fault(name) == f"'{name}' is not a usable name on Windows"
+    assert validation.name_fault("console/null.md") is None
 
 
 def test_windows_has_a_browser_without_a_display_variable(windows, monkeypatch):

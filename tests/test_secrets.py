@@ -17,8 +17,8 @@ from memtui.cli import catalog
 from memtui.demo import build_demo, story
 from memtui.masking import MASKER, masked, masked_data
 from memtui.memory.secrets import find_secrets
-from memtui.state.folders import cache_folder, data_folder
-from memtui.state.identity import remember_person
+from memtui.state.person import remember_person
+from memtui.state.storage import cache_folder, data_folder
 from tests.repos import Repo, invoke, memtui, note
 from tests.ui.driver import running
 from tests.ui.scenes import NOW, PERSON, SCENES, add_remote

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from memtui import wording
 from memtui.demo import build_demo
-from memtui.state.identity import remember_person
+from memtui.state.person import remember_person
 from tests.screenshots import move_home, to_png
 from tests.ui.driver import running
 from tests.ui.scenes import NOW, PERSON, Scene

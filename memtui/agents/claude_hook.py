@@ -11,7 +11,7 @@ from typing import Any
 
 from memtui.errors import MemtuiError
 from memtui.memory.encoding import UTF8, Encoding, EncodingError, require_text
-from memtui.state.records import write_private
+from memtui.state.storage import write_private
 
 _MARK = "memtui track --after-turn"
 _SPACE = re.compile(r"[\s,:]*")

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 
 from memtui import wording
-from memtui.changes.linking import with_targets
+from memtui.changes.links import with_targets
 from memtui.changes.staging import Staging
 from memtui.history.comparison import Comparison
 from memtui.memory.document import Document

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from memtui.changes.merging.conflicts import Answers
+from memtui.changes.merge.conflicts import Answers
 from memtui.changes.staging import Staging
 from memtui.git.checkout import DiskFile
 from memtui.git.objects import Person

@@ -16,7 +16,7 @@ from memtui.memory.memory import Memory
 from memtui.memory.snapshot import Snapshot, differences_between
 
 if TYPE_CHECKING:
-    from memtui.changes.merging.conflicts import Answers
+    from memtui.changes.merge.conflicts import Answers
 
 _DOCUMENTS_KEPT = 4
 

@@ -1,5 +1,6 @@
 """Commands that only read."""
 
+import os
 import sys
 from datetime import datetime
 from itertools import islice
@@ -9,6 +10,7 @@ import click
 
 from memtui import wording
 from memtui.cli.output import fact_json, print_comparison, print_json, print_json_list, print_table, say, warn
+from memtui.cli.preview import open_desk
 from memtui.cli.root import branch_option, chosen_memory, json_option, target_option
 from memtui.errors import MemtuiError, UsageError
 from memtui.git.files import is_terminal
@@ -167,8 +169,7 @@ def prompt(revision: str | None, as_json: bool) -> None:
 @click.argument("path", required=False)
 def log(limit: int | None, as_json: bool, path: str | None, **terms: str | None) -> None:
     """Print the timeline, or that of one file or folder."""
-    from memtui.history.filters import Filter
-    from memtui.history.timeline import timeline
+    from memtui.history.timeline import Filter, timeline
 
     memory = chosen_memory()
     head, layout = memory.head(), memory.layout()
@@ -235,3 +236,33 @@ def commit_json(commit: "Commit", layout: "Layout") -> dict[str, Any]:
 
 def _local_time(commit: "Commit") -> str:
     return f"{datetime.fromtimestamp(commit.time):%Y-%m-%d %H:%M}"
+
+
+@click.command()
+@target_option
+@click.option("--html", "file", required=True, type=click.Path(), metavar="FILE", help="Where to write.")
+@click.option("--no-history", is_flag=True, help="Leave out commits and reviews, which hold what was forgotten.")
+@json_option
+def export(file: str, no_history: bool, as_json: bool) -> None:
+    """Write the memory as one web page that works offline."""
+    from memtui.state.config import expand_home
+    from memtui.web.file import checked_destination, save
+    from memtui.web.page import HISTORY_WARNING, build_page
+
+    if file == "-":
+        raise UsageError("the page goes only to a file, so that it stays private; name one")
+    if not file or file.endswith(os.sep):
+        raise UsageError("--html takes a file's name, such as memory.html")
+    desk = open_desk()
+    path = checked_destination(desk.memory, expand_home(file))
+    page = build_page(desk, history=not no_history)
+    size = save(page.html, path)
+    if as_json:
+        counts = {"bytes": size, "files": page.files, "commits": page.commits}
+        print_json({"path": str(path), "history": not no_history, **counts, "left_out": page.left_out})
+        return
+    commits = "no history" if no_history else wording.count(page.commits, "commit")
+    say(f"Wrote {path} ({wording.count(page.files, 'file')}, {commits}, {wording.size(size)})")
+    warn(*(f"Left out: {each}" for each in page.left_out))
+    if not no_history:
+        say(f"{HISTORY_WARNING} For a page to send to someone, use --no-history.")

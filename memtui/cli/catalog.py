@@ -5,16 +5,16 @@ from importlib import import_module
 import click
 
 SECTIONS: dict[str, dict[str, tuple[str, ...]]] = {
-    "Opening": {"opening": ("open", "demo", "completion")},
-    "Reading": {"browse": ("agents", "ls", "prompt", "log", "show"), "export": ("export",)},
-    "Changing": {"change": ("move", "mv", "unpack", "rm", "forget", "edit", "new", "replace", "lock", "unlock")},
-    "Taking back": {"take_back": ("undo", "redo", "revert", "restore", "ops"), "erase": ("erase",)},
+    "Opening": {"app": ("open", "demo", "completion")},
+    "Reading": {"browse": ("agents", "ls", "prompt", "log", "show", "export")},
+    "Changing": {"edit": ("move", "mv", "unpack", "rm", "forget", "edit", "new", "replace", "lock", "unlock")},
+    "Taking back": {"undo": ("undo", "redo", "revert", "restore", "ops", "erase")},
     "Reviewing": {"review": ("review", "pin", "unpin"), "gate": ("gate",)},
-    "Tracing": {"tracing": ("search", "lineage", "forgotten"), "beliefs": ("fates", "transcript", "confirm", "recall")},
-    "Exploring": {"exploring": ("compare", "branch", "merge", "bisect")},
-    "Health": {"health": ("check", "fix", "dismiss", "growth", "fit"), "doctor": ("doctor",)},
-    "Syncing and tracking": {"remote": ("sync", "status"), "tracking": ("track",)},
-    "Working with agents": {"propose": ("propose", "task", "runs"), "integrate": ("integrate",)},
+    "Tracing": {"search": ("search", "lineage", "forgotten"), "facts": ("fates", "transcript", "confirm", "recall")},
+    "Exploring": {"branches": ("compare", "branch", "merge", "bisect")},
+    "Health": {"health": ("check", "fix", "dismiss", "growth", "fit", "doctor")},
+    "Syncing and tracking": {"sync": ("sync", "status"), "integrate": ("track",)},
+    "Working with agents": {"runs": ("propose", "task", "runs"), "integrate": ("integrate",)},
 }
 MODULES = {name: module for section in SECTIONS.values() for module, names in section.items() for name in names}
 

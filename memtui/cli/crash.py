@@ -7,8 +7,7 @@ from pathlib import Path
 
 from memtui import __version__
 from memtui.errors import MemtuiError
-from memtui.state.folders import cache_folder
-from memtui.state.records import write_private
+from memtui.state.storage import cache_folder, write_private
 
 EXIT_STATUS = 70
 

@@ -13,7 +13,7 @@ from memtui.cli.output import print_json, say
 from memtui.cli.root import chosen_memory, given_layout, json_option, target_option
 
 if TYPE_CHECKING:
-    from memtui.changes.desk import Desk
+    from memtui.changes.open_memory import Desk
     from memtui.memory.memory import Memory
 
 
@@ -30,7 +30,7 @@ def gate() -> None:
 def on(risky: bool, as_json: bool) -> None:
     """Hold reflections from now on, even with memtui closed."""
     from memtui.review.gate.status import LIMITS
-    from memtui.review.gate.switching import turn_on
+    from memtui.review.gate.switch import turn_on
 
     desk = _desk()
     _report(desk.memory, as_json, turn_on(desk, risky), LIMITS)
@@ -41,7 +41,7 @@ def on(risky: bool, as_json: bool) -> None:
 @json_option
 def off(as_json: bool) -> None:
     """Stop holding reflections, and put the hooks back as they were."""
-    from memtui.review.gate.switching import turn_off
+    from memtui.review.gate.switch import turn_off
 
     desk = _desk()
     _report(desk.memory, as_json, turn_off(desk))
@@ -54,7 +54,7 @@ def status(as_json: bool) -> None:
     """Rehearse a reflection, and say whether the gate holds."""
     from memtui.review.gate.escapes import SYNCED
     from memtui.review.gate.status import LIMITS, gate_status
-    from memtui.review.gate.switching import PROMISES, REHEARSED
+    from memtui.review.gate.switch import PROMISES, REHEARSED
 
     memory = chosen_memory()
     found = gate_status(memory, rehearse=True)
@@ -76,7 +76,7 @@ def status(as_json: bool) -> None:
 def hook(folder: Path, before: str, failed: str | None) -> None:
     """Hold the reflection, if any, that a merge onto --before brought."""
     from memtui.memory.opening import open_memory
-    from memtui.review.gate.holding import hold_merge
+    from memtui.review.gate.hook import hold_merge
     from memtui.review.gate.script import HELD, REHEARSAL
 
     if real := os.environ.get(REHEARSAL):
@@ -86,14 +86,14 @@ def hook(folder: Path, before: str, failed: str | None) -> None:
         is_held = hold_merge(open_scratch(folder, given_layout()), before, real=memory)
     else:
         is_held = hold_merge(memory := open_memory(folder, layout=given_layout()), before, failed)
-        from memtui.review.gate.switching import bring_up_to_date  # not sooner: until now, the merge could be seen
+        from memtui.review.gate.switch import bring_up_to_date  # not sooner: until now, the merge could be seen
 
         bring_up_to_date(memory)
     sys.exit(HELD if is_held else 0)
 
 
 def _desk() -> "Desk":
-    from memtui.changes.desk import Desk
+    from memtui.changes.open_memory import Desk
     from memtui.memory.measure import Scale
     from memtui.memory.tokens import Tokenizer
     from memtui.state.config import load_config

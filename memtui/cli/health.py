@@ -1,5 +1,6 @@
-"""The health commands: findings and their fixes, growth, and fitting to a budget."""
+"""The health commands: findings and their fixes, growth, fitting to a budget, and the doctor."""
 
+import sys
 from dataclasses import replace
 from datetime import UTC, date, datetime
 from functools import partial
@@ -9,15 +10,16 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from memtui import wording
-from memtui.cli.changing import Change, changing, open_desk, parse_numbers
 from memtui.cli.output import placed, print_json, print_table, say, warn
-from memtui.cli.root import json_option, target_option
+from memtui.cli.preview import Change, changing, open_desk, parse_numbers
+from memtui.cli.root import chosen_memory, json_option, target_option
 from memtui.errors import MemtuiError, UsageError
 
 if TYPE_CHECKING:
-    from memtui.changes.desk import Desk
+    from memtui.changes.open_memory import Desk
     from memtui.health.findings import Finding, Fix, Place, Report
     from memtui.health.origins import Origin, Origins
+    from memtui.state.config import Config
 
 _PLACES_SHOWN = 6
 
@@ -130,7 +132,7 @@ def fix(change: Change, name: str, number: int | None, project: Path | None, enc
     if not finding.fixes:
         raise MemtuiError(f"memtui has no fix for this. {finding.advice}")
     if encoding is not None:
-        from memtui.health.conversion import convert
+        from memtui.health.rules.encoding import convert
 
         if finding.rule != "encoding":
             raise UsageError("--encoding is only for a finding of the rule `encoding`")
@@ -248,7 +250,7 @@ def _sparkline(points: tuple[tuple[int, int], ...], width: int = 48) -> str:
 def fit(change: Change, tokens: int, only: str | None) -> None:
     """Bring the context down to TARGET tokens, by dropping repeats and moving files out."""
     from memtui.git.checkout import read_checkout
-    from memtui.health.fitting import apply_steps, fit_steps
+    from memtui.health.fit import apply_steps, fit_steps
     from memtui.history.index import Index
     from memtui.memory.inventory import take_inventory
     from memtui.review.pins import pinned_names
@@ -286,3 +288,33 @@ def fit(change: Change, tokens: int, only: str | None) -> None:
         replace(change, extra_json={"steps": listed}).run(partial(apply_steps, steps=picked))
     else:
         print_json({"id": None, "applied": False, "tokens_before": left, "tokens_after": left, "steps": listed})
+
+
+@click.command()
+@target_option
+@json_option
+def doctor(as_json: bool) -> None:
+    """Test each thing that memtui relies on. Exits with 1 if one fails."""
+    from memtui.doctor import examine
+
+    checks = []
+    for check in examine(chosen_memory, _checked_config):
+        checks.append(check)
+        if not as_json:
+            say(f"{check.status if check.ok else 'FAILED':7}  {check.id:10}  {check.message}")
+            sys.stdout.flush()  # the next may wait for the remote
+    if as_json:
+        print_json({"checks": [{"id": each.id, "ok": each.ok} | each._asdict() for each in checks]})
+    if not all(check.ok for check in checks):
+        sys.exit(1)
+
+
+def _checked_config() -> "Config":
+    from memtui.state.config import Config, load_config
+
+    config = load_config()
+    if config.keys or config.theme != Config.theme:
+        from memtui.ui.app import MemtuiApp
+
+        MemtuiApp(None, config)  # only the app knows its keys and themes
+    return config

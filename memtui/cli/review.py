@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from memtui import wording
-from memtui.cli.change import facts_holding
-from memtui.cli.changing import Change, changing_checkout, conflict_option, open_desk, parse_numbers
+from memtui.cli.edit import facts_holding
 from memtui.cli.health import finding_json
 from memtui.cli.output import fact_json, placed, print_fact, print_json, print_table, say, the_one, warn
+from memtui.cli.preview import Change, changing_checkout, conflict_option, open_desk, parse_numbers
 from memtui.cli.root import json_option, target_option
 from memtui.errors import UsageError
 
 if TYPE_CHECKING:
-    from memtui.changes.desk import Desk
+    from memtui.changes.open_memory import Desk
     from memtui.history.picks import Pick
     from memtui.review.assessment import Assessment
     from memtui.review.items import Item
@@ -61,8 +61,7 @@ def list_(rejected: bool, as_json: bool) -> None:
     from memtui.git.checkout import read_checkout
     from memtui.review.assessment import FIT_WORDS, riskiest_first
     from memtui.review.assessor import Assessor
-    from memtui.review.inbox import read_inbox
-    from memtui.review.notices import group_title, notices
+    from memtui.review.inbox import group_title, notices, read_inbox
 
     desk = open_desk()
     inbox = read_inbox(desk)
@@ -169,7 +168,7 @@ def show(name: str, as_json: bool) -> None:
 
 
 def _decide(change: Change, verdicts: list["Verdict"]) -> None:
-    from memtui.review.deciding import apply_each, decide
+    from memtui.review.decide import apply_each, decide
 
     change.run(partial(decide, change.desk, verdicts), partial(apply_each, change.desk, verdicts))
 
@@ -226,8 +225,8 @@ def reject(change: Change, names: tuple[str, ...]) -> None:
 @changing_checkout
 def revert(change: Change, agent: str | None, transcript: str | None, since: str | None, until: str | None) -> None:
     """Revert everything from one source in one step, keeping the rest."""
-    from memtui.history.filters import Filter
-    from memtui.review.purging import Source, purge
+    from memtui.history.timeline import Filter
+    from memtui.review.decide import Source, purge
 
     span = Filter.of([("since", since), ("until", until)])
     change.run(partial(purge, change.desk, Source(agent or None, transcript or None, span.since, span.until)))
@@ -255,7 +254,7 @@ def pin(text: str | None, paths: tuple[str, ...], as_json: bool) -> None:
 @click.argument("text")
 def unpin(text: str, as_json: bool) -> None:
     """Remove the pin that holds TEXT."""
-    from memtui.history.filters import fold
+    from memtui.history.timeline import fold
     from memtui.review.pins import pinned, set_pin
 
     desk = open_desk()

@@ -148,11 +148,11 @@ def chosen_memory() -> "Memory":
     memory = require_memory(given_target(), given_layout())
     MASKER.lessons.append(lambda: _learn_secrets(memory))
     if memory.write_marker.exists():
-        from memtui.changes.applying import recover_if_killed
+        from memtui.changes.apply import recover_if_killed
 
         recover_if_killed(memory)
     if (memory.state_folder / "gate").exists():
-        from memtui.review.gate.switching import bring_up_to_date
+        from memtui.review.gate.switch import bring_up_to_date
 
         bring_up_to_date(memory)
     branch = click.get_current_context().meta.get("branch")
@@ -205,5 +205,5 @@ def main() -> None:
         click.echo(f"memtui: {crash.report(error)}", err=True)
         sys.exit(crash.EXIT_STATUS)
     finally:
-        if folders := sys.modules.get("memtui.state.folders"):  # without it, nothing was stored
+        if folders := sys.modules.get("memtui.state.storage"):  # without it, nothing was stored
             folders.close_to_others()

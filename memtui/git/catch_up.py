@@ -3,10 +3,9 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from memtui.git.libgit2 import pygit2
 from memtui.git.objects import Entry
 from memtui.git.obstacles import parents
-from memtui.git.repository import EntryPair, Repository
+from memtui.git.repository import EntryPair, Repository, pygit2
 from memtui.git.trees import write_tree
 
 

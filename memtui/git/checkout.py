@@ -2,6 +2,7 @@
 
 import os
 import stat
+from collections.abc import Collection
 from pathlib import Path
 from typing import NamedTuple
 
@@ -90,3 +91,16 @@ def read_disk_file(folder: Path, path: str, limit: int) -> DiskFile | None:
         return DiskFile(mode, info.st_size, file.read_bytes() if info.st_size <= limit else None)
     except OSError:
         return DiskFile(mode, info.st_size, None)
+
+
+def ignored(repo: Repository, paths: Collection[str]) -> set[str]:
+    """A path that git cannot judge, such as one beyond a symlink, counts as ignored."""
+    inside = {f"./{repo.location.prefix}{path}": path for path in paths if not os.path.isabs(path)}  # noqa: PTH117
+    listing = b"".join(name.encode(errors="surrogateescape") + b"\0" for name in inside)
+    command, settings = ("check-ignore", "--no-index", "--stdin", "-z"), [f"core.excludesFile={os.devnull}"]
+    result = repo.git.run(*command, stdin=listing, settings=settings, check=False)
+    if result.status <= 1:
+        return {inside[name.decode(errors="surrogateescape")] for name in result.output.split(b"\0") if name}
+    if len(paths) == 1:
+        return set(paths)
+    return {each for path in paths for each in ignored(repo, [path])}

@@ -19,9 +19,10 @@ from pathlib import Path
 from memtui import cancel
 from memtui.git import branches, catch_up
 from memtui.git.checkout import current_branch, unfinished_operation
+from memtui.git.commit import HookRefused, find_hooks, notify_hook, run_hook, run_post_commit
 from memtui.git.files import put_in_place
-from memtui.git.hooks import HookRefused, find_hooks, notify_hook, run_hook, run_post_commit
 from memtui.git.journal import Record, journal_file, lifeline, read_record, write_record
+from memtui.git.landing_files import Staging, preserve, stamp
 from memtui.git.objects import SUBMODULE, Entry
 from memtui.git.obstacles import PathsInUse, check_paths, parents, staged_paths, writable_branch
 from memtui.git.permissions import Permissions
@@ -30,7 +31,6 @@ from memtui.git.repository import Repository
 from memtui.git.rollback import roll_back
 from memtui.git.runner import GitError
 from memtui.git.scratch import clear_scratch
-from memtui.git.staging import Staging, preserve, stamp
 
 __all__ = ["HeadMoved", "HookRefused", "PathsInUse", "check_landable", "land", "recover", "run_post_commit"]
 

@@ -11,12 +11,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from memtui.git.files import put_in_place
+from memtui.git.landing_files import preserve
 from memtui.git.objects import Entry, Person
 from memtui.git.obstacles import read_entry
 from memtui.git.permissions import Permissions
 from memtui.git.repository import Repository
 from memtui.git.runner import NO_HOOKS
-from memtui.git.staging import preserve
 
 
 def staged_entries(repo: Repository, paths: Collection[str]) -> dict[str, Entry | None]:

@@ -1,8 +1,16 @@
-"""Lock files that name their owner, so that after a kill it is certain whose they are."""
+"""Lock files that name their owner, and replacing files in the git directory, so that a kill leaves no doubt."""
 
 import os
+import re
+import stat
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+
+from memtui import cancel
+from memtui.git.files import put_in_place
+from memtui.git.processes import is_alive
+from memtui.git.runner import GitError
 
 
 def publish(lock: Path, owner: bytes, draft: Path) -> bool:
@@ -46,3 +54,55 @@ def release(lock: Path, owner: bytes) -> bool:
         return False
     lock.unlink(missing_ok=True)
     return True
+
+
+_OWNER = re.compile(r"memtui-draft-(\d+)")
+
+
+@cancel.protected()
+def replace_file(git_dir: Path, file: Path, data: bytes, mode: int) -> None:
+    """A git that is reading the old file goes on reading it."""
+    draft = _draft(git_dir)
+    try:
+        draft.touch(mode=0o600)  # a config may hold a token
+        draft.write_bytes(data)
+        draft.chmod(mode)
+        put_in_place(draft, file)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+@cancel.protected()
+def edit_config(git_dir: Path, edit: Callable[[bytes], bytes]) -> None:
+    """Under git's own lock, and leaving every other byte as it is."""
+    config, lock = git_dir / "config", git_dir / "config.lock"
+    clear_abandoned(git_dir)
+    if edit(text := config.read_bytes()) == text:
+        return
+    owner = _draft(git_dir).name.encode()
+    if not publish(lock, owner, _draft(git_dir)):
+        raise GitError(f"another git program is at work; try again, or if none is, remove {lock}")
+    try:
+        replace_file(git_dir, config.resolve(), edit(config.read_bytes()), stat.S_IMODE(config.stat().st_mode))
+    finally:
+        release(lock, owner)
+
+
+def clear_abandoned(git_dir: Path) -> None:
+    """Remove the lock and the drafts of a memtui that is gone."""
+    lock = git_dir / "config.lock"
+    with suppress(OSError):
+        if (owner := owner_of(lock)) and _is_gone(owner.decode(errors="replace")):
+            release(lock, owner)
+        for draft in list(git_dir.glob("memtui-draft-*")):
+            if _is_gone(draft.name):
+                draft.unlink()
+
+
+def _draft(git_dir: Path) -> Path:
+    return git_dir / f"memtui-draft-{os.getpid()}"
+
+
+def _is_gone(owner: str) -> bool:
+    found = _OWNER.fullmatch(owner)
+    return found is not None and not is_alive(int(found[1]))

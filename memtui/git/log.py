@@ -2,12 +2,12 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Generator, Iterable, Iterator
+from collections.abc import Collection, Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from functools import cmp_to_key, lru_cache
 
-from memtui.git.objects import Commit, Person
-from memtui.git.repository import Repository
+from memtui.git.objects import Commit, Entry, Person
+from memtui.git.repository import EntryPair, Repository
 
 _LOG = ("log", "-z", "--no-ext-diff", "--no-textconv", "--no-notes", "--no-mailmap", "--encoding=UTF-8")
 FORMAT = "--format=%H%n%P%n%an%n%ae%n%cn%n%ce%n%at%n%B"
@@ -173,3 +173,67 @@ def _children_first(commits: Iterable[Commit]) -> Iterator[Commit]:
         raise
     while waiting:
         yield take()
+
+
+# A walk reads each tree once, so git's large default caches cost memory and save no time.
+_SMALL_CACHES = ("core.packedGitLimit=32m", "core.packedGitWindowSize=8m", "core.deltaBaseCacheLimit=16m")
+
+
+def last_change(repo: Repository, tip: str, path: str) -> str | None:
+    return repo.git.run("rev-list", "-1", tip, "--", literal_path(repo, path), settings=_SMALL_CACHES).text or None
+
+
+def main_line(repo: Repository, tip: str) -> Generator[tuple[int, str], None, None]:
+    """Each first parent with the time when it was authored, newest first."""
+    scope = [literal_path(repo, "")] if repo.location.prefix else []
+    args = ("rev-list", "--first-parent", "--format=%at %H", tip, "--", *scope)
+    with closing(repo.git.records(*args, separator=b"\n")) as records:
+        for record in records:
+            time, _, commit = record.decode().partition(" ")
+            if time.isdigit():
+                yield int(time), commit
+
+
+_DIFF = ("diff-tree", "--stdin", "-z", "-r", "--raw", "--root", "--always", "--no-renames", "--no-abbrev")
+_AT_ONCE = 1000
+
+
+def parents_first(repo: Repository, tip: str, without: str | None = None) -> list[str]:
+    """The ids of `tip` and its ancestors, but for `without` and its own."""
+    return _listed(repo, "--topo-order", "--reverse", tip, *([f"^{without}"] if without else ()))
+
+
+def has_more_than(repo: Repository, count: int, tip: str, without: str | None) -> bool:
+    return len(_listed(repo, f"-{count + 1}", tip, *([f"^{without}"] if without else ()))) > count
+
+
+def with_files(repo: Repository, commit_ids: Sequence[str]) -> Iterator[tuple[Commit, dict[str, EntryPair]]]:
+    """Each commit, in the order given, with the paths that differ from its parent. A merge has none."""
+    for start in range(0, len(commit_ids), _AT_ONCE):
+        listing = "".join(f"{each}\n" for each in commit_ids[start : start + _AT_ONCE]).encode()
+        output = repo.git.run(*_DIFF, "--encoding=UTF-8", FORMAT, "--", *scope(repo), stdin=listing).output
+        yield from _with_files(iter(output.split(b"\0")), repo.location.prefix)
+
+
+def _listed(repo: Repository, *args: str) -> list[str]:
+    return [record.decode() for record in repo.git.records("rev-list", *args, "--", separator=b"\n")]
+
+
+def _with_files(records: Iterator[bytes], prefix: str) -> Iterator[tuple[Commit, dict[str, EntryPair]]]:
+    commit: Commit | None = None
+    files: dict[str, EntryPair] = {}
+    for record in records:
+        if record.startswith((b":", b"\n:")):
+            old_mode, new_mode, old, new, _ = record.decode().lstrip("\n:").split()
+            path = next(records).decode(errors="surrogateescape").removeprefix(prefix)
+            files[path] = _entry(old, old_mode), _entry(new, new_mode)
+        elif record.strip():
+            if commit:
+                yield commit, files
+            commit, files = parse_commit(record.lstrip(b"\n")), {}
+    if commit:
+        yield commit, files
+
+
+def _entry(content: str, mode: str) -> Entry | None:
+    return Entry(content, int(mode, 8)) if mode != "000000" else None

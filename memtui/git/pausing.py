@@ -9,10 +9,10 @@ from pathlib import Path
 from memtui import cancel
 from memtui.git.journal import Record, write_record
 from memtui.git.landing import recover
+from memtui.git.landing_files import Staging
 from memtui.git.obstacles import writable_branch
 from memtui.git.repository import Repository
 from memtui.git.runner import GitError
-from memtui.git.staging import Staging
 
 _COMMIT_SECONDS = 0.02
 

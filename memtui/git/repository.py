@@ -1,5 +1,6 @@
 """Reads refs, trees and blobs in this process, through libgit2."""
 
+import os
 import re
 from collections.abc import Callable, ItemsView, Iterator, Mapping
 from contextlib import contextmanager
@@ -8,11 +9,54 @@ from pathlib import Path
 from typing import Literal
 
 from memtui.errors import UsageError
-from memtui.git.libgit2 import pygit2
-from memtui.git.limits import Tally
 from memtui.git.location import Location, UnsupportedFormat
 from memtui.git.objects import EXECUTABLE, FILE, FOLDER, SUBMODULE, SYMLINK, Entry
 from memtui.git.runner import Git, GitError, MissingObject
+
+__all__ = ["pygit2"]
+
+
+@contextmanager
+def _without_certificates() -> Iterator[None]:
+    """pygit2 parses the system's certificates as it is imported. Only the git program goes online here."""
+    none = {"SSL_CERT_FILE": os.devnull, "SSL_CERT_DIR": str(Path(__file__).parent)}
+    before = {name: os.environ[name] for name in none if name in os.environ}
+    os.environ.update(none)
+    try:
+        yield
+    finally:
+        for name in none:
+            del os.environ[name]
+        os.environ.update(before)
+
+
+with _without_certificates():
+    import pygit2
+
+# The defaults would keep most of a large repository in memory.
+pygit2.settings.cache_max_size(8 << 20)
+pygit2.settings.mwindow_size = 4 << 20
+pygit2.settings.mwindow_mapped_limit = 16 << 20
+
+
+DEEPEST_FOLDER, MOST_ENTRIES = 100, 200_000
+
+
+class Tally:
+    """Counts the files and folders of one walk, and ends it past a limit."""
+
+    def __init__(self) -> None:
+        self._entries = 0
+
+    def enter(self, folder: str, entries: int) -> None:
+        """`folder` is empty or ends with a slash."""
+        self._entries += entries
+        if self._entries > MOST_ENTRIES:
+            raise UsageError(f"this memory has over {MOST_ENTRIES:,} files and folders, more than memtui reads")
+        if folder.count("/") > DEEPEST_FOLDER:
+            top = folder.partition("/")[0]
+            raise UsageError(f"the folders in {top}/ are over {DEEPEST_FOLDER} deep, more than memtui reads")
+
 
 EntryPair = tuple[Entry | None, Entry | None]
 _UNREADABLE = (KeyError, ValueError, OSError, pygit2.GitError)

@@ -6,10 +6,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from memtui.git.journal import Record
+from memtui.git.landing_files import Staging
 from memtui.git.objects import SUBMODULE
 from memtui.git.obstacles import holding, parents, staged_paths
 from memtui.git.repository import EntryPair, Repository
-from memtui.git.staging import Staging
 
 
 def roll_back(repo: Repository, record: Record, staging: Staging) -> None:

@@ -2,7 +2,7 @@
 
 import threading
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
@@ -10,17 +10,71 @@ from pathlib import Path
 from typing import Any
 
 from memtui import cancel, wording
-from memtui.changes.desk import Desk
+from memtui.changes.open_memory import Desk
 from memtui.errors import MemtuiError
 from memtui.git.checkout import Checkout
+from memtui.git.objects import Entry
 from memtui.health.findings import GATE_KEY, SEVERITIES, Finding, Fix, Place, Report, key_of
 from memtui.health.marks import read_marks
-from memtui.health.notebook import DEPENDENTS, Dependents, Notebook
 from memtui.health.rule import Rule, Survey
 from memtui.health.rules import RULES
+from memtui.memory.document import Document, is_prose
+from memtui.memory.facts import Kind
 from memtui.memory.layouts.base import Tier
-from memtui.memory.snapshot import Snapshot
+from memtui.memory.snapshot import NotText, Snapshot, Undecodable
 from memtui.state.marks import Marks
+
+_SPARE_VERSIONS = 2000
+DEPENDENTS = "dependents"
+Dependents = Mapping[tuple[int | None, str], int]
+"""How many facts stand under each lead-in or parent item, by its line and text."""
+
+
+def dependents(document: Document) -> Dependents:
+    facts = document.facts if document.is_prose else ()
+    claims = (fact for fact in facts if fact.parent and fact.parent.kind is not Kind.HEADING and fact.is_claim)
+    parents = (above for fact in claims for above in fact.ancestors if above.kind is not Kind.HEADING)
+    return Counter((above.line, above.text) for above in parents)
+
+
+class Notebook:
+    def __init__(self, rules: Sequence[Rule[Any]]) -> None:
+        self._readers: dict[str, Callable[[Document], Any]] = {DEPENDENTS: dependents}
+        self._readers |= {rule.id: rule.note for rule in rules if type(rule).note is not Rule.note}
+        self.files_read = 0
+        self._notes: dict[tuple[Entry, bool], tuple[Any, ...]] = {}
+
+    def load(self, snapshot: Snapshot, failures: dict[str, str], path: str) -> Document | None:
+        """A file that fails is tried again next time: it may be repaired."""
+        cancel.check()
+        key = snapshot.files[path], is_prose(path)
+        try:
+            document = snapshot.document(path)
+        except MemtuiError as error:
+            if isinstance(error, NotText) and not (isinstance(error, Undecodable) or (key[0].is_file and key[1])):
+                self._notes[key] = ()  # an image or a symlink is not meant to be read
+            else:
+                failures[path] = str(error)
+            return None
+        if key not in self._notes:
+            self.files_read += 1
+            self._notes[key] = tuple(read(document) or None for read in self._readers.values())
+        return document
+
+    def notes(self, snapshot: Snapshot, failures: dict[str, str]) -> dict[str, dict[str, Any]]:
+        """By rule, then by path."""
+        found: dict[str, dict[str, Any]] = {name: {} for name in self._readers}
+        keys = {path: (entry, is_prose(path)) for path, entry in snapshot.files.items()}
+        for path, key in keys.items():
+            if key not in self._notes:
+                self.load(snapshot, failures, path)
+            for by_path, note in zip(found.values(), self._notes.get(key, ()), strict=False):
+                if note:
+                    by_path[path] = note
+        if len(self._notes) > len(keys) + _SPARE_VERSIONS:
+            self._notes = {key: self._notes[key] for key in keys.values() if key in self._notes}
+        return found
+
 
 _RANKS = {rule.id: rank for rank, rule in enumerate(RULES)}
 _HOLD_FOR_A_PART = ("secret", "hidden-text", "contradiction")

@@ -6,9 +6,9 @@ from functools import partial
 
 from memtui import wording
 from memtui.changes import indexes
-from memtui.changes.editing import changed_lines
-from memtui.changes.forgetting import FactName, forget_facts
-from memtui.changes.moving import complete_frontmatter
+from memtui.changes.edit import changed_lines
+from memtui.changes.forget import FactName, forget_facts
+from memtui.changes.move import complete_frontmatter
 from memtui.changes.plan import Intent
 from memtui.changes.staging import Staging
 from memtui.errors import MemtuiError

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import cache, partial
 from itertools import islice, product
 
-from memtui.changes.desk import Desk
+from memtui.changes.open_memory import Desk
 from memtui.git.checkout import read_checkout
 from memtui.health.checker import Checker
 from memtui.health.findings import Finding, key_of

@@ -10,7 +10,7 @@ from itertools import accumulate, pairwise
 from memtui import cancel, wording
 from memtui.errors import MemtuiError
 from memtui.git import log
-from memtui.git.blame import main_line
+from memtui.git.log import main_line
 from memtui.git.objects import Commit
 from memtui.history.cost import context_tokens
 from memtui.memory.layouts.base import Budget

@@ -3,7 +3,7 @@
 from functools import partial
 
 from memtui import wording
-from memtui.changes.desk import Desk
+from memtui.changes.open_memory import Desk
 from memtui.errors import MemtuiError
 from memtui.health.findings import GATE_KEY, Finding
 from memtui.memory.facts import Place

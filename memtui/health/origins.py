@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 
 from memtui import cancel
 from memtui.errors import MemtuiError
-from memtui.git import blame, log
+from memtui.git import log
+from memtui.git.log import last_change, main_line
 from memtui.git.objects import Commit
 from memtui.git.repository import Repository
 from memtui.health.findings import Finding, Place
@@ -73,7 +74,7 @@ def _from_git(memory: Memory, place: Place) -> Origin | None:
         repo, head = memory.repo, memory.repo.head()
         if head and repo.entry(head, place.path):
             found = _writer(memory, head, place.path, place.text) if place.text else None
-            if found := found or blame.last_change(repo, head, place.path):
+            if found := found or last_change(repo, head, place.path):
                 commit = _commit(repo, found)
                 return Origin(commit.id, commit.time, commit.author.name)
     return None
@@ -125,4 +126,4 @@ _texts = lru_cache(128)(Memory.texts_in)
 
 @lru_cache(1)
 def _main_line(repo: Repository, tip: str) -> list[str]:
-    return [commit for _, commit in blame.main_line(repo, tip)]
+    return [commit for _, commit in main_line(repo, tip)]

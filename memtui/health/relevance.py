@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, NamedTuple
 from memtui import wording
 from memtui.history.comparison import Change
 from memtui.memory.facts import Place
+from memtui.memory.instructions import is_rule_in
 from memtui.memory.inventory import Inventory
 from memtui.memory.places import Name, is_among
-from memtui.memory.rules import is_rule_in
 
 if TYPE_CHECKING:
     from memtui.history.index import Index, Life

@@ -1,22 +1,70 @@
 """What a rule is, and what it is given."""
 
+import posixpath
 from abc import ABC, abstractmethod
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import closing
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import ClassVar, Generic, TypeVar
 
-from memtui.changes.desk import Desk
+from memtui import wording
+from memtui.changes.open_memory import Desk
 from memtui.git.checkout import Checkout
+from memtui.git.log import main_line
 from memtui.git.objects import Entry
 from memtui.health.findings import Finding, Fix, Place, Severity, key_of
-from memtui.health.reading import is_record
+from memtui.health.prose import is_record
 from memtui.memory.document import Document
 from memtui.memory.layouts.base import Layout, Tier
 from memtui.memory.links import Resolver
+from memtui.memory.memory import Memory
 from memtui.memory.snapshot import Snapshot
 from memtui.state.marks import Marks
+
+DAY = 86400
+_DAYS_KEPT = 370
+
+
+class Past:
+    """Good for one day, and for any later commit on the same line."""
+
+    def __init__(self, memory: Memory, tip: str) -> None:
+        self._repo, self._tip, self._made = memory.repo, tip, wording.now()
+        self._commits: list[str] = []
+        """The newest commit that is at least as many days old as its position."""
+        self._answers: dict[tuple[str, str, str], bool] = {}
+        self._files = lru_cache(6)(self._files_by_name)
+        self._texts = lru_cache(8)(memory.texts_in)
+        with closing(main_line(memory.repo, tip)) as commits:
+            for time, commit in commits:
+                days = min(int((self._made - time) // DAY), _DAYS_KEPT)
+                self._commits += [commit] * (days + 1 - len(self._commits))
+                if days == _DAYS_KEPT:
+                    break
+
+    def serves(self, tip: str) -> bool:
+        return 0 <= wording.now() - self._made < DAY and self._repo.contains(tip, self._tip)
+
+    def held(self, path: str, text: str, days_ago: int) -> bool:
+        """A file that has moved since is recognised by its name."""
+        if days_ago >= len(self._commits):
+            return False
+        key = self._commits[days_ago], path, text
+        if key not in self._answers:
+            namesakes = self._files(key[0]).get(posixpath.basename(path), {})
+            places = [path] if path in namesakes else list(namesakes)[:5]
+            self._answers[key] = any(text in self._texts(each, namesakes[each]) for each in places)
+        return self._answers[key]
+
+    def _files_by_name(self, commit: str) -> dict[str, dict[str, Entry]]:
+        found: dict[str, dict[str, Entry]] = defaultdict(dict)
+        for path, entry in self._repo.files(commit).items():
+            found[posixpath.basename(path)][path] = entry
+        return found
+
 
 Note = TypeVar("Note")
 

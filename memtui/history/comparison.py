@@ -1,7 +1,7 @@
 """What changed between two snapshots, file by file and fact by fact."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cache
@@ -14,9 +14,10 @@ from memtui.git.repository import EntryPair
 from memtui.history.renames import find_renames
 from memtui.memory.document import Document, is_prose
 from memtui.memory.encoding import line_end
-from memtui.memory.facts import Fact, Kind
+from memtui.memory.facts import Fact, Kind, Place
 from memtui.memory.layouts.base import Tier
 from memtui.memory.memory import Memory
+from memtui.memory.places import short_place
 from memtui.memory.snapshot import Snapshot
 
 if TYPE_CHECKING:
@@ -274,3 +275,15 @@ def _form_changes(old: Document | None, new: Document | None, old_mode: int, new
         yield f"line ends changed from {_LINE_ENDS[ends[0]]} to {_LINE_ENDS[ends[1]]}"
     elif old.text != new.text and old.text.split() == new.text.split():
         yield "only spacing changed"
+
+
+def move_note(step: Step, label: Callable[[Place], str] = short_place) -> str:
+    """Empty for a fact that stays where it was."""
+    change = step.change
+    if not (change and change.old and change.new) or (step.old and step.new and not change.changes_place):
+        return ""
+    way, path, other = ("from", change.old_path, change.old) if step.new else ("to", change.path, change.new)
+    where = [path or ""] * (change.path != change.old_path)
+    if change.changes_place:
+        where.append(f"“{label(other.place)}”" if other.place else "the top level")
+    return f"moved {way} {', '.join(where)}" if where else "moved within the file"

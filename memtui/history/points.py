@@ -8,7 +8,7 @@ from memtui.errors import Nothing, UsageError
 from memtui.git import log
 from memtui.git.objects import Commit
 from memtui.git.repository import Repository
-from memtui.history.filters import parse_period
+from memtui.history.timeline import parse_period
 from memtui.memory.memory import Memory
 from memtui.memory.snapshot import Snapshot
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
 
-from memtui.state.folders import cache_folder
+from memtui.state.storage import cache_folder
 
 _FORMAT = 1
 _MOST_KEPT = 60_000

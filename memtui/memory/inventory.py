@@ -13,8 +13,7 @@ from memtui.memory.facts import Fact
 from memtui.memory.layouts.base import Budget, Layout, Prompt, Tier
 from memtui.memory.layouts.cuts import Cut
 from memtui.memory.links import Resolver
-from memtui.memory.measure import Measure, Scale
-from memtui.memory.measure_cache import keep_measures, recall_measures
+from memtui.memory.measure import Measure, Scale, keep_measures, recall_measures
 from memtui.memory.memory import Memory
 from memtui.memory.snapshot import Snapshot
 from memtui.memory.tokens import Tokenizer

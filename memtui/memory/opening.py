@@ -12,7 +12,7 @@ from memtui.memory.layouts import BY_NAME, LAYOUTS
 from memtui.memory.layouts.base import Layout
 from memtui.memory.memory import Memory
 from memtui.memory.tracking import glance, tracked_at, tracked_folders, tracked_location
-from memtui.memory.tracking.moves import follow_move
+from memtui.memory.tracking.registry import follow_move
 
 _FALLBACK = LAYOUTS[-1]
 

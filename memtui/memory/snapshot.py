@@ -1,8 +1,10 @@
 """A memory's files at one moment: at a commit, on disk, or as a change would leave them."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from itertools import islice
 
 from memtui import wording
 from memtui.errors import MemtuiError
@@ -12,7 +14,19 @@ from memtui.git.repository import EntryPair, Repository
 from memtui.masking import MASKER
 from memtui.memory.document import Document, is_prose
 from memtui.memory.encoding import UTF8, EncodingError, decode, is_binary, require_text
-from memtui.memory.limits import TOO_MANY_PIECES, has_too_many_pieces
+
+MOST_PIECES = 100_000
+TOO_MANY_PIECES = f"too large to show: it has over {MOST_PIECES:,} lines and sentences"
+_END = re.compile(r"""[.!?…][)\]"'”’»*_`]{0,4}[^\S\r\n]|[。！？]|\r\n?|\n""")
+MOST_COMPARED = 30_000
+"""The characters of a fact that decide how alike it is to another: comparing takes quadratic time."""
+
+
+def has_too_many_pieces(text: str) -> bool:
+    if len(text) <= MOST_PIECES or sum(map(text.count, ".!?…。！？\r\n")) <= MOST_PIECES:
+        return False
+    return any(islice(_END.finditer(text), MOST_PIECES, None))
+
 
 MAX_TEXT_BYTES = 4 << 20
 _MAX_SEARCHED_BYTES = 32 << 20

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 from memtui.errors import MemtuiError
 from memtui.memory.counts import Counts
 from memtui.state.config import Config, ConfigError
-from memtui.state.folders import cache_folder
+from memtui.state.storage import cache_folder
 
 if TYPE_CHECKING:
     from tiktoken import Encoding

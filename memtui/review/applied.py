@@ -12,7 +12,7 @@ from memtui.git.repository import Repository
 from memtui.memory.layouts.base import Layout, Tag, memtuis_tag
 from memtui.memory.memory import Memory
 from memtui.review.decisions import Decisions
-from memtui.review.gate import passages
+from memtui.review.gate.escapes import TAKEN_OUT, noted
 from memtui.review.items import Item, State, signature
 
 _FIRST_DAYS, _FIRST_AT_LEAST, _FIRST_AT_MOST = 14, 5, 25
@@ -42,7 +42,7 @@ def applied_items(memory: Memory, head: str, start: dict[str, Any], decisions: D
         # A first commit is the memory's creation, and an empty one says nothing.
         if base is None or repo.tree_id(base) == repo.tree_id(result):
             continue
-        if all(passages.noted(memory, each) == passages.TAKEN_OUT for each in members):
+        if all(noted(memory, each) == TAKEN_OUT for each in members):
             continue
         if not all(decisions.on(each) or _is_by_a_person(each, layout, decisions) for each in members):
             yield Item(memory, result, State.APPLIED, members, memory.snapshot(base), memory.snapshot(result))

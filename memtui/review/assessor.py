@@ -5,9 +5,9 @@ from dataclasses import replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
-from memtui.changes.desk import Desk
-from memtui.changes.merging.conflicts import Choice, Conflicts
-from memtui.changes.merging.merge import merge_into
+from memtui.changes.merge.conflicts import Choice, Conflicts
+from memtui.changes.merge.files import merge_into
+from memtui.changes.open_memory import Desk
 from memtui.changes.staging import Staging
 from memtui.errors import MemtuiError
 from memtui.history.cost import context_tokens

@@ -1,19 +1,23 @@
 """Everything that waits for the person, gathered in one look."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from memtui.changes.desk import Desk
+from memtui import wording
+from memtui.changes.open_memory import Desk
 from memtui.errors import MemtuiError, UsageError
 from memtui.git import log, refs
+from memtui.git.checkout import Checkout
+from memtui.git.remote import last_fetch, remote_name
+from memtui.memory.memory import Memory
 from memtui.review.applied import applied_items, first_start
 from memtui.review.decisions import APPROVED, Decisions
 from memtui.review.items import Item, State, signature
 from memtui.review.ledger import Ledger, Record
 from memtui.review.lost import copy_watched, lost_items
 from memtui.review.proposals import Proposals
-from memtui.review.runs.listing import with_runs
+from memtui.review.runs.store import with_runs
 from memtui.state.erased import Erased, Eraser
 
 
@@ -65,7 +69,7 @@ def _holds(item: Item, eraser: Eraser) -> bool:
 
 def _is_missed(desk: Desk, item: Item) -> bool:
     """Whether the memory lacks any of it. A squash, say, loses the commit and keeps the change."""
-    from memtui.changes.merging.merge import merge_into
+    from memtui.changes.merge.files import merge_into
 
     stage = desk.stage()
     try:
@@ -97,3 +101,27 @@ def find_item(desk: Desk, inbox: Inbox, name: str) -> Item:
     if decision := inbox.decisions.on(commit):
         raise MemtuiError(f"{commit.short_id} was already {decision.verdict}; `memtui undo` takes a decision back")
     raise MemtuiError(f"{commit.short_id} is not open for review; `memtui review list` shows what is")
+
+
+_TITLES = {
+    State.PENDING: "Waiting for you",
+    State.RUNNING: "Running",
+    State.APPLIED: "Applied, not reviewed",
+    State.DISCARDED: "Discarded by the agent",
+}
+
+
+def group_title(item: Item) -> str:
+    return "Rejected" if item.decision else "Lost from the history" if item.lost else _TITLES[item.state]
+
+
+def notices(memory: Memory, checkout: Checkout, fetch: str, sync: str) -> Iterator[str]:
+    """Why the inbox may not be the whole story. `fetch` and `sync` name the ways to do those."""
+    yield from memory.layout().review_rules().obstacles(checkout)
+    if memory.repo.location.history == "tracked":
+        yield "Here review comes after the write: the agent already uses these changes, until you reject them."
+    if checkout.behind:
+        yield f"The remote is {wording.count(checkout.behind, 'commit')} ahead of this inbox; {sync} catches up."
+    if remote_name(memory.repo):
+        fetched = last_fetch(memory.repo)
+        yield f"Last fetched: {wording.ago(fetched) if fetched else 'never'}. {fetch} looks for newer changes."

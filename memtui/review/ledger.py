@@ -10,7 +10,7 @@ from memtui.memory.facts import Place
 from memtui.memory.memory import Memory
 from memtui.memory.places import Name, stored_name
 from memtui.review.vault import Vault
-from memtui.state.records import StateError, damaged, is_outdated, locked, read_record, write_record
+from memtui.state.storage import StateError, damaged, is_outdated, locked, read_record, write_record
 
 
 class Pin(NamedTuple):

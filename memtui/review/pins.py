@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import chain
 
-from memtui.changes.desk import Desk
+from memtui.changes.open_memory import Desk
 from memtui.memory.memory import Memory
 from memtui.memory.places import Name, prose_facts
 from memtui.review.ledger import Ledger, Pin

@@ -7,18 +7,17 @@ from functools import cache, cached_property
 from typing import NamedTuple
 
 from memtui import cancel, wording
-from memtui.changes.desk import Desk
+from memtui.changes.open_memory import Desk
 from memtui.history.comparison import Change, Comparison, FactChange, compare_commits
 from memtui.history.cost import context_change_between, context_tokens
-from memtui.history.filters import fold
+from memtui.history.timeline import fold
 from memtui.memory.document import Document, is_prose
 from memtui.memory.facts import Fact, Kind, Place, normalise
+from memtui.memory.instructions import is_rule_in
 from memtui.memory.layouts.base import Tier
-from memtui.memory.limits import MOST_COMPARED
 from memtui.memory.places import Name, Section, is_among, short_place, title_of
-from memtui.memory.rules import is_rule_in
 from memtui.memory.secrets import find_secrets
-from memtui.memory.snapshot import Snapshot
+from memtui.memory.snapshot import MOST_COMPARED, Snapshot
 from memtui.review.assessment import Risk
 from memtui.review.decisions import Decisions
 from memtui.review.pins import pinned_names

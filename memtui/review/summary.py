@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from memtui import cancel
-from memtui.changes.desk import Desk
+from memtui.changes.open_memory import Desk
 from memtui.errors import MemtuiError
 from memtui.history.cost import context_tokens
 from memtui.memory.layouts.base import Agent

@@ -8,7 +8,7 @@ from memtui.git.checkout import DiskFile
 from memtui.git.objects import SUBMODULE, Commit, Person
 from memtui.memory.memory import Memory
 from memtui.memory.snapshot import Snapshot
-from memtui.state.records import damaged, read_record, write_record
+from memtui.state.storage import damaged, read_record, write_record
 
 
 class Vault:

@@ -41,7 +41,7 @@ class Verdict:
 
     def rewritten(self, path: str, text: str) -> "Verdict":
         """With one of the proposal's files replaced. Facts that were left out stay so."""
-        from memtui.changes.editing import in_form_of
+        from memtui.changes.edit import in_form_of
 
         result = self.edited or self.item.after
         document = result.document(path)

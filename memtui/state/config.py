@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from memtui.errors import UsageError
-from memtui.state.folders import config_folder
+from memtui.state.storage import config_folder
 
 ENCODINGS = ("cl100k_base", "o200k_base", "p50k_base", "r50k_base")
 HEALTH_RULES = (

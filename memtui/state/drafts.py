@@ -6,7 +6,7 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from memtui.git.files import remove_tree
-from memtui.state.records import StateError, damaged, read_record, write_private, write_record
+from memtui.state.storage import StateError, damaged, read_record, write_private, write_record
 
 
 class Draft(NamedTuple):

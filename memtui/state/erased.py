@@ -13,7 +13,7 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from memtui.state.records import ERASED, damaged, read_record, write_record
+from memtui.state.storage import ERASED, damaged, read_record, write_record
 
 STAND_IN = "REDACTED"
 # Any run of white space, and the marks with which a wrapped quotation goes on.

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from memtui.state.records import StateError, damaged, is_outdated, locked, read_record, write_record
+from memtui.state.storage import StateError, damaged, is_outdated, locked, read_record, write_record
 
 
 class Dismissal(NamedTuple):

@@ -10,8 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from memtui.state.folders import data_folder
-from memtui.state.records import StateError, locked, read_record, write_record
+from memtui.state.storage import StateError, data_folder, locked, read_record, write_record
 
 _RECORD = "memory.json"
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from memtui.masking import for_the_record
-from memtui.state.records import StateError, damaged, is_outdated, locked, read_record, write_record
+from memtui.state.storage import StateError, damaged, is_outdated, locked, read_record, write_record
 
 Details = Mapping[str, Any]
 FINAL = "final"

@@ -14,8 +14,7 @@ from memtui.memory.opening import open_memory
 from memtui.state.config import Config, ConfigError, suggestion
 from memtui.ui import themes
 from memtui.ui.base import BaseApp
-from memtui.ui.keymap import checked_keymap
-from memtui.ui.keys import KEYS, display
+from memtui.ui.keys import KEYS, checked_keymap, display
 from memtui.ui.session import Session
 from memtui.ui.workspace import Workspace
 

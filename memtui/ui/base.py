@@ -16,10 +16,10 @@ from textual.widget import Widget
 from memtui import cancel, wording
 from memtui.errors import MemtuiError, Nothing
 from memtui.masking import masked
-from memtui.ui.inks import INK_CLASSES
 from memtui.ui.jobs import Jobs
 from memtui.ui.keyboard import Keyboard, Typed
 from memtui.ui.keys import KEYS
+from memtui.ui.themes import INK_CLASSES
 from memtui.visible import visible
 
 _T = TypeVar("_T")

@@ -124,12 +124,12 @@ class Session:
         from memtui.state.drafts import Drafts
 
         if self.memory.write_marker.exists():
-            from memtui.changes.applying import recover_if_killed
+            from memtui.changes.apply import recover_if_killed
 
             recover_if_killed(self.memory)
         if not (drafts := Drafts(self.memory.state_folder).all()):
             return []
-        from memtui.changes.editing import has_work
+        from memtui.changes.edit import has_work
 
         return [draft.path for draft in drafts if has_work(draft)]
 

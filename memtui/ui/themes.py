@@ -1,6 +1,49 @@
-"""memtui's own two themes. Textual's built-in ones work too."""
+"""memtui's own two themes, and the styles that ink names get from styles/inks.tcss and the current theme."""
 
+from typing import Any
+
+from rich.segment import Segment
+from rich.style import Style
+from textual.app import App
+from textual.color import Color
+from textual.strip import Strip
 from textual.theme import Theme
+
+from memtui.memory.layouts.base import Tag
+from memtui.ui.draw.line import Line
+
+_NAMES = """
+    bold found italic strike muted faint rule accent good warning bad heading link broken key tab brand
+    shade-0 shade-1 shade-2 shade-3
+    away badge keyword name literal well cursor resting old new shifted old-word new-word
+"""
+INK_CLASSES = {f"ink--{name}" for name in (*_NAMES.split(), *(f"tag-{tag}" for tag in Tag))}
+
+
+class Inks:
+    """The styles for text on one background."""
+
+    def __init__(self, app: App[Any], background: Color, foreground: Color) -> None:
+        self._app = app
+        self._base = background, foreground
+        self._styles: dict[str, Style] = {}
+
+    def strip(self, line: Line, width: int, ground: str = "") -> Strip:
+        segments = [Segment(run.text, self._style(f"{ground} {run.ink}")) for run in line.masked().runs]
+        return Strip(segments).adjust_cell_length(width, self._style(ground))
+
+    def _style(self, ink: str) -> Style:
+        if ink not in self._styles:
+            (background, foreground), emphasis = self._base, Style()
+            for name in ink.split():
+                rules = self._app.get_component_styles(f"ink--{name}")
+                background += rules.background
+                foreground = rules.color if rules.has_rule("color") else foreground
+                emphasis += rules.text_style
+            colours = Style.from_color((background + foreground).rich_color, background.rich_color)
+            self._styles[ink] = colours + emphasis
+        return self._styles[ink]
+
 
 # Each surface and panel is nearly grey, or a terminal with 256 colours would round it to black, navy or yellow.
 DARK = Theme(

@@ -184,12 +184,12 @@ class View(Widget):
         if refusal := self._why_not(name):
             self.tell(refusal)
             return
-        module = import_module("memtui.ui.changing.anywhere" if name in _ANYWHERE else self.CHANGES)
+        module = import_module("memtui.ui.changes.actions" if name in _ANYWHERE else self.CHANGES)
         self.session.app.begin(partial(getattr(module, name), self))
 
     def load_changes(self) -> None:
         """Import the changing actions ahead of the first key that needs them."""
-        for name in ("memtui.ui.changing.anywhere", self.CHANGES):
+        for name in ("memtui.ui.changes.actions", self.CHANGES):
             import_module(name)
 
     async def action_filter(self) -> None:

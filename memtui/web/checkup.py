@@ -1,19 +1,57 @@
 """The health findings and the growth chart of a page."""
 
+from dataclasses import dataclass
+
 from memtui import wording
-from memtui.changes.desk import Desk
+from memtui.changes.open_memory import Desk
 from memtui.errors import MemtuiError
 from memtui.git.checkout import Checkout
 from memtui.health.checker import Checker
-from memtui.health.growth import growth
-from memtui.health.rules.changed_figure import ChangedFigure
+from memtui.health.growth import Growth, growth
+from memtui.health.rules.contradiction import ChangedFigure
 from memtui.memory.inventory import Inventory
 from memtui.memory.places import short_place
 from memtui.memory.snapshot import Snapshot
-from memtui.web.chart import Chart, lay_out
 from memtui.web.diffs import Data
-from memtui.web.limits import Limits
-from memtui.web.private_files import PrivateFiles
+from memtui.web.limits import Limits, PrivateFiles
+
+
+@dataclass(frozen=True)
+class Chart:
+    growth: Growth
+    top: int
+    path: str
+    """In steps: a memory keeps its size until the next commit."""
+    budget: float | None
+    """The height of the budget's line, if that is near enough to show."""
+    times: tuple[float, ...]
+    """Those to label, evenly spaced."""
+
+
+def lay_out(growth: Growth) -> Chart | None:
+    if len(points := growth.points) < 2:
+        return None
+    start, span = points[0][0], points[-1][0] - points[0][0]
+    most = max(tokens for _, tokens in points)
+    top = _round_up(max(most, growth.limit) if growth.limit <= 2 * most else most)
+
+    def height(tokens: int) -> float:
+        return round(100 - 100 * tokens / top, 2)
+
+    steps = (
+        f"H{100 * ((time - start) / span if span else index / (len(points) - 1)):.2f}V{height(tokens)}"
+        for index, (time, tokens) in enumerate(points)
+    )
+    budget = height(growth.limit) if 0 < growth.limit <= top else None
+    times = tuple(start + span * part / 2 for part in range(3))
+    return Chart(growth, top, f"M0 {height(points[0][1])}{''.join(steps)}", budget, times)
+
+
+def _round_up(value: int) -> int:
+    """To a number whose half is round too."""
+    unit = int(10 ** max(len(str(value)) - 2, 0))
+    return next(unit * step for step in (10, 12, 16, 20, 24, 30, 40, 50, 60, 80, 100) if unit * step >= value)
+
 
 _QUOTE_THE_PAST = (ChangedFigure.id,)
 _PLACES = 10

@@ -5,13 +5,11 @@ from itertools import pairwise
 from typing import Any
 
 from memtui import wording
-from memtui.history.comparison import Change, Comparison, FileChange, Step
-from memtui.history.moves import move_note
+from memtui.history.comparison import Change, Comparison, FileChange, Step, move_note
 from memtui.history.words import Span, changed_spans
 from memtui.memory.facts import Fact
 from memtui.memory.places import short_place
-from memtui.web.limits import Limits
-from memtui.web.private_files import PrivateFiles
+from memtui.web.limits import Limits, PrivateFiles
 
 Data = dict[str, Any]
 _CONTEXT = 2

@@ -1,6 +1,11 @@
-"""How much a page holds. Past any of these, it says what it left out."""
+"""What a page leaves out: all that is past its limits, `.env` and its like, and what the repository ignores."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+
+from memtui.credentials import is_private_file
+from memtui.git.checkout import ignored
+from memtui.git.repository import Repository
 
 
 @dataclass(frozen=True)
@@ -20,3 +25,17 @@ class Limits:
 
 
 LIMITS = Limits()
+
+
+class PrivateFiles:
+    def __init__(self, repo: Repository) -> None:
+        self._repo = repo
+        self._asked: set[str] = set()
+        self.found: set[str] = set()
+
+    def among(self, paths: Iterable[str | None]) -> set[str]:
+        named = set(filter(None, paths))
+        if new := named - self._asked:
+            self._asked |= new
+            self.found |= {*filter(is_private_file, new), *ignored(self._repo, new)}
+        return named & self.found

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from html import escape
 from urllib.parse import quote, unquote
 
@@ -10,12 +10,48 @@ from markdown_it import MarkdownIt
 from markdown_it.rules_block import StateBlock
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
+from pygments.lexer import Lexer
+from pygments.lexers import get_lexer_by_name
+from pygments.token import Comment, Keyword, Literal, Name
+from pygments.util import ClassNotFound
 
+from memtui.highlight import lexed
 from memtui.masking import MASKER
 from memtui.memory.document import Document
 from memtui.memory.links import WIKI_LINK, Link, Resolver
-from memtui.visible import visible
-from memtui.web.syntax import highlighted, with_stand_ins
+from memtui.visible import STAND_IN, visible
+
+_INKS = (
+    (Comment, "comment"),
+    (Keyword, "keyword"),
+    (Literal, "literal"),
+    *((kind, "name") for kind in (Name.Function, Name.Class, Name.Builtin, Name.Tag, Name.Variable)),
+)
+_LONGEST, _LONGEST_LINE = 20_000, 500
+
+
+def with_stand_ins(text: str) -> str:
+    """Escaped, and with what stands for a hidden character marked."""
+    return STAND_IN.sub(r'<span class="stand-in">\g<0></span>', escape(text))
+
+
+def highlighted(code: str, language: str) -> str:
+    lexer = _lexer(language.strip().partition(" ")[0].lower())
+    parts = []
+    for kind, text in lexed(code, lexer, _LONGEST, _LONGEST_LINE):
+        ink = next((name for family, name in _INKS if kind[: len(family)] == family), None)
+        parts.append(f'<span class="{ink}">{with_stand_ins(text)}</span>' if ink else with_stand_ins(text))
+    return "".join(parts)
+
+
+@lru_cache(64)
+def _lexer(language: str) -> Lexer | None:
+    try:
+        # The raw lexer would decode escapes in the text.
+        return get_lexer_by_name(language) if language not in ("", "raw") else None
+    except ClassNotFound:
+        return None
+
 
 _WIKI = re.compile(WIKI_LINK)
 _WEB = re.compile(r"https?://", re.IGNORECASE)

@@ -11,7 +11,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from memtui import __version__, cancel, wording
-from memtui.changes.desk import Desk
+from memtui.changes.open_memory import Desk
 from memtui.git.checkout import read_checkout
 from memtui.masking import MASKER, masked_data
 from memtui.memory.document import is_prose
@@ -20,13 +20,11 @@ from memtui.memory.known_secrets import learn_secrets
 from memtui.memory.links import Resolver
 from memtui.visible import visible
 from memtui.web import checkup, present
-from memtui.web.chart import Chart
+from memtui.web.checkup import Chart
 from memtui.web.diffs import Data, Diffs, mark_words
-from memtui.web.limits import LIMITS, Limits
-from memtui.web.markdown import file_address, rendered
+from memtui.web.limits import LIMITS, Limits, PrivateFiles
+from memtui.web.markdown import file_address, highlighted, rendered
 from memtui.web.past import Past
-from memtui.web.private_files import PrivateFiles
-from memtui.web.syntax import highlighted
 
 HISTORY_WARNING = "History holds what the agent forgot, and what you removed."
 

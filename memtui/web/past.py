@@ -5,7 +5,7 @@ from contextlib import closing
 from itertools import islice
 
 from memtui import cancel, wording
-from memtui.changes.desk import Desk
+from memtui.changes.open_memory import Desk
 from memtui.errors import MemtuiError
 from memtui.git.objects import Commit
 from memtui.history.comparison import compare, compare_commit
@@ -15,9 +15,8 @@ from memtui.memory.layouts.base import Layout
 from memtui.memory.snapshot import Snapshot
 from memtui.review.assessment import FIT_WORDS, Assessment, riskiest_first
 from memtui.review.assessor import Assessor
-from memtui.review.inbox import read_inbox
+from memtui.review.inbox import group_title, read_inbox
 from memtui.review.items import Item, State
-from memtui.review.notices import group_title
 from memtui.web.diffs import Data, Diffs
 from memtui.web.limits import Limits
 

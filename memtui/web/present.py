@@ -5,8 +5,7 @@ from memtui.agents.window import context_window
 from memtui.memory.inventory import Inventory, MemoryFile
 from memtui.memory.layouts.base import Tier
 from memtui.web.diffs import Data
-from memtui.web.limits import Limits
-from memtui.web.private_files import PrivateFiles
+from memtui.web.limits import Limits, PrivateFiles
 
 
 def files(inventory: Inventory, private: PrivateFiles, limits: Limits, left_out: list[str]) -> list[Data]:

@@ -2,8 +2,8 @@
 
 from functools import partial
 
-from memtui.changes.applying import apply
-from memtui.changes.desk import Desk
+from memtui.changes.apply import apply
+from memtui.changes.open_memory import Desk
 from memtui.memory.measure import Scale
 from memtui.memory.tokens import Tokenizer
 from memtui.state.config import Config

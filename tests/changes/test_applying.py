@@ -12,8 +12,9 @@ import time
 import pytest
 
 from memtui import cancel
-from memtui.changes import forgetting, moving, replacing, reverting
-from memtui.changes.applying import PlanChanged, apply, exclusive
+from memtui.changes import forget, replace, revert
+from memtui.changes import move as moving
+from memtui.changes.apply import PlanChanged, apply, exclusive
 from memtui.cli import main
 from memtui.git.pausing import others_paused
 from tests.changes.desk import USER, desk_of, do, plan, step, tree
@@ -28,7 +29,7 @@ HUMAN, DB = "system/human.md", "reference/db.md"
 def test_lettas_lock_is_waited_for_cancellably(v1):
     desk, start, lock = desk_of(v1), v1.head, v1.path / ".git/letta-memory-operation.lock"
     lock.write_text(json.dumps({"pid": os.getpid(), "acquiredAt": time.time() * 1000, "token": "letta"}))
-    planned, scope, told = plan(desk, forgetting.forget_files, [DB]), cancel.Scope(), []
+    planned, scope, told = plan(desk, forget.forget_files, [DB]), cancel.Scope(), []
     with pytest.raises(cancel.Cancelled), scope.entered():
         apply(desk, planned, "Old", lambda holder: (told.append(holder), scope.cancel()))
     assert f"pid {os.getpid()}" in told[0]
@@ -38,8 +39,8 @@ def test_lettas_lock_is_waited_for_cancellably(v1):
 
 def test_head_moves_after_the_preview(v1):
     desk = desk_of(v1)
-    harmless = plan(desk, replacing.replace_text, replacing.Search("night", "noon"))
-    overtaken = plan(desk, replacing.replace_text, replacing.Search("Porto", "Faro"))
+    harmless = plan(desk, replace.replace_text, replace.Search("night", "noon"))
+    overtaken = plan(desk, replace.replace_text, replace.Search("Porto", "Faro"))
     theirs = v1.commit({HUMAN: f"{V1[HUMAN]}- Loves Porto.\n"})
     apply(desk, harmless, "Backups moved")
     assert v1.git("rev-parse", "HEAD^") == theirs
@@ -67,7 +68,7 @@ def test_with_an_agent_committing_all_the_time(v1, tmp_path):
         try:
             eventually((tmp_path / "landed").exists)
             ours = [do(desk, moving.change_tier, [HUMAN], False)]
-            ours += [step(desk, each) for each in (reverting.undo, reverting.redo, reverting.undo)]
+            ours += [step(desk, each) for each in (revert.undo, revert.redo, revert.undo)]
         finally:
             (tmp_path / "stop").touch()
     assert {each.operation.commit for each in ours} <= set(v1.git("rev-list", "HEAD").split())
@@ -120,5 +121,5 @@ def test_a_kill_while_others_are_paused_leaves_no_lock(v1):
 
 def test_a_cloud_agents_change_is_not_live_until_pushed(v1, tmp_path):
     v1.git("remote", "add", "origin", tmp_path / "server.git")
-    applied = do(desk_of(v1), forgetting.forget_files, [DB])
+    applied = do(desk_of(v1), forget.forget_files, [DB])
     assert not applied.is_live and "pushed" in applied.when_seen

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import pytest
 
-from memtui.changes import editing, forgetting, locking, moving, replacing, reverting
+from memtui.changes import edit, forget, move, replace, revert
 from memtui.errors import MemtuiError
 from memtui.git import log
 from memtui.memory.layouts.writing import Revision
@@ -33,24 +33,24 @@ def any_action(rng, desk, commits):
     path = rng.choice([path for path in head.files if path.endswith(".md")])
     folder, document = path.rpartition("/")[0], head.document(path)
     new = rng.choice(["reference/later.md", "reference/a b.md", "reference/x/y.md", "system/z.md", "z.md"])
-    facts = [forgetting.FactName.of(path, document, fact) for fact in document.facts]
+    facts = [forget.FactName.of(path, document, fact) for fact in document.facts]
     commit = log.commit(desk.repo, rng.choice(commits))
     return rng.choice(
         [
-            (moving.change_tier, [path], False),
-            (moving.change_tier, [path], True),
-            (moving.change_tier, [folder], rng.random() < 0.5),
-            (moving.rename, [path], new),
-            (moving.rename, [folder], "archive"),
-            (moving.unpack, folder),
-            (forgetting.forget_files, [path if len(head.files) > 2 else ""]),
-            (forgetting.forget_facts, facts[-1:]),
-            (editing.create_file, new, "- New.\n", "A new file"),
-            (editing.write_file, path, f"{document.text}\n- More {rng.random()}.\n"),
-            (replacing.replace_text, replacing.Search("Ana", "Anna")),
-            (locking.set_lock, [path], rng.random() < 0.7),
-            (reverting.revert, [commit]) if commit.parent else (moving.unpack, folder),
-            (reverting.restore, commit, rng.choice(["", path])),
+            (move.change_tier, [path], False),
+            (move.change_tier, [path], True),
+            (move.change_tier, [folder], rng.random() < 0.5),
+            (move.rename, [path], new),
+            (move.rename, [folder], "archive"),
+            (move.unpack, folder),
+            (forget.forget_files, [path if len(head.files) > 2 else ""]),
+            (forget.forget_facts, facts[-1:]),
+            (edit.create_file, new, "- New.\n", "A new file"),
+            (edit.write_file, path, f"{document.text}\n- More {rng.random()}.\n"),
+            (replace.replace_text, replace.Search("Ana", "Anna")),
+            (edit.set_lock, [path], rng.random() < 0.7),
+            (revert.revert, [commit]) if commit.parent else (move.unpack, folder),
+            (revert.restore, commit, rng.choice(["", path])),
         ]
     )
 
@@ -75,10 +75,10 @@ def test_undoing_everything(tmp_path, layout, seed):
             assert_valid(desk)
             assert desk.memory.layout().name == name
     for commit in reversed(commits[:-1]):
-        step(desk, reverting.undo)
+        step(desk, revert.undo)
         assert desk.repo.differences(commit, desk.repo.head()) == {}
     for commit in commits[1:3]:
-        step(desk, reverting.redo)
+        step(desk, revert.redo)
         assert desk.repo.differences(commit, desk.repo.head()) == {}
     assert repo.git("status", "--porcelain", "--ignored") == ""
 
@@ -89,6 +89,6 @@ def test_out_and_in_restores_the_same_bytes(tmp_path, layout):
     desk, start = desk_of(repo), tree(repo)
     for path in [path for path in FILES[layout] if not path.endswith("MEMORY.md")]:
         is_in = desk.memory.layout().tier(path) == "context"
-        (moved,) = do(desk, moving.change_tier, [path], not is_in).plan.origins
-        do(desk, moving.change_tier, [moved], is_in)
+        (moved,) = do(desk, move.change_tier, [path], not is_in).plan.origins
+        do(desk, move.change_tier, [moved], is_in)
         assert tree(repo) == start, path

@@ -2,7 +2,7 @@ import os
 import sys
 
 from memtui.state.drafts import Drafts
-from memtui.state.folders import cache_folder
+from memtui.state.storage import cache_folder
 from tests.bench.terminal import ENTER, Terminal
 
 FAILING = """

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from memtui.state.folders import cache_folder, data_folder
+from memtui.state.storage import cache_folder, data_folder
 from tests.git.test_formats import FORMATS, foreign
 from tests.git.writing import hook
 from tests.machine import compiled, local_agent, runs_on

@@ -4,10 +4,10 @@ import sys
 
 import pytest
 
-from memtui.changes import branching, forgetting
-from memtui.changes.applying import apply
-from memtui.changes.desk import Desk
-from memtui.history.probing import write_out
+from memtui.changes import branches, forget
+from memtui.changes.apply import apply
+from memtui.changes.open_memory import Desk
+from memtui.history.bisect import write_out
 from tests.changes.desk import USER, desk_of, do, plan
 from tests.git.writing import hook
 from tests.repos import V1, Repo
@@ -64,10 +64,10 @@ def test_a_branch_changes_while_the_agent_stays_on_its_own(v1):
 
 def test_a_change_follows_a_branch_that_moved_meanwhile(v1):
     own = desk_of(v1)
-    branching.create_branch(own.memory, "try", v1.head)
+    branches.create_branch(own.memory, "try", v1.head)
     desk = Desk(own.memory.on_branch("try"), own.config, own.scale)
-    late = plan(desk, forgetting.forget_files, [DB])
-    do(desk, forgetting.forget_files, ["system/persona.md"])
+    late = plan(desk, forget.forget_files, [DB])
+    do(desk, forget.forget_files, ["system/persona.md"])
     apply(desk, late, "late")
     assert v1.git("ls-tree", "-r", "--name-only", "try") == HUMAN
 

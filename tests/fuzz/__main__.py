@@ -6,7 +6,7 @@ from pathlib import Path
 
 import atheris
 
-with atheris.instrument_imports(include=["memtui.memory", "memtui.git.objects", "memtui.history.index.reading"]):
+with atheris.instrument_imports(include=["memtui.memory", "memtui.git.objects", "memtui.history.index.reader"]):
     from tests.fuzz.properties import CODECS, PIECES, check_file, check_message
 
 

@@ -3,7 +3,7 @@
 from itertools import accumulate
 
 from memtui.git.objects import Commit, Person
-from memtui.history.index.reading import Reader
+from memtui.history.index.reader import Reader
 from memtui.memory import edits, outline
 from memtui.memory.document import Document
 from memtui.memory.encoding import decode, with_line_ends

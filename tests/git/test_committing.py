@@ -6,7 +6,7 @@ import time
 import pytest
 
 from memtui import cancel
-from memtui.git.committing import HookRefused, create_commit, write_tree
+from memtui.git.commit import HookRefused, create_commit, write_tree
 from memtui.git.location import locate
 from memtui.git.objects import EXECUTABLE, FILE, SYMLINK, Entry, Person, blob_id
 from memtui.git.processes import is_alive

@@ -100,5 +100,5 @@ def test_logins_are_taken_out_of_gits_messages():
 @pytest.mark.parametrize("setting", [{}, {"SSL_CERT_FILE": "/our/own.pem"}])
 def test_starting_libgit2_leaves_the_certificate_settings_for_git(setting):
     env = {name: value for name, value in os.environ.items() if not name.startswith("SSL_")} | setting
-    code = "import os, memtui.git.libgit2; print({k: v for k, v in os.environ.items() if k.startswith('SSL_')})"
+    code = "import os, memtui.git.repository; print({k: v for k, v in os.environ.items() if k.startswith('SSL_')})"
     assert subprocess.check_output([sys.executable, "-c", code], env=env, text=True).strip() == str(setting)

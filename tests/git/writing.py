@@ -8,7 +8,7 @@ import tempfile
 import time
 import traceback
 
-from memtui.git.committing import create_commit, write_tree
+from memtui.git.commit import create_commit, write_tree
 from memtui.git.location import locate
 from memtui.git.objects import FILE, Entry, Person, blob_id
 from memtui.git.repository import Repository

@@ -2,7 +2,7 @@
 
 import time
 
-from memtui.changes.applying import apply
+from memtui.changes.apply import apply
 from memtui.git.checkout import read_checkout
 from memtui.health.checker import Checker
 from tests.changes.desk import desk_of

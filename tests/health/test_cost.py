@@ -3,7 +3,7 @@ import time
 import pytest
 
 from memtui.health import growth as growing
-from memtui.health.fitting import apply_steps, fit_steps
+from memtui.health.fit import apply_steps, fit_steps
 from memtui.health.relevance import relevance
 from memtui.history.index import Index
 from memtui.memory.inventory import take_inventory

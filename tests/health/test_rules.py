@@ -6,9 +6,9 @@ from itertools import permutations
 import pytest
 
 from memtui.errors import MemtuiError
-from memtui.health.dates import awaited
 from memtui.health.marks import confirm
 from memtui.health.repeats import repeats, signatures
+from memtui.health.rules.stale import awaited
 from memtui.memory.document import Document
 from tests.changes.desk import desk_of
 from tests.health.checking import KEY, ago, body, check, fix, memory_with

@@ -2,8 +2,8 @@ import pytest
 
 from memtui import wording
 from memtui.history.comparison import Change
-from memtui.history.confidence import confidence
 from memtui.history.index import Event, Life
+from memtui.review.confidence import confidence
 
 
 def ago(days):

@@ -3,7 +3,7 @@ from unittest.mock import patch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memtui.history import long_runs
+from memtui.history import words
 from memtui.history.words import common_runs
 
 items = st.lists(st.sampled_from("aaaabbcdefg"), max_size=40)
@@ -11,8 +11,8 @@ items = st.lists(st.sampled_from("aaaabbcdefg"), max_size=40)
 
 @given(items, items)
 def test_the_runs_are_shared_and_in_order(old, new):
-    with patch.object(long_runs, "_WINDOW", 6):
-        *runs, last = long_runs.long_runs(old, new)
+    with patch.object(words, "_WINDOW", 6):
+        *runs, last = words.long_runs(old, new)
     assert last == (len(old), len(new), 0)
     old_done = new_done = 0
     for a, b, length in runs:

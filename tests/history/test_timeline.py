@@ -7,9 +7,7 @@ from memtui import wording
 from memtui.errors import UsageError
 from memtui.git.objects import Commit, Person
 from memtui.history.cost import context_change, context_tokens
-from memtui.history.filters import Filter
-from memtui.history.graph import Graph
-from memtui.history.timeline import timeline
+from memtui.history.timeline import Filter, Graph, timeline
 from memtui.memory.tokens import local_tokenizer
 from memtui.state.config import Config
 from tests.repos import V1, V2, Repo

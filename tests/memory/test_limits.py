@@ -1,6 +1,6 @@
 import pytest
 
-from memtui.memory.limits import MOST_PIECES, has_too_many_pieces
+from memtui.memory.snapshot import MOST_PIECES, has_too_many_pieces
 
 
 @pytest.mark.parametrize("piece", ["- Tea.\r\n", "a\r", "Tea. ", "猫。"])

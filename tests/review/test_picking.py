@@ -6,7 +6,7 @@ from functools import partial
 import pytest
 
 from memtui.history.picks import picks
-from memtui.review.deciding import decide
+from memtui.review.decide import decide
 from memtui.review.inbox import read_inbox
 from memtui.review.verdicts import Verdict
 from tests.changes.desk import desk_of

@@ -3,10 +3,10 @@ from pathlib import Path
 
 import pytest
 
-from memtui.changes.editing import draft_text
+from memtui.changes.edit import draft_text
 from memtui.state.drafts import Drafts
-from memtui.state.identity import remember_person
 from memtui.state.operations import OperationLog, stacks
+from memtui.state.person import remember_person
 from tests.changes.desk import USER
 from tests.repos import AGENT_ID, V1
 

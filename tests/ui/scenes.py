@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from unittest.mock import patch
 
 from memtui.state.config import config_path
-from memtui.state.identity import remember_person
+from memtui.state.person import remember_person
 from tests.repos import Repo
 
 NOW = datetime(2026, 10, 14, 15, 30, tzinfo=UTC)

@@ -32,7 +32,7 @@ Workspace._start = report
 main()
 """
 SLOW_TO_IMPORT = {"tiktoken", "detect_secrets", "watchfiles", "jinja2", "filelock"} | {
-    f"memtui.{name}" for name in ("health.rules", "history.comparison", "changes.planning", "review.assessor")
+    f"memtui.{name}" for name in ("health.rules", "history.comparison", "changes.validation", "review.assessor")
 }
 
 

@@ -5,8 +5,7 @@ from collections import defaultdict
 import pytest
 
 from memtui.state.config import ConfigError
-from memtui.ui.keymap import checked_keymap
-from memtui.ui.keys import KEYS
+from memtui.ui.keys import KEYS, checked_keymap
 from tests.docs.reference import SHARED
 from tests.review.reflecting import adding, propose
 from tests.ui.driver import running

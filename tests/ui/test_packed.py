@@ -1,4 +1,4 @@
-from memtui.ui.widgets.packed import PackedList
+from memtui.ui.widgets.commits import PackedList
 
 
 def test_it_reads_like_the_list_that_was_appended():

@@ -9,7 +9,7 @@ from collections import Counter
 import pytest
 
 from memtui.demo import build_demo
-from memtui.state.identity import remember_person
+from memtui.state.person import remember_person
 from memtui.ui.keys import KEYS
 from tests.repos import Repo
 from tests.ui.driver import running

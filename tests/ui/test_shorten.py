@@ -1,7 +1,7 @@
 import pytest
 from rich.cells import cell_len
 
-from memtui.ui.draw.shorten import both_ends, ending, short_path
+from memtui.ui.draw.line import both_ends, ending, short_path
 
 
 @pytest.mark.parametrize(

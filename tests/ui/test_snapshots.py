@@ -16,7 +16,7 @@ from memtui import wording
 from memtui.demo import build_demo
 from memtui.memory.vocabulary import load_vocabulary
 from memtui.state.config import Config
-from memtui.state.folders import cache_folder
+from memtui.state.storage import cache_folder
 from tests.repos import Repo, memtui
 from tests.ui.driver import running
 from tests.ui.scenes import NOW, SCENES

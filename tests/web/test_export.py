@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from memtui.changes.desk import Desk
+from memtui.changes.open_memory import Desk
 from memtui.memory.measure import Scale
 from memtui.memory.tokens import Tokenizer
 from memtui.state.config import Config

@@ -2,7 +2,7 @@
 
 import pytest
 
-from memtui.state.folders import cache_folder
+from memtui.state.storage import cache_folder
 from tests.ui.driver import running
 
 

@@ -5,8 +5,16 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from memtui.health.contradictions import words
-from memtui.health.contradictions.values import DATE
+from memtui.health.contradictions.tokens import (
+    AGENT_FILES,
+    CHOICES,
+    COLLECTIONS,
+    DATE,
+    FILLER,
+    GENERIC,
+    USER_FILES,
+    stem,
+)
 from memtui.memory.document import Document
 from memtui.memory.facts import Fact, Kind, Place, heading_level
 from memtui.memory.sentences import ends_with_colon
@@ -96,7 +104,7 @@ def _scope(path: str, owner: frozenset[str], path_words: frozenset[str], major: 
     if any(_UNREAD_SECTION.search(text) for text in place):
         return None
     section = _stems(" ".join(place))
-    file = _specific(path_words) - words.COLLECTIONS
+    file = _specific(path_words) - COLLECTIONS
     item = _specific(_stems(" ".join(place[major:])))
     own = _specific(section) - file
     return Scope(path, interned(owner), interned(file), interned(own), interned(item), (*path_words | section,), place)
@@ -109,24 +117,24 @@ def _owner(parts: list[str]) -> frozenset[str]:
     owner: frozenset[str] = frozenset()
     is_wanted = False
     for name in names:
-        if words.stem(name) in words.COLLECTIONS:
+        if stem(name) in COLLECTIONS:
             is_wanted = True
         elif is_wanted and (found := _specific(_stems(name))):
             owner, is_wanted = found, False
     if owner:
         return owner
-    if not words.USER_FILES.isdisjoint([*names, *_WORD.findall(names[-1])]):
+    if not USER_FILES.isdisjoint([*names, *_WORD.findall(names[-1])]):
         return USER
-    return AGENT if parts[-1] in words.AGENT_FILES else frozenset()
+    return AGENT if parts[-1] in AGENT_FILES else frozenset()
 
 
 def _stems(text: str) -> frozenset[str]:
     return frozenset(
-        words.CHOICES[word].member if word in words.CHOICES else words.stem(word)
+        CHOICES[word].member if word in CHOICES else stem(word)
         for word in _WORD.findall(text.lower())
         if len(word) > 1 or not word.isascii() or word.isdigit()
     )
 
 
 def _specific(stems: frozenset[str]) -> frozenset[str]:
-    return stems - words.GENERIC - words.FILLER
+    return stems - GENERIC - FILLER

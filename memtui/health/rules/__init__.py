@@ -3,21 +3,16 @@
 from typing import Any
 
 from memtui.health.rule import Rule
-from memtui.health.rules.broken_link import BrokenLink
-from memtui.health.rules.changed_figure import ChangedFigure
-from memtui.health.rules.contradiction import Contradiction
+from memtui.health.rules.contradiction import ChangedFigure, Contradiction
 from memtui.health.rules.duplicate import Duplicate
 from memtui.health.rules.encoding import WrongEncoding
 from memtui.health.rules.hidden_text import HiddenText
-from memtui.health.rules.invalid import Invalid
-from memtui.health.rules.missing_path import MissingPath
-from memtui.health.rules.over_budget import OverBudget
+from memtui.health.rules.limits import OverBudget, Truncated
+from memtui.health.rules.links import BrokenLink, MissingPath
 from memtui.health.rules.repository import RepositoryTrouble
 from memtui.health.rules.secret import Secret
 from memtui.health.rules.stale import Stale
-from memtui.health.rules.truncated import Truncated
-from memtui.health.rules.unlisted import Unlisted
-from memtui.health.rules.unreadable import Unreadable
+from memtui.health.rules.structure import Invalid, Unlisted, Unreadable
 
 RULES: tuple[type[Rule[Any]], ...] = (
     Secret,

@@ -8,9 +8,18 @@ from functools import partial
 from memtui import wording
 from memtui.health import fixes
 from memtui.health.findings import Finding, Fix, Place, quoted
-from memtui.health.mirrors import by_folders, drop_mirrors, mirrors
-from memtui.health.reading import content_words
-from memtui.health.repeats import Copy, Signatures, repeats, share_a_place, signatures, stands_alone
+from memtui.health.prose import content_words
+from memtui.health.repeats import (
+    Copy,
+    Signatures,
+    by_folders,
+    drop_mirrors,
+    mirrors,
+    repeats,
+    share_a_place,
+    signatures,
+    stands_alone,
+)
 from memtui.health.rule import Rule, Survey
 from memtui.memory.document import Document
 

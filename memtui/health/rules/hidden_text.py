@@ -10,7 +10,7 @@ from memtui.health.findings import Finding, Place, quoted
 from memtui.health.rule import Rule, Survey
 from memtui.memory.document import Document
 from memtui.memory.facts import Fact, Kind
-from memtui.memory.rules import is_standing_rule
+from memtui.memory.instructions import is_standing_rule
 from memtui.visible import has_hidden, is_hidden
 
 _TAGS, _BIDI, _ESCAPES = "tag characters", "characters that reorder text", "terminal control characters"

@@ -7,7 +7,7 @@ from memtui import cancel
 from memtui.git.objects import Commit
 from memtui.git.repository import EntryPair, Repository
 from memtui.history.comparison import Change
-from memtui.history.index.reading import Reader
+from memtui.history.index.reader import Reader
 from memtui.history.index.values import Address
 from memtui.history.matching import Matching, Stretch, Version
 from memtui.history.renames import find_renames

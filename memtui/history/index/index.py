@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from typing import TypeVar
 
-from memtui.history.index import lineage, search, updating
+from memtui.history.index import lineage, search, worker
 from memtui.history.index.query import Query
 from memtui.history.index.store import Store
 from memtui.history.index.values import Address, Event, Hit, Life, Progress
@@ -26,10 +26,10 @@ class Index:
 
     def update(self, head: str | None) -> Iterator[Progress]:
         """Index what is new up to `head`. Closing the iterator or cancelling stops it; what was done is kept."""
-        return updating.update(self._memory, self._store, head)
+        return worker.update(self._memory, self._store, head)
 
     def is_complete(self, head: str | None) -> bool:
-        return updating.is_complete(self._store, head)
+        return worker.is_complete(self._store, head)
 
     @property
     def caveat(self) -> str:

@@ -5,10 +5,21 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from memtui import cancel
-from memtui.history.index import fulltext
-from memtui.history.index.cells import packed, place_in, rows_for, unpacked, unpacked_place
-from memtui.history.index.query import Query
-from memtui.history.index.terms import folded, key_of
+from memtui.history.index.query import Query, folded, key_of
+from memtui.history.index.store import (
+    DESCRIPTIONS,
+    FACTS,
+    MESSAGES,
+    NAMES,
+    PAST_FACTS,
+    PAST_NAMES,
+    Source,
+    packed,
+    place_in,
+    rows_for,
+    unpacked,
+    unpacked_place,
+)
 from memtui.history.index.values import Address, Hit, HitKind
 from memtui.memory.facts import Place
 
@@ -16,7 +27,7 @@ _CANDIDATES = 1000
 
 
 class Shelf(NamedTuple):
-    source: fulltext.Source
+    source: Source
     kind: HitKind
     present: bool
     columns: str
@@ -29,15 +40,15 @@ _IN_FILE = "path, NULL, 0", "JOIN files ON files.n = file", place_in("place")
 _MADE = "JOIN commits c ON c.n = made"
 _FORMER_PLACE = place_in("coalesce(old_place, place)")
 NOW = (
-    Shelf(fulltext.NAMES, "name", True, "path, NULL, 0"),
-    Shelf(fulltext.DESCRIPTIONS, "description", True, *_IN_FILE),
-    Shelf(fulltext.FACTS, "fact", True, *_IN_FILE),
+    Shelf(NAMES, "name", True, "path, NULL, 0"),
+    Shelf(DESCRIPTIONS, "description", True, *_IN_FILE),
+    Shelf(FACTS, "fact", True, *_IN_FILE),
 )
 EVER = (
     *NOW,
-    Shelf(fulltext.PAST_FACTS, "fact", False, "coalesce(old_path, path), id, time", _MADE, _FORMER_PLACE),
-    Shelf(fulltext.PAST_NAMES, "name", False, "path, id, time", _MADE),
-    Shelf(fulltext.MESSAGES, "message", False, "'', id, time"),
+    Shelf(PAST_FACTS, "fact", False, "coalesce(old_path, path), id, time", _MADE, _FORMER_PLACE),
+    Shelf(PAST_NAMES, "name", False, "path, id, time", _MADE),
+    Shelf(MESSAGES, "message", False, "'', id, time"),
 )
 WORDINGS = tuple(shelf for shelf in EVER if shelf.kind in ("description", "fact"))
 

@@ -3,14 +3,55 @@
 import hashlib
 import os
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from memtui import __version__
-from memtui.history.index.fulltext import SOURCES
+from memtui.history.index.query import terms
+from memtui.memory.facts import Place
 from memtui.memory.memory import Memory
-from memtui.state.folders import cache_folder
+from memtui.state.storage import cache_folder
+
+Cell = str | bytes
+_AT_ONCE = 500
+
+
+def packed(text: str) -> Cell:
+    """SQLite takes only valid Unicode as text, and paths and files may hold stray bytes."""
+    if not text.isascii():
+        try:
+            text.encode()
+        except UnicodeEncodeError:
+            return text.encode(errors="surrogatepass")
+    return text
+
+
+def unpacked(cell: Cell) -> str:
+    return cell if isinstance(cell, str) else cell.decode(errors="surrogatepass")
+
+
+def packed_place(place: Place) -> Cell:
+    return packed("".join(f"{text}\n" for text in place))
+
+
+def unpacked_place(cell: Cell) -> Place:
+    return tuple(unpacked(cell).split("\n")[:-1])
+
+
+def place_in(column: str) -> str:
+    """SQL for the packed place that a column refers to."""
+    return f"(SELECT lines FROM places WHERE places.n = {column})"
+
+
+def rows_for(db: sqlite3.Connection, query: str, values: Collection[object]) -> Iterator[Any]:
+    """The rows of a query that has `IN (?)`, for any number of values."""
+    listed = list(values)
+    for start in range(0, len(listed), _AT_ONCE):
+        some = listed[start : start + _AT_ONCE]
+        yield from db.execute(query.replace("(?)", f"({','.join('?' * len(some))})"), some).fetchall()
+
 
 FORMAT = 10
 """Raise this when the tables change, or how facts are cut, paired or folded."""
@@ -106,3 +147,57 @@ def noted(db: sqlite3.Connection) -> dict[str, str]:
 
 def note(db: sqlite3.Connection, **values: object) -> None:
     db.executemany("INSERT OR REPLACE INTO meta VALUES (?, ?)", [(name, str(value)) for name, value in values.items()])
+
+
+class Source(NamedTuple):
+    """An FTS5 table over some rows of another table. It holds no text of its own."""
+
+    name: str
+    table: str
+    text: str
+    condition: str = "1"
+
+    @property
+    def definition(self) -> str:
+        return f"CREATE VIRTUAL TABLE {self.name} USING fts5(terms, content='', columnsize=0, tokenize='ascii');"
+
+
+NAMES = Source("search_names", "files", "path")
+DESCRIPTIONS = Source("search_descriptions", "facts", "text", "is_description")
+FACTS = Source("search_facts", "facts", "text", "NOT is_description")
+PAST_NAMES = Source("search_past_names", "departures", "path")
+PAST_FACTS = Source("search_past_facts", "events", "coalesce(old_text, text)", "change IN ('removed', 'reworded')")
+MESSAGES = Source("search_messages", "commits", "message", "message != ''")
+SOURCES = (NAMES, DESCRIPTIONS, FACTS, PAST_NAMES, PAST_FACTS, MESSAGES)
+
+
+@contextmanager
+def adding(db: sqlite3.Connection, *tables: str) -> Iterator[None]:
+    """Make the rows that are added meanwhile searchable."""
+    last = {table: db.execute(f"SELECT coalesce(max(n), 0) FROM {table}").fetchone()[0] for table in tables}
+    yield
+    seen: set[str] = set()
+    for source in SOURCES:
+        if source.table in last:
+            rows = _rows(db, source, "n > ?", last[source.table], seen)
+            db.executemany(f"INSERT INTO {source.name} (rowid, terms) VALUES (?, ?)", rows)
+    words = [(term,) for term in seen if 3 <= len(term) <= 30 and term.isalpha()]
+    db.executemany("INSERT OR IGNORE INTO vocabulary VALUES (?)", words)
+
+
+def delete(db: sqlite3.Connection, table: str, where: str, value: object) -> None:
+    for source in SOURCES:
+        if source.table == table:
+            query = f"INSERT INTO {source.name} ({source.name}, rowid, terms) VALUES ('delete', ?, ?)"
+            db.executemany(query, _rows(db, source, where, value, set()))
+    db.execute(f"DELETE FROM {table} WHERE {where}", (value,))
+
+
+def _rows(
+    db: sqlite3.Connection, source: Source, where: str, value: object, seen: set[str]
+) -> Iterator[tuple[int, Cell]]:
+    query = f"SELECT n, {source.text} FROM {source.table} WHERE {where} AND {source.condition}"
+    for number, cell in db.execute(query, (value,)):
+        found = terms(unpacked(cell))
+        seen.update(found)
+        yield number, " ".join(found)

@@ -2,6 +2,8 @@
 
 import hashlib
 import os
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -11,8 +13,17 @@ from memtui.git.location import Location
 from memtui.git.repository import Repository
 from memtui.git.runner import Git
 from memtui.memory.tracking.snapshots import Taken, catch_up
-from memtui.state.folders import cache_folder, data_folder
-from memtui.state.records import damaged, locked, make_private, read_record, write_private, write_record
+from memtui.state.memories import Sighting, last_sighting
+from memtui.state.storage import (
+    cache_folder,
+    damaged,
+    data_folder,
+    locked,
+    make_private,
+    read_record,
+    write_private,
+    write_record,
+)
 
 _RECORD = "tracking.json"
 _STARTING = ".starting"
@@ -71,7 +82,7 @@ def tracked_location(folder: Path, names: tuple[str, ...] = ()) -> Location | No
 
 def glance(folder: Path, names: tuple[str, ...] = ()) -> Location:
     """The folder as it is now, with no history, in a repository in the cache."""
-    from memtui.memory.tracking.scanning import refuse_home
+    from memtui.memory.tracking.snapshots import refuse_home
 
     if not _is_one_file(names):
         refuse_home(folder)
@@ -157,7 +168,7 @@ def require_tracked(path: Path) -> Tracked:
 
 
 def _refuse_too_wide(folder: Path) -> None:
-    from memtui.memory.tracking.scanning import refuse_home
+    from memtui.memory.tracking.snapshots import refuse_home
 
     refuse_home(folder)
     if data_folder().resolve().is_relative_to(folder):
@@ -194,3 +205,28 @@ def _create(location: Location) -> None:
             write_private(last_made, _ATTRIBUTES)
         except OSError as error:
             raise MemtuiError(f"cannot write in {git_dir}: {error.strerror}") from error
+
+
+_FILES_COMPARED = 50
+
+
+def follow_move(paths: Sequence[Path]) -> None:
+    """If one of these is a tracked folder or file under a new name, let its history go on there."""
+    for tracked in tracked_folders():
+        last = None if tracked.path.exists() else last_sighting(tracked.home / "state")
+        for path in paths if last else ():
+            with suppress(OSError, MemtuiError):
+                folder = path.parent if tracked.location.is_one_file else path
+                if last and Sighting.of(path, None)[1:3] == last[1:3] and _has_its_text(tracked, folder):
+                    repoint(tracked.path, path)
+
+
+def _has_its_text(tracked: Tracked, folder: Path) -> bool:
+    """A new folder can get the inode of a deleted one, so half of the recorded lines must be there too."""
+    repo = Repository(replace(tracked, folder=folder).location)
+    kept = lost = 0
+    for path, entry in list(repo.files(repo.head()).items())[:_FILES_COMPARED]:
+        lines = set(repo.read(entry.id).splitlines())
+        now = set((folder / path).read_bytes().splitlines()) if (folder / path).is_file() else set()
+        kept, lost = kept + len(lines & now), lost + len(lines - now)
+    return kept >= max(lost, 1)

@@ -1,14 +1,61 @@
-"""Finds the reflections that got past the gate, and explains how."""
+"""Notes what the hook did with each commit, and finds the reflections that got past it."""
 
+import hashlib
 from collections.abc import Iterable
+from functools import lru_cache
+from pathlib import Path
 from typing import NamedTuple
 
 from memtui.git import log, refs
 from memtui.git.objects import Commit
+from memtui.memory.layouts.base import Layout, Tag
 from memtui.memory.memory import Memory
-from memtui.review.gate import passages
-from memtui.review.gate.arrival import is_reflection
-from memtui.review.gate.setting import Setting
+from memtui.review.gate.setting import Setting, gate_folder
+from memtui.state.storage import StateError, damaged, read_record, write_record
+
+LET_THROUGH = ""
+"""In place of a cause, for what the gate was not asked to hold."""
+TAKEN_OUT = "taken out"
+"""In place of a cause, for a reflection that stays in the history, and for the commit that took its facts out."""
+_MOST = 5000
+
+
+def note(memory: Memory, commits: Iterable[Commit], cause: str) -> None:
+    """Record how the commits got into the memory, should they be found there. The caller holds the gate's lock."""
+    file = _file(memory)
+    causes = _read(file) | {key_of(commit): cause for commit in commits}
+    write_record(file, {"causes": dict(list(causes.items())[-_MOST:])})
+
+
+def noted(memory: Memory, commit: Commit) -> str | None:
+    file = _file(memory)
+    try:
+        info = file.stat()
+        return _remembered(file, (info.st_ino, info.st_mtime_ns, info.st_size)).get(key_of(commit))
+    except (OSError, StateError):
+        return None
+
+
+@lru_cache(4)
+def _remembered(file: Path, _stamp: tuple[int, ...]) -> dict[str, str]:
+    return _read(file)
+
+
+def _read(file: Path) -> dict[str, str]:
+    causes = read_record(file).get("causes", {})
+    if not isinstance(causes, dict):
+        raise damaged(file)
+    return {key: str(cause) for key, cause in causes.items()}
+
+
+def key_of(commit: Commit) -> str:
+    identity = f"{commit.author.email}\n{commit.time}\n{commit.message.strip()}"
+    return hashlib.sha256(identity.encode(errors="replace")).hexdigest()[:20]
+
+
+def _file(memory: Memory) -> Path:
+    return gate_folder(memory) / "json"
+
 
 SYNCED = "It was made on a server or another machine and arrived by a sync, which the gate leaves alone."
 UNSEEN = "The gate did not see it arrive: it came in by hand or in a new way, or the hook was not working."
@@ -28,10 +75,10 @@ def find_escapes(memory: Memory, setting: Setting) -> list[Escape]:
     repo, layout = memory.repo, memory.layout()
     causes = {}
     for commit in _since(memory, setting.head, setting.since):
-        cause = passages.noted(memory, commit) if len(commit.parents) < 2 else ""
+        cause = noted(memory, commit) if len(commit.parents) < 2 else ""
         if cause is None and is_reflection(layout, commit):
             cause = UNSEEN
-        if cause and cause != passages.TAKEN_OUT:
+        if cause and cause != TAKEN_OUT:
             causes[commit] = cause
     if not causes:
         return []
@@ -47,5 +94,10 @@ def _since(memory: Memory, start: str | None, time: float) -> Iterable[Commit]:
         return ()
     if not (start and repo.has(start)):  # the repository was replaced, so only the date is left to go by
         return (each for each in log.since(repo, head, int(time), _MOST_COMMITS) if each.time >= int(time))
-    rebased = set(map(passages.key_of, log.outside(repo, [start], head, _MOST_COMMITS)))
-    return (each for each in log.outside(repo, [head], start, _MOST_COMMITS) if passages.key_of(each) not in rebased)
+    rebased = set(map(key_of, log.outside(repo, [start], head, _MOST_COMMITS)))
+    return (each for each in log.outside(repo, [head], start, _MOST_COMMITS) if key_of(each) not in rebased)
+
+
+def is_reflection(layout: Layout, commit: Commit) -> bool:
+    """An approval keeps the reflection's author, but is the person's."""
+    return layout.attribute(commit).tag is Tag.REFLECTION and "memtui-op" not in commit.trailers

@@ -11,10 +11,10 @@ from memtui.git.runner import NO_HOOKS, Git
 from memtui.git.scratch import scratch_folder
 from memtui.memory.memory import Memory
 from memtui.memory.opening import open_memory
-from memtui.review.gate import placing
+from memtui.review.gate.install import active_folder
 from memtui.review.gate.script import HOOK, REHEARSAL
 from memtui.review.gate.setting import gate_folder
-from memtui.state.records import StateError, read_record, write_record
+from memtui.state.storage import StateError, read_record, write_record
 
 _FILE = "system/persona.md"
 _BEFORE = "---\ndescription: A rehearsal\n---\n- Never share a password.\n"
@@ -62,7 +62,7 @@ def _run(memory: Memory, scratch: Path) -> str | None:
     (folder / _FILE).parent.mkdir(parents=True)
     hooks.mkdir()
     # Only the hook that git would run after this merge. The person's other hooks must not hear of a rehearsal.
-    if os.access(hook := placing.active_folder(memory.repo) / HOOK, os.X_OK):
+    if os.access(hook := active_folder(memory.repo) / HOOK, os.X_OK):
         shutil.copy2(hook, hooks)
 
     def run(*args: str) -> str:

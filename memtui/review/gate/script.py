@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 import memtui
-from memtui.git.own_files import replace_file
+from memtui.git.lockfiles import replace_file
 from memtui.git.repository import Repository
 
 HOOK, WATCHER = HOOKS = ("post-merge", "post-index-change")

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Literal
 
 from memtui.memory.memory import Memory
-from memtui.state.records import StateError, damaged, read_record, write_record
+from memtui.state.storage import StateError, damaged, read_record, write_record
 
 
 @dataclass(frozen=True)

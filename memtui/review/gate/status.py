@@ -10,11 +10,13 @@ from memtui import wording
 from memtui.errors import MemtuiError
 from memtui.git.objects import Commit
 from memtui.memory.memory import Memory
-from memtui.review.gate import placing, redirecting, rehearsal
+from memtui.review.gate import rehearsal
 from memtui.review.gate.escapes import SYNCED, Escape, find_escapes
+from memtui.review.gate.hooks_path import own_folder
+from memtui.review.gate.install import active_folder
 from memtui.review.gate.script import HOOK, HOOKS, digest, is_gate, read_script
 from memtui.review.gate.setting import Setting, read_setting
-from memtui.review.gate.switching import bring_up_to_date
+from memtui.review.gate.switch import bring_up_to_date
 from memtui.review.ledger import Ledger
 
 LIMITS = (
@@ -78,7 +80,7 @@ def _got_past(escapes: Sequence[Escape], with_cause: bool) -> str | None:
 
 def _stray_hook(memory: Memory) -> str | None:
     repo = memory.repo
-    if any(is_gate(folder / HOOK) for folder in (repo.git_dir / "hooks", redirecting.own_folder(repo))):
+    if any(is_gate(folder / HOOK) for folder in (repo.git_dir / "hooks", own_folder(repo))):
         return (
             f"{_NOT_HOLDING} It was set up with another data folder, or for another copy of this repository. "
             "`memtui gate on` repairs it, and `memtui gate off` removes it."
@@ -96,6 +98,6 @@ def _fault(memory: Memory, setting: Setting) -> str | None:
         return "Its hook is not executable."
     if setting.python != sys.executable and not (os.access(setting.python, os.X_OK) and Path(setting.package).is_dir()):
         return "Its hook calls a memtui that is no longer installed."
-    if (active := placing.active_folder(memory.repo)).resolve() != setting.folder.resolve():
+    if (active := active_folder(memory.repo)).resolve() != setting.folder.resolve():
         return f"Its hook is not run: git now takes its hooks from {active}."
     return None

@@ -106,8 +106,8 @@ class Withdrawal:
     def _merged(self, state: Snapshot, left: Mapping[str, tuple[Entry | None, Entry | None]]) -> Snapshot:
         # These take a while to import, and until this ends the agent can see the reflection.
         from memtui.changes import indexes
-        from memtui.changes.merging.conflicts import Choice, Conflicts
-        from memtui.changes.merging.merge import merge_into
+        from memtui.changes.merge.conflicts import Choice, Conflicts
+        from memtui.changes.merge.files import merge_into
         from memtui.changes.staging import Staging
         from memtui.history.comparison import compare
         from memtui.memory.measure import Scale

@@ -6,14 +6,16 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 from memtui.errors import MemtuiError, UsageError
+from memtui.git import refs
+from memtui.git.checkout import read_checkout
 from memtui.git.files import remove_tree
 from memtui.git.objects import Person
 from memtui.memory.layouts import LAYOUTS
 from memtui.memory.memory import Memory
-from memtui.review.items import id_without_commit
+from memtui.review.items import Item, State, id_without_commit
 from memtui.review.runs.process import as_plain_text
 from memtui.review.runs.run import Outcome, Request, Run
-from memtui.state.records import StateError, damaged, locked, make_private, read_record, write_record
+from memtui.state.storage import StateError, damaged, locked, make_private, read_record, write_record
 
 _KILLED = "memtui was stopped before the run ended"
 _MOST_RETIRED = 5000
@@ -139,3 +141,25 @@ class Runs:
             return Run(run_id, request, stored["base"], author, float(stored["started"]), outcome, stored["message"])
         except (KeyError, TypeError, ValueError) as error:
             raise damaged(file) from error
+
+
+def with_runs(memory: Memory, unmerged: Iterable[Item]) -> list[Item]:
+    """Until a run has ended well, its branch is no proposal: the run stands in for it."""
+    items, runs = list(unmerged), Runs(memory)
+    found, retired = runs.all(), set(runs.retired())
+    branches = {run.branch for run in found}
+    others = (item for item in items if item.branch not in branches and item.id not in retired)
+    return [*others, *(run_item(memory, run) for run in found)]
+
+
+def run_item(memory: Memory, run: Run) -> Item:
+    repo, worktree = memory.repo, Runs(memory).worktree(run)
+    before = after = memory.snapshot(run.base if repo.has(run.base) else repo.head())
+    left_out = litter(memory)
+    with suppress(MemtuiError, OSError):  # the worktree may be coming or going this moment
+        inner = refs.open_worktree(repo, worktree)
+        uncommitted = frozenset(path for path in read_checkout(inner).uncommitted if not path.startswith(left_out))
+        after = replace(memory.snapshot(inner.head() or before.commit), repo=inner).with_disk(uncommitted)
+    state = State.PENDING if run.outcome else State.RUNNING
+    problem = f"the run is not saved, as {run.message}" if run.outcome else run.message
+    return Item(memory, item_id(run), state, (), before, after, run.branch, worktree, problem=problem, run=run)

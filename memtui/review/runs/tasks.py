@@ -4,7 +4,7 @@ from importlib.resources import files
 from pathlib import Path
 from string import Template
 
-from memtui.changes.desk import Desk
+from memtui.changes.open_memory import Desk
 from memtui.errors import UsageError
 from memtui.git.checkout import read_checkout
 from memtui.review.runs.run import DEFAULT_SECONDS, Request

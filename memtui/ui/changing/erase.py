@@ -3,12 +3,11 @@
 from collections.abc import Callable
 from functools import partial
 
-from memtui.changes.desk import Desk
+from memtui.changes.open_memory import Desk
 from memtui.changes.plan import Plan
-from memtui.review.erasing.erasure import Erasure
-from memtui.ui.changing.flow import propose
-from memtui.ui.changing.preview import Proposal
-from memtui.ui.dialogs.ask import Ask
+from memtui.review.erase.erasure import Erasure
+from memtui.ui.changes.preview import Proposal, propose
+from memtui.ui.dialogs.questions import Ask
 from memtui.ui.session import Session
 
 _NOTE = "It goes from the memory and from all that memtui stored. You see what that means before anything changes."

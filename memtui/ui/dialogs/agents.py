@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from memtui import wording
 from memtui.memory.layouts.base import Agent
 from memtui.state.config import Config
-from memtui.ui.dialogs.choice import Choice
+from memtui.ui.dialogs.questions import Choice
 from memtui.ui.draw.line import Line
 from memtui.ui.jobs import Jobs
 

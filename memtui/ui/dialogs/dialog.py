@@ -10,10 +10,10 @@ from textual.screen import ModalScreen
 
 from memtui.masking import masked
 from memtui.ui.base import BaseScreen, app_of
-from memtui.ui.draw.line import Line, paragraph
-from memtui.ui.draw.shorten import both_ends
+from memtui.ui.draw.line import Line, both_ends, paragraph
 from memtui.ui.keys import KEYS, bindings, display
 from memtui.ui.widgets.canvas import Label
+from memtui.ui.widgets.page import Draw, Page
 from memtui.visible import visible
 
 _T = TypeVar("_T")
@@ -84,3 +84,15 @@ class Dialog(ModalScreen[_T | None], BaseScreen[_T | None]):
 
     def action_quit(self) -> None:
         self.action_back()
+
+
+class Sheet(Dialog[None]):
+    HINTS = (("down", "down"), ("up", "up"), ("back", "close"))
+
+    def __init__(self, title: str, subtitle: str, draw: Draw) -> None:
+        super().__init__(title, subtitle=subtitle)
+        self.page = Page()
+        self.page.show(title, draw)
+
+    def body(self) -> ComposeResult:
+        yield self.page

@@ -11,9 +11,8 @@ from textual.content import Content
 from textual.screen import Screen
 
 from memtui.state.config import config_path
-from memtui.ui.dialogs.sheet import Sheet
-from memtui.ui.draw.line import Line, columns, paragraph, rule
-from memtui.ui.draw.signs import CHANGE_INKS, SIGNS
+from memtui.ui.dialogs.dialog import Sheet
+from memtui.ui.draw.line import CHANGE_INKS, SIGNS, Line, columns, paragraph, rule
 from memtui.ui.keys import ANYWHERE, KEYS, MOVING, bindings, display, live_keys, press
 from memtui.ui.memory.tree import MARKS
 

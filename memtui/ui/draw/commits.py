@@ -8,11 +8,9 @@ from rich.cells import set_cell_size
 
 from memtui import wording
 from memtui.git.objects import Commit
-from memtui.history.graph import MERGE_NODE, NODE
-from memtui.history.timeline import Moment
+from memtui.history.timeline import MERGE_NODE, NODE, Moment
 from memtui.memory.layouts.base import Layout
-from memtui.ui.draw.line import Line
-from memtui.ui.draw.shorten import short_path
+from memtui.ui.draw.line import Line, short_path
 
 _SHOWN_APART = re.compile(
     r"^(?:Agent-ID|Parent-Agent-ID|Generated-By|Memtui-Op|Memtui-Run|Reviewed[ -]transcript):.*\n*", re.I | re.M

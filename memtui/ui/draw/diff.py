@@ -6,15 +6,13 @@ from dataclasses import dataclass
 from itertools import groupby, zip_longest
 
 from memtui import wording
-from memtui.history.comparison import Change, Comparison, FileChange, Step, phrase
-from memtui.history.moves import move_note
+from memtui.history.comparison import Change, Comparison, FileChange, Step, move_note, phrase
 from memtui.history.picks import PickKey, fact_key, file_key, picks_in
 from memtui.history.words import Span, changed_spans, common_runs
 from memtui.memory.encoding import with_line_ends
 from memtui.memory.facts import Fact, Kind, Place
 from memtui.memory.places import short_place
-from memtui.ui.draw.line import Line, checkbox, rule
-from memtui.ui.draw.signs import CHANGE_INKS, SIGNS
+from memtui.ui.draw.line import CHANGE_INKS, SIGNS, Line, checkbox, rule
 from memtui.ui.draw.syntax import into_lines
 
 _CONTEXT = 1

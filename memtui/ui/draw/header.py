@@ -4,8 +4,7 @@ from collections.abc import Mapping
 
 from memtui import wording
 from memtui.git.remote import last_fetch, remote_name
-from memtui.ui.draw.line import Line
-from memtui.ui.draw.shorten import both_ends
+from memtui.ui.draw.line import Line, both_ends
 from memtui.ui.keys import display
 from memtui.ui.session import Session
 from memtui.ui.travel.banner import banner_lines

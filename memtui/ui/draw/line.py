@@ -11,6 +11,7 @@ from typing import NamedTuple, Self
 
 from rich.cells import cell_len, chop_cells, set_cell_size
 
+from memtui.history.comparison import Change
 from memtui.masking import masked
 from memtui.visible import visible
 
@@ -167,3 +168,53 @@ def rule(title: Line, width: int) -> Line:
 
 def checkbox(checked: bool, stop: object = None, link: object = None) -> Line:
     return Line().add("[✓] " if checked else "[ ] ", "bold accent" if checked else "muted", stop, link)
+
+
+def ending(text: str, width: int) -> str:
+    """The end of the text."""
+    if cell_len(text) <= width:
+        return text
+    text, start = masked(text), max(len(text) - width, 0)
+    while start < len(text) and cell_len(text[start:]) >= width:
+        start += 1
+    return f"…{text[start:]}" if width > 0 else ""
+
+
+def both_ends(text: str, width: int) -> str:
+    if cell_len(text) <= width or width < 5:
+        return ending(text, width)
+    tail = ending(text, width // 2)
+    return set_cell_size(masked(text), width - cell_len(tail)).rstrip() + tail
+
+
+def short_path(path: str, width: int) -> str:
+    """Folders go first, from the top. A name that is still too long loses its middle."""
+    if cell_len(path) <= width:
+        return path
+    stump, slash, rest = (tail := ending(path, width)).partition("/")
+    if not (slash and rest):
+        return both_ends(path.rstrip("/").rpartition("/")[2], width)
+    return tail if len(stump) > 8 else f"…/{rest}"
+
+
+def empty_lines(text: str, width: int, height: int) -> list[Line]:
+    """The text in the middle of the pane. Its first line is the news; one with a tab is a key and what that does."""
+    news, *rest = text.split("\n")
+    measure = min(width, 64)
+    rows = _centred(Line(news, "bold" if rest else "muted").wrap(measure), width)
+    for line in rest:
+        rows += _centred(Line(line, "muted").wrap(measure), width) if "\t" not in line else []
+    keys = [line.split("\t", 1) for line in rest if "\t" in line]
+    column = max((len(key) for key, _ in keys), default=0)
+    hints = [row for key, does in keys for row in Line(does).wrap(width, Line(f"{key:>{column}}  ", "key"))]
+    margin = Line(" " * ((width - max((hint.width for hint in hints), default=0)) // 2))
+    rows += [Line()] * (bool(hints) and len(rows) + len(hints) < height) + [margin + hint for hint in hints]
+    return [Line()] * ((height - len(rows)) * 2 // 5) + rows
+
+
+def _centred(rows: list[Line], width: int) -> list[Line]:
+    return [Line(" " * ((width - row.width) // 2)) + row for row in rows]
+
+
+CHANGE_INKS = {Change.ADDED: "good", Change.REWORDED: "warning", Change.REMOVED: "bad", Change.MOVED: "accent"}
+SIGNS = {Change.ADDED: "+", Change.REWORDED: "~", Change.REMOVED: "−", Change.MOVED: "»"}

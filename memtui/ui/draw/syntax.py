@@ -7,10 +7,10 @@ from pygments import lexers, token
 from pygments.lexer import Lexer
 from pygments.util import ClassNotFound
 
+from memtui.highlight import lexed
 from memtui.memory.document import Document
 from memtui.memory.encoding import with_line_ends
 from memtui.memory.facts import Fact, Kind
-from memtui.memory.lexing import lexed
 from memtui.ui.draw.line import Line
 
 _INKS = {

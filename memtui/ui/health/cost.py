@@ -11,8 +11,7 @@ from memtui.memory.inventory import Inventory
 from memtui.memory.layouts.base import Tier
 from memtui.memory.places import Name, short_place
 from memtui.ui.draw.commits import without_type
-from memtui.ui.draw.line import Line, bar, rule
-from memtui.ui.draw.shorten import short_path
+from memtui.ui.draw.line import Line, bar, rule, short_path
 
 _EIGHTHS = " ▁▂▃▄▅▆▇█"
 _AXIS = 9

@@ -32,7 +32,7 @@ class HealthFeed:
 
     @cached_property
     def checker(self) -> "Checker":
-        from memtui.changes.desk import Desk
+        from memtui.changes.open_memory import Desk
         from memtui.health.checker import Checker
 
         return Checker(Desk(self._session.memory, self._session.config, self._session.scale))

@@ -7,12 +7,11 @@ from textual.app import ComposeResult
 
 from memtui import wording
 from memtui.errors import MemtuiError
-from memtui.health.fitting import FitStep
+from memtui.health.fit import FitStep
 from memtui.memory.inventory import Inventory
 from memtui.ui.base import app_of
 from memtui.ui.dialogs.dialog import Dialog
-from memtui.ui.draw.line import Line, checkbox, paragraph
-from memtui.ui.draw.shorten import short_path
+from memtui.ui.draw.line import Line, checkbox, paragraph, short_path
 from memtui.ui.keys import bindings
 from memtui.ui.widgets.canvas import Label
 from memtui.ui.widgets.field import Field, labelled

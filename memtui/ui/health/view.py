@@ -1,6 +1,6 @@
 """The Health screen: the findings, worst first, and the evidence for one."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -8,8 +8,13 @@ from textual.app import ComposeResult
 
 from memtui import wording
 from memtui.errors import MemtuiError
+from memtui.health.findings import Finding, Place
+from memtui.health.origins import origin
+from memtui.history.words import changed_spans
 from memtui.memory.inventory import Inventory
-from memtui.ui.draw.line import Line, rule
+from memtui.memory.places import short_place
+from memtui.ui.draw.diff import marked
+from memtui.ui.draw.line import Line, paragraph, rule, short_path
 from memtui.ui.keys import bindings, change_bindings, trace_bindings
 from memtui.ui.session import Session
 from memtui.ui.view import ShowFact, Spot, View
@@ -17,10 +22,54 @@ from memtui.ui.widgets.canvas import Label, Painter
 from memtui.ui.widgets.page import Page
 from memtui.ui.widgets.rows import Rows
 
-# The rules take longer to import than the first frame takes to draw, so nothing here loads them before it.
 if TYPE_CHECKING:
     from memtui.health.findings import Finding, Place
     from memtui.health.growth import Growth
+
+_SEVERITIES = {"error": ("✗", "bold bad"), "warning": ("!", "warning"), "info": ("·", "muted")}
+_MOST_PLACES = 12
+
+
+def finding_row(finding: Finding, width: int) -> Line:
+    sign, ink = _SEVERITIES[finding.severity]
+    line = Line(f"{sign} ", f"bold {ink}").add(f"{finding.rule:16}", ink).add(finding.message[:400])
+    path = finding.places[0].path if finding.places and width >= 100 else ""
+    return line.against(Line(f"  {short_path(path, 32)} " if path else "", "muted"), width)
+
+
+def evidence_lines(session: Session, finding: Finding, width: int) -> Iterator[Line]:
+    yield from Line(finding.message, "bold").wrap(width)
+    places = finding.places[:_MOST_PLACES]
+    for place, lines in zip(places, _texts(finding, places), strict=True):
+        if place.path or lines:
+            yield from (Line(), *_place_line(session, place).wrap(width))
+        if place.under:
+            yield from Line(f"{short_place(place.under)} ›", "muted").wrap(
+                width, Line("▎ ", "faint"), Line("▎ ", "faint")
+            )
+        for line in lines:
+            yield from line.wrap(width, Line("▎ ", "faint"), Line("▎ ", "faint"))
+    if len(finding.places) > len(places):
+        yield Line(f"and {len(finding.places) - len(places):,} more", "muted")
+    if finding.advice:
+        yield from (Line(), *paragraph(finding.advice, width, "muted"))
+
+
+def _texts(finding: Finding, places: Sequence[Place]) -> list[list[Line]]:
+    texts = [wording.clipped(place.text, 2000) for place in places]
+    if finding.rule == "contradiction" and len(texts) == 2:
+        return [marked(text, spans, "found") for text, spans in zip(texts, changed_spans(*texts), strict=True)]
+    return [[Line(text)] if text else [] for text in texts]
+
+
+def _place_line(session: Session, place: Place) -> Line:
+    line = Line().add(
+        f"{place.path}{f':{place.line}' if place.line else ''}" if place.path else "", "accent", place, place
+    )
+    if place.path and (source := origin(session.memory, session.tracing.index, place)):
+        line.add(f"  {wording.ago(source.time)} by {source.author} · {source.commit[:7]}", "muted")
+    return line
+
 
 _PROGRESS_SECONDS = 0.25
 
@@ -31,7 +80,7 @@ class HealthView(View):
         *trace_bindings("lineage", "transcript"),
         *change_bindings("fix", "dismiss", "edit", "cost", "fit", "check_paths", "its_commit"),
     ]
-    CHANGES = "memtui.ui.health.changes"
+    CHANGES = "memtui.ui.health.actions"
     FILTER_HINT = "a rule, a path or words of a finding"
 
     def __init__(self, session: Session) -> None:
@@ -151,7 +200,6 @@ class HealthView(View):
         self.evidence.show(finding and finding.key, partial(self._evidence, finding) if finding else lambda _: [])
 
     def _evidence(self, finding: "Finding", width: int) -> Iterator[Line]:
-        from memtui.ui.health.drawing import evidence_lines
 
         yield from evidence_lines(self.session, finding, width)
         if finding.fixes:
@@ -203,7 +251,6 @@ def _growth(session: Session, inventory: Inventory) -> "Growth":
 
 
 def _finding_row(finding: "Finding", width: int) -> Line:
-    from memtui.ui.health.drawing import finding_row
 
     return finding_row(finding, width)
 

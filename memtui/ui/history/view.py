@@ -9,12 +9,10 @@ from textual.app import ComposeResult
 from memtui import wording
 from memtui.errors import UsageError
 from memtui.git.objects import Commit
-from memtui.history.filters import Filter
-from memtui.history.timeline import timeline
+from memtui.history.timeline import Filter, timeline
 from memtui.memory.layouts.base import Tag
 from memtui.ui.draw.commits import commit_ending, commit_heading, identifiers
-from memtui.ui.draw.line import Line
-from memtui.ui.draw.shorten import short_path
+from memtui.ui.draw.line import Line, short_path
 from memtui.ui.keys import bindings, change_bindings, trace_bindings, travel_bindings
 from memtui.ui.session import Session
 from memtui.ui.view import Spot, View
@@ -35,7 +33,7 @@ class HistoryView(DiffKeys, View):
         *travel_bindings("visit"),
         *change_bindings("revert", "restore", "purge"),
     ]
-    CHANGES = "memtui.ui.history.changes"
+    CHANGES = "memtui.ui.history.actions"
     FILTER_HINT = "words  tag:reflection  author:ana  path:rules  since:2w  until:1d"
 
     def __init__(self, session: Session) -> None:
@@ -144,7 +142,7 @@ class HistoryView(DiffKeys, View):
         self.diff.pick()
 
     def action_copy(self) -> None:
-        from memtui.ui.dialogs.choice import Choice
+        from memtui.ui.dialogs.questions import Choice
 
         if (moment := self.commits.current) is None:
             self.tell("There is no commit to copy from.")

@@ -1,7 +1,7 @@
 """What the reader shows for a file, a folder, the context window and the prompt."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from memtui import wording
@@ -9,16 +9,58 @@ from memtui.agents.window import Window, context_window
 from memtui.errors import MemtuiError
 from memtui.memory.document import Document
 from memtui.memory.encoding import UTF8
+from memtui.memory.facts import Fact
 from memtui.memory.inventory import Inventory, MemoryFile
 from memtui.memory.layouts.base import Tier
-from memtui.ui.draw.line import Line, paragraph, rule
+from memtui.memory.layouts.cuts import Cut
+from memtui.ui.draw.line import Line, paragraph, rule, short_path
 from memtui.ui.draw.markdown import rendered_lines
-from memtui.ui.draw.shorten import short_path
 from memtui.ui.draw.syntax import numbered, source_lines
-from memtui.ui.memory.cuts import MARGIN, with_cut
-from memtui.ui.memory.gauge import on_track
-from memtui.ui.memory.gutter import Gutter, beside
+from memtui.ui.memory.reader import Gutter, beside
 from memtui.ui.memory.tree import Node
+
+MARGIN = 2
+
+
+def with_cut(lines: Iterable[Line], cut: Cut, document: Document, width: int) -> Iterator[Line]:
+    """Rows that the model does not get have a mark in the margin, and a rule stands at each edge of them."""
+    unseen, is_cut = set(cut.facts(document)), False
+    for line in lines:
+        facts = [run.stop for run in line.runs if isinstance(run.stop, Fact)]
+        if facts and (not unseen.isdisjoint(facts)) != is_cut:
+            is_cut = not is_cut
+            title = Line("✂ Cut: the model never sees this", "bold bad") if is_cut else Line("Loaded again", "good")
+            yield rule(title, width)
+        yield Line("┆ " if is_cut else " " * MARGIN, "bad") + line
+
+
+_EIGHTHS = ("", *"▏▎▍▌▋▊▉")
+
+
+def _ink(share: float) -> str:
+    return "bad" if share > 1 else "warning" if share > 0.8 else "good"
+
+
+def meter(share: float, width: int) -> Line:
+    whole, part = divmod(max(round(min(share, 1) * width * 8), share > 0), 8)
+    return on_track(Line("█" * whole + _EIGHTHS[part], _ink(share)), width)
+
+
+def on_track(filled: Line, width: int) -> Line:
+    return Line.of(filled.runs).add(" " * (width - filled.width)).under("resting")
+
+
+def gauge_lines(inventory: Inventory | None, width: int) -> list[Line]:
+    if inventory is None:
+        return [Line("Counting…", "muted")]
+    budget, tokenizer = inventory.budget, inventory.tokenizer
+    share, exact = budget.used / budget.limit, tokenizer.exact or budget.unit != "token"
+    amounts = Line(wording.amount(budget.used, exact), "bold").add(f" / {wording.count(budget.limit, budget.unit)}")
+    spare = Line(f" {wording.amount(budget.limit - budget.used, exact)} free", "muted")
+    note = Line(" over", "bold bad") if share > 1 else spare if amounts.width + spare.width < width else Line()
+    percent = Line(f" {share:4.0%}", f"bold {_ink(share)}")
+    return [amounts.against(note, width), meter(share, width - percent.width) + percent]
+
 
 _TAG_LINE = re.compile(r"\s*</?[^<>]*>|[│├└ ]+──")
 _SHARE_INKS = ("tag-reflection", "accent", "good", "warning", "tag-human")

@@ -11,12 +11,9 @@ from memtui.memory.facts import Fact
 from memtui.memory.inventory import Inventory
 from memtui.memory.places import is_among
 from memtui.ui.keys import bindings, change_bindings, trace_bindings, travel_bindings
-from memtui.ui.memory.files import FileTree
-from memtui.ui.memory.gauge import gauge_lines
-from memtui.ui.memory.gutter import Gutter
-from memtui.ui.memory.reader import Reader
-from memtui.ui.memory.sketch import sketch_tree
-from memtui.ui.memory.tree import OVERVIEW, Node, NodeKey, Order, Tree, build_tree
+from memtui.ui.memory.pages import gauge_lines
+from memtui.ui.memory.reader import Gutter, Reader
+from memtui.ui.memory.tree import OVERVIEW, FileTree, Node, NodeKey, Order, Tree, build_tree, sketch_tree
 from memtui.ui.session import Session
 from memtui.ui.view import ShowHistory, Spot, View
 from memtui.ui.widgets.canvas import Label, Painter
@@ -32,7 +29,7 @@ class MemoryView(View):
         *travel_bindings("earlier", "later", "resume"),
         *change_bindings("move", "edit", "edit_outside", "forget", "new", "rename", "unpack", "lock", "pin"),
     ]
-    CHANGES = "memtui.ui.memory.changes"
+    CHANGES = "memtui.ui.memory.actions"
     FILTER_HINT = "a name or description"
 
     def __init__(self, session: Session) -> None:
@@ -235,7 +232,7 @@ class MemoryView(View):
             self._show_node()
 
     def action_prompt(self) -> None:
-        from memtui.ui.dialogs.sheet import Sheet
+        from memtui.ui.dialogs.dialog import Sheet
         from memtui.ui.memory.pages import prompt_page
 
         if inventory := self._inventory():
@@ -280,13 +277,13 @@ class MemoryView(View):
         return None
 
     def action_links(self) -> None:
-        from memtui.ui.memory.links import choose_link, links_of
+        from memtui.ui.memory.reader import choose_link, links_of
 
         if (inventory := self._inventory(whole=True)) and (node := self._current_file("has links")) and node.file:
             choose_link(self, links_of(node.file, inventory), "This file has no links, and none leads to it.")
 
     async def on_page_opened(self) -> None:
-        from memtui.ui.memory.links import choose_link, follow
+        from memtui.ui.memory.reader import choose_link, follow
 
         if len(links := self.reader.current_links) == 1:
             await follow(self, links[0])
@@ -294,7 +291,7 @@ class MemoryView(View):
             choose_link(self, links, "There is no link here to follow.")
 
     async def on_painter_clicked(self, event: Painter.Clicked) -> None:
-        from memtui.ui.memory.links import follow
+        from memtui.ui.memory.reader import follow
 
         event.stop()
         await follow(self, event.link)

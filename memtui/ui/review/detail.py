@@ -13,8 +13,8 @@ from memtui.review.runs.store import Runs
 from memtui.review.verdicts import Verdict
 from memtui.ui.draw.commits import identifier_lines, reason_lines, without_type
 from memtui.ui.draw.line import Line
-from memtui.ui.review.drawing import SERIOUS
 from memtui.ui.review.feed import key_of
+from memtui.ui.review.inbox import SERIOUS
 from memtui.ui.widgets.diff import DiffContent
 
 if TYPE_CHECKING:

@@ -9,7 +9,7 @@ from memtui.errors import MemtuiError
 from memtui.ui.keys import display
 
 if TYPE_CHECKING:
-    from memtui.changes.desk import Desk
+    from memtui.changes.open_memory import Desk
     from memtui.memory.places import Name
     from memtui.review.assessment import Assessment
     from memtui.review.assessor import Assessor
@@ -82,7 +82,7 @@ class ReviewFeed:
         self.refresh(at_once=True)
 
     def _desk(self) -> "Desk":
-        from memtui.changes.desk import Desk
+        from memtui.changes.open_memory import Desk
 
         return Desk(self._session.memory, self._session.config, self._session.scale)
 

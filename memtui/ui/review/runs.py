@@ -7,15 +7,15 @@ from pathlib import Path
 
 from memtui import wording
 from memtui.errors import Nothing
-from memtui.review.runs import running, tasks
+from memtui.review.runs import tasks
 from memtui.review.runs.background import Background
 from memtui.review.runs.run import Run
+from memtui.review.runs.runner import discard, stop, submit
 from memtui.review.runs.store import Runs
 from memtui.state.config import config_path
-from memtui.ui.changing.flow import desk_of
-from memtui.ui.dialogs.ask import Ask
-from memtui.ui.dialogs.choice import Choice
-from memtui.ui.dialogs.sheet import Sheet
+from memtui.ui.changes.preview import desk_of
+from memtui.ui.dialogs.dialog import Sheet
+from memtui.ui.dialogs.questions import Ask, Choice
 from memtui.ui.draw.line import Line, paragraph
 from memtui.ui.jobs import WRITING
 from memtui.ui.session import Session
@@ -107,15 +107,15 @@ async def act_on(session: Session, shown: Run | None) -> None:
         case "output":
             await app.ask(Output(runs, run))
         case "cancel":
-            await app.work(partial(running.stop, memory, run))
+            await app.work(partial(stop, memory, run))
             app.tell("Cancelled. Its work is kept, and not saved.")
         case "retry":
             _launch(session, ["runs", "retry"], run.id)
         case "submit":
-            ending = await app.work(partial(running.submit, desk_of(session), run), WRITING)
+            ending = await app.work(partial(submit, desk_of(session), run), WRITING)
             app.tell(wording.sentence(f"Run {ending.outcome}: {ending.message}"))
         case "discard":
-            await app.work(partial(running.discard, desk_of(session), run), WRITING)
+            await app.work(partial(discard, desk_of(session), run), WRITING)
             app.tell("Discarded.")
     session.reviews.refresh(at_once=True)
 

@@ -9,13 +9,12 @@ from typing import TYPE_CHECKING
 from textual.app import ComposeResult
 
 from memtui.review.assessment import Assessment, Risk, riskiest_first
+from memtui.review.inbox import group_title, notices
 from memtui.review.items import Item, State
-from memtui.review.notices import group_title, notices
 from memtui.ui.draw.line import Line
 from memtui.ui.keys import bindings, change_bindings, trace_bindings
-from memtui.ui.review.drawing import Entry, hindrance
 from memtui.ui.review.feed import ItemKey, key_of
-from memtui.ui.review.inbox import Inbox
+from memtui.ui.review.inbox import Entry, Inbox, hindrance
 from memtui.ui.session import Session
 from memtui.ui.view import Spot, View
 from memtui.ui.widgets.canvas import Label, Painter
@@ -37,7 +36,7 @@ class ReviewView(DiffKeys, View):
         *trace_bindings("lineage", "transcript", "fates"),
         *change_bindings("approve", "reject", "edit", "edit_whole", "gate", "fetch", "purge", "task", "run"),
     ]
-    CHANGES = "memtui.ui.review.changes"
+    CHANGES = "memtui.ui.review.actions"
     FILTER_HINT = "words of a reason, a group, an author or a warning"
 
     def __init__(self, session: Session) -> None:

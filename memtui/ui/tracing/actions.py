@@ -4,8 +4,9 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from memtui import wording
-from memtui.changes import forgetting, recalling
+from memtui.changes.forget import FactName, forget_facts
 from memtui.changes.plan import Recipe
+from memtui.changes.recall import bring_back_file, restore_wording
 from memtui.errors import MemtuiError
 from memtui.git import log
 from memtui.git.objects import Commit
@@ -15,8 +16,8 @@ from memtui.history.fates import fates as fates_of
 from memtui.history.index import Event, Hit, Life
 from memtui.history.sources import find_source, source_of_file
 from memtui.memory.snapshot import Snapshot
-from memtui.ui.changing.flow import change, desk_of
-from memtui.ui.dialogs.choice import Choice
+from memtui.ui.changes.preview import change, desk_of
+from memtui.ui.dialogs.questions import Choice
 from memtui.ui.draw.commits import without_type
 from memtui.ui.draw.line import Line
 from memtui.ui.session import Session
@@ -115,7 +116,7 @@ async def _trace(view: View, find: Callable[[], Life | None]) -> None:
                     [wish.event.text],
                 )
             elif wish.key == "restore":
-                if await _change(session, "Restore", partial(recalling.restore_wording, life=life, event=wish.event)):
+                if await _change(session, "Restore", partial(restore_wording, life=life, event=wish.event)):
                     return
             elif not life.present:
                 raise MemtuiError("this fact is no longer in the agent's memory")
@@ -124,8 +125,8 @@ async def _trace(view: View, find: Callable[[], Life | None]) -> None:
                 await session.app.work(partial(marks.confirm, desk_of(session), life.place, life.text))
                 session.refresh()
             else:
-                name = forgetting.FactName(life.path, life.text, place=life.place)
-                if await _change(session, "Forget", partial(forgetting.forget_facts, names=[name])):
+                name = FactName(life.path, life.text, place=life.place)
+                if await _change(session, "Forget", partial(forget_facts, names=[name])):
                     return
         except MemtuiError as error:
             await session.app.ask(
@@ -191,6 +192,6 @@ async def forgotten(view: View) -> None:
     elif key == "open":
         await _show_commit(view, gone.removal.commit)
     elif gone.life:
-        await _change(session, "Bring back", partial(recalling.restore_wording, life=gone.life, event=gone.removal))
+        await _change(session, "Bring back", partial(restore_wording, life=gone.life, event=gone.removal))
     else:
-        await _change(session, "Bring back", partial(recalling.bring_back_file, path=gone.path, removal=gone.removal))
+        await _change(session, "Bring back", partial(bring_back_file, path=gone.path, removal=gone.removal))

@@ -7,10 +7,10 @@ from itertools import groupby
 from memtui.git.objects import Commit
 from memtui.history.comparison import FactChange
 from memtui.history.fates import Fates
-from memtui.ui.dialogs.sheet import Sheet
+from memtui.ui.dialogs.dialog import Sheet
 from memtui.ui.draw.commits import reason_lines, without_type
 from memtui.ui.draw.line import Line, rule
-from memtui.ui.tracing.places import whereabouts
+from memtui.ui.tracing.dialog import whereabouts
 
 _LISTED = 300
 

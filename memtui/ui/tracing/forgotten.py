@@ -7,12 +7,10 @@ from textual.app import ComposeResult
 from memtui import wording
 from memtui.history.index import Event, Life
 from memtui.ui.draw.commits import without_type
-from memtui.ui.draw.line import Line
-from memtui.ui.draw.shorten import short_path
+from memtui.ui.draw.line import Line, short_path
 from memtui.ui.keys import bindings
 from memtui.ui.session import Session
-from memtui.ui.tracing.live import IndexDialog
-from memtui.ui.tracing.places import nearest, shown_place
+from memtui.ui.tracing.dialog import IndexDialog, nearest, shown_place
 from memtui.ui.widgets.canvas import Label
 from memtui.ui.widgets.rows import Rows
 

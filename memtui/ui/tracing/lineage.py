@@ -7,24 +7,20 @@ from functools import partial
 
 from textual.app import ComposeResult
 
-from memtui.changes.desk import Desk
+from memtui.changes.open_memory import Desk
 from memtui.git import log
 from memtui.history.comparison import Change
-from memtui.history.confidence import Confidence
 from memtui.history.index import Event, Life
 from memtui.history.words import changed_spans
 from memtui.memory.layouts.base import Tier
+from memtui.review.confidence import Confidence, Trust
 from memtui.review.runs import account
-from memtui.review.trust import Trust
 from memtui.ui.draw.commits import without_type
 from memtui.ui.draw.diff import marked
-from memtui.ui.draw.line import Line, paragraph, rule
-from memtui.ui.draw.signs import CHANGE_INKS
+from memtui.ui.draw.line import CHANGE_INKS, Line, paragraph, rule
 from memtui.ui.keys import bindings
 from memtui.ui.session import Session
-from memtui.ui.tracing.live import IndexDialog
-from memtui.ui.tracing.places import whereabouts
-from memtui.ui.tracing.snug import SnugPage
+from memtui.ui.tracing.dialog import IndexDialog, SnugPage, whereabouts
 
 _LEVEL_INKS = {"high": "good", "medium": "warning", "low": "bad"}
 _DATE = 12

@@ -2,21 +2,20 @@
 
 from functools import partial
 
-from memtui.changes import reverting
+from memtui.changes.revert import restore
 from memtui.errors import MemtuiError, Nothing
 from memtui.git import log
 from memtui.git.branches import HEADS
 from memtui.git.objects import Commit
 from memtui.history import points
-from memtui.ui.changing.flow import change
-from memtui.ui.dialogs.ask import Ask
-from memtui.ui.dialogs.choice import Choice
+from memtui.ui.changes.preview import change
+from memtui.ui.dialogs.questions import Ask, Choice
 from memtui.ui.draw.line import Line
 from memtui.ui.keys import display
 from memtui.ui.session import Session
-from memtui.ui.travel import bisecting, branching
-from memtui.ui.travel.comparing import point_line, show_differences
-from memtui.ui.travel.moving import POINTS, ask_for_point, here, show
+from memtui.ui.travel import bisect as bisecting
+from memtui.ui.travel import branches as branching
+from memtui.ui.travel.points import POINTS, ask_for_point, here, point_line, show, show_differences
 from memtui.ui.view import View
 
 bisect, branches, new_branch = bisecting.bisect, branching.branches, branching.new_branch
@@ -56,7 +55,7 @@ async def resume(view: View) -> None:
     if session.past is None:
         keys = (display(session.app.key_of(each)) for each in ("earlier", "travel"))
         raise Nothing(f"go to the past first, with {' or '.join(keys)}; this key then resumes from there")
-    await change(session, "Resume from here", partial(reverting.restore, commit=session.past))
+    await change(session, "Resume from here", partial(restore, commit=session.past))
 
 
 async def compare(view: View) -> None:

@@ -3,8 +3,7 @@
 from datetime import datetime
 
 from memtui import wording
-from memtui.ui.draw.line import Line
-from memtui.ui.draw.shorten import both_ends
+from memtui.ui.draw.line import Line, both_ends
 from memtui.ui.keys import display
 from memtui.ui.session import Session
 

@@ -2,21 +2,57 @@
 
 from collections.abc import Callable, Sequence
 
+from rich.color import Color
+from rich.segment import Segment, Segments
+from rich.style import Style
 from textual import events
 from textual.content import Content
 from textual.geometry import Size
 from textual.message import Message
 from textual.scroll_view import ScrollView
-from textual.scrollbar import ScrollBar
+from textual.scrollbar import ScrollBar, ScrollBarRender
 from textual.strip import Strip
 from textual.widget import Widget
 
 from memtui.masking import masked
 from memtui.ui.draw.line import Line, Run
-from memtui.ui.inks import Inks
 from memtui.ui.keys import bindings
-from memtui.ui.widgets.scrollbar import ThinBar
+from memtui.ui.themes import Inks
 from memtui.visible import visible
+
+_UNSET = Color.default()
+
+
+class ThinBar(ScrollBarRender):
+    @classmethod
+    def render_bar(
+        cls,
+        size: int = 25,
+        virtual_size: float = 50,
+        window_size: float = 20,
+        position: float = 0,
+        thickness: int = 1,
+        vertical: bool = True,
+        back_color: Color = _UNSET,
+        bar_color: Color = _UNSET,
+    ) -> Segments:
+        if not (vertical and 0 < window_size < virtual_size):
+            return super().render_bar(
+                size, virtual_size, window_size, position, thickness, vertical, back_color, bar_color
+            )
+
+        def cell(glyph: str, action: str) -> list[Segment]:
+            return [
+                Segment(
+                    glyph.rjust(thickness), Style(color=bar_color, bgcolor=back_color, meta={"@mouse.down": action})
+                )
+            ]
+
+        thumb = max(int(size * window_size / virtual_size), 1)
+        above = round((size - thumb) * min(position / (virtual_size - window_size), 1))
+        cells = cell(" ", "scroll_up") * above + cell("▐", "grab") * thumb + cell(" ", "scroll_down") * size
+        return Segments(cells[:size], new_lines=True)
+
 
 ScrollBar.renderer = ThinBar
 

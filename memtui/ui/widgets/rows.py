@@ -8,8 +8,7 @@ from textual.geometry import Region
 from textual.message import Message
 from textual.strip import Strip
 
-from memtui.ui.draw.empty import empty_lines
-from memtui.ui.draw.line import Line
+from memtui.ui.draw.line import Line, empty_lines
 from memtui.ui.widgets.canvas import Pane
 
 Item = TypeVar("Item")

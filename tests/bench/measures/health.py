@@ -55,7 +55,7 @@ def _medians(workload, repo, runs):
 
 
 def _seconds(folder):
-    from memtui.changes.desk import Desk
+    from memtui.changes.open_memory import Desk
     from memtui.git.checkout import read_checkout
     from memtui.health.checker import Checker
     from memtui.health.growth import growth

@@ -20,9 +20,9 @@ from memtui.health.contradictions import ClashFinder, changed_figure
 from memtui.health.findings import Finding, Place
 from memtui.health.rules import RULES
 from memtui.history import matching, sources, words
-from memtui.history.index import terms
+from memtui.history.index import query
 from memtui.history.index.query import Query
-from memtui.history.index.reading import Reader
+from memtui.history.index.reader import Reader
 from memtui.masking import MASKER, masked_data
 from memtui.memory import outline
 from memtui.memory.document import Document
@@ -85,7 +85,7 @@ def _comparison(text):
 
 def _index(text):
     Reader(None).parse(text)
-    return terms.key_of(text)
+    return query.key_of(text)
 
 
 def _layouts(text):

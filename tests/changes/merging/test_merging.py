@@ -6,8 +6,8 @@ from itertools import count
 
 import pytest
 
-from memtui.changes.merging.conflicts import Choice, Conflict, Conflicts, Rewritten
-from memtui.changes.merging.merge import merge_into
+from memtui.changes.merge.conflicts import Choice, Conflict, Conflicts, Rewritten
+from memtui.changes.merge.files import merge_into
 from memtui.changes.staging import Staging
 from memtui.git.checkout import DiskFile
 from memtui.git.objects import FILE

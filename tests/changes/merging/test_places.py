@@ -10,11 +10,11 @@ from functools import partial
 
 import pytest
 
-from memtui.changes.applying import apply
-from memtui.changes.forgetting import FactName, forget_facts
-from memtui.changes.merging.conflicts import Choice, Conflicts
+from memtui.changes.apply import apply
+from memtui.changes.forget import FactName, forget_facts
+from memtui.changes.merge.conflicts import Choice, Conflicts
 from memtui.changes.plan import Intent
-from memtui.changes.reverting import undo
+from memtui.changes.revert import undo
 from memtui.errors import MemtuiError
 from memtui.history.picks import picks, with_needs, without
 from memtui.memory.document import Document

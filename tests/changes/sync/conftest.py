@@ -3,8 +3,8 @@ import shutil
 
 import pytest
 
-from memtui.changes import syncing
-from memtui.changes.desk import Desk
+from memtui.changes import sync as syncing
+from memtui.changes.open_memory import Desk
 from memtui.memory.measure import Scale
 from memtui.memory.tokens import Tokenizer
 from memtui.state.config import load_config

@@ -5,7 +5,7 @@ import threading
 import pytest
 
 from memtui import cancel
-from memtui.git import remote_transfer
+from memtui.git import transfer
 from memtui.git.remote import last_fetch
 from tests.changes.sync.servers import BASIC, TOKEN
 
@@ -92,7 +92,7 @@ def test_cancelling_stops_git_and_its_helper(world, server):
     scope = cancel.Scope()
     threading.Thread(target=lambda: server.asked.wait(5) and scope.cancel()).start()
     with scope.entered(), pytest.raises(cancel.Cancelled):
-        remote_transfer.fetch(world.here.memory.repo, "origin", print)
+        transfer.fetch(world.here.memory.repo, "origin", print)
     assert server.hung_up.wait(2)
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from memtui.changes.syncing import SyncAgain
+from memtui.changes.sync import SyncAgain
 from memtui.errors import MemtuiError
 from memtui.state.drafts import Drafts
 from tests.repos import V1, invoke, note

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from memtui import cancel
 from memtui.health.contradictions import ClashFinder, changed_figure, finder
-from memtui.health.contradictions.blocking import Blocks
+from memtui.health.contradictions.finder import Blocks
 from memtui.memory.document import Document
 from tests.health.contradictions.cases import files, find, load
 from tests.health.contradictions.measure import rules, score

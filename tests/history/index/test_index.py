@@ -11,7 +11,9 @@ from memtui import cancel
 from memtui.errors import MemtuiError
 from memtui.git.location import locate
 from memtui.git.repository import Repository
-from memtui.history.index import Index, Progress, building, locking, store, updating, worker
+from memtui.history.index import Index, Progress, builder, store, worker
+from memtui.history.index import worker as locking
+from memtui.history.index import worker as updating
 from memtui.memory.document import Document
 from memtui.memory.memory import Memory
 from tests.fuzz.properties import check_reader
@@ -114,18 +116,18 @@ def test_a_locked_file_or_a_stopped_builder_is_left_behind(v1, monkeypatch):
 
 
 def test_it_resumes_and_answers_meanwhile(v1, monkeypatch):
-    monkeypatch.setattr(building, "BATCH_SECONDS", 0)
+    monkeypatch.setattr(builder, "BATCH_SECONDS", 0)
     for number in range(3):
         v1.commit({f"{number}.md": f"Lathe {number}.\n"})
     index, shelf = Index(v1.memory), store.Store(v1.memory)
     shelf.make_folder()
     with shelf.writing() as db:
-        next(None for _ in building.Builder(v1.memory, db, v1.head).steps() if index.life_of(*TEA))
+        next(None for _ in builder.Builder(v1.memory, db, v1.head).steps() if index.life_of(*TEA))
     assert not index.is_complete(v1.head) and len(index.search("lathe", False)) == 3
     assert index.life_of(*TEA).present and not index.life_of("2.md", "Lathe 2.")
 
-    read, changes_of = [], building.changes_of
-    monkeypatch.setattr(building, "changes_of", lambda *given: read.append(given) or changes_of(*given))
+    read, changes_of = [], builder.changes_of
+    monkeypatch.setattr(builder, "changes_of", lambda *given: read.append(given) or changes_of(*given))
     assert build(v1).life_of("2.md", "Lathe 2.") and len(read) == 3
 
 

@@ -5,7 +5,7 @@ from itertools import pairwise
 import pytest
 
 from memtui.history.comparison import compare_commits
-from memtui.history.index import Index, updating
+from memtui.history.index import Index, worker
 from tests.history.index.stories import THINGS, VERBS, Story
 from tests.repos import Repo, note
 
@@ -16,7 +16,7 @@ OTHERS = "- Waters the ferns on Sunday.\n- Keeps bees behind the shed.\n"
 @pytest.fixture(autouse=True)
 def in_this_process(monkeypatch):
     for name in ("FEW_COMMITS", "FEW_FILES", "BRIEF_SECONDS"):
-        monkeypatch.setattr(updating, name, 1000)
+        monkeypatch.setattr(worker, name, 1000)
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ from unicodedata import normalize
 
 import pytest
 
-from memtui.changes.editing import in_form_of
+from memtui.changes.edit import in_form_of
 from memtui.memory.document import Document
 from memtui.memory.outline import with_words
 from tests.memory.layouts.folders import repository

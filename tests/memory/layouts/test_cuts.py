@@ -1,7 +1,7 @@
 import pytest
 
-from memtui.changes.applying import apply
-from memtui.changes.desk import Desk
+from memtui.changes.apply import apply
+from memtui.changes.open_memory import Desk
 from memtui.health.checker import Checker
 from memtui.memory.measure import Scale
 from memtui.memory.tokens import Tokenizer

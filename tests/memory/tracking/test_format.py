@@ -1,7 +1,7 @@
 import json
 from pathlib import Path
 
-from memtui.state.folders import data_folder
+from memtui.state.storage import data_folder
 from tests.changes.desk import USER
 from tests.repos import Repo
 

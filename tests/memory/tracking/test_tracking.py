@@ -8,7 +8,7 @@ import pytest
 from memtui.git.checkout import read_disk_file
 from memtui.memory.opening import open_memory
 from memtui.memory.tracking import tracked_folders
-from memtui.state.identity import remember_person
+from memtui.state.person import remember_person
 from tests.repos import Repo, invoke
 from tests.ui.driver import running
 
@@ -119,7 +119,7 @@ def test_a_file_that_is_being_written_keeps_its_last_state(notes, monkeypatch):
         return file
 
     notes.write({"MEMORY.md": "# Ind"})
-    monkeypatch.setattr("memtui.memory.tracking.scanning.read_disk_file", read_during_a_write)
+    monkeypatch.setattr("memtui.memory.tracking.snapshots.read_disk_file", read_during_a_write)
     assert "MEMORY.md is not recorded as it is now" in memory.catch_up()
     assert b"green tea" in memory.head().read("MEMORY.md")
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from memtui.review.runs.programs import windows_command
+from memtui.review.runs.process import windows_command
 
 PROMPT = 'Line one & "two"\n100%'
 SHIM = r"""@ECHO off

@@ -1,0 +1,249 @@
+"""The one way to write: a Plan becomes one commit, or nothing happens."""
+
+import uuid
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext, suppress
+from dataclasses import dataclass, replace
+
+from memtui import cancel, wording
+from memtui.changes.open_memory import Desk
+from memtui.changes.plan import Plan
+from memtui.errors import MemtuiError
+from memtui.git import branches, log
+from memtui.git.commit import create_commit, write_tree
+from memtui.git.landing import Haste, HeadMoved, land, recover, run_post_commit
+from memtui.git.lockfiles import clear_abandoned
+from memtui.git.objects import Person
+from memtui.git.pausing import others_paused
+from memtui.memory.layouts.base import CALLER_TRAILER
+from memtui.memory.measure import Scale
+from memtui.memory.memory import Memory
+from memtui.memory.tokens import Tokenizer
+from memtui.state.config import Config
+from memtui.state.operations import Operation
+from memtui.state.storage import StateError, locked, write_private
+
+Waiting = Callable[[str], None]
+OPERATION_TRAILER = "Memtui-Op"
+_ATTEMPTS = 100
+_POLITE_ATTEMPTS = 10
+
+
+class Refused(MemtuiError):
+    def __init__(self, reasons: tuple[str, ...]) -> None:
+        more = [f"and {len(reasons) - 10:,} more"] * (len(reasons) > 10)
+        super().__init__("\n".join([*reasons[:10], *more]))
+
+
+class PlanChanged(MemtuiError):
+    """The memory moved on after the preview, and the same action now has another result."""
+
+    def __init__(self, plan: Plan) -> None:
+        super().__init__("the agent changed these files after the preview, so nothing was done")
+        self.plan = plan
+
+
+@dataclass(frozen=True)
+class Applied:
+    plan: Plan
+    operation: Operation
+    when_seen: str
+    is_live: bool
+    """False while the agent reads a remote that does not have it."""
+
+
+def apply(desk: Desk, plan: Plan, reason: str, waiting: Waiting = lambda _: None) -> Applied:
+    """`waiting` is told who holds a lock, if one does. Cancelling the current scope gives up the wait."""
+    if not reason.strip():
+        raise MemtuiError("the reason is empty; every change needs one")
+    _check(plan)
+    person, operation_id = desk.person(), uuid.uuid4().hex[:16]
+    with exclusive(desk, waiting):
+        hooks_agreed = False
+        for attempt in range(_ATTEMPTS):
+            haste = Haste.CATCH_UP if hooks_agreed and not desk.memory.branch else Haste.NONE
+            haste = Haste.HOLD_LOCK if haste and attempt >= _POLITE_ATTEMPTS else haste
+            with others_paused(desk.repo, desk.folder / "journal") if haste is Haste.HOLD_LOCK else nullcontext():
+                plan = _up_to_date(desk, plan)
+                operation = _operation(plan, operation_id, reason, by_agent=bool(desk.calling_agent()))
+                if not plan.differences:
+                    desk.log.write([*desk.log.read(), operation])
+                    break
+                commit, hooks_agreed = _commit(desk, plan, operation, person, run_hooks=not hooks_agreed)
+                try:
+                    operation = land_logged(desk, plan.before.commit, replace(operation, commit=commit), haste)
+                    break
+                except HeadMoved:
+                    cancel.check()
+        else:
+            raise MemtuiError("the agent kept committing, so nothing was changed; try again when it is less busy")
+    rules = desk.memory.layout().write_rules()
+    if not operation.commit:
+        return Applied(plan, operation, "No file changed.", is_live=True)
+    if branch := desk.memory.branch:
+        return Applied(plan, operation, f"It is on the branch {branch}, which the agent does not see.", is_live=True)
+    run_post_commit(desk.repo)
+    if rules.is_remote():
+        return Applied(plan, operation, "Not live yet: the agent's server has it once it is pushed.", is_live=False)
+    return Applied(plan, operation, rules.when_seen(), is_live=True)
+
+
+@contextmanager
+def exclusive(desk: Desk, waiting: Waiting) -> Iterator[None]:
+    """Hold memtui's lock and the agent's, with whatever a killed memtui left put right."""
+    memory = desk.memory
+    with (
+        cancel.protected(),
+        cleared_up_if_killed(memory.agents_own) if memory.branch else nullcontext(),
+        locked(desk.folder, waiting),
+    ):
+        _put_right(desk)
+        write_private(memory.write_marker, b"")
+        try:
+            with nullcontext() if memory.branch else memory.layout().write_rules().exclusive(waiting):
+                yield
+        finally:
+            _put_right(desk)
+
+
+@contextmanager
+def cleared_up_if_killed(memory: Memory) -> Iterator[None]:
+    """For a write that does not hold this memory's lock. Its marker is all that a start looks for."""
+    with cancel.protected():
+        write_private(memory.write_marker, b"")
+        try:
+            yield
+        finally:
+            with cancel.Scope().entered():
+                recover_if_killed(memory)
+
+
+def recover_if_killed(memory: Memory) -> None:
+    """Finish or take back a write that was cut short. One that another memtui is still making is left to it."""
+
+    def leave_it(_: str) -> None:
+        raise StateError("busy")
+
+    if not memory.write_marker.exists():
+        return
+    if not memory.branch and any(memory.state_folder.glob(f"branches/*/{memory.write_marker.name}")):
+        for name in branches.forks(memory.repo):
+            with suppress(MemtuiError):  # git may have deleted it
+                if (side := memory.on_branch(name)).branch:
+                    recover_if_killed(side)
+    with cancel.protected(), suppress(StateError), locked(memory.work_folder, leave_it):
+        _put_right(Desk(memory, Config(), Scale(Tokenizer())))
+
+
+def land_logged(desk: Desk, base: str | None, operation: Operation, haste: Haste = Haste.NONE) -> Operation:
+    """Move the branch to the operation's commit, and log it. The caller holds `exclusive`, which settles the entry."""
+    assert operation.commit
+    earlier = desk.log.read()
+    desk.log.write([*earlier, replace(operation, landing=True)])
+    try:
+        origins = {new: old for old, new in operation.renames.items()}
+        reflog = f"memtui: {operation.action}"
+        commit = land(desk.repo, base, operation.commit, desk.folder / "journal", reflog, origins, haste)
+    except HeadMoved:
+        desk.log.write(earlier)
+        raise
+    return replace(operation, commit=commit)
+
+
+def _put_right(desk: Desk) -> None:
+    with cancel.Scope().entered():  # this must finish even for work that was cancelled
+        recover(desk.repo, desk.folder / "journal", desk.folder / "scratch")
+        if not desk.memory.branch:
+            desk.memory.layout().write_rules().clean_up()
+            clear_abandoned(desk.repo.git_dir)
+        _settle_log(desk)
+    desk.memory.write_marker.unlink(missing_ok=True)
+
+
+def _settle_log(desk: Desk) -> None:
+    operations = desk.log.read()
+    if operations and (last := operations[-1]).landing:
+        landed = [replace(last, landing=False, commit=commit)] if (commit := find_commit(desk, last)) else []
+        desk.log.write([*operations[:-1], *landed])
+
+
+def find_commit(desk: Desk, operation: Operation) -> str | None:
+    """The operation's commit in today's history. Letta's rebase may have given it another id."""
+    head = desk.repo.head()
+    if not (head and operation.commit):
+        return None
+    if desk.repo.contains(head, operation.commit):
+        return operation.commit
+    return log.find_message(desk.repo, head, f"{OPERATION_TRAILER}: {operation.id}", operation.time)
+
+
+def _check(plan: Plan) -> None:
+    if plan.refusals:
+        raise Refused(plan.refusals)
+    if plan.is_empty:
+        raise MemtuiError("this would change nothing")
+
+
+def _up_to_date(desk: Desk, plan: Plan) -> Plan:
+    desk.memory.catch_up()
+    # An undo also depends on the log, which another memtui may have added to.
+    if plan.before.commit == desk.repo.head() and not plan.intent.is_worth_logging:
+        return plan
+    fresh = desk.plan(plan.recipe, plan.answers)
+    if fresh.differences != plan.differences or fresh.intent != plan.intent:
+        raise PlanChanged(fresh)
+    _check(fresh)
+    return fresh
+
+
+def _operation(plan: Plan, operation_id: str, reason: str, by_agent: bool) -> Operation:
+    intent = plan.intent
+    return Operation(
+        operation_id,
+        intent.action,
+        intent.title,
+        reason.strip().replace("\0", ""),
+        wording.now(),
+        undoes=intent.undoes,
+        redoes=intent.redoes,
+        renames={old: new for new, old in plan.origins.items()},
+        details={**intent.details, "by_agent": True} if by_agent else intent.details,
+    )
+
+
+def commit_message(operation: Operation, trailers: tuple[tuple[str, str], ...] = ()) -> str:
+    subject, _, rest = operation.reason.partition("\n")
+    title = "" if operation.title in (operation.reason, subject) else operation.title
+    trailers += ((CALLER_TRAILER, "agent"),) * bool(operation.details.get("by_agent"))
+    lines = (f"{key}: {' '.join(value.split())}" for key, value in (*trailers, (OPERATION_TRAILER, operation.id)))
+    return "\n\n".join(filter(None, [subject, rest.strip(), " ".join(title.split()), "\n".join(lines)])) + "\n"
+
+
+def plan_tree(plan: Plan) -> str:
+    entries = {path: new for path, (_, new) in plan.differences.items()}
+    contents = {blob: file.data for blob, file in plan.after.unstored.items() if file.data is not None}
+    return write_tree(plan.memory.repo, plan.before.commit, entries, contents)
+
+
+def _commit(desk: Desk, plan: Plan, operation: Operation, person: Person, run_hooks: bool) -> tuple[str, bool]:
+    """The commit, and whether the hooks left it as it was.
+
+    If they did, a retry of the same change skips them, as a rebase would: a slow hook would lose every race.
+    """
+    rules, base = desk.memory.layout(plan.before).write_rules(), plan.before.commit
+    reviewer = [("Reviewed-By", f"{person.name} <{person.email}>")] * plan.intent.names_reviewer
+    message = commit_message(operation, (*plan.intent.trailers, *reviewer))
+    commit = create_commit(
+        desk.repo,
+        plan_tree(plan),
+        [base] if base else [],
+        message,
+        plan.intent.author or person,
+        person,
+        desk.folder / "scratch",
+        rules.hook_environment(plan.differences),
+        rules.hook_reads_only_index,
+        run_hooks,
+    )
+    untouched = desk.repo.differences(base, commit) == plan.differences and desk.repo.message(commit) == message
+    return commit, untouched

@@ -1,0 +1,211 @@
+"""Makes, deletes, recovers and merges a person's branches. A merge is a commit with one parent.
+
+git cannot tell from such a commit what was merged, so the operation log does. Undoing a merge takes that back too.
+"""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from memtui import wording
+from memtui.changes.apply import find_commit
+from memtui.changes.links import rewrite_links
+from memtui.changes.merge.files import merge_into
+from memtui.changes.open_memory import Desk
+from memtui.changes.plan import Intent
+from memtui.changes.staging import Staging
+from memtui.errors import MemtuiError, Nothing, UsageError
+from memtui.git import branches, refs
+from memtui.git.checkout import current_branch
+from memtui.git.files import remove_tree
+from memtui.git.repository import Repository
+from memtui.history.branch_tree import Branch, branch_tree
+from memtui.history.comparison import compare
+from memtui.memory.memory import Memory
+from memtui.state.operations import OperationLog, undone_ids
+from memtui.state.storage import damaged, locked, make_private, read_record, write_record
+
+
+@dataclass(frozen=True)
+class Deleted:
+    name: str
+    tip: str
+    fork: str
+    time: float
+
+
+@dataclass
+class _Notes:
+    started_from: dict[str, str] = field(default_factory=dict)
+    deleted: list[Deleted] = field(default_factory=list)
+
+
+def _file(memory: Memory) -> Path:
+    return memory.state_folder / "branches" / "branches.json"
+
+
+def _read(memory: Memory) -> _Notes:
+    record = read_record(_file(memory))
+    try:
+        return _Notes(dict(record.get("started_from", {})), [Deleted(**each) for each in record.get("deleted", ())])
+    except (TypeError, ValueError) as error:
+        raise damaged(_file(memory)) from error
+
+
+@contextmanager
+def _changing(memory: Memory) -> Iterator[_Notes]:
+    """Notes are saved before a branch is made or deleted, so whatever a kill cut short can be settled from them."""
+    with locked(_file(memory).parent, lambda _: None):
+        notes = _read(memory)
+        for gone in notes.deleted[::-1]:
+            if _is_back(memory, gone):
+                notes.deleted.remove(gone)
+            elif not memory.repo.target(branches.HEADS + gone.name):
+                _shelve(memory, gone)
+        yield notes
+
+
+def _save(memory: Memory, notes: _Notes) -> None:
+    write_record(_file(memory), {"started_from": notes.started_from, "deleted": list(map(vars, notes.deleted))})
+
+
+def list_branches(memory: Memory) -> list[Branch]:
+    operations = OperationLog(memory.state_folder).read()
+    undone = undone_ids(operations)
+    merged = {each.details.get("merged") for each in operations if each.id not in undone}
+    tree = branch_tree(memory.agents_own.repo, _read(memory).started_from)
+    return [replace(each, merged=each.tip.id in merged) for each in tree]
+
+
+def deleted_branches(memory: Memory) -> list[Deleted]:
+    """Those that can be recovered, the last deleted first."""
+    noted = reversed(_read(memory).deleted)
+    return [each for each in noted if memory.repo.has(each.tip) and not _is_back(memory, each)]
+
+
+def newest(repo: Repository, commit_ids: Iterable[str | None]) -> str | None:
+    """Of commits along one line of history, the last."""
+    found = None
+    for each in filter(None, commit_ids):
+        found = each if found is None or repo.contains(each, found) else found
+    return found
+
+
+def create_branch(memory: Memory, name: str, start: str) -> None:
+    repo = memory.agents_own.repo
+    with _changing(memory) as notes:
+        branches.check_name(repo, name)
+        head, tips, forks = repo.resolve("HEAD"), branches.tips(repo), branches.forks(repo)
+        earlier_forks = (each for each in forks.values() if repo.contains(start, each))
+        if (fork := newest(repo, [repo.merge_base(head, start), *earlier_forks])) is None:
+            raise MemtuiError(f"{start[:7]} shares no history with this memory")
+        holders = [each for each in tips if each in forks and start != fork and repo.contains(tips[each], start)]
+        remove_tree(memory.folder_of_branch(name), ignore_errors=True)  # of a namesake that git deleted
+        notes.started_from.pop(name, None)
+        if parent := memory.branch or min(holders, key=lambda each: tips[each] != start, default=None):
+            notes.started_from[name] = parent
+        _save(memory, notes)
+        branches.create(repo, name, start, fork)
+
+
+def delete_branch(memory: Memory, name: str) -> Deleted:
+    """Its commits, its undo history and its drafts are kept."""
+    repo = memory.agents_own.repo
+    with _changing(memory) as notes:
+        tip = memory.on_branch(name).repo.resolve("HEAD")
+        branches.check_movable(repo, name)
+        gone = Deleted(name, tip, branches.forks(repo)[name], wording.now())
+        refs.keep(repo, [tip])
+        notes.deleted.append(gone)
+        _save(memory, notes)
+        branches.delete(repo, name, tip)
+        _shelve(memory, gone)
+    return gone
+
+
+def recover_branch(memory: Memory, name: str, tip: str | None = None) -> Deleted:
+    """Bring back the deleted branch of that name with that tip, or else the last one."""
+    repo = memory.agents_own.repo
+    with _changing(memory) as notes:
+        gone = next((each for each in deleted_branches(memory) if each.name == name and tip in (None, each.tip)), None)
+        if gone is None:
+            raise UsageError(f"no branch named '{name}' was deleted with memtui")
+        branches.check_name(repo, name)
+        remove_tree(memory.folder_of_branch(name), ignore_errors=True)
+        with suppress(OSError):
+            _attic(memory, gone).rename(memory.folder_of_branch(name))
+        branches.create(repo, name, gone.tip, gone.fork)
+        notes.deleted.remove(gone)
+        _save(memory, notes)
+    return gone
+
+
+def _is_back(memory: Memory, gone: Deleted) -> bool:
+    """Whether its deletion never happened, or its recovery did."""
+    tip = memory.repo.target(branches.HEADS + gone.name)
+    return tip is not None and memory.repo.contains(tip, gone.tip) and not _attic(memory, gone).exists()
+
+
+def _shelve(memory: Memory, gone: Deleted) -> None:
+    with suppress(OSError):
+        if not _attic(memory, gone).exists():
+            make_private(memory.folder_of_branch(gone.name))
+            memory.folder_of_branch(gone.name).rename(_attic(memory, gone))
+
+
+def _attic(memory: Memory, gone: Deleted) -> Path:
+    return memory.folder_of_branch(f"{gone.name} {gone.tip} {gone.time}")
+
+
+def merge_branch(desk: Desk, stage: Staging, name: str) -> Intent:
+    """Bring in what the branch has that the desk's own branch was not given yet."""
+    source, repo = _desk_on(desk, name), desk.repo
+    target = desk.memory.branch or current_branch(repo) or "HEAD"
+    if source.memory.branch == desk.memory.branch:
+        raise MemtuiError(f"the branch {name} cannot be merged into itself")
+    if source.memory.branch and not branches.is_own(repo, name):
+        desk.require_person(f"accept a proposal such as the branch {name}")
+        stage.warnings.append(f"The branch {name} is a proposal, and stays in Review until you decide on it there.")
+    tip = source.repo.resolve("HEAD")
+    base = merge_base(desk, name)
+    if not (differences := repo.differences(base, tip)):
+        raise Nothing(f"the branch {name} has nothing new for {target}")
+    moves = {new: old for each in source.log.read() for old, new in each.renames.items()}
+    change = compare(desk.memory, desk.memory.snapshot(base), desk.memory.snapshot(tip), differences, origins=moves)
+    merge_into(stage, change, follows_moves=False)
+    rewrite_links(stage, only_broken=True)
+    trailers = ("Merged-Branch", name), ("Merged-Commit", tip)
+    return Intent("merge", f"Merge {name} into {target}", trailers=trailers, details={"merged": tip, "branch": name})
+
+
+def merge_base(desk: Desk, name: str) -> str:
+    """The last state that the branch and the desk's own are known to have shared."""
+    source, repo = _desk_on(desk, name), desk.repo
+    ours, theirs = repo.resolve("HEAD"), source.repo.resolve("HEAD")
+    shared = repo.merge_base(ours, theirs)
+    # Once the agent's history is rebased, git's own merge base is too old, and would bring forgotten facts back.
+    if not (desk.memory.branch and source.memory.branch):
+        shared = newest(repo, [shared, repo.target(branches.FORKS + (desk.memory.branch or name))])
+    merges = [*_merges(desk, source), *_merges(source, desk)]
+    if merges and not (shared and repo.contains(shared, max(merges)[1])):
+        return max(merges)[1]
+    if shared is None:
+        raise MemtuiError(f"the branch {name} shares no history with this memory")
+    return shared
+
+
+def _desk_on(desk: Desk, name: str) -> Desk:
+    return Desk(desk.memory.on_branch(name), desk.config, desk.scale)
+
+
+def _merges(into: Desk, source: Desk) -> Iterator[tuple[float, str]]:
+    """The time and the merged commit of each merge from `source` that is still in effect."""
+    operations, tip = into.log.read(), source.repo.resolve("HEAD")
+    undone, agents = undone_ids(operations), None if source.memory.branch else current_branch(source.repo)
+    for each in operations:
+        merged = each.details.get("merged")
+        if merged and each.id not in undone and source.repo.has(merged):
+            is_from_source = source.repo.contains(tip, merged) or each.details["branch"] == agents
+            if is_from_source and (each.commit is None or find_commit(into, each)):
+                yield each.time, merged

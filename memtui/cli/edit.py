@@ -1,0 +1,258 @@
+"""Commands that move, edit and forget."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import IO, TYPE_CHECKING, Any
+
+import click
+
+from memtui.cli.output import placed, print_json, say, warn
+from memtui.cli.preview import Change, changing, conflict_option
+from memtui.errors import MemtuiError, UsageError
+
+if TYPE_CHECKING:
+    from memtui.changes.forget import FactName
+    from memtui.changes.open_memory import Desk
+    from memtui.changes.plan import Intent
+    from memtui.memory.facts import Place
+
+paths_argument = click.argument("paths", metavar="PATH...", nargs=-1, required=True)
+description_option = click.option("--description", metavar="TEXT", help="For a file whose frontmatter needs one.")
+source_option = click.option(
+    "--from", "source", type=click.File("rb"), metavar="FILE", help="Take the text from FILE (- for standard input)."
+)
+
+
+def _run_move(change: Change, action: Callable[..., "Intent"], description: str | None, **arguments: Any) -> None:
+    from memtui.changes.move import DescriptionNeeded
+
+    descriptions = {"": description or ""}
+    while True:
+        try:
+            change.run(partial(action, descriptions=descriptions, **arguments))
+            return
+        except DescriptionNeeded as needed:
+            if not change.may_ask:
+                raise
+            warn(f"{needed.path} needs a description there.")
+            descriptions[needed.path] = click.prompt("Description", err=True)
+
+
+def _destination(change: Change, typed: str) -> str:
+    return change.path(typed) + "/" * typed.endswith("/")
+
+
+@click.command()
+@click.option("--in/--out", "into_context", default=None, help="Into context, or out of it.")
+@click.option("--to", "destination", metavar="PATH", help="Where to, instead of the usual place.")
+@description_option
+@paths_argument
+@changing
+def move(
+    change: Change, paths: tuple[str, ...], into_context: bool | None, destination: str | None, description: str | None
+) -> None:
+    """Move files or folders into or out of context."""
+    from memtui.changes.move import change_tier
+
+    if into_context is None:
+        raise UsageError("say which way: --in or --out")
+    to = None if destination is None else _destination(change, destination)
+    _run_move(
+        change, change_tier, description, paths=list(map(change.path, paths)), into_context=into_context, destination=to
+    )
+
+
+@click.command()
+@description_option
+@click.argument("sources", metavar="SOURCE...", nargs=-1, required=True)
+@click.argument("destination", metavar="DEST")
+@changing
+def mv(change: Change, sources: tuple[str, ...], destination: str, description: str | None) -> None:
+    """Rename or move files and folders, rewriting links."""
+    from memtui.changes.move import rename
+
+    _run_move(
+        change,
+        rename,
+        description,
+        sources=list(map(change.path, sources)),
+        destination=_destination(change, destination),
+    )
+
+
+@click.command()
+@description_option
+@click.argument("folder")
+@changing
+def unpack(change: Change, folder: str, description: str | None) -> None:
+    """Move everything in a folder up one level."""
+    from memtui.changes import move as moving
+
+    _run_move(change, moving.unpack, description, folder=change.path(folder))
+
+
+@click.command()
+@paths_argument
+@changing
+def rm(change: Change, paths: tuple[str, ...]) -> None:
+    """Forget files or folders."""
+    from memtui.changes.forget import forget_files
+
+    change.run(partial(forget_files, paths=list(map(change.path, paths))))
+
+
+@click.command()
+@click.option("--all", "every", is_flag=True, help="Forget every fact that matches.")
+@click.argument("text")
+@click.argument("paths", metavar="[PATH]...", nargs=-1)
+@changing
+def forget(change: Change, text: str, paths: tuple[str, ...], every: bool) -> None:
+    """Forget the fact that holds TEXT."""
+    from memtui.changes.forget import forget_facts
+
+    names = _facts_named(change.desk, text, list(map(change.path, paths)))
+    if len(names) > 1 and not every:
+        _list_facts(names)
+        raise MemtuiError(f"{len(names):,} facts hold that text; give more of it, name the file, or pass --all")
+    change.run(partial(forget_facts, names=names))
+
+
+def _facts_named(desk: "Desk", text: str, paths: list[str]) -> "Sequence[FactName]":
+    from memtui.changes.forget import facts_matching
+
+    stage = desk.stage()
+    names = facts_matching(stage, text, paths)
+    for note in stage.before.undecodable(stage.select(paths) or stage.files):
+        warn(note)
+    if not names:
+        raise MemtuiError(f"no fact holds '{text}'")
+    return names
+
+
+def _list_facts(names: "Sequence[FactName]") -> None:
+    warn(*(f"  {name.path}: {placed(name.place or (), name.text[:200])}" for name in names[:20]))
+
+
+def facts_holding(desk: "Desk", text: str, paths: Sequence[str]) -> "list[tuple[str, Place, str]]":
+    """The path, place and text of the fact that holds `text`, once for each place that has those very words."""
+    names = _facts_named(desk, text, [desk.memory.inner_path(path) for path in paths])
+    if len({name.text for name in names}) > 1:
+        _list_facts(names)
+        raise MemtuiError(f"{len(names):,} facts hold that text; give more of it")
+    found: dict[Place, str] = {}
+    for name in names:
+        found.setdefault(name.place or (), name.path)
+    return [(path, place, names[0].text) for place, path in found.items()]
+
+
+def _read_text(source: IO[bytes]) -> str:
+    from memtui.memory.encoding import EncodingError, require_text, with_line_ends
+
+    try:
+        return with_line_ends(require_text(source.read())[0])
+    except EncodingError as error:
+        raise MemtuiError(f"{source.name} is {error}; save it as UTF-8") from error
+
+
+def _edit_draft(change: Change, path: str, new: bool, description: str = "", afresh: bool = False) -> None:
+    from memtui.changes.edit import editor_command, has_work, open_draft, run_editor, save_draft
+
+    command = editor_command()
+    if afresh and (earlier := change.desk.drafts.find(path)):
+        earlier.discard()
+    draft, resumed = open_draft(change.desk, path, new, description)
+    if resumed:
+        warn("Continuing an earlier draft (`memtui edit --discard` starts afresh).")
+    try:
+        run_editor(command, draft)
+        if has_work(draft):
+            if change.run(partial(save_draft, draft=draft)):
+                draft.discard()
+        elif change.as_json:
+            print_json({"id": None, "applied": False})
+        else:
+            say("The text is as it was, so nothing was changed.")
+    finally:
+        if draft.file.exists() and has_work(draft):
+            warn(f"The draft is kept in {draft.file}; `memtui edit` on the same file continues it.")
+        else:
+            draft.discard()
+
+
+@click.command()
+@source_option
+@click.option("--discard", is_flag=True, help="Throw an earlier draft of this file away first.")
+@conflict_option
+@click.argument("path")
+@changing
+def edit(change: Change, path: str, source: IO[bytes] | None, discard: bool) -> None:
+    """Edit a file in $EDITOR, on a copy outside the checkout."""
+    from memtui.changes.edit import write_file
+
+    if source:
+        since = change.desk.memory.head()
+        change.run(partial(write_file, path=change.path(path), text=_read_text(source), since=since))
+    else:
+        _edit_draft(change, change.path(path), new=False, afresh=discard)
+
+
+@click.command()
+@source_option
+@description_option
+@conflict_option
+@click.argument("path")
+@changing
+def new(change: Change, path: str, source: IO[bytes] | None, description: str | None) -> None:
+    """Add a file, written in $EDITOR."""
+    from memtui.changes.edit import create_file
+
+    if source:
+        change.run(partial(create_file, path=change.path(path), text=_read_text(source), description=description))
+    else:
+        _edit_draft(change, change.path(path), new=True, description=description or "")
+
+
+@click.command()
+@click.option("-E", "--regex", "is_pattern", is_flag=True, help="OLD is a pattern; NEW may use \\1 and \\g<name>.")
+@click.option("-i", "--ignore-case", is_flag=True, help="Match upper and lower case alike.")
+@click.option("-w", "--words", "whole_words", is_flag=True, help="Match only whole words.")
+@click.option("--only", metavar="N,N", help="Only these matches, by their numbers in the preview.")
+@click.argument("old")
+@click.argument("new")
+@click.argument("paths", metavar="[PATH]...", nargs=-1)
+@changing
+def replace(change: Change, old: str, new: str, paths: tuple[str, ...], only: str | None, **how: bool) -> None:
+    """Replace text across the memory."""
+    from memtui.changes.replace import Search, find_matches, replace_text
+    from memtui.cli.preview import parse_numbers
+
+    search = Search(old, new, within=tuple(map(change.path, paths)) or ("",), **how)
+    matches = find_matches(change.desk.memory, change.desk.memory.head(), search).matches
+    chosen = parse_numbers(only, len(matches)) if only is not None and matches else range(1, len(matches) + 1)
+    if not change.as_json and (change.dry_run or change.may_ask):
+        for number, match in enumerate(matches, 1):
+            mark = " " if number in chosen else "-"
+            lead, was, trail = match.shown
+            say(f"{mark}{number:4}  {match.path}:{match.line}  {lead}[{was} → {match.new}]{trail}")
+    picked = None if only is None else {matches[number - 1].key for number in chosen}
+    change.run(partial(replace_text, search=search, only=picked))
+
+
+@click.command()
+@paths_argument
+@changing
+def lock(change: Change, paths: tuple[str, ...]) -> None:
+    """Make files read-only for the agent."""
+    from memtui.changes.edit import set_lock
+
+    change.run(partial(set_lock, paths=list(map(change.path, paths)), locked=True))
+
+
+@click.command()
+@paths_argument
+@changing
+def unlock(change: Change, paths: tuple[str, ...]) -> None:
+    """Let the agent change locked files again."""
+    from memtui.changes.edit import set_lock
+
+    change.run(partial(set_lock, paths=list(map(change.path, paths)), locked=False))

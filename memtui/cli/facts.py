@@ -1,0 +1,132 @@
+"""Commands about where a belief came from, and whether it still holds."""
+
+from functools import partial
+
+import click
+
+from memtui.cli.edit import facts_holding
+from memtui.cli.output import fact_json, placed, print_json, say, the_one, warn
+from memtui.cli.preview import Change, changing, conflict_option, open_desk
+from memtui.cli.root import chosen_memory, json_option, target_option
+from memtui.errors import MemtuiError
+
+
+@click.command()
+@target_option
+@json_option
+@click.argument("revision", metavar="REV")
+def fates(revision: str, as_json: bool) -> None:
+    """Show what a commit kept, summarised and discarded."""
+    from memtui.history import fates as fate
+    from memtui.history.comparison import compare_commit
+    from memtui.history.points import find_point
+
+    memory = chosen_memory()
+    commit = find_point(memory.repo, revision)
+    found = fate.fates(compare_commit(memory, commit))
+    if as_json:
+        summarised = [
+            {
+                "path": each.into.path,
+                "text": each.into.fact.text,
+                "place": each.into.fact.place,
+                "from": [{"path": path, "place": fact.place, "text": fact.text} for path, fact in each.sources],
+            }
+            for each in found.summarised
+        ]
+        lists = {name: list(map(fact_json, getattr(found, name))) for name in ("moved", "discarded", "repeats", "new")}
+        print_json(
+            {"id": commit.id, "reason": commit.message.strip(), "kept": found.kept, "summarised": summarised} | lists
+        )
+        return
+    say(
+        *commit.message.strip().split("\n"),
+        "",
+        f"Kept word for word: {found.kept:,}, of which {len(found.moved):,} moved",
+    )
+    say("", f"Summarised or reworded: {sum(len(each.sources) for each in found.summarised):,}")
+    for summary in found.summarised:
+        say(*(f"  - {placed(*fact.name)}" for _, fact in summary.sources))
+        say(f"    → {placed(*summary.into.fact.name)}  ({summary.into.path})")
+    say(
+        "",
+        f"Discarded: {len(found.discarded):,}",
+        *(f"  - {placed(*each.fact.name)}  ({each.path})" for each in found.discarded),
+    )
+    if found.repeats:
+        say("", f"Removed, but still said elsewhere: {len(found.repeats):,}")
+        say(*(f"  - {placed(*each.fact.name)}  ({each.path})" for each in found.repeats))
+
+
+@click.command()
+@target_option
+@json_option
+@click.argument("revision", metavar="REV")
+@click.argument("text", required=False)
+def transcript(revision: str, text: str | None, as_json: bool) -> None:
+    """Print the transcript that a reflection read, marking the passage most like TEXT or its facts."""
+    from memtui.history.comparison import compare_commit
+    from memtui.history.points import find_point
+    from memtui.history.sources import SPEAKERS, find_source, passages
+
+    memory = chosen_memory()
+    commit = find_point(memory.repo, revision)
+    source = find_source(
+        memory, commit, [text] if text else [each.fact.text for each in compare_commit(memory, commit).facts]
+    )
+    if as_json:
+        print_json({"id": commit.id, "match": source.turn, "turns": [turn._asdict() for turn in source.turns]})
+        return
+    say(source.verdict)
+    for number, turn in enumerate(source.turns):
+        say("", f"{SPEAKERS[turn.speaker]}  {turn.detail}")
+        for row, line in enumerate(passages(turn)):
+            say(f"{'>' if (number, row) == (source.turn, source.line) else ' '} {line}")
+
+
+@click.command()
+@target_option
+@json_option
+@click.argument("text")
+@click.argument("paths", metavar="[PATH]...", nargs=-1)
+def confirm(text: str, paths: tuple[str, ...], as_json: bool) -> None:
+    """Record that the fact which holds TEXT is still true. No file changes."""
+    from memtui.health import marks
+
+    desk = open_desk()
+    found = facts_holding(desk, text, paths)
+    for _, place, words in found:
+        marks.confirm(desk, place, words)
+    if as_json:
+        print_json(dict(zip(("path", "place", "text"), found[0], strict=True)))
+    else:
+        say(*(f"Still true: {placed(place, words)}" for _, place, words in found))
+
+
+@click.command()
+@conflict_option
+@click.option("--under", default="", metavar="TEXT", help="Only a fact whose headings, lead-in or parents hold TEXT.")
+@click.argument("text")
+@changing
+def recall(change: Change, text: str, under: str) -> None:
+    """Bring back the forgotten fact, or the earlier wording, that holds TEXT."""
+    from memtui.changes.recall import restore_wording
+    from memtui.history.index import Index
+    from memtui.history.timeline import fold
+    from memtui.memory.facts import place_label
+
+    index = Index(change.desk.memory)
+    for _ in index.update(change.desk.repo.head()):
+        pass
+    earlier = {
+        (life.path, placed(life.place, event.text)): (life, event)
+        for life in index.lives_matching(text)
+        for event in life.events
+        if fold(text) in fold(event.text) and not (life.present and event.text == life.text)
+        if fold(under) in fold(place_label(life.place))
+    }
+    if len({event.text for _, event in earlier.values()}) == 1 < len({words for _, words in earlier}):
+        warn(*(f"  {path}: {words}" for path, words in list(earlier)[:20]))
+        raise MemtuiError("those words were in several places; choose one with --under")
+    life, event = earlier[the_one(text, list(earlier), "earlier wording")]
+    change.run(partial(restore_wording, life=life, event=event))

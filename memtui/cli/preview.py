@@ -1,0 +1,213 @@
+"""What the commands that change memory share: preview, confirm, apply, report."""
+
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial, wraps
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+from memtui import wording
+from memtui.cli.output import fact_json, print_comparison, print_json, say, warn
+from memtui.cli.root import branch_option, chosen_memory, json_option, target_option
+from memtui.errors import MemtuiError, UsageError
+from memtui.git.files import is_terminal
+from memtui.masking import for_the_record
+from memtui.visible import visible
+
+if TYPE_CHECKING:
+    from memtui.changes.apply import Applied
+    from memtui.changes.merge.conflicts import Answer, Answers, Conflict
+    from memtui.changes.open_memory import Desk
+    from memtui.changes.plan import Plan, Recipe
+
+    Applier = Callable[[Plan, str, Callable[[str], None]], Applied]
+
+
+_T = TypeVar("_T")
+
+
+@dataclass(frozen=True)
+class Change:
+    """One run of a changing command, with the options that they all have."""
+
+    desk: "Desk"
+    reason: str | None
+    dry_run: bool
+    as_json: bool
+    may_ask: bool
+    on_conflict: str | None = None
+    extra_json: dict[str, Any] | None = None
+
+    def path(self, typed: str) -> str:
+        try:
+            return self.desk.memory.inner_path(typed)
+        except UsageError as error:  # for a change, that is a refusal like any other
+            raise MemtuiError(str(error)) from error
+
+    def run(self, recipe: "Recipe", in_steps: "Applier | None" = None) -> "Applied | None":
+        """`in_steps` applies the plan, where that takes more than one commit."""
+        from memtui.changes.apply import PlanChanged, Refused, apply
+        from memtui.changes.merge.conflicts import Conflicts
+
+        if self.reason is not None and not self.reason.strip():
+            raise MemtuiError("the reason is empty; every change needs one")
+        while True:
+            plan = self.answering(lambda answers: self.desk.plan(recipe, answers))
+            if plan.refusals:
+                raise Refused(plan.refusals)
+            if not self.as_json and (self.dry_run or self.may_ask):
+                print_plan(plan)
+            if self.dry_run:
+                self._report(plan, None)
+                return None
+            reason = self._confirmed_reason(plan)
+            try:
+                applied = (in_steps or partial(apply, self.desk))(plan, reason, _report_wait)
+            except (PlanChanged, Conflicts):
+                warn("The agent changed these files meanwhile, so the change was worked out again.")
+                continue
+            if not (self.as_json or self.may_ask):  # only now, so that a closed pipe cannot stop the change
+                print_plan(applied.plan)
+            self._report(applied.plan, applied)
+            return applied
+
+    def answering(self, work: "Callable[[Answers], _T]") -> _T:
+        """Run `work` until its conflicts have answers: from --on-conflict, or else from the person."""
+        from memtui.changes.merge.conflicts import Choice, Conflicts
+
+        answers: dict[Conflict | None, Answer] = {None: Choice(self.on_conflict)} if self.on_conflict else {}
+        while True:
+            try:
+                return work(answers)
+            except Conflicts as error:
+                for conflict in error.conflicts:
+                    warn(*_conflict_lines(conflict))
+                    if self.may_ask:
+                        choices = [
+                            choice.value for choice in Choice if conflict.can_keep_both or choice is not Choice.BOTH
+                        ]
+                        answers[conflict] = Choice(click.prompt("Which", type=click.Choice(choices), err=True))
+                if not self.may_ask:
+                    raise MemtuiError(f"{error}. Decide in the app, or with --on-conflict") from error
+
+    def _confirmed_reason(self, plan: "Plan") -> str:
+        if not self.may_ask or plan.is_empty:
+            return self.reason or plan.reason
+        self.ask_for_name()
+        reason = self.reason or click.prompt("Reason", visible(for_the_record(plan.reason)), err=True)
+        if not click.confirm("Apply?", default=True, err=True):
+            raise MemtuiError("nothing was changed")
+        return reason
+
+    def ask_for_name(self) -> None:
+        from memtui.state.person import NameNeeded, remember_person
+
+        try:
+            self.desk.person()
+        except NameNeeded:
+            if not self.may_ask:
+                raise
+            remember_person(click.prompt("Your name, for memtui's commits", err=True))
+
+    def _report(self, plan: "Plan", applied: "Applied | None") -> None:
+        if self.as_json:
+            print_json(plan_json(plan, applied) | (self.extra_json or {}))
+        elif applied is None:
+            say("", "Nothing was changed (--dry-run).")
+        else:
+            commit = applied.operation.commit
+            hint = "" if applied.is_live else " `memtui sync` pushes it."
+            say("", f"{f'Committed {commit[:7]}. ' if commit else ''}{applied.when_seen}{hint}")
+
+
+def _report_wait(holder: str) -> None:
+    warn(f"Waiting (Ctrl+C gives up). {holder}")
+
+
+def open_desk() -> "Desk":
+    from memtui.changes.open_memory import Desk
+    from memtui.memory.measure import Scale
+    from memtui.memory.tokens import local_tokenizer
+    from memtui.state.config import load_config
+
+    config = load_config()
+    return Desk(chosen_memory(), config, Scale(local_tokenizer(config)))
+
+
+def changing(function: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the shared options, and pass them to it as a Change."""
+    return branch_option(changing_checkout(function))
+
+
+def changing_checkout(function: Callable[..., None]) -> Callable[..., None]:
+    """As `changing`, for a command that makes sense only on the agent's own branch."""
+
+    @target_option
+    @click.option("-m", "--reason", metavar="REASON", help="Why. It becomes the commit's message.")
+    @click.option("--dry-run", is_flag=True, help="Show what would change, and change nothing.")
+    @click.option("-y", "--yes", is_flag=True, help="Do not ask, even in a terminal.")
+    @json_option
+    @wraps(function)
+    def command(reason: str | None, dry_run: bool, yes: bool, as_json: bool, **arguments: Any) -> None:
+        may_ask = is_terminal(sys.stdin) and not yes
+        function(
+            Change(open_desk(), reason, dry_run, as_json, may_ask, arguments.pop("on_conflict", None)), **arguments
+        )
+
+    return command
+
+
+conflict_option = click.option(
+    "--on-conflict",
+    type=click.Choice(["keep", "take", "both"]),
+    help="Answer every conflict: keep the current text, take the proposed one, or keep both.",
+)
+
+
+def print_plan(plan: "Plan") -> None:
+    before, after = (wording.amount(tokens, plan.exact) for tokens in plan.tokens)
+    say(plan.intent.title, f"{plan.comparison.summary}; in context: {before} → {after} tokens")
+    print_comparison(plan.comparison)
+    if plan.comparison.omitted:
+        say("", f"and {wording.count(plan.comparison.omitted, 'more file')}")
+    for warning in plan.warnings:
+        say(f"warning: {warning}")
+
+
+def plan_json(plan: "Plan", applied: "Applied | None") -> dict[str, Any]:
+    return {
+        "id": applied.operation.commit if applied else None,
+        "applied": applied is not None,
+        "action": plan.intent.action,
+        "title": plan.intent.title,
+        "reason": for_the_record(applied.operation.reason if applied else plan.reason),
+        "tokens_before": plan.tokens[0],
+        "tokens_after": plan.tokens[1],
+        "warnings": plan.warnings,
+        "paths": list(plan.differences),
+        "moves": {old: new for new, old in plan.origins.items()},
+        "facts": [fact_json(change) for change in plan.comparison.facts],
+        "live": applied.is_live and not plan.memory.branch if applied else None,
+    }
+
+
+def _conflict_lines(conflict: "Conflict") -> list[str]:
+    sides = {"current": conflict.current, "proposed": conflict.proposed, "earlier": conflict.earlier}
+    rows = ((name, line) for name, text in sides.items() for line in (text or "(not there)").splitlines())
+    return [
+        f"Conflict in {conflict.path}" + f". {conflict.about_place}" * bool(conflict.about_place),
+        *(f"  {name:9}{line}" for name, line in rows),
+    ]
+
+
+def parse_numbers(text: str, highest: int) -> set[int]:
+    parts = [part.strip() for part in text.split(",")]
+    if wrong := [
+        part
+        for part in parts
+        if not (part.isascii() and part.isdigit() and len(part) < 10 and 0 < int(part) <= highest)
+    ]:
+        raise UsageError(f"--only takes numbers from 1 to {highest}, separated by commas; '{wrong[0]}' is not one")
+    return set(map(int, parts))

@@ -1,0 +1,264 @@
+"""Commands that let any agent propose a change: propose, task and runs."""
+
+import os
+import signal
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from datetime import UTC, datetime
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from memtui import wording
+from memtui.cli.output import print_comparison, print_json, print_table, say
+from memtui.cli.preview import open_desk
+from memtui.cli.root import chosen_memory, json_option, target_option
+from memtui.masking import masked
+from memtui.visible import visible
+
+if TYPE_CHECKING:
+    from memtui.memory.memory import Memory
+    from memtui.review.runs.run import Ending, Request, Run
+
+merge_option = click.option("--merge", is_flag=True, help="Merge it if it is clean and valid, and the gate allows.")
+timeout_option = click.option(
+    "--timeout", type=click.FloatRange(0, min_open=True), metavar="S", help="Stop it after S seconds (default 1800)."
+)
+quiet_option = click.option("-q", "--quiet", is_flag=True, help="Do not pass on the command's output.")
+dry_run_option = click.option("--dry-run", is_flag=True, help="Show what would run, and run nothing.")
+id_argument = click.argument("name", metavar="ID")
+
+
+@click.command(context_settings={"allow_interspersed_args": False})
+@target_option
+@click.option("-m", "--reason", metavar="REASON", required=True, help="Why. It becomes the commit's message.")
+@merge_option
+@timeout_option
+@dry_run_option
+@quiet_option
+@json_option
+@click.argument("command", metavar="-- COMMAND...", nargs=-1, required=True)
+def propose(reason: str, command: tuple[str, ...], merge: bool, timeout: float | None, **options: bool) -> None:
+    """Run COMMAND in a worktree of its own, and offer what it changes for review."""
+    from memtui.review.runs.run import DEFAULT_SECONDS, Request
+
+    # It starts in the worktree, but `./script` was typed here.
+    program = str(Path(command[0]).absolute()) if os.sep in command[0] else command[0]
+    _start(Request(reason, (program, *command[1:]), merge, timeout or DEFAULT_SECONDS), **options)
+
+
+@click.command()
+@target_option
+@click.option("-m", "--reason", metavar="REASON", help="The commit's message, in place of the task's own.")
+@merge_option
+@timeout_option
+@dry_run_option
+@quiet_option
+@json_option
+@click.argument("name", type=click.Choice(["init", "reflect", "defrag"]))
+@click.argument("source", metavar="[PATH]", required=False, type=click.Path())
+def task(
+    name: str, source: str | None, reason: str | None, merge: bool, timeout: float | None, **options: bool
+) -> None:
+    """Have your agent build a first memory, learn from a transcript, or tidy up.
+
+    PATH is the project for init (default: this folder), and the transcript for reflect (default: the latest).
+    """
+    from memtui.review.runs.tasks import task_request
+
+    request = task_request(open_desk(), name, source)
+    reason = request.reason if reason is None else reason
+    _start(replace(request, reason=reason, merge=merge, seconds=timeout or request.seconds), **options)
+
+
+def _start(request: "Request", dry_run: bool, quiet: bool, as_json: bool) -> None:
+    import shlex
+
+    from memtui.review.runs import runner
+
+    desk = open_desk()
+    if not dry_run:
+        _follow(desk.memory, partial(runner.propose, desk, request), quiet, as_json)
+        return
+    runner.starting_commit(desk, request)
+    if as_json:
+        print_json({"outcome": None, "id": None, "command": request.command, "prompt": request.prompt})
+    else:
+        prompt = request.prompt.splitlines() if request.prompt else []
+        say(shlex.join(request.command), "", *prompt, "Nothing was run (--dry-run).")
+
+
+def _follow(
+    memory: "Memory", work: "Callable[[Callable[[str], None]], tuple[Run, Ending]]", quiet: bool, as_json: bool
+) -> None:
+    unfinished = ""
+
+    def heard(text: str) -> None:
+        nonlocal unfinished
+        # Whole lines only, since half a secret is not recognised.
+        lines, newline, unfinished = (unfinished + text).rpartition("\n")
+        if newline and not quiet:
+            with suppress(OSError):  # a closed pipe must not stop the run
+                sys.stderr.write(visible(masked(lines), keep="\n\t") + newline)
+                sys.stderr.flush()
+
+    earlier = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        run, ending = work(heard)
+    finally:
+        signal.signal(signal.SIGTERM, earlier)
+    if unfinished:
+        heard("\n")
+    _report(memory, run, ending, as_json)
+
+
+def _report(memory: "Memory", run: "Run", ending: "Ending", as_json: bool) -> None:
+    from memtui.review.runs.store import Runs
+
+    outcome = ending.outcome
+    worktree = str(Runs(memory).worktree(run)) if outcome.keeps_work else None
+    branch = None if outcome in ("no-op", "merged") else run.branch
+    if as_json:
+        about = {"message": ending.message, "run": run.id, "branch": branch, "worktree": worktree}
+        print_json({"outcome": outcome, "id": ending.id} | about)
+    else:
+        say(*f"{outcome}: {ending.message}".split("\n"))
+        if worktree:
+            say("Nothing was saved." + (f" The work is kept in {worktree}" if Path(worktree).is_dir() else ""))
+            say(f"Next: memtui runs show|retry|submit|discard {run.id}")
+        elif branch and ending.id:
+            say(f"Next: memtui review show|approve|reject {ending.id[:10]}")
+    if worktree or outcome == "conflict":
+        sys.exit(1)
+
+
+@click.group(invoke_without_command=True)
+@target_option
+@json_option
+@click.pass_context
+def runs(context: click.Context, as_json: bool) -> None:
+    """List the runs that are at work or did not end well, or act on one."""
+    if context.invoked_subcommand is None:
+        context.invoke(list_, as_json=as_json)
+
+
+def _run_json(memory: "Memory", run: "Run") -> dict[str, Any]:
+    from memtui.review.runs.store import Runs, item_id
+
+    return {
+        "run": run.id,
+        "id": item_id(run),
+        "outcome": run.outcome,
+        "message": run.message,
+        "reason": run.request.reason,
+        "task": run.request.task,
+        "started": datetime.fromtimestamp(int(run.started), UTC).isoformat(),
+        "branch": run.branch,
+        "worktree": str(Runs(memory).worktree(run)),
+    }
+
+
+@runs.command("list")
+@target_option
+@json_option
+def list_(as_json: bool) -> None:
+    """List them, oldest first."""
+    from memtui.review.runs.store import Runs
+
+    memory = chosen_memory()
+    found = Runs(memory).all()
+    if as_json:
+        print_json([_run_json(memory, run) for run in found])
+    else:
+        rows = [[run.id, run.outcome or "running", wording.age(run.started), run.request.subject] for run in found]
+        print_table(rows or [["No run is at work, and none has work kept."]])
+
+
+def _found(name: str) -> "tuple[Memory, Run]":
+    from memtui.review.runs.store import Runs
+
+    memory = chosen_memory()
+    return memory, Runs(memory).find(name)
+
+
+@runs.command()
+@target_option
+@json_option
+@id_argument
+def show(name: str, as_json: bool) -> None:
+    """Show a run's output, and what it has changed."""
+    from memtui.cli.output import fact_json
+    from memtui.review.runs.store import Runs, run_item
+
+    memory, run = _found(name)
+    output, comparison = Runs(memory).output(run), run_item(memory, run).comparison
+    if as_json:
+        print_json(_run_json(memory, run) | {"output": output, "facts": list(map(fact_json, comparison.facts))})
+        return
+    say(*f"{run.request.reason}\n{run.outcome or 'running'}: {run.message}".split("\n"))
+    say(str(Runs(memory).worktree(run)))
+    say("", *(f"    {line}" for line in output.splitlines() or ["(no output)"]))
+    print_comparison(comparison)
+
+
+@runs.command()
+@target_option
+@json_option
+@id_argument
+def cancel(name: str, as_json: bool) -> None:
+    """Stop a run. Its work is kept."""
+    from memtui.review.runs.runner import stop
+
+    memory, run = _found(name)
+    _done(memory, stop(memory, run), as_json, "Cancelled. Its work is kept, and not saved.")
+
+
+@runs.command()
+@target_option
+@json_option
+@id_argument
+def discard(name: str, as_json: bool) -> None:
+    """Delete a run's kept work, for good."""
+    from memtui.review.runs import runner
+
+    memory, run = _found(name)
+    runner.discard(open_desk(), run)
+    _done(memory, run, as_json, "Discarded.")
+
+
+def _done(memory: "Memory", run: "Run", as_json: bool, message: str) -> None:
+    if as_json:
+        print_json(_run_json(memory, run))
+    else:
+        say(message)
+
+
+@runs.command()
+@target_option
+@timeout_option
+@quiet_option
+@json_option
+@id_argument
+def retry(name: str, timeout: float | None, quiet: bool, as_json: bool) -> None:
+    """Run the command again, from the memory as it is now."""
+    from memtui.review.runs import runner
+
+    memory, run = _found(name)
+    run = replace(run, request=replace(run.request, seconds=timeout or run.request.seconds))
+    _follow(memory, partial(runner.retry, open_desk(), run), quiet, as_json)
+
+
+@runs.command()
+@target_option
+@json_option
+@id_argument
+def submit(name: str, as_json: bool) -> None:
+    """Propose a run's kept work, as it now is in its worktree."""
+    from memtui.review.runs import runner
+
+    memory, run = _found(name)
+    _report(memory, run, runner.submit(open_desk(), run), as_json)

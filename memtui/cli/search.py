@@ -1,0 +1,224 @@
+"""Commands that find facts and trace them."""
+
+import sys
+from collections.abc import Callable
+from datetime import UTC, datetime
+from functools import cache
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+from memtui.cli.output import placed, print_json, say, warn
+from memtui.cli.preview import open_desk
+from memtui.cli.root import chosen_memory, json_option, target_option
+from memtui.errors import UsageError
+from memtui.git.files import is_terminal
+
+if TYPE_CHECKING:
+    from memtui.changes.open_memory import Desk
+    from memtui.history.index import Event, Hit, Index, Life
+    from memtui.memory.facts import Place
+    from memtui.memory.layouts.base import Attribution
+    from memtui.review.confidence import Confidence
+
+_MOST_FILES_CHECKED = 200
+_Answer = TypeVar("_Answer")
+_limit_option = click.option(
+    "-n", "limit", type=click.IntRange(1, 1_000_000), default=100, metavar="N", help="At most N results (100)."
+)
+_text_argument = click.argument("words", metavar="TEXT", nargs=-1, required=True)
+
+
+@click.command()
+@target_option
+@click.option("--history", is_flag=True, help="Also all that the agent ever knew, and commit messages.")
+@_limit_option
+@json_option
+@_text_argument
+def search(words: tuple[str, ...], history: bool, limit: int, as_json: bool) -> None:
+    """Find names, descriptions and facts, best first."""
+    text = _text(words)
+    hits = _ask(lambda index: index.search(text, history, limit), about_the_past=history)
+    if as_json:
+        print_json([_hit_json(hit) for hit in hits])
+        return
+    for hit in hits:
+        if hit.kind == "message":
+            say(f"commit {(hit.commit or '')[:7]}, {_day(hit.time)}: {hit.text}")
+        else:
+            until = "" if hit.present else f" (until {(hit.commit or '')[:7]}, {_day(hit.time)})"
+            say(f"{hit.path}{until}" + ("" if hit.kind == "name" else f": {placed(hit.place, hit.text)}"))
+    if not hits:
+        warn("Nothing matches." if history else "Nothing in memory matches; --history searches the past too.")
+        head = chosen_memory().head()
+        for note in head.undecodable(head.files):
+            warn(note)
+    _say_if_cut(len(hits), limit)
+
+
+@click.command()
+@target_option
+@_limit_option
+@json_option
+@_text_argument
+def lineage(words: tuple[str, ...], limit: int, as_json: bool) -> None:
+    """Show the life of each fact that has, or once had, these words."""
+    from memtui.git import log
+    from memtui.review.runs import account
+
+    text = _text(words)
+    lives = _ask(lambda index: index.lives_matching(text, limit))
+    desk = open_desk()
+    confidences, attribution = _confidences(desk, lives), _attributions(desk)
+    if as_json:
+        print_json([_traced_json(life, confidences.get(life), attribution) for life in lives])
+        return
+    for number, life in enumerate(lives):
+        say(*[""][:number], placed(life.place, life.text), f"  {'in' if life.present else 'no longer in'} {life.path}")
+        if trust := confidences.get(life):
+            say(f"  confidence: {trust.level} (a heuristic): {'; '.join(each.text for each in trust.evidence)}")
+        for event in life.events:
+            _print_event(event)
+            for key, told in account.about(log.commit(desk.repo, event.commit), event.text):
+                say(f"    {key.lower()}, by its own account: {told}")
+            if (by := attribution(event.commit)).agent_id:
+                say(f"    by {by.agent_id}" + f" for {by.parent_agent_id}" * bool(by.parent_agent_id))
+    if not lives:
+        warn("No fact has ever had these words.")
+    _say_if_cut(len(lives), limit)
+
+
+@click.command()
+@target_option
+@_limit_option
+@json_option
+def forgotten(limit: int, as_json: bool) -> None:
+    """List the facts and files that are now nowhere in memory."""
+    lives, files = _ask(lambda index: (index.forgotten(limit), index.forgotten_files(limit)))
+    if as_json:
+        print_json({"facts": [_life_json(life) for life in lives], "files": [_event_json(last) for _, last in files]})
+        return
+    last = None
+    removals = [(life.events[-1], f"{life.path}: {placed(life.place, life.text)}") for life in lives]
+    removals += [(event, f"{path} (the file)") for path, event in files]
+    for event, what in sorted(removals, key=lambda each: (-each[0].time, each[0].commit)):
+        if event.commit != last:
+            say(*([""] if last else []), _heading(event))
+        say(f"  - {what}")
+        last = event.commit
+    if not removals:
+        warn("Nothing has been forgotten.")
+    _say_if_cut(max(len(lives), len(files)), limit)
+
+
+def _confidences(desk: "Desk", lives: "list[Life]") -> "dict[Life, Confidence]":
+    from memtui.health.checker import Checker
+    from memtui.review.confidence import Trust
+
+    head, present = desk.memory.head(), [life for life in lives if life.present]
+    is_checked = present and len(head.files) <= _MOST_FILES_CHECKED
+    trust = Trust(desk, Checker(desk).check(head).findings if is_checked else None)
+    return {life: trust.of(life) for life in present}
+
+
+def _attributions(desk: "Desk") -> "Callable[[str], Attribution]":
+    from memtui.git import log
+
+    layout = desk.memory.layout()
+    return cache(lambda commit: layout.attribute(log.commit(desk.repo, commit)))
+
+
+def _text(words: tuple[str, ...]) -> str:
+    if not (text := " ".join(words)).strip():
+        raise UsageError("there is nothing to look for: give a word or two")
+    return text
+
+
+def _ask(question: "Callable[[Index], _Answer]", about_the_past: bool = True) -> _Answer:
+    from memtui.history.index import Index
+
+    memory = chosen_memory()
+    index, head = Index(memory), memory.repo.head()
+    for _ in range(2):  # a question may be the first to find that the file is damaged
+        _update(index, head)
+        answer = question(index)
+        if index.is_complete(head):
+            break
+    if about_the_past and index.caveat:
+        warn(f"Note: {index.caveat}.")
+    return answer
+
+
+def _update(index: "Index", head: str | None) -> None:
+    shown = ""
+    try:
+        for progress in index.update(head):
+            if is_terminal(sys.stderr) and progress.done < progress.total:
+                shown = f"Indexing: {progress.done:,} of {progress.total:,} commits"
+                click.echo(f"\r{shown}", nl=False, err=True)
+    finally:
+        if shown:
+            click.echo(f"\r{' ' * len(shown)}\r", nl=False, err=True)
+
+
+def _say_if_cut(count: int, limit: int) -> None:
+    if count >= limit:
+        warn(f"Showing the first {limit:,}; -n shows more.")
+
+
+def _print_event(event: "Event") -> None:
+    say(f"  {_heading(event)}")
+    was, now = _where(event.old_path or event.path, event.old_place or ()), _where(event.path, event.place)
+    if event.change == "moved":
+        say(f"    moved from {was} to {now}")
+    elif event.change == "reworded":
+        moved = "" if was == now else f", and moved from {was} to {now}"
+        say(f"    reworded{moved}", f"      - {event.old_text}", f"      + {event.text}")
+    elif event.change == "removed":
+        say(f"    removed from {now}")
+    else:
+        say(f"    {'brought back' if event.returned else 'added'} to {now}")
+
+
+def _where(path: str, place: "Place") -> str:
+    from memtui.memory.places import short_place
+
+    return f"{path} › {short_place(place)}" if place else path
+
+
+def _heading(event: "Event") -> str:
+    return f"{event.commit[:7]}  {_day(event.time)}  {event.tag}  {event.author}: {event.reason or '(no reason given)'}"
+
+
+def _day(time: int) -> str:
+    return f"{datetime.fromtimestamp(time):%Y-%m-%d}"
+
+
+def _date(time: int) -> str:
+    return datetime.fromtimestamp(time, UTC).isoformat()
+
+
+def _hit_json(hit: "Hit") -> dict[str, Any]:
+    found = {"kind": hit.kind, "path": hit.path or None, "text": hit.text, "spans": hit.spans, "present": hit.present}
+    return found | {"place": hit.place, "commit": hit.commit, "date": _date(hit.time) if hit.commit else None}
+
+
+def _life_json(life: "Life") -> dict[str, Any]:
+    events = [_event_json(event) for event in life.events]
+    return {"text": life.text, "path": life.path, "place": life.place, "present": life.present, "events": events}
+
+
+def _traced_json(
+    life: "Life", trust: "Confidence | None", attribution: "Callable[[str], Attribution]"
+) -> dict[str, Any]:
+    found = _life_json(life)
+    for event in found["events"]:
+        by = attribution(event["commit"])
+        event |= {"agent_id": by.agent_id, "parent_agent_id": by.parent_agent_id}
+    return found | {"confidence": trust and {"level": trust.level, "evidence": list(map(vars, trust.evidence))}}
+
+
+def _event_json(event: "Event") -> dict[str, Any]:
+    names = "commit", "change", "path", "reason", "text", "old_text", "old_path", "returned", "author"
+    found = {name: getattr(event, name) for name in (*names, "place", "old_place")}
+    return found | {"kind": event.tag, "date": _date(event.time)}

@@ -1,0 +1,175 @@
+"""Commands about the remote: sync with it, and say how the memory stands to it."""
+
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from memtui import wording
+from memtui.cli.output import print_json, print_table, say, warn
+from memtui.cli.preview import Change, changing_checkout, conflict_option, plan_json, print_plan
+from memtui.cli.root import chosen_memory, json_option, target_option
+from memtui.errors import MemtuiError
+from memtui.git.files import is_terminal
+from memtui.masking import for_the_record, masked
+from memtui.visible import visible
+
+if TYPE_CHECKING:
+    from memtui.changes.sync import Sync
+    from memtui.git.objects import Commit
+    from memtui.memory.layouts.base import Reflecting
+
+_LISTED = 20
+
+
+@click.command()
+@conflict_option
+@changing_checkout
+def sync(change: Change) -> None:
+    """Fetch from the remote, combine, and push. Never forced."""
+    from memtui.changes.apply import Refused
+    from memtui.changes.sync import fetch, finish_sync, plan_sync
+
+    if change.reason is not None and not change.reason.strip():
+        raise MemtuiError("the reason is empty; every change needs one")
+    with _progress() as report:
+        fetch(change.desk, report)
+    planned = change.answering(lambda answers: plan_sync(change.desk, answers))
+    if planned.plan.refusals:
+        raise Refused(planned.plan.refusals)
+    if not (change.as_json or planned.is_empty):
+        _preview(planned)
+    reason = change.reason or planned.plan.reason
+    if change.dry_run:
+        outcome = f"{planned.plan.intent.title}. " * planned.is_empty + "Fetched; nothing else was changed (--dry-run)."
+    else:
+        reason = _confirmed(change, planned) if change.may_ask and not planned.is_empty else reason
+        with _progress() as report:
+            outcome = finish_sync(change.desk, planned, reason, report)
+    if change.as_json:
+        print_json(_sync_json(change, planned) | {"reason": reason, "message": outcome})
+    else:
+        say(*[""] * (not planned.is_empty), outcome)
+
+
+@contextmanager
+def _progress() -> Iterator[Callable[[str], None]]:
+    """Reports each step. git's meters are only for a terminal, where each replaces the last."""
+    from memtui.git.transfer import METER
+
+    def show_meter(line: str) -> None:
+        if is_terminal(sys.stderr):
+            sys.stderr.write(f"\r{visible(masked(line))[:78]}\x1b[K")
+            sys.stderr.flush()
+
+    def report(line: str) -> None:
+        if METER.match(line):
+            show_meter(line)
+        else:
+            show_meter("")
+            warn(line)
+
+    try:
+        yield report
+    finally:
+        show_meter("")
+
+
+def _preview(planned: "Sync") -> None:
+    for heading, commits in (("Incoming", planned.incoming), ("Outgoing", planned.outgoing)):
+        if commits:
+            say(heading, *(f"  {each.short_id}  {each.author.name}: {each.subject}" for each in commits[:_LISTED]))
+            say(*[f"  and {len(commits) - _LISTED:,} more"] * (len(commits) > _LISTED), "")
+    if planned.plan.differences:
+        print_plan(planned.plan)
+    else:
+        say(planned.plan.intent.title)
+
+
+def _confirmed(change: Change, planned: "Sync") -> str:
+    reason = change.reason or planned.plan.reason
+    if planned.needs_commit:
+        change.ask_for_name()
+        reason = change.reason or click.prompt("Reason", visible(for_the_record(reason)), err=True)
+    if not click.confirm("Sync?", default=True, err=True):
+        raise MemtuiError("nothing was changed")
+    return reason
+
+
+def _sync_json(change: Change, planned: "Sync") -> dict[str, Any]:
+    def listed(commits: Sequence["Commit"]) -> list[dict[str, str]]:
+        return [{"id": each.id, "subject": each.subject, "author": each.author.name} for each in commits]
+
+    return plan_json(planned.plan, None) | {
+        "id": None if change.dry_run else change.desk.repo.head(),
+        "applied": not (change.dry_run or planned.is_empty),
+        "live": None if change.dry_run else True,
+        "upstream": planned.upstream.name,
+        "incoming": listed(planned.incoming),
+        "outgoing": listed(planned.outgoing),
+    }
+
+
+@click.command()
+@target_option
+@json_option
+def status(as_json: bool) -> None:
+    """Say how the memory stands to its remote, and what is unfinished. Uses no network."""
+    from memtui.git.checkout import read_checkout
+    from memtui.git.remote import last_fetch, remote_name
+    from memtui.review.gate.status import gate_status
+    from memtui.state.drafts import Drafts
+
+    memory = chosen_memory()
+    gate = gate_status(memory, rehearse=True)
+    checkout, remote, fetched = read_checkout(memory.repo), remote_name(memory.repo), last_fetch(memory.repo)
+    drafts = sorted(draft.path for draft in Drafts(memory.state_folder).all())
+    # Without a tracking ref git counts nothing, and the remote is not known to have any of it.
+    is_counted = bool(checkout.upstream and memory.repo.has(checkout.upstream))
+    live = not memory.layout().write_rules().is_remote() or (is_counted and not checkout.ahead)
+    reflecting = memory.layout().reflecting()
+    if as_json:
+        print_json(
+            {
+                "branch": checkout.branch,
+                "remote": remote,
+                "upstream": checkout.upstream,
+                "ahead": checkout.ahead if is_counted else None,
+                "behind": checkout.behind if is_counted else None,
+                "last_fetch": datetime.fromtimestamp(int(fetched), UTC).isoformat() if fetched else None,
+                "uncommitted": sorted(checkout.uncommitted),
+                "unfinished": checkout.unfinished,
+                "live": live,
+                "drafts": drafts,
+                "reflection": reflecting and _reflection_json(reflecting),
+                "gate": {"on": gate.holds, "mode": gate.mode, "trouble": gate.trouble},
+            }
+        )
+        return
+    counts = f"{checkout.upstream}: {checkout.ahead:,} ahead, {checkout.behind:,} behind"
+    rows = {
+        "Branch": [checkout.branch or "none (HEAD is detached)"],
+        "Remote": [counts if is_counted else f"{remote}: not known to have this branch" if remote else "none"],
+        "Last fetch": [wording.ago(fetched) if fetched else "never"] * bool(remote),
+        "Live": ["yes" if live else "no: the agent reads its server; `memtui sync` pushes"],
+        "Unfinished": [f"a {checkout.unfinished}"] * bool(checkout.unfinished),
+        "Uncommitted": sorted(checkout.uncommitted) or ["nothing"],
+        "Drafts": drafts,
+        "Gate": [gate.label] * bool(reflecting or gate.mode != "off" or gate.trouble),
+        "Reflection": [reflecting.summary, reflecting.progress, reflecting.advice] if reflecting else [],
+    }
+    print_table([["" if n else label, value] for label, values in rows.items() for n, value in enumerate(values)])
+
+
+def _reflection_json(reflecting: "Reflecting") -> dict[str, Any]:
+    success = reflecting.last_success
+    return {
+        "trigger": reflecting.trigger,
+        "step_count": reflecting.step_count,
+        "merge": reflecting.merge,
+        "steps_since": reflecting.steps_since,
+        "last_success": datetime.fromtimestamp(int(success), UTC).isoformat() if success else None,
+    }

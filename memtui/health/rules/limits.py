@@ -1,0 +1,69 @@
+"""More than the budget or a file's limit allows, and the facts that a limit keeps from the model."""
+
+from collections.abc import Iterator, Mapping
+from functools import partial
+
+from memtui import wording
+from memtui.changes.move import move_overflow
+from memtui.health import fixes
+from memtui.health.findings import Finding, Fix, Place
+from memtui.health.rule import Rule, Survey
+from memtui.history.cost import context_tokens
+from memtui.memory.document import Document
+
+
+class OverBudget(Rule[int]):
+    id = "over-budget"
+
+    def note(self, document: Document) -> int:
+        return len(document.text)
+
+    def find(self, survey: Survey, notes: Mapping[str, int]) -> Iterator[Finding]:
+        desk, snapshot = survey.desk, survey.snapshot
+        tokenizer = desk.scale.tokenizer
+        budget = desk.memory.budget(snapshot, context_tokens(desk.memory, snapshot, tokenizer), desk.config)
+        # Where the agent's own limit cuts a file, the finding about that says more.
+        is_cut = budget == survey.layout.budget(snapshot, 0) and survey.layout.prompt(snapshot).cuts
+        cost = survey.layout.write_rules().excess_cost
+        if budget.used > budget.limit and not is_cut:
+            used = wording.amount(budget.used, tokenizer.exact or budget.unit != "token")
+            own_cost = cost if budget.unit == "character" else ""
+            largest = sorted(filter(survey.in_context, notes), key=lambda path: -notes[path])[:3]
+            yield self.finding(
+                "error",
+                f"The context is over budget: {used} of {wording.count(budget.limit, budget.unit)} ({budget.source})",
+                [Place(path) for path in largest] or [Place("")],
+                [Fix("Fit to budget", fits_budget=True)],
+                f"The agent pays for this on every call. These are the largest files. {own_cost}".strip(),
+                about=[str(budget.limit)],
+            )
+        limits = survey.layout.file_rules(snapshot)
+        for path, size in notes.items():
+            if (limit := limits.max_characters(path)) and size > limit:
+                yield self.finding(
+                    "error",
+                    f"The file is over its limit: {size:,} of {wording.count(limit, 'character')}",
+                    [Place(path)],
+                    [fixes.edit(Place(path), "Shorten it")],
+                    f"Cut {wording.count(size - limit, 'character')}, or move them to another file. {cost}".strip(),
+                    about=[path, str(limit)],
+                )
+
+
+class Truncated(Rule[None]):
+    id = "truncated"
+
+    def find(self, survey: Survey, notes: Mapping[str, None]) -> Iterator[Finding]:
+        layout, snapshot = survey.layout, survey.loaded
+        for path, cut in layout.prompt(snapshot).cuts.items():
+            places = [Place.of(path, fact) for fact in cut.claims(snapshot.document(path))]
+            options = [fixes.edit(places[0] if places else Place(path), "Shorten it")]
+            if target := layout.write_rules().overflow(path):
+                options.insert(0, Fix(f"Move what is cut to {target}, and link it", partial(move_overflow, path=path)))
+            yield self.finding(
+                "error",
+                f"The model never sees {wording.count(len(places), 'fact') if places else 'part'} of {path}",
+                places or [Place(path)],
+                options,
+                cut.rule,
+            )

@@ -1,0 +1,192 @@
+"""After a poisoning: takes back everything from one agent, one transcript or one span of time."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+from memtui import wording
+from memtui.changes import indexes
+from memtui.changes.apply import Applied, apply
+from memtui.changes.links import rewrite_links
+from memtui.changes.merge.files import merge_into
+from memtui.changes.open_memory import Desk
+from memtui.changes.plan import Intent, Plan
+from memtui.changes.revert import revert
+from memtui.changes.staging import Staging
+from memtui.changes.validation import history_warnings
+from memtui.errors import MemtuiError, UsageError
+from memtui.git import log
+from memtui.git.objects import Commit
+from memtui.memory.layouts.base import Tag
+from memtui.memory.snapshot import differences_between
+from memtui.review.decisions import APPROVED, PARTLY, REJECTED, Decisions, entry_for
+from memtui.review.items import Item, State
+from memtui.review.lost import copy_watched
+from memtui.review.runs import account
+from memtui.review.vault import Vault
+from memtui.review.verdicts import Verdict, between
+
+
+def decide(desk: Desk, verdicts: Sequence[Verdict], stage: Staging) -> Intent:
+    decisions = Decisions(desk.repo, desk.log.read())
+    desk.require_person("approve or reject a change")
+    for verdict in in_order(verdicts):
+        _check_current(desk, decisions, verdict)
+        if verdict.changes_files:
+            _carry_out(desk, stage, verdict)
+        if verdict.word != APPROVED:
+            item = verdict.item
+            stage.warnings += history_warnings(item.after, stage.now, differences_between(item.before, item.after))
+    first = verdicts[0]
+    what = f'"{first.item.reason}"' if len(verdicts) == 1 else wording.count(len(verdicts), "item")
+    verb = {APPROVED: "Approve", PARTLY: "Approve part of", REJECTED: "Reject"}[first.word]
+    if first.item.state is State.DISCARDED:
+        verb = ("Restore" if first.item.lost else "Recover") if first.approve else "Let go of"
+    entries = [entry_for(each.item, each.word, () if each.item.lost else each.refused()) for each in verdicts]
+    intent = Intent("approve" if first.approve else "reject", f"{verb} {what}", details={"reviewed": entries})
+    return _credited(desk, intent, verdicts)
+
+
+def in_order(verdicts: Sequence[Verdict]) -> list[Verdict]:
+    """Take back the newest first, and bring in the oldest first."""
+    repo = verdicts[0].item.memory.repo
+    applied = {verdict.item.id: verdict for verdict in verdicts if verdict.item.state is State.APPLIED}
+    others = [verdict for verdict in verdicts if verdict.item.state is not State.APPLIED]
+    # By their place in the history: dates tie, and a reflection may land long after it was written.
+    landed = log.newest_first(repo, [log.commit(repo, each) for each in applied]) if len(applied) > 1 else ()
+    newest_first = [applied[commit.id] for commit in landed] or applied.values()
+    return [*newest_first, *sorted(others, key=lambda verdict: verdict.item.time)]
+
+
+def apply_each(
+    desk: Desk, verdicts: Sequence[Verdict], whole: Plan, reason: str, waiting: Callable[[str], None]
+) -> Applied:
+    """Apply the plan for all the verdicts: a commit for each item brought in, so that it keeps its author."""
+    brought_in = [each for each in in_order(verdicts) if each.approve and each.item.state is not State.APPLIED]
+    rest = [each for each in verdicts if not any(each is other for other in brought_in)]
+    batches = [*([rest] if rest else ()), *([each] for each in brought_in)]
+    if len(batches) == 1:
+        return _apply_and_copy(desk, whole, reason, waiting)
+    done: list[Applied] = []
+    for batch in batches:
+        try:
+            plan = desk.plan(partial(decide, desk, batch), whole.answers)
+            done.append(_apply_and_copy(desk, plan, plan.reason if reason == whole.reason else reason, waiting))
+        except MemtuiError as error:
+            if not done:
+                raise
+            raise MemtuiError(f'stopped at "{batch[0].item.reason}", with those before it decided: {error}') from error
+    return replace(done[-1], plan=whole)
+
+
+def _apply_and_copy(desk: Desk, plan: Plan, reason: str, waiting: Callable[[str], None]) -> Applied:
+    """The copy is what a restore needs, should the history lose the change before the next look."""
+    applied = apply(desk, plan, reason, waiting)
+    copy_watched(desk.memory, Vault(desk.memory), Decisions(desk.repo, desk.log.read()))
+    return applied
+
+
+def _check_current(desk: Desk, decisions: Decisions, verdict: Verdict) -> None:
+    item, repo = verdict.item, desk.repo
+    if item.run and item.run.outcome:
+        raise MemtuiError(f"{item.problem}\nSee `memtui runs show|retry|submit|discard {item.run.id}`")
+    if item.state is State.RUNNING or (item.problem and (verdict.approve or not item.commits)):
+        raise MemtuiError(f'"{item.reason}" cannot be decided: {item.problem}')
+    if item.lost:
+        if any(each.entry["lost"] and each.entry["id"] == item.id for each in decisions.all):
+            raise MemtuiError(f'"{item.reason}" was already decided')
+        return
+    earlier = [decisions.on(commit) for commit in item.commits]
+    if all(earlier) and earlier[0] and not (verdict.approve and earlier[0].verdict == item.decision != APPROVED):
+        raise MemtuiError(f'"{item.reason}" was already {earlier[0].verdict}')
+    if item.state is State.APPLIED:
+        return
+    tips = {repo.resolve(ref) for ref in (f"refs/heads/{item.branch}", f"refs/remotes/{item.branch}") if repo.has(ref)}
+    if tips and item.id not in tips and item.state is State.PENDING:
+        raise MemtuiError(f"{item.branch} has moved since it was shown; look at it again")
+    if (head := repo.head()) and repo.contains(head, item.id):
+        raise MemtuiError(f'"{item.reason}" was merged meanwhile; it is now under Applied')
+
+
+def _carry_out(desk: Desk, stage: Staging, verdict: Verdict) -> None:
+    item = verdict.item
+    if item.state is not State.APPLIED:
+        merge_into(stage, verdict.comparison, verdict.picked)
+    elif not verdict.approve:
+        merge_into(stage, item.comparison.reversed())
+    else:
+        # Go from what the agent wrote to what it should have written.
+        wanted = Staging(desk.memory, item.before, desk.scale, {})
+        merge_into(wanted, verdict.comparison, verdict.picked)
+        stage.warnings += wanted.warnings
+        merge_into(stage, between(item, item.after, wanted.now))
+    rewrite_links(stage, only_broken=True)
+    if verdict.word == PARTLY:
+        indexes.add_missing(stage)
+
+
+def _credited(desk: Desk, intent: Intent, verdicts: Sequence[Verdict]) -> Intent:
+    """The commit names the reviewer and the decision. What it brings in keeps its author and agent ids."""
+    first, layout = verdicts[0], desk.memory.layout()
+    trailers = [("Review-Decision", first.word + ", edited" * (first.edited is not None))]
+    trailers += [("Reviewed-Commit", verdict.item.id) for verdict in verdicts]
+    lead = first.item.lead
+    if len(verdicts) > 1 or not (lead and first.approve) or first.item.state is State.APPLIED:
+        return replace(intent, trailers=tuple(trailers), names_reviewer=True)
+    source = layout.attribute(lead)
+    ids = (
+        ("Reviewed-Transcript", source.transcript),
+        ("Agent-ID", source.agent_id),
+        ("Parent-Agent-ID", source.parent_agent_id),
+    )
+    told = account.entries(lead.body) if account.RUN_TRAILER.lower() in lead.trailers else []
+    trailers = [*told, *((key, value) for key, value in ids if value), *trailers]
+    return replace(intent, reason=lead.subject, author=lead.author, trailers=tuple(trailers), names_reviewer=True)
+
+
+@dataclass(frozen=True)
+class Source:
+    """All the parts that are given must fit."""
+
+    agent_id: str | None = None
+    transcript: str | None = None
+    since: float | None = None
+    until: float | None = None
+
+
+def commits_from(stage: Staging, source: Source) -> Iterator[Commit]:
+    """The agent's commits from that source. A person's own are never among them."""
+    if source == Source():
+        raise UsageError("name an agent id, a transcript or a span of time")
+    for commit in log.walk(stage.memory.repo, stage.before.commit) if stage.before.commit else ():
+        by = stage.layout.attribute(commit)
+        if len(commit.parents) != 1 or by.tag is Tag.HUMAN:
+            continue
+        if source.agent_id and by.agent_id != source.agent_id:
+            continue
+        if source.transcript and not f"/{by.transcript}/".count(f"/{source.transcript.strip('/')}/"):
+            continue
+        if (source.since or 0) <= commit.time < (source.until or float("inf")):
+            yield commit
+
+
+def purge(desk: Desk, source: Source, stage: Staging) -> Intent:
+    desk.require_person("reject all that came from a source")
+    if not (commits := list(commits_from(stage, source))):
+        raise MemtuiError("the history has no change by the agent from that source")
+    intent, memory = revert(stage, commits), stage.memory
+    items = (
+        Item(
+            memory,
+            each.id,
+            State.APPLIED,
+            (each,),
+            memory.snapshot(each.parent),
+            memory.snapshot(each.id),
+        )
+        for each in commits
+    )
+    entries = [entry_for(item, REJECTED, Verdict(item, approve=False).refused()) for item in items]
+    origin = source.agent_id or source.transcript or "that span of time"
+    title = f"Revert {wording.count(len(commits), 'commit')} from {origin}"
+    return replace(intent, title=title, details={"reviewed": entries})

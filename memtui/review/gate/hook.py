@@ -1,0 +1,194 @@
+"""What the hook does: saves the reflection that git has just merged, and takes it out again.
+
+The agent holds its own lock meanwhile, and another memtui may be waiting for that with memtui's lock in hand. So
+this takes neither. The gate has its own lock, whose holders wait for no other.
+"""
+
+import threading
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import NamedTuple
+
+from memtui import cancel
+from memtui.errors import MemtuiError
+from memtui.git import layers, log, refs
+from memtui.git.branches import HEADS
+from memtui.git.checkout import current_branch
+from memtui.git.objects import Commit
+from memtui.git.repository import Repository
+from memtui.git.trees import write_tree
+from memtui.memory.layouts.base import Layout
+from memtui.memory.memory import Memory
+from memtui.review.gate.escapes import LET_THROUGH, TAKEN_OUT, is_reflection, note, noted
+from memtui.review.gate.setting import Setting, gate_folder, read_setting
+from memtui.review.gate.withdrawal import GATE, Withdrawal
+from memtui.review.ledger import Ledger
+from memtui.state.storage import StateError, locked
+
+
+class Arrival(NamedTuple):
+    """A reflection that git merged, or began to merge."""
+
+    branch: str | None
+    tip: str
+    commits: tuple[Commit, ...]
+    """Its own, newest first."""
+    before: str
+    """Where the agent's branch stood."""
+
+
+def find_arrival(memory: Memory, layout: Layout, setting: Setting, before: str, merged: str) -> Arrival | None:
+    """The new reflection among what `merged` has and `before` lacks. A sync, or a person's own branch, is none.
+
+    A reflection is known by its branch or, should the agent have named or dropped that otherwise, by its commits.
+    """
+    repo = memory.repo
+    own, prefixes = current_branch(repo), layout.review_rules().gated_prefixes
+    branches = refs.unmerged_branches(repo, before)
+    local = {refs.short_name(ref): tip for ref, tip in branches.items() if ref.startswith(HEADS)}
+    gated = {tip: name for name, tip in local.items() if name.startswith(prefixes)}
+    personal = {tip for name, tip in local.items() if name != own and tip not in gated and repo.contains(merged, tip)}
+    synced = {
+        tip
+        for ref, tip in branches.items()
+        if not ref.startswith(HEADS) and not ref.split("/", 3)[-1].startswith(prefixes)
+    }
+    fetched = refs.fetched_tips(repo)
+    # What the memory already had is no news, as when a person merges it into a branch of their own.
+    settled = [each for each in (setting.head, setting.repaired_at) if each and repo.has(each)]
+    for commit in log.walk(repo, merged, f"^{before}", *(f"^{tip}" for tip in (*synced, *settled))):
+        if noted(memory, commit) in (LET_THROUGH, TAKEN_OUT):
+            continue
+        is_local_reflection = is_reflection(layout, commit) and not any(repo.contains(t, commit.id) for t in fetched)
+        if commit.id in gated or is_local_reflection:
+            if any(tip != commit.id and _builds_on(repo, tip, commit.id) for tip in personal):
+                return None
+            branch = gated.get(commit.id) or next((name for name, tip in local.items() if tip == commit.id), None)
+            commits = tuple(log.walk(repo, commit.id, f"^{before}"))
+            return Arrival(None if branch == own else branch, commit.id, commits, before)
+    return None
+
+
+def _builds_on(repo: Repository, tip: str, reflection: str) -> bool:
+    """Whether a branch adds work to the reflection, and is not just the merge that lands it."""
+    return repo.contains(tip, reflection) and reflection not in log.commit(repo, tip).parents[1:]
+
+
+def landing_of(repo: Repository, arrival: Arrival) -> str:
+    """Where the merge put the agent's branch: its first commit that has the reflection. Later ones are the agent's."""
+    mainline = repo.git.run("rev-list", "--first-parent", "--reverse", "HEAD", f"^{arrival.before}", "--").text.split()
+    return next((each for each in mainline if repo.contains(each, arrival.tip)), arrival.tip)
+
+
+_JUDGING_SECONDS = 5
+_CUT_SHORT = "The gate was interrupted before it could take it back."
+_REWRITTEN = "The agent rewrote some of its facts before the gate could take them back."
+_CAME_BACK = "The gate held it, but it was then brought in without a review."
+
+
+def hold_merge(memory: Memory, before: str, failed: str | None = None, real: Memory | None = None) -> bool:
+    """Whether a merge onto `before` brought a reflection, which is now held.
+
+    `failed` is what git was merging, if it wrote the files and then lost the branch to another commit.
+    In a rehearsal `memory` is the scratch copy, and the setting, the rules and the lock are those of the `real` one.
+    """
+    repo, owner = memory.repo, real or memory
+    if repo.git_dir != repo.common_dir or not (setting := read_setting(owner)):
+        return False
+    # A signal does not cancel this: half a withdrawal would leave the reflection live.
+    with cancel.protected(), cancel.Scope().entered(), locked(gate_folder(owner), lambda _: None):
+        before = repo.resolve(before)
+        if failed and repo.head() == before:
+            return False  # it stopped for another reason, such as a conflict, and is its maker's to finish
+        if not (arrival := find_arrival(memory, owner.layout(), setting, before, repo.resolve(failed or "HEAD"))):
+            return False
+        _note(memory, arrival.commits, _CUT_SHORT)
+        try:
+            landed = _would_have_landed(memory, arrival) if failed else landing_of(repo, arrival)
+            _finish_merge(repo, arrival.tip)
+            if setting.mode == "risky" and not failed and _is_ordinary(memory, before, landed):
+                _note(memory, arrival.commits, LET_THROUGH)
+                return False
+            _hold(memory, arrival, landed)
+        except (MemtuiError, OSError) as error:
+            _note(memory, arrival.commits, f"The gate could not take it back: {error}.")
+            return False
+    return True
+
+
+def _hold(memory: Memory, arrival: Arrival, landed: str) -> None:
+    repo, ledger = memory.repo, Ledger(memory)
+    lead = next((each for each in arrival.commits if len(each.parents) < 2), arrival.commits[0])
+
+    def hold_a_copy() -> None:
+        """A commit that stays in the history cannot also wait to be merged."""
+        if repo.contains(repo.resolve("HEAD"), arrival.tip):
+            message = f"{lead.message.rstrip()}\nHeld-Commit: {arrival.tip}\n"
+            copy = layers.write_commit(repo, repo.tree_id(landed), arrival.before, message, lead.author, lead.time)
+            if copy not in ledger.read().seen:
+                ledger.hold(copy, arrival.before, None)
+
+    ledger.hold(arrival.tip, repo.merge_base(arrival.before, arrival.tip) or arrival.before, arrival.branch)
+    withdrawal = Withdrawal(memory, arrival.before, landed, f'Hold "{lead.subject}"')
+    withdrawal.run(hold_a_copy)
+    head = repo.resolve("HEAD")
+    own = [log.commit(repo, each) for each in withdrawal.commits if repo.contains(head, each)]
+    if not repo.contains(head, arrival.tip):
+        _note(memory, arrival.commits, _CAME_BACK)
+    elif withdrawal.is_partial:
+        _note(memory, arrival.commits, _REWRITTEN)
+    elif own:
+        _note(memory, [*arrival.commits, *own], TAKEN_OUT)
+    else:  # a commit of the agent's took the removal along, and Review shows both steps
+        _note(memory, arrival.commits, LET_THROUGH)
+
+
+def _would_have_landed(memory: Memory, arrival: Arrival) -> str:
+    """A commit with the files that the failed merge wrote. The agent's next commit would take them for its own."""
+    from memtui.changes.merge.files import merge_into
+    from memtui.changes.staging import Staging
+    from memtui.history.comparison import compare_commits
+    from memtui.memory.measure import Scale
+    from memtui.memory.tokens import Tokenizer
+
+    repo, before = memory.repo, arrival.before
+    stage = Staging(memory, memory.snapshot(before), Scale(Tokenizer()), {})
+    merge_into(stage, compare_commits(memory, repo.merge_base(before, arrival.tip), arrival.tip))
+    entries = {path: new for path, (_, new) in stage.revision().paths.items()}
+    tree = write_tree(repo, before, entries, {blob: file.data or b"" for blob, file in stage.contents.items()})
+    return layers.write_commit(repo, tree, before, "A merge that failed\n", GATE, 1)
+
+
+def _finish_merge(repo: Repository, tip: str) -> None:
+    """git leaves these until the hook ends. A commit made after the rewind would take the proposal as a parent."""
+    with suppress(FileNotFoundError):
+        if tip.encode() in (repo.git_dir / "MERGE_HEAD").read_bytes().split():
+            for name in ("MERGE_HEAD", "MERGE_MSG", "MERGE_MODE"):
+                (repo.git_dir / name).unlink(missing_ok=True)
+
+
+def _is_ordinary(memory: Memory, before: str, merged: str) -> bool:
+    """What cannot be judged, or not in time, is held."""
+    from memtui.changes.open_memory import Desk
+    from memtui.memory.measure import Scale
+    from memtui.memory.tokens import local_tokenizer
+    from memtui.review.risks import risks_between
+    from memtui.state.config import load_config
+
+    verdict: list[bool] = []
+
+    def judge() -> None:
+        with suppress(Exception):
+            config = load_config()
+            own = Memory(Repository(memory.repo.location), forced=memory.forced)  # this thread may be left behind
+            verdict.append(not risks_between(Desk(own, config, Scale(local_tokenizer(config))), before, merged))
+
+    thread = threading.Thread(target=judge, daemon=True)
+    thread.start()
+    thread.join(_JUDGING_SECONDS)
+    return verdict == [True]
+
+
+def _note(memory: Memory, commits: Iterable[Commit], cause: str) -> None:
+    with suppress(StateError):  # holding matters more than explaining
+        note(memory, commits, cause)

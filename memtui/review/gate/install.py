@@ -1,0 +1,110 @@
+"""Puts the hooks beside those that are there, and takes them away again. Any step can be cut short and repeated."""
+
+import os
+import shlex
+import shutil
+from collections.abc import Mapping
+from contextlib import suppress
+from itertools import count
+from pathlib import Path
+
+from memtui.git.files import remove_tree
+from memtui.git.repository import Repository
+from memtui.review.gate.hooks_path import own_folder, redirect, undo, users_folder
+from memtui.review.gate.script import HOOKS, is_gate, write_script
+
+_ASIDE = ".before-memtui"
+_MADE = ".made-by-memtui"
+
+
+def active_folder(repo: Repository) -> Path:
+    """Where git looks for hooks now."""
+    return repo.location.root / repo.git.run("rev-parse", "--git-path", "hooks").text
+
+
+def users_hook(repo: Repository, name: str) -> Path:
+    """The hook of this name that git runs, or that the gate's calls in its stead."""
+    hook = repo.location.root / users_folder(repo) / name
+    return _aside(hook) if is_gate(hook) else hook
+
+
+def choose_place(repo: Repository) -> tuple[Path, str]:
+    """The folder for the gate's hooks and, as a shell word, the one in which they call those that git ran before."""
+    folder = users_folder(repo)
+    if is_private(repo, repo.location.root / folder):
+        folder = (repo.location.root / folder).resolve()
+        # It goes by the hook's own path, so that it is still found after the repository is moved.
+        return folder, '"${0%/*}"/../' + shlex.quote(_aside(folder).name)
+    return own_folder(repo), shlex.quote(folder.as_posix())
+
+
+def install(repo: Repository, folder: Path, scripts: Mapping[str, bytes]) -> None:
+    if folder == own_folder(repo):
+        folder.mkdir(exist_ok=True)
+        for name, script in scripts.items():
+            write_script(repo, folder / name, script)
+        redirect(repo)
+        return
+    if not folder.exists():
+        folder.mkdir(parents=True)
+        (folder / _MADE).touch()
+    for hook in (folder / name for name in scripts):
+        if os.path.lexists(hook) and not is_gate(hook):
+            # A hook that overwrote the gate's would have overwritten the one from before, so that one is only kept.
+            if os.path.lexists(aside := _aside(hook)):
+                names = (aside.with_name(f"{aside.name}.{number}") for number in count(1))
+                aside.rename(next(name for name in names if not os.path.lexists(name)))
+            hook.rename(aside)
+    if any(os.path.lexists(_aside(each)) for each in (folder, *(folder / name for name in scripts))):
+        _link_stand_in(folder)
+    for name, script in scripts.items():
+        write_script(repo, folder / name, script)
+    undo(repo)
+
+
+def remove(repo: Repository, folder: Path) -> list[Path]:
+    """Returns where earlier hooks were left, if others have taken their place since."""
+    if folder == own_folder(repo):
+        undo(repo)
+        return []
+    if not is_private(repo, folder):
+        return []
+    remove_tree(_aside(folder))
+    for hook in (folder / name for name in HOOKS):
+        if is_gate(hook) or not os.path.lexists(hook):
+            if os.path.lexists(_aside(hook)):
+                _aside(hook).replace(hook)
+            else:
+                hook.unlink(missing_ok=True)
+    with suppress(OSError):
+        (folder / _MADE).unlink()
+        folder.rmdir()
+    return sorted(folder.glob(f"post-*{_ASIDE}*"))
+
+
+def is_private(repo: Repository, folder: Path) -> bool:
+    """Whether the folder is in the git directory, and so neither in the checkout nor shared."""
+    return repo.git_dir.resolve() in folder.resolve().parents
+
+
+def _aside(path: Path) -> Path:
+    return path.with_name(path.name + _ASIDE)
+
+
+def _link_stand_in(folder: Path) -> None:
+    """The folder as it was, in links. A hook may go by its own name, and look for files beside itself."""
+    stand_in = _aside(folder)
+    stand_in.mkdir(exist_ok=True)
+    for name in HOOKS:  # a link from before the gate took this name would have the gate's hook call itself
+        (stand_in / name).unlink(missing_ok=True)
+    for name in {file.name for file in folder.iterdir()} - {*HOOKS}:
+        link, file = stand_in / name.removesuffix(_ASIDE), folder / name
+        try:
+            link.symlink_to(Path("..", folder.name, name), target_is_directory=file.is_dir())
+        except FileExistsError:
+            pass
+        except OSError:  # Windows allows few users to make links
+            if file.is_dir():
+                shutil.copytree(file, link, dirs_exist_ok=True)
+            else:
+                shutil.copy2(file, link)

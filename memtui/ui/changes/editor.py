@@ -1,0 +1,200 @@
+"""Edits a fact or a file, in the app or in $EDITOR. A file's edit always goes through a draft."""
+
+import signal
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+
+from rich.text import Text
+from textual.app import ComposeResult, SuspendNotSupported
+from textual.widgets import TextArea
+
+from memtui import wording
+from memtui.changes.edit import draft_text, editor_command, has_work, open_draft, run_editor, save_draft
+from memtui.changes.move import DescriptionNeeded
+from memtui.changes.plan import Intent, Plan
+from memtui.changes.staging import Staging
+from memtui.errors import MemtuiError
+from memtui.masking import MASKER, masked
+from memtui.memory.encoding import with_line_ends
+from memtui.memory.tokens import Tokenizer
+from memtui.state.drafts import Draft
+from memtui.ui.base import BaseApp, app_of
+from memtui.ui.changes.preview import desk_of, proposal_for, propose
+from memtui.ui.dialogs.dialog import Dialog
+from memtui.ui.dialogs.questions import Choice
+from memtui.ui.draw.line import Line
+from memtui.ui.keys import bindings, display
+from memtui.ui.session import Session
+from memtui.visible import restored, visible
+
+
+class MaskedArea(TextArea):
+    """Only what is drawn is masked. The text keeps its secrets, so a mask can never be saved."""
+
+    def get_line(self, line_index: int) -> Text:
+        line = super().get_line(line_index)
+        line.plain = masked(line.plain)
+        return line
+
+    def mask_again(self) -> None:
+        self._line_cache.clear()
+        self.refresh()
+
+
+class Editor(Dialog[str]):
+    """Closes with the text. Hidden characters are edited as their stand-ins."""
+
+    BINDINGS = bindings("save")
+    HINTS = (("save", "done"), ("escape", "cancel"))
+
+    def __init__(self, title: str, text: str, line: int = 0) -> None:
+        super().__init__(title)
+        self._original = with_line_ends(text)
+        self.area = MaskedArea(visible(self._original, keep="\n\t"), compact=True, show_line_numbers=bool(line))
+        self.area.cursor_blink = False
+        self._line = line
+        self._has_secrets = bool(MASKER.known)
+
+    @property
+    def text(self) -> str:
+        return restored(self.area.text, self._original)
+
+    def hint_keys(self) -> tuple[tuple[str, str], ...]:
+        return (*self.HINTS, *[("show_secrets", "secrets")] * self._has_secrets)
+
+    def body(self) -> ComposeResult:
+        yield self.area
+
+    def on_mount(self) -> None:
+        self.area.move_cursor(self.start(), center=True)
+
+    def start(self) -> tuple[int, int]:
+        return self.area.document.end
+
+    def action_save(self) -> None:
+        self.close(self.text)
+
+
+class FactEditor(Editor):
+    def __init__(self, path: str, text: str) -> None:
+        super().__init__(f"A fact in {path}", text)
+
+
+class FileEditor(Editor):
+    """Keeps the text after every change, so that a crash loses nothing."""
+
+    HINTS = (("save", "preview and save"), ("escape", "close"))
+
+    def __init__(self, path: str, text: str, line: int, tokenizer: Tokenizer, keep: Callable[[str], None]) -> None:
+        super().__init__(f"Edit {path}", text, line)
+        self._tokenizer, self._keep = tokenizer, keep
+        self._latest = self._kept = self._original
+        self._keeping = threading.Lock()
+
+    def on_mount(self) -> None:
+        self.on_text_area_changed()
+
+    def start(self) -> tuple[int, int]:
+        """A description that is still to be written comes first."""
+        lines = self.area.document.lines[:3]
+        blank = ((row, len(line)) for row, line in enumerate(lines) if line.strip() == "description:")
+        return next(blank, (min(self._line, self.area.document.line_count) - 1, 0))
+
+    def on_unmount(self) -> None:
+        with suppress(MemtuiError):  # when quitting, there is nowhere to say it
+            self.keep_latest()
+
+    def on_text_area_changed(self) -> None:
+        text = self._latest = self.text
+
+        def count() -> str:
+            self.keep_latest()
+            tokens, before = (self._tokenizer.count_parts([each]) for each in (text, self._original))
+            change = f" ({wording.signed(tokens - before, self._tokenizer.exact)})" * (tokens != before)
+            return f"{wording.amount(tokens, self._tokenizer.exact)} tokens{change}"
+
+        app_of(self).jobs.run(self, count, lambda tokens: self.retitle(subtitle=tokens))
+
+    def keep_latest(self) -> None:
+        with self._keeping:
+            if (text := self._latest) != self._kept:
+                self._keep(text)
+                self._kept = text
+
+    def close(self, result: str | None) -> None:
+        self._latest = self.text
+        super().close(result)
+
+
+_KEEP, _RETURN, _DISCARD = "Keep the draft for later", "Go on editing", "Throw the draft away"
+_SIDES = "The current text is the agent's, and the proposed one is yours."
+
+
+async def edit_file(
+    session: Session, path: str, line: int = 1, outside: bool = False, new: bool = False
+) -> Plan | None:
+    app = session.app
+    command = editor_command() if outside else None
+    draft, resumed = await app.work(partial(open_draft, desk_of(session), path, new))
+    if caution := session.layout.file_rules(session.head).caution(path):
+        app.tell(caution, "warning")
+    if resumed:
+        app.tell("This is your earlier draft.")
+    try:
+        while True:
+            saved = _run_outside(app, command, draft) if command else await _run_inside(session, draft, line)
+            if not await app.work(partial(has_work, draft)):
+                draft.discard()
+                if saved:
+                    app.tell("The text is as it was, so nothing was changed.")
+                return None
+            proposal = proposal_for(session, f"Save {path}", partial(_save, draft=draft), _SIDES)
+            if saved and (plan := await propose(session, proposal)):
+                draft.discard()
+                return plan
+            options, note = [_KEEP, _RETURN, _DISCARD], f"Your edit of {draft.path} is only a draft."
+            choice = await app.ask(Choice("Not saved yet", options, lambda text, _: Line(text), note))
+            if choice == _DISCARD:
+                draft.discard()
+            if choice != _RETURN:
+                return None
+    finally:
+        if draft.file.exists():
+            app.tell(f"The draft is kept. {display(app.key_of('drafts'))} lists your drafts.")
+
+
+def _save(stage: Staging, draft: Draft) -> Intent:
+    try:
+        return save_draft(stage, draft)
+    except DescriptionNeeded as error:
+        raise MemtuiError(f"{draft.path} needs a description; fill in that line at its top") from error
+
+
+async def _run_inside(session: Session, draft: Draft, line: int) -> bool:
+    app = session.app
+    editor = FileEditor(
+        draft.path, await app.work(partial(draft_text, draft)), line, session.scale.tokenizer, draft.write
+    )
+    text = await app.ask(editor)
+    await app.work(editor.keep_latest)
+    return text is not None
+
+
+def _run_outside(app: BaseApp, command: list[str], draft: Draft) -> bool:
+    failure = None
+    handler = signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl+C is for the editor
+    try:
+        with app.suspend():
+            try:
+                run_editor(command, draft)
+            except MemtuiError as error:  # if it left this block, the app would not come back
+                failure = error
+    except SuspendNotSupported as error:
+        raise MemtuiError("this terminal cannot be handed to an editor") from error
+    finally:
+        signal.signal(signal.SIGINT, handler)
+    if failure:
+        app.complain(failure)
+    return failure is None

@@ -1,0 +1,41 @@
+"""Asks which source poisoned the memory, and reverts all that came from it."""
+
+from functools import partial
+
+from memtui.errors import UsageError
+from memtui.git.objects import Commit
+from memtui.history.timeline import Filter
+from memtui.review.decide import Source, purge
+from memtui.ui.changes.preview import change, desk_of
+from memtui.ui.dialogs.questions import Ask, Choice
+from memtui.ui.draw.line import Line, short_path
+from memtui.ui.session import Session
+
+_SPAN_NOTE = (
+    "When it began, and when it ended if it has: a date, a time such as 2026-03-01T14:00, or 3d for three days ago."
+)
+
+
+async def purge_from(session: Session, commit: Commit | None) -> None:
+    options: list[tuple[str, str, Source | None]] = []
+    if commit:
+        by = session.layout.attribute(commit)
+        options += [("This agent id", by.agent_id, Source(agent_id=by.agent_id))] if by.agent_id else []
+        options += [("This transcript", by.transcript, Source(transcript=by.transcript))] if by.transcript else []
+    options.append(("A span of time…", "", None))
+
+    def draw(option: tuple[str, str, Source | None], width: int) -> Line:
+        label, value, _ = option
+        return Line(f"{label:17}").add(short_path(value, width - 17), "muted")
+
+    note = "Everything that the agent wrote from it is taken back in one step. What came from elsewhere stays."
+    if not (chosen := await session.app.ask(Choice("Take back everything from…", options, draw, note))):
+        return
+    if (source := chosen[2]) is None:
+        if not (typed := await session.app.ask(Ask("A span of time", _SPAN_NOTE, placeholder="FROM [UNTIL]"))):
+            return
+        if len(dates := typed.split()) > 2:
+            raise UsageError("give one or two dates, with a space between them")
+        span = Filter.of(zip(("since", "until"), dates, strict=False))
+        source = Source(since=span.since, until=span.until)
+    await change(session, "Take back everything from one source", partial(purge, desk_of(session), source))

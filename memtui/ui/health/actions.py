@@ -1,0 +1,161 @@
+"""What the Health screen's keys do."""
+
+import os
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from textual.app import ComposeResult
+
+from memtui.errors import MemtuiError, Nothing
+from memtui.health import marks
+from memtui.health.findings import Finding, Fix, Place
+from memtui.health.fit import apply_steps, fit_steps
+from memtui.health.origins import origin
+from memtui.health.rules.encoding import convert
+from memtui.memory.inventory import Inventory
+from memtui.memory.places import Name
+from memtui.review.pins import pinned_names
+from memtui.ui.changes.preview import change, desk_of
+from memtui.ui.dialogs.dialog import Sheet
+from memtui.ui.dialogs.questions import Ask, Choice
+from memtui.ui.draw.line import Line
+from memtui.ui.health.cost import cost_lines
+from memtui.ui.health.fit import FitDialog
+from memtui.ui.health.view import evidence_lines
+from memtui.ui.session import Session
+from memtui.ui.view import ShowHistory
+from memtui.ui.widgets.page import Page
+
+if TYPE_CHECKING:
+    from memtui.ui.health.view import HealthView
+
+
+class FixQuestion(Choice[Fix]):
+    AUTO_FOCUS = "Rows"
+
+    def __init__(self, session: Session, finding: Finding) -> None:
+        title = "Which is true?" if finding.rule == "contradiction" else "How should it be fixed?"
+        super().__init__(title, [*finding.fixes, *_erasures(finding)], lambda fix, _: Line(fix.label))
+        self._evidence = Page()
+        self._evidence.show(finding.key, lambda width: [*evidence_lines(session, finding, width), Line()])
+
+    def body(self) -> ComposeResult:
+        yield from (self._evidence, self.rows)
+
+
+def _erasures(finding: Finding) -> dict[Fix, str]:
+    """Erasing is more than a Plan, so it is offered here and is no fix of the rule's."""
+    secrets = finding.about if finding.rule == "secret" else ()
+    names = ["it"] if len(secrets) == 1 else [f"secret {number}" for number in range(1, len(secrets) + 1)]
+    return {Fix(f"Erase {name}, from memtui's copies too"): text for name, text in zip(names, secrets, strict=True)}
+
+
+def _finding(view: "HealthView") -> Finding:
+    if view.findings.current is None:
+        raise Nothing("there is no finding here")
+    return view.findings.current
+
+
+def _place(view: "HealthView") -> Place:
+    _finding(view)
+    if view.place is None:
+        raise MemtuiError("this finding is about no single file")
+    return view.place
+
+
+def _inventory(view: "HealthView") -> Inventory:
+    if view.inventory is None:
+        raise Nothing("the memory is still being read")
+    return view.inventory
+
+
+async def fix(view: "HealthView") -> None:
+    session, finding = view.session, _finding(view)
+    if not finding.fixes:
+        raise Nothing(f"memtui has no fix for this. {finding.advice}".strip())
+    if (chosen := await session.app.ask(FixQuestion(session, finding))) is None:
+        return
+    if chosen.recipe:
+        await change(session, chosen.label, chosen.recipe)
+    elif chosen.converts:
+        note = "Such as windows-1252, windows-1251, gbk, shift_jis or utf-16le. You see the text before it is saved."
+        if name := await session.app.ask(Ask("Which encoding is it in?", note)):
+            await change(session, "Convert it to UTF-8", partial(convert, path=chosen.converts, name=name))
+    elif secret := _erasures(finding).get(chosen):
+        from memtui.ui.changing.erase import erase_text
+
+        await erase_text(session, secret)
+    elif chosen.edits:
+        await _edit(session, chosen.edits)
+    elif chosen.fits_budget:
+        await fit(view)
+    elif chosen.dismisses:
+        await dismiss(view, finding)
+    elif chosen.confirms:
+        await session.app.work(partial(marks.confirm, desk_of(session), *chosen.confirms.name))
+        view.tell("Recorded as still true. No file changed.")
+        session.health.refresh()
+
+
+async def dismiss(view: "HealthView", finding: Finding | None = None) -> None:
+    session, wanted = view.session, bool(finding) or not view.shows_dismissed
+    finding = finding or _finding(view)
+    await session.app.work(partial(marks.dismiss, desk_of(session), finding, wanted))
+    again = f"Dismissed until its facts change. {view.key_name('dismissed')} lists what you dismissed."
+    session.app.tell(again if wanted else "It is a finding again.", replace=True)
+    session.app.keyboard.forget_repeats()
+    session.health.set_dismissed(finding, wanted)
+
+
+async def edit(view: "HealthView") -> None:
+    await _edit(view.session, _place(view))
+
+
+async def _edit(session: Session, place: Place) -> None:
+    from memtui.ui.changes.editor import edit_file
+
+    await edit_file(session, place.path, place.line or 1)
+
+
+async def its_commit(view: "HealthView") -> None:
+    session = view.session
+    find = partial(origin, session.memory, session.tracing.index, _place(view))
+    if (source := await session.app.work(find)) is None:
+        raise MemtuiError("no commit brought this")
+    view.post_message(ShowHistory(source.commit))
+
+
+async def _pins(session: Session) -> frozenset[Name]:
+    return await session.app.work(partial(pinned_names, session.memory))
+
+
+async def cost(view: "HealthView") -> None:
+    session = view.session
+    if view.growth is None:
+        raise Nothing(view.growth_error or "the context's growth is still being measured")
+    draw = partial(cost_lines, view.growth, _inventory(view), session.tracing.index, await _pins(session))
+    await session.app.ask(Sheet("What the context costs", session.tracing.caveat, draw))
+
+
+async def fit(view: "HealthView") -> None:
+    session, inventory = view.session, _inventory(view)
+    steps_for = partial(fit_steps, desk_of(session), inventory, session.tracing.index, await _pins(session))
+    if steps := await session.app.ask(FitDialog(inventory, steps_for)):
+        await change(session, "Fit to budget", partial(apply_steps, steps=steps))
+
+
+async def check_paths(view: "HealthView") -> None:
+    session = view.session
+    if session.health.project:
+        session.health.project = None
+        session.health.refresh()
+        session.app.tell("Paths are no longer checked.", replace=True)
+        return
+    note = "The project that this memory is about. Paths that its facts name are looked for there."
+    if typed := await session.app.ask(Ask("Check paths", note, str(session.health.project or Path.cwd()))):
+        if not (folder := Path(os.path.expanduser(typed))).is_dir():  # noqa: PTH111 (Path's own raises on an unknown user)
+            raise MemtuiError(f"{typed} is not a folder")
+        session.health.project = folder.resolve()
+        view.tell(f"Checking paths, now and after each commit. {view.key_name('check_paths')} stops that.")
+        session.health.refresh()

@@ -1,0 +1,193 @@
+"""What the Review screen's keys decide."""
+
+from collections.abc import Callable
+from functools import cache, partial
+from typing import TYPE_CHECKING
+
+from memtui.changes.open_memory import Desk
+from memtui.changes.plan import Intent, Plan
+from memtui.changes.staging import Staging
+from memtui.errors import MemtuiError, Nothing
+from memtui.history.comparison import FileChange, Step
+from memtui.memory.outline import body
+from memtui.review.assessor import Assessor
+from memtui.review.decide import apply_each, decide
+from memtui.review.gate.status import LIMITS, gate_status
+from memtui.review.gate.switch import turn_off, turn_on
+from memtui.review.items import State
+from memtui.review.verdicts import Verdict
+from memtui.ui.changes.editor import Editor, FactEditor
+from memtui.ui.changes.preview import Proposal, applier, desk_of, propose
+from memtui.ui.changes.purge import purge_from
+from memtui.ui.dialogs.questions import Choice
+from memtui.ui.draw.line import Line
+from memtui.ui.jobs import WRITING
+from memtui.ui.review import runs
+from memtui.ui.review.feed import Reviews, key_of
+
+if TYPE_CHECKING:
+    from memtui.ui.review.view import ReviewView
+
+
+def _current(view: "ReviewView") -> Verdict:
+    if (verdict := view.verdict()) is None:
+        is_loading = not (view.session.reviews.current or view.session.reviews.error)
+        if view.filter_text and not is_loading:
+            raise Nothing("no item matches the filter")
+        raise Nothing("the inbox is still being read" if is_loading else "there is nothing to review")
+    return verdict
+
+
+def _chosen(view: "ReviewView") -> list[Verdict]:
+    current = _current(view)
+    picked = (entry.item for entry in view.entries.items if key_of(entry.item) in view.entries.picked)
+    return [view.verdict_on(item) for item in picked] or [current]
+
+
+async def approve(view: "ReviewView") -> None:
+    verdicts = _chosen(view)
+    if len(verdicts) == 1 and verdicts[0].item.run:
+        await runs.act_on(view.session, verdicts[0].item.run)
+        return
+    if any(verdict.picked is not None and not verdict.picked and verdict.comparison.files for verdict in verdicts):
+        raise MemtuiError("no fact is picked; pick one, or reject the item")
+    await _decide(view, verdicts)
+
+
+async def reject(view: "ReviewView") -> None:
+    if len(chosen := _chosen(view)) == 1 and chosen[0].item.run:
+        await runs.act_on(view.session, chosen[0].item.run)
+        return
+    await _decide(view, [Verdict(verdict.item, approve=False) for verdict in _chosen(view)])
+
+
+async def _decide(view: "ReviewView", verdicts: list[Verdict]) -> None:
+    if running := next((each.item for each in verdicts if each.item.state is State.RUNNING), None):
+        raise MemtuiError(f"{running.branch} is still at work; decide when it has finished")
+    session, desk = view.session, desk_of(view.session)
+    item, apply = verdicts[0].item, applier(session, partial(apply_each, desk, verdicts))
+    was_shown = len(verdicts) == 1 and view.has_shown(item)
+    warnings = cache(partial(_warnings, desk, session.reviews.current, [] if was_shown else verdicts))
+
+    def recipe(stage: Staging) -> Intent:
+        stage.warnings += warnings()
+        return decide(desk, verdicts, stage)
+
+    # Taking back more than a deletion can touch later changes, which the screen has not shown.
+    takes_back = item.state is State.APPLIED and verdicts[0].changes_files
+    needs_preview = not was_shown or (takes_back and any(new for _, new in item.differences.values()))
+    if not needs_preview and (
+        message := await session.app.work(partial(_at_once, partial(desk.plan, recipe), apply), WRITING)
+    ):
+        session.app.tell(message, replace=True)
+        session.app.keyboard.forget_repeats()
+        session.refresh()
+    elif not await propose(session, Proposal("Decide", lambda _, answers: desk.plan(recipe, answers), apply)):
+        return
+    view.decided([verdict.item for verdict in verdicts])
+
+
+def _warnings(desk: Desk, reviews: Reviews | None, unseen: list[Verdict]) -> list[str]:
+    """A risky item must not be approved unnoticed: among many, or before its warnings are on the screen."""
+    items = [each.item for each in unseen if each.approve and each.picked is None and each.edited is None]
+    if not (items and reviews):
+        return []
+    assessor = reviews.assessor or Assessor(desk, reviews.inbox)
+    risks = [(reviews.assessments.get(key_of(item)) or assessor.assess(item)).risks for item in items]
+    if len(risks) == 1:
+        return [risk.text for risk in risks[0]]
+    worst = sorted((each[0] for each in risks if each), key=lambda risk: -risk.weight)
+    more = [f"{len(worst) - 3:,} more of these items have warnings."] * (len(worst) > 4)
+    return [*(risk.text for risk in worst[: 3 if more else None]), *more]
+
+
+def _at_once(make_plan: Callable[[], Plan], apply: Callable[[Plan, str, Callable[[str], None]], str]) -> str | None:
+    """Apply a plan that needs no question and no waiting. Anything else is left to the preview."""
+
+    def give_up(holder: str) -> None:
+        raise MemtuiError(holder)
+
+    try:
+        plan = make_plan()
+        return None if plan.warnings else apply(plan, plan.reason, give_up)
+    except MemtuiError:
+        return None
+
+
+def _editable(view: "ReviewView") -> Verdict:
+    verdict = _current(view)
+    if verdict.item.problem:
+        raise MemtuiError(f"this cannot be edited: {verdict.item.problem}")
+    return verdict
+
+
+async def edit(view: "ReviewView") -> None:
+    verdict, app = _editable(view), view.session.app
+    if not view.diff.has_focus:
+        view.diff.focus_facts()
+    step = view.diff.current
+    if not (isinstance(step, Step) and step.change and step.change.new):
+        raise MemtuiError("put the cursor on a fact that is added or reworded; to keep one that would go, unpick it")
+    if (text := await app.ask(FactEditor(step.change.path, body(step.change.new)))) is not None:
+        view.keep_edit(await app.work(partial(verdict.reworded, step.change, text)))
+
+
+async def edit_whole(view: "ReviewView") -> None:
+    verdict, app, stop = _editable(view), view.session.app, view.diff.current
+    files = [file for file in (await app.work(lambda: verdict.comparison)).files if file.new_path]
+    under_cursor = (file for file in files if file is stop or (isinstance(stop, Step) and stop in file.steps))
+    file: FileChange | None = next(under_cursor, files[0] if files else None)
+    if file is None:
+        raise MemtuiError("this item leaves no file to edit")
+    document = await app.work(partial((verdict.edited or verdict.item.after).document, file.path))
+    steps = [stop] if isinstance(stop, Step) and stop.new and stop in file.steps else file.steps
+    line = next((step.new.line for step in steps if step.new and (step.change or step is stop)), 1)
+    if (text := await app.ask(WholeFileEditor(f"Edit the proposed {file.path}", document.text, line))) is not None:
+        view.keep_edit(await app.work(partial(verdict.rewritten, file.path, text)))
+
+
+class WholeFileEditor(Editor):
+    """Its text is part of the item until that is approved."""
+
+    def start(self) -> tuple[int, int]:
+        return min(self._line, self.area.document.line_count) - 1, 0
+
+
+async def gate(view: "ReviewView") -> None:
+    session, desk = view.session, desk_of(view.session)
+    now = (await session.app.work(partial(gate_status, session.memory))).mode
+    modes = {
+        "all": "Hold every reflection until I approve it",
+        "risky": "Hold only those with a warning, so that the agent keeps learning",
+        "off": "Hold nothing; I review afterwards",
+    }
+
+    def draw(mode: str, _: int) -> Line:
+        return Line(modes[mode]).add("  ● now" * (mode == now), "accent")
+
+    note = f"The gate keeps a reflection from the agent until you approve it.\n\n{LIMITS}"
+    if mode := await session.app.ask(Choice("The gate", list(modes), draw, note)):
+        switch = partial(turn_off, desk) if mode == "off" else partial(turn_on, desk, mode == "risky")
+        try:
+            session.app.tell(await session.app.work(switch, WRITING))
+        finally:
+            session.reviews.refresh(at_once=True)
+
+
+async def task(view: "ReviewView") -> None:
+    await runs.start_task(view.session)
+
+
+async def run(view: "ReviewView") -> None:
+    await runs.act_on(view.session, _current(view).item.run)
+
+
+async def fetch(view: "ReviewView") -> None:
+    from memtui.ui.changes import actions
+
+    await actions.fetch(view.session)
+
+
+async def purge(view: "ReviewView") -> None:
+    verdict = view.verdict()
+    await purge_from(view.session, verdict.item.lead if verdict else None)
