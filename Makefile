@@ -48,19 +48,19 @@ fuzz: $(FUZZER)
 	$(BIN)/python -m tests.fuzz $(ARGS)
 
 bench: $(BROWSER_DRIVER)
-	$(BIN)/python -m tests.bench $(ARGS)
+	$(BIN)/python -m scripts.bench $(ARGS)
 
 snapshots: $(DEV)
 	UPDATE_SNAPSHOTS=1 $(BIN)/pytest -n auto tests/ui/test_snapshots.py $(ARGS)
 
 reference: $(DEV)
-	$(BIN)/python -m tests.docs.reference
+	$(BIN)/python -m scripts.reference
 
 screenshots: $(BROWSER_DRIVER)
-	$(BIN)/python -m tests.screenshots $(ARGS)
+	$(BIN)/python -m scripts.screenshots $(ARGS)
 
 tour: $(DEV)
-	$(BIN)/python -m tests.tour
+	$(BIN)/python -m scripts.tour
 
 $(APP): pyproject.toml | .venv/bin/pip
 	@echo "Installing memtui into .venv" >&2

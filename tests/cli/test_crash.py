@@ -3,7 +3,7 @@ import sys
 
 from memtui.state.drafts import Drafts
 from memtui.state.storage import cache_folder
-from tests.bench.terminal import ENTER, Terminal
+from tests.terminal import ENTER, Terminal
 
 FAILING = """
 from memtui.cli import main

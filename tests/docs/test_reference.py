@@ -4,7 +4,7 @@ import click
 import pytest
 
 from memtui.cli import catalog
-from tests.docs.reference import DOCS, PAGES
+from scripts.reference import DOCS, PAGES
 
 MANUAL = [DOCS.parent / "README.md", *sorted(DOCS.glob("*.md"))]
 

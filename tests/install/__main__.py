@@ -7,7 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tests.bench.terminal import Terminal, TerminalError, scratch_environment
+from tests.terminal import Terminal, TerminalError, scratch_environment
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 

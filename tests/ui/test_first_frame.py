@@ -10,8 +10,8 @@ from memtui.memory.inventory import MANY_FILES
 from memtui.review.assessor import Assessor
 from memtui.ui.base import STYLES
 from memtui.ui.workspace import Workspace
-from tests.bench.terminal import Terminal
 from tests.repos import note
+from tests.terminal import Terminal
 from tests.ui.driver import running
 
 # Patient, so that a slow machine does not change what the frame holds.

@@ -6,7 +6,7 @@ import pytest
 
 from memtui.state.config import ConfigError
 from memtui.ui.keys import KEYS, checked_keymap
-from tests.docs.reference import SHARED
+from scripts.reference import SHARED
 from tests.review.reflecting import adding, propose
 from tests.ui.driver import running
 

@@ -6,7 +6,7 @@ from functools import cache
 from unittest.mock import patch
 
 from memtui.history.index import Index
-from tests.bench.workload import Result
+from scripts.bench.workload import Result
 from tests.history.index.stories import Story
 from tests.repos import Repo
 

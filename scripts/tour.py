@@ -13,7 +13,7 @@ from typing import NamedTuple
 from memtui import wording
 from memtui.demo import build_demo
 from memtui.state.person import remember_person
-from tests.screenshots import move_home, to_png
+from scripts.screenshots import move_home, to_png
 from tests.ui.driver import running
 from tests.ui.scenes import NOW, PERSON, Scene
 from tests.vocabulary import install_vocabulary

@@ -6,7 +6,7 @@ import time
 from contextlib import contextmanager
 from statistics import median
 
-from tests.bench.workload import MEMTUI, Result
+from scripts.bench.workload import MEMTUI, Result
 
 OURS, PLAIN, AGENTS = "reference/ours.md", "reference/plain.md", "reference/agents.md"
 _QUIET = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL}

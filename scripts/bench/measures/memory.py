@@ -1,8 +1,8 @@
 """Peak resident memory after using both screens and going to the end of the timeline."""
 
-from tests.bench.peers import measure_browsers
-from tests.bench.terminal import END
-from tests.bench.workload import Result
+from scripts.bench.peers import measure_browsers
+from scripts.bench.workload import Result
+from tests.terminal import END
 
 TARGET_MB = 250
 

@@ -2,10 +2,10 @@
 
 from statistics import quantiles
 
-from tests.bench.peers import measure_browsers
-from tests.bench.repositories import LONG_FILE, LONG_FILE_LINES
-from tests.bench.terminal import ENTER, PAGE_DOWN
-from tests.bench.workload import Result
+from scripts.bench.peers import measure_browsers
+from scripts.bench.repositories import LONG_FILE, LONG_FILE_LINES
+from scripts.bench.workload import Result
+from tests.terminal import ENTER, PAGE_DOWN
 
 TARGET_MS = 50
 DOWN_AND_UP = "j" * 25 + "k" * 15

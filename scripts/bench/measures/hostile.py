@@ -1,6 +1,6 @@
 """How the time to read hostile text grows with its length: 4x is linear, and 16x quadratic.
 
-`python -m tests.bench.measures.hostile [READER...]` prints each text that is slow or grows too fast.
+`python -m scripts.bench.measures.hostile [READER...]` prints each text that is slow or grows too fast.
 """
 
 import gc
@@ -36,8 +36,8 @@ from memtui.ui.draw.markdown import rendered_lines
 from memtui.ui.draw.syntax import source_lines
 from memtui.visible import restored, visible
 from memtui.web.markdown import rendered
-from tests.bench.hostile_texts import TEXTS, unrelated_facts
-from tests.bench.workload import Result
+from scripts.bench.hostile_texts import TEXTS, unrelated_facts
+from scripts.bench.workload import Result
 
 SIZE = int(os.environ.get("MEMTUI_HOSTILE_SIZE", 8000))
 MOST_GROWTH, MATCHING_MS = 8, 2000

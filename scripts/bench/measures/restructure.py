@@ -4,8 +4,8 @@ import subprocess
 import time
 from statistics import median
 
-from tests.bench.letta_hooks import letta_hooks
-from tests.bench.workload import MEMTUI, Result
+from scripts.bench.letta_hooks import letta_hooks
+from scripts.bench.workload import MEMTUI, Result
 
 TARGET_MS = 2000
 FILES = 1000

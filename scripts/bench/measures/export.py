@@ -7,8 +7,8 @@ import time
 from pathlib import Path
 from statistics import median
 
-from tests.bench.repositories import SIZES
-from tests.bench.workload import MEMTUI, Result
+from scripts.bench.repositories import SIZES
+from scripts.bench.workload import MEMTUI, Result
 from tests.browser.chromium import DESKTOP, chromium, find_chromium
 
 WRITE_MS, OPEN_MS = 5000, 1000

@@ -4,9 +4,9 @@ import json
 import time
 from statistics import median
 
-from tests.bench.letta_hooks import letta_hooks
-from tests.bench.terminal import ENTER, ESCAPE
-from tests.bench.workload import Result
+from scripts.bench.letta_hooks import letta_hooks
+from scripts.bench.workload import Result
+from tests.terminal import ENTER, ESCAPE
 
 TARGET_RATIO = 3
 NAME = "Move out of context"

@@ -4,8 +4,8 @@ import subprocess
 import time
 from statistics import median
 
-from tests.bench.repositories import AGENT_ID
-from tests.bench.workload import MEMTUI, Result
+from scripts.bench.repositories import AGENT_ID
+from scripts.bench.workload import MEMTUI, Result
 
 TARGET_MS = 300
 ITEMS = 200

@@ -7,9 +7,9 @@ import time
 from pathlib import Path
 from statistics import median
 
-from tests.bench.measures.memory import TARGET_MB
-from tests.bench.repositories import SIZES, repository
-from tests.bench.workload import MEMTUI, Result
+from scripts.bench.measures.memory import TARGET_MB
+from scripts.bench.repositories import SIZES, repository
+from scripts.bench.workload import MEMTUI, Result
 
 FULL_MS, AGAIN_MS, TENFOLD = 5000, 200, 15
 _PATIENCE_SECONDS = 600
@@ -55,7 +55,7 @@ def _medians(workload, repo, runs):
 
 
 def _seconds(folder):
-    from memtui.changes.open_memory import Desk
+    from memtui.changes.open_memory import OpenMemory
     from memtui.git.checkout import read_checkout
     from memtui.health.checker import Checker
     from memtui.health.growth import growth
@@ -65,7 +65,7 @@ def _seconds(folder):
     from memtui.state.config import Config
 
     memory, tokenizer = open_memory(folder), local_tokenizer(Config())
-    checker = Checker(Desk(memory, Config(), Scale(tokenizer)))
+    checker = Checker(OpenMemory(memory, Config(), Scale(tokenizer)))
     for work in (
         lambda: checker.check(memory.at("HEAD~1"), read_checkout(memory.repo)),
         lambda: checker.check(memory.head(), read_checkout(memory.repo)),

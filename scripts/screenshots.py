@@ -14,7 +14,7 @@ from memtui import wording
 from memtui.demo import build_demo
 from memtui.memory.vocabulary import load_vocabulary
 from memtui.state.config import Config
-from tests.browser.pictures import draw_browser
+from scripts.browser_screenshots import draw_browser
 from tests.repos import Repo
 from tests.ui.driver import running
 from tests.ui.scenes import NOW, SCENES, Scene, add_awkward_names

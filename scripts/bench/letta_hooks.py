@@ -6,7 +6,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tests.bench.repositories import CACHE
+from scripts.bench.repositories import CACHE
 from tests.letta.harness import PROGRAM, V1, Letta
 
 

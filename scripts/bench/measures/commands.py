@@ -5,7 +5,7 @@ import sys
 import time
 from statistics import median
 
-from tests.bench.workload import MEMTUI, Result
+from scripts.bench.workload import MEMTUI, Result
 
 TARGET_RATIO = 2.5
 FLOOR = (sys.executable, "-c", "import pygit2")

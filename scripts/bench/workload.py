@@ -10,8 +10,8 @@ from importlib.metadata import distribution
 from pathlib import Path
 from typing import NamedTuple
 
-from tests.bench.repositories import repository
-from tests.bench.terminal import Terminal, scratch_environment
+from scripts.bench.repositories import repository
+from tests.terminal import Terminal, scratch_environment
 
 MEMTUI = Path(sys.executable).with_name("memtui")
 

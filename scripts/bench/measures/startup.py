@@ -4,9 +4,9 @@ import sys
 from functools import partial
 from statistics import median
 
-from tests.bench import floor_app
-from tests.bench.peers import BROWSERS, GIT
-from tests.bench.workload import MEMTUI, Result
+from scripts.bench import floor_app
+from scripts.bench.peers import BROWSERS, GIT
+from scripts.bench.workload import MEMTUI, Result
 
 TARGET_RATIO = 1.5
 FLOOR = "floor app"

@@ -10,7 +10,7 @@ import click
 from memtui.cli import catalog
 from memtui.ui.keys import KEYS, display
 
-DOCS = Path(__file__).parents[2] / "docs"
+DOCS = Path(__file__).parents[1] / "docs"
 
 _OPENING = """\
 # Keys

@@ -8,9 +8,9 @@ from unittest.mock import patch
 
 from memtui.history.index import Index
 from memtui.memory.opening import open_memory
-from tests.bench.measures.keys import TARGET_MS, _percentile
-from tests.bench.measures.memory import TARGET_MB
-from tests.bench.workload import MEMTUI, Result
+from scripts.bench.measures.keys import TARGET_MS, _percentile
+from scripts.bench.measures.memory import TARGET_MB
+from scripts.bench.workload import MEMTUI, Result
 
 BUILD_TIMES, QUESTION_SHARE = 10, 0.1
 SMALL = 1_000

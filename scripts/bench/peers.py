@@ -4,7 +4,7 @@ import shutil
 from pathlib import Path
 from typing import NamedTuple
 
-from tests.bench.workload import Result
+from scripts.bench.workload import Result
 
 # No greeting, and no request to any server.
 LAZYGIT_CONFIG = "disableStartupPopups: true\nupdate:\n  method: never\ngit:\n  autoFetch: false\n"

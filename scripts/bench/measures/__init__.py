@@ -1,6 +1,6 @@
 """A measure is a module whose `measure(workload)` yields Results. List a new one here."""
 
-from tests.bench.measures import (
+from scripts.bench.measures import (
     commands,
     export,
     health,

@@ -9,16 +9,16 @@ import tempfile
 from pathlib import Path
 
 import memtui
-from tests.bench.measures import MEASURES
-from tests.bench.repositories import SIZES
-from tests.bench.terminal import COLUMNS, ROWS, TerminalError
-from tests.bench.workload import Workload
+from scripts.bench.measures import MEASURES
+from scripts.bench.repositories import SIZES
+from scripts.bench.workload import Workload
+from tests.terminal import COLUMNS, ROWS, TerminalError
 
 DECIMALS = {"x": 2, "%": 1}
 
 
 def main():
-    parser = argparse.ArgumentParser(prog="python -m tests.bench", description=__doc__)
+    parser = argparse.ArgumentParser(prog="python -m scripts.bench", description=__doc__)
     parser.add_argument("--sizes", nargs="+", choices=SIZES, default=list(SIZES))
     parser.add_argument("--measures", nargs="+", choices=MEASURES, default=list(MEASURES))
     parser.add_argument("--runs", type=int, default=5, help="how often to repeat what yields one sample a run")

@@ -1,7 +1,7 @@
 """The share of one core that a program uses while nothing happens."""
 
-from tests.bench.peers import measure_browsers
-from tests.bench.workload import Result
+from scripts.bench.peers import measure_browsers
+from scripts.bench.workload import Result
 
 TARGET_PERCENT = 1
 SECONDS = 10
