@@ -21,7 +21,7 @@ import pytest
 from memtui.changes.branches import deleted_branches
 from memtui.cli import main
 from memtui.memory.tracking import tracked_folders
-from tests.changes.desk import USER
+from tests.changes.helpers import USER
 from tests.git.writing import eventually, hook, in_child, killed_at, signalled_at, steps_of
 from tests.repos import V1, Repo
 from tests.review.reflecting import DB, HUMAN, adding, changing, inbox, propose, reflect

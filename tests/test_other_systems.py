@@ -14,7 +14,7 @@ import pytest
 from memtui.changes import validation
 from memtui.git import files, journal, processes
 from memtui.web import file as browser
-from tests.changes.desk import USER
+from tests.changes.helpers import USER
 from tests.git.writing import hook
 from tests.repos import invoke
 from tests.review.reflecting import HUMAN, adding, propose

@@ -5,7 +5,7 @@ import os
 import pytest
 
 from memtui.git import runner
-from tests.changes.desk import USER
+from tests.changes.helpers import USER
 from tests.git.writing import hook
 from tests.repos import V1, Repo, invoke, note
 from tests.review.reflecting import DB, HUMAN, adding, changing, propose, reflect

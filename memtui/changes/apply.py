@@ -6,7 +6,7 @@ from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, replace
 
 from memtui import cancel, wording
-from memtui.changes.open_memory import Desk
+from memtui.changes.open_memory import OpenMemory
 from memtui.changes.plan import Plan
 from memtui.errors import MemtuiError
 from memtui.git import branches, log
@@ -52,58 +52,58 @@ class Applied:
     """False while the agent reads a remote that does not have it."""
 
 
-def apply(desk: Desk, plan: Plan, reason: str, waiting: Waiting = lambda _: None) -> Applied:
+def apply(opened: OpenMemory, plan: Plan, reason: str, waiting: Waiting = lambda _: None) -> Applied:
     """`waiting` is told who holds a lock, if one does. Cancelling the current scope gives up the wait."""
     if not reason.strip():
         raise MemtuiError("the reason is empty; every change needs one")
     _check(plan)
-    person, operation_id = desk.person(), uuid.uuid4().hex[:16]
-    with exclusive(desk, waiting):
+    person, operation_id = opened.person(), uuid.uuid4().hex[:16]
+    with exclusive(opened, waiting):
         hooks_agreed = False
         for attempt in range(_ATTEMPTS):
-            haste = Haste.CATCH_UP if hooks_agreed and not desk.memory.branch else Haste.NONE
+            haste = Haste.CATCH_UP if hooks_agreed and not opened.memory.branch else Haste.NONE
             haste = Haste.HOLD_LOCK if haste and attempt >= _POLITE_ATTEMPTS else haste
-            with others_paused(desk.repo, desk.folder / "journal") if haste is Haste.HOLD_LOCK else nullcontext():
-                plan = _up_to_date(desk, plan)
-                operation = _operation(plan, operation_id, reason, by_agent=bool(desk.calling_agent()))
+            with others_paused(opened.repo, opened.folder / "journal") if haste is Haste.HOLD_LOCK else nullcontext():
+                plan = _up_to_date(opened, plan)
+                operation = _operation(plan, operation_id, reason, by_agent=bool(opened.calling_agent()))
                 if not plan.differences:
-                    desk.log.write([*desk.log.read(), operation])
+                    opened.log.write([*opened.log.read(), operation])
                     break
-                commit, hooks_agreed = _commit(desk, plan, operation, person, run_hooks=not hooks_agreed)
+                commit, hooks_agreed = _commit(opened, plan, operation, person, run_hooks=not hooks_agreed)
                 try:
-                    operation = land_logged(desk, plan.before.commit, replace(operation, commit=commit), haste)
+                    operation = land_logged(opened, plan.before.commit, replace(operation, commit=commit), haste)
                     break
                 except HeadMoved:
                     cancel.check()
         else:
             raise MemtuiError("the agent kept committing, so nothing was changed; try again when it is less busy")
-    rules = desk.memory.layout().write_rules()
+    rules = opened.memory.layout().write_rules()
     if not operation.commit:
         return Applied(plan, operation, "No file changed.", is_live=True)
-    if branch := desk.memory.branch:
+    if branch := opened.memory.branch:
         return Applied(plan, operation, f"It is on the branch {branch}, which the agent does not see.", is_live=True)
-    run_post_commit(desk.repo)
+    run_post_commit(opened.repo)
     if rules.is_remote():
         return Applied(plan, operation, "Not live yet: the agent's server has it once it is pushed.", is_live=False)
     return Applied(plan, operation, rules.when_seen(), is_live=True)
 
 
 @contextmanager
-def exclusive(desk: Desk, waiting: Waiting) -> Iterator[None]:
+def exclusive(opened: OpenMemory, waiting: Waiting) -> Iterator[None]:
     """Hold memtui's lock and the agent's, with whatever a killed memtui left put right."""
-    memory = desk.memory
+    memory = opened.memory
     with (
         cancel.protected(),
         cleared_up_if_killed(memory.agents_own) if memory.branch else nullcontext(),
-        locked(desk.folder, waiting),
+        locked(opened.folder, waiting),
     ):
-        _put_right(desk)
+        _put_right(opened)
         write_private(memory.write_marker, b"")
         try:
             with nullcontext() if memory.branch else memory.layout().write_rules().exclusive(waiting):
                 yield
         finally:
-            _put_right(desk)
+            _put_right(opened)
 
 
 @contextmanager
@@ -132,49 +132,49 @@ def recover_if_killed(memory: Memory) -> None:
                 if (side := memory.on_branch(name)).branch:
                     recover_if_killed(side)
     with cancel.protected(), suppress(StateError), locked(memory.work_folder, leave_it):
-        _put_right(Desk(memory, Config(), Scale(Tokenizer())))
+        _put_right(OpenMemory(memory, Config(), Scale(Tokenizer())))
 
 
-def land_logged(desk: Desk, base: str | None, operation: Operation, haste: Haste = Haste.NONE) -> Operation:
+def land_logged(opened: OpenMemory, base: str | None, operation: Operation, haste: Haste = Haste.NONE) -> Operation:
     """Move the branch to the operation's commit, and log it. The caller holds `exclusive`, which settles the entry."""
     assert operation.commit
-    earlier = desk.log.read()
-    desk.log.write([*earlier, replace(operation, landing=True)])
+    earlier = opened.log.read()
+    opened.log.write([*earlier, replace(operation, landing=True)])
     try:
         origins = {new: old for old, new in operation.renames.items()}
         reflog = f"memtui: {operation.action}"
-        commit = land(desk.repo, base, operation.commit, desk.folder / "journal", reflog, origins, haste)
+        commit = land(opened.repo, base, operation.commit, opened.folder / "journal", reflog, origins, haste)
     except HeadMoved:
-        desk.log.write(earlier)
+        opened.log.write(earlier)
         raise
     return replace(operation, commit=commit)
 
 
-def _put_right(desk: Desk) -> None:
+def _put_right(opened: OpenMemory) -> None:
     with cancel.Scope().entered():  # this must finish even for work that was cancelled
-        recover(desk.repo, desk.folder / "journal", desk.folder / "scratch")
-        if not desk.memory.branch:
-            desk.memory.layout().write_rules().clean_up()
-            clear_abandoned(desk.repo.git_dir)
-        _settle_log(desk)
-    desk.memory.write_marker.unlink(missing_ok=True)
+        recover(opened.repo, opened.folder / "journal", opened.folder / "scratch")
+        if not opened.memory.branch:
+            opened.memory.layout().write_rules().clean_up()
+            clear_abandoned(opened.repo.git_dir)
+        _settle_log(opened)
+    opened.memory.write_marker.unlink(missing_ok=True)
 
 
-def _settle_log(desk: Desk) -> None:
-    operations = desk.log.read()
+def _settle_log(opened: OpenMemory) -> None:
+    operations = opened.log.read()
     if operations and (last := operations[-1]).landing:
-        landed = [replace(last, landing=False, commit=commit)] if (commit := find_commit(desk, last)) else []
-        desk.log.write([*operations[:-1], *landed])
+        landed = [replace(last, landing=False, commit=commit)] if (commit := find_commit(opened, last)) else []
+        opened.log.write([*operations[:-1], *landed])
 
 
-def find_commit(desk: Desk, operation: Operation) -> str | None:
+def find_commit(opened: OpenMemory, operation: Operation) -> str | None:
     """The operation's commit in today's history. Letta's rebase may have given it another id."""
-    head = desk.repo.head()
+    head = opened.repo.head()
     if not (head and operation.commit):
         return None
-    if desk.repo.contains(head, operation.commit):
+    if opened.repo.contains(head, operation.commit):
         return operation.commit
-    return log.find_message(desk.repo, head, f"{OPERATION_TRAILER}: {operation.id}", operation.time)
+    return log.find_message(opened.repo, head, f"{OPERATION_TRAILER}: {operation.id}", operation.time)
 
 
 def _check(plan: Plan) -> None:
@@ -184,12 +184,12 @@ def _check(plan: Plan) -> None:
         raise MemtuiError("this would change nothing")
 
 
-def _up_to_date(desk: Desk, plan: Plan) -> Plan:
-    desk.memory.catch_up()
+def _up_to_date(opened: OpenMemory, plan: Plan) -> Plan:
+    opened.memory.catch_up()
     # An undo also depends on the log, which another memtui may have added to.
-    if plan.before.commit == desk.repo.head() and not plan.intent.is_worth_logging:
+    if plan.before.commit == opened.repo.head() and not plan.intent.is_worth_logging:
         return plan
-    fresh = desk.plan(plan.recipe, plan.answers)
+    fresh = opened.plan(plan.recipe, plan.answers)
     if fresh.differences != plan.differences or fresh.intent != plan.intent:
         raise PlanChanged(fresh)
     _check(fresh)
@@ -225,25 +225,25 @@ def plan_tree(plan: Plan) -> str:
     return write_tree(plan.memory.repo, plan.before.commit, entries, contents)
 
 
-def _commit(desk: Desk, plan: Plan, operation: Operation, person: Person, run_hooks: bool) -> tuple[str, bool]:
+def _commit(opened: OpenMemory, plan: Plan, operation: Operation, person: Person, run_hooks: bool) -> tuple[str, bool]:
     """The commit, and whether the hooks left it as it was.
 
     If they did, a retry of the same change skips them, as a rebase would: a slow hook would lose every race.
     """
-    rules, base = desk.memory.layout(plan.before).write_rules(), plan.before.commit
+    rules, base = opened.memory.layout(plan.before).write_rules(), plan.before.commit
     reviewer = [("Reviewed-By", f"{person.name} <{person.email}>")] * plan.intent.names_reviewer
     message = commit_message(operation, (*plan.intent.trailers, *reviewer))
     commit = create_commit(
-        desk.repo,
+        opened.repo,
         plan_tree(plan),
         [base] if base else [],
         message,
         plan.intent.author or person,
         person,
-        desk.folder / "scratch",
+        opened.folder / "scratch",
         rules.hook_environment(plan.differences),
         rules.hook_reads_only_index,
         run_hooks,
     )
-    untouched = desk.repo.differences(base, commit) == plan.differences and desk.repo.message(commit) == message
+    untouched = opened.repo.differences(base, commit) == plan.differences and opened.repo.message(commit) == message
     return commit, untouched

@@ -12,7 +12,7 @@ from memtui import wording
 from memtui.changes import indexes
 from memtui.changes.merge.files import merge_into
 from memtui.changes.move import complete_frontmatter
-from memtui.changes.open_memory import Desk
+from memtui.changes.open_memory import OpenMemory
 from memtui.changes.plan import Intent
 from memtui.changes.staging import Staging
 from memtui.changes.validation import name_fault
@@ -60,22 +60,22 @@ def run_editor(command: list[str], draft: Draft) -> None:
         raise MemtuiError(f"the editor ended with status {status}, so nothing was changed")
 
 
-def open_draft(desk: Desk, path: str, new: bool = False, description: str = "") -> tuple[Draft, bool]:
+def open_draft(opened: OpenMemory, path: str, new: bool = False, description: str = "") -> tuple[Draft, bool]:
     """The draft of a file, in UTF-8 with LF line ends; and whether it holds earlier work."""
-    if (draft := desk.drafts.find(path)) and has_work(draft):
+    if (draft := opened.drafts.find(path)) and has_work(draft):
         return draft, True
-    stage = desk.stage()
-    check_landable(desk.repo, [path] if not name_fault(path) else [])
+    stage = opened.stage()
+    check_landable(opened.repo, [path] if not name_fault(path) else [])
     if new:
         _check_free(stage, path)
         values = {"name": indexes.title_of(path), "description": description}
         fields = {key: values[key] for key in stage.rules.required_fields(path)}
         text = with_fields(Document(""), fields).text if fields else ""
-        return desk.drafts.start(path, stage.before.commit, None, text), False
+        return opened.drafts.start(path, stage.before.commit, None, text), False
     document = stage.document(path)
     if stage.is_read_only(path):
         raise MemtuiError(f"{path} is read-only")
-    return desk.drafts.start(path, stage.before.commit, stage.before.read(path), with_line_ends(document.text)), False
+    return opened.drafts.start(path, stage.before.commit, stage.before.read(path), with_line_ends(document.text)), False
 
 
 def draft_text(draft: Draft) -> str:

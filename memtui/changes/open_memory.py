@@ -14,7 +14,7 @@ from memtui.state.drafts import Drafts
 from memtui.state.operations import Details, OperationLog
 from memtui.state.person import find_person
 
-# Review's first frame reads from a desk, and should not wait for the code that writes.
+# Review's first frame reads from an open memory, and should not wait for the code that writes.
 if TYPE_CHECKING:
     from memtui.changes.merge.conflicts import Answers
     from memtui.changes.plan import Plan, Recipe
@@ -24,7 +24,7 @@ RUNNING_AS = "MEMTUI_AGENT"
 """The variable in which `memtui propose` gives its command the agent's `Name <address>`."""
 
 
-class Desk:
+class OpenMemory:
     def __init__(self, memory: Memory, config: Config, scale: Scale) -> None:
         self.memory, self.config, self.scale = memory, config, scale
         self.repo = memory.repo

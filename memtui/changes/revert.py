@@ -8,7 +8,7 @@ from memtui.changes import indexes
 from memtui.changes.apply import OPERATION_TRAILER, find_commit
 from memtui.changes.links import rewrite_links
 from memtui.changes.merge.files import merge_into
-from memtui.changes.open_memory import Desk
+from memtui.changes.open_memory import OpenMemory
 from memtui.changes.plan import Intent
 from memtui.changes.staging import Staging
 from memtui.errors import MemtuiError, UsageError
@@ -120,41 +120,41 @@ def _restore_folder(stage: Staging, then: Snapshot, folder: str) -> None:
         indexes.add_missing(stage)
 
 
-def undo(desk: Desk, stage: Staging) -> Intent:
-    state = stacks(desk.log.read())
+def undo(opened: OpenMemory, stage: Staging) -> Intent:
+    state = stacks(opened.log.read())
     if not state.done:
         raise MemtuiError("there is nothing to undo")
     operation = state.done[-1]
-    return replace(_reverse(desk, stage, "undo", operation, state.latest[operation.id]), undoes=operation.id)
+    return replace(_reverse(opened, stage, "undo", operation, state.latest[operation.id]), undoes=operation.id)
 
 
-def redo(desk: Desk, stage: Staging) -> Intent:
-    state = stacks(desk.log.read())
+def redo(opened: OpenMemory, stage: Staging) -> Intent:
+    state = stacks(opened.log.read())
     if not state.undone:
         raise MemtuiError("there is nothing to redo")
     operation = state.undone[-1]
-    return replace(_reverse(desk, stage, "redo", operation, state.latest[operation.id]), redoes=operation.id)
+    return replace(_reverse(opened, stage, "redo", operation, state.latest[operation.id]), redoes=operation.id)
 
 
-def skip_undo(desk: Desk, stage: Staging) -> Intent:
+def skip_undo(opened: OpenMemory, stage: Staging) -> Intent:
     """Leave the newest operation in effect, and take it off the undo stack, so that earlier ones can be reached."""
-    state = stacks(desk.log.read())
+    state = stacks(opened.log.read())
     if not state.done:
         raise MemtuiError("there is nothing to undo")
     operation = state.done[-1]
-    _check_own(desk, "skip", operation, state.latest[operation.id])
+    _check_own(opened, "skip", operation, state.latest[operation.id])
     return Intent("skip", f"Keep for good: {operation.title}", details={"settles": operation.id})
 
 
-def _check_own(desk: Desk, action: str, operation: Operation, latest: Operation) -> None:
+def _check_own(opened: OpenMemory, action: str, operation: Operation, latest: Operation) -> None:
     if not all(each.details.get("by_agent") for each in (operation, latest)):
-        desk.require_person(f"{action} a person's step")
+        opened.require_person(f"{action} a person's step")
 
 
-def _reverse(desk: Desk, stage: Staging, action: str, operation: Operation, latest: Operation) -> Intent:
-    _check_own(desk, action, operation, latest)
-    if commit := find_commit(desk, latest):
-        take_back(stage, log.commit(desk.repo, commit))
+def _reverse(opened: OpenMemory, stage: Staging, action: str, operation: Operation, latest: Operation) -> Intent:
+    _check_own(opened, action, operation, latest)
+    if commit := find_commit(opened, latest):
+        take_back(stage, log.commit(opened.repo, commit))
     elif latest.commit:
         stage.warnings.append("Its commit is no longer in the history, so no file changes.")
     return Intent(action, f"{action.title()}: {operation.title}")

@@ -9,7 +9,7 @@ from memtui import cancel, wording
 from memtui.changes.apply import Refused, commit_message, exclusive, land_logged, plan_tree
 from memtui.changes.merge.conflicts import Answers, Conflicts
 from memtui.changes.merge.files import merge_into
-from memtui.changes.open_memory import Desk
+from memtui.changes.open_memory import OpenMemory
 from memtui.changes.plan import Intent, Plan
 from memtui.changes.staging import Staging
 from memtui.errors import MemtuiError
@@ -45,34 +45,34 @@ class Sync:
         return bool(self.incoming and self.outgoing)
 
 
-def sync_upstream(desk: Desk) -> Upstream:
-    upstream, location = find_upstream(desk.repo), desk.repo.location
+def sync_upstream(opened: OpenMemory) -> Upstream:
+    upstream, location = find_upstream(opened.repo), opened.repo.location
     if location.prefix:
         raise RemoteError(
             f"this memory is one folder of the repository in {location.root}, and a sync would push and merge "
             "the rest too; use git there"
         )
-    writable_branch(desk.repo)
+    writable_branch(opened.repo)
     return upstream
 
 
-def plan_sync(desk: Desk, answers: Answers) -> Sync:
+def plan_sync(opened: OpenMemory, answers: Answers) -> Sync:
     """Raises Conflicts, as any merge does."""
-    upstream = sync_upstream(desk)
+    upstream = sync_upstream(opened)
     seen: list[Standing] = []
 
     def recipe(stage: Staging) -> Intent:
-        seen.append(standing(desk.repo, upstream, stage.before.commit))
+        seen.append(standing(opened.repo, upstream, stage.before.commit))
         return _combine(stage, seen[-1], upstream.name)
 
-    plan = desk.plan(recipe, answers)
+    plan = opened.plan(recipe, answers)
     sides = seen[-1]
     # No sync can be undone, so the warning that this one cannot says nothing.
     plan = replace(plan, warnings=tuple(each for each in plan.warnings if not each.startswith("This cannot be undone")))
     if not sides.outgoing:  # the remote's state is taken as it is, even where it breaks a rule
-        plan = replace(plan, refusals=tuple(_obstacles(desk, plan)))
-    elif plan.refusals and set(plan.refusals) != set(_obstacles(desk, plan)):
-        advice = f"If {upstream.name} brought this, `git pull --rebase` in {desk.memory.folder} takes it as it is."
+        plan = replace(plan, refusals=tuple(_obstacles(opened, plan)))
+    elif plan.refusals and set(plan.refusals) != set(_obstacles(opened, plan)):
+        advice = f"If {upstream.name} brought this, `git pull --rebase` in {opened.memory.folder} takes it as it is."
         plan = replace(plan, refusals=(*plan.refusals, advice))
     return Sync(plan, sides.incoming, sides.outgoing, upstream, sides.theirs)
 
@@ -89,10 +89,10 @@ def _combine(stage: Staging, sides: Standing, name: str) -> Intent:
     return Intent("sync", f"Take {incoming} from {name}")
 
 
-def _obstacles(desk: Desk, plan: Plan) -> Iterator[str]:
+def _obstacles(opened: OpenMemory, plan: Plan) -> Iterator[str]:
     try:
         if plan.differences:
-            check_landable(desk.repo, plan.differences)
+            check_landable(opened.repo, plan.differences)
     except MemtuiError as error:
         yield str(error)
 
@@ -106,34 +106,34 @@ class SyncAgain(MemtuiError):
     """One side moved on after the preview, and the result is no longer the one that was shown."""
 
 
-def fetch(desk: Desk, progress: Callable[[str], None]) -> None:
-    with _login_advice(desk):
-        transfer.fetch(desk.repo, sync_upstream(desk).remote, progress)
+def fetch(opened: OpenMemory, progress: Callable[[str], None]) -> None:
+    with _login_advice(opened):
+        transfer.fetch(opened.repo, sync_upstream(opened).remote, progress)
 
 
-def finish_sync(desk: Desk, sync: Sync, reason: str, progress: Callable[[str], None]) -> str:
+def finish_sync(opened: OpenMemory, sync: Sync, reason: str, progress: Callable[[str], None]) -> str:
     """Do what `sync` previewed, and say what was done. `progress` also hears who holds a lock."""
     if sync.is_empty:
-        _follow(desk, sync)
+        _follow(opened, sync)
         return f"Already in sync with {sync.upstream.name}."
     if sync.plan.refusals:
         raise Refused(sync.plan.refusals)
     if sync.needs_commit:
         _check_reason(reason)
-        desk.person()  # asked for before anything is under way
+        opened.person()  # asked for before anything is under way
     if sync.outgoing:
-        fetch(desk, progress)  # a push would quietly undo a rewind that the remote made during the preview
-    with exclusive(desk, progress), _login_advice(desk):
-        done = _Run(desk, sync, reason, progress).finish()
-        _follow(desk, done)
+        fetch(opened, progress)  # a push would quietly undo a rewind that the remote made during the preview
+    with exclusive(opened, progress), _login_advice(opened):
+        done = _Run(opened, sync, reason, progress).finish()
+        _follow(opened, done)
     if done.needs_commit:
-        run_post_commit(desk.repo)
-    return _outcome(desk, done)
+        run_post_commit(opened.repo)
+    return _outcome(opened, done)
 
 
 class _Run:
-    def __init__(self, desk: Desk, shown: Sync, reason: str, progress: Callable[[str], None]) -> None:
-        self._desk, self._shown, self._reason, self._progress = desk, shown, reason, progress
+    def __init__(self, opened: OpenMemory, shown: Sync, reason: str, progress: Callable[[str], None]) -> None:
+        self._opened, self._shown, self._reason, self._progress = opened, shown, reason, progress
         self._pushed = False
 
     def finish(self) -> Sync:
@@ -145,7 +145,7 @@ class _Run:
                     self._attempt(sync)
                     return sync
                 except RemoteMoved:
-                    fetch(self._desk, self._progress)
+                    fetch(self._opened, self._progress)
                 except HeadMoved:
                     pass
             raise SyncAgain("new commits kept arriving, here or on the remote; none was lost, so sync again")
@@ -156,15 +156,15 @@ class _Run:
             raise SyncAgain(f"the merge is on {name}, but not here yet; sync again to get it. {error}") from error
 
     def _up_to_date(self) -> Sync:
-        desk, shown = self._desk, self._shown
-        if (upstream := sync_upstream(desk)).name != shown.upstream.name:
+        opened, shown = self._opened, self._shown
+        if (upstream := sync_upstream(opened)).name != shown.upstream.name:
             raise SyncAgain("another branch was checked out after the preview; sync again")
-        theirs = desk.repo.resolve(upstream.ref) if desk.repo.has(upstream.ref) else None
-        if (desk.repo.head(), theirs) == (shown.plan.before.commit, shown.theirs):
+        theirs = opened.repo.resolve(upstream.ref) if opened.repo.has(upstream.ref) else None
+        if (opened.repo.head(), theirs) == (shown.plan.before.commit, shown.theirs):
             return shown
         changed = SyncAgain("new commits arrived after the preview, and they change the result; sync again")
         try:
-            fresh = plan_sync(desk, shown.plan.answers)
+            fresh = plan_sync(opened, shown.plan.answers)
         except Conflicts as error:
             raise changed from error
         if fresh.plan.differences and fresh.plan.differences != shown.plan.differences:
@@ -176,37 +176,37 @@ class _Run:
     def _attempt(self, sync: Sync) -> None:
         if sync.is_empty:
             return
-        desk, ours, title = self._desk, sync.plan.before.commit, sync.plan.intent.title
+        opened, ours, title = self._opened, sync.plan.before.commit, sync.plan.intent.title
         reason = self._reason.replace("\0", "").strip() or title
         operation = Operation(uuid.uuid4().hex[:16], "sync", title, reason, wording.now(), undoable=False)
         if not sync.incoming:
             assert ours
-            transfer.push(desk.repo, sync.upstream, ours, self._progress)
-            desk.log.write([*desk.log.read(), operation])
+            transfer.push(opened.repo, sync.upstream, ours, self._progress)
+            opened.log.write([*opened.log.read(), operation])
             return
         commit = sync.theirs
         if sync.needs_commit:
             commit = self._merge_commit(sync, operation)
-            if desk.repo.head() != ours:
+            if opened.repo.head() != ours:
                 raise HeadMoved
             # Pushed first: Letta rebases what is unpushed, which would drop the merge and the answers in it.
-            transfer.push(desk.repo, sync.upstream, commit, self._progress)
+            transfer.push(opened.repo, sync.upstream, commit, self._progress)
             self._pushed = True
-        land_logged(desk, ours, replace(operation, commit=commit))
+        land_logged(opened, ours, replace(operation, commit=commit))
 
     def _merge_commit(self, sync: Sync, operation: Operation) -> str:
-        desk, plan, person = self._desk, sync.plan, self._desk.person()
+        opened, plan, person = self._opened, sync.plan, self._opened.person()
         assert plan.before.commit and sync.theirs
-        rules = desk.memory.layout(plan.before).write_rules()
+        rules = opened.memory.layout(plan.before).write_rules()
         self._progress("Committing the merge")
         return create_commit(
-            desk.repo,
+            opened.repo,
             plan_tree(plan),
             [plan.before.commit, sync.theirs],
             commit_message(operation),
             person,
             person,
-            desk.folder / "scratch",
+            opened.folder / "scratch",
             rules.hook_environment(plan.differences),
             rules.hook_reads_only_index,
         )
@@ -217,25 +217,25 @@ def _check_reason(reason: str) -> None:
         raise MemtuiError("the reason is empty; every change needs one")
 
 
-def _follow(desk: Desk, sync: Sync) -> None:
+def _follow(opened: OpenMemory, sync: Sync) -> None:
     """As `git push -u` does, so that ahead and behind can be counted."""
     if not sync.upstream.is_configured:
         with suppress(GitError):
-            desk.repo.git.run("branch", f"--set-upstream-to={sync.upstream.ref}")
+            opened.repo.git.run("branch", f"--set-upstream-to={sync.upstream.ref}")
 
 
 @contextmanager
-def _login_advice(desk: Desk) -> Iterator[None]:
+def _login_advice(opened: OpenMemory) -> Iterator[None]:
     try:
         yield
     except LoginRefused as error:
-        if advice := desk.memory.layout().write_rules().login_advice(error.had_login):
+        if advice := opened.memory.layout().write_rules().login_advice(error.had_login):
             raise RemoteError(f"{error.problem}. {advice}") from error
         raise
 
 
-def _outcome(desk: Desk, sync: Sync) -> str:
-    name, rules = sync.upstream.name, desk.memory.layout().write_rules()
+def _outcome(opened: OpenMemory, sync: Sync) -> str:
+    name, rules = sync.upstream.name, opened.memory.layout().write_rules()
     incoming, outgoing = (wording.count(len(commits), "commit") for commits in (sync.incoming, sync.outgoing))
     if sync.is_empty:
         return f"Already in sync with {name}."

@@ -21,7 +21,7 @@ from memtui.memory.snapshot import Snapshot
 from memtui.state.erased import STAND_IN, Erased
 
 if TYPE_CHECKING:
-    from memtui.changes.open_memory import Desk
+    from memtui.changes.open_memory import OpenMemory
 
 _GIT_FOLDER = re.compile(r"(\.git|git~1)[. ]*", re.IGNORECASE)
 _FORBIDDEN = re.compile(r"[\x00-\x1f\x7f\\]")
@@ -128,16 +128,16 @@ _TYPED = ("edit", "new", "replace")
 """Actions whose words are the person's own, who may write an erased text again."""
 
 
-def make_plan(desk: "Desk", stage: Staging, recipe: Recipe) -> Plan:
-    memory, before = desk.memory, stage.before
+def make_plan(opened: "OpenMemory", stage: Staging, recipe: Recipe) -> Plan:
+    memory, before = opened.memory, stage.before
     intent = recipe(stage)
     if intent.action not in _TYPED:
         keep_erased_out(stage)
     after, revision = stage.now, stage.revision()
     prompts = memory.prompt(before), memory.prompt(after)
-    tokens = [desk.scale.tokenizer.count_parts(prompt.parts) for prompt in prompts]
-    budgets = memory.budget(before, tokens[0], desk.config), memory.budget(after, tokens[1], desk.config)
-    refusals = (*_refusals(desk, stage, revision), *written_masks(intent, revision))
+    tokens = [opened.scale.tokenizer.count_parts(prompt.parts) for prompt in prompts]
+    budgets = memory.budget(before, tokens[0], opened.config), memory.budget(after, tokens[1], opened.config)
+    refusals = (*_refusals(opened, stage, revision), *written_masks(intent, revision))
     warnings = [*stage.warnings, *_warnings(stage, revision, prompts, budgets)]
     if intent.action != "erase":  # which says exactly where the text remains
         warnings += history_warnings(before, after, revision.paths)
@@ -153,26 +153,26 @@ def make_plan(desk: "Desk", stage: Staging, recipe: Recipe) -> Plan:
         revision.paths,
         stage.origins,
         (tokens[0], tokens[1]),
-        desk.scale.tokenizer.exact,
+        opened.scale.tokenizer.exact,
         budgets[1],
         tuple(dict.fromkeys(warnings)),
         refusals,
     )
 
 
-def _refusals(desk: "Desk", stage: Staging, revision: Revision) -> Iterator[str]:
+def _refusals(opened: "OpenMemory", stage: Staging, revision: Revision) -> Iterator[str]:
     if faults := list(path_faults(revision)):
         yield from faults
         return
     yield from (
-        f"{path} is not part of this memory" for path in revision.paths if not desk.repo.location.includes(path)
+        f"{path} is not part of this memory" for path in revision.paths if not opened.repo.location.includes(path)
     )
     yield from stage.rules.violations(revision)
-    if desk.calling_agent() and stage.rules.hook_environment(revision.paths):
+    if opened.calling_agent() and stage.rules.hook_environment(revision.paths):
         yield "only a person may change the agent's limits and locks"
     if revision.paths:
         try:
-            check_landable(desk.repo, revision.paths)
+            check_landable(opened.repo, revision.paths)
         except MemtuiError as error:
             yield str(error)
 

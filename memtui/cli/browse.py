@@ -10,7 +10,7 @@ import click
 
 from memtui import wording
 from memtui.cli.output import fact_json, print_comparison, print_json, print_json_list, print_table, say, warn
-from memtui.cli.preview import open_desk
+from memtui.cli.preview import open_chosen
 from memtui.cli.root import branch_option, chosen_memory, json_option, target_option
 from memtui.errors import MemtuiError, UsageError
 from memtui.git.files import is_terminal
@@ -253,9 +253,9 @@ def export(file: str, no_history: bool, as_json: bool) -> None:
         raise UsageError("the page goes only to a file, so that it stays private; name one")
     if not file or file.endswith(os.sep):
         raise UsageError("--html takes a file's name, such as memory.html")
-    desk = open_desk()
-    path = checked_destination(desk.memory, expand_home(file))
-    page = build_page(desk, history=not no_history)
+    opened = open_chosen()
+    path = checked_destination(opened.memory, expand_home(file))
+    page = build_page(opened, history=not no_history)
     size = save(page.html, path)
     if as_json:
         counts = {"bytes": size, "files": page.files, "commits": page.commits}

@@ -12,7 +12,7 @@ from memtui.errors import MemtuiError, UsageError
 
 if TYPE_CHECKING:
     from memtui.changes.forget import FactName
-    from memtui.changes.open_memory import Desk
+    from memtui.changes.open_memory import OpenMemory
     from memtui.changes.plan import Intent
     from memtui.memory.facts import Place
 
@@ -110,17 +110,17 @@ def forget(change: Change, text: str, paths: tuple[str, ...], every: bool) -> No
     """Forget the fact that holds TEXT."""
     from memtui.changes.forget import forget_facts
 
-    names = _facts_named(change.desk, text, list(map(change.path, paths)))
+    names = _facts_named(change.opened, text, list(map(change.path, paths)))
     if len(names) > 1 and not every:
         _list_facts(names)
         raise MemtuiError(f"{len(names):,} facts hold that text; give more of it, name the file, or pass --all")
     change.run(partial(forget_facts, names=names))
 
 
-def _facts_named(desk: "Desk", text: str, paths: list[str]) -> "Sequence[FactName]":
+def _facts_named(opened: "OpenMemory", text: str, paths: list[str]) -> "Sequence[FactName]":
     from memtui.changes.forget import facts_matching
 
-    stage = desk.stage()
+    stage = opened.stage()
     names = facts_matching(stage, text, paths)
     for note in stage.before.undecodable(stage.select(paths) or stage.files):
         warn(note)
@@ -133,9 +133,9 @@ def _list_facts(names: "Sequence[FactName]") -> None:
     warn(*(f"  {name.path}: {placed(name.place or (), name.text[:200])}" for name in names[:20]))
 
 
-def facts_holding(desk: "Desk", text: str, paths: Sequence[str]) -> "list[tuple[str, Place, str]]":
+def facts_holding(opened: "OpenMemory", text: str, paths: Sequence[str]) -> "list[tuple[str, Place, str]]":
     """The path, place and text of the fact that holds `text`, once for each place that has those very words."""
-    names = _facts_named(desk, text, [desk.memory.inner_path(path) for path in paths])
+    names = _facts_named(opened, text, [opened.memory.inner_path(path) for path in paths])
     if len({name.text for name in names}) > 1:
         _list_facts(names)
         raise MemtuiError(f"{len(names):,} facts hold that text; give more of it")
@@ -158,9 +158,9 @@ def _edit_draft(change: Change, path: str, new: bool, description: str = "", afr
     from memtui.changes.edit import editor_command, has_work, open_draft, run_editor, save_draft
 
     command = editor_command()
-    if afresh and (earlier := change.desk.drafts.find(path)):
+    if afresh and (earlier := change.opened.drafts.find(path)):
         earlier.discard()
-    draft, resumed = open_draft(change.desk, path, new, description)
+    draft, resumed = open_draft(change.opened, path, new, description)
     if resumed:
         warn("Continuing an earlier draft (`memtui edit --discard` starts afresh).")
     try:
@@ -190,7 +190,7 @@ def edit(change: Change, path: str, source: IO[bytes] | None, discard: bool) -> 
     from memtui.changes.edit import write_file
 
     if source:
-        since = change.desk.memory.head()
+        since = change.opened.memory.head()
         change.run(partial(write_file, path=change.path(path), text=_read_text(source), since=since))
     else:
         _edit_draft(change, change.path(path), new=False, afresh=discard)
@@ -227,7 +227,7 @@ def replace(change: Change, old: str, new: str, paths: tuple[str, ...], only: st
     from memtui.cli.preview import parse_numbers
 
     search = Search(old, new, within=tuple(map(change.path, paths)) or ("",), **how)
-    matches = find_matches(change.desk.memory, change.desk.memory.head(), search).matches
+    matches = find_matches(change.opened.memory, change.opened.memory.head(), search).matches
     chosen = parse_numbers(only, len(matches)) if only is not None and matches else range(1, len(matches) + 1)
     if not change.as_json and (change.dry_run or change.may_ask):
         for number, match in enumerate(matches, 1):

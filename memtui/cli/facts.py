@@ -6,7 +6,7 @@ import click
 
 from memtui.cli.edit import facts_holding
 from memtui.cli.output import fact_json, placed, print_json, say, the_one, warn
-from memtui.cli.preview import Change, changing, conflict_option, open_desk
+from memtui.cli.preview import Change, changing, conflict_option, open_chosen
 from memtui.cli.root import chosen_memory, json_option, target_option
 from memtui.errors import MemtuiError
 
@@ -93,10 +93,10 @@ def confirm(text: str, paths: tuple[str, ...], as_json: bool) -> None:
     """Record that the fact which holds TEXT is still true. No file changes."""
     from memtui.health import marks
 
-    desk = open_desk()
-    found = facts_holding(desk, text, paths)
+    opened = open_chosen()
+    found = facts_holding(opened, text, paths)
     for _, place, words in found:
-        marks.confirm(desk, place, words)
+        marks.confirm(opened, place, words)
     if as_json:
         print_json(dict(zip(("path", "place", "text"), found[0], strict=True)))
     else:
@@ -115,8 +115,8 @@ def recall(change: Change, text: str, under: str) -> None:
     from memtui.history.timeline import fold
     from memtui.memory.facts import place_label
 
-    index = Index(change.desk.memory)
-    for _ in index.update(change.desk.repo.head()):
+    index = Index(change.opened.memory)
+    for _ in index.update(change.opened.repo.head()):
         pass
     earlier = {
         (life.path, placed(life.place, event.text)): (life, event)

@@ -13,7 +13,7 @@ from memtui.cli.output import print_json, say
 from memtui.cli.root import chosen_memory, given_layout, json_option, target_option
 
 if TYPE_CHECKING:
-    from memtui.changes.open_memory import Desk
+    from memtui.changes.open_memory import OpenMemory
     from memtui.memory.memory import Memory
 
 
@@ -32,8 +32,8 @@ def on(risky: bool, as_json: bool) -> None:
     from memtui.review.gate.status import LIMITS
     from memtui.review.gate.switch import turn_on
 
-    desk = _desk()
-    _report(desk.memory, as_json, turn_on(desk, risky), LIMITS)
+    opened = _opened()
+    _report(opened.memory, as_json, turn_on(opened, risky), LIMITS)
 
 
 @gate.command()
@@ -43,8 +43,8 @@ def off(as_json: bool) -> None:
     """Stop holding reflections, and put the hooks back as they were."""
     from memtui.review.gate.switch import turn_off
 
-    desk = _desk()
-    _report(desk.memory, as_json, turn_off(desk))
+    opened = _opened()
+    _report(opened.memory, as_json, turn_off(opened))
 
 
 @gate.command()
@@ -92,13 +92,13 @@ def hook(folder: Path, before: str, failed: str | None) -> None:
     sys.exit(HELD if is_held else 0)
 
 
-def _desk() -> "Desk":
-    from memtui.changes.open_memory import Desk
+def _opened() -> "OpenMemory":
+    from memtui.changes.open_memory import OpenMemory
     from memtui.memory.measure import Scale
     from memtui.memory.tokens import Tokenizer
     from memtui.state.config import load_config
 
-    return Desk(chosen_memory(), load_config(), Scale(Tokenizer()))
+    return OpenMemory(chosen_memory(), load_config(), Scale(Tokenizer()))
 
 
 def _report(memory: "Memory", as_json: bool, *lines: str) -> None:

@@ -11,12 +11,12 @@ import click
 
 from memtui import wording
 from memtui.cli.output import placed, print_json, print_table, say, warn
-from memtui.cli.preview import Change, changing, open_desk, parse_numbers
+from memtui.cli.preview import Change, changing, open_chosen, parse_numbers
 from memtui.cli.root import chosen_memory, json_option, target_option
 from memtui.errors import MemtuiError, UsageError
 
 if TYPE_CHECKING:
-    from memtui.changes.open_memory import Desk
+    from memtui.changes.open_memory import OpenMemory
     from memtui.health.findings import Finding, Fix, Place, Report
     from memtui.health.origins import Origin, Origins
     from memtui.state.config import Config
@@ -32,13 +32,13 @@ project_option = click.option(
 )
 
 
-def _report(desk: "Desk", project: Path | None) -> "Report":
+def _report(opened: "OpenMemory", project: Path | None) -> "Report":
     from memtui.git.checkout import read_checkout
     from memtui.health.checker import Checker
     from memtui.review.gate.status import gate_status
 
-    gate = gate_status(desk.memory, rehearse=True)
-    return Checker(desk).check(desk.memory.head(), read_checkout(desk.repo), project, gate.trouble)
+    gate = gate_status(opened.memory, rehearse=True)
+    return Checker(opened).check(opened.memory.head(), read_checkout(opened.repo), project, gate.trouble)
 
 
 def _find(findings: "tuple[Finding, ...]", name: str) -> "Finding":
@@ -98,11 +98,11 @@ def check(project: Path | None, dismissed: bool, as_json: bool) -> None:
     from memtui.health.origins import Origins
     from memtui.history.index import Index
 
-    desk = open_desk()
-    report, built = _report(desk, project), Index(desk.memory)
-    index = built if built.is_complete(desk.repo.head()) else None  # building it costs more than asking git
+    opened = open_chosen()
+    report, built = _report(opened, project), Index(opened.memory)
+    index = built if built.is_complete(opened.repo.head()) else None  # building it costs more than asking git
     findings = report.dismissed if dismissed else report.findings
-    origins = Origins(desk.memory, index, findings)
+    origins = Origins(opened.memory, index, findings)
     severities = [finding.severity for finding in findings]
     if as_json:
         listed = [finding_json(finding, origins.brought_by(finding)) for finding in findings]
@@ -128,7 +128,7 @@ def check(project: Path | None, dismissed: bool, as_json: bool) -> None:
 @changing
 def fix(change: Change, name: str, number: int | None, project: Path | None, encoding: str | None) -> None:
     """Apply fix N of a finding, as `check` numbers them."""
-    finding = _find(_report(change.desk, project).findings, name)
+    finding = _find(_report(change.opened, project).findings, name)
     if not finding.fixes:
         raise MemtuiError(f"memtui has no fix for this. {finding.advice}")
     if encoding is not None:
@@ -170,9 +170,9 @@ def _settle(change: Change, finding: "Finding", chosen: "Fix") -> None:
     if chosen.fits_budget:
         raise MemtuiError("this one needs a target: `memtui fit TOKENS --dry-run` shows a plan")
     if chosen.confirms and not change.dry_run:
-        confirm(change.desk, *chosen.confirms.name)
+        confirm(change.opened, *chosen.confirms.name)
     elif not change.dry_run:
-        dismiss(change.desk, finding)
+        dismiss(change.opened, finding)
     action = "confirm" if chosen.confirms else "dismiss"
     if change.as_json:
         print_json({"id": None, "applied": not change.dry_run, "action": action, "title": chosen.label})
@@ -191,10 +191,10 @@ def dismiss(names: tuple[str, ...], undo: bool, project: Path | None) -> None:
     """Hide findings until their facts change."""
     from memtui.health import marks
 
-    desk = open_desk()
-    report = _report(desk, project)
+    opened = open_chosen()
+    report = _report(opened, project)
     for finding in [_find(report.findings + report.dismissed, name) for name in names]:
-        marks.dismiss(desk, finding, not undo)
+        marks.dismiss(opened, finding, not undo)
         say(f"{'Brought back' if undo else 'Dismissed'}: {finding.message}")
 
 
@@ -206,10 +206,10 @@ def growth(as_json: bool) -> None:
     from memtui.health import growth as growing
     from memtui.history.cost import context_tokens
 
-    desk = open_desk()
-    memory, tokenizer, head = desk.memory, desk.scale.tokenizer, desk.memory.head()
+    opened = open_chosen()
+    memory, tokenizer, head = opened.memory, opened.scale.tokenizer, opened.memory.head()
     tokens = context_tokens(memory, head, tokenizer)
-    budget = memory.budget(head, tokens, desk.config)
+    budget = memory.budget(head, tokens, opened.config)
     found = growing.growth(memory, tokenizer, budget)
     full = date.fromtimestamp(found.full_at).isoformat() if found.full_at else None
     if as_json:
@@ -255,13 +255,13 @@ def fit(change: Change, tokens: int, only: str | None) -> None:
     from memtui.memory.inventory import take_inventory
     from memtui.review.pins import pinned_names
 
-    desk = change.desk
-    head, index = desk.memory.head(), Index(desk.memory)
-    inventory = take_inventory(desk.memory, head, desk.scale, desk.config, read_checkout(desk.repo).uncommitted)
-    amount = partial(wording.amount, exact=desk.scale.tokenizer.exact)
+    opened = change.opened
+    head, index = opened.memory.head(), Index(opened.memory)
+    inventory = take_inventory(opened.memory, head, opened.scale, opened.config, read_checkout(opened.repo).uncommitted)
+    amount = partial(wording.amount, exact=opened.scale.tokenizer.exact)
     for _ in index.update(head.commit) if inventory.context_tokens > tokens else ():
         pass
-    steps = fit_steps(desk, inventory, index, pinned_names(desk.memory), tokens)
+    steps = fit_steps(opened, inventory, index, pinned_names(opened.memory), tokens)
     active = [step for step in steps if step.action != "keep"]
     numbers = parse_numbers(only, len(active)) if only is not None and active else range(1, len(active) + 1)
     picked = [active[number - 1] for number in sorted(numbers)]

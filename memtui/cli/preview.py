@@ -19,7 +19,7 @@ from memtui.visible import visible
 if TYPE_CHECKING:
     from memtui.changes.apply import Applied
     from memtui.changes.merge.conflicts import Answer, Answers, Conflict
-    from memtui.changes.open_memory import Desk
+    from memtui.changes.open_memory import OpenMemory
     from memtui.changes.plan import Plan, Recipe
 
     Applier = Callable[[Plan, str, Callable[[str], None]], Applied]
@@ -32,7 +32,7 @@ _T = TypeVar("_T")
 class Change:
     """One run of a changing command, with the options that they all have."""
 
-    desk: "Desk"
+    opened: "OpenMemory"
     reason: str | None
     dry_run: bool
     as_json: bool
@@ -42,7 +42,7 @@ class Change:
 
     def path(self, typed: str) -> str:
         try:
-            return self.desk.memory.inner_path(typed)
+            return self.opened.memory.inner_path(typed)
         except UsageError as error:  # for a change, that is a refusal like any other
             raise MemtuiError(str(error)) from error
 
@@ -54,7 +54,7 @@ class Change:
         if self.reason is not None and not self.reason.strip():
             raise MemtuiError("the reason is empty; every change needs one")
         while True:
-            plan = self.answering(lambda answers: self.desk.plan(recipe, answers))
+            plan = self.answering(lambda answers: self.opened.plan(recipe, answers))
             if plan.refusals:
                 raise Refused(plan.refusals)
             if not self.as_json and (self.dry_run or self.may_ask):
@@ -64,7 +64,7 @@ class Change:
                 return None
             reason = self._confirmed_reason(plan)
             try:
-                applied = (in_steps or partial(apply, self.desk))(plan, reason, _report_wait)
+                applied = (in_steps or partial(apply, self.opened))(plan, reason, _report_wait)
             except (PlanChanged, Conflicts):
                 warn("The agent changed these files meanwhile, so the change was worked out again.")
                 continue
@@ -105,7 +105,7 @@ class Change:
         from memtui.state.person import NameNeeded, remember_person
 
         try:
-            self.desk.person()
+            self.opened.person()
         except NameNeeded:
             if not self.may_ask:
                 raise
@@ -126,14 +126,14 @@ def _report_wait(holder: str) -> None:
     warn(f"Waiting (Ctrl+C gives up). {holder}")
 
 
-def open_desk() -> "Desk":
-    from memtui.changes.open_memory import Desk
+def open_chosen() -> "OpenMemory":
+    from memtui.changes.open_memory import OpenMemory
     from memtui.memory.measure import Scale
     from memtui.memory.tokens import local_tokenizer
     from memtui.state.config import load_config
 
     config = load_config()
-    return Desk(chosen_memory(), config, Scale(local_tokenizer(config)))
+    return OpenMemory(chosen_memory(), config, Scale(local_tokenizer(config)))
 
 
 def changing(function: Callable[..., None]) -> Callable[..., None]:
@@ -153,7 +153,7 @@ def changing_checkout(function: Callable[..., None]) -> Callable[..., None]:
     def command(reason: str | None, dry_run: bool, yes: bool, as_json: bool, **arguments: Any) -> None:
         may_ask = is_terminal(sys.stdin) and not yes
         function(
-            Change(open_desk(), reason, dry_run, as_json, may_ask, arguments.pop("on_conflict", None)), **arguments
+            Change(open_chosen(), reason, dry_run, as_json, may_ask, arguments.pop("on_conflict", None)), **arguments
         )
 
     return command

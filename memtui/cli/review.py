@@ -9,12 +9,12 @@ from memtui import wording
 from memtui.cli.edit import facts_holding
 from memtui.cli.health import finding_json
 from memtui.cli.output import fact_json, placed, print_fact, print_json, print_table, say, the_one, warn
-from memtui.cli.preview import Change, changing_checkout, conflict_option, open_desk, parse_numbers
+from memtui.cli.preview import Change, changing_checkout, conflict_option, open_chosen, parse_numbers
 from memtui.cli.root import json_option, target_option
 from memtui.errors import UsageError
 
 if TYPE_CHECKING:
-    from memtui.changes.open_memory import Desk
+    from memtui.changes.open_memory import OpenMemory
     from memtui.history.picks import Pick
     from memtui.review.assessment import Assessment
     from memtui.review.items import Item
@@ -63,9 +63,9 @@ def list_(rejected: bool, as_json: bool) -> None:
     from memtui.review.assessor import Assessor
     from memtui.review.inbox import group_title, notices, read_inbox
 
-    desk = open_desk()
-    inbox = read_inbox(desk)
-    assessor = Assessor(desk, inbox)
+    opened = open_chosen()
+    inbox = read_inbox(opened)
+    assessor = Assessor(opened, inbox)
     rows = [(item, assessor.assess(item)) for item in (inbox.declined if rejected else inbox.items)]
     rows.sort(key=lambda row: riskiest_first(*row))
     if as_json:
@@ -81,16 +81,16 @@ def list_(rejected: bool, as_json: bool) -> None:
     if not (rows or as_json):
         say("No proposal was rejected." if rejected else "Nothing to review.")
     warn(
-        *notices(desk.memory, read_checkout(desk.repo), "`memtui sync`", "`memtui sync`"),
+        *notices(opened.memory, read_checkout(opened.repo), "`memtui sync`", "`memtui sync`"),
         *filter(None, [assessor.gate.trouble]),
     )
 
 
-def _find(desk: "Desk", names: tuple[str, ...]) -> list["Item"]:
+def _find(opened: "OpenMemory", names: tuple[str, ...]) -> list["Item"]:
     from memtui.review.inbox import find_item, read_inbox
 
-    inbox = read_inbox(desk)
-    return list({item.id: item for item in (find_item(desk, inbox, name) for name in names)}.values())
+    inbox = read_inbox(opened)
+    return list({item.id: item for item in (find_item(opened, inbox, name) for name in names)}.values())
 
 
 def _pick_json(number: int, pick: "Pick") -> dict[str, Any]:
@@ -130,9 +130,9 @@ def show(name: str, as_json: bool) -> None:
     from memtui.review.assessor import Assessor
     from memtui.review.inbox import find_item, read_inbox
 
-    desk = open_desk()
-    inbox = read_inbox(desk)
-    item, assessor = find_item(desk, inbox, name), Assessor(desk, inbox)
+    opened = open_chosen()
+    inbox = read_inbox(opened)
+    item, assessor = find_item(opened, inbox, name), Assessor(opened, inbox)
     assessment = assessor.assess(item)
     parts, tokens = list(picks(item.comparison)), assessor.tokens_around(item, assessment)
     if as_json:
@@ -148,7 +148,7 @@ def show(name: str, as_json: bool) -> None:
             *(f"    {line}" for line in commit.message.strip().split("\n")),
             "",
         )
-    before, after = (wording.amount(each, desk.scale.tokenizer.exact) for each in tokens)
+    before, after = (wording.amount(each, opened.scale.tokenizer.exact) for each in tokens)
     say(
         f"{item.comparison.summary}; in context: {before} → {after} tokens",
         *(f"! {risk.text}" for risk in assessment.risks),
@@ -170,7 +170,7 @@ def show(name: str, as_json: bool) -> None:
 def _decide(change: Change, verdicts: list["Verdict"]) -> None:
     from memtui.review.decide import apply_each, decide
 
-    change.run(partial(decide, change.desk, verdicts), partial(apply_each, change.desk, verdicts))
+    change.run(partial(decide, change.opened, verdicts), partial(apply_each, change.opened, verdicts))
 
 
 ids_argument = click.argument("names", metavar="ID...", nargs=-1, required=True)
@@ -187,7 +187,7 @@ def approve(change: Change, names: tuple[str, ...], only: str | None, edits: tup
     from memtui.history.picks import picks
     from memtui.review.verdicts import Verdict
 
-    verdicts = [Verdict(item) for item in _find(change.desk, names)]
+    verdicts = [Verdict(item) for item in _find(change.opened, names)]
     if only is not None or edits:
         if len(verdicts) > 1:
             raise UsageError("--only and --edit take one item")
@@ -211,7 +211,7 @@ def reject(change: Change, names: tuple[str, ...]) -> None:
     """Turn proposals down, or revert what is already applied."""
     from memtui.review.verdicts import Verdict
 
-    _decide(change, [Verdict(item, approve=False) for item in _find(change.desk, names)])
+    _decide(change, [Verdict(item, approve=False) for item in _find(change.opened, names)])
 
 
 @review.command()
@@ -229,7 +229,7 @@ def revert(change: Change, agent: str | None, transcript: str | None, since: str
     from memtui.review.decide import Source, purge
 
     span = Filter.of([("since", since), ("until", until)])
-    change.run(partial(purge, change.desk, Source(agent or None, transcript or None, span.since, span.until)))
+    change.run(partial(purge, change.opened, Source(agent or None, transcript or None, span.since, span.until)))
 
 
 @click.command()
@@ -242,10 +242,10 @@ def pin(text: str | None, paths: tuple[str, ...], as_json: bool) -> None:
     from memtui.review.ledger import Pin
     from memtui.review.pins import set_pin
 
-    desk = open_desk()
-    for fact in () if text is None else facts_holding(desk, text, paths):
-        set_pin(desk, Pin(*fact), wanted=True)
-    _print_pins(desk, as_json)
+    opened = open_chosen()
+    for fact in () if text is None else facts_holding(opened, text, paths):
+        set_pin(opened, Pin(*fact), wanted=True)
+    _print_pins(opened, as_json)
 
 
 @click.command()
@@ -257,19 +257,19 @@ def unpin(text: str, as_json: bool) -> None:
     from memtui.history.timeline import fold
     from memtui.review.pins import pinned, set_pin
 
-    desk = open_desk()
-    pins = [pin for pin in pinned(desk) if fold(text) in fold(placed(pin.place or (), pin.text))]
+    opened = open_chosen()
+    pins = [pin for pin in pinned(opened) if fold(text) in fold(placed(pin.place or (), pin.text))]
     pins = [pin for pin in pins if pin.text == text] or [pin for pin in pins if fold(text) in fold(pin.text)] or pins
     the_one(text, [(pin.path, pin.text) for pin in pins], "pin")
     for pin in pins:
-        set_pin(desk, pin, wanted=False)
-    _print_pins(desk, as_json)
+        set_pin(opened, pin, wanted=False)
+    _print_pins(opened, as_json)
 
 
-def _print_pins(desk: "Desk", as_json: bool) -> None:
+def _print_pins(opened: "OpenMemory", as_json: bool) -> None:
     from memtui.review.pins import pinned
 
-    pins = pinned(desk)
+    pins = pinned(opened)
     if as_json:
         print_json([pin._asdict() for pin in pins])
     else:

@@ -15,7 +15,7 @@ import click
 
 from memtui import wording
 from memtui.cli.output import print_comparison, print_json, print_table, say
-from memtui.cli.preview import open_desk
+from memtui.cli.preview import open_chosen
 from memtui.cli.root import chosen_memory, json_option, target_option
 from memtui.masking import masked
 from memtui.visible import visible
@@ -70,7 +70,7 @@ def task(
     """
     from memtui.review.runs.tasks import task_request
 
-    request = task_request(open_desk(), name, source)
+    request = task_request(open_chosen(), name, source)
     reason = request.reason if reason is None else reason
     _start(replace(request, reason=reason, merge=merge, seconds=timeout or request.seconds), **options)
 
@@ -80,11 +80,11 @@ def _start(request: "Request", dry_run: bool, quiet: bool, as_json: bool) -> Non
 
     from memtui.review.runs import runner
 
-    desk = open_desk()
+    opened = open_chosen()
     if not dry_run:
-        _follow(desk.memory, partial(runner.propose, desk, request), quiet, as_json)
+        _follow(opened.memory, partial(runner.propose, opened, request), quiet, as_json)
         return
-    runner.starting_commit(desk, request)
+    runner.starting_commit(opened, request)
     if as_json:
         print_json({"outcome": None, "id": None, "command": request.command, "prompt": request.prompt})
     else:
@@ -226,7 +226,7 @@ def discard(name: str, as_json: bool) -> None:
     from memtui.review.runs import runner
 
     memory, run = _found(name)
-    runner.discard(open_desk(), run)
+    runner.discard(open_chosen(), run)
     _done(memory, run, as_json, "Discarded.")
 
 
@@ -249,7 +249,7 @@ def retry(name: str, timeout: float | None, quiet: bool, as_json: bool) -> None:
 
     memory, run = _found(name)
     run = replace(run, request=replace(run.request, seconds=timeout or run.request.seconds))
-    _follow(memory, partial(runner.retry, open_desk(), run), quiet, as_json)
+    _follow(memory, partial(runner.retry, open_chosen(), run), quiet, as_json)
 
 
 @runs.command()
@@ -261,4 +261,4 @@ def submit(name: str, as_json: bool) -> None:
     from memtui.review.runs import runner
 
     memory, run = _found(name)
-    _report(memory, run, runner.submit(open_desk(), run), as_json)
+    _report(memory, run, runner.submit(open_chosen(), run), as_json)

@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from memtui.cli.output import placed, print_json, say, warn
-from memtui.cli.preview import open_desk
+from memtui.cli.preview import open_chosen
 from memtui.cli.root import chosen_memory, json_option, target_option
 from memtui.errors import UsageError
 from memtui.git.files import is_terminal
 
 if TYPE_CHECKING:
-    from memtui.changes.open_memory import Desk
+    from memtui.changes.open_memory import OpenMemory
     from memtui.history.index import Event, Hit, Index, Life
     from memtui.memory.facts import Place
     from memtui.memory.layouts.base import Attribution
@@ -68,8 +68,8 @@ def lineage(words: tuple[str, ...], limit: int, as_json: bool) -> None:
 
     text = _text(words)
     lives = _ask(lambda index: index.lives_matching(text, limit))
-    desk = open_desk()
-    confidences, attribution = _confidences(desk, lives), _attributions(desk)
+    opened = open_chosen()
+    confidences, attribution = _confidences(opened, lives), _attributions(opened)
     if as_json:
         print_json([_traced_json(life, confidences.get(life), attribution) for life in lives])
         return
@@ -79,7 +79,7 @@ def lineage(words: tuple[str, ...], limit: int, as_json: bool) -> None:
             say(f"  confidence: {trust.level} (a heuristic): {'; '.join(each.text for each in trust.evidence)}")
         for event in life.events:
             _print_event(event)
-            for key, told in account.about(log.commit(desk.repo, event.commit), event.text):
+            for key, told in account.about(log.commit(opened.repo, event.commit), event.text):
                 say(f"    {key.lower()}, by its own account: {told}")
             if (by := attribution(event.commit)).agent_id:
                 say(f"    by {by.agent_id}" + f" for {by.parent_agent_id}" * bool(by.parent_agent_id))
@@ -111,21 +111,21 @@ def forgotten(limit: int, as_json: bool) -> None:
     _say_if_cut(max(len(lives), len(files)), limit)
 
 
-def _confidences(desk: "Desk", lives: "list[Life]") -> "dict[Life, Confidence]":
+def _confidences(opened: "OpenMemory", lives: "list[Life]") -> "dict[Life, Confidence]":
     from memtui.health.checker import Checker
     from memtui.review.confidence import Trust
 
-    head, present = desk.memory.head(), [life for life in lives if life.present]
+    head, present = opened.memory.head(), [life for life in lives if life.present]
     is_checked = present and len(head.files) <= _MOST_FILES_CHECKED
-    trust = Trust(desk, Checker(desk).check(head).findings if is_checked else None)
+    trust = Trust(opened, Checker(opened).check(head).findings if is_checked else None)
     return {life: trust.of(life) for life in present}
 
 
-def _attributions(desk: "Desk") -> "Callable[[str], Attribution]":
+def _attributions(opened: "OpenMemory") -> "Callable[[str], Attribution]":
     from memtui.git import log
 
-    layout = desk.memory.layout()
-    return cache(lambda commit: layout.attribute(log.commit(desk.repo, commit)))
+    layout = opened.memory.layout()
+    return cache(lambda commit: layout.attribute(log.commit(opened.repo, commit)))
 
 
 def _text(words: tuple[str, ...]) -> str:

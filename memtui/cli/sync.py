@@ -36,8 +36,8 @@ def sync(change: Change) -> None:
     if change.reason is not None and not change.reason.strip():
         raise MemtuiError("the reason is empty; every change needs one")
     with _progress() as report:
-        fetch(change.desk, report)
-    planned = change.answering(lambda answers: plan_sync(change.desk, answers))
+        fetch(change.opened, report)
+    planned = change.answering(lambda answers: plan_sync(change.opened, answers))
     if planned.plan.refusals:
         raise Refused(planned.plan.refusals)
     if not (change.as_json or planned.is_empty):
@@ -48,7 +48,7 @@ def sync(change: Change) -> None:
     else:
         reason = _confirmed(change, planned) if change.may_ask and not planned.is_empty else reason
         with _progress() as report:
-            outcome = finish_sync(change.desk, planned, reason, report)
+            outcome = finish_sync(change.opened, planned, reason, report)
     if change.as_json:
         print_json(_sync_json(change, planned) | {"reason": reason, "message": outcome})
     else:
@@ -104,7 +104,7 @@ def _sync_json(change: Change, planned: "Sync") -> dict[str, Any]:
         return [{"id": each.id, "subject": each.subject, "author": each.author.name} for each in commits]
 
     return plan_json(planned.plan, None) | {
-        "id": None if change.dry_run else change.desk.repo.head(),
+        "id": None if change.dry_run else change.opened.repo.head(),
         "applied": not (change.dry_run or planned.is_empty),
         "live": None if change.dry_run else True,
         "upstream": planned.upstream.name,

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 def _commit(change: Change, revision: str) -> "Commit":
     from memtui.history.points import find_point
 
-    return find_point(change.desk.repo, revision)
+    return find_point(change.opened.repo, revision)
 
 
 @click.command()
@@ -38,7 +38,7 @@ def undo(change: Change, skip: bool) -> None:
     """Take back your last change, as a new commit."""
     from memtui.changes import revert as reverting
 
-    change.run(partial(reverting.skip_undo if skip else reverting.undo, change.desk))
+    change.run(partial(reverting.skip_undo if skip else reverting.undo, change.opened))
 
 
 @click.command()
@@ -48,7 +48,7 @@ def redo(change: Change) -> None:
     """Make again the change that was last undone."""
     from memtui.changes import revert as reverting
 
-    change.run(partial(reverting.redo, change.desk))
+    change.run(partial(reverting.redo, change.opened))
 
 
 @click.command()
@@ -64,7 +64,7 @@ def revert(change: Change, revisions: tuple[str, ...], paths: tuple[str, ...], t
     commits = [_commit(change, revision) for revision in revisions]
     picked = None
     if paths or texts:
-        picked = reverting.parts_matching(change.desk.memory, commits, list(map(change.path, paths)), texts)
+        picked = reverting.parts_matching(change.opened.memory, commits, list(map(change.path, paths)), texts)
         if not picked:
             raise MemtuiError("no such file or fact was changed there; `memtui show` lists what was")
     change.run(partial(reverting.revert, commits=commits, picked=picked))
@@ -130,7 +130,7 @@ def erase(change: Change, text: str) -> None:
         text = click.prompt("Text to erase", hide_input=True, err=True)
     elif text == "-":
         text = sys.stdin.buffer.read().decode("utf-8-sig", "surrogateescape")
-    erasure = Erasure(change.desk, text)
+    erasure = Erasure(change.opened, text)
     extra: dict[str, Any] = {"still_stored": None}
 
     def recipe(stage: "Staging") -> "Intent":

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from memtui import cancel, wording
-from memtui.changes.open_memory import Desk
+from memtui.changes.open_memory import OpenMemory
 from memtui.errors import MemtuiError
 from memtui.git.checkout import Checkout
 from memtui.git.objects import Entry
@@ -85,9 +85,9 @@ _MUCH_WASTE = 1000
 class Checker:
     """Keep one for as long as the memory is open: it reads only what changed. Threads may share it."""
 
-    def __init__(self, desk: Desk) -> None:
-        self.desk = desk
-        self._rules = [rule() for rule in RULES if rule.id not in desk.config.rules_off]
+    def __init__(self, opened: OpenMemory) -> None:
+        self.opened = opened
+        self._rules = [rule() for rule in RULES if rule.id not in opened.config.rules_off]
         self._notebook = Notebook(self._rules)
         self._lock = threading.Lock()
 
@@ -109,7 +109,7 @@ class Checker:
 
     def check_context(self, snapshot: Snapshot) -> Report:
         """Those findings that the files in context show by themselves, which is quick in a memory of any size."""
-        tier = self.desk.memory.layout(snapshot).tier
+        tier = self.opened.memory.layout(snapshot).tier
         files = {path: entry for path, entry in snapshot.files.items() if tier(path) is Tier.CONTEXT}
         return self._report([rule for rule in self._rules if rule.id in _HOLD_FOR_A_PART], snapshot.only(files))
 
@@ -125,7 +125,7 @@ class Checker:
         checkout: Checkout | None = None,
         project: Path | None = None,
     ) -> Report:
-        marks = read_marks(self.desk)
+        marks = read_marks(self.opened)
         found = self._run(rules, snapshot, marks, checkout, project)
         return Report(
             tuple(each for each in found if not marks.hides(each.key, each.where)),
@@ -138,7 +138,7 @@ class Checker:
 
     def would_add(self, before: Snapshot, after: Snapshot) -> tuple[Finding, ...]:
         """What is wrong with the content of `after` that was not wrong before."""
-        marks = read_marks(self.desk)
+        marks = read_marks(self.opened)
         rules = [rule for rule in self._rules if rule.about_content]
         old, new = (self._run(rules, snapshot, marks) for snapshot in (before, after))
         known = {each.key for each in old} | {each.key for each in new if marks.hides(each.key, each.where)}
@@ -152,10 +152,10 @@ class Checker:
         checkout: Checkout | None = None,
         project: Path | None = None,
     ) -> list[Finding]:
-        snapshot, layout = snapshot.only(dict(snapshot.files)), self.desk.memory.layout(snapshot)
+        snapshot, layout = snapshot.only(dict(snapshot.files)), self.opened.memory.layout(snapshot)
         failures: dict[str, str] = {}
         load = partial(self._notebook.load, snapshot, failures)
-        survey = Survey(self.desk, snapshot, layout, marks, load, failures, checkout, project)
+        survey = Survey(self.opened, snapshot, layout, marks, load, failures, checkout, project)
         found: list[Finding] = []
         with self._alone():
             for rule in rules:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Literal
 from memtui import cancel, wording
 from memtui.changes import indexes
 from memtui.changes.move import change_tier
-from memtui.changes.open_memory import Desk
+from memtui.changes.open_memory import OpenMemory
 from memtui.changes.plan import Intent
 from memtui.changes.staging import Staging
 from memtui.errors import MemtuiError
@@ -41,10 +41,10 @@ class FitStep:
 
 
 def fit_steps(
-    desk: Desk, inventory: Inventory, index: "Index | None", pins: Collection[Name], target: int
+    opened: OpenMemory, inventory: Inventory, index: "Index | None", pins: Collection[Name], target: int
 ) -> tuple[FitStep, ...]:
     """Repeats go first, then the files that seem least relevant. The target may be out of reach."""
-    stage = Staging(desk.memory, inventory.snapshot, desk.scale, {})
+    stage = Staging(opened.memory, inventory.snapshot, opened.scale, {})
     paths = [path for path in stage.files if stage.layout.tier(path) is Tier.CONTEXT]
     paths = [path for path in paths if path not in inventory.prompt.left_out]
     scores = {path: relevance(inventory, index, pins, path) for path in paths}
@@ -57,7 +57,7 @@ def fit_steps(
         staying = [path for path in reversed(paths) if path not in moving]
         dedupes = _dedupes(stage, staying if enough == _ALL else paths[::-1], untouchable, pins)
         moves = (_move(inventory, path, scores[path]) for path in moving)
-        return list(_measured(desk, stage.fork(), [*dedupes, *moves], enough, held))
+        return list(_measured(opened, stage.fork(), [*dedupes, *moves], enough, held))
 
     steps = plan([path for path in paths if path not in held], excess)
     if moves := [step for step in steps if step.action == "move"]:
@@ -98,10 +98,10 @@ def _apply(stage: Staging, step: FitStep) -> None:
 
 
 def _measured(
-    desk: Desk, stage: Staging, steps: Sequence[FitStep], enough: float, held: dict[str, str]
+    opened: OpenMemory, stage: Staging, steps: Sequence[FitStep], enough: float, held: dict[str, str]
 ) -> Iterator[FitStep]:
     """Try each step until enough is saved. `held` gains the files that turn out not to be movable."""
-    tokens = context_tokens(desk.memory, stage.now, desk.scale.tokenizer)
+    tokens = context_tokens(opened.memory, stage.now, opened.scale.tokenizer)
     goal = tokens - enough
     for step in steps:
         cancel.check()
@@ -112,7 +112,7 @@ def _measured(
             _apply(trial, step)
             if fault := next(trial.rules.violations(trial.revision()), None):
                 raise MemtuiError(fault)
-            if (after := context_tokens(desk.memory, trial.now, desk.scale.tokenizer)) >= tokens:
+            if (after := context_tokens(opened.memory, trial.now, opened.scale.tokenizer)) >= tokens:
                 raise MemtuiError("it would save nothing")
         except MemtuiError as error:
             if step.action == "move":

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import cache, partial
 from itertools import islice, product
 
-from memtui.changes.open_memory import Desk
+from memtui.changes.open_memory import OpenMemory
 from memtui.git.checkout import read_checkout
 from memtui.health.checker import Checker
 from memtui.health.findings import Finding, key_of
@@ -17,14 +17,14 @@ _MOST_TRIED = 256
 _Spellings = Mapping[str, list[str]]
 
 
-def upgraded_marks(desk: Desk, old: Marks) -> Marks:
+def upgraded_marks(opened: OpenMemory, old: Marks) -> Marks:
     """A dismissal that fits no finding today is kept as it is, for when its finding returns."""
-    head, new = desk.memory.head(), Marks({}, dict(old.dismissed))
+    head, new = opened.memory.head(), Marks({}, dict(old.dismissed))
     names = names_today(head, (text for _, text in old.confirmed))
     for (_, text), time in sorted(old.confirmed.items(), key=lambda mark: mark[1]):
         new.confirmed |= dict.fromkeys(names[text], time)
     spellings = cache(partial(_spellings, head))
-    for finding in Checker(desk).findings(head, Marks(), read_checkout(desk.repo)) if old.dismissed else ():
+    for finding in Checker(opened).findings(head, Marks(), read_checkout(opened.repo)) if old.dismissed else ():
         if key := next((key for key in _old_keys(finding, spellings) if key in old.dismissed), None):
             new.dismissed[finding.key] = Dismissal(old.dismissed[key].time, finding.where)
     return new

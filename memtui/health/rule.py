@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import ClassVar, Generic, TypeVar
 
 from memtui import wording
-from memtui.changes.open_memory import Desk
+from memtui.changes.open_memory import OpenMemory
 from memtui.git.checkout import Checkout
 from memtui.git.log import main_line
 from memtui.git.objects import Entry
@@ -73,7 +73,7 @@ Note = TypeVar("Note")
 class Survey:
     """One snapshot under examination."""
 
-    desk: Desk
+    opened: OpenMemory
     snapshot: Snapshot
     layout: Layout
     marks: Marks
@@ -93,7 +93,7 @@ class Survey:
         """With the changes on disk, if the agent reads those."""
         if not (self.checkout and self.layout.reads_disk):
             return self.snapshot
-        return self.snapshot.with_disk(self.desk.memory.unsaved(self.checkout.uncommitted))
+        return self.snapshot.with_disk(self.opened.memory.unsaved(self.checkout.uncommitted))
 
     @cached_property
     def resolve(self) -> Resolver:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from memtui.changes.merge.conflicts import Choice, Conflicts
 from memtui.changes.merge.files import merge_into
-from memtui.changes.open_memory import Desk
+from memtui.changes.open_memory import OpenMemory
 from memtui.changes.staging import Staging
 from memtui.errors import MemtuiError
 from memtui.history.cost import context_tokens
@@ -24,23 +24,23 @@ if TYPE_CHECKING:
 
 
 class Assessor:
-    def __init__(self, desk: Desk, inbox: Inbox, checker: "Callable[[], Checker] | None" = None) -> None:
+    def __init__(self, opened: OpenMemory, inbox: Inbox, checker: "Callable[[], Checker] | None" = None) -> None:
         """A `checker` that has seen this memory makes the first findings much quicker."""
-        self._desk, self._given_checker = desk, checker
-        self.pins = pinned_names(desk.memory, inbox.record.pins)
-        self._judge = Judge(desk, desk.memory.snapshot(inbox.head), self.pins, inbox.decisions.refused())
-        self.exact = desk.scale.tokenizer.exact
-        self.gate = gate_status(desk.memory)
+        self._opened, self._given_checker = opened, checker
+        self.pins = pinned_names(opened.memory, inbox.record.pins)
+        self._judge = Judge(opened, opened.memory.snapshot(inbox.head), self.pins, inbox.decisions.refused())
+        self.exact = opened.scale.tokenizer.exact
+        self.gate = gate_status(opened.memory)
 
     def assess(self, item: Item) -> Assessment:
         return replace(self._assess(item), basis=(self._judge.current.commit, self.exact))
 
     def _assess(self, item: Item) -> Assessment:
-        desk, is_applied = self._desk, item.state is State.APPLIED
+        opened, is_applied = self._opened, item.state is State.APPLIED
         if item.problem and not item.before.files:
             return Assessment((Risk("blocked", 20, f"It cannot be approved: {item.problem}"),), 0, Fit.BLOCKED)
         try:
-            cost = item.cost(desk.scale.tokenizer)
+            cost = item.cost(opened.scale.tokenizer)
             risks = self._judge.risks(item.comparison, is_applied, cost)
         except MemtuiError as error:
             return Assessment(
@@ -67,14 +67,14 @@ class Assessor:
         """In context before and after: then, for what is applied; now, for a proposal."""
         before = self._judge.tokens
         if item.state is State.APPLIED:
-            before = context_tokens(self._desk.memory, item.before, self._desk.scale.tokenizer)
+            before = context_tokens(self._opened.memory, item.before, self._opened.scale.tokenizer)
         return before, before + assessment.cost
 
     @cached_property
     def _checker(self) -> "Checker":
         from memtui.health.checker import Checker
 
-        return self._given_checker() if self._given_checker else Checker(self._desk)
+        return self._given_checker() if self._given_checker else Checker(self._opened)
 
     def _findings(self, item: Item) -> "tuple[Finding, ...]":
         try:
@@ -85,12 +85,12 @@ class Assessor:
             return ()  # its risks already say that it cannot be read or merged
 
     def _merged(self, item: Item) -> tuple[Staging, Fit]:
-        desk, current = self._desk, self._judge.current
-        stage, fit = Staging(desk.memory, current, desk.scale, {}), Fit.CLEAN
+        opened, current = self._opened, self._judge.current
+        stage, fit = Staging(opened.memory, current, opened.scale, {}), Fit.CLEAN
         try:
             merge_into(stage, item.comparison)
         except Conflicts:
-            stage, fit = Staging(desk.memory, current, desk.scale, {None: Choice.TAKE}), Fit.CONFLICT
+            stage, fit = Staging(opened.memory, current, opened.scale, {None: Choice.TAKE}), Fit.CONFLICT
             merge_into(stage, item.comparison)
         return stage, fit
 

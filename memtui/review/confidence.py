@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 
 from memtui import wording
-from memtui.changes.open_memory import Desk
+from memtui.changes.open_memory import OpenMemory
 from memtui.health.findings import Finding
 from memtui.health.marks import read_marks
 from memtui.history.comparison import Change
@@ -63,13 +63,13 @@ def confidence(
 
 
 class Trust:
-    def __init__(self, desk: Desk, findings: Iterable[Finding] | None) -> None:
+    def __init__(self, opened: OpenMemory, findings: Iterable[Finding] | None) -> None:
         """`findings` is None if the memory was not checked."""
-        self._repo = desk.repo
-        self._marks = read_marks(desk)
+        self._repo = opened.repo
+        self._marks = read_marks(opened)
         self._approved = {
             commit
-            for each in Decisions(desk.repo, desk.log.read()).all
+            for each in Decisions(opened.repo, opened.log.read()).all
             if each.verdict != REJECTED
             for commit in (each.operation.commit or "", *(row[0] for row in each.entry["commits"]))
         }

@@ -9,7 +9,7 @@ from memtui.changes import indexes
 from memtui.changes.apply import Applied, apply
 from memtui.changes.links import rewrite_links
 from memtui.changes.merge.files import merge_into
-from memtui.changes.open_memory import Desk
+from memtui.changes.open_memory import OpenMemory
 from memtui.changes.plan import Intent, Plan
 from memtui.changes.revert import revert
 from memtui.changes.staging import Staging
@@ -27,13 +27,13 @@ from memtui.review.vault import Vault
 from memtui.review.verdicts import Verdict, between
 
 
-def decide(desk: Desk, verdicts: Sequence[Verdict], stage: Staging) -> Intent:
-    decisions = Decisions(desk.repo, desk.log.read())
-    desk.require_person("approve or reject a change")
+def decide(opened: OpenMemory, verdicts: Sequence[Verdict], stage: Staging) -> Intent:
+    decisions = Decisions(opened.repo, opened.log.read())
+    opened.require_person("approve or reject a change")
     for verdict in in_order(verdicts):
-        _check_current(desk, decisions, verdict)
+        _check_current(opened, decisions, verdict)
         if verdict.changes_files:
-            _carry_out(desk, stage, verdict)
+            _carry_out(opened, stage, verdict)
         if verdict.word != APPROVED:
             item = verdict.item
             stage.warnings += history_warnings(item.after, stage.now, differences_between(item.before, item.after))
@@ -44,7 +44,7 @@ def decide(desk: Desk, verdicts: Sequence[Verdict], stage: Staging) -> Intent:
         verb = ("Restore" if first.item.lost else "Recover") if first.approve else "Let go of"
     entries = [entry_for(each.item, each.word, () if each.item.lost else each.refused()) for each in verdicts]
     intent = Intent("approve" if first.approve else "reject", f"{verb} {what}", details={"reviewed": entries})
-    return _credited(desk, intent, verdicts)
+    return _credited(opened, intent, verdicts)
 
 
 def in_order(verdicts: Sequence[Verdict]) -> list[Verdict]:
@@ -59,19 +59,19 @@ def in_order(verdicts: Sequence[Verdict]) -> list[Verdict]:
 
 
 def apply_each(
-    desk: Desk, verdicts: Sequence[Verdict], whole: Plan, reason: str, waiting: Callable[[str], None]
+    opened: OpenMemory, verdicts: Sequence[Verdict], whole: Plan, reason: str, waiting: Callable[[str], None]
 ) -> Applied:
     """Apply the plan for all the verdicts: a commit for each item brought in, so that it keeps its author."""
     brought_in = [each for each in in_order(verdicts) if each.approve and each.item.state is not State.APPLIED]
     rest = [each for each in verdicts if not any(each is other for other in brought_in)]
     batches = [*([rest] if rest else ()), *([each] for each in brought_in)]
     if len(batches) == 1:
-        return _apply_and_copy(desk, whole, reason, waiting)
+        return _apply_and_copy(opened, whole, reason, waiting)
     done: list[Applied] = []
     for batch in batches:
         try:
-            plan = desk.plan(partial(decide, desk, batch), whole.answers)
-            done.append(_apply_and_copy(desk, plan, plan.reason if reason == whole.reason else reason, waiting))
+            plan = opened.plan(partial(decide, opened, batch), whole.answers)
+            done.append(_apply_and_copy(opened, plan, plan.reason if reason == whole.reason else reason, waiting))
         except MemtuiError as error:
             if not done:
                 raise
@@ -79,15 +79,15 @@ def apply_each(
     return replace(done[-1], plan=whole)
 
 
-def _apply_and_copy(desk: Desk, plan: Plan, reason: str, waiting: Callable[[str], None]) -> Applied:
+def _apply_and_copy(opened: OpenMemory, plan: Plan, reason: str, waiting: Callable[[str], None]) -> Applied:
     """The copy is what a restore needs, should the history lose the change before the next look."""
-    applied = apply(desk, plan, reason, waiting)
-    copy_watched(desk.memory, Vault(desk.memory), Decisions(desk.repo, desk.log.read()))
+    applied = apply(opened, plan, reason, waiting)
+    copy_watched(opened.memory, Vault(opened.memory), Decisions(opened.repo, opened.log.read()))
     return applied
 
 
-def _check_current(desk: Desk, decisions: Decisions, verdict: Verdict) -> None:
-    item, repo = verdict.item, desk.repo
+def _check_current(opened: OpenMemory, decisions: Decisions, verdict: Verdict) -> None:
+    item, repo = verdict.item, opened.repo
     if item.run and item.run.outcome:
         raise MemtuiError(f"{item.problem}\nSee `memtui runs show|retry|submit|discard {item.run.id}`")
     if item.state is State.RUNNING or (item.problem and (verdict.approve or not item.commits)):
@@ -108,7 +108,7 @@ def _check_current(desk: Desk, decisions: Decisions, verdict: Verdict) -> None:
         raise MemtuiError(f'"{item.reason}" was merged meanwhile; it is now under Applied')
 
 
-def _carry_out(desk: Desk, stage: Staging, verdict: Verdict) -> None:
+def _carry_out(opened: OpenMemory, stage: Staging, verdict: Verdict) -> None:
     item = verdict.item
     if item.state is not State.APPLIED:
         merge_into(stage, verdict.comparison, verdict.picked)
@@ -116,7 +116,7 @@ def _carry_out(desk: Desk, stage: Staging, verdict: Verdict) -> None:
         merge_into(stage, item.comparison.reversed())
     else:
         # Go from what the agent wrote to what it should have written.
-        wanted = Staging(desk.memory, item.before, desk.scale, {})
+        wanted = Staging(opened.memory, item.before, opened.scale, {})
         merge_into(wanted, verdict.comparison, verdict.picked)
         stage.warnings += wanted.warnings
         merge_into(stage, between(item, item.after, wanted.now))
@@ -125,9 +125,9 @@ def _carry_out(desk: Desk, stage: Staging, verdict: Verdict) -> None:
         indexes.add_missing(stage)
 
 
-def _credited(desk: Desk, intent: Intent, verdicts: Sequence[Verdict]) -> Intent:
+def _credited(opened: OpenMemory, intent: Intent, verdicts: Sequence[Verdict]) -> Intent:
     """The commit names the reviewer and the decision. What it brings in keeps its author and agent ids."""
-    first, layout = verdicts[0], desk.memory.layout()
+    first, layout = verdicts[0], opened.memory.layout()
     trailers = [("Review-Decision", first.word + ", edited" * (first.edited is not None))]
     trailers += [("Reviewed-Commit", verdict.item.id) for verdict in verdicts]
     lead = first.item.lead
@@ -170,8 +170,8 @@ def commits_from(stage: Staging, source: Source) -> Iterator[Commit]:
             yield commit
 
 
-def purge(desk: Desk, source: Source, stage: Staging) -> Intent:
-    desk.require_person("reject all that came from a source")
+def purge(opened: OpenMemory, source: Source, stage: Staging) -> Intent:
+    opened.require_person("reject all that came from a source")
     if not (commits := list(commits_from(stage, source))):
         raise MemtuiError("the history has no change by the agent from that source")
     intent, memory = revert(stage, commits), stage.memory

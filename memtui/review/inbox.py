@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from memtui import wording
-from memtui.changes.open_memory import Desk
+from memtui.changes.open_memory import OpenMemory
 from memtui.errors import MemtuiError, UsageError
 from memtui.git import log, refs
 from memtui.git.checkout import Checkout
@@ -35,10 +35,10 @@ class Inbox(NamedTuple):
         return sum(item.state is not State.RUNNING for item in self.items)
 
 
-def read_inbox(desk: Desk, thorough: bool = True, remember: bool = True) -> Inbox:
+def read_inbox(opened: OpenMemory, thorough: bool = True, remember: bool = True) -> Inbox:
     """To `remember` is to note what it saw, and keep that from garbage collection. Nothing else changes."""
-    memory, ledger, head = desk.memory, Ledger(desk.memory), desk.repo.head()
-    record, decisions = ledger.read(), Decisions(desk.repo, desk.log.read())
+    memory, ledger, head = opened.memory, Ledger(opened.memory), opened.repo.head()
+    record, decisions = ledger.read(), Decisions(opened.repo, opened.log.read())
     if head is None:
         return Inbox(None, (), (), decisions, record)
     start = record.start or first_start(memory, head)
@@ -46,12 +46,12 @@ def read_inbox(desk: Desk, thorough: bool = True, remember: bool = True) -> Inbo
     erased = Erased(memory.state_folder)
     unmerged = with_runs(memory, (item for item in proposals.items() if item.id not in erased.replaced))
     copy_watched(memory, ledger.vault, decisions)
-    lost = [item for item in lost_items(memory, head, ledger.vault, decisions) if _is_missed(desk, item)]
+    lost = [item for item in lost_items(memory, head, ledger.vault, decisions) if _is_missed(opened, item)]
     new = [item for item in unmerged if item.id not in record.seen and item.commits and item.problem is None]
     if remember and (new or not record.start or record.packs != proposals.packs):
         with suppress(MemtuiError):  # a read-only repository can still be reviewed
             clean = [item.id for item in new if not _holds(item, erased.eraser)]
-            refs.keep(desk.repo, [start["commit"]] * (not record.start) + clean)
+            refs.keep(opened.repo, [start["commit"]] * (not record.start) + clean)
         with ledger.changing() as record:
             record.start, record.packs = record.start or start, proposals.packs
             for item in new:
@@ -67,11 +67,11 @@ def _holds(item: Item, eraser: Eraser) -> bool:
     return any(new and new.is_file and eraser.count(item.memory.repo.read(new.id)) for _, new in changed)
 
 
-def _is_missed(desk: Desk, item: Item) -> bool:
+def _is_missed(opened: OpenMemory, item: Item) -> bool:
     """Whether the memory lacks any of it. A squash, say, loses the commit and keeps the change."""
     from memtui.changes.merge.files import merge_into
 
-    stage = desk.stage()
+    stage = opened.stage()
     try:
         merge_into(stage, item.comparison)
     except MemtuiError:
@@ -79,7 +79,7 @@ def _is_missed(desk: Desk, item: Item) -> bool:
     return bool(stage.revision().paths)
 
 
-def find_item(desk: Desk, inbox: Inbox, name: str) -> Item:
+def find_item(opened: OpenMemory, inbox: Inbox, name: str) -> Item:
     """By its id, the start of that, its branch, or the id that one of its commits has or had."""
     everything: Sequence[Item] = (*inbox.items, *inbox.declined)
     for matches in (
@@ -90,9 +90,9 @@ def find_item(desk: Desk, inbox: Inbox, name: str) -> Item:
             raise UsageError(f"'{name}' fits {len(matches)} items; give more of the id, or the branch")
         if matches:
             return matches[0]
-    if not desk.repo.has(name):
+    if not opened.repo.has(name):
         raise UsageError(f"no item has the id '{name}'; `memtui review list` shows the open ones")
-    commit = log.commit(desk.repo, desk.repo.resolve(name))
+    commit = log.commit(opened.repo, opened.repo.resolve(name))
     for item in everything:
         if any(each.id == commit.id or signature(each) == signature(commit) for each in item.commits):
             if item.state is State.APPLIED or item.id == commit.id:

@@ -7,7 +7,7 @@ from functools import cache, cached_property
 from typing import NamedTuple
 
 from memtui import cancel, wording
-from memtui.changes.open_memory import Desk
+from memtui.changes.open_memory import OpenMemory
 from memtui.history.comparison import Change, Comparison, FactChange, compare_commits
 from memtui.history.cost import context_change_between, context_tokens
 from memtui.history.timeline import fold
@@ -38,9 +38,9 @@ class _Recast(NamedTuple):
 class Judge:
     """Judges changes against one state of the memory."""
 
-    def __init__(self, desk: Desk, current: Snapshot, pins: Collection[Name], refused: Iterable[Name]) -> None:
-        self._desk, self.current = desk, current
-        self._layout = desk.memory.layout(current)
+    def __init__(self, opened: OpenMemory, current: Snapshot, pins: Collection[Name], refused: Iterable[Name]) -> None:
+        self._opened, self.current = opened, current
+        self._layout = opened.memory.layout(current)
         self._pins = pins
         self._refused: defaultdict[Place | None, list[str]] = defaultdict(list)
         for place, text in refused:
@@ -48,7 +48,7 @@ class Judge:
 
     @cached_property
     def tokens(self) -> int:
-        return context_tokens(self._desk.memory, self.current, self._desk.scale.tokenizer)
+        return context_tokens(self._opened.memory, self.current, self._opened.scale.tokenizer)
 
     @cached_property
     def _texts(self) -> dict[str, str]:
@@ -187,7 +187,7 @@ class Judge:
     def _budget(self, comparison: Comparison, is_applied: bool, cost: int) -> Iterator[Risk]:
         if cost <= 0:
             return
-        memory, config = self._desk.memory, self._desk.config
+        memory, config = self._opened.memory, self._opened.config
         now = memory.budget(self.current, self.tokens, config)
         growth = cost
         if now.unit != "token":
@@ -250,13 +250,15 @@ def _about(code: str, weight: int, what: str, subjects: Iterable[Fact | str]) ->
         yield Risk(code, weight, f"{what}: “{wording.clipped(text, 140)}”{f' under “{under}”' * bool(under)}{more}")
 
 
-def judge_for(desk: Desk, current: Snapshot) -> Judge:
-    return Judge(desk, current, pinned_names(desk.memory), Decisions(desk.repo, desk.log.read()).refused())
+def judge_for(opened: OpenMemory, current: Snapshot) -> Judge:
+    return Judge(opened, current, pinned_names(opened.memory), Decisions(opened.repo, opened.log.read()).refused())
 
 
-def risks_between(desk: Desk, base: str, tip: str) -> tuple[Risk, ...]:
+def risks_between(opened: OpenMemory, base: str, tip: str) -> tuple[Risk, ...]:
     """The warnings on going from `base`, taken as the memory's current state, to `tip`."""
-    comparison = compare_commits(desk.memory, base, tip)
-    differences = desk.repo.differences(base, tip)
-    cost = context_change_between(desk.memory, comparison.before, comparison.after, differences, desk.scale.tokenizer)
-    return judge_for(desk, comparison.before).risks(comparison, is_applied=False, cost=cost)
+    comparison = compare_commits(opened.memory, base, tip)
+    differences = opened.repo.differences(base, tip)
+    cost = context_change_between(
+        opened.memory, comparison.before, comparison.after, differences, opened.scale.tokenizer
+    )
+    return judge_for(opened, comparison.before).risks(comparison, is_applied=False, cost=cost)

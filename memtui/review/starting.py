@@ -14,10 +14,10 @@ from memtui.review.ledger import Ledger
 
 def start_tracking(path: Path) -> tuple[Tracked, Taken]:
     """Harmless if it is tracked already. Every change from now on is open for review."""
-    opened = open_memory(path, catch_up=False)
-    if opened.layout().owns_repository():
-        raise MemtuiError(f"{opened.folder} needs no tracking: its agent commits every change itself")
-    tracked, taken = track(opened.folder, opened.repo.location.names)
+    found = open_memory(path, catch_up=False)
+    if found.layout().owns_repository():
+        raise MemtuiError(f"{found.folder} needs no tracking: its agent commits every change itself")
+    tracked, taken = track(found.folder, found.repo.location.names)
     ledger = Ledger(memory := Memory(Repository(tracked.location)))
     if ledger.read().start is None:
         with ledger.changing() as record:

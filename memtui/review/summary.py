@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from memtui import cancel
-from memtui.changes.open_memory import Desk
+from memtui.changes.open_memory import OpenMemory
 from memtui.errors import MemtuiError
 from memtui.history.cost import context_tokens
 from memtui.memory.layouts.base import Agent
@@ -33,7 +33,7 @@ def summaries(agents: Iterable[Agent], config: Config) -> Iterator[Summary]:
             memory = open_memory(agent.path)
             tokens = context_tokens(memory, memory.live(), scale.tokenizer)
             has_history = memory.repo.location.history != "none"
-            waiting = read_inbox(Desk(memory, config, scale), thorough=False).open_count if has_history else None
+            waiting = read_inbox(OpenMemory(memory, config, scale), thorough=False).open_count if has_history else None
         except MemtuiError:
             yield Summary(agent)
         else:

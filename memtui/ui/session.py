@@ -7,6 +7,7 @@ from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
 from memtui import cancel, wording
+from memtui.changes.open_memory import OpenMemory
 from memtui.errors import MemtuiError
 from memtui.git.checkout import Checkout, current_branch, read_checkout
 from memtui.git.objects import Commit
@@ -79,6 +80,11 @@ class Session:
         self._watcher: threading.Thread | None = None
         self._outdated = self._sought_vocabulary = self._tried_download = False
         self._complain: Callable[[MemtuiError], object] = app.complain
+
+    @property
+    def opened(self) -> OpenMemory:
+        """What the service is given, on the branch that is shown."""
+        return OpenMemory(self.line, self.config, self.scale)
 
     @property
     def is_past(self) -> bool:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from memtui import wording
-from memtui.changes.open_memory import Desk
+from memtui.changes.open_memory import OpenMemory
 from memtui.errors import MemtuiError
 from memtui.git.checkout import Checkout
 from memtui.health.checker import Checker
@@ -59,7 +59,7 @@ _READINGS = 100
 
 
 def findings(
-    desk: Desk,
+    opened: OpenMemory,
     snapshot: Snapshot,
     checkout: Checkout,
     history: bool,
@@ -67,7 +67,7 @@ def findings(
     limits: Limits,
     left_out: list[str],
 ) -> list[Data]:
-    report = Checker(desk).check(snapshot, checkout)
+    report = Checker(opened).check(snapshot, checkout)
     found = [finding for finding in report.findings if history or finding.rule not in _QUOTE_THE_PAST]
     hidden = private.among(place.path for finding in found for place in finding.places)
     found = [finding for finding in found if hidden.isdisjoint(place.path for place in finding.places)]
@@ -95,10 +95,10 @@ def findings(
     ]
 
 
-def chart(desk: Desk, inventory: Inventory, left_out: list[str]) -> Chart | None:
+def chart(opened: OpenMemory, inventory: Inventory, left_out: list[str]) -> Chart | None:
     """It holds only numbers, so a page without history has it too."""
     try:
-        return lay_out(growth(desk.memory, inventory.tokenizer, inventory.budget, _READINGS))
+        return lay_out(growth(opened.memory, inventory.tokenizer, inventory.budget, _READINGS))
     except MemtuiError as error:
         left_out.append(f"The growth chart: {error}")
         return None

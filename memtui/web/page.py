@@ -11,7 +11,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from memtui import __version__, cancel, wording
-from memtui.changes.open_memory import Desk
+from memtui.changes.open_memory import OpenMemory
 from memtui.git.checkout import read_checkout
 from memtui.masking import MASKER, masked_data
 from memtui.memory.document import is_prose
@@ -40,8 +40,8 @@ class Page:
     left_out: tuple[str, ...]
 
 
-def build_page(desk: Desk, history: bool = True, limits: Limits = LIMITS) -> Page:
-    data, chart, resolve = _gather(desk, history, limits)
+def build_page(opened: OpenMemory, history: bool = True, limits: Limits = LIMITS) -> Page:
+    data, chart, resolve = _gather(opened, history, limits)
     for change in (*data["commits"], *data["reviews"]):
         if "diff" in change:
             mark_words(change["diff"])
@@ -65,14 +65,14 @@ def build_page(desk: Desk, history: bool = True, limits: Limits = LIMITS) -> Pag
     return Page(html, len(data["files"]), len(data["commits"]), tuple(data["left_out"]))
 
 
-def _gather(desk: Desk, history: bool, limits: Limits) -> tuple[Data, Chart | None, Resolver]:
-    memory, private = desk.memory, PrivateFiles(desk.repo)
+def _gather(opened: OpenMemory, history: bool, limits: Limits) -> tuple[Data, Chart | None, Resolver]:
+    memory, private = opened.memory, PrivateFiles(opened.repo)
     learn_secrets(memory)
-    snapshot, checkout = memory.head(), read_checkout(desk.repo)
-    inventory = take_inventory(memory, snapshot, desk.scale, desk.config, memory.unsaved(checkout.uncommitted))
+    snapshot, checkout = memory.head(), read_checkout(opened.repo)
+    inventory = take_inventory(memory, snapshot, opened.scale, opened.config, memory.unsaved(checkout.uncommitted))
     left_out: list[str] = []
-    past = Past(desk, snapshot, Diffs(private, limits), limits, left_out if history else [])
-    chart = checkup.chart(desk, inventory, left_out)
+    past = Past(opened, snapshot, Diffs(private, limits), limits, left_out if history else [])
+    chart = checkup.chart(opened, inventory, left_out)
     data = {
         "name": memory.agent.name,
         "layout": inventory.layout.title,
@@ -88,7 +88,7 @@ def _gather(desk: Desk, history: bool, limits: Limits) -> tuple[Data, Chart | No
         "files": present.files(inventory, private, limits, left_out),
         "reviews": past.reviews(),
         "commits": past.commits(),
-        "findings": checkup.findings(desk, snapshot, checkout, history, private, limits, left_out),
+        "findings": checkup.findings(opened, snapshot, checkout, history, private, limits, left_out),
         "left_out": left_out,
     }
     if names := private.found if history else private.found & inventory.files.keys():

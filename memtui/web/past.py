@@ -5,7 +5,7 @@ from contextlib import closing
 from itertools import islice
 
 from memtui import cancel, wording
-from memtui.changes.open_memory import Desk
+from memtui.changes.open_memory import OpenMemory
 from memtui.errors import MemtuiError
 from memtui.git.objects import Commit
 from memtui.history.comparison import compare, compare_commit
@@ -27,17 +27,25 @@ _SERIOUS = 60
 
 
 class Past:
-    def __init__(self, desk: Desk, snapshot: Snapshot, diffs: Diffs, limits: Limits, left_out: list[str]) -> None:
-        self._desk, self._snapshot, self._diffs, self._limits, self._left_out = desk, snapshot, diffs, limits, left_out
-        self._layout = desk.memory.layout(snapshot)
+    def __init__(
+        self, opened: OpenMemory, snapshot: Snapshot, diffs: Diffs, limits: Limits, left_out: list[str]
+    ) -> None:
+        self._opened, self._snapshot, self._diffs, self._limits, self._left_out = (
+            opened,
+            snapshot,
+            diffs,
+            limits,
+            left_out,
+        )
+        self._layout = opened.memory.layout(snapshot)
 
     def commits(self) -> list[Data]:
         limit = self._limits.commits
-        with closing(timeline(self._desk.memory, self._snapshot)) as moments:
+        with closing(timeline(self._opened.memory, self._snapshot)) as moments:
             commits = [moment.commit for moment in islice(moments, limit + 1)]
         if len(commits) > limit:
             self._left_out.append(f"Commits before the newest {limit:,}. `memtui log` lists them all.")
-        if self._desk.repo.is_shallow:
+        if self._opened.repo.is_shallow:
             self._left_out.append("The start of the history: this is a shallow clone.")
         rows = [_described(commit, self._layout) | self._change(commit) for commit in commits[:limit]]
         if bare := sum("diff" not in row for row in rows):
@@ -53,17 +61,17 @@ class Past:
         cancel.check()
         if self._diffs.is_full:
             return {}
-        memory = self._desk.memory
+        memory = self._opened.memory
         try:
             diff = self._diffs.of(compare_commit(memory, commit, self._limits.change_text))
-            return {"diff": diff, "cost": context_change(memory, commit, self._desk.scale.tokenizer)}
+            return {"diff": diff, "cost": context_change(memory, commit, self._opened.scale.tokenizer)}
         except MemtuiError as error:
             return {"diff": _unreadable(error)}
 
     def reviews(self) -> list[Data]:
         try:
-            inbox = read_inbox(self._desk)
-            assessor, limit = Assessor(self._desk, inbox), self._limits.reviews
+            inbox = read_inbox(self._opened)
+            assessor, limit = Assessor(self._opened, inbox), self._limits.reviews
             assessed = [(item, assessor.assess(item)) for item in inbox.items[:limit]]
         except MemtuiError as error:
             self._left_out.append(f"The reviews: {error}")

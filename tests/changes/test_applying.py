@@ -17,7 +17,7 @@ from memtui.changes import move as moving
 from memtui.changes.apply import PlanChanged, apply, exclusive
 from memtui.cli import main
 from memtui.git.pausing import others_paused
-from tests.changes.desk import USER, desk_of, do, plan, step, tree
+from tests.changes.helpers import USER, do, open_for_changes, plan, step, tree
 from tests.git.writing import eventually, hook, in_child, killed_at
 from tests.repos import V1, V2, Repo
 
@@ -27,25 +27,25 @@ HUMAN, DB = "system/human.md", "reference/db.md"
 
 
 def test_lettas_lock_is_waited_for_cancellably(v1):
-    desk, start, lock = desk_of(v1), v1.head, v1.path / ".git/letta-memory-operation.lock"
+    opened, start, lock = open_for_changes(v1), v1.head, v1.path / ".git/letta-memory-operation.lock"
     lock.write_text(json.dumps({"pid": os.getpid(), "acquiredAt": time.time() * 1000, "token": "letta"}))
-    planned, scope, told = plan(desk, forget.forget_files, [DB]), cancel.Scope(), []
+    planned, scope, told = plan(opened, forget.forget_files, [DB]), cancel.Scope(), []
     with pytest.raises(cancel.Cancelled), scope.entered():
-        apply(desk, planned, "Old", lambda holder: (told.append(holder), scope.cancel()))
+        apply(opened, planned, "Old", lambda holder: (told.append(holder), scope.cancel()))
     assert f"pid {os.getpid()}" in told[0]
-    assert (v1.head, lock.exists(), desk.log.read()) == (start, True, [])
-    assert apply(desk, planned, "Old", lambda _: lock.unlink()).operation.commit == v1.head != start
+    assert (v1.head, lock.exists(), opened.log.read()) == (start, True, [])
+    assert apply(opened, planned, "Old", lambda _: lock.unlink()).operation.commit == v1.head != start
 
 
 def test_head_moves_after_the_preview(v1):
-    desk = desk_of(v1)
-    harmless = plan(desk, replace.replace_text, replace.Search("night", "noon"))
-    overtaken = plan(desk, replace.replace_text, replace.Search("Porto", "Faro"))
+    opened = open_for_changes(v1)
+    harmless = plan(opened, replace.replace_text, replace.Search("night", "noon"))
+    overtaken = plan(opened, replace.replace_text, replace.Search("Porto", "Faro"))
     theirs = v1.commit({HUMAN: f"{V1[HUMAN]}- Loves Porto.\n"})
-    apply(desk, harmless, "Backups moved")
+    apply(opened, harmless, "Backups moved")
     assert v1.git("rev-parse", "HEAD^") == theirs
     with pytest.raises(PlanChanged) as raised:
-        apply(desk, overtaken, "She moved")
+        apply(opened, overtaken, "She moved")
     assert raised.value.plan.after.read(HUMAN).count(b"Faro") == 2
     assert "Faro" not in v1.read(HUMAN)
 
@@ -54,7 +54,7 @@ def test_the_agents_unfinished_work_stays(v1):
     v1.write({"system/persona.md": "staged"})
     v1.git("add", "-A")
     v1.write({"system/persona.md": "unstaged"})
-    do(desk_of(v1), moving.change_tier, [HUMAN], False)
+    do(open_for_changes(v1), moving.change_tier, [HUMAN], False)
     assert (v1.git("show", ":system/persona.md"), v1.read("system/persona.md")) == ("staged", "unstaged")
     assert v1.git("show", "HEAD:system/persona.md") == V1["system/persona.md"].rstrip()
 
@@ -62,13 +62,13 @@ def test_the_agents_unfinished_work_stays(v1):
 def test_with_an_agent_committing_all_the_time(v1, tmp_path):
     loop = """n=0; until [ -e ../stop ]; do n=$((n+1)); echo $n > count.txt
         git add count.txt && git commit -qm "agent $n" && echo "agent $n" >> ../landed; done"""
-    desk = desk_of(v1)
+    opened = open_for_changes(v1)
     hook(v1, "pre-commit", "true")
     with subprocess.Popen(["sh", "-c", loop], cwd=v1.path, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL):
         try:
             eventually((tmp_path / "landed").exists)
-            ours = [do(desk, moving.change_tier, [HUMAN], False)]
-            ours += [step(desk, each) for each in (revert.undo, revert.redo, revert.undo)]
+            ours = [do(opened, moving.change_tier, [HUMAN], False)]
+            ours += [step(opened, each) for each in (revert.undo, revert.redo, revert.undo)]
         finally:
             (tmp_path / "stop").touch()
     assert {each.operation.commit for each in ours} <= set(v1.git("rev-list", "HEAD").split())
@@ -108,10 +108,10 @@ def test_killed_at_any_point(tmp_path, configure):
 
 
 def test_a_kill_while_others_are_paused_leaves_no_lock(v1):
-    desk, lock = desk_of(v1), v1.path / ".git/index.lock"
+    opened, lock = open_for_changes(v1), v1.path / ".git/index.lock"
 
     def die():
-        with exclusive(desk, print), others_paused(desk.repo, desk.folder / "journal"):
+        with exclusive(opened, print), others_paused(opened.repo, opened.folder / "journal"):
             os.kill(os.getpid(), signal.SIGKILL)
 
     assert (in_child(die), lock.exists()) == (-signal.SIGKILL, True)
@@ -121,5 +121,5 @@ def test_a_kill_while_others_are_paused_leaves_no_lock(v1):
 
 def test_a_cloud_agents_change_is_not_live_until_pushed(v1, tmp_path):
     v1.git("remote", "add", "origin", tmp_path / "server.git")
-    applied = do(desk_of(v1), forget.forget_files, [DB])
+    applied = do(open_for_changes(v1), forget.forget_files, [DB])
     assert not applied.is_live and "pushed" in applied.when_seen

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.changes.desk import USER, tree
+from tests.changes.helpers import USER, tree
 from tests.repos import V1, V2, note
 
 HUMAN, DB = "system/human.md", "reference/db.md"

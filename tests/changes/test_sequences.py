@@ -10,7 +10,7 @@ from memtui.errors import MemtuiError
 from memtui.git import log
 from memtui.memory.layouts.writing import Revision
 from memtui.memory.snapshot import differences_between
-from tests.changes.desk import desk_of, do, step, tree
+from tests.changes.helpers import do, open_for_changes, step, tree
 from tests.repos import V1, V2, Repo, note
 
 FILES = {
@@ -28,13 +28,13 @@ FILES = {
 }
 
 
-def any_action(rng, desk, commits):
-    head = desk.memory.head()
+def any_action(rng, opened, commits):
+    head = opened.memory.head()
     path = rng.choice([path for path in head.files if path.endswith(".md")])
     folder, document = path.rpartition("/")[0], head.document(path)
     new = rng.choice(["reference/later.md", "reference/a b.md", "reference/x/y.md", "system/z.md", "z.md"])
     facts = [forget.FactName.of(path, document, fact) for fact in document.facts]
-    commit = log.commit(desk.repo, rng.choice(commits))
+    commit = log.commit(opened.repo, rng.choice(commits))
     return rng.choice(
         [
             (move.change_tier, [path], False),
@@ -55,11 +55,11 @@ def any_action(rng, desk, commits):
     )
 
 
-def assert_valid(desk):
+def assert_valid(opened):
     """As a whole, not only in what changed."""
-    head, empty = desk.memory.head(), desk.memory.snapshot(None)
+    head, empty = opened.memory.head(), opened.memory.snapshot(None)
     head = head.only({path: entry for path, entry in head.files.items() if path.endswith(".md")})
-    rules = desk.memory.layout().write_rules()
+    rules = opened.memory.layout().write_rules()
     assert not list(rules.violations(Revision(empty, head, differences_between(empty, head), {})))
 
 
@@ -67,28 +67,28 @@ def assert_valid(desk):
 @pytest.mark.parametrize("layout", FILES)
 def test_undoing_everything(tmp_path, layout, seed):
     repo = Repo.create(tmp_path, FILES[layout])
-    rng, desk = random.Random(seed), desk_of(repo)
-    commits, name = [repo.head], desk.memory.layout().name
+    rng, opened = random.Random(seed), open_for_changes(repo)
+    commits, name = [repo.head], opened.memory.layout().name
     while len(commits) <= 7:
         with suppress(MemtuiError):
-            commits.append(do(desk, *any_action(rng, desk, commits)).operation.commit)
-            assert_valid(desk)
-            assert desk.memory.layout().name == name
+            commits.append(do(opened, *any_action(rng, opened, commits)).operation.commit)
+            assert_valid(opened)
+            assert opened.memory.layout().name == name
     for commit in reversed(commits[:-1]):
-        step(desk, revert.undo)
-        assert desk.repo.differences(commit, desk.repo.head()) == {}
+        step(opened, revert.undo)
+        assert opened.repo.differences(commit, opened.repo.head()) == {}
     for commit in commits[1:3]:
-        step(desk, revert.redo)
-        assert desk.repo.differences(commit, desk.repo.head()) == {}
+        step(opened, revert.redo)
+        assert opened.repo.differences(commit, opened.repo.head()) == {}
     assert repo.git("status", "--porcelain", "--ignored") == ""
 
 
 @pytest.mark.parametrize("layout", FILES)
 def test_out_and_in_restores_the_same_bytes(tmp_path, layout):
     repo = Repo.create(tmp_path, FILES[layout])
-    desk, start = desk_of(repo), tree(repo)
+    opened, start = open_for_changes(repo), tree(repo)
     for path in [path for path in FILES[layout] if not path.endswith("MEMORY.md")]:
-        is_in = desk.memory.layout().tier(path) == "context"
-        (moved,) = do(desk, move.change_tier, [path], not is_in).plan.origins
-        do(desk, move.change_tier, [moved], is_in)
+        is_in = opened.memory.layout().tier(path) == "context"
+        (moved,) = do(opened, move.change_tier, [path], not is_in).plan.origins
+        do(opened, move.change_tier, [moved], is_in)
         assert tree(repo) == start, path

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.changes.desk import USER
+from tests.changes.helpers import USER
 from tests.repos import AGENT_ID, V1, V2, Repo, note
 from tests.review.reflecting import DB, HUMAN, adding, changing, propose, reflect
 

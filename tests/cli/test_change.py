@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from tests.changes.desk import USER, tree
+from tests.changes.helpers import USER, tree
 from tests.git.writing import hook
 from tests.repos import AGENT_ID, V1, V2, Repo, note
 

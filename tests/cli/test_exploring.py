@@ -6,9 +6,9 @@ import pytest
 
 from memtui.changes import branches, forget
 from memtui.changes.apply import apply
-from memtui.changes.open_memory import Desk
+from memtui.changes.open_memory import OpenMemory
 from memtui.history.bisect import write_out
-from tests.changes.desk import USER, desk_of, do, plan
+from tests.changes.helpers import USER, do, open_for_changes, plan
 from tests.git.writing import hook
 from tests.repos import V1, Repo
 
@@ -63,12 +63,12 @@ def test_a_branch_changes_while_the_agent_stays_on_its_own(v1):
 
 
 def test_a_change_follows_a_branch_that_moved_meanwhile(v1):
-    own = desk_of(v1)
+    own = open_for_changes(v1)
     branches.create_branch(own.memory, "try", v1.head)
-    desk = Desk(own.memory.on_branch("try"), own.config, own.scale)
-    late = plan(desk, forget.forget_files, [DB])
-    do(desk, forget.forget_files, ["system/persona.md"])
-    apply(desk, late, "late")
+    opened = OpenMemory(own.memory.on_branch("try"), own.config, own.scale)
+    late = plan(opened, forget.forget_files, [DB])
+    do(opened, forget.forget_files, ["system/persona.md"])
+    apply(opened, late, "late")
     assert v1.git("ls-tree", "-r", "--name-only", "try") == HUMAN
 
 

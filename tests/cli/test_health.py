@@ -1,6 +1,6 @@
 import pytest
 
-from tests.changes.desk import USER
+from tests.changes.helpers import USER
 from tests.health.checking import KEY
 from tests.repos import AGENT_ID, Repo, note
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.changes.desk import USER
+from tests.changes.helpers import USER
 from tests.repos import AGENT_ID, V1
 from tests.review.reflecting import DB, HUMAN, adding, changing, inbox, propose, reflect
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.changes.desk import USER, tree
+from tests.changes.helpers import USER, tree
 from tests.repos import V1, note
 from tests.review.reflecting import DB, HUMAN
 

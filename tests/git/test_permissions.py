@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from memtui.git import layers
-from tests.changes.desk import USER
+from tests.changes.helpers import USER
 from tests.git.writing import in_child, open_repo, tree_with
 from tests.repos import Repo
 

@@ -5,7 +5,7 @@ import time
 from memtui.changes.apply import apply
 from memtui.git.checkout import read_checkout
 from memtui.health.checker import Checker
-from tests.changes.desk import desk_of
+from tests.changes.helpers import open_for_changes
 from tests.repos import V1, Repo, note
 
 KEY = "_".join(("sk", "live", "FAKEtestKey0" + "NotReal12345"))
@@ -23,16 +23,16 @@ def memory_with(folder, bodies, days_ago=0):
 
 
 def check(repo, rule=None, project=None):
-    desk = desk_of(repo)
-    report = Checker(desk).check(desk.memory.head(), read_checkout(desk.repo), project)
+    opened = open_for_changes(repo)
+    report = Checker(opened).check(opened.memory.head(), read_checkout(opened.repo), project)
     return [finding for finding in report.findings if rule in (None, finding.rule)]
 
 
 def fix(repo, finding, label):
-    desk = desk_of(repo)
+    opened = open_for_changes(repo)
     [recipe] = [each.recipe for each in finding.fixes if each.label.startswith(label)]
-    plan = desk.plan(recipe)
-    return apply(desk, plan, plan.reason)
+    plan = opened.plan(recipe)
+    return apply(opened, plan, plan.reason)
 
 
 def body(repo, path):

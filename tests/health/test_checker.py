@@ -13,7 +13,7 @@ from memtui.history.index import Index
 from memtui.history.index.store import Store
 from memtui.memory.snapshot import Snapshot
 from memtui.state.config import HEALTH_RULES
-from tests.changes.desk import desk_of
+from tests.changes.helpers import open_for_changes
 from tests.health.checking import KEY, check
 from tests.repos import V1, Repo, note
 
@@ -46,18 +46,18 @@ def test_an_unreadable_file_is_a_finding_and_the_rest_is_checked(v1):
 
 def test_a_second_check_reads_only_what_changed_and_agrees_with_a_fresh_one(v1):
     v1.commit({f"reference/{n}.md": note("Notes", f"Page {n}.\n") for n in range(5)})
-    checker = Checker(desk_of(v1))
+    checker = Checker(open_for_changes(v1))
     checker.check(v1.memory.head(), None)
     v1.commit({"reference/new.md": BROKEN})
     with patch.object(Snapshot, "document", autospec=True, side_effect=Snapshot.document) as read:
-        report = checker.check(checker.desk.memory.head(), None)
+        report = checker.check(checker.opened.memory.head(), None)
     assert [call.args[1] for call in read.call_args_list if call.args[1].startswith("ref")] == ["reference/new.md"]
     assert list(report.findings) == check(v1)
 
 
 def test_a_dismissal_follows_a_move_and_ends_when_the_fact_changes(v1):
     v1.commit({"system/notes.md": BROKEN})
-    dismiss(desk_of(v1), *check(v1))
+    dismiss(open_for_changes(v1), *check(v1))
     v1.commit({"system/notes.md": None, "reference/other.md": BROKEN + "- More.\n"})
     assert check(v1) == []
     v1.commit({"reference/other.md": BROKEN.replace("See", "Read")})
@@ -68,7 +68,7 @@ def test_would_add_leaves_out_what_was_already_wrong(v1):
     fact = "- Run the full test suite before every deploy.\n"
     before = v1.commit({"system/notes.md": BROKEN + fact * 3})
     v1.commit({"system/notes.md": BROKEN + fact * 2 + f"- The key is {KEY}.\n"})
-    checker = Checker(desk_of(v1))
+    checker = Checker(open_for_changes(v1))
     assert [each.rule for each in checker.would_add(v1.memory.at(before), v1.memory.head())] == ["secret"]
 
 
@@ -117,13 +117,13 @@ def test_the_origins_of_all_findings_are_one_question_to_the_index(v1):
 def test_a_dismissal_does_not_make_a_check_read_a_file_for_each_place(tmp_path):
     repo = Repo.create(tmp_path / "memory")
     repo.commit({"MEMORY.md": many_repeats(20) * 2 + "- See [[nowhere]].\n"})
-    desk = desk_of(repo)
-    checker, head = Checker(desk), replace(desk.memory.head(), splits_items=True)
+    opened = open_for_changes(repo)
+    checker, head = Checker(opened), replace(opened.memory.head(), splits_items=True)
     findings = {each.rule: each for each in checker.check(head).findings}
     assert len(findings["duplicate"].places) == 40
     with counted(Snapshot, "document") as before:
         checker.check(head)
-    dismiss(desk, findings["broken-link"])
+    dismiss(opened, findings["broken-link"])
     with counted(Snapshot, "document") as after:
         assert checker.check(head).dismissed == (findings["broken-link"],)
     assert after.call_count == before.call_count

@@ -9,15 +9,15 @@ from memtui.history.index import Index
 from memtui.memory.inventory import take_inventory
 from memtui.memory.layouts.base import Budget
 from memtui.memory.tokens import Tokenizer
-from tests.changes.desk import desk_of, plan
+from tests.changes.helpers import open_for_changes, plan
 from tests.health.checking import ago, memory_with
 from tests.repos import AGENT, note
 
 REPEATED = "- Run the full test suite before every deploy.\n"
 
 
-def inventory_of(desk):
-    return take_inventory(desk.memory, desk.memory.head(), desk.scale, desk.config)
+def inventory_of(opened):
+    return take_inventory(opened.memory, opened.memory.head(), opened.scale, opened.config)
 
 
 def test_growth_gives_the_rate_the_date_and_the_commits(tmp_path):
@@ -43,7 +43,7 @@ def test_a_sampled_history_still_finds_the_jump(v1):
 
 def test_relevance_shows_its_signals(tmp_path):
     repo = memory_with(tmp_path, {"system/notes.md": "- Never deploy on a Friday.\n- Hens lay.\n- Geese bite.\n"}, 60)
-    index, inventory = Index(repo.memory), inventory_of(desk_of(repo))
+    index, inventory = Index(repo.memory), inventory_of(open_for_changes(repo))
     list(index.update(repo.head))
     found = relevance(inventory, index, {((), "Geese bite.")}, "system/notes.md")
     assert (found.score, found.signals) == (1, ("1 pinned fact", "1 standing rule", "written 2 mo ago"))
@@ -57,11 +57,13 @@ def test_fitting_spares_the_persona_pins_and_read_only_files(tmp_path):
     files |= {"big": "word " * 200, "small": f"- Never shout.\n{REPEATED}"}
     repo = memory_with(tmp_path, {f"system/{name}.md": text for name, text in files.items()})
     repo.commit({"system/law.md": f"---\ndescription: Law\nread_only: true\n---\n{REPEATED}"})
-    desk = desk_of(repo)
-    inventory = inventory_of(desk)
+    opened = open_for_changes(repo)
+    inventory = inventory_of(opened)
 
     def steps(target):
-        return [step for step in fit_steps(desk, inventory, None, {((), "Keep me.")}, target) if step.action != "keep"]
+        return [
+            step for step in fit_steps(opened, inventory, None, {((), "Keep me.")}, target) if step.action != "keep"
+        ]
 
     assert steps(inventory.context_tokens) == []
     assert [(step.action, step.path) for step in steps(inventory.context_tokens - 5)] == [("dedupe", "system/small.md")]
@@ -70,14 +72,14 @@ def test_fitting_spares_the_persona_pins_and_read_only_files(tmp_path):
     everything = steps(1)
     assert {step.path for step in everything} == {"system/big.md", "system/small.md", "system/human.md"}
     for picked in (some, everything):
-        planned = plan(desk, apply_steps, picked)
+        planned = plan(opened, apply_steps, picked)
         assert (planned.refusals, planned.tokens[0] - planned.tokens[1]) == ((), sum(step.saves for step in picked))
         assert not {"system/persona.md", "system/law.md", "system/pins.md"} & planned.differences.keys()
-    assert set(plan(desk, apply_steps, some[1:]).differences) == {"system/big.md", "reference/big.md"}
+    assert set(plan(opened, apply_steps, some[1:]).differences) == {"system/big.md", "reference/big.md"}
 
 
 def test_fitting_keeps_the_indexes_right(v2):
-    desk = desk_of(v2)
-    steps = fit_steps(desk, inventory_of(desk), None, (), 1)
+    opened = open_for_changes(v2)
+    steps = fit_steps(opened, inventory_of(opened), None, (), 1)
     assert {step.path: step.action for step in steps} == {"human.md": "move", "MEMORY.md": "keep", "persona.md": "keep"}
-    assert "(human.md)" in plan(desk, apply_steps, steps).after.document("reference/MEMORY.md").text
+    assert "(human.md)" in plan(opened, apply_steps, steps).after.document("reference/MEMORY.md").text

@@ -5,7 +5,7 @@ import os
 
 import pytest
 
-from tests.changes.desk import USER, desk_of
+from tests.changes.helpers import USER, open_for_changes
 from tests.health.checking import check, fix
 from tests.memory.layouts.folders import OPENCLAW, repository
 from tests.repos import invoke, memtui, note
@@ -128,8 +128,8 @@ def test_a_file_that_the_agent_loads_from_disk_is_named(tmp_path):
 def test_a_draft_from_before_the_conversion_is_kept_and_can_be_saved_after_it(repo):
     text = TEXTS["cp1252"]
     repo.commit({"notes.md": text.encode("cp1252")})
-    desk, editor = desk_of(repo), {"EDITOR": "true", "VISUAL": ""}
-    desk.drafts.start("notes.md", desk.repo.head(), data(repo), text + "- More.\n")
+    opened, editor = open_for_changes(repo), {"EDITOR": "true", "VISUAL": ""}
+    opened.drafts.start("notes.md", opened.repo.head(), data(repo), text + "- More.\n")
     assert "offers to convert it" in run(repo, "edit", "notes.md", env=editor, status=1).stderr
     run(repo, "fix", check(repo)[0].id, "--encoding", "cp1252")
     run(repo, "edit", "notes.md", "--on-conflict", "take", env=editor)
@@ -140,7 +140,7 @@ def test_a_draft_that_the_editor_saved_in_another_encoding_is_kept(repo, tmp_pat
     (tmp_path / "saved").write_bytes(RUSSIAN.encode("cp1251"))
     said = run(repo, "edit", "MEMORY.md", env={"EDITOR": f"cp {tmp_path / 'saved'}", "VISUAL": ""}, status=1).stderr
     assert "not UTF-8 (byte 0xCE on line 1)" in said and "The draft is kept" in said
-    assert [draft.read() for draft in desk_of(repo).drafts.all()] == [RUSSIAN.encode("cp1251")]
+    assert [draft.read() for draft in open_for_changes(repo).drafts.all()] == [RUSSIAN.encode("cp1251")]
 
 
 def test_an_argument_that_is_not_utf8_is_not_written(repo):

@@ -10,7 +10,7 @@ from memtui.health.marks import confirm
 from memtui.health.repeats import repeats, signatures
 from memtui.health.rules.stale import awaited
 from memtui.memory.document import Document
-from tests.changes.desk import desk_of
+from tests.changes.helpers import open_for_changes
 from tests.health.checking import KEY, ago, body, check, fix, memory_with
 from tests.machine import runs_release
 from tests.repos import note
@@ -84,7 +84,7 @@ def test_a_figure_that_changed_unexplained_is_raised_until_confirmed(tmp_path):
     fix(repo, finding, "Put 30 days back")
     assert (body(repo, NOTES), check(repo)) == (facts.format(30, 40, 48), [])
     repo.git("reset", "--hard", "HEAD~")
-    confirm(desk_of(repo), *finding.fixes[0].confirms.name)
+    confirm(open_for_changes(repo), *finding.fixes[0].confirms.name)
     assert check(repo) == []
 
 
@@ -99,7 +99,7 @@ def test_stale_goes_by_the_age_of_the_fact_and_not_of_the_file(tmp_path):
     assert texts(found) == sorted(old)
     fix(repo, found[0], "Date it")
     assert f"- As of {date.today() - timedelta(200)}: Ana is currently in Lisbon.\n" in repo.read(NOTES)
-    confirm(desk_of(repo), (), old[1])
+    confirm(open_for_changes(repo), (), old[1])
     assert texts(check(repo, "stale")) == [old[2]]
 
 

@@ -15,12 +15,14 @@ def layout(request):
 @pytest.fixture(scope="session")
 def fresh_agents(tmp_path_factory):
     with Letta(tmp_path_factory.mktemp("fresh")) as letta:
-        yield {layout: letta.create_agent(name, layout) for layout, name in NAMES.items()}
+        agents = {layout: letta.create_agent(name, layout) for layout, name in NAMES.items()}
+        letta.call("git", "config", "--global", "user.name", "Ana")
+        yield agents
 
 
 @pytest.fixture
 def agent(fresh_agents, layout):
-    """An agent of each layout, with its memory as Letta made it. A test may change it freely."""
+    """An agent of each layout, with its memory as Letta made it. A test may change anything in its home."""
     with fresh_agents[layout].restored() as agent:
         yield agent
 

@@ -4,8 +4,10 @@ import base64
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
+import tempfile
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -65,6 +67,7 @@ class Letta:
             "SHELL": "/bin/bash",
             "TERM": "xterm-256color",
             "GIT_CONFIG_NOSYSTEM": "1",
+            "NODE_COMPILE_CACHE": str(INSTALLS / "compiled"),  # spares each start the parsing of 25 MB of JavaScript
             **environment,
         }
         self.call(PROGRAM, "connect", "openai-compatible", "--base-url", self.model.url, "--api-key", "unused")
@@ -165,15 +168,23 @@ class Agent:
 
     @contextmanager
     def restored(self):
-        """Put the branch, checkout and git config back afterwards, so that tests can share an agent."""
-        head, config = self.git("rev-parse", "HEAD"), self.repo / ".git" / "config"
-        settings = config.read_bytes()
-        try:
-            yield self
-        finally:
-            config.write_bytes(settings)
-            self.git("reset", "--hard", head)
-            self.git("clean", "-fdx")
+        """Lend the agent to a test, and put the whole home back afterwards. That costs far less than a new agent."""
+        letta, environment = self.letta, dict(self.letta.environment)
+        with tempfile.TemporaryDirectory(dir=letta.home.parent) as folder:
+            saved = shutil.copytree(letta.home, Path(folder, "saved"), symlinks=True)
+            try:
+                yield Agent(letta, self.id, self.name, self.layout)
+            finally:
+                letta.environment = environment
+                letta.model.forget_scripts()
+                letta.home.rename(Path(folder, "used"))
+                saved.rename(letta.home)
+
+    def edit_record(self, **fields):
+        """Change what Letta has stored about the agent."""
+        records = {file: json.loads(file.read_bytes()) for file in (self.letta.store / "agents").glob("*.json")}
+        (file,) = (file for file, record in records.items() if record["id"] == self.id)
+        file.write_text(json.dumps(records[file] | fields))
 
     def converse(self):
         """Take one turn in a new conversation, in the agent's project folder; return the conversation's id."""

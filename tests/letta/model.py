@@ -56,6 +56,9 @@ class ScriptedModel(ThreadingHTTPServer):
             script.released.set()
         return script
 
+    def forget_scripts(self):
+        self._scripts.clear()
+
     def answer(self, request):
         first, last = request["messages"][0], request["messages"][-1]
         role = "reflection" if "Reflection Subagent <" in str(first["content"]) else "agent"

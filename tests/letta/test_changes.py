@@ -7,11 +7,6 @@ pytestmark = pytest.mark.letta
 SECRET = "Keeps bees on the roof."
 
 
-@pytest.fixture(autouse=True)
-def person(agent):
-    agent.git("config", "--global", "user.name", "Ana")
-
-
 def add_note(agent):
     path, name = agent.in_context("bees.md"), "name: Bees\n" * (agent.layout == V2)
     agent.commit({path: f"---\n{name}description: A hobby\n---\n{SECRET}\n"})

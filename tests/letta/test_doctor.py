@@ -43,10 +43,7 @@ def test_a_stale_conversation_is_no_fault_but_a_changed_prompt_is(agent):
     assert "Has a cat." not in json.loads(real)["content"]
     assert doctor(agent)["prompt"]["status"] == "ok"
     file.write_text(real.replace("Has a cat.", "Has a dog."))
-    try:
-        assert "the agent has '- Has a dog.' and memtui has '- Has a cat.'" in failed(agent)["prompt"]
-    finally:
-        file.write_text(real)
+    assert "the agent has '- Has a dog.' and memtui has '- Has a cat.'" in failed(agent)["prompt"]
 
 
 def test_a_hook_whose_node_is_gone_fails_until_the_agent_starts(agent):

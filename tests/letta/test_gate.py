@@ -1,11 +1,10 @@
-# ruff: noqa: F811
 import json
 
 import pytest
 
 from tests.letta.chat import Chat
 from tests.letta.harness import OLD, VERSION
-from tests.letta.test_review import BEES, WOOD, adding, agent, assert_clean, find  # noqa: F401
+from tests.letta.test_review import BEES, WOOD, adding, assert_clean, find
 from tests.ui.driver import running
 
 pytestmark = pytest.mark.letta

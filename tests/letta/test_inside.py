@@ -8,7 +8,7 @@ import pytest
 from memtui.review.runs.tasks import EXAMPLES
 from tests.letta import model
 from tests.letta.chat import Chat
-from tests.letta.harness import LAYOUTS, SWITCHES, Letta
+from tests.letta.harness import SWITCHES
 
 pytestmark = pytest.mark.letta
 
@@ -19,18 +19,14 @@ def adding(agent, fact="Keeps bees."):
     return f"echo '- {fact}' >> {agent.in_context('human.md')}"
 
 
-@pytest.fixture(scope="module", params=LAYOUTS)
-def own_agent(tmp_path_factory, request):
-    with Letta(tmp_path_factory.mktemp("inside")) as letta:
-        letta.environment["MEMTUI_OFFLINE"] = "1"
-        agent = letta.create_agent("inside", request.param)
-        (record,) = (letta.store / "agents").glob("*.json")
-        record.write_text(json.dumps(json.loads(record.read_text()) | {"name": NAME}))
-        agent.git("config", "--global", "user.name", "Ana")
-        for item in agent.memtui_json("review", "list"):  # the conversion to v1
-            agent.memtui("review", "approve", item["id"])
-        letta.memtui("integrate", "letta")
-        yield agent
+@pytest.fixture
+def own_agent(agent):
+    agent.letta.environment["MEMTUI_OFFLINE"] = "1"
+    agent.edit_record(name=NAME)
+    for item in agent.memtui_json("review", "list"):  # the conversion to v1
+        agent.memtui("review", "approve", item["id"])
+    agent.letta.memtui("integrate", "letta")
+    return agent
 
 
 def chat_under(agent, *wrapper):

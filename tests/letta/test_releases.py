@@ -1,7 +1,5 @@
 """Telling which release runs an agent, and where that release keeps it."""
 
-import json
-
 import pytest
 
 from memtui.memory.opening import open_memory
@@ -16,25 +14,22 @@ def program(agent):
     return found.version, found.followed
 
 
-def test_the_release_is_the_one_that_last_started_the_agent(tmp_path):
+@pytest.mark.parametrize("layout", [V2])
+def test_the_release_is_the_one_that_last_started_the_agent(agent):
     other = INSTALLS / (NEW if VERSION == OLD else OLD) / "bin"
-    with Letta(tmp_path) as letta:
-        agent = letta.create_agent("Upgraded", V2)
-        assert program(agent) == (VERSION, OLD if VERSION == OLD else NEW)
+    assert program(agent) == (VERSION, OLD if VERSION == OLD else NEW)
 
-        letta.environment["PATH"] = f"{other}:{letta.environment['PATH']}"
-        agent.command[0] = other / "letta"
-        agent.converse()
-        assert program(agent) == (other.parent.name, other.parent.name)
+    agent.letta.environment["PATH"] = f"{other}:{agent.letta.environment['PATH']}"
+    agent.command[0] = other / "letta"
+    agent.converse()
+    assert program(agent) == (other.parent.name, other.parent.name)
 
 
-def test_an_agent_with_a_custom_prompt_is_told_by_its_hook(tmp_path):
-    with Letta(tmp_path) as letta:
-        agent = letta.create_agent("Custom", V2)
-        (record,) = (letta.store / "agents").glob("*.json")
-        record.write_text(json.dumps(json.loads(record.read_text()) | {"system": "Be brief."}))
-        agent.converse()
-        assert program(agent) == (None, OLD if VERSION == OLD else NEW)
+@pytest.mark.parametrize("layout", [V2])
+def test_an_agent_with_a_custom_prompt_is_told_by_its_hook(agent):
+    agent.edit_record(system="Be brief.")
+    agent.converse()
+    assert program(agent) == (None, OLD if VERSION == OLD else NEW)
 
 
 def test_letta_config_dir(tmp_path):

@@ -2,20 +2,11 @@ import json
 
 import pytest
 
-from tests.letta.harness import OLD, V2, VERSION, Letta
+from tests.letta.harness import OLD, V2, VERSION
 
 pytestmark = pytest.mark.letta
 
 WOOD, BEES = "Enjoys woodworking.", "Keeps bees on the roof."
-
-
-@pytest.fixture
-def agent(tmp_path_factory, layout):
-    """A new one for each test, since decisions and discarded commits outlast a reset."""
-    with Letta(tmp_path_factory.mktemp("review")) as letta:
-        agent = letta.create_agent("Reviewed", layout)
-        agent.git("config", "--global", "user.name", "Ana")
-        yield agent
 
 
 def adding(agent, *facts, name="human.md"):

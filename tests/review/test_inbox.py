@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from memtui.demo import build_demo
-from tests.changes.desk import USER
+from tests.changes.helpers import USER
 from tests.machine import runs_release
 from tests.repos import V1, Repo
 from tests.review.reflecting import (

@@ -9,7 +9,7 @@ from memtui.history.picks import picks
 from memtui.review.decide import decide
 from memtui.review.inbox import read_inbox
 from memtui.review.verdicts import Verdict
-from tests.changes.desk import desk_of
+from tests.changes.helpers import open_for_changes
 from tests.repos import Repo, note
 from tests.review.reflecting import propose, reflect
 
@@ -50,12 +50,12 @@ def test_a_pick_changes_its_fact_and_nothing_else(tmp_path, seed):
     old, new = versions(chance)
     repo = Repo.create(tmp_path / "memory", {"system/persona.md": note("Me", "I help.\n"), **old})
     (reflect if seed % 3 == 0 else propose)(repo, "change", new)
-    desk = desk_of(repo)
-    [item] = read_inbox(desk).items
+    opened = open_for_changes(repo)
+    [item] = read_inbox(opened).items
     parts = list(picks(item.comparison))
 
     def result(chosen):
-        return desk.plan(partial(decide, desk, [Verdict(item, picked={pick.key for pick in chosen})])).after
+        return opened.plan(partial(decide, opened, [Verdict(item, picked={pick.key for pick in chosen})])).after
 
     for chosen, files in ((parts, new), ([], old)):
         after = result(chosen)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.changes.desk import USER
+from tests.changes.helpers import USER
 from tests.repos import note
 from tests.review.reflecting import propose, reflect
 

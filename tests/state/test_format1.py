@@ -10,7 +10,7 @@ from memtui.health.findings import key_of
 from memtui.health.marks import read_marks
 from memtui.review.decisions import Decisions
 from memtui.review.pins import pinned_names
-from tests.changes.desk import desk_of
+from tests.changes.helpers import open_for_changes
 from tests.repos import Repo
 
 FIXTURE = Path(__file__).parent / "format1-notes"
@@ -45,7 +45,7 @@ def stored(notes):
 
 def test_pins_and_confirmations_name_every_fact_that_has_their_words(notes):
     assert pinned_names(notes.memory) == MARKED
-    assert set(read_marks(desk_of(notes)).confirmed) == MARKED
+    assert set(read_marks(open_for_changes(notes)).confirmed) == MARKED
 
 
 def test_dismissals_hold_although_their_facts_are_cut_otherwise(notes):
@@ -53,8 +53,8 @@ def test_dismissals_hold_although_their_facts_are_cut_otherwise(notes):
 
 
 def test_refused_facts_are_found_in_what_was_rejected(notes):
-    desk = desk_of(notes)
-    assert list(Decisions(desk.repo, desk.log.read()).refused()) == [
+    opened = open_for_changes(notes)
+    assert list(Decisions(opened.repo, opened.log.read()).refused()) == [
         (("Notes", "Debts"), "Owes Bo a hundred euros since the trip to the coast in May"),
         (("Notes", "Debts"), "Lent the big ladder to the neighbours"),
     ]
@@ -67,7 +67,7 @@ def test_it_is_upgraded_once(notes):
     upgraded = stored(notes)
     assert [each["version"] for each in upgraded] == [2, 2, 2]
     notes.commit({"MEMORY.md": f"{notes.read('MEMORY.md')}\n## Laptop\n- {SNAPSHOT}\n"})
-    assert pinned_names(notes.memory) == set(read_marks(desk_of(notes)).confirmed) == MARKED
+    assert pinned_names(notes.memory) == set(read_marks(open_for_changes(notes)).confirmed) == MARKED
     assert stored(notes) == upgraded
 
 
@@ -77,8 +77,8 @@ def test_what_matches_nothing_today_is_kept(notes):
     assert notes.json("check")["dismissed"] == 2
     assert {"path": "MEMORY.md", "place": None, "text": SNAPSHOT} in notes.json("pin")
     notes.commit({"MEMORY.md": text})
-    assert read_marks(desk_of(notes)).confirmed_at(("Notes", "Staging"), SNAPSHOT)
-    assert len(read_marks(desk_of(notes)).dismissed) >= 3
+    assert read_marks(open_for_changes(notes)).confirmed_at(("Notes", "Staging"), SNAPSHOT)
+    assert len(read_marks(open_for_changes(notes)).dismissed) >= 3
 
 
 def test_marks_on_a_whole_list_item_hold_for_its_sentences(notes):
@@ -88,7 +88,7 @@ def test_marks_on_a_whole_list_item_hold_for_its_sentences(notes):
         file = notes.memory.state_folder / name
         file.write_text(file.read_text().replace(old, whole))
     expected = MARKED | {(("Notes", "Staging"), "She lives in Porto.")}
-    assert pinned_names(notes.memory) == set(read_marks(desk_of(notes)).confirmed) == expected
+    assert pinned_names(notes.memory) == set(read_marks(open_for_changes(notes)).confirmed) == expected
 
 
 def test_a_dismissal_of_whole_list_items_holds_for_their_sentences(notes):

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from memtui.health.marks import read_marks
-from tests.changes.desk import desk_of
+from tests.changes.helpers import open_for_changes
 
 FORMAT_1 = Path(__file__).parent / "format1"
 
@@ -14,7 +14,7 @@ def test_the_first_format_still_opens(v1):
     time = 1790000000.5
     shutil.copytree(FORMAT_1 / "marks", v1.memory.state_folder / "marks")
     v1.memtui("confirm", "green tea")
-    marks = read_marks(desk_of(v1))
+    marks = read_marks(open_for_changes(v1))
     assert list(marks.confirmed) == [(("Ana",), "Lives in Porto."), (("Ana",), "Likes green tea.")]
     assert (marks.confirmed[("Ana",), "Lives in Porto."], marks.dismissed) == (
         time,

@@ -7,7 +7,7 @@ from memtui.changes.edit import draft_text
 from memtui.state.drafts import Drafts
 from memtui.state.operations import OperationLog, stacks
 from memtui.state.person import remember_person
-from tests.changes.desk import USER
+from tests.changes.helpers import USER
 from tests.repos import AGENT_ID, V1
 
 DB = "reference/db.md"

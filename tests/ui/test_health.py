@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.changes.desk import USER
+from tests.changes.helpers import USER
 from tests.repos import V1, note
 from tests.review.reflecting import HUMAN, adding, propose
 from tests.ui.driver import running

@@ -1,7 +1,7 @@
 """What changes with the terminal's size, and with what there is to show."""
 
 from memtui.ui.dialogs.questions import Ask
-from tests.changes.desk import USER
+from tests.changes.helpers import USER
 from tests.machine import runs_release
 from tests.review.reflecting import HUMAN, adding, propose, reflect
 from tests.ui.driver import running

@@ -3,7 +3,7 @@
 import pytest
 
 from memtui.review.assessor import Assessor
-from tests.changes.desk import USER
+from tests.changes.helpers import USER
 from tests.repos import V1
 from tests.review.reflecting import HUMAN, adding, propose
 from tests.ui.driver import running

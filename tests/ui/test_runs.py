@@ -1,6 +1,6 @@
 import json
 
-from tests.changes.desk import USER
+from tests.changes.helpers import USER
 from tests.review.reflecting import adding, propose
 from tests.ui.driver import running
 

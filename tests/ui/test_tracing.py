@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.changes.desk import USER
+from tests.changes.helpers import USER
 from tests.cli.test_beliefs import write_transcript
 from tests.repos import V1
 from tests.review.reflecting import DB, HUMAN, changing, propose, reflect

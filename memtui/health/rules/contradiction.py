@@ -79,7 +79,7 @@ class ChangedFigure(Rule[None]):
     def find(self, survey: Survey, notes: Mapping[str, None]) -> Iterator[Finding]:
         if (tip := survey.snapshot.commit) is None:
             return
-        with closing(log.since(survey.desk.repo, tip, 0, _RECENT_COMMITS)) as recent:
+        with closing(log.since(survey.opened.repo, tip, 0, _RECENT_COMMITS)) as recent:
             commits = list(recent)
         self._read = {
             commit.id: self._read[commit.id] if commit.id in self._read else _unexplained(survey, commit)
@@ -113,13 +113,13 @@ class ChangedFigure(Rule[None]):
 def _unexplained(survey: Survey, commit: Commit) -> list[_Change]:
     if len(commit.parents) != 1 or "reviewed-by" in commit.trailers or survey.layout.attribute(commit).tag is Tag.HUMAN:
         return []
-    repo = survey.desk.repo
+    repo = survey.opened.repo
     found: list[_Change] = []
     with suppress(MemtuiError):  # damaged history is no reason to doubt a fact
         differences = repo.differences(commit.parent, commit.id)
         for path, (old, new) in differences.items() if len(differences) <= _MOST_FILES else ():
             if old and new and is_prose(path) and not survey.is_record(path):
-                found += _changes(path, *(survey.desk.memory.snapshot(None, {path: entry}) for entry in (old, new)))
+                found += _changes(path, *(survey.opened.memory.snapshot(None, {path: entry}) for entry in (old, new)))
     message = _BOOKKEEPING.sub("", commit.message)
     figures, words = set(_FIGURE.findall(message)), {word[:6] for word in set(content_words(message)) - _VAGUE}
     return [

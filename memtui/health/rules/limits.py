@@ -19,9 +19,9 @@ class OverBudget(Rule[int]):
         return len(document.text)
 
     def find(self, survey: Survey, notes: Mapping[str, int]) -> Iterator[Finding]:
-        desk, snapshot = survey.desk, survey.snapshot
-        tokenizer = desk.scale.tokenizer
-        budget = desk.memory.budget(snapshot, context_tokens(desk.memory, snapshot, tokenizer), desk.config)
+        opened, snapshot = survey.opened, survey.snapshot
+        tokenizer = opened.scale.tokenizer
+        budget = opened.memory.budget(snapshot, context_tokens(opened.memory, snapshot, tokenizer), opened.config)
         # Where the agent's own limit cuts a file, the finding about that says more.
         is_cut = budget == survey.layout.budget(snapshot, 0) and survey.layout.prompt(snapshot).cuts
         cost = survey.layout.write_rules().excess_cost

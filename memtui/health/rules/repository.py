@@ -37,7 +37,7 @@ class RepositoryTrouble(Rule[None]):
         cost = " ".join(survey.layout.review_rules().obstacles(checkout))
         paths, head = sorted(checkout.uncommitted), survey.snapshot.commit or ""
         if what := checkout.unfinished:
-            advice = f"{cost} Finish it, or run `git {what} --abort` in {survey.desk.memory.folder}.".strip()
+            advice = f"{cost} Finish it, or run `git {what} --abort` in {survey.opened.memory.folder}.".strip()
             yield self.finding("error", f"A {what} is unfinished", [Place("")], advice=advice, about=[what, head])
             return
         if paths and cost:
@@ -48,7 +48,7 @@ class RepositoryTrouble(Rule[None]):
             yield self.finding("warning", "HEAD is detached", [Place("")], advice=advice, about=["detached"])
 
     def _locks(self, survey: Survey, checkout: Checkout) -> Iterator[Finding]:
-        repo = survey.desk.repo
+        repo = survey.opened.repo
         branch_lock = repo.common_dir / "refs" / "heads" / f"{checkout.branch}.lock"
         for lock in (repo.git_dir / "index.lock", repo.git_dir / "HEAD.lock", branch_lock):
             with suppress(OSError):

@@ -125,11 +125,11 @@ class Stale(Rule[list[_Suspect]]):
         return found
 
     def find(self, survey: Survey, notes: Mapping[str, list[_Suspect]]) -> Iterator[Finding]:
-        tip = survey.desk.repo.head()
+        tip = survey.opened.repo.head()
         if not (notes and tip):
             return
         if not (self._past and self._past.serves(tip)):
-            self._past = Past(survey.desk.memory, tip)
+            self._past = Past(survey.opened.memory, tip)
         for path, suspects in notes.items():
             if survey.is_record(path) or survey.is_procedure(path) or "/." in f"/{path}":
                 continue

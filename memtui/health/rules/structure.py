@@ -52,7 +52,7 @@ class Invalid(Rule[None]):
                     " ".join(dict.fromkeys(fault.cost for fault in by_path[group[0]] if fault.cost)),
                     about=[text, *group],
                 )
-        for path, why in survey.desk.memory.prompt(snapshot).left_out.items():
+        for path, why in survey.opened.memory.prompt(snapshot).left_out.items():
             if path not in survey.failures and not any(fault.text in why for fault in by_path.get(path, ())):
                 yield self.finding(
                     "warning", f"The model never gets this file. {why}", [Place(path)], about=[path, why]

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from memtui import cancel, wording
 from memtui.changes.apply import Applied, apply
-from memtui.changes.open_memory import Desk
+from memtui.changes.open_memory import OpenMemory
 from memtui.changes.plan import Intent, Plan
 from memtui.changes.staging import Staging
 from memtui.errors import MemtuiError
@@ -26,16 +26,16 @@ _UTF16_MARKS = (b"\xff\xfe", b"\xfe\xff")
 
 
 class Erasure:
-    def __init__(self, desk: Desk, text: str) -> None:
+    def __init__(self, opened: OpenMemory, text: str) -> None:
         if (length := len("".join(text.split()))) < SHORTEST:
             has = f"has only {wording.count(length, 'character')}" if length else "is empty"
             raise MemtuiError(
                 f"the text {has}. Erasing cannot be undone, and fewer than {SHORTEST} would match other words too"
             )
-        self._desk, self._text, self._masked = desk, KnownText(text), KnownText(text, "•" * 8)
+        self._opened, self._text, self._masked = opened, KnownText(text), KnownText(text, "•" * 8)
         if self._text.spans(STAND_IN):
             raise MemtuiError("that is part of the word that erase puts in a text's place")
-        if any(self._text.spans(str(each)) for each in (desk.memory.path, data_folder(), cache_folder())):
+        if any(self._text.spans(str(each)) for each in (opened.memory.path, data_folder(), cache_folder())):
             raise MemtuiError("the text is part of the path to the memory or to memtui's files, which memtui needs")
         self.left_out: dict[str, str] = {}
         """Each file of the memory that keeps the text, with the reason."""
@@ -48,13 +48,13 @@ class Erasure:
 
     @cached_property
     def holders(self) -> Holders:
-        repo = self._desk.repo
+        repo = self._opened.repo
         found = find_holders(repo, self._text.count) if repo.location.history == "own" else Holders([], [], [])
         return Holders(found.commits, *([*map(self.hidden, names)] for names in (found.branches, found.remotes)))
 
     def recipe(self, stage: Staging) -> Intent:
-        desk, memory = self._desk, self._desk.memory
-        desk.require_person("erase")
+        opened, memory = self._opened, self._opened.memory
+        opened.require_person("erase")
         if running := [run.id for run in Runs(memory).all() if run.outcome is None]:
             raise MemtuiError(f"run {running[0]} is at work on a copy of the memory; wait for it, or cancel it")
         if named := [self.hidden(path) for path in stage.files if self._text.spans(path)]:
@@ -81,8 +81,8 @@ class Erasure:
         return Intent("erase", title, details={FINAL: True}, conceal=self._masked.data)
 
     def apply(self, plan: Plan, reason: str, waiting: Callable[[str], None]) -> Applied:
-        memory = self._desk.memory
-        applied = apply(self._desk, plan, self._text.text(reason), waiting)
+        memory = self._opened.memory
+        applied = apply(self._opened, plan, self._text.text(reason), waiting)
         _ = applied.plan.comparison.facts  # it may need objects that are about to be dropped
         sweep = Sweep(memory, self._text, waiting)
         try:
@@ -117,7 +117,7 @@ class Erasure:
                 yield path  # it is too large or closed to memtui, and may hold the text
 
     def _warnings(self) -> Iterator[str]:
-        is_tracked = self._desk.repo.location.history == "tracked"
+        is_tracked = self._opened.repo.location.history == "tracked"
         yield (
             "This cannot be undone. memtui's review copies, held proposals, undo log and drafts lose the text for good"
             + ", and the history that it tracks for this folder is rewritten" * is_tracked

@@ -54,7 +54,7 @@ def key_of(commit: Commit) -> str:
 
 
 def _file(memory: Memory) -> Path:
-    return gate_folder(memory) / "json"
+    return gate_folder(memory) / "passages.json"
 
 
 SYNCED = "It was made on a server or another machine and arrived by a sync, which the gate leaves alone."

@@ -169,7 +169,7 @@ def _finish_merge(repo: Repository, tip: str) -> None:
 
 def _is_ordinary(memory: Memory, before: str, merged: str) -> bool:
     """What cannot be judged, or not in time, is held."""
-    from memtui.changes.open_memory import Desk
+    from memtui.changes.open_memory import OpenMemory
     from memtui.memory.measure import Scale
     from memtui.memory.tokens import local_tokenizer
     from memtui.review.risks import risks_between
@@ -181,7 +181,7 @@ def _is_ordinary(memory: Memory, before: str, merged: str) -> bool:
         with suppress(Exception):
             config = load_config()
             own = Memory(Repository(memory.repo.location), forced=memory.forced)  # this thread may be left behind
-            verdict.append(not risks_between(Desk(own, config, Scale(local_tokenizer(config))), before, merged))
+            verdict.append(not risks_between(OpenMemory(own, config, Scale(local_tokenizer(config))), before, merged))
 
     thread = threading.Thread(target=judge, daemon=True)
     thread.start()

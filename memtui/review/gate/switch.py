@@ -19,7 +19,7 @@ from memtui.review.gate.setting import Setting, gate_folder, read_setting, remov
 from memtui.state.storage import locked
 
 if TYPE_CHECKING:
-    from memtui.changes.open_memory import Desk
+    from memtui.changes.open_memory import OpenMemory
 
 PROMISES = {
     "all": "The gate is on: reflections wait for your approval, even with memtui closed.",
@@ -29,9 +29,9 @@ PROMISES = {
 REHEARSED = "It held a reflection in a rehearsal just now."
 
 
-def turn_on(desk: "Desk", risky: bool) -> str:
+def turn_on(opened: "OpenMemory", risky: bool) -> str:
     """Also repairs a gate that is not holding. It succeeds only if the gate then holds in a rehearsal."""
-    memory, repo = desk.memory, desk.repo
+    memory, repo = opened.memory, opened.repo
     mode: Literal["all", "risky"] = "risky" if risky else "all"
     if not memory.layout().review_rules().gated_prefixes:
         raise MemtuiError("this agent merges no branches of its own, so a gate would have nothing to hold")
@@ -39,11 +39,11 @@ def turn_on(desk: "Desk", risky: bool) -> str:
     with _switching(memory):
         earlier = read_setting(memory)
         if earlier and earlier.mode == "all" and risky:
-            desk.require_person("loosen the gate")
+            opened.require_person("loosen the gate")
         escaped = [each for each in find_escapes(memory, earlier) if each.is_new] if earlier else []
         escaped = [each for each in escaped if each.cause != SYNCED]
         if escaped:
-            desk.require_person("clear the news that a reflection got past the gate")
+            opened.require_person("clear the news that a reflection got past the gate")
         _start_reviews(memory)
         setting = _install(
             memory, replace(earlier, mode=mode) if earlier else Setting(mode, wording.now(), repo.head())
@@ -62,9 +62,9 @@ def turn_on(desk: "Desk", risky: bool) -> str:
     return f"{PROMISES[mode]} {REHEARSED}{past}"
 
 
-def turn_off(desk: "Desk") -> str:
-    desk.require_person("turn the gate off")
-    return _remove(desk.memory)
+def turn_off(opened: "OpenMemory") -> str:
+    opened.require_person("turn the gate off")
+    return _remove(opened.memory)
 
 
 def bring_up_to_date(memory: Memory) -> None:

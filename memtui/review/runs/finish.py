@@ -6,7 +6,7 @@ from memtui import wording
 from memtui.changes.apply import PlanChanged, apply
 from memtui.changes.merge.conflicts import Conflicts
 from memtui.changes.merge.files import merge_into
-from memtui.changes.open_memory import Desk
+from memtui.changes.open_memory import OpenMemory
 from memtui.changes.plan import Intent
 from memtui.changes.staging import Staging
 from memtui.errors import MemtuiError
@@ -26,23 +26,23 @@ _NO_ACCOUNT = ("Confidence", "unknown; the agent gave no account of its changes"
 _ATTEMPTS = 20
 
 
-class _AgentsDesk(Desk):
+class _OpenedByAgent(OpenMemory):
     """Nobody has reviewed what a run merges. So it lands in the agent's name, and with the agent's rights."""
 
-    def __init__(self, desk: Desk, agent: Person) -> None:
-        super().__init__(desk.memory, desk.config, desk.scale)
+    def __init__(self, opened: OpenMemory, agent: Person) -> None:
+        super().__init__(opened.memory, opened.config, opened.scale)
         self._agent = agent
 
     def calling_agent(self) -> Person:
         return self._agent
 
 
-def finish(desk: Desk, run: Run, as_it_is: bool = False) -> Ending:
+def finish(opened: OpenMemory, run: Run, as_it_is: bool = False) -> Ending:
     """With `as_it_is`, a person has said that a mix of committed and uncommitted work is all wanted."""
-    runs, repo, layout = Runs(desk.memory), desk.repo, desk.memory.layout()
+    runs, repo, layout = Runs(opened.memory), opened.repo, opened.memory.layout()
     if not (runs.worktree(run) / ".git").exists():
         return Ending(Outcome.FAILED, "its worktree, or the .git file in it, was deleted")
-    inner, left_out = refs.open_worktree(repo, runs.worktree(run)), litter(desk.memory)
+    inner, left_out = refs.open_worktree(repo, runs.worktree(run)), litter(opened.memory)
     checkout = read_checkout(inner)
     if checkout.unfinished:
         return Ending(Outcome.DIRTY, f"it left a {checkout.unfinished} unfinished")
@@ -66,7 +66,7 @@ def finish(desk: Desk, run: Run, as_it_is: bool = False) -> Ending:
     if tree == repo.git.run("rev-parse", f"{base}^{{tree}}").text:
         return Ending(Outcome.NO_OP, "nothing changed")
     author = own[0].author if own else run.author
-    prose, trailers = _prose(run, own), _trailers(desk, run, own, runs.output(run))
+    prose, trailers = _prose(run, own), _trailers(opened, run, own, runs.output(run))
     message = prose + "\n\n" + "".join(f"{key}: {value}\n" for key, value in trailers)
     scratch, index_only = runs.folder(run) / "scratch", layout.write_rules().hook_reads_only_index
     try:
@@ -76,13 +76,13 @@ def finish(desk: Desk, run: Run, as_it_is: bool = False) -> Ending:
     with runs.one_at_a_time():
         runs.retire(each.id for each in own)
         set_branch(repo, run.branch, commit)
-    sides = desk.memory.snapshot(base), desk.memory.snapshot(commit)
-    item = Item(desk.memory, commit, State.PENDING, (log.commit(repo, commit),), *sides, run.branch)
+    sides = opened.memory.snapshot(base), opened.memory.snapshot(commit)
+    item = Item(opened.memory, commit, State.PENDING, (log.commit(repo, commit),), *sides, run.branch)
     intent = Intent("propose", prose.partition("\n")[0], prose, tuple(trailers), author)
     try:
         merge = run.request.merge and not as_it_is
         with runs.merging() if merge else nullcontext():
-            return _settle(_AgentsDesk(desk, run.author), item, intent, merge)
+            return _settle(_OpenedByAgent(opened, run.author), item, intent, merge)
     except Conflicts as error:
         paths = wording.some(each.path for each in error.conflicts)
         return Ending(Outcome.CONFLICT, f"it conflicts with the memory in {paths}; Review asks what to keep", commit)
@@ -95,7 +95,7 @@ def _prose(run: Run, own: list[Commit]) -> str:
     return "\n\n".join(dict.fromkeys([run.request.reason.strip(), *filter(None, told)]))
 
 
-def _trailers(desk: Desk, run: Run, own: list[Commit], output: str) -> list[tuple[str, str]]:
+def _trailers(opened: OpenMemory, run: Run, own: list[Commit], output: str) -> list[tuple[str, str]]:
     request = run.request
     given = account.from_output(output)
     if request.task and not given and not any(account.entries(each.message) for each in own):
@@ -103,36 +103,36 @@ def _trailers(desk: Desk, run: Run, own: list[Commit], output: str) -> list[tupl
     signed = Commit("", (run.base,), run.author, run.author, 0, "")
     ids = {
         "Reviewed transcript": request.source if request.task == "reflect" else None,
-        "Agent-ID": desk.memory.layout().attribute(signed).agent_id,
+        "Agent-ID": opened.memory.layout().attribute(signed).agent_id,
         account.RUN_TRAILER: run.id,
     }
     return [*given, *((key, " ".join(value.split("\n"))) for key, value in ids.items() if value)]
 
 
-def _settle(desk: Desk, item: Item, intent: Intent, merge: bool) -> Ending:
+def _settle(opened: OpenMemory, item: Item, intent: Intent, merge: bool) -> Ending:
     def recipe(stage: Staging) -> Intent:
         merge_into(stage, item.comparison)
         return intent
 
     for _ in range(_ATTEMPTS):
-        plan = desk.plan(recipe)
+        plan = opened.plan(recipe)
         if not merge:
             return Ending(Outcome.PROPOSED, "it waits in Review", item.id)
-        if hold := _why_it_waits(desk, item) or next(iter(plan.refusals), None):
+        if hold := _why_it_waits(opened, item) or next(iter(plan.refusals), None):
             return Ending(Outcome.PROPOSED, f"it was not merged, and waits in Review: {hold}", item.id)
         if plan.is_empty:
             return Ending(Outcome.PROPOSED, "it waits in Review: merging it would change no fact", item.id)
         try:
-            applied = apply(desk, plan, plan.reason)
+            applied = apply(opened, plan, plan.reason)
         except PlanChanged:
             continue
         return Ending(Outcome.MERGED, f"it is in the memory. {applied.when_seen}", applied.operation.commit)
     raise MemtuiError("its files kept changing")
 
 
-def _why_it_waits(desk: Desk, item: Item) -> str | None:
-    gate = gate_status(desk.memory)
+def _why_it_waits(opened: OpenMemory, item: Item) -> str | None:
+    gate = gate_status(opened.memory)
     if gate.mode == "risky" and item.before.commit:
-        risks = risks_between(desk, item.before.commit, item.id)
+        risks = risks_between(opened, item.before.commit, item.id)
         return f"the gate holds what has a warning. {risks[0].text}" if risks else None
     return "the gate is on" if gate.holds else gate.trouble

@@ -11,7 +11,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from memtui import cancel, wording
-from memtui.changes.open_memory import RUNNING_AS, Desk
+from memtui.changes.open_memory import RUNNING_AS, OpenMemory
 from memtui.errors import MemtuiError, UsageError
 from memtui.git import log
 from memtui.git.files import is_terminal
@@ -30,7 +30,7 @@ _PLACEHOLDER = re.compile(r"\{(prompt|memory|source)\}")
 _CANCEL_SECONDS = 10
 
 
-def starting_commit(desk: Desk, request: Request) -> str:
+def starting_commit(opened: OpenMemory, request: Request) -> str:
     """Where a run would start. Raises if it could not."""
     if not request.reason.strip():
         raise UsageError("the reason is empty; every change needs one")
@@ -38,46 +38,46 @@ def starting_commit(desk: Desk, request: Request) -> str:
         raise UsageError("the command is empty")
     if not math.isfinite(request.seconds):
         raise UsageError("the time limit must be a number of seconds")
-    if desk.repo.location.history == "none":
-        command = desk.repo.location.track_command
-        raise MemtuiError(f"{desk.memory.path} has no history to keep a proposal in; track it first (`{command}`)")
-    if (base := desk.repo.head()) is None:
+    if opened.repo.location.history == "none":
+        command = opened.repo.location.track_command
+        raise MemtuiError(f"{opened.memory.path} has no history to keep a proposal in; track it first (`{command}`)")
+    if (base := opened.repo.head()) is None:
         raise MemtuiError("this memory has no commit to start from; make one, if only with `git commit --allow-empty`")
     return base
 
 
-def propose(desk: Desk, request: Request, heard: Heard) -> tuple[Run, Ending]:
+def propose(opened: OpenMemory, request: Request, heard: Heard) -> tuple[Run, Ending]:
     """Run the command to its outcome. `heard` is given its output as it comes."""
-    base = starting_commit(desk, request)
-    author = desk.calling_agent() or desk.memory.layout().review_rules().proposer(desk.memory.agent)
-    run, runs = Run(secrets.token_hex(5), request, base, author, wording.now()), Runs(desk.memory)
+    base = starting_commit(opened, request)
+    author = opened.calling_agent() or opened.memory.layout().review_rules().proposer(opened.memory.agent)
+    run, runs = Run(secrets.token_hex(5), request, base, author, wording.now()), Runs(opened.memory)
     with runs.owning(run):
         runs.save(run)
-        return run, _conclude(desk, run, lambda: _work(desk, run, heard))
+        return run, _conclude(opened, run, lambda: _work(opened, run, heard))
 
 
-def retry(desk: Desk, run: Run, heard: Heard) -> tuple[Run, Ending]:
+def retry(opened: OpenMemory, run: Run, heard: Heard) -> tuple[Run, Ending]:
     """Start afresh from today's memory. The kept work goes only once the new run has done better."""
     _require_ended(run)
-    new, ending = propose(desk, run.request, heard)
+    new, ending = propose(opened, run.request, heard)
     if not ending.outcome.keeps_work:
         with suppress(MemtuiError):  # it may have been discarded meanwhile
-            discard(desk, run)
+            discard(opened, run)
     return new, ending
 
 
-def submit(desk: Desk, run: Run) -> Ending:
+def submit(opened: OpenMemory, run: Run) -> Ending:
     """Propose kept work as it now is on disk. That never merges it."""
     _require_ended(run)
-    with Runs(desk.memory).taking_over(run):
-        return _conclude(desk, run, lambda: finish(desk, run, as_it_is=True))
+    with Runs(opened.memory).taking_over(run):
+        return _conclude(opened, run, lambda: finish(opened, run, as_it_is=True))
 
 
-def discard(desk: Desk, run: Run) -> None:
-    desk.require_person("discard a run's work")
+def discard(opened: OpenMemory, run: Run) -> None:
+    opened.require_person("discard a run's work")
     _require_ended(run)
-    with Runs(desk.memory).taking_over(run):
-        _clear_away(desk.memory, run, with_branch=True)
+    with Runs(opened.memory).taking_over(run):
+        _clear_away(opened.memory, run, with_branch=True)
 
 
 def stop(memory: Memory, run: Run) -> Run:
@@ -102,21 +102,21 @@ def _require_ended(run: Run) -> None:
         raise MemtuiError(f"run {run.id} is still at work; cancel it first")
 
 
-def _work(desk: Desk, run: Run, heard: Heard) -> Ending:
-    runs, request = Runs(desk.memory), run.request
+def _work(opened: OpenMemory, run: Run, heard: Heard) -> Ending:
+    runs, request = Runs(opened.memory), run.request
     with runs.one_at_a_time():
-        add_worktree(desk.repo, runs.worktree(run), run.branch, run.base)
-    folder = runs.worktree(run) / desk.repo.location.prefix
+        add_worktree(opened.repo, runs.worktree(run), run.branch, run.base)
+    folder = runs.worktree(run) / opened.repo.location.prefix
     with ExitStack() as files:
         command, prompt = _filled_in(request, folder)
         piped = None if request.prompt is None and not is_terminal(0) else subprocess.DEVNULL
         if prompt is not None:
             write_private(runs.folder(run) / "prompt", prompt.encode(errors="replace"))
         stdin = piped if prompt is None else files.enter_context((runs.folder(run) / "prompt").open("rb"))
-        environment = _environment(desk.memory, run, folder)
+        environment = _environment(opened.memory, run, folder)
         launch = Launch(command, folder, environment, stdin, runs.log(run), request.seconds, runs.cancel_marker(run))
         fault = execute(launch, heard)
-    return Ending(Outcome.FAILED, fault) if fault else finish(desk, run)
+    return Ending(Outcome.FAILED, fault) if fault else finish(opened, run)
 
 
 def _filled_in(request: Request, folder: Path) -> tuple[list[str], str | None]:
@@ -143,7 +143,7 @@ def _environment(memory: Memory, run: Run, folder: Path) -> dict[str, str]:
     }
 
 
-def _conclude(desk: Desk, run: Run, work: Callable[[], Ending]) -> Ending:
+def _conclude(opened: OpenMemory, run: Run, work: Callable[[], Ending]) -> Ending:
     try:
         ending = work()
     except KeyboardInterrupt:
@@ -151,12 +151,12 @@ def _conclude(desk: Desk, run: Run, work: Callable[[], Ending]) -> Ending:
     except (MemtuiError, OSError) as error:
         ending = Ending(Outcome.FAILED, str(error))
     if ending.outcome.keeps_work:
-        Runs(desk.memory).save(replace(run, outcome=ending.outcome, message=ending.message))
+        Runs(opened.memory).save(replace(run, outcome=ending.outcome, message=ending.message))
         return ending._replace(id=item_id(run))
     waits = ending.outcome in (Outcome.PROPOSED, Outcome.CONFLICT)
     if waits and ending.id:
-        Ledger(desk.memory).hold(ending.id, log.commit(desk.repo, ending.id).parent or run.base, run.branch)
-    _clear_away(desk.memory, run, with_branch=not waits)
+        Ledger(opened.memory).hold(ending.id, log.commit(opened.repo, ending.id).parent or run.base, run.branch)
+    _clear_away(opened.memory, run, with_branch=not waits)
     return ending
 
 

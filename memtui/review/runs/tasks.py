@@ -4,7 +4,7 @@ from importlib.resources import files
 from pathlib import Path
 from string import Template
 
-from memtui.changes.open_memory import Desk
+from memtui.changes.open_memory import OpenMemory
 from memtui.errors import UsageError
 from memtui.git.checkout import read_checkout
 from memtui.review.runs.run import DEFAULT_SECONDS, Request
@@ -33,25 +33,25 @@ def how_to_configure() -> str:
     return "\n".join([f"Add one of these to {config_path()}:", "", "[tasks]", *examples])
 
 
-def usual_source(desk: Desk, task: str) -> Path | None:
+def usual_source(opened: OpenMemory, task: str) -> Path | None:
     if task == "reflect":
-        reflecting = desk.memory.layout().reflecting()
+        reflecting = opened.memory.layout().reflecting()
         return reflecting.transcript if reflecting else None
     return Path.cwd() if task == "init" else None
 
 
-def task_request(desk: Desk, task: str, given: str | None) -> Request:
-    if not (command := desk.config.task_command):
+def task_request(opened: OpenMemory, task: str, given: str | None) -> Request:
+    if not (command := opened.config.task_command):
         raise UsageError(f"no agent command is set. {how_to_configure()}")
-    source = _checked(task, expand_home(given).absolute() if given else usual_source(desk, task))
-    layout = desk.memory.layout()
-    rules = layout.review_rules().guidance(desk.memory.head())
-    findings = _findings(desk) if task == "defrag" else ""
+    source = _checked(task, expand_home(given).absolute() if given else usual_source(opened, task))
+    layout = opened.memory.layout()
+    rules = layout.review_rules().guidance(opened.memory.head())
+    findings = _findings(opened) if task == "defrag" else ""
     text = "\n".join((files(__package__) / "prompts" / f"{name}.md").read_text("utf-8") for name in (task, "shared"))
     return Request(
         _REASONS[task].format(source and source.name),
         (str(expand_home(command[0])), *command[1:]),
-        seconds=desk.config.task_seconds or DEFAULT_SECONDS,
+        seconds=opened.config.task_seconds or DEFAULT_SECONDS,
         task=task,
         prompt=Template(text).substitute(source=source, rules=rules, findings=findings),
         source=str(source) if source else None,
@@ -70,10 +70,10 @@ def _checked(task: str, source: Path | None) -> Path | None:
     return source.resolve()
 
 
-def _findings(desk: Desk) -> str:
+def _findings(opened: OpenMemory) -> str:
     from memtui.health.checker import Checker
 
-    found = Checker(desk).check(desk.memory.head(), read_checkout(desk.repo)).findings
+    found = Checker(opened).check(opened.memory.head(), read_checkout(opened.repo)).findings
     lines = []
     for finding in found[:_MOST_FINDINGS]:
         places = (f"{each.path}:{each.line}" if each.line else each.path for each in finding.places[:4])

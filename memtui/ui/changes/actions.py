@@ -15,7 +15,7 @@ from memtui.errors import MemtuiError, Nothing
 from memtui.history.timeline import NODE, Moment
 from memtui.state.drafts import Draft
 from memtui.state.operations import Operation, undone_ids
-from memtui.ui.changes.preview import Proposal, applier, change, desk_of, propose
+from memtui.ui.changes.preview import Proposal, applier, change, propose
 from memtui.ui.dialogs.progress import Progress
 from memtui.ui.dialogs.questions import Choice
 from memtui.ui.draw.commits import commit_row
@@ -26,10 +26,10 @@ from memtui.ui.view import Reopen, ShowHistory, View
 
 
 async def undo(view: View) -> None:
-    session, desk, step = view.session, desk_of(view.session), revert.undo
+    session, opened, step = view.session, view.session.opened, revert.undo
 
     def plan(_: object, answers: Answers) -> Plan:
-        if (planned := desk.plan(partial(step, desk), answers)).refusals:
+        if (planned := opened.plan(partial(step, opened), answers)).refusals:
             raise Refused(planned.refusals[:3])
         return planned
 
@@ -45,12 +45,12 @@ async def undo(view: View) -> None:
 
 
 async def redo(view: View) -> None:
-    await change(view.session, "Redo", partial(revert.redo, desk_of(view.session)))
+    await change(view.session, "Redo", partial(revert.redo, view.session.opened))
 
 
 async def operations(view: View) -> None:
-    app, desk = view.session.app, desk_of(view.session)
-    if not (log := await app.work(desk.log.read)):
+    app, opened = view.session.app, view.session.opened
+    if not (log := await app.work(opened.log.read)):
         raise Nothing("you have not changed this memory with memtui yet; what you do is listed here")
     undone = undone_ids(log)
 
@@ -62,7 +62,7 @@ async def operations(view: View) -> None:
         return line.against(Line(" undone" * (operation.id in undone), "muted"), width)
 
     if chosen := await app.ask(Choice("What you did", log[::-1], draw, verb="show in History")):
-        if not (commit := await app.work(partial(find_commit, desk, chosen))):
+        if not (commit := await app.work(partial(find_commit, opened, chosen))):
             raise MemtuiError("it has no commit in the history")
         view.post_message(ShowHistory(commit))
 
@@ -71,7 +71,7 @@ async def drafts(view: View) -> None:
     from memtui.ui.changes.editor import edit_file
 
     app = view.session.app
-    if not (kept := await app.work(lambda: list(filter(has_work, desk_of(view.session).drafts.all())))):
+    if not (kept := await app.work(lambda: list(filter(has_work, view.session.opened.drafts.all())))):
         raise Nothing("there are no unfinished drafts; an edit that you leave unsaved is kept here")
 
     def draw(draft: Draft, width: int) -> Line:
@@ -128,24 +128,24 @@ _SIDES = "The current text is this machine's, and the proposed one is the remote
 async def fetch(session: Session) -> bool:
     """Returns whether it finished."""
     try:
-        return bool(await session.app.ask(Progress("Fetching", partial(syncing.fetch, desk_of(session)))))
+        return bool(await session.app.ask(Progress("Fetching", partial(syncing.fetch, session.opened))))
     finally:
         session.refresh()
 
 
 async def sync_with_remote(session: Session) -> None:
-    desk = desk_of(session)
+    opened = session.opened
     latest: list[syncing.Sync] = []
 
     def plan(_: Mapping[str, str], answers: Answers) -> Plan:
-        latest[:] = [sync := syncing.plan_sync(desk, answers)]
+        latest[:] = [sync := syncing.plan_sync(opened, answers)]
         if not (sync.incoming or sync.outgoing):
             raise Nothing("Already in step with the remote.")
         return sync.plan
 
     def finish(shown: Plan, reason: str, report: Callable[[str], None]) -> str:
         try:
-            return syncing.finish_sync(desk, latest[0], reason, report)
+            return syncing.finish_sync(opened, latest[0], reason, report)
         except syncing.SyncAgain as error:
             raise PlanChanged(plan({}, shown.answers)) from error
 

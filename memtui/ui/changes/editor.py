@@ -21,7 +21,7 @@ from memtui.memory.encoding import with_line_ends
 from memtui.memory.tokens import Tokenizer
 from memtui.state.drafts import Draft
 from memtui.ui.base import BaseApp, app_of
-from memtui.ui.changes.preview import desk_of, proposal_for, propose
+from memtui.ui.changes.preview import proposal_for, propose
 from memtui.ui.dialogs.dialog import Dialog
 from memtui.ui.dialogs.questions import Choice
 from memtui.ui.draw.line import Line
@@ -137,7 +137,7 @@ async def edit_file(
 ) -> Plan | None:
     app = session.app
     command = editor_command() if outside else None
-    draft, resumed = await app.work(partial(open_draft, desk_of(session), path, new))
+    draft, resumed = await app.work(partial(open_draft, session.opened, path, new))
     if caution := session.layout.file_rules(session.head).caution(path):
         app.tell(caution, "warning")
     if resumed:

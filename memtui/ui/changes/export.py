@@ -4,7 +4,6 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from memtui.ui.changes.preview import desk_of
 from memtui.ui.dialogs.dialog import Sheet
 from memtui.ui.dialogs.progress import Progress
 from memtui.ui.dialogs.questions import Choice
@@ -23,7 +22,7 @@ _NOTE = "One page that works offline, with secrets masked. History holds what th
 
 
 async def show_in_browser(session: Session) -> None:
-    app, desk = session.app, desk_of(session)
+    app, opened = session.app, session.opened
     offer = await app.ask(
         Choice(
             "Open in the browser", _OFFERS, lambda each, _: Line(f"{each.title:18}").add(each.purpose, "muted"), _NOTE
@@ -39,8 +38,8 @@ async def show_in_browser(session: Session) -> None:
         from memtui.web.page import build_page
 
         report("Writing the page…")
-        path = checked_destination(desk.memory, cached_page(desk.memory, offer.history))
-        save(build_page(desk, offer.history).html, path)
+        path = checked_destination(opened.memory, cached_page(opened.memory, offer.history))
+        save(build_page(opened, offer.history).html, path)
         cancel.check()
         outcome.append((path, open_in_browser(path)))
 

@@ -10,7 +10,6 @@ from textual.binding import Binding
 from memtui import cancel, wording
 from memtui.changes.apply import Applied, PlanChanged, apply
 from memtui.changes.merge.conflicts import Answer, Answers, Conflict, Conflicts
-from memtui.changes.open_memory import Desk
 from memtui.changes.plan import Plan, Recipe
 from memtui.errors import MemtuiError
 from memtui.state.person import NameNeeded, remember_person
@@ -317,18 +316,14 @@ def cost_line(plan: Plan) -> Line:
     return line.add(share, "bad" if budget.used > budget.limit else "muted")
 
 
-def desk_of(session: Session) -> Desk:
-    return Desk(session.line, session.config, session.scale)
-
-
 def applier(
     session: Session, in_steps: Callable[[Plan, str, Callable[[str], None]], Applied] | None = None
 ) -> Callable[[Plan, str, Callable[[str], None]], str]:
-    desk = desk_of(session)
+    opened = session.opened
     undo_key, redo_key, sync_key = (display(session.app.key_of(each)) for each in ("undo", "redo", "sync"))
 
     def run(plan: Plan, reason: str, report: Callable[[str], None]) -> str:
-        applied = (in_steps or partial(apply, desk))(plan, reason, lambda holder: report(f"Waiting. {holder}"))
+        applied = (in_steps or partial(apply, opened))(plan, reason, lambda holder: report(f"Waiting. {holder}"))
         push = "" if applied.is_live else f" {sync_key} pushes it."
         back = f"{redo_key} redoes it." if plan.intent.undoes else f"{undo_key} undoes it."
         if plan.intent.action == "skip":
@@ -339,7 +334,7 @@ def applier(
 
 
 def proposal_for(session: Session, title: str, recipe: Recipe, sides: str = "") -> Proposal:
-    plan = partial(desk_of(session).plan, recipe)
+    plan = partial(session.opened.plan, recipe)
     return Proposal(title, lambda _, answers: plan(answers), applier(session), sides=sides)
 
 

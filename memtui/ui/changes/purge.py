@@ -6,7 +6,7 @@ from memtui.errors import UsageError
 from memtui.git.objects import Commit
 from memtui.history.timeline import Filter
 from memtui.review.decide import Source, purge
-from memtui.ui.changes.preview import change, desk_of
+from memtui.ui.changes.preview import change
 from memtui.ui.dialogs.questions import Ask, Choice
 from memtui.ui.draw.line import Line, short_path
 from memtui.ui.session import Session
@@ -38,4 +38,4 @@ async def purge_from(session: Session, commit: Commit | None) -> None:
             raise UsageError("give one or two dates, with a space between them")
         span = Filter.of(zip(("since", "until"), dates, strict=False))
         source = Source(since=span.since, until=span.until)
-    await change(session, "Take back everything from one source", partial(purge, desk_of(session), source))
+    await change(session, "Take back everything from one source", partial(purge, session.opened, source))

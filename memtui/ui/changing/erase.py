@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from memtui.changes.open_memory import Desk
+from memtui.changes.open_memory import OpenMemory
 from memtui.changes.plan import Plan
 from memtui.review.erase.erasure import Erasure
 from memtui.ui.changes.preview import Proposal, propose
@@ -16,9 +16,9 @@ _NOTE = "It goes from the memory and from all that memtui stored. You see what t
 async def erase_text(session: Session, text: str | None = None) -> None:
     if not (text := text or await session.app.ask(Ask("Erase a secret", _NOTE, placeholder="the text", hidden=True))):
         return
-    desk = Desk(session.memory.agents_own, session.config, session.scale)
-    erasure = Erasure(desk, text)
-    plan = partial(desk.plan, erasure.recipe)
+    opened = OpenMemory(session.memory.agents_own, session.config, session.scale)
+    erasure = Erasure(opened, text)
+    plan = partial(opened.plan, erasure.recipe)
 
     def apply(planned: Plan, reason: str, report: Callable[[str], None]) -> str:
         erasure.apply(planned, reason, lambda holder: report(f"Waiting. {holder}"))

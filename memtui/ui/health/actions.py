@@ -16,7 +16,7 @@ from memtui.health.rules.encoding import convert
 from memtui.memory.inventory import Inventory
 from memtui.memory.places import Name
 from memtui.review.pins import pinned_names
-from memtui.ui.changes.preview import change, desk_of
+from memtui.ui.changes.preview import change
 from memtui.ui.dialogs.dialog import Sheet
 from memtui.ui.dialogs.questions import Ask, Choice
 from memtui.ui.draw.line import Line
@@ -93,7 +93,7 @@ async def fix(view: "HealthView") -> None:
     elif chosen.dismisses:
         await dismiss(view, finding)
     elif chosen.confirms:
-        await session.app.work(partial(marks.confirm, desk_of(session), *chosen.confirms.name))
+        await session.app.work(partial(marks.confirm, session.opened, *chosen.confirms.name))
         view.tell("Recorded as still true. No file changed.")
         session.health.refresh()
 
@@ -101,7 +101,7 @@ async def fix(view: "HealthView") -> None:
 async def dismiss(view: "HealthView", finding: Finding | None = None) -> None:
     session, wanted = view.session, bool(finding) or not view.shows_dismissed
     finding = finding or _finding(view)
-    await session.app.work(partial(marks.dismiss, desk_of(session), finding, wanted))
+    await session.app.work(partial(marks.dismiss, session.opened, finding, wanted))
     again = f"Dismissed until its facts change. {view.key_name('dismissed')} lists what you dismissed."
     session.app.tell(again if wanted else "It is a finding again.", replace=True)
     session.app.keyboard.forget_repeats()
@@ -140,7 +140,7 @@ async def cost(view: "HealthView") -> None:
 
 async def fit(view: "HealthView") -> None:
     session, inventory = view.session, _inventory(view)
-    steps_for = partial(fit_steps, desk_of(session), inventory, session.tracing.index, await _pins(session))
+    steps_for = partial(fit_steps, session.opened, inventory, session.tracing.index, await _pins(session))
     if steps := await session.app.ask(FitDialog(inventory, steps_for)):
         await change(session, "Fit to budget", partial(apply_steps, steps=steps))
 

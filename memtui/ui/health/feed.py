@@ -32,10 +32,10 @@ class HealthFeed:
 
     @cached_property
     def checker(self) -> "Checker":
-        from memtui.changes.open_memory import Desk
+        from memtui.changes.open_memory import OpenMemory
         from memtui.health.checker import Checker
 
-        return Checker(Desk(self._session.memory, self._session.config, self._session.scale))
+        return Checker(OpenMemory(self._session.memory, self._session.config, self._session.scale))
 
     @property
     def open_count(self) -> int:
@@ -81,7 +81,7 @@ class HealthFeed:
     def _check(self, project: Path | None) -> Iterator[tuple["Report", bool]]:
         """Yields each report with whether it is complete."""
         session, head = self._session, self._session.memory.head()
-        self.checker.desk.scale = session.scale  # the vocabulary may have arrived since
+        self.checker.opened.scale = session.scale  # the vocabulary may have arrived since
         if self.report is None and self.is_wanted:
             yield self.checker.check_context(head), False
         yield self.checker.check(head, session.checkout, project, self.gate_trouble), True

@@ -15,7 +15,7 @@ from memtui.changes.staging import Staging
 from memtui.errors import MemtuiError
 from memtui.memory.facts import Fact
 from memtui.memory.layouts.base import Tier
-from memtui.ui.changes.preview import Proposal, Setting, applier, change, desk_of, propose
+from memtui.ui.changes.preview import Proposal, Setting, applier, change, propose
 from memtui.ui.dialogs.questions import Ask
 from memtui.ui.memory.tree import Node
 
@@ -49,12 +49,12 @@ def _one_file(view: "MemoryView") -> str:
 
 async def _relocate(view: "MemoryView", title: str, action: Callable[..., Intent], *settings: Setting) -> None:
     """Preview a move, asking for any description that is missing, and follow the file with the cursor."""
-    session, desk = view.session, desk_of(view.session)
+    session, opened = view.session, view.session.opened
     descriptions: dict[str, str] = {}
 
     def plan(typed: Mapping[str, str], answers: Answers) -> Plan:
         destination = {"destination": typed[_TO].strip().removeprefix("./")} if _TO in typed else {}
-        return desk.plan(partial(action, descriptions=dict(descriptions), **destination), answers)
+        return opened.plan(partial(action, descriptions=dict(descriptions), **destination), answers)
 
     async def describe(error: MemtuiError) -> bool:
         if isinstance(error, moving.DescriptionNeeded):
@@ -155,8 +155,8 @@ async def pin(view: "MemoryView") -> None:
     path, fact, session = _one_file(view), view.reader.current, view.session
     if not (view.reader.has_focus and isinstance(fact, Fact) and fact.is_claim):
         raise MemtuiError("open the file and put the cursor on a fact first")
-    desk = desk_of(session)
-    wanted = not is_among(fact, await session.app.work(partial(pinned_names, desk.memory)))
-    await session.app.work(partial(set_pin, desk, Pin(path, *fact.name), wanted))
+    opened = session.opened
+    wanted = not is_among(fact, await session.app.work(partial(pinned_names, opened.memory)))
+    await session.app.work(partial(set_pin, opened, Pin(path, *fact.name), wanted))
     session.app.tell("Pinned. A change that touches it gets a warning in Review." if wanted else "Unpinned.")
     session.reviews.refresh(at_once=True)

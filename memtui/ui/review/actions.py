@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import cache, partial
 from typing import TYPE_CHECKING
 
-from memtui.changes.open_memory import Desk
+from memtui.changes.open_memory import OpenMemory
 from memtui.changes.plan import Intent, Plan
 from memtui.changes.staging import Staging
 from memtui.errors import MemtuiError, Nothing
@@ -17,7 +17,7 @@ from memtui.review.gate.switch import turn_off, turn_on
 from memtui.review.items import State
 from memtui.review.verdicts import Verdict
 from memtui.ui.changes.editor import Editor, FactEditor
-from memtui.ui.changes.preview import Proposal, applier, desk_of, propose
+from memtui.ui.changes.preview import Proposal, applier, propose
 from memtui.ui.changes.purge import purge_from
 from memtui.ui.dialogs.questions import Choice
 from memtui.ui.draw.line import Line
@@ -64,35 +64,35 @@ async def reject(view: "ReviewView") -> None:
 async def _decide(view: "ReviewView", verdicts: list[Verdict]) -> None:
     if running := next((each.item for each in verdicts if each.item.state is State.RUNNING), None):
         raise MemtuiError(f"{running.branch} is still at work; decide when it has finished")
-    session, desk = view.session, desk_of(view.session)
-    item, apply = verdicts[0].item, applier(session, partial(apply_each, desk, verdicts))
+    session, opened = view.session, view.session.opened
+    item, apply = verdicts[0].item, applier(session, partial(apply_each, opened, verdicts))
     was_shown = len(verdicts) == 1 and view.has_shown(item)
-    warnings = cache(partial(_warnings, desk, session.reviews.current, [] if was_shown else verdicts))
+    warnings = cache(partial(_warnings, opened, session.reviews.current, [] if was_shown else verdicts))
 
     def recipe(stage: Staging) -> Intent:
         stage.warnings += warnings()
-        return decide(desk, verdicts, stage)
+        return decide(opened, verdicts, stage)
 
     # Taking back more than a deletion can touch later changes, which the screen has not shown.
     takes_back = item.state is State.APPLIED and verdicts[0].changes_files
     needs_preview = not was_shown or (takes_back and any(new for _, new in item.differences.values()))
     if not needs_preview and (
-        message := await session.app.work(partial(_at_once, partial(desk.plan, recipe), apply), WRITING)
+        message := await session.app.work(partial(_at_once, partial(opened.plan, recipe), apply), WRITING)
     ):
         session.app.tell(message, replace=True)
         session.app.keyboard.forget_repeats()
         session.refresh()
-    elif not await propose(session, Proposal("Decide", lambda _, answers: desk.plan(recipe, answers), apply)):
+    elif not await propose(session, Proposal("Decide", lambda _, answers: opened.plan(recipe, answers), apply)):
         return
     view.decided([verdict.item for verdict in verdicts])
 
 
-def _warnings(desk: Desk, reviews: Reviews | None, unseen: list[Verdict]) -> list[str]:
+def _warnings(opened: OpenMemory, reviews: Reviews | None, unseen: list[Verdict]) -> list[str]:
     """A risky item must not be approved unnoticed: among many, or before its warnings are on the screen."""
     items = [each.item for each in unseen if each.approve and each.picked is None and each.edited is None]
     if not (items and reviews):
         return []
-    assessor = reviews.assessor or Assessor(desk, reviews.inbox)
+    assessor = reviews.assessor or Assessor(opened, reviews.inbox)
     risks = [(reviews.assessments.get(key_of(item)) or assessor.assess(item)).risks for item in items]
     if len(risks) == 1:
         return [risk.text for risk in risks[0]]
@@ -154,7 +154,7 @@ class WholeFileEditor(Editor):
 
 
 async def gate(view: "ReviewView") -> None:
-    session, desk = view.session, desk_of(view.session)
+    session, opened = view.session, view.session.opened
     now = (await session.app.work(partial(gate_status, session.memory))).mode
     modes = {
         "all": "Hold every reflection until I approve it",
@@ -167,7 +167,7 @@ async def gate(view: "ReviewView") -> None:
 
     note = f"The gate keeps a reflection from the agent until you approve it.\n\n{LIMITS}"
     if mode := await session.app.ask(Choice("The gate", list(modes), draw, note)):
-        switch = partial(turn_off, desk) if mode == "off" else partial(turn_on, desk, mode == "risky")
+        switch = partial(turn_off, opened) if mode == "off" else partial(turn_on, opened, mode == "risky")
         try:
             session.app.tell(await session.app.work(switch, WRITING))
         finally:

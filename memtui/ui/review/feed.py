@@ -9,7 +9,7 @@ from memtui.errors import MemtuiError
 from memtui.ui.keys import display
 
 if TYPE_CHECKING:
-    from memtui.changes.open_memory import Desk
+    from memtui.changes.open_memory import OpenMemory
     from memtui.memory.places import Name
     from memtui.review.assessment import Assessment
     from memtui.review.assessor import Assessor
@@ -81,39 +81,39 @@ class ReviewFeed:
             self._session.announce(self)
         self.refresh(at_once=True)
 
-    def _desk(self) -> "Desk":
-        from memtui.changes.open_memory import Desk
+    def _opened(self) -> "OpenMemory":
+        from memtui.changes.open_memory import OpenMemory
 
-        return Desk(self._session.memory, self._session.config, self._session.scale)
+        return OpenMemory(self._session.memory, self._session.config, self._session.scale)
 
     def _bare_list(self) -> Reviews:
         from memtui.review.inbox import read_inbox
 
-        return Reviews(read_inbox(self._desk(), thorough=False, remember=False), None, {})
+        return Reviews(read_inbox(self._opened(), thorough=False, remember=False), None, {})
 
     def _read(self) -> Iterator[Reviews]:
         from memtui.git.refs import pack_names
         from memtui.review.gate.status import gate_status
         from memtui.review.inbox import read_inbox
 
-        desk = self._desk()
-        inbox = read_inbox(desk, thorough=False)
-        reviews = yield from self._assess(desk, inbox)
-        if inbox.head and inbox.record.packs != pack_names(desk.repo):
-            reviews = yield from self._assess(desk, read_inbox(desk))
+        opened = self._opened()
+        inbox = read_inbox(opened, thorough=False)
+        reviews = yield from self._assess(opened, inbox)
+        if inbox.head and inbox.record.packs != pack_names(opened.repo):
+            reviews = yield from self._assess(opened, read_inbox(opened))
         if reviews.assessor and reviews.assessor.gate.mode != "off" and not self._has_rehearsed:
-            reviews.assessor.gate = gate_status(desk.memory, rehearse=True)
+            reviews.assessor.gate = gate_status(opened.memory, rehearse=True)
             self._has_rehearsed = True
         yield reviews._replace(is_final=True)
 
-    def _assess(self, desk: "Desk", inbox: "Inbox") -> Generator[Reviews, None, Reviews]:
+    def _assess(self, opened: "OpenMemory", inbox: "Inbox") -> Generator[Reviews, None, Reviews]:
         from memtui.review.assessor import Assessor
 
         earlier = self.current
         # An item that is the same keeps its object, and with it the comparison that was worked out.
         same = {key_of(item): item for item in earlier.inbox.items if item.state != "running"} if earlier else {}
         inbox = inbox._replace(items=tuple(_reused(item, same.get(key_of(item))) for item in inbox.items))
-        assessor = Assessor(desk, inbox, lambda: self._session.health.checker)
+        assessor = Assessor(opened, inbox, lambda: self._session.health.checker)
         assessments = dict(earlier.assessments) if earlier else {}
         pause = monotonic() + 0.08
         if not (earlier and earlier.assessor):

@@ -13,7 +13,6 @@ from memtui.review.runs.run import Run
 from memtui.review.runs.runner import discard, stop, submit
 from memtui.review.runs.store import Runs
 from memtui.state.config import config_path
-from memtui.ui.changes.preview import desk_of
 from memtui.ui.dialogs.dialog import Sheet
 from memtui.ui.dialogs.questions import Ask, Choice
 from memtui.ui.draw.line import Line, paragraph
@@ -58,7 +57,7 @@ class Output(Sheet):
 
 
 async def start_task(session: Session) -> None:
-    app, desk = session.app, desk_of(session)
+    app, opened = session.app, session.opened
     if not session.config.task_command:
         await _explain_set_up(session)
         return
@@ -71,7 +70,7 @@ async def start_task(session: Session) -> None:
         return
     source = None
     if name in _SOURCES:
-        usual = await app.work(partial(tasks.usual_source, desk, name))
+        usual = await app.work(partial(tasks.usual_source, opened, name))
         if not (source := await app.ask(Ask(tasks.TASKS[name], _SOURCES[name], str(usual or "")))):
             return
     _launch(session, ["task"], name, *filter(None, [source]))
@@ -112,10 +111,10 @@ async def act_on(session: Session, shown: Run | None) -> None:
         case "retry":
             _launch(session, ["runs", "retry"], run.id)
         case "submit":
-            ending = await app.work(partial(submit, desk_of(session), run), WRITING)
+            ending = await app.work(partial(submit, session.opened, run), WRITING)
             app.tell(wording.sentence(f"Run {ending.outcome}: {ending.message}"))
         case "discard":
-            await app.work(partial(discard, desk_of(session), run), WRITING)
+            await app.work(partial(discard, session.opened, run), WRITING)
             app.tell("Discarded.")
     session.reviews.refresh(at_once=True)
 

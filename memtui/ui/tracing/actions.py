@@ -16,7 +16,7 @@ from memtui.history.fates import fates as fates_of
 from memtui.history.index import Event, Hit, Life
 from memtui.history.sources import find_source, source_of_file
 from memtui.memory.snapshot import Snapshot
-from memtui.ui.changes.preview import change, desk_of
+from memtui.ui.changes.preview import change
 from memtui.ui.dialogs.questions import Choice
 from memtui.ui.draw.commits import without_type
 from memtui.ui.draw.line import Line
@@ -122,7 +122,7 @@ async def _trace(view: View, find: Callable[[], Life | None]) -> None:
                 raise MemtuiError("this fact is no longer in the agent's memory")
             elif wish.key == "confirm":
                 _only_now(session)
-                await session.app.work(partial(marks.confirm, desk_of(session), life.place, life.text))
+                await session.app.work(partial(marks.confirm, session.opened, life.place, life.text))
                 session.refresh()
             else:
                 name = FactName(life.path, life.text, place=life.place)
@@ -170,7 +170,7 @@ async def _show_source(view: View, commit: Commit, texts: Sequence[str]) -> None
 async def confirm(view: View) -> None:
     _only_now(view.session)
     spot = _fact(view)
-    await view.session.app.work(partial(marks.confirm, desk_of(view.session), spot.place, spot.text))
+    await view.session.app.work(partial(marks.confirm, view.session.opened, spot.place, spot.text))
     view.tell("Recorded as still true. No file changed.")
     view.session.refresh()
 

@@ -7,7 +7,7 @@ from functools import partial
 
 from textual.app import ComposeResult
 
-from memtui.changes.open_memory import Desk
+from memtui.changes.open_memory import OpenMemory
 from memtui.git import log
 from memtui.history.comparison import Change
 from memtui.history.index import Event, Life
@@ -99,7 +99,7 @@ def life_lines(session: Session, life: Life, width: int) -> Iterator[Line]:
     yield from Line(f"in {where}" if life.present else f"now nowhere in memory; last in {where}", "muted").wrap(width)
     if life.present:
         report = session.health.report
-        trust = Trust(Desk(session.memory, session.config, session.scale), report.findings if report else None)
+        trust = Trust(OpenMemory(session.memory, session.config, session.scale), report.findings if report else None)
         yield from _confidence_lines(trust.of(life), width)
     yield from (Line(), rule(Line("Newest first", "muted"), width))
     for event in reversed(life.events):

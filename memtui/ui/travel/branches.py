@@ -16,7 +16,7 @@ from memtui.changes.branches import (
     merge_branch,
     recover_branch,
 )
-from memtui.changes.open_memory import Desk
+from memtui.changes.open_memory import OpenMemory
 from memtui.errors import MemtuiError, Nothing
 from memtui.git.objects import Commit
 from memtui.history.branch_tree import Branch
@@ -145,14 +145,14 @@ async def _act(view: View, action: str, row: _Row, tree: Sequence[Branch]) -> bo
     if action == "compare":
         await show_differences(session, other.tip, row.tip, (other.name, row.name))
         return False
-    desk = Desk(await app.work(partial(line_of, other)), session.config, session.scale)
-    plan = partial(desk.plan, partial(merge_branch, desk, name=row.name))
+    opened = OpenMemory(await app.work(partial(line_of, other)), session.config, session.scale)
+    plan = partial(opened.plan, partial(merge_branch, opened, name=row.name))
     sides = f"Current is {other.name}; proposed is {row.name}."
-    merging = applier(session, partial(apply, desk))
+    merging = applier(session, partial(apply, opened))
     if merged := await propose(
         session, Proposal("Merge", lambda _, answers: plan(answers), merging, verb="merge", sides=sides)
     ):
-        show(view, None, desk.memory)
+        show(view, None, opened.memory)
     return bool(merged)
 
 

@@ -14,7 +14,7 @@ from memtui.git.objects import FILE
 from memtui.history.comparison import compare
 from memtui.history.picks import picks
 from memtui.memory.snapshot import differences_between
-from tests.changes.desk import desk_of
+from tests.changes.helpers import open_for_changes
 from tests.repos import V1, Repo, note
 
 SEEDS = range(120)
@@ -22,20 +22,20 @@ SEEDS = range(120)
 
 class Merger:
     def __init__(self, repo):
-        self.desk = desk_of(repo)
+        self.opened = open_for_changes(repo)
 
     def snapshot(self, files):
         data = {path: text.encode() for path, text in files.items()}
         on_disk = {path: DiskFile(FILE, len(raw), raw) for path, raw in data.items()}
-        return self.desk.memory.snapshot(None).with_files(on_disk)
+        return self.opened.memory.snapshot(None).with_files(on_disk)
 
     def compare(self, earlier, proposed):
         before, after = self.snapshot(earlier), self.snapshot(proposed)
-        return compare(self.desk.memory, before, after, differences_between(before, after))
+        return compare(self.opened.memory, before, after, differences_between(before, after))
 
     def merge(self, earlier, current, proposed, picked=None, answer=None):
         now = self.snapshot(current)
-        stage = Staging(self.desk.memory, now, self.desk.scale, {None: answer} if answer else {})
+        stage = Staging(self.opened.memory, now, self.opened.scale, {None: answer} if answer else {})
         merge_into(stage, self.compare(earlier, proposed), picked)
         return {path: stage.now.read(path).decode() for path in stage.files}
 
@@ -140,7 +140,7 @@ class Writer:
 
 def sides(merger, seed, restructure=False):
     """Earlier, current and proposed files. The two sides touch different facts, often neighbours."""
-    writer = Writer(seed, merger.desk.memory.splits_items)
+    writer = Writer(seed, merger.opened.memory.splits_items)
     earlier = writer.memory()
 
     def is_even(fact):

@@ -20,7 +20,7 @@ from memtui.history.picks import picks, with_needs, without
 from memtui.memory.document import Document
 from memtui.memory.edits import Edit, check
 from memtui.memory.outline import without_facts
-from tests.changes.desk import desk_of
+from tests.changes.helpers import open_for_changes
 from tests.changes.merging.test_merging import either, merger, plain  # noqa: F401
 
 SEEDS = range(150)
@@ -178,16 +178,16 @@ def test_picks_change_only_what_they_name_and_what_that_needs(either):  # noqa: 
 
 
 def test_undo_restores_the_bytes(v1):
-    desk = desk_of(v1)
+    opened = open_for_changes(v1)
     for seed in range(5):
         text = versions(seed)[0]
         v1.commit({"notes.md": text})
         document = Document(text)
         fact = random.Random(seed).choice([each for each in document.facts if each.is_claim])
-        plan = desk.plan(partial(forget_facts, names=[FactName.of("notes.md", document, fact)]))
+        plan = opened.plan(partial(forget_facts, names=[FactName.of("notes.md", document, fact)]))
         assert f"Forget {(names(text) - names(plan.after.document('notes.md').text)).total()} fact" in plan.intent.title
-        apply(desk, plan, "Forget")
-        apply(desk, desk.plan(partial(undo, desk)), "Undo")
+        apply(opened, plan, "Forget")
+        apply(opened, opened.plan(partial(undo, opened)), "Undo")
         assert v1.read("notes.md") == text
 
 
@@ -201,7 +201,7 @@ def test_an_action_that_changes_a_fact_it_did_not_name_is_refused(v1, result):
         return Intent("forget", "Forget 1 fact")
 
     with pytest.raises(MemtuiError, match=r"notes\.md: .* the fact at line 3"):
-        desk_of(v1).plan(careless)
+        open_for_changes(v1).plan(careless)
 
 
 def test_a_list_does_not_slide_under_the_lead_in_above_it():

@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 from memtui.changes import sync as syncing
-from memtui.changes.open_memory import Desk
+from memtui.changes.open_memory import OpenMemory
 from memtui.memory.measure import Scale
 from memtui.memory.tokens import Tokenizer
 from memtui.state.config import load_config
@@ -40,10 +40,10 @@ class World:
 
     def preview(self):
         """Fetches and plans. Returns what finishes that sync."""
-        desk = Desk(self.here.memory, load_config(), Scale(Tokenizer()))
-        syncing.fetch(desk, print)
-        sync = syncing.plan_sync(desk, {})
-        return lambda progress=print: syncing.finish_sync(desk, sync, "why", progress)
+        opened = OpenMemory(self.here.memory, load_config(), Scale(Tokenizer()))
+        syncing.fetch(opened, print)
+        sync = syncing.plan_sync(opened, {})
+        return lambda progress=print: syncing.finish_sync(opened, sync, "why", progress)
 
     def refused(self, *args):
         """What a sync says, having failed with both sides as they were."""

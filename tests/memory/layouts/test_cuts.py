@@ -1,7 +1,7 @@
 import pytest
 
 from memtui.changes.apply import apply
-from memtui.changes.open_memory import Desk
+from memtui.changes.open_memory import OpenMemory
 from memtui.health.checker import Checker
 from memtui.memory.measure import Scale
 from memtui.memory.tokens import Tokenizer
@@ -21,11 +21,11 @@ from tests.memory.layouts.folders import CODEX, OPENCLAW, contents, folder, item
 def test_the_fix_for_a_cut_loses_no_fact_and_can_be_undone(home, place, files, path):
     made = folder(home / place, files, tracked=True)
     before, memory = contents(made), made.memory
-    desk = Desk(memory, Config(), Scale(Tokenizer()))
-    [finding] = [each for each in Checker(desk).check(memory.head()).findings if each.rule == "truncated"]
+    opened = OpenMemory(memory, Config(), Scale(Tokenizer()))
+    [finding] = [each for each in Checker(opened).check(memory.head()).findings if each.rule == "truncated"]
     assert finding.places[0].path == path
-    plan = desk.plan(finding.fixes[0].recipe)
-    apply(desk, plan, plan.reason)
+    plan = opened.plan(finding.fixes[0].recipe)
+    apply(opened, plan, plan.reason)
     assert not memory.prompt().cuts
     everything = b"".join(contents(made).values()).decode()
     assert all(everything.count(f"- Fact {number}.") == 1 for number in range(1, 231))

@@ -2,7 +2,7 @@ import json
 from pathlib import Path
 
 from memtui.state.storage import data_folder
-from tests.changes.desk import USER
+from tests.changes.helpers import USER
 from tests.repos import Repo
 
 

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from memtui.review.runs.store import Runs
-from tests.changes.desk import USER
+from tests.changes.helpers import USER
 from tests.repos import AGENT, AGENT_ID, Repo, note
 
 HUMAN = "system/human.md"

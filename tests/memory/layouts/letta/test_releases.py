@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from memtui.memory.layouts.letta.releases import release_of
-from tests.changes.desk import USER
+from tests.changes.helpers import USER
 from tests.machine import cloud_agent, local_agent, runs_release, write_json
 from tests.repos import AGENT_ID, Repo, invoke, note
 from tests.review.reflecting import DB, adding, inbox, propose, reflect

@@ -1,0 +1,24 @@
+"""A change that a person has asked for. A front end previews its Plan, asks for a reason, and applies it."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+from memtui.changes.apply import Applied, apply
+from memtui.changes.merge.conflicts import Answers
+from memtui.changes.open_memory import OpenMemory
+from memtui.changes.plan import Plan, Recipe
+
+
+class Action(NamedTuple):
+    """Making one is quick. Its two functions may be slow, so the app runs them on another thread."""
+
+    title: str
+    """What to call it until there is a Plan."""
+    plan: Callable[[Answers], Plan]
+    apply: Callable[[Plan, str, Callable[[str], None]], Applied]
+    """Gets the reason, and a function to call with whoever holds a lock that it waits for."""
+
+
+def action_for(opened: OpenMemory, title: str, recipe: Recipe) -> Action:
+    return Action(title, partial(opened.plan, recipe), partial(apply, opened))
