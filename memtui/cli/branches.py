@@ -120,7 +120,9 @@ def merge(change: Change, name: str) -> None:
     from memtui.changes.branches import merge_branch
 
     try:
-        change.run(partial(merge_branch, change.opened, name=name))
+        from memtui.service.action import action_for
+
+        change.run(action_for(change.opened, "", partial(merge_branch, change.opened, name=name)))
     except Nothing as nothing:
         if change.as_json:
             print_json({"id": None, "applied": False, "facts": []})

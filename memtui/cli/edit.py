@@ -29,7 +29,9 @@ def _run_move(change: Change, action: Callable[..., "Intent"], description: str 
     descriptions = {"": description or ""}
     while True:
         try:
-            change.run(partial(action, descriptions=descriptions, **arguments))
+            from memtui.service.action import action_for
+
+            change.run(action_for(change.opened, "", partial(action, descriptions=descriptions, **arguments)))
             return
         except DescriptionNeeded as needed:
             if not change.may_ask:
@@ -97,8 +99,9 @@ def unpack(change: Change, folder: str, description: str | None) -> None:
 def rm(change: Change, paths: tuple[str, ...]) -> None:
     """Forget files or folders."""
     from memtui.changes.forget import forget_files
+    from memtui.service.action import action_for
 
-    change.run(partial(forget_files, paths=list(map(change.path, paths))))
+    change.run(action_for(change.opened, "", partial(forget_files, paths=list(map(change.path, paths)))))
 
 
 @click.command()
@@ -114,7 +117,9 @@ def forget(change: Change, text: str, paths: tuple[str, ...], every: bool) -> No
     if len(names) > 1 and not every:
         _list_facts(names)
         raise MemtuiError(f"{len(names):,} facts hold that text; give more of it, name the file, or pass --all")
-    change.run(partial(forget_facts, names=names))
+    from memtui.service.action import action_for
+
+    change.run(action_for(change.opened, "", partial(forget_facts, names=names)))
 
 
 def _facts_named(opened: "OpenMemory", text: str, paths: list[str]) -> "Sequence[FactName]":
@@ -166,7 +171,9 @@ def _edit_draft(change: Change, path: str, new: bool, description: str = "", afr
     try:
         run_editor(command, draft)
         if has_work(draft):
-            if change.run(partial(save_draft, draft=draft)):
+            from memtui.service.action import action_for
+
+            if change.run(action_for(change.opened, "", partial(save_draft, draft=draft))):
                 draft.discard()
         elif change.as_json:
             print_json({"id": None, "applied": False})
@@ -191,7 +198,13 @@ def edit(change: Change, path: str, source: IO[bytes] | None, discard: bool) -> 
 
     if source:
         since = change.opened.memory.head()
-        change.run(partial(write_file, path=change.path(path), text=_read_text(source), since=since))
+        from memtui.service.action import action_for
+
+        change.run(
+            action_for(
+                change.opened, "", partial(write_file, path=change.path(path), text=_read_text(source), since=since)
+            )
+        )
     else:
         _edit_draft(change, change.path(path), new=False, afresh=discard)
 
@@ -207,7 +220,15 @@ def new(change: Change, path: str, source: IO[bytes] | None, description: str | 
     from memtui.changes.edit import create_file
 
     if source:
-        change.run(partial(create_file, path=change.path(path), text=_read_text(source), description=description))
+        from memtui.service.action import action_for
+
+        change.run(
+            action_for(
+                change.opened,
+                "",
+                partial(create_file, path=change.path(path), text=_read_text(source), description=description),
+            )
+        )
     else:
         _edit_draft(change, change.path(path), new=True, description=description or "")
 
@@ -235,7 +256,9 @@ def replace(change: Change, old: str, new: str, paths: tuple[str, ...], only: st
             lead, was, trail = match.shown
             say(f"{mark}{number:4}  {match.path}:{match.line}  {lead}[{was} → {match.new}]{trail}")
     picked = None if only is None else {matches[number - 1].key for number in chosen}
-    change.run(partial(replace_text, search=search, only=picked))
+    from memtui.service.action import action_for
+
+    change.run(action_for(change.opened, "", partial(replace_text, search=search, only=picked)))
 
 
 @click.command()
@@ -244,8 +267,9 @@ def replace(change: Change, old: str, new: str, paths: tuple[str, ...], only: st
 def lock(change: Change, paths: tuple[str, ...]) -> None:
     """Make files read-only for the agent."""
     from memtui.changes.edit import set_lock
+    from memtui.service.action import action_for
 
-    change.run(partial(set_lock, paths=list(map(change.path, paths)), locked=True))
+    change.run(action_for(change.opened, "", partial(set_lock, paths=list(map(change.path, paths)), locked=True)))
 
 
 @click.command()
@@ -254,5 +278,6 @@ def lock(change: Change, paths: tuple[str, ...]) -> None:
 def unlock(change: Change, paths: tuple[str, ...]) -> None:
     """Let the agent change locked files again."""
     from memtui.changes.edit import set_lock
+    from memtui.service.action import action_for
 
-    change.run(partial(set_lock, paths=list(map(change.path, paths)), locked=False))
+    change.run(action_for(change.opened, "", partial(set_lock, paths=list(map(change.path, paths)), locked=False)))

@@ -129,4 +129,6 @@ def recall(change: Change, text: str, under: str) -> None:
         warn(*(f"  {path}: {words}" for path, words in list(earlier)[:20]))
         raise MemtuiError("those words were in several places; choose one with --under")
     life, event = earlier[the_one(text, list(earlier), "earlier wording")]
-    change.run(partial(restore_wording, life=life, event=event))
+    from memtui.service.action import action_for
+
+    change.run(action_for(change.opened, "", partial(restore_wording, life=life, event=event)))

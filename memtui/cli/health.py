@@ -136,7 +136,9 @@ def fix(change: Change, name: str, number: int | None, project: Path | None, enc
 
         if finding.rule != "encoding":
             raise UsageError("--encoding is only for a finding of the rule `encoding`")
-        change.run(partial(convert, path=finding.places[0].path, name=encoding))
+        from memtui.service.action import action_for
+
+        change.run(action_for(change.opened, "", partial(convert, path=finding.places[0].path, name=encoding)))
         return
     if (
         number is None
@@ -149,11 +151,15 @@ def fix(change: Change, name: str, number: int | None, project: Path | None, enc
         raise UsageError(f"choose a fix: `memtui fix {finding.id} N`")
     chosen = finding.fixes[number - 1]
     if chosen.recipe and chosen.guess and not change.dry_run and (change.as_json or not change.may_ask):
-        replace(change, dry_run=True).run(chosen.recipe)
+        from memtui.service.action import action_for
+
+        replace(change, dry_run=True).run(action_for(change.opened, "", chosen.recipe))
         again = f"memtui fix {finding.id} --encoding {chosen.guess}"
         raise MemtuiError(f"{chosen.guess} is a guess. If the text is right, run `{again}`")
     if chosen.recipe:
-        change.run(chosen.recipe)
+        from memtui.service.action import action_for
+
+        change.run(action_for(change.opened, "", chosen.recipe))
     else:
         _settle(change, finding, chosen)
 
@@ -285,7 +291,11 @@ def fit(change: Change, tokens: int, only: str | None) -> None:
     if not change.as_json:
         say("Relevance is a heuristic: memtui cannot see what the model uses.", "")
     if picked:
-        replace(change, extra_json={"steps": listed}).run(partial(apply_steps, steps=picked))
+        from memtui.service.action import action_for
+
+        replace(change, extra_json={"steps": listed}).run(
+            action_for(change.opened, "", partial(apply_steps, steps=picked))
+        )
     else:
         print_json({"id": None, "applied": False, "tokens_before": left, "tokens_after": left, "steps": listed})
 

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial, wraps
+from functools import wraps
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
@@ -20,9 +20,8 @@ if TYPE_CHECKING:
     from memtui.changes.apply import Applied
     from memtui.changes.merge.conflicts import Answer, Answers, Conflict
     from memtui.changes.open_memory import OpenMemory
-    from memtui.changes.plan import Plan, Recipe
-
-    Applier = Callable[[Plan, str, Callable[[str], None]], Applied]
+    from memtui.changes.plan import Plan
+    from memtui.service.action import Action
 
 
 _T = TypeVar("_T")
@@ -46,15 +45,14 @@ class Change:
         except UsageError as error:  # for a change, that is a refusal like any other
             raise MemtuiError(str(error)) from error
 
-    def run(self, recipe: "Recipe", in_steps: "Applier | None" = None) -> "Applied | None":
-        """`in_steps` applies the plan, where that takes more than one commit."""
-        from memtui.changes.apply import PlanChanged, Refused, apply
+    def run(self, action: "Action") -> "Applied | None":
+        from memtui.changes.apply import PlanChanged, Refused
         from memtui.changes.merge.conflicts import Conflicts
 
         if self.reason is not None and not self.reason.strip():
             raise MemtuiError("the reason is empty; every change needs one")
         while True:
-            plan = self.answering(lambda answers: self.opened.plan(recipe, answers))
+            plan = self.answering(action.plan)
             if plan.refusals:
                 raise Refused(plan.refusals)
             if not self.as_json and (self.dry_run or self.may_ask):
@@ -64,7 +62,7 @@ class Change:
                 return None
             reason = self._confirmed_reason(plan)
             try:
-                applied = (in_steps or partial(apply, self.opened))(plan, reason, _report_wait)
+                applied = action.apply(plan, reason, _report_wait)
             except (PlanChanged, Conflicts):
                 warn("The agent changed these files meanwhile, so the change was worked out again.")
                 continue

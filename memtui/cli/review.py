@@ -169,8 +169,13 @@ def show(name: str, as_json: bool) -> None:
 
 def _decide(change: Change, verdicts: list["Verdict"]) -> None:
     from memtui.review.decide import apply_each, decide
+    from memtui.service.action import action_for
 
-    change.run(partial(decide, change.opened, verdicts), partial(apply_each, change.opened, verdicts))
+    change.run(
+        action_for(change.opened, "", partial(decide, change.opened, verdicts))._replace(
+            apply=partial(apply_each, change.opened, verdicts)
+        )
+    )
 
 
 ids_argument = click.argument("names", metavar="ID...", nargs=-1, required=True)
@@ -229,7 +234,15 @@ def revert(change: Change, agent: str | None, transcript: str | None, since: str
     from memtui.review.decide import Source, purge
 
     span = Filter.of([("since", since), ("until", until)])
-    change.run(partial(purge, change.opened, Source(agent or None, transcript or None, span.since, span.until)))
+    from memtui.service.action import action_for
+
+    change.run(
+        action_for(
+            change.opened,
+            "",
+            partial(purge, change.opened, Source(agent or None, transcript or None, span.since, span.until)),
+        )
+    )
 
 
 @click.command()

@@ -37,8 +37,9 @@ def _commit(change: Change, revision: str) -> "Commit":
 def undo(change: Change, skip: bool) -> None:
     """Take back your last change, as a new commit."""
     from memtui.changes import revert as reverting
+    from memtui.service.action import action_for
 
-    change.run(partial(reverting.skip_undo if skip else reverting.undo, change.opened))
+    change.run(action_for(change.opened, "", partial(reverting.skip_undo if skip else reverting.undo, change.opened)))
 
 
 @click.command()
@@ -47,8 +48,9 @@ def undo(change: Change, skip: bool) -> None:
 def redo(change: Change) -> None:
     """Make again the change that was last undone."""
     from memtui.changes import revert as reverting
+    from memtui.service.action import action_for
 
-    change.run(partial(reverting.redo, change.opened))
+    change.run(action_for(change.opened, "", partial(reverting.redo, change.opened)))
 
 
 @click.command()
@@ -67,7 +69,9 @@ def revert(change: Change, revisions: tuple[str, ...], paths: tuple[str, ...], t
         picked = reverting.parts_matching(change.opened.memory, commits, list(map(change.path, paths)), texts)
         if not picked:
             raise MemtuiError("no such file or fact was changed there; `memtui show` lists what was")
-    change.run(partial(reverting.revert, commits=commits, picked=picked))
+    from memtui.service.action import action_for
+
+    change.run(action_for(change.opened, "", partial(reverting.revert, commits=commits, picked=picked)))
 
 
 @click.command()
@@ -77,8 +81,15 @@ def revert(change: Change, revisions: tuple[str, ...], paths: tuple[str, ...], t
 def restore(change: Change, revision: str, path: str | None) -> None:
     """Bring a file, a folder or everything back to how it was at REV."""
     from memtui.changes import revert as reverting
+    from memtui.service.action import action_for
 
-    change.run(partial(reverting.restore, commit=_commit(change, revision), path=change.path(path) if path else ""))
+    change.run(
+        action_for(
+            change.opened,
+            "",
+            partial(reverting.restore, commit=_commit(change, revision), path=change.path(path) if path else ""),
+        )
+    )
 
 
 @click.command()
@@ -143,7 +154,9 @@ def erase(change: Change, text: str) -> None:
         extra["still_stored"] = erasure.leftovers + erasure.elsewhere
         return applied
 
-    applied = replace(change, extra_json=extra).run(recipe, apply)
+    from memtui.service.action import action_for
+
+    applied = replace(change, extra_json=extra).run(action_for(change.opened, "", recipe)._replace(apply=apply))
     if erasure.leftovers:
         raise MemtuiError(erasure.outcome)
     if applied and not change.as_json:

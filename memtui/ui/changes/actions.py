@@ -13,6 +13,7 @@ from memtui.changes.plan import Plan
 from memtui.changes.replace import replace_text
 from memtui.errors import MemtuiError, Nothing
 from memtui.history.timeline import NODE, Moment
+from memtui.service.action import action_for
 from memtui.state.drafts import Draft
 from memtui.state.operations import Operation, undone_ids
 from memtui.ui.changes.preview import Proposal, applier, change, propose
@@ -45,7 +46,7 @@ async def undo(view: View) -> None:
 
 
 async def redo(view: View) -> None:
-    await change(view.session, "Redo", partial(revert.redo, view.session.opened))
+    await change(view.session, action_for(view.session.opened, "Redo", partial(revert.redo, view.session.opened)))
 
 
 async def operations(view: View) -> None:
@@ -87,7 +88,10 @@ async def replace(view: View) -> None:
     from memtui.ui.changes.replace import ReplaceDialog
 
     if chosen := await view.session.app.ask(ReplaceDialog(view.session.memory, view.session.head)):
-        await change(view.session, "Replace", partial(replace_text, search=chosen[0], skipped=chosen[1]))
+        await change(
+            view.session,
+            action_for(view.session.opened, "Replace", partial(replace_text, search=chosen[0], skipped=chosen[1])),
+        )
 
 
 async def erase(view: View) -> None:

@@ -12,6 +12,7 @@ from memtui.changes.apply import Applied, PlanChanged, apply
 from memtui.changes.merge.conflicts import Answer, Answers, Conflict, Conflicts
 from memtui.changes.plan import Plan, Recipe
 from memtui.errors import MemtuiError
+from memtui.service.action import Action
 from memtui.state.person import NameNeeded, remember_person
 from memtui.ui.base import app_of
 from memtui.ui.changes.conflict import ask_about
@@ -348,5 +349,7 @@ async def propose(session: Session, proposal: Proposal) -> Plan | None:
     return plan
 
 
-async def change(session: Session, title: str, recipe: Recipe) -> Plan | None:
-    return await propose(session, proposal_for(session, title, recipe))
+async def change(session: Session, action: Action) -> Plan | None:
+    return await propose(
+        session, Proposal(action.title, lambda _, answers: action.plan(answers), applier(session, action.apply))
+    )

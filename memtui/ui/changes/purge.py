@@ -6,6 +6,7 @@ from memtui.errors import UsageError
 from memtui.git.objects import Commit
 from memtui.history.timeline import Filter
 from memtui.review.decide import Source, purge
+from memtui.service.action import action_for
 from memtui.ui.changes.preview import change
 from memtui.ui.dialogs.questions import Ask, Choice
 from memtui.ui.draw.line import Line, short_path
@@ -38,4 +39,7 @@ async def purge_from(session: Session, commit: Commit | None) -> None:
             raise UsageError("give one or two dates, with a space between them")
         span = Filter.of(zip(("since", "until"), dates, strict=False))
         source = Source(since=span.since, until=span.until)
-    await change(session, "Take back everything from one source", partial(purge, session.opened, source))
+    await change(
+        session,
+        action_for(session.opened, "Take back everything from one source", partial(purge, session.opened, source)),
+    )

@@ -16,6 +16,7 @@ from memtui.health.rules.encoding import convert
 from memtui.memory.inventory import Inventory
 from memtui.memory.places import Name
 from memtui.review.pins import pinned_names
+from memtui.service.action import action_for
 from memtui.ui.changes.preview import change
 from memtui.ui.dialogs.dialog import Sheet
 from memtui.ui.dialogs.questions import Ask, Choice
@@ -77,11 +78,14 @@ async def fix(view: "HealthView") -> None:
     if (chosen := await session.app.ask(FixQuestion(session, finding))) is None:
         return
     if chosen.recipe:
-        await change(session, chosen.label, chosen.recipe)
+        await change(session, action_for(session.opened, chosen.label, chosen.recipe))
     elif chosen.converts:
         note = "Such as windows-1252, windows-1251, gbk, shift_jis or utf-16le. You see the text before it is saved."
         if name := await session.app.ask(Ask("Which encoding is it in?", note)):
-            await change(session, "Convert it to UTF-8", partial(convert, path=chosen.converts, name=name))
+            await change(
+                session,
+                action_for(session.opened, "Convert it to UTF-8", partial(convert, path=chosen.converts, name=name)),
+            )
     elif secret := _erasures(finding).get(chosen):
         from memtui.ui.changing.erase import erase_text
 
@@ -142,7 +146,7 @@ async def fit(view: "HealthView") -> None:
     session, inventory = view.session, _inventory(view)
     steps_for = partial(fit_steps, session.opened, inventory, session.tracing.index, await _pins(session))
     if steps := await session.app.ask(FitDialog(inventory, steps_for)):
-        await change(session, "Fit to budget", partial(apply_steps, steps=steps))
+        await change(session, action_for(session.opened, "Fit to budget", partial(apply_steps, steps=steps)))
 
 
 async def check_paths(view: "HealthView") -> None:

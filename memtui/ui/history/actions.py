@@ -7,6 +7,7 @@ from memtui.changes import revert as reverting
 from memtui.errors import MemtuiError
 from memtui.git import log
 from memtui.git.objects import Commit
+from memtui.service.action import action_for
 from memtui.ui.changes.preview import change
 from memtui.ui.dialogs.questions import Choice
 from memtui.ui.draw.line import Line, short_path
@@ -26,7 +27,7 @@ def _commit(view: "HistoryView") -> Commit:
 
 async def revert(view: "HistoryView") -> None:
     recipe = partial(reverting.revert, commits=[_commit(view)], picked=view.diff.picked or None)
-    if await change(view.session, "Revert", recipe):
+    if await change(view.session, action_for(view.session.opened, "Revert", recipe)):
         view.diff.pick_none()
 
 
@@ -48,7 +49,9 @@ async def restore(view: "HistoryView") -> None:
         return Line(short_path(choice[0] or _EVERYTHING, column), "bold").fit(column).add(f"  {choice[1]}", "muted")
 
     if chosen := await session.app.ask(Choice("Restore", options, draw, verb="preview")):
-        await change(session, "Restore", partial(reverting.restore, commit=chosen[2], path=chosen[0]))
+        await change(
+            session, action_for(session.opened, "Restore", partial(reverting.restore, commit=chosen[2], path=chosen[0]))
+        )
 
 
 async def purge(view: "HistoryView") -> None:

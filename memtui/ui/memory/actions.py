@@ -15,6 +15,7 @@ from memtui.changes.staging import Staging
 from memtui.errors import MemtuiError
 from memtui.memory.facts import Fact
 from memtui.memory.layouts.base import Tier
+from memtui.service.action import action_for
 from memtui.ui.changes.preview import Proposal, Setting, applier, change, propose
 from memtui.ui.dialogs.questions import Ask
 from memtui.ui.memory.tree import Node
@@ -127,7 +128,7 @@ async def forget(view: "MemoryView") -> None:
     if view.recent.has_focus:
         raise MemtuiError("to revert this commit, open it in History; to forget the file, go back to the tree")
     if not view.reader.has_focus:
-        if await change(session, "Forget", partial(forget_files, paths=_paths(view))):
+        if await change(session, action_for(session.opened, "Forget", partial(forget_files, paths=_paths(view)))):
             await view.changed(None)
         return
     path, fact, inventory = _one_file(view), view.reader.current, session.inventory
@@ -138,12 +139,17 @@ async def forget(view: "MemoryView") -> None:
     def recipe(stage: Staging) -> Intent:
         return forget_facts(stage, [FactName.of(path, shown.document(path), fact)])
 
-    await change(session, "Forget", recipe)
+    await change(session, action_for(session.opened, "Forget", recipe))
 
 
 async def lock(view: "MemoryView") -> None:
     locked = not all(file.read_only for node in _selected(view) for file in node.files())
-    if await change(view.session, "Lock" if locked else "Unlock", partial(set_lock, paths=_paths(view), locked=locked)):
+    if await change(
+        view.session,
+        action_for(
+            view.session.opened, "Lock" if locked else "Unlock", partial(set_lock, paths=_paths(view), locked=locked)
+        ),
+    ):
         await view.changed(None)
 
 

@@ -16,6 +16,7 @@ from memtui.history.fates import fates as fates_of
 from memtui.history.index import Event, Hit, Life
 from memtui.history.sources import find_source, source_of_file
 from memtui.memory.snapshot import Snapshot
+from memtui.service.action import action_for
 from memtui.ui.changes.preview import change
 from memtui.ui.dialogs.questions import Choice
 from memtui.ui.draw.commits import without_type
@@ -68,7 +69,7 @@ def _only_now(session: Session) -> None:
 
 async def _change(session: Session, title: str, recipe: Recipe) -> bool:
     _only_now(session)
-    return bool(await change(session, title, recipe))
+    return bool(await change(session, action_for(session.opened, title, recipe)))
 
 
 async def search(view: View) -> None:

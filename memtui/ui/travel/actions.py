@@ -8,6 +8,7 @@ from memtui.git import log
 from memtui.git.branches import HEADS
 from memtui.git.objects import Commit
 from memtui.history import points
+from memtui.service.action import action_for
 from memtui.ui.changes.preview import change
 from memtui.ui.dialogs.questions import Ask, Choice
 from memtui.ui.draw.line import Line
@@ -55,7 +56,7 @@ async def resume(view: View) -> None:
     if session.past is None:
         keys = (display(session.app.key_of(each)) for each in ("earlier", "travel"))
         raise Nothing(f"go to the past first, with {' or '.join(keys)}; this key then resumes from there")
-    await change(session, "Resume from here", partial(restore, commit=session.past))
+    await change(session, action_for(session.opened, "Resume from here", partial(restore, commit=session.past)))
 
 
 async def compare(view: View) -> None:

@@ -8,6 +8,7 @@ from memtui.changes.revert import revert
 from memtui.git import log
 from memtui.history.bisect import Bisection, Finding, Question, Verdict
 from memtui.history.points import moment
+from memtui.service.action import action_for
 from memtui.ui.changes.preview import change
 from memtui.ui.dialogs.questions import Choice
 from memtui.ui.draw.commits import commit_heading
@@ -107,7 +108,7 @@ async def _go_on(view: View, bisection: Bisection) -> None:
         Found, title, partial(step.comparison, session.memory, MAX_DIFF_BYTES), partial(_heading, session, step)
     )
     while await session.app.ask(found()):
-        if await change(session, "Revert", partial(revert, commits=step.suspects)):
+        if await change(session, action_for(session.opened, "Revert", partial(revert, commits=step.suspects))):
             return
 
 
