@@ -1,52 +1,52 @@
 """Says so when the agent compiles another prompt than memtui predicts."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from memtui.errors import MemtuiError
+from memtui.ui.feed import Feed
 
 if TYPE_CHECKING:
-    from memtui.memory.layouts.base import Compiled
+    from memtui.memory.layout import Compiled
     from memtui.ui.session import Session
 
 _POLL_SECONDS = 5.0
 _DIFFERS = "The agent's real prompt is not the one shown here, so the budget may be wrong. Run `memtui doctor`."
 
 
-class PromptWatch:
+class PromptWatch(Feed[bool]):
     def __init__(self, session: "Session", stop: threading.Event) -> None:
-        self._session, self._stop = session, stop
+        super().__init__(session)
+        self._stop = stop
         self._compared: Compiled | None = None
         self.warning: str | None = None
 
     def start(self) -> None:
-        self._compare()
-        again = self._session.app.jobs.from_any_thread(self._compare)
+        self.refresh()
+        again = self.session.app.jobs.from_any_thread(self.refresh)
         threading.Thread(target=self._poll, args=(again,), daemon=True).start()
 
     def _poll(self, changed: Callable[[], None]) -> None:
         """The agent keeps its prompts outside the repository, in too many folders to watch."""
         while not self._stop.wait(_POLL_SECONDS):
             with suppress(MemtuiError):
-                if self._session.layout.compiled() != self._compared:
+                if self.session.layout.compiled() != self._compared:
                     changed()
 
-    def _compare(self) -> None:
-        if not (self._stop.is_set() or self._session.app.jobs.busy(self)):
-            # The session itself reports a repository that cannot be read.
-            self._session.app.jobs.run(self, self._differs, self._update, lambda _: None)
+    def refresh(self, at_once: bool = False) -> None:
+        if not self._stop.is_set():
+            super().refresh(at_once)
 
-    def _differs(self) -> bool:
+    def read(self) -> Iterator[bool]:
         from memtui.agents.prompt_check import check_prompt
 
-        self._compared = self._session.layout.compiled()
-        return self._compared is not None and check_prompt(self._session.memory).outcome == "different"
+        self._compared = self.session.layout.compiled()
+        yield self._compared is not None and check_prompt(self.session.memory).outcome == "different"
 
-    def _update(self, differs: bool) -> None:
-        if differs != bool(self.warning):
-            self.warning = _DIFFERS if differs else None
-            if differs:
-                self._session.app.tell(_DIFFERS, "warning")
-            self._session.announce(self)
+    def take(self, differs: bool) -> bool:
+        before, self.warning = self.warning, _DIFFERS if differs else None
+        if differs and not before:
+            self.session.app.tell(_DIFFERS, "warning")
+        return self.warning != before

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from memtui import wording
-from memtui.errors import MemtuiError
+from memtui.ui.feed import Feed
 
 if TYPE_CHECKING:
     from memtui.health.checker import Checker
@@ -17,25 +17,30 @@ if TYPE_CHECKING:
 _MOST_FILES_UNASKED = 3000
 
 
-class HealthFeed:
+class _Result(NamedTuple):
+    report: "Report"
+    project: Path | None
+    is_complete: bool
+
+
+class HealthFeed(Feed[_Result]):
     def __init__(self, session: "Session") -> None:
-        self._session = session
+        super().__init__(session)
         self.report: Report | None = None
-        self.error: str | None = None
         self.is_wanted = False
         """A very large memory is checked only once the Health screen was opened."""
         self.project: Path | None = None
         self.checked_project: Path | None = None
         """The project whose paths the report covers."""
         self.gate_trouble: str | None = None
-        self._outdated = self._is_complete = False
+        self._is_complete = False
 
     @cached_property
     def checker(self) -> "Checker":
         from memtui.changes.open_memory import OpenMemory
         from memtui.health.checker import Checker
 
-        return Checker(OpenMemory(self._session.memory, self._session.config, self._session.scale))
+        return Checker(OpenMemory(self.session.memory, self.session.config, self.session.scale))
 
     @property
     def open_count(self) -> int:
@@ -43,7 +48,7 @@ class HealthFeed:
 
     @property
     def is_on(self) -> bool:
-        return self.is_wanted or len(self._session.latest.files) <= _MOST_FILES_UNASKED
+        return self.is_wanted or len(self.session.latest.files) <= _MOST_FILES_UNASKED
 
     @property
     def progress(self) -> str:
@@ -52,14 +57,12 @@ class HealthFeed:
             return ""
         if "checker" not in vars(self):
             return "loading the rules"
-        total = len(self._session.latest.files)
+        total = len(self.session.latest.files)
         return f"{min(self.checker.files_read, total):,} of {wording.count(total, 'file')} read"
 
-    def refresh(self) -> None:
+    def refresh(self, at_once: bool = False) -> None:
         if self.is_on:
-            self._outdated = self._session.app.jobs.busy(self)
-            if not self._outdated:
-                self._start()
+            super().refresh(at_once)
 
     def set_dismissed(self, finding: "Finding", dismissed: bool) -> None:
         """Move it to the other list now, and end any check that read the dismissals before this one."""
@@ -69,29 +72,16 @@ class HealthFeed:
                 for group, gains in ((report.findings, not dismissed), (report.dismissed, dismissed))
             )
             self.report = replace(report, findings=shown, dismissed=hidden)
-            self._session.announce(self)
-        self._start()
+            self.session.announce(self)
+        self.refresh(at_once=True)
 
-    def _start(self) -> None:
-        self._outdated = False
-        self._session.app.jobs.stream(
-            self, partial(self._check, self.project), partial(self._update, self.project), self._failed
-        )
-
-    def _check(self, project: Path | None) -> Iterator[tuple["Report", bool]]:
-        """Yields each report with whether it is complete."""
-        session, head = self._session, self._session.memory.head()
-        self.checker.opened.scale = session.scale  # the vocabulary may have arrived since
+    def read(self) -> Iterator[_Result]:
+        session, project, head = self.session, self.project, self.session.memory.head()
+        self.checker.opened.scale = session.scale  # The vocabulary may have arrived since the checker was made.
         if self.report is None and self.is_wanted:
-            yield self.checker.check_context(head), False
-        yield self.checker.check(head, session.checkout, project, self.gate_trouble), True
+            yield _Result(self.checker.check_context(head), project, False)
+        yield _Result(self.checker.check(head, session.checkout, project, self.gate_trouble), project, True)
 
-    def _update(self, project: Path | None, result: tuple["Report", bool]) -> None:
-        (self.report, self._is_complete), self.checked_project, self.error = result, project, None
-        self._session.announce(self)
-        if self._outdated and self._is_complete:
-            self._start()
-
-    def _failed(self, error: MemtuiError) -> None:
-        self.error = wording.sentence(str(error))
-        self._session.announce(self)
+    def take(self, result: _Result) -> bool:
+        self.report, self.checked_project, self._is_complete = result
+        return True
