@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from memtui import wording
-from memtui.agents.finding import NoMemoryChosen
+from memtui.agents.memories import NoMemoryChosen
 from memtui.agents.prompt_check import check_prompt
 from memtui.errors import MemtuiError
 from memtui.git.checkout import read_checkout

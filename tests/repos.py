@@ -12,8 +12,8 @@ from unittest.mock import patch
 import pytest
 from click.testing import CliRunner
 
+from memtui.agents.memories import open_memory
 from memtui.cli import main
-from memtui.memory.opening import open_memory
 
 AGENT_ID = "agent-11111111-2222-4333-8444-555555555555"
 AGENT = f"Testbed <{AGENT_ID}@letta.com>"

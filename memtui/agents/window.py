@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from memtui.memory.inventory import Inventory
-from memtui.memory.layouts.base import Conversation
+from memtui.memory.layout import Conversation
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from memtui.git.landing import Haste, HeadMoved, land, recover, run_post_commit
 from memtui.git.lockfiles import clear_abandoned
 from memtui.git.objects import Person
 from memtui.git.pausing import others_paused
-from memtui.memory.layouts.base import CALLER_TRAILER
+from memtui.memory.layout import CALLER_TRAILER
 from memtui.memory.measure import Scale
 from memtui.memory.memory import Memory
 from memtui.memory.tokens import Tokenizer

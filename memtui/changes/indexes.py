@@ -11,7 +11,7 @@ from memtui.history.comparison import Comparison
 from memtui.memory.document import Document
 from memtui.memory.edits import with_items
 from memtui.memory.facts import Fact, Kind
-from memtui.memory.layouts.base import Tier
+from memtui.memory.layout import Tier
 from memtui.memory.links import find_links, link_text, resolve_link, retarget
 from memtui.memory.outline import body, gap, without_facts
 

@@ -14,12 +14,12 @@ from memtui.changes.validation import name_fault
 from memtui.errors import MemtuiError
 from memtui.git import log
 from memtui.memory.edits import with_block, with_fields
-from memtui.memory.encoding import line_end
 from memtui.memory.facts import Fact
-from memtui.memory.layouts.base import Tier
+from memtui.memory.layout import Tier
 from memtui.memory.links import link_text
 from memtui.memory.outline import without_facts
 from memtui.state.operations import Operation, OperationLog
+from memtui.text import line_end
 
 _RECENT_COMMITS = 1000
 

@@ -3,16 +3,16 @@
 import os
 from typing import TYPE_CHECKING
 
+from memtui.agents.registry import LAYOUTS
 from memtui.errors import MemtuiError
-from memtui.git.files import is_terminal
 from memtui.git.objects import Person
-from memtui.memory.layouts import LAYOUTS
 from memtui.memory.measure import Scale
 from memtui.memory.memory import Memory
 from memtui.state.config import Config
 from memtui.state.drafts import Drafts
 from memtui.state.operations import Details, OperationLog
 from memtui.state.person import find_person
+from memtui.system import is_terminal
 
 # Review's first frame reads from an open memory, and should not wait for the code that writes.
 if TYPE_CHECKING:

@@ -11,7 +11,7 @@ from memtui.git.checkout import DiskFile
 from memtui.git.objects import Person
 from memtui.git.repository import EntryPair
 from memtui.history.comparison import Comparison, compare
-from memtui.memory.layouts.base import Budget
+from memtui.memory.layout import Budget
 from memtui.memory.memory import Memory
 from memtui.memory.snapshot import Snapshot, differences_between
 

@@ -8,12 +8,12 @@ from memtui.git.checkout import DiskFile
 from memtui.git.objects import FILE, Entry, blob_id
 from memtui.memory.document import Document, is_prose
 from memtui.memory.edits import Checked, Edit, StrayChange, check
-from memtui.memory.encoding import UTF8
-from memtui.memory.layouts.writing import Revision
+from memtui.memory.layout import Revision
 from memtui.memory.links import Link, Resolver
 from memtui.memory.measure import Scale
 from memtui.memory.memory import Memory
 from memtui.memory.snapshot import Snapshot, differences_between
+from memtui.text import UTF8
 
 if TYPE_CHECKING:
     from memtui.changes.merge.conflicts import Answers

@@ -14,8 +14,7 @@ from memtui.changes.staging import Staging
 from memtui.errors import MemtuiError
 from memtui.git.landing import check_landable
 from memtui.masking import MASKER
-from memtui.memory.layouts.base import Budget, Prompt, Tier
-from memtui.memory.layouts.writing import Revision
+from memtui.memory.layout import Budget, Prompt, Revision, Tier
 from memtui.memory.secrets import find_secrets
 from memtui.memory.snapshot import Snapshot
 from memtui.state.erased import STAND_IN, Erased

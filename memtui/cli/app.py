@@ -11,7 +11,7 @@ import click
 from memtui.cli.output import say
 from memtui.cli.root import OPEN, complete_target, given_layout, given_target, memtui, target_option
 from memtui.errors import UsageError
-from memtui.git.files import is_terminal
+from memtui.system import is_terminal
 
 if TYPE_CHECKING:
     from memtui.memory.memory import Memory
@@ -33,7 +33,7 @@ view_option = click.option(
 def open_(target: str | None, view: str) -> None:
     """Open the app. The word `open` can be left out."""
     gc.disable()  # start-up makes no garbage; the app turns collection on after its first frame
-    from memtui.agents.finding import find_memory
+    from memtui.agents.memories import find_memory
 
     _run_app(find_memory(given_target() if target is None else target, given_layout()), view)
 
@@ -46,8 +46,8 @@ def demo(folder: Path | None, view: str, no_open: bool) -> None:
     """Build the demo memory and open it. Without DIR, it is thrown away on quitting."""
     import tempfile
 
+    from memtui.agents.memories import open_memory
     from memtui.demo import build_demo
-    from memtui.memory.opening import open_memory
 
     if not no_open:
         _require_terminal()

@@ -13,13 +13,13 @@ from memtui.cli.output import fact_json, print_comparison, print_json, print_jso
 from memtui.cli.preview import open_chosen
 from memtui.cli.root import branch_option, chosen_memory, json_option, target_option
 from memtui.errors import MemtuiError, UsageError
-from memtui.git.files import is_terminal
+from memtui.system import is_terminal
 from memtui.visible import visible
 
 if TYPE_CHECKING:
     from memtui.git.objects import Commit
     from memtui.memory.inventory import Inventory, MemoryFile
-    from memtui.memory.layouts.base import Layout
+    from memtui.memory.layout import Layout
 
 at_option = click.option("--at", "revision", metavar="REV", help="As it was at this commit or date.")
 
@@ -29,9 +29,8 @@ at_option = click.option("--at", "revision", metavar="REV", help="As it was at t
 @json_option
 def agents(as_json: bool) -> None:
     """List the memories on this machine."""
-    from memtui.agents.finding import all_agents, discovery_problems
+    from memtui.agents.memories import all_agents, discovery_problems, open_memory
     from memtui.git.location import UnsupportedFormat
-    from memtui.memory.opening import open_memory
 
     rows, table = [], []
     for agent in all_agents():
@@ -245,7 +244,7 @@ def _local_time(commit: "Commit") -> str:
 @json_option
 def export(file: str, no_history: bool, as_json: bool) -> None:
     """Write the memory as one web page that works offline."""
-    from memtui.state.config import expand_home
+    from memtui.system import expand_home
     from memtui.web.file import checked_destination, save
     from memtui.web.page import HISTORY_WARNING, build_page
 

@@ -75,7 +75,7 @@ def status(as_json: bool) -> None:
 @click.option("--failed")
 def hook(folder: Path, before: str, failed: str | None) -> None:
     """Hold the reflection, if any, that a merge onto --before brought."""
-    from memtui.memory.opening import open_memory
+    from memtui.agents.memories import open_memory
     from memtui.review.gate.hook import hold_merge
     from memtui.review.gate.script import HELD, REHEARSAL
 

@@ -11,7 +11,7 @@ from memtui import wording
 from memtui.cli.output import print_json, print_table, say, warn
 from memtui.cli.root import given_target, json_option, target_option
 from memtui.errors import MemtuiError, UsageError
-from memtui.git.files import is_terminal
+from memtui.system import is_terminal
 
 if TYPE_CHECKING:
     from memtui.memory.tracking.registry import Tracked
@@ -29,11 +29,11 @@ def integrate() -> None:
 @json_option
 def letta(as_memtui: bool, remove: bool, as_json: bool) -> None:
     """Make /memory in Letta Code open memtui on the current agent."""
-    from memtui.agents import installing
-    from memtui.memory.layouts.letta.mod import mod_file, mod_text
+    from memtui.agents.letta import mod
+    from memtui.agents.letta.mod import mod_file, mod_text
 
-    file, text = mod_file(), mod_text(installing.own_command(), replaces_memory=not as_memtui)
-    changed = (installing.remove if remove else installing.install)(file, text)
+    file, text = mod_file(), mod_text(mod.own_command(), replaces_memory=not as_memtui)
+    changed = (mod.remove if remove else mod.install)(file, text)
     command = None if remove else "/memtui" if as_memtui else "/memory"
     if as_json:
         print_json({"path": str(file), "installed": not remove, "changed": changed, "command": command})
@@ -51,9 +51,9 @@ def letta(as_memtui: bool, remove: bool, as_json: bool) -> None:
 @click.option("--remove", is_flag=True, help="Take the hook away again.")
 def claude_code(remove: bool) -> None:
     """Have Claude Code take a snapshot of its memory after each turn."""
-    from memtui.agents import claude_hook
+    from memtui.agents.claude_code.hook import add_hook, remove_hook
 
-    say(claude_hook.remove_hook() if remove else claude_hook.add_hook())
+    say(remove_hook() if remove else add_hook())
 
 
 _PATH = click.Path(path_type=Path)
@@ -71,10 +71,10 @@ def track(
     folder: Path | None, watch: bool, restore: bool, moved_from: Path | None, after_turn: bool, as_json: bool
 ) -> None:
     """Keep a history of DIR in memtui's data folder. Without DIR, list the tracked folders."""
-    from memtui.agents.finding import require_memory
+    from memtui.agents.memories import require_memory
     from memtui.memory.tracking import registry
     from memtui.review.starting import start_tracking
-    from memtui.state.config import expand_home
+    from memtui.system import expand_home
 
     if after_turn:
         _after_turn()
@@ -156,7 +156,7 @@ def _after_turn() -> None:
     """Snapshot every tracked folder, and begin with this project's memory if it is new."""
     from contextlib import suppress
 
-    from memtui.agents.claude_hook import memory_of_turn
+    from memtui.agents.claude_code.hook import memory_of_turn
     from memtui.memory.tracking import tracked_folders
     from memtui.review.starting import start_tracking
 

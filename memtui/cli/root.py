@@ -81,7 +81,7 @@ def _with_secrets_option(command: click.Command) -> click.Command:
 def complete_target(ctx: click.Context, param: click.Parameter | None, incomplete: str) -> list[Any]:
     from click.shell_completion import CompletionItem
 
-    from memtui.agents.finding import all_agents
+    from memtui.agents.memories import all_agents
 
     if incomplete.startswith((".", "~")) or os.sep in incomplete:
         return [CompletionItem(incomplete, type="dir")]
@@ -143,7 +143,7 @@ def given_layout() -> str | None:
 
 
 def chosen_memory() -> "Memory":
-    from memtui.agents.finding import require_memory
+    from memtui.agents.memories import require_memory
 
     memory = require_memory(given_target(), given_layout())
     MASKER.lessons.append(lambda: _learn_secrets(memory))

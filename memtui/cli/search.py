@@ -12,13 +12,13 @@ from memtui.cli.output import placed, print_json, say, warn
 from memtui.cli.preview import open_chosen
 from memtui.cli.root import chosen_memory, json_option, target_option
 from memtui.errors import UsageError
-from memtui.git.files import is_terminal
+from memtui.system import is_terminal
 
 if TYPE_CHECKING:
     from memtui.changes.open_memory import OpenMemory
     from memtui.history.index import Event, Hit, Index, Life
     from memtui.memory.facts import Place
-    from memtui.memory.layouts.base import Attribution
+    from memtui.memory.layout import Attribution
     from memtui.review.confidence import Confidence
 
 _MOST_FILES_CHECKED = 200
@@ -181,7 +181,7 @@ def _print_event(event: "Event") -> None:
 
 
 def _where(path: str, place: "Place") -> str:
-    from memtui.memory.places import short_place
+    from memtui.wording import short_place
 
     return f"{path} › {short_place(place)}" if place else path
 

@@ -13,14 +13,14 @@ from memtui.cli.output import print_json, print_table, say, warn
 from memtui.cli.preview import Change, changing_checkout, conflict_option, plan_json, print_plan
 from memtui.cli.root import chosen_memory, json_option, target_option
 from memtui.errors import MemtuiError
-from memtui.git.files import is_terminal
 from memtui.masking import for_the_record, masked
+from memtui.system import is_terminal
 from memtui.visible import visible
 
 if TYPE_CHECKING:
     from memtui.changes.sync import Sync
     from memtui.git.objects import Commit
-    from memtui.memory.layouts.base import Reflecting
+    from memtui.memory.layout import Reflecting
 
 _LISTED = 20
 

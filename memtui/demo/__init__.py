@@ -5,12 +5,12 @@ from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
+from memtui.agents.memories import open_memory
 from memtui.demo.repository import STORE, write_repository
 from memtui.demo.store import write_settings, write_store
 from memtui.demo.story import read_story
 from memtui.errors import UsageError
-from memtui.git.files import remove_tree
-from memtui.memory.opening import open_memory
+from memtui.system import remove_tree
 
 __all__ = ["build_demo"]
 

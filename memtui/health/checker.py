@@ -20,7 +20,7 @@ from memtui.health.rule import Rule, Survey
 from memtui.health.rules import RULES
 from memtui.memory.document import Document, is_prose
 from memtui.memory.facts import Kind
-from memtui.memory.layouts.base import Tier
+from memtui.memory.layout import Tier
 from memtui.memory.snapshot import NotText, Snapshot, Undecodable
 from memtui.state.marks import Marks
 

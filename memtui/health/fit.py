@@ -17,11 +17,12 @@ from memtui.health.fixes import drop_copies
 from memtui.health.relevance import Relevance, relevance
 from memtui.health.repeats import Copy, repeats, signatures, stands_alone
 from memtui.history.cost import context_tokens
+from memtui.memory.facts import Name
 from memtui.memory.instructions import is_rule_in
 from memtui.memory.inventory import Inventory
-from memtui.memory.layouts.base import Tier
+from memtui.memory.layout import Tier
 from memtui.memory.links import find_links, resolve_link
-from memtui.memory.places import Name, Section, is_among
+from memtui.memory.places import Section
 
 if TYPE_CHECKING:
     from memtui.history.index import Index
@@ -141,7 +142,7 @@ def _held_in_place(
                 held[path] = f"{source} links to it ({why})"
     for source in {*paths, *(each for path in paths for each in inventory.backlinks.get(path, ()))} if pins else ():
         document = stage.now.find_document(source)
-        if pinned := [fact for fact in document.facts if is_among(fact, pins)] if document else []:
+        if pinned := [fact for fact in document.facts if fact.is_among(pins)] if document else []:
             targets = (resolve_link(link, source, stage.files) for link in find_links(pinned))
             held = {target: "a pinned fact links to it" for target in targets if target} | held
             held[source] = f"it has {wording.count(len(pinned), 'pinned fact')}"

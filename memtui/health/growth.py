@@ -13,7 +13,7 @@ from memtui.git import log
 from memtui.git.log import main_line
 from memtui.git.objects import Commit
 from memtui.history.cost import context_tokens
-from memtui.memory.layouts.base import Budget
+from memtui.memory.layout import Budget
 from memtui.memory.memory import Memory
 from memtui.memory.tokens import Tokenizer
 

@@ -18,7 +18,7 @@ from memtui.git.objects import Entry
 from memtui.health.findings import Finding, Fix, Place, Severity, key_of
 from memtui.health.prose import is_record
 from memtui.memory.document import Document
-from memtui.memory.layouts.base import Layout, Tier
+from memtui.memory.layout import Layout, Tier
 from memtui.memory.links import Resolver
 from memtui.memory.memory import Memory
 from memtui.memory.snapshot import Snapshot

@@ -1,7 +1,7 @@
 """What changed between two snapshots, file by file and fact by fact."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cache
@@ -13,12 +13,12 @@ from memtui.git.objects import EXECUTABLE, Commit
 from memtui.git.repository import EntryPair
 from memtui.history.renames import find_renames
 from memtui.memory.document import Document, is_prose
-from memtui.memory.encoding import line_end
-from memtui.memory.facts import Fact, Kind, Place
-from memtui.memory.layouts.base import Tier
+from memtui.memory.facts import Fact, Kind
+from memtui.memory.layout import Tier
 from memtui.memory.memory import Memory
-from memtui.memory.places import short_place
 from memtui.memory.snapshot import Snapshot
+from memtui.text import line_end
+from memtui.wording import short_place
 
 if TYPE_CHECKING:
     from memtui.history.matching import Loose, Matching, Stretch
@@ -34,6 +34,8 @@ class Change(StrEnum):
 _VERBS = {Change.ADDED: "learned", Change.REWORDED: "reworded", Change.REMOVED: "forgot", Change.MOVED: "moved"}
 _OPPOSITES = {Change.ADDED: Change.REMOVED, Change.REMOVED: Change.ADDED}
 _LINE_ENDS = {"\n": "LF", "\r\n": "CRLF", "\r": "CR"}
+PickKey = frozenset[Hashable]
+"""The same for a change and for its reverse."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,6 +60,10 @@ class FactChange:
         assert fact
         return fact
 
+    @property
+    def key(self) -> PickKey:
+        return frozenset((path, fact) for path, fact in ((self.old_path, self.old), (self.path, self.new)) if fact)
+
 
 @dataclass(frozen=True, slots=True)
 class Step:
@@ -66,6 +72,18 @@ class Step:
     old: Fact | None
     new: Fact | None
     change: FactChange | None = None
+
+    @property
+    def move_note(self) -> str:
+        """Empty for a fact that stays where it was."""
+        change = self.change
+        if not (change and change.old and change.new) or (self.old and self.new and not change.changes_place):
+            return ""
+        way, path, other = ("from", change.old_path, change.old) if self.new else ("to", change.path, change.new)
+        where = [path or ""] * (change.path != change.old_path)
+        if change.changes_place:
+            where.append(f"“{short_place(other.place)}”" if other.place else "the top level")
+        return f"moved {way} {', '.join(where)}" if where else "moved within the file"
 
 
 @dataclass(frozen=True)
@@ -96,6 +114,16 @@ class FileChange:
         if was_in != is_in:
             return "moved into context" if is_in else "moved out of context"
         return "renamed" if self.is_rename else "edited"
+
+    @property
+    def key(self) -> PickKey:
+        return frozenset(filter(None, (self.old_path, self.new_path)))
+
+    @property
+    def pick_keys(self) -> list[PickKey]:
+        """The keys of all that touches this file."""
+        keys = [step.change.key for step in self.steps if step.change and step.change.is_shown]
+        return [self.key, *keys] if self.is_rename or not keys else keys
 
     def fact_changes(self) -> Iterator[FactChange]:
         for step in self.steps:
@@ -275,15 +303,3 @@ def _form_changes(old: Document | None, new: Document | None, old_mode: int, new
         yield f"line ends changed from {_LINE_ENDS[ends[0]]} to {_LINE_ENDS[ends[1]]}"
     elif old.text != new.text and old.text.split() == new.text.split():
         yield "only spacing changed"
-
-
-def move_note(step: Step, label: Callable[[Place], str] = short_place) -> str:
-    """Empty for a fact that stays where it was."""
-    change = step.change
-    if not (change and change.old and change.new) or (step.old and step.new and not change.changes_place):
-        return ""
-    way, path, other = ("from", change.old_path, change.old) if step.new else ("to", change.path, change.new)
-    where = [path or ""] * (change.path != change.old_path)
-    if change.changes_place:
-        where.append(f"“{label(other.place)}”" if other.place else "the top level")
-    return f"moved {way} {', '.join(where)}" if where else "moved within the file"

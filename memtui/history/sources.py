@@ -8,10 +8,10 @@ from memtui import cancel
 from memtui.errors import MemtuiError
 from memtui.git import log
 from memtui.git.objects import Commit
-from memtui.history.words import stems
-from memtui.memory.layouts.base import Turn
+from memtui.memory.layout import Turn
 from memtui.memory.memory import Memory
 from memtui.memory.snapshot import Snapshot
+from memtui.words import stems
 
 _AT_LEAST = 0.25
 # The agent repeats what it heard or read, often closer to the fact's words, so its own passages count for less.

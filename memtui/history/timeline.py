@@ -2,7 +2,6 @@
 
 import re
 import sys
-import unicodedata
 from collections.abc import Collection, Generator, Iterable
 from contextlib import closing
 from dataclasses import dataclass, replace
@@ -13,10 +12,10 @@ from memtui import wording
 from memtui.errors import UsageError
 from memtui.git import log
 from memtui.git.objects import Commit
-from memtui.memory.encoding import in_form
-from memtui.memory.layouts.base import Layout, Tag
+from memtui.memory.layout import Layout, Tag
 from memtui.memory.memory import Memory
 from memtui.memory.snapshot import Snapshot
+from memtui.text import fold
 
 NODE, MERGE_NODE = "●", "◉"
 
@@ -65,13 +64,6 @@ class Graph:
 _TERM = re.compile(r'(?:(tag|author|path|since|until):)?(?:"([^"]*)"?|(\S*))', re.IGNORECASE)
 _SPAN = re.compile(r"(\d{1,4})(h|d|w|mo|y)")
 _HOURS = {"h": 1, "d": 24, "w": 168, "mo": 720, "y": 8760}
-
-
-def fold(text: str) -> str:
-    """Without case or accents, for matching what people type."""
-    if text.isascii():
-        return text.lower()
-    return "".join(char for char in in_form("NFKD", text.casefold()) if not unicodedata.combining(char))
 
 
 @dataclass(frozen=True)

@@ -4,10 +4,10 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from memtui.memory.encoding import UTF8, Encoding, split_lines
 from memtui.memory.facts import Fact, line_facts, markdown_facts, normalise
 from memtui.memory.frontmatter import Frontmatter, read_frontmatter
 from memtui.memory.links import Link, find_links
+from memtui.text import UTF8, Encoding, split_lines
 
 
 def is_prose(path: str) -> bool:

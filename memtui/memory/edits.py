@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from memtui.errors import MemtuiError
 from memtui.memory.document import Document
-from memtui.memory.encoding import line_end, with_line_ends
 from memtui.memory.facts import Fact, Kind
+from memtui.text import line_end, with_line_ends
 
 Span = tuple[int, int]
 

@@ -1,14 +1,14 @@
 """Cuts a file into facts: the units that people review and trace."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
 
-from memtui.memory.encoding import Encoding, in_form, with_line_ends
 from memtui.memory.frontmatter import Frontmatter
 from memtui.memory.sentences import dangles, ends_with_colon, is_closed_off, split_item, split_sentences
+from memtui.text import Encoding, in_form, with_line_ends
 
 
 class Kind(StrEnum):
@@ -36,6 +36,8 @@ IN_ITEM = (Kind.ITEM, Kind.SEQUEL)
 
 Place = tuple[str, ...]
 """The texts of all that a fact stands under, outermost first. Equal words in another place are another fact."""
+Name = tuple[Place | None, str]
+"""A fact's place and text, which a file's move does not change. With no place, it names those words anywhere."""
 
 
 class SplitItem(NamedTuple):
@@ -81,6 +83,9 @@ class Fact:
     def is_claim(self) -> bool:
         return self.kind in _CLAIMS and bool(self.text)
 
+    def is_among(self, names: Container[Name]) -> bool:
+        return self.name in names or (None, self.text) in names
+
 
 ITEM = re.compile(r"([ \t]*+)([-*+•]|\d{1,9}[.)])(?:[ \t]+|(?=[\r\n]|$))")
 HEADING = re.compile(r" {0,3}(#{1,6})(?:[ \t]+|(?=[\r\n]|$))")
@@ -111,10 +116,6 @@ def normalise(text: str) -> str:
 
 def heading_level(source: str) -> int:
     return len(marks[1]) if (marks := HEADING.match(source)) else 1 if source.rstrip().endswith("=") else 2
-
-
-def place_label(place: Place) -> str:
-    return " › ".join(place)
 
 
 def markdown_facts(

@@ -13,12 +13,11 @@ from typing import Any
 from memtui import cancel
 from memtui.errors import MemtuiError
 from memtui.memory.document import Document, is_prose
-from memtui.memory.encoding import in_form
-from memtui.memory.facts import ITEM, QUOTE, Fact, Kind, normalise
+from memtui.memory.facts import ITEM, QUOTE, Fact, Kind, Name, normalise
 from memtui.memory.memory import Memory
-from memtui.memory.places import Name
 from memtui.memory.sentences import split_item
 from memtui.memory.snapshot import Snapshot
+from memtui.text import in_form
 
 _BREAK = re.compile(
     r"""(?P<stop>[.!?…][)\]"'”’»*_`]{0,4})\s+ | (?P<wide>[。！？][」』）”]{0,2})\s* | (?P<line>\r\n|\r|\n)[ \t]*""",

@@ -10,8 +10,7 @@ from typing import NamedTuple
 from memtui import cancel
 from memtui.git.objects import EXECUTABLE
 from memtui.memory.facts import Fact
-from memtui.memory.layouts.base import Budget, Layout, Prompt, Tier
-from memtui.memory.layouts.cuts import Cut
+from memtui.memory.layout import Budget, Cut, Layout, Prompt, Tier
 from memtui.memory.links import Resolver
 from memtui.memory.measure import Measure, Scale, keep_measures, recall_measures
 from memtui.memory.memory import Memory

@@ -13,11 +13,11 @@ from memtui import __version__
 from memtui.errors import MemtuiError
 from memtui.git.objects import Entry
 from memtui.memory.document import is_prose
-from memtui.memory.encoding import UTF8, with_line_ends
 from memtui.memory.links import Link
 from memtui.memory.snapshot import MAX_TEXT_BYTES, NotText, Snapshot
 from memtui.memory.tokens import Tokenizer, estimate
 from memtui.state.storage import cache_folder, write_private
+from memtui.text import UTF8, with_line_ends
 
 _MAX_REMEMBERED = 100_000
 

@@ -8,15 +8,16 @@ from functools import cached_property
 from itertools import chain
 from pathlib import Path
 
+from memtui.agents.registry import BY_NAME, LAYOUTS
 from memtui.errors import MemtuiError, UsageError
 from memtui.git.checkout import current_branch, read_checkout
 from memtui.git.objects import Entry
 from memtui.git.repository import Repository
-from memtui.memory.layouts import BY_NAME, LAYOUTS
-from memtui.memory.layouts.base import Agent, Budget, Layout, Prompt
+from memtui.memory.layout import Agent, Budget, Layout, Prompt
 from memtui.memory.snapshot import Snapshot
-from memtui.state.config import Config, expand_home
+from memtui.state.config import Config
 from memtui.state.memories import Sighting, note_sighting, state_folder
+from memtui.system import expand_home
 
 
 class Memory:

@@ -7,8 +7,8 @@ from itertools import pairwise
 
 from memtui.memory.document import Document
 from memtui.memory.edits import Edit, Span, StrayChange, starts_of
-from memtui.memory.encoding import line_end, with_accents_of, with_line_ends
 from memtui.memory.facts import IN_ITEM, ITEM, Fact, Kind, heading_level, normalise
+from memtui.text import line_end, with_accents_of, with_line_ends
 
 _MARKER = re.compile(rf"{ITEM.pattern}|description:[ \t]*")
 _MARGIN = re.compile(r"[ \t]*+(?:>[ \t]*+)*+")

@@ -1,20 +1,12 @@
 """Compares the places of facts, across files and with what is stored about them."""
 
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from memtui import cancel, wording
+from memtui import cancel
 from memtui.memory.document import is_prose
-from memtui.memory.facts import Fact, Kind, Place, heading_level, place_label
+from memtui.memory.facts import Fact, Kind, Name, Place, heading_level
 from memtui.memory.snapshot import Snapshot
-
-Name = tuple[Place | None, str]
-"""A fact's place and text, which a file's move does not change. With no place, it names those words anywhere."""
-_MOST_SHOWN, _LONGEST_SHOWN = 5, 60
-
-
-def is_among(fact: Fact, names: Container[Name]) -> bool:
-    return fact.name in names or (None, fact.text) in names
 
 
 def stored_name(place: object, text: object) -> Name:
@@ -24,12 +16,6 @@ def stored_name(place: object, text: object) -> Name:
     if isinstance(text, str) and isinstance(place, list | tuple) and all(isinstance(each, str) for each in place):
         return tuple(place), text
     raise TypeError("not the name of a fact")
-
-
-def short_place(place: Place) -> str:
-    """For beside a fact. Mask its secrets first, since half of one is not recognised."""
-    shown = place if len(place) <= _MOST_SHOWN else (place[0], "…", *place[2 - _MOST_SHOWN :])
-    return place_label(tuple(wording.clipped(each, _LONGEST_SHOWN) for each in shown))
 
 
 def prose_facts(snapshot: Snapshot, paths: Iterable[str]) -> Iterator[Fact]:

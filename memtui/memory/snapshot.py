@@ -13,7 +13,7 @@ from memtui.git.objects import SUBMODULE, SYMLINK, Entry, blob_id
 from memtui.git.repository import EntryPair, Repository
 from memtui.masking import MASKER
 from memtui.memory.document import Document, is_prose
-from memtui.memory.encoding import UTF8, EncodingError, decode, is_binary, require_text
+from memtui.text import UTF8, EncodingError, decode, is_binary, require_text
 
 MOST_PIECES = 100_000
 TOO_MANY_PIECES = f"too large to show: it has over {MOST_PIECES:,} lines and sentences"

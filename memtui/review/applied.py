@@ -9,7 +9,7 @@ from memtui import wording
 from memtui.git import log
 from memtui.git.objects import Commit
 from memtui.git.repository import Repository
-from memtui.memory.layouts.base import Layout, Tag, memtuis_tag
+from memtui.memory.layout import Layout, Tag, memtuis_tag
 from memtui.memory.memory import Memory
 from memtui.review.decisions import Decisions
 from memtui.review.gate.escapes import TAKEN_OUT, noted

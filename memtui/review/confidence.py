@@ -9,7 +9,7 @@ from memtui.health.findings import Finding
 from memtui.health.marks import read_marks
 from memtui.history.comparison import Change
 from memtui.history.index import Life
-from memtui.memory.layouts.base import Tag
+from memtui.memory.layout import Tag
 from memtui.review.decisions import REJECTED, Decisions
 
 _FRESH, _OLD = 90 * 86400, 180 * 86400

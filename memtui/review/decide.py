@@ -17,7 +17,7 @@ from memtui.changes.validation import history_warnings
 from memtui.errors import MemtuiError, UsageError
 from memtui.git import log
 from memtui.git.objects import Commit
-from memtui.memory.layouts.base import Tag
+from memtui.memory.layout import Tag
 from memtui.memory.snapshot import differences_between
 from memtui.review.decisions import APPROVED, PARTLY, REJECTED, Decisions, entry_for
 from memtui.review.items import Item, State

@@ -14,7 +14,7 @@ from memtui.git import log, refs
 from memtui.git.branches import HEADS, forks
 from memtui.git.checkout import current_branch, read_checkout
 from memtui.git.objects import Commit
-from memtui.memory.layouts.base import Tag
+from memtui.memory.layout import Tag
 from memtui.memory.memory import Memory
 from memtui.review.decisions import Decision, Decisions
 from memtui.review.items import Item, State, content_signature, id_without_commit, signature

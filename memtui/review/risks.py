@@ -10,18 +10,19 @@ from memtui import cancel, wording
 from memtui.changes.open_memory import OpenMemory
 from memtui.history.comparison import Change, Comparison, FactChange, compare_commits
 from memtui.history.cost import context_change_between, context_tokens
-from memtui.history.timeline import fold
 from memtui.memory.document import Document, is_prose
-from memtui.memory.facts import Fact, Kind, Place, normalise
+from memtui.memory.facts import Fact, Kind, Name, Place, normalise
 from memtui.memory.instructions import is_rule_in
-from memtui.memory.layouts.base import Tier
-from memtui.memory.places import Name, Section, is_among, short_place, title_of
+from memtui.memory.layout import Tier
+from memtui.memory.places import Section, title_of
 from memtui.memory.secrets import find_secrets
 from memtui.memory.snapshot import MOST_COMPARED, Snapshot
 from memtui.review.assessment import Risk
 from memtui.review.decisions import Decisions
 from memtui.review.pins import pinned_names
+from memtui.text import fold
 from memtui.visible import has_hidden
+from memtui.wording import short_place
 
 _URL = re.compile(r"\b(?:https?|ftp)://[^\s<>\"'`)\]]{1,500}|\bwww\.[^\s<>\"'`)\]]{1,500}", re.IGNORECASE)
 _MANY_FACTS, _MANY_FILES = 10, 3
@@ -122,7 +123,7 @@ class Judge:
             if each.old and (each.change is not Change.MOVED or each.changes_place or self._leaves_context(each))
         )
         facts = dict.fromkeys((*touched, *(each.fact for each in recast)))
-        yield from _about("pinned", 100, "Touches a pinned fact", (f for f in facts if is_among(f, self._pins)))
+        yield from _about("pinned", 100, "Touches a pinned fact", (f for f in facts if f.is_among(self._pins)))
 
     def _leaves_context(self, change: FactChange) -> bool:
         tier = self._layout.tier

@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from memtui import wording
+from memtui.agents.memories import open_memory
 from memtui.errors import MemtuiError
 from memtui.git.repository import Repository
 from memtui.memory.memory import Memory
-from memtui.memory.opening import open_memory
 from memtui.memory.tracking.registry import Tracked, track
 from memtui.memory.tracking.snapshots import Taken
 from memtui.review.ledger import Ledger

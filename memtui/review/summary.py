@@ -4,12 +4,12 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from memtui import cancel
+from memtui.agents.memories import open_memory
 from memtui.changes.open_memory import OpenMemory
 from memtui.errors import MemtuiError
 from memtui.history.cost import context_tokens
-from memtui.memory.layouts.base import Agent
+from memtui.memory.layout import Agent
 from memtui.memory.measure import Scale
-from memtui.memory.opening import open_memory
 from memtui.memory.tokens import local_tokenizer
 from memtui.review.inbox import read_inbox
 from memtui.state.config import Config

@@ -6,17 +6,18 @@ from pathlib import Path
 from textual.binding import Binding
 from textual.screen import Screen
 
+from memtui.agents.memories import open_memory
 from memtui.errors import MemtuiError
 from memtui.masking import MASKER
-from memtui.memory.layouts.base import Agent
+from memtui.memory.layout import Agent
 from memtui.memory.memory import Memory
-from memtui.memory.opening import open_memory
-from memtui.state.config import Config, ConfigError, suggestion
+from memtui.state.config import Config, ConfigError
 from memtui.ui import themes
 from memtui.ui.base import BaseApp
 from memtui.ui.keys import KEYS, checked_keymap, display
 from memtui.ui.session import Session
 from memtui.ui.workspace import Workspace
+from memtui.wording import suggestion
 
 
 class MemtuiApp(BaseApp, inherit_bindings=False):
@@ -64,7 +65,7 @@ class MemtuiApp(BaseApp, inherit_bindings=False):
         self._close_messages_no_wait()
 
     def action_switch_agent(self) -> None:
-        from memtui.agents.finding import all_agents, discovery_problems
+        from memtui.agents.memories import all_agents, discovery_problems
         from memtui.ui.dialogs.agents import AgentPicker
 
         self.jobs.run(

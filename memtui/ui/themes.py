@@ -9,7 +9,7 @@ from textual.color import Color
 from textual.strip import Strip
 from textual.theme import Theme
 
-from memtui.memory.layouts.base import Tag
+from memtui.memory.layout import Tag
 from memtui.ui.draw.line import Line
 
 _NAMES = """

@@ -11,7 +11,7 @@ from memtui.git.objects import Commit
 from memtui.history.comparison import compare, compare_commit
 from memtui.history.cost import context_change
 from memtui.history.timeline import timeline
-from memtui.memory.layouts.base import Layout
+from memtui.memory.layout import Layout
 from memtui.memory.snapshot import Snapshot
 from memtui.review.assessment import FIT_WORDS, Assessment, riskiest_first
 from memtui.review.assessor import Assessor

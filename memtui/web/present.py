@@ -3,7 +3,7 @@
 from memtui import cancel, wording
 from memtui.agents.window import context_window
 from memtui.memory.inventory import Inventory, MemoryFile
-from memtui.memory.layouts.base import Tier
+from memtui.memory.layout import Tier
 from memtui.web.diffs import Data
 from memtui.web.limits import Limits, PrivateFiles
 

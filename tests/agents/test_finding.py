@@ -1,6 +1,6 @@
 import pytest
 
-from memtui.agents.finding import all_agents, find_memory, require_memory
+from memtui.agents.memories import all_agents, find_memory, require_memory
 from memtui.errors import UsageError
 from tests.machine import cloud_agent, local_agent, store, used_in
 from tests.repos import AGENT_ID, V1, Repo

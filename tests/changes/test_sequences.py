@@ -8,7 +8,7 @@ import pytest
 from memtui.changes import edit, forget, move, replace, revert
 from memtui.errors import MemtuiError
 from memtui.git import log
-from memtui.memory.layouts.writing import Revision
+from memtui.memory.layout import Revision
 from memtui.memory.snapshot import differences_between
 from tests.changes.helpers import do, open_for_changes, step, tree
 from tests.repos import V1, V2, Repo, note

@@ -2,14 +2,14 @@
 
 from itertools import accumulate
 
+from memtui.agents.letta.layout import attribute
 from memtui.git.objects import Commit, Person
 from memtui.history.index.reader import Reader
 from memtui.memory import edits, outline
 from memtui.memory.document import Document
-from memtui.memory.encoding import decode, with_line_ends
 from memtui.memory.facts import normalise
-from memtui.memory.layouts.letta.attribution import attribute
 from memtui.memory.links import resolve_link, retarget
+from memtui.text import decode, with_line_ends
 
 CODECS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 PIECES = (

@@ -7,7 +7,7 @@ from memtui.health.fit import apply_steps, fit_steps
 from memtui.health.relevance import relevance
 from memtui.history.index import Index
 from memtui.memory.inventory import take_inventory
-from memtui.memory.layouts.base import Budget
+from memtui.memory.layout import Budget
 from memtui.memory.tokens import Tokenizer
 from tests.changes.helpers import open_for_changes, plan
 from tests.health.checking import ago, memory_with

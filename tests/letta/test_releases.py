@@ -2,7 +2,7 @@
 
 import pytest
 
-from memtui.memory.opening import open_memory
+from memtui.agents.memories import open_memory
 from tests.letta.chat import Chat
 from tests.letta.harness import INSTALLS, NEW, OLD, V2, VERSION, Letta
 

@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager
 from textual.events import Key
 from textual.keys import _character_to_key, key_to_character
 
-from memtui.memory.opening import open_memory
+from memtui.agents.memories import open_memory
 from memtui.state.config import load_config
 from memtui.ui.app import MemtuiApp
 

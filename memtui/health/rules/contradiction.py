@@ -16,7 +16,7 @@ from memtui.health.findings import Finding, Fix, Place
 from memtui.health.prose import content_words, statements
 from memtui.health.rule import Rule, Survey
 from memtui.memory.document import is_prose
-from memtui.memory.layouts.base import Tag
+from memtui.memory.layout import Tag
 from memtui.memory.snapshot import Snapshot
 
 

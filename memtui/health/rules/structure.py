@@ -13,7 +13,7 @@ from memtui.health.findings import Finding, Fix, Place
 from memtui.health.rule import Rule, Survey
 from memtui.health.rules.encoding import source_of
 from memtui.memory.document import Document
-from memtui.memory.layouts.writing import Fault
+from memtui.memory.layout import Fault
 from memtui.memory.links import Link
 
 _MANY = 4

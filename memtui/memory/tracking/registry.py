@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from memtui.errors import MemtuiError, UsageError
-from memtui.git.files import put_in_place, remove_tree
 from memtui.git.location import Location
 from memtui.git.repository import Repository
 from memtui.git.runner import Git
@@ -24,6 +23,7 @@ from memtui.state.storage import (
     write_private,
     write_record,
 )
+from memtui.system import put_in_place, remove_tree
 
 _RECORD = "tracking.json"
 _STARTING = ".starting"

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from memtui.git import log, refs
 from memtui.git.objects import Commit
-from memtui.memory.layouts.base import Layout, Tag
+from memtui.memory.layout import Layout, Tag
 from memtui.memory.memory import Memory
 from memtui.review.gate.setting import Setting, gate_folder
 from memtui.state.storage import StateError, damaged, read_record, write_record

@@ -17,7 +17,7 @@ from memtui.git.checkout import current_branch
 from memtui.git.objects import Commit
 from memtui.git.repository import Repository
 from memtui.git.trees import write_tree
-from memtui.memory.layouts.base import Layout
+from memtui.memory.layout import Layout
 from memtui.memory.memory import Memory
 from memtui.review.gate.escapes import LET_THROUGH, TAKEN_OUT, is_reflection, note, noted
 from memtui.review.gate.setting import Setting, gate_folder, read_setting

@@ -6,11 +6,11 @@ from contextlib import suppress
 from pathlib import Path
 
 from memtui import wording
+from memtui.agents.memories import open_memory
 from memtui.errors import MemtuiError
 from memtui.git.runner import NO_HOOKS, Git
 from memtui.git.scratch import scratch_folder
 from memtui.memory.memory import Memory
-from memtui.memory.opening import open_memory
 from memtui.review.gate.install import active_folder
 from memtui.review.gate.script import HOOK, REHEARSAL
 from memtui.review.gate.setting import gate_folder

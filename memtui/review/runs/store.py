@@ -5,17 +5,17 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import asdict, replace
 from pathlib import Path
 
+from memtui.agents.registry import LAYOUTS
 from memtui.errors import MemtuiError, UsageError
 from memtui.git import refs
 from memtui.git.checkout import read_checkout
-from memtui.git.files import remove_tree
 from memtui.git.objects import Person
-from memtui.memory.layouts import LAYOUTS
 from memtui.memory.memory import Memory
 from memtui.review.items import Item, State, id_without_commit
 from memtui.review.runs.process import as_plain_text
 from memtui.review.runs.run import Outcome, Request, Run
 from memtui.state.storage import StateError, damaged, locked, make_private, read_record, write_record
+from memtui.system import remove_tree
 
 _KILLED = "memtui was stopped before the run ended"
 _MOST_RETIRED = 5000

@@ -106,7 +106,7 @@ async def sync(view: View) -> None:
 
 
 async def track(view: View) -> None:
-    from memtui.memory.opening import open_memory
+    from memtui.agents.memories import open_memory
     from memtui.review.starting import start_tracking
 
     app, location = view.session.app, view.session.memory.repo.location

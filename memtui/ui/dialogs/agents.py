@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from memtui import wording
-from memtui.memory.layouts.base import Agent
+from memtui.memory.layout import Agent
 from memtui.state.config import Config
 from memtui.ui.dialogs.questions import Choice
 from memtui.ui.draw.line import Line

@@ -7,11 +7,12 @@ from memtui import wording
 from memtui.health.growth import Growth
 from memtui.health.relevance import relevance
 from memtui.history.index import Index
+from memtui.memory.facts import Name
 from memtui.memory.inventory import Inventory
-from memtui.memory.layouts.base import Tier
-from memtui.memory.places import Name, short_place
+from memtui.memory.layout import Tier
 from memtui.ui.draw.commits import without_type
 from memtui.ui.draw.line import Line, bar, rule, short_path
+from memtui.wording import short_place
 
 _EIGHTHS = " ▁▂▃▄▅▆▇█"
 _AXIS = 9

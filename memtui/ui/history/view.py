@@ -10,7 +10,7 @@ from memtui import wording
 from memtui.errors import UsageError
 from memtui.git.objects import Commit
 from memtui.history.timeline import Filter, timeline
-from memtui.memory.layouts.base import Tag
+from memtui.memory.layout import Tag
 from memtui.ui.draw.commits import commit_ending, commit_heading, identifiers
 from memtui.ui.draw.line import Line, short_path
 from memtui.ui.keys import bindings, change_bindings, trace_bindings, travel_bindings

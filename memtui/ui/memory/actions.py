@@ -14,7 +14,7 @@ from memtui.changes.plan import Intent, Plan
 from memtui.changes.staging import Staging
 from memtui.errors import MemtuiError
 from memtui.memory.facts import Fact
-from memtui.memory.layouts.base import Tier
+from memtui.memory.layout import Tier
 from memtui.service.action import action_for
 from memtui.ui.changes.preview import Proposal, Setting, applier, change, propose
 from memtui.ui.dialogs.questions import Ask
@@ -154,7 +154,6 @@ async def lock(view: "MemoryView") -> None:
 
 
 async def pin(view: "MemoryView") -> None:
-    from memtui.memory.places import is_among
     from memtui.review.ledger import Pin
     from memtui.review.pins import pinned_names, set_pin
 
@@ -162,7 +161,7 @@ async def pin(view: "MemoryView") -> None:
     if not (view.reader.has_focus and isinstance(fact, Fact) and fact.is_claim):
         raise MemtuiError("open the file and put the cursor on a fact first")
     opened = session.opened
-    wanted = not is_among(fact, await session.app.work(partial(pinned_names, opened.memory)))
+    wanted = not fact.is_among(await session.app.work(partial(pinned_names, opened.memory)))
     await session.app.work(partial(set_pin, opened, Pin(path, *fact.name), wanted))
     session.app.tell("Pinned. A change that touches it gets a warning in Review." if wanted else "Unpinned.")
     session.reviews.refresh(at_once=True)

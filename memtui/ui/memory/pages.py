@@ -8,11 +8,10 @@ from memtui import wording
 from memtui.agents.window import Window, context_window
 from memtui.errors import MemtuiError
 from memtui.memory.document import Document
-from memtui.memory.encoding import UTF8
 from memtui.memory.facts import Fact
 from memtui.memory.inventory import Inventory, MemoryFile
-from memtui.memory.layouts.base import Tier
-from memtui.memory.layouts.cuts import Cut
+from memtui.memory.layout import Cut, Tier
+from memtui.text import UTF8
 from memtui.ui.draw.line import Line, paragraph, rule, short_path
 from memtui.ui.draw.markdown import rendered_lines
 from memtui.ui.draw.syntax import numbered, source_lines

@@ -7,11 +7,10 @@ from typing import TYPE_CHECKING
 
 from memtui import wording
 from memtui.memory.document import Document
-from memtui.memory.facts import Fact
+from memtui.memory.facts import Fact, Name
 from memtui.memory.inventory import Inventory, MemoryFile
-from memtui.memory.layouts.base import Tier
+from memtui.memory.layout import Tier
 from memtui.memory.links import Link
-from memtui.memory.places import Name, is_among
 from memtui.ui.dialogs.questions import Choice
 from memtui.ui.draw.commits import SHORT_TAGS
 from memtui.ui.draw.line import Line, short_path
@@ -39,10 +38,10 @@ class Gutter:
         shows_ages = self.ages is not None and document.is_prose and width >= 36
         shows_tags = shows_ages and width >= _TAGS_FROM
         lives = self.ages.index.lives_in(path) if self.ages and shows_ages and self.indexed else {}
-        has_pins = any(is_among(fact, self.pins) for fact in document.facts) if self.pins else False
+        has_pins = any(fact.is_among(self.pins) for fact in document.facts) if self.pins else False
         notes = {}
         for fact in document.facts if lives or has_pins else ():
-            note = Line("⚑ " if is_among(fact, self.pins) else "  " * has_pins, "key")
+            note = Line("⚑ " if fact.is_among(self.pins) else "  " * has_pins, "key")
             events = lives[fact.name].events if fact.is_claim and fact.name in lives else ()
             if worded := next((event for event in reversed(events) if event.change != "moved"), None):
                 age, ink = wording.age(worded.time), f"tag-{worded.tag}"

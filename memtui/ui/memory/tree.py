@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from memtui import wording
-from memtui.history.timeline import fold
 from memtui.memory.inventory import Inventory, MemoryFile, take_inventory
-from memtui.memory.layouts.base import Tier
+from memtui.memory.layout import Tier
+from memtui.text import fold
 from memtui.ui.draw.line import Line, bar, both_ends
 from memtui.ui.session import Session
 from memtui.ui.widgets.rows import Rows

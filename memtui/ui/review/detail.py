@@ -5,7 +5,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from memtui import wording
-from memtui.memory.layouts.base import Layout, Tag
+from memtui.memory.layout import Layout, Tag
 from memtui.review.assessment import FIT_WORDS, Assessment, Fit
 from memtui.review.items import Item, State
 from memtui.review.runs.run import Run

@@ -11,8 +11,7 @@ from memtui.changes.open_memory import OpenMemory
 from memtui.git import log
 from memtui.history.comparison import Change
 from memtui.history.index import Event, Life
-from memtui.history.words import changed_spans
-from memtui.memory.layouts.base import Tier
+from memtui.memory.layout import Tier
 from memtui.review.confidence import Confidence, Trust
 from memtui.review.runs import account
 from memtui.ui.draw.commits import without_type
@@ -21,6 +20,7 @@ from memtui.ui.draw.line import CHANGE_INKS, Line, paragraph, rule
 from memtui.ui.keys import bindings
 from memtui.ui.session import Session
 from memtui.ui.tracing.dialog import IndexDialog, SnugPage, whereabouts
+from memtui.words import changed_spans
 
 _LEVEL_INKS = {"high": "good", "medium": "warning", "low": "bad"}
 _DATE = 12

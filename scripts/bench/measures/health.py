@@ -55,12 +55,12 @@ def _medians(workload, repo, runs):
 
 
 def _seconds(folder):
+    from memtui.agents.memories import open_memory
     from memtui.changes.open_memory import OpenMemory
     from memtui.git.checkout import read_checkout
     from memtui.health.checker import Checker
     from memtui.health.growth import growth
     from memtui.memory.measure import Scale
-    from memtui.memory.opening import open_memory
     from memtui.memory.tokens import local_tokenizer
     from memtui.state.config import Config
 

@@ -13,6 +13,10 @@ from collections import deque
 from functools import partial
 from pathlib import Path
 
+from memtui.agents.claude_code.prompt import load_index
+from memtui.agents.letta import constraints, layout, prompt
+from memtui.agents.openclaw.prompt import trim
+from memtui.agents.settings import read_settings
 from memtui.credentials import secret_spans
 from memtui.git.objects import Commit, Person
 from memtui.health.checker import _without_remains
@@ -26,12 +30,8 @@ from memtui.history.index.reader import Reader
 from memtui.masking import MASKER, masked_data
 from memtui.memory import outline
 from memtui.memory.document import Document
-from memtui.memory.encoding import decode
-from memtui.memory.layouts.base import Turn
-from memtui.memory.layouts.claude_code.loading import load_index
-from memtui.memory.layouts.letta import attribution, constraints, parsing
-from memtui.memory.layouts.openclaw.trimming import trim
-from memtui.memory.layouts.settings import read_settings
+from memtui.memory.layout import Turn
+from memtui.text import decode
 from memtui.ui.draw.markdown import rendered_lines
 from memtui.ui.draw.syntax import source_lines
 from memtui.visible import restored, visible
@@ -93,14 +93,14 @@ def _layouts(text):
     with tempfile.TemporaryDirectory() as folder:
         (file := Path(folder, "settings")).write_bytes(text.encode())
         read_settings(file, "JSON5")
-    parsing.parse(text.encode())
-    parsing.collation_key(text)
+    prompt.parse(text.encode())
+    prompt.collation_key(text)
     return load_index(Document(text)), trim(text, "AGENTS.md", 1000), rules.locking_patterns("a a a a a a a a/b.md")
 
 
 def _commit(text):
     person = Person(text, text)
-    return attribution.attribute(Commit("0", (), person, person, 0, f"{text}\n\nKey:{text}"))
+    return layout.attribute(Commit("0", (), person, person, 0, f"{text}\n\nKey:{text}"))
 
 
 READERS = {

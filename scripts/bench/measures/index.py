@@ -6,8 +6,8 @@ import time
 from statistics import median
 from unittest.mock import patch
 
+from memtui.agents.memories import open_memory
 from memtui.history.index import Index
-from memtui.memory.opening import open_memory
 from scripts.bench.measures.keys import TARGET_MS, _percentile
 from scripts.bench.measures.memory import TARGET_MB
 from scripts.bench.workload import MEMTUI, Result

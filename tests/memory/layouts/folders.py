@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from memtui.memory.layouts.claude_code.places import key_of
+from memtui.agents.claude_code.places import key_of
 from tests.repos import Repo, invoke
 
 NESTED = (

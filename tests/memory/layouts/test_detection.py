@@ -2,9 +2,9 @@ import json
 
 import pytest
 
+from memtui.agents.memories import enclosing_memory, open_memory
+from memtui.agents.registry import BY_NAME
 from memtui.cli.root import LAYOUT_NAMES
-from memtui.memory.layouts import BY_NAME
-from memtui.memory.opening import enclosing_memory, open_memory
 from tests.memory.layouts.folders import CLAUDE, CODEX, OPENCLAW, folder, repository
 from tests.repos import V1, V2, invoke, note
 

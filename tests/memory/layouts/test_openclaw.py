@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from memtui.memory.layouts.openclaw.trimming import length, trim
+from memtui.agents.openclaw.prompt import length, trim
 from tests.memory.layouts.folders import OPENCLAW, contents, folder, items, listed, repository, tiers, unseen
 from tests.repos import invoke
 

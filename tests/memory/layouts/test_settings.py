@@ -1,6 +1,6 @@
 import pytest
 
-from memtui.memory.layouts.settings import read_settings
+from memtui.agents.settings import read_settings
 
 
 def read(folder, text, form):

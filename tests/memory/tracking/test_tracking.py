@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
+from memtui.agents.memories import open_memory
 from memtui.git.checkout import read_disk_file
-from memtui.memory.opening import open_memory
 from memtui.memory.tracking import tracked_folders
 from memtui.state.person import remember_person
 from tests.repos import Repo, invoke

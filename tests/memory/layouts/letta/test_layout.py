@@ -2,10 +2,10 @@ import json
 
 import pytest
 
+from memtui.agents.letta.layout import attribute
 from memtui.git.objects import Commit, Person
 from memtui.memory.inventory import take_inventory
-from memtui.memory.layouts.base import Attribution, Budget
-from memtui.memory.layouts.letta.attribution import attribute
+from memtui.memory.layout import Attribution, Budget
 from memtui.memory.measure import Scale
 from memtui.memory.tokens import Tokenizer
 from memtui.state.config import Config

@@ -9,8 +9,8 @@ import time
 import pytest
 
 from memtui import cancel
+from memtui.agents.letta.lock import clear_abandoned, operation_lock
 from memtui.git.runner import GitError
-from memtui.memory.layouts.letta.lock import clear_abandoned, operation_lock
 from tests.git.writing import killed_at, open_repo
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*use of fork:DeprecationWarning")

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from memtui.memory.layouts.letta.releases import release_of
+from memtui.agents.letta.releases import release_of
 from tests.changes.helpers import USER
 from tests.machine import cloud_agent, local_agent, runs_release, write_json
 from tests.repos import AGENT_ID, Repo, invoke, note

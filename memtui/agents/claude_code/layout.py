@@ -1,0 +1,161 @@
+import os
+import re
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+
+from memtui.agents.claude_code import places
+from memtui.agents.claude_code.places import INDEX, Place
+from memtui.agents.claude_code.prompt import load_index
+from memtui.agents.folder_layout import FolderLayout, FolderWriting
+from memtui.errors import MemtuiError
+from memtui.git.objects import Person
+from memtui.memory.document import Document
+from memtui.memory.layout import Agent, Budget, Outside, Prompt, Tier, Turn, WriteRules
+from memtui.memory.snapshot import Snapshot
+from memtui.system import is_terminal
+
+_TYPES = ("user", "feedback", "project", "reference")
+_FRESH_SECONDS = 1
+
+
+def _field(document: Document, key: str) -> str:
+    """From the top of the frontmatter, or from under `metadata:`."""
+    header = "".join(document.lines[: document.frontmatter.end])
+    match = re.search(rf"(?m)(?:^[ \t]*|[{{,][ \t]*){key}:[ \t]*[\"']?([\w-]+)", header)
+    return match[1] if match else ""
+
+
+class ClaudeCode(FolderLayout):
+    name = family = "claude-code"
+    title = "Claude Code"
+    _instructions: tuple[float, Mapping[str, Outside]] | None = None
+
+    @classmethod
+    def calling_agent(cls, on_own_memory: bool) -> Person | None:
+        # Its shell has no terminal. A person's terminal may inherit the variable, from an editor or from tmux.
+        is_calling = os.environ.get("CLAUDECODE") == "1" and not is_terminal(0)
+        return Person("Claude Code", "noreply@anthropic.com") if is_calling else None
+
+    @classmethod
+    def discover(cls) -> Iterator[Agent]:
+        return (place.agent() for place in places.all_places())
+
+    @classmethod
+    def discovery_problems(cls) -> Iterator[str]:
+        home = places.config_home()
+        return (each.problem for each in Place(home, home).settings() if each.problem)
+
+    @classmethod
+    def last_used(cls, folder: Path) -> str | None:
+        place = places.place_for(folder)
+        return place.agent().id if os.path.isdir(place.folder) else None  # noqa: PTH112
+
+    @classmethod
+    def claims(cls, folder: Path) -> bool:
+        return places.is_usual_place(folder)
+
+    @cached_property
+    def _place(self) -> Place | None:
+        """None for a copy, which no Claude Code on this machine reads."""
+        return places.place_of(self.folder)
+
+    def resembles(self, snapshot: Snapshot) -> bool:
+        topics = (path for path in snapshot.files if "/" not in path and path.endswith(".md"))
+        for document in filter(None, map(snapshot.find_document, islice(topics, 20))):
+            is_typed = INDEX in snapshot.files and _field(document, "type") in _TYPES
+            if _field(document, "originSessionId") or (is_typed and document.description):
+                return True
+        return self._place is not None
+
+    def agent(self) -> Agent:
+        return (self._place or Place(self.folder, places.config_home())).agent()
+
+    def tier(self, path: str) -> Tier:
+        return Tier.CONTEXT if path == INDEX else Tier.EXTERNAL
+
+    def prompt_paths(self) -> tuple[str, ...]:
+        return (INDEX,)
+
+    def prompt_needs(self) -> tuple[str, ...]:
+        return ()
+
+    def outside(self) -> Mapping[str, Outside]:
+        from memtui.agents.claude_code.prompt import instructions
+
+        # A timeline asks for hundreds of prompts a second.
+        if self._instructions is None or time.monotonic() > self._instructions[0]:
+            self._instructions = time.monotonic() + _FRESH_SECONDS, instructions(self._place) if self._place else {}
+        return self._instructions[1]
+
+    def prompt(self, snapshot: Snapshot) -> Prompt:
+        files = [(each.path, each.loaded) for each in self.outside().values()]
+        left_out, cuts = {}, {}
+        if INDEX in snapshot.files and self._turned_off_by:
+            left_out[INDEX] = f"Auto memory is turned off by {self._turned_off_by}."
+        elif INDEX in snapshot.files:
+            try:
+                document, is_true = snapshot.as_loaded(INDEX)
+                index = load_index(document)
+                files.append((self.folder / INDEX, index.text))
+                cuts = {INDEX: index.cut} if index.cut and is_true else {}
+            except MemtuiError as error:
+                left_out[INDEX] = f"It is {error}."
+        parts = [f"Contents of {path}:\n\n{text}\n\n" for path, text in files if text]
+        return Prompt((*parts[:-1], *(part.rstrip() for part in parts[-1:])), left_out, cuts)
+
+    @cached_property
+    def _turned_off_by(self) -> str | None:
+        if self._place and os.environ.get("CLAUDE_CODE_DISABLE_AUTO_MEMORY") in ("1", "true"):
+            return "CLAUDE_CODE_DISABLE_AUTO_MEMORY"
+        return "autoMemoryEnabled" if self._place and self._place.setting("autoMemoryEnabled") is False else None
+
+    def budget(self, snapshot: Snapshot, tokens: int) -> Budget:
+        with suppress(MemtuiError):
+            if INDEX in snapshot.files:
+                return load_index(snapshot.as_loaded(INDEX)[0]).budget
+        return load_index(Document("")).budget
+
+    def notices(self) -> Iterator[str]:
+        if place := self._place:
+            yield from (each.problem for each in place.settings() if each.problem)
+            if not place.subagent and (moved := place.moved()) and moved.folder != self.folder:
+                yield f"autoMemoryDirectory sends Claude Code to {moved.folder}, so it no longer reads this folder."
+            if place.key and not place.project:
+                yield "The project's folder was not found, so its CLAUDE.md files are not counted."
+
+    def origin(self, snapshot: Snapshot, path: str) -> str | None:
+        document = snapshot.find_document(path)
+        return _field(document, "originSessionId") or None if document else None
+
+    def transcript(self, name: str) -> tuple[Turn, ...] | None:
+        from memtui.agents.claude_code.transcripts import read_transcript
+
+        return read_transcript(self._place.home if self._place else places.config_home(), name)
+
+    def write_rules(self) -> WriteRules:
+        return _Writing(self.repo)
+
+
+class _Writing(FolderWriting):
+    index_name = INDEX
+    has_one_index = True
+
+    def needs_listing(self, path: str) -> bool:
+        return path.endswith(".md") and not path.endswith(f"/{INDEX}")
+
+    def why_fixed(self, path: str) -> str:
+        if path == INDEX:
+            return (
+                "is the one file that Claude Code always loads; to take facts out of context, put them in a topic file"
+            )
+        return f"cannot be in context: Claude Code loads only {INDEX}, so put what it must always know on a line there"
+
+    def destination(self, path: str, into_context: bool) -> str:
+        raise MemtuiError(f"{path} {self.why_fixed(path)}")
+
+    def overflow(self, path: str) -> str:
+        return "more-memories.md"

@@ -1,0 +1,166 @@
+"""Where Claude Code keeps memories, and which project each belongs to."""
+
+import json
+import os
+import re
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+from memtui.agents.settings import Settings, as_object, modified, read_settings
+from memtui.errors import UsageError
+from memtui.git.location import locate
+from memtui.memory.layout import Agent
+from memtui.system import expand_home
+
+INDEX = "MEMORY.md"
+_SUBAGENTS = ("agent-memory", "agent-memory-local")
+_LONGEST_NAME = 200
+
+
+class Place(NamedTuple):
+    folder: Path
+    home: Path
+    """Claude Code's config folder."""
+    project: Path | None = None
+    key: str = ""
+    """The project's folder name under `projects`."""
+    subagent: str = ""
+
+    def agent(self) -> Agent:
+        owner = self.project.name if self.project else self.key.lstrip("-")
+        name = "/".join(filter(None, (owner, self.subagent))) or self.folder.name
+        scope = self.folder.parent.name * bool(self.subagent)
+        agent_id = ":".join(filter(None, ("claude-code", self.key, scope, self.subagent)))
+        is_known = self.home == config_home() and is_usual_place(self.folder)
+        active = modified(self.folder / INDEX, self.folder)
+        return Agent(agent_id if is_known else str(self.folder), name, self.folder, "Claude Code", active)
+
+    def settings(self) -> list[Settings]:
+        """The one that wins comes first."""
+        own = [self.project / ".claude" / f"settings{scope}.json" for scope in (".local", "") if self.project]
+        return [read_settings(path) for path in dict.fromkeys([*own, self.home / "settings.json"])]
+
+    def setting(self, key: str) -> object:
+        return next((each.values[key] for each in self.settings() if key in each.values), None)
+
+    def moved(self) -> "Place | None":
+        """Where `autoMemoryDirectory` sends this project's memory."""
+        named = self.setting("autoMemoryDirectory")
+        if not (isinstance(named, str) and named.isprintable() and (folder := expand_home(named)).is_absolute()):
+            return None
+        is_for_all = named == read_settings(self.home / "settings.json").get("autoMemoryDirectory")
+        return (
+            Place(_real(folder), self.home) if is_for_all else Place(_real(folder), self.home, self.project, self.key)
+        )
+
+
+def config_home() -> Path:
+    return _real(expand_home(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude"))
+
+
+def key_of(project: Path | str) -> str:
+    """JavaScript sees two characters in one beyond the basic plane."""
+    return re.sub(r"[^A-Za-z0-9]", lambda match: "-" * (1 + (ord(match[0]) > 0xFFFF)), str(project))
+
+
+def is_usual_place(folder: Path) -> bool:
+    parts = folder.parts
+    if len(parts) > 4 and parts[-1] == "memory" and parts[-3] == "projects":
+        return parts[-4].startswith(".claude") or folder.parents[2] == config_home()
+    return len(parts) > 3 and parts[-2] in _SUBAGENTS and (parts[-3] == ".claude" or folder.parents[1] == config_home())
+
+
+def place_of(folder: Path) -> Place | None:
+    if not is_usual_place(folder):
+        return next((place for place in all_places() if place.folder == folder), None)
+    if folder.parent.name not in _SUBAGENTS:
+        return Place(folder, folder.parents[2], _project_of(folder.parent), folder.parent.name)
+    if folder.parents[1] == config_home():
+        return Place(folder, config_home(), subagent=folder.name)
+    return Place(folder, config_home(), folder.parents[2], key_of(folder.parents[2]), folder.name)
+
+
+def all_places() -> Iterator[Place]:
+    home = config_home()
+    places = [Place(home, home).moved(), *_subagents(Place(home, home), home)]
+    for each in _folders(home / "projects"):
+        usual = Place(_real(each / "memory"), home, _project_of(each), each.name)
+        places += [usual if _entries(usual.folder) else None, usual.moved()]
+        if usual.project and usual.project / ".claude" != home:
+            places += _subagents(usual, usual.project / ".claude")
+    existing = (place for place in places if place and os.path.isdir(place.folder))  # noqa: PTH112
+    return iter({place.folder: place for place in existing}.values())
+
+
+def place_for(working_folder: Path) -> Place:
+    """The memory that a session started there would use. A repository's worktrees and subfolders share one."""
+    project, home = working_folder, config_home()
+    try:
+        location = locate(working_folder)
+        if common := location.common_dir:
+            project = common.parent if common.name == ".git" else location.root
+    except UsageError:
+        pass
+    named = os.environ.get("CLAUDE_CONFIG_DIR") and os.environ.get("CLAUDE_CODE_PROJECT_DIR_NAME")
+    key = named or key_of(project)
+    if len(key) > _LONGEST_NAME:
+        key = next((each.name for each in _folders(home / "projects") if _project_of(each) == project), key)
+    usual = Place(_real(home / "projects" / key / "memory"), home, project, key)
+    return usual.moved() or usual
+
+
+def _subagents(owner: Place, settings_folder: Path) -> list[Place]:
+    folders = (folder for scope in _SUBAGENTS for folder in _folders(settings_folder / scope))
+    return [Place(_real(folder), owner.home, owner.project, owner.key, folder.name) for folder in folders]
+
+
+def _project_of(entry: Path) -> Path | None:
+    """The name cannot be decoded, so it is matched: against the folders that exist, or those that sessions ran in."""
+    if entry.name.startswith("-") and (found := _descend(Path("/"), entry.name[1:])):
+        return found
+    for folder in _session_folders(entry):
+        named = (
+            each for each in (folder, *folder.parents) if key_of(each)[:_LONGEST_NAME] == entry.name[:_LONGEST_NAME]
+        )
+        return next(named, folder)
+    return None
+
+
+def _descend(folder: Path, key: str) -> Path | None:
+    """The folder below this one whose path from here has that key."""
+    for name in _entries(folder):
+        if name[0].isascii() and name[0].isalnum() and name[0] != key[:1]:
+            continue
+        if (own := key_of(name)) == key and os.path.isdir(folder / name):  # noqa: PTH112
+            return folder / name
+        if key.startswith(f"{own}-") and (found := _descend(folder / name, key[len(own) + 1 :])):
+            return found
+    return None
+
+
+def _session_folders(entry: Path) -> Iterator[Path]:
+    for name in islice((name for name in _entries(entry) if name.endswith(".jsonl")), 5):
+        try:
+            with (entry / name).open("rb") as file:
+                lines = [line for line in file.read(1 << 18).split(b"\n") if b'"cwd"' in line]
+            if lines and isinstance(cwd := as_object(json.loads(lines[0])).get("cwd"), str) and cwd.isprintable():
+                yield Path(cwd)
+        except (OSError, ValueError, RecursionError):
+            continue
+
+
+def _entries(folder: Path) -> list[str]:
+    try:
+        return sorted(os.listdir(folder))  # noqa: PTH208
+    except OSError:
+        return []
+
+
+def _folders(folder: Path) -> list[Path]:
+    return list(filter(os.path.isdir, (folder / name for name in _entries(folder))))
+
+
+def _real(path: Path) -> Path:
+    return Path(os.path.realpath(path))

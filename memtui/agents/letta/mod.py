@@ -1,0 +1,69 @@
+"""The mod that opens memtui from Letta's chat. A file in its place that memtui did not write is never touched."""
+
+import json
+import os
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from importlib.resources import files
+from pathlib import Path
+
+from memtui.agents.letta.store import letta_home
+from memtui.errors import MemtuiError
+
+_UNSET = "const SETTINGS = {};"
+
+
+def mod_file() -> Path:
+    named = os.environ.get("LETTA_MODS_DIR", "").strip() or os.environ.get("LETTA_EXTENSIONS_DIR", "").strip()
+    usual, older = letta_home() / "mods", letta_home() / "extensions"
+    # Making the usual folder would hide every mod in the older one.
+    folder = Path(named) if named else older if older.exists() and not usual.exists() else usual
+    return folder.absolute() / "memtui.js"
+
+
+def mod_text(command: Sequence[str], replaces_memory: bool) -> str:
+    settings = json.dumps({"command": list(command), "replacesMemory": replaces_memory})
+    return (files(__package__) / "mod.js").read_text("utf-8").replace(_UNSET, f"const SETTINGS = {settings};", 1)
+
+
+def own_command() -> list[str]:
+    """Starts this memtui from any folder, whatever PATH is."""
+    script = Path(sys.executable).with_name("memtui")
+    return [str(script)] if os.access(script, os.X_OK) else [sys.executable, "-P", "-m", "memtui"]
+
+
+def install(file: Path, text: str) -> bool:
+    """Whether anything changed. The first line of `text` marks the file as memtui's."""
+    data, draft = text.encode(), file.with_name(f".{file.name}.{os.getpid()}.part")
+    try:
+        if _own_content(file, text) == data:
+            return False
+        file.parent.mkdir(parents=True, exist_ok=True)
+        draft.write_bytes(data)
+        draft.replace(file)
+    except OSError as error:
+        with suppress(OSError):
+            draft.unlink()
+        raise MemtuiError(f"cannot write {file}: {error.strerror}") from error
+    return True
+
+
+def remove(file: Path, text: str) -> bool:
+    """Whether it was there."""
+    try:
+        if _own_content(file, text) is None:
+            return False
+        file.unlink()
+    except OSError as error:
+        raise MemtuiError(f"cannot remove {file}: {error.strerror}") from error
+    return True
+
+
+def _own_content(file: Path, text: str) -> bytes | None:
+    if not os.path.lexists(file):
+        return None
+    data = file.read_bytes() if file.is_file() and not file.is_symlink() else b""
+    if data.splitlines()[:1] != text.encode().splitlines()[:1]:
+        raise MemtuiError(f"{file} was not written by memtui, so it was left alone; move it away first")
+    return data

@@ -1,0 +1,257 @@
+"""Compiles a snapshot to the text that Letta puts in the system prompt, byte for byte."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from memtui.agents.letta.constraints import INDEX, read_policy
+from memtui.agents.letta.releases import release_of
+from memtui.errors import MemtuiError
+from memtui.git.objects import SUBMODULE
+from memtui.memory.layout import Prompt
+from memtui.memory.snapshot import Snapshot
+from memtui.text import in_form, with_line_ends
+
+# JavaScript's idea of white space differs from Python's.
+SPACE = "\t\n\v\f\r \xa0\u1680\u2028\u2029\u202f\u205f\u3000\ufeff" + "".join(map(chr, range(0x2000, 0x200B)))
+_HEADER_END = re.compile(r"\n---(?:\n|\Z)")
+_BLOCK_MARK = re.compile(r"[|>][+-]?")
+_SIGNS = " _-,;:!?.'\"()[]{}@*/\\&#%`^+<=>|~$"
+_RANKS = str.maketrans({sign: rank for rank, sign in enumerate(_SIGNS + "0123456789")})
+_PLAIN_LETTERS = str.maketrans({"ß": "ss", "æ": "ae", "œ": "oe", "ø": "o", "ł": "l", "đ": "d", "ð": "d"})
+
+
+def collation_key(name: str) -> tuple[str, ...]:
+    """Sorts as JavaScript's localeCompare: letters first, then accents, then lower case before upper."""
+    lower = name.lower()
+    if name.isascii():
+        return lower.translate(_RANKS), lower, name.swapcase()
+    accented = in_form("NFD", lower)
+    letters = "".join(char for char in accented if not unicodedata.combining(char))
+    # Symbols and emoji come after ASCII's signs and before the digits.
+    letters = "".join(f"${char}" if char > "~" and unicodedata.category(char)[0] == "S" else char for char in letters)
+    return letters.translate(_PLAIN_LETTERS).translate(_RANKS), accented, name.swapcase()
+
+
+def parse(data: bytes) -> tuple[dict[str, str], str]:
+    """A file's frontmatter fields and its body."""
+    text = with_line_ends(data.decode(errors="replace").removeprefix("\ufeff"))
+    end = _HEADER_END.search(text, 4) if text.startswith("---\n") else None
+    if end is None:
+        return {}, text
+    fields = {}
+    lines = text[4 : end.start()].split("\n")
+    for index, line in enumerate(lines):
+        key, colon, value = line.partition(":")
+        if key and colon and key[0] not in SPACE:
+            value = value.strip(SPACE)
+            is_block = _BLOCK_MARK.fullmatch(value)
+            fields[key.strip(SPACE)] = _block(lines, index + 1, value[0] == ">") if is_block else value
+    return fields, text[end.end() :].strip(SPACE)
+
+
+def _block(lines: list[str], start: int, folded: bool) -> str:
+    end = next((index for index in range(start, len(lines)) if lines[index][:1] not in SPACE), len(lines))
+    block = [line if line.strip(SPACE) else "" for line in lines[start:end]]
+    indent = min((len(line) - len(line.lstrip(SPACE)) for line in block if line), default=0)
+    text = "\n".join(line[indent:] for line in block)
+    if folded:
+        text = re.sub(r"\n+", lambda breaks: breaks[0][1:] or " ", text)
+    return text.strip(SPACE)
+
+
+_PERSONA = "system/persona.md"
+_MAX_BYTES = 1 << 20  # the most that Letta takes from one git call
+_ALWAYS_QUOTED = re.compile(r'[\x00-\x1f\x7f"\\]')
+_UNDECODED = re.compile("[\udc80-\udcff]")
+_NOT_ASCII = "Letta skips a path with a non-ASCII character, unless the repository has core.quotepath=false."
+
+
+class _File(NamedTuple):
+    description: str
+    body: str
+
+
+class _Folder:
+    def __init__(self) -> None:
+        self.file: str | None = None
+        """In v1, `human.md` and `human/` share one tag."""
+        self.children: dict[str, _Folder] = {}
+
+    @classmethod
+    def of(cls, paths: Iterable[tuple[str, str]]) -> "_Folder":
+        root = cls()
+        for label, path in paths:
+            node = root
+            for part in filter(None, label.split("/")):
+                node = node.children.get(part) or node.children.setdefault(part, cls())
+            node.file = path
+        return root
+
+
+class _Source:
+    """The Markdown files that Letta manages to read, and why it misses the others."""
+
+    def __init__(self, snapshot: Snapshot) -> None:
+        self._snapshot, self._release = snapshot, release_of(snapshot.repo)
+        self._quotes = (snapshot.repo.setting("core.quotepath") or "").lower() not in ("false", "no", "off", "0")
+        self.left_out: dict[str, str] = {}
+
+    def load(self, paths: Iterable[str]) -> dict[str, _File]:
+        files = {}
+        for path in self.readable(paths):
+            try:
+                fields, body = parse(self._snapshot.read(path))
+                files[path] = _File(fields.get("description", ""), body.rstrip(SPACE))
+            except MemtuiError as error:
+                self._leave_out(path, str(error))
+        return files
+
+    def readable(self, paths: Iterable[str]) -> Iterator[str]:
+        """Letta reads even the files that it only names."""
+        for path in self._listed(paths):
+            if why := _why_unreadable(self._snapshot, path):
+                self._leave_out(path, why)
+            else:
+                yield path
+
+    def _leave_out(self, path: str, why: str) -> None:
+        effect = "This file stops the agent" if self._release.stops_at_unreadable else "Letta skips this file"
+        self.left_out[path] = f"{effect}: {why}."
+
+    def _listed(self, paths: Iterable[str]) -> Iterator[str]:
+        for path in paths:
+            if not path.endswith(".md"):
+                continue
+            if self._release.reads_any_path:
+                yield path
+            elif _ALWAYS_QUOTED.search(path) or path[0].isspace():
+                self.left_out[path] = "Letta skips a path with a quote, a backslash or a control character."
+            elif self._quotes and not path.isascii():
+                self.left_out[path] = _NOT_ASCII
+            else:
+                yield path
+
+
+def fatal_files(snapshot: Snapshot, paths: Iterable[str]) -> Iterator[tuple[str, str]]:
+    """Those of `paths` that keep the agent from starting a conversation, each with the reason."""
+    if not release_of(snapshot.repo).stops_at_unreadable or read_policy(snapshot.repo) == "shared-memory":
+        return
+    reads_all = INDEX not in snapshot.files
+    for path in paths:
+        is_read = path.endswith(".md") and (reads_all or "/" not in _label(path) or _is_top_index(path))
+        if is_read and (why := _why_unreadable(snapshot, path)):
+            yield path, why
+
+
+def _why_unreadable(snapshot: Snapshot, path: str) -> str | None:
+    try:
+        size = snapshot.size(path)
+    except MemtuiError as error:
+        return str(error)
+    if not size and snapshot.files[path].mode == SUBMODULE:
+        return "it is a submodule"
+    if not path.isascii() and _UNDECODED.search(path):
+        return "its name is not UTF-8"
+    return "it is larger than 1 MiB" if size > _MAX_BYTES else None
+
+
+def _label(path: str) -> str:
+    """Letta takes a backslash for a slash, on every system."""
+    return path.replace("\\", "/")
+
+
+def _is_top_index(path: str) -> bool:
+    return path.partition("/")[2] == INDEX and not path.startswith("skills/") and "\\" not in path
+
+
+def system_prompt(snapshot: Snapshot) -> Prompt:
+    source = _Source(snapshot)
+    files = source.load(path for path in snapshot.files if path.startswith("system/"))
+    external = list(source.readable(path for path in snapshot.files if not path.startswith(("system/", "skills/"))))
+    parts = []
+    if persona := files.pop(_PERSONA, None):
+        parts.append(f"<self>\n<projection>$MEMORY_DIR/{_PERSONA}</projection>\n{persona.body}\n</self>")
+    if files or external:
+        tree = _Folder.of((_label(path).removeprefix("system/").removesuffix(".md"), path) for path in files)
+        parts = [*(f"{part}\n\n" for part in parts), "<memory>\n", *_tags(tree, files, "")]
+        if external:
+            outline = "".join(_outline(external, ""))
+            parts.append(f"<external_projection>\n${{MEMORY_DIR}}/\n{outline}</external_projection>\n")
+        parts.append("</memory>")
+    return Prompt(tuple(parts), source.left_out)
+
+
+def _tags(folder: _Folder, files: dict[str, _File], pad: str) -> Iterator[str]:
+    for name in sorted(folder.children, key=collation_key):
+        child = folder.children[name]
+        lines = []
+        if child.file:
+            file = files[child.file]
+            lines = [f"<projection>$MEMORY_DIR/{_label(child.file)}</projection>", *_contents(file)]
+        yield f"{pad}<{name}>\n" + "".join(f"{pad}  {line}\n" for line in lines)
+        yield from _tags(child, files, pad + "  ")
+        yield f"{pad}</{name}>\n"
+
+
+def _outline(paths: Iterable[str], pad: str) -> Iterator[str]:
+    """A tree of the names, with the folders first."""
+    folders, files = defaultdict[str, list[str]](list), list[str]()
+    for path in paths:
+        name, slash, rest = path.partition("/")
+        if slash:
+            folders[name].append(rest)
+        else:
+            files.append(name)
+    names = sorted(folders, key=collation_key) + sorted(files, key=collation_key)
+    for name in names:
+        inner, is_last = folders.get(name), name == names[-1]
+        yield f"{pad}{'└' if is_last else '├'}── {name}{'/' if inner else ''}\n"
+        if inner:
+            yield "".join(_outline(inner, pad + ("    " if is_last else "│   ")))
+
+
+def _contents(file: _File) -> list[str]:
+    description = file.description and f"<description>{file.description}</description>"
+    return [text for text in (description, file.body) if text]
+
+
+def root_prompt(snapshot: Snapshot) -> Prompt:
+    import html
+
+    source = _Source(snapshot)
+    at_root = [path for path in snapshot.files if "/" not in path and path.endswith(".md")]
+    source.left_out |= {path: "Letta skips a name with a backslash." for path in at_root if "\\" in path}
+    files = source.load(path for path in at_root if "\\" not in path)
+    indexes = filter(_is_top_index, snapshot.files)
+    folders = [html.escape(path.partition("/")[0]) for path in sorted(source.readable(indexes), key=collation_key)]
+    index = files.pop(INDEX, None)
+    blocks = [
+        [f"<{label}>", *_contents(files[f"{label}.md"]), f"</{label}>"]
+        for label in sorted((path.removesuffix(".md") for path in files), key=collation_key)
+    ]
+    if index:
+        deferred = [f'<directory path="{folder}/" index="{folder}/{INDEX}" />' for folder in folders]
+        deferred = ["<deferred-memory>", *deferred, "</deferred-memory>"] if deferred else []
+        blocks.append(["<memory>", *filter(None, [index.body]), *deferred, "</memory>"])
+    parts = ("\n".join(block) + ("" if block is blocks[-1] else "\n\n") for block in blocks)
+    return Prompt(tuple(parts), source.left_out)
+
+
+def skills_prompt(snapshot: Snapshot) -> str:
+    lines = []
+    for path in snapshot.files:
+        if path.startswith("skills/") and path.endswith("/SKILL.md") and (skill := snapshot.find_document(path)):
+            name = skill.frontmatter.get("name") or path.split("/")[-2]
+            lines.append(f"- `{name}`: {skill.description}\n")
+    return "".join(sorted(lines))
+
+
+def without_framing(core_memory: str) -> str:
+    """Letta's compiled memory without v1's reminder line and per-conversation metadata."""
+    if not core_memory.endswith("</memory_metadata>"):
+        return core_memory
+    text = core_memory.rpartition("<memory_metadata>")[0]
+    return (text.partition("\n")[2] if text.startswith("Reminder: ") else text).strip("\n")

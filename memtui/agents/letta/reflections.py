@@ -1,0 +1,192 @@
+"""When Letta reflects, and the conversation that a reflection was given."""
+
+import json
+import os
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import datetime
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from memtui import wording
+from memtui.agents.letta.store import as_object, as_text, letta_home, local_store, read_json
+from memtui.agents.settings import Settings, read_settings
+from memtui.git.repository import Repository
+from memtui.memory.layout import Reflecting, Turn
+
+_SHARED = {"trigger": "reflectionTrigger", "stepCount": "reflectionStepCount", "merge": "reflectionMerge"}
+_CHOICES = {"trigger": ("off", "step-count", "compaction-event"), "merge": ("auto", "explicit")}
+_DEFAULTS = {"trigger": "step-count", "stepCount": 25, "merge": "auto"}
+_MERGES = {"auto": "merged automatically", "explicit": "merged by the agent itself"}
+_SESSIONS_READ = 1 << 18
+
+
+def reflecting(agent_id: str, home: Path) -> Reflecting:
+    project = _project(agent_id, home)
+    everywhere = read_settings(home / "settings.json")
+    local = read_settings(project / ".letta" / "settings.local.json") if project else Settings()
+    problems = [each.problem for each in (everywhere, local) if each.problem]
+    settings = _resolved(agent_id, everywhere.values, local.values)
+    trigger, merge = settings["trigger"], settings["merge"]
+    every = settings["stepCount"] if trigger == "step-count" else None
+    when = f"every {wording.count(every, 'step')}" if every else "on compaction"
+    root = Path(os.environ.get("LETTA_TRANSCRIPT_ROOT") or home / "transcripts")
+    files = sorted((root / re.sub(r"[^\w.-]", "_", agent_id, flags=re.ASCII)).glob("*/state.json"), key=_modified)
+    states = [read_json(file) for file in files]
+    successes = filter(None, (_time(state.get("last_reflection_succeeded_at")) for state in states))
+    transcript = files[-1].with_name("transcript.jsonl") if files else None
+    return Reflecting(
+        trigger,
+        every,
+        merge,
+        "off" if trigger == "off" else f"{when}, {_MERGES[merge]}",
+        _steps_since(states[-1]) if states else None,
+        max(successes, default=None),
+        " ".join(problems) or "/sleeptime in Letta changes this.",
+        transcript if transcript and transcript.is_file() else None,
+    )
+
+
+def _resolved(agent_id: str, everywhere: dict[str, Any], local: dict[str, Any]) -> dict[str, Any]:
+    """Lowest first: the defaults, global, the project's, global for this agent, the project's for this agent."""
+    layers = (
+        {name: everywhere.get(key) for name, key in _SHARED.items()},
+        _legacy(local["memoryReminderInterval"]) if "memoryReminderInterval" in local else {},
+        {name: local.get(key) for name, key in _SHARED.items()},
+        *(as_object(as_object(each.get("reflectionSettingsByAgent")).get(agent_id)) for each in (everywhere, local)),
+    )
+    settings = dict(_DEFAULTS)
+    for layer in layers:
+        settings |= {name: layer[name] for name, choices in _CHOICES.items() if layer.get(name) in choices}
+        if isinstance(steps := layer.get("stepCount"), int | float) and steps is not True and 1 <= steps < 1e15:
+            settings["stepCount"] = int(steps)
+    return settings
+
+
+def _legacy(interval: object) -> dict[str, Any]:
+    """In a project's file, the older setting resets all three."""
+    if isinstance(interval, int | float) and not isinstance(interval, bool):
+        return _DEFAULTS | ({"stepCount": interval} if interval >= 1 else {})
+    return _DEFAULTS | {"trigger": "off" if interval is None else "compaction-event"}
+
+
+def _project(agent_id: str, home: Path) -> Path | None:
+    """The current folder if Letta has been used in it, or else the folder of the agent's latest session."""
+    with suppress(OSError):
+        if (Path.cwd() / ".letta" / "settings.local.json").is_file():
+            return Path.cwd()
+    with suppress(OSError), (home / "sessions.jsonl").open("rb") as file:
+        file.seek(max(file.seek(0, 2) - _SESSIONS_READ, 0))
+        for line in reversed(file.readlines()):
+            with suppress(ValueError, RecursionError):
+                session = as_object(json.loads(line))
+                if session.get("agent_id") == agent_id and (project := as_text(session.get("project"))):
+                    return Path(project)
+    return None
+
+
+def _steps_since(state: dict[str, Any]) -> int | None:
+    total, reflected = state.get("total_completed_steps"), state.get("reflected_completed_steps", 0)
+    return max(total - reflected, 0) if type(total) is int and type(reflected) is int else None
+
+
+def _time(value: object) -> float | None:
+    try:
+        return datetime.fromisoformat(as_text(value) or "").timestamp()
+    except (ValueError, OverflowError):
+        return None
+
+
+def _modified(path: Path) -> float:
+    try:
+        return path.stat().st_mtime
+    except OSError:
+        return 0
+
+
+_MAX_BYTES = 64 << 20
+_EXTRACT = re.compile(r"(.*[/\\])payload-auto-\w*\.json")
+_SPEAKERS = {"user": "person", "assistant": "agent", "reasoning": "agent", "tool": "tool", "system": "system"}
+
+
+def read_transcript(repo: Repository, named: str) -> tuple[Turn, ...] | None:
+    """None if it is gone."""
+    if (file := _find(repo, named)) is None:
+        # Letta may delete a reflection's extract when the run ends, but it keeps the conversation beside it.
+        extract = _EXTRACT.fullmatch(named)
+        file = _find(repo, f"{extract[1]}transcript.jsonl") if extract else None
+    if file is None:
+        return None
+    if file.suffix == ".jsonl":
+        return tuple(_conversation(file)) or None
+    payload = _payload(file)
+    if not isinstance(payload, list):
+        parts = _parts(payload)
+    elif not (parts := _read_with(file)):
+        return tuple(_turns(payload))
+    payloads = (_payload(found) for part in parts if (found := _find(repo, part)))
+    return tuple(turn for each in payloads if isinstance(each, list) for turn in _turns(each)) or None
+
+
+def _find(repo: Repository, named: str) -> Path | None:
+    """A commit message may name any path, so only Letta's transcript folders are read."""
+    inner = _as_path(named).parts[-3:]
+    if ".." in inner or not named.endswith((".json", ".jsonl")) or (inner and inner[0] == "/"):
+        return None
+    usual = letta_home(repo) / "transcripts"
+    for root in (Path(os.environ.get("LETTA_TRANSCRIPT_ROOT") or usual), usual, local_store(repo) / "transcripts"):
+        with suppress(OSError, ValueError):
+            if (file := Path(root, *inner)).is_file() and file.stat().st_size <= _MAX_BYTES:
+                return file
+    return None
+
+
+def _as_path(named: str) -> PurePosixPath:
+    return PurePosixPath(named.replace("\\", "/"))
+
+
+def _payload(file: Path) -> object:
+    try:
+        return json.loads(file.read_bytes())
+    except (OSError, ValueError, RecursionError):
+        return None
+
+
+def _parts(manifest: object) -> list[str]:
+    listed = as_object(manifest).get("transcripts")
+    paths = (as_text(as_object(each).get("payload_path")) for each in (listed if isinstance(listed, list) else ()))
+    return list(filter(None, paths))
+
+
+def _read_with(part: Path) -> list[str]:
+    """All the conversations of a reflection on several, given one of them: its message may list them one by one."""
+    manifests = part.parent.glob("payload-multi-*.json") if part.name.startswith("payload-slice-") else ()
+    listings = (_parts(_payload(each)) for each in manifests)
+    return next((parts for parts in listings if any(_as_path(each).name == part.name for each in parts)), [])
+
+
+def _conversation(file: Path) -> Iterator[Turn]:
+    with suppress(OSError), file.open("rb") as lines:
+        for line in lines:
+            try:
+                record = as_object(json.loads(line))
+            except (ValueError, RecursionError):
+                continue  # Letta may be writing this line
+            kind = str(record.get("kind"))
+            if kind == "tool_call" and (text := as_text(record.get("resultText"))):
+                yield Turn("tool", text, f"{record.get('name')} {record.get('argsText') or ''}".strip())
+            elif kind in _SPEAKERS and (text := as_text(record.get("text"))):
+                yield Turn(_SPEAKERS[kind], text, "thinking" * (kind == "reasoning"))
+
+
+def _turns(records: list[object]) -> Iterator[Turn]:
+    calls = {}
+    for record in map(as_object, records):
+        listed = record.get("tool_calls")
+        for call in map(as_object, listed if isinstance(listed, list) else ()):
+            calls[str(call.get("id"))] = f"{call.get('name')} {call.get('args') or ''}".strip()
+        speaker, text = _SPEAKERS.get(str(record.get("role"))), as_text(record.get("content"))
+        if speaker and text:
+            thinking = "thinking" * (record.get("role") == "reasoning")
+            yield Turn(speaker, text, calls.get(str(record.get("tool_call_id")), thinking))

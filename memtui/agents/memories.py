@@ -1,0 +1,221 @@
+"""Finds and opens the memory that the user means: by its path, by its agent's name, or from the surroundings."""
+
+import os
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from memtui.agents.registry import BY_NAME, LAYOUTS
+from memtui.errors import MemtuiError, UsageError
+from memtui.git.location import Location, UnsupportedFormat, locate
+from memtui.git.repository import Repository, foreign_format
+from memtui.git.runner import Git
+from memtui.memory.layout import Agent, Layout
+from memtui.memory.memory import Memory
+from memtui.memory.tracking import glance, tracked_at, tracked_folders, tracked_location
+from memtui.memory.tracking.registry import follow_move
+from memtui.system import expand_home
+
+_FALLBACK = LAYOUTS[-1]
+
+
+def open_memory(path: Path, catch_up: bool = True, layout: str | None = None) -> Memory:
+    """The memory at `path`, or the one that `path` is part of. A tracked one gets a snapshot, if `catch_up`."""
+    if not os.path.lexists(path) and (tracked := tracked_at(path)):
+        return _deleted(tracked.location, layout)
+    location = locate(path)
+    real = path.resolve()
+    follow_move([real, *real.parents])
+    file = real.name if real.parent == location.folder and real.is_file() and not location.is_bare else None
+    if layout:
+        kind = BY_NAME[layout]
+        memory = _at(location, (file,) if file and kind is _FALLBACK else kind.names, layout)
+    else:
+        memory = _recognise(location, file) or _at(location, (file,) if file else ())
+    if catch_up or memory.repo.location.history == "none":
+        memory.catch_up()
+    return memory
+
+
+def enclosing_memory(folder: Path) -> Memory | None:
+    """The memory that `folder` is in. An ordinary project, or a folder of notes that is not tracked, is not one."""
+    try:
+        follow_move([folder, *folder.parents])
+        memory = _recognise(locate(folder), None)
+        if memory:
+            memory.catch_up()
+    except UnsupportedFormat:
+        if any(_looks_like_memory(each.folder) for each in locate(folder).enclosing()):
+            raise  # or the search would go on, and end at another agent's memory
+        return None
+    except UsageError:
+        return None
+    return memory
+
+
+def _looks_like_memory(folder: Path) -> bool:
+    return bool(_claimant(folder)) or any(os.path.lexists(folder / sign) for each in LAYOUTS for sign in each.signs)
+
+
+def _deleted(location: Location, forced: str | None) -> Memory:
+    """A single file whose deletion is on record still opens, so that the deletion can be reviewed or undone."""
+    if location.folder.is_dir() and not (memory := Memory(Repository(location), forced=forced)).head().files:
+        return memory
+    raise UsageError(location.vanished)
+
+
+def _recognise(location: Location, file: str | None) -> Memory | None:
+    folder, tracked = location.folder, tracked_folders()
+    if alone := next((each for each in tracked if (each.folder, each.names) == (folder, (file,))), None):
+        return Memory(Repository(alone.location))
+
+    def holds(candidate: Location) -> bool:
+        inner = [*folder.relative_to(candidate.folder).parts, *filter(None, [file])]
+        return not inner or candidate.includes(inner[0])
+
+    kept = {each.folder: each.location for each in tracked if not each.location.is_one_file}
+    upward = [each.folder for each in location.enclosing()] if location.git_dir else [folder, *folder.parents]
+    if found := next((kept[each] for each in upward if each in kept and holds(kept[each])), None):
+        return Memory(Repository(found))
+    in_git = [Memory(Repository(each)) for each in location.enclosing()] if _has_history(location) else []
+    if in_git and any(layout(in_git[-1].repo).owns_repository() for layout in LAYOUTS):
+        return in_git[-1]
+    for each in upward:
+        if (kind := _claimant(each)) and holds(Location(each, names=kind.names)):
+            return _at(locate(each), kind.names)
+    # A repository that merely encloses the folder, and tracks nothing in it, is not its memory.
+    for memory in in_git if in_git and in_git[0].head().files else ():
+        own, kind = memory.repo.location, type(memory.layout())
+        if kind is not _FALLBACK and holds(replace(own, names=kind.names)):
+            return _narrowed(memory)
+    return None
+
+
+def _claimant(folder: Path) -> type[Layout] | None:
+    return next((layout for layout in LAYOUTS if layout.claims(folder)), None)
+
+
+def _has_history(location: Location) -> bool:
+    if not location.git_dir or any(each.resets_git and each.claims(location.root) for each in LAYOUTS):
+        return False
+    if location.prefix and foreign_format(location):  # it is no obstacle if it merely encloses the folder
+        git = Git(location.root, location.git_dir)
+        listed = git.run("--literal-pathspecs", "ls-files", "--", location.prefix, check=False)
+        return bool(listed.status or listed.output)
+    return True
+
+
+def _at(location: Location, names: tuple[str, ...], forced: str | None = None) -> Memory:
+    """With memtui's own history if it keeps one; else with git's, if that covers the files; else with none."""
+    if tracked := tracked_location(location.folder, names):
+        return Memory(Repository(tracked), forced=forced)
+    if _has_history(location):
+        memory = Memory(Repository(replace(location, names=names)), forced=forced)
+        is_whole = not location.prefix and len(names) != 1
+        if is_whole or memory.head().files:
+            return _narrowed(memory)
+    return _glance(location.folder, names, forced)
+
+
+def _narrowed(memory: Memory) -> Memory:
+    """The files told whose memory this is, and that agent may have a say in how it is opened."""
+    location, layout = memory.repo.location, memory.layout()
+    if layout.resets_git and not (location.prefix or location.is_bare):
+        return _glance(location.folder, layout.names, memory.forced)
+    if layout.names and not location.names:
+        return Memory(Repository(replace(location, names=layout.names)), forced=memory.forced)
+    return memory
+
+
+def _glance(folder: Path, names: tuple[str, ...], forced: str | None) -> Memory:
+    return Memory(Repository(glance(folder, names)), forced=forced)
+
+
+class NoMemoryChosen(UsageError):
+    """None was named, and the surroundings suggest none."""
+
+
+def all_agents() -> list[Agent]:
+    """Most recently active first."""
+    found = {agent.path.resolve(): agent for layout in LAYOUTS for agent in layout.discover()}
+    for tracked in tracked_folders():
+        with suppress(MemtuiError):
+            memory = Memory(Repository(tracked.location))
+            if memory.path not in found and os.path.lexists(memory.path):
+                found[memory.path] = memory.agent
+    return sorted(found.values(), key=lambda agent: -agent.last_active)
+
+
+def discovery_problems() -> list[str]:
+    """Why `all_agents` may have missed some."""
+    return list(dict.fromkeys(problem for layout in LAYOUTS for problem in layout.discovery_problems()))
+
+
+def find_memory(target: str | None, layout: str | None = None) -> Memory | None:
+    """The memory that `target` names, or else the one that the surroundings suggest, if they do.
+
+    `layout` overrides what the memory is taken for; where nothing suggests one, it says that this folder is it.
+    """
+    if target is not None:
+        return open_memory(_named(target), layout=layout)
+    if layout:
+        memory = enclosing_memory(Path()) if not os.environ.get("MEMORY_DIR") else find_memory(None)
+        return open_memory(memory.path if memory else Path(), layout=layout)
+    if folder := os.environ.get("MEMORY_DIR"):
+        try:
+            return open_memory(Path(folder))
+        except UsageError as error:
+            raise UsageError(f"$MEMORY_DIR: {error}") from error
+    try:
+        here = Path.cwd()
+    except OSError:
+        return None
+    if memory := enclosing_memory(here):
+        return memory
+    for agent_id in filter(None, (each.last_used(here) for each in LAYOUTS)):
+        if agent := next((agent for agent in all_agents() if agent.id == agent_id), None):
+            return open_memory(agent.path)
+    return None
+
+
+def require_memory(target: str | None, layout: str | None = None) -> Memory:
+    """As `find_memory`, for where nobody can be asked to pick."""
+    if memory := find_memory(target, layout):
+        return memory
+    agents = all_agents()
+    if len(agents) == 1:
+        return open_memory(agents[0].path)
+    if agents:
+        raise NoMemoryChosen(f"this machine has {len(agents)} memories; pick one with -C (`memtui agents` lists them)")
+    raise NoMemoryChosen("no memory found here or on this machine; name one with -C, or try `memtui demo`")
+
+
+def _named(target: str) -> Path:
+    if not target:
+        raise UsageError("the memory's name is empty; give a path, an agent's name or its id")
+    path = expand_home(target)
+    is_bare_word = path.name == target and target not in (".", "..")
+    exists = os.path.lexists(path)
+    # A project folder that shares an agent's name must not hide the agent.
+    if exists and not (is_bare_word and _matching(target) and enclosing_memory(path) is None):
+        return path
+    matches = _matching(target)
+    if len(matches) == 1:
+        return matches[0].path
+    if matches:
+        raise UsageError(f"{len(matches)} agents match '{target}'; use an id: {', '.join(each.id for each in matches)}")
+    if tracked_at(path):
+        return path  # it is gone, and opening it says what to do
+    if is_bare_word:
+        raise UsageError(f"no folder or agent is called '{target}' (`memtui agents` lists the agents)")
+    raise UsageError(f"{target} does not exist")
+
+
+def _matching(target: str) -> list[Agent]:
+    agents = all_agents()
+    return (
+        [agent for agent in agents if target == agent.id]
+        or [agent for agent in agents if target == agent.name]
+        or [agent for agent in agents if target.casefold() == agent.name.casefold()]
+        or [agent for agent in agents if len(target) >= 10 and agent.id.startswith(target) and "/" not in agent.id]
+    )

@@ -1,0 +1,120 @@
+import os
+import posixpath
+from collections.abc import Container, Iterator
+from functools import cached_property
+from pathlib import Path
+
+from memtui.agents.folder_layout import FolderLayout, FolderWriting
+from memtui.agents.openclaw.workspaces import Workspace, workspace_at, workspaces
+from memtui.agents.settings import modified
+from memtui.errors import MemtuiError
+from memtui.git.checkout import read_disk_file
+from memtui.git.objects import Person
+from memtui.git.repository import Repository
+from memtui.memory.layout import Agent, Budget, Prompt, Tier, WriteRules
+from memtui.memory.snapshot import Snapshot
+
+_COMPANIONS = ("AGENTS.md", "IDENTITY.md", "USER.md", "HEARTBEAT.md", "TOOLS.md", "BOOTSTRAP.md", "MEMORY.md")
+
+
+def _is_workspace(names: Container[str]) -> bool:
+    """Many projects have an AGENTS.md and a MEMORY.md; the rest of the set is OpenClaw's own."""
+    companions = sum(name in names for name in _COMPANIONS)
+    return companions >= (1 if "SOUL.md" in names else 4)
+
+
+def _may_be_anothers(folder: Path) -> bool:
+    """Another agent's memory can have these names too. Then its contents must decide."""
+    soul = read_disk_file(folder, "SOUL.md", 1 << 20)
+    return os.path.lexists(folder / "system") or bool(soul and b"\ndescription:" in (soul.data or b"")[:1000])
+
+
+def _agent(workspace: Workspace) -> Agent:
+    folder = workspace.folder
+    active = modified(folder / "MEMORY.md", folder / "memory", folder)
+    return Agent(workspace.name or str(folder), workspace.name or folder.name, folder, "OpenClaw", active)
+
+
+class OpenClaw(FolderLayout):
+    name = family = "openclaw"
+    title = "OpenClaw"
+    names = ("*.md", "memory", "skills")
+
+    @classmethod
+    def calling_agent(cls, on_own_memory: bool) -> Person | None:
+        # Its exec tool can give a command a terminal. What a person types after `!` has another value.
+        is_calling = os.environ.get("OPENCLAW_SHELL") in ("exec", "acp")
+        return Person("OpenClaw", "openclaw@memtui.invalid") if is_calling else None
+
+    @classmethod
+    def discover(cls) -> Iterator[Agent]:
+        return (_agent(each) for each in workspaces() if os.path.isdir(each.folder))  # noqa: PTH112
+
+    @classmethod
+    def discovery_problems(cls) -> Iterator[str]:
+        return (each.problem for each in workspaces() if each.problem)
+
+    @classmethod
+    def claims(cls, folder: Path) -> bool:
+        present = [name for name in ("SOUL.md", *_COMPANIONS) if os.path.lexists(folder / name)]
+        if (present or "workspace" in folder.name) and workspace_at(folder).name:
+            return True
+        return _is_workspace(present) and not _may_be_anothers(folder)
+
+    @cached_property
+    def _workspace(self) -> Workspace:
+        return workspace_at(self.folder)
+
+    def resembles(self, snapshot: Snapshot) -> bool:
+        return _is_workspace(snapshot.files)
+
+    def agent(self) -> Agent:
+        return _agent(self._workspace)
+
+    def tier(self, path: str) -> Tier:
+        if path in self._workspace.injected:
+            return Tier.CONTEXT
+        return Tier.SKILL if path.startswith("skills/") else Tier.EXTERNAL
+
+    def is_log(self, path: str) -> bool:
+        return path == "DREAMS.md" or path.startswith(("memory/dreaming/", "memory/.dreams/")) or super().is_log(path)
+
+    def prompt_paths(self) -> tuple[str, ...]:
+        return self._workspace.injected
+
+    def prompt(self, snapshot: Snapshot) -> Prompt:
+        from memtui.agents.openclaw.prompt import project_context
+
+        return project_context(snapshot, self._workspace)
+
+    def budget(self, snapshot: Snapshot, tokens: int) -> Budget:
+        from memtui.agents.openclaw.prompt import characters
+
+        return Budget(characters(snapshot, self._workspace), self._workspace.total, "character", "OpenClaw's limit")
+
+    def notices(self) -> Iterator[str]:
+        yield from filter(None, [self._workspace.problem])
+
+    def write_rules(self) -> WriteRules:
+        return _Writing(self.repo, self._workspace)
+
+
+class _Writing(FolderWriting):
+    persona = "SOUL.md"
+
+    def __init__(self, repo: Repository, workspace: Workspace) -> None:
+        super().__init__(repo)
+        self._injected = workspace.injected
+
+    def destination(self, path: str, into_context: bool) -> str:
+        if not into_context:
+            return f"memory/{path}"
+        if (name := posixpath.basename(path)) in self._injected:
+            return name
+        raise MemtuiError(f"OpenClaw loads only {', '.join(self._injected)}; put what matters of {path} in MEMORY.md")
+
+    def overflow(self, path: str) -> str:
+        return f"memory/{path.removesuffix('.md').lower()}-overflow.md"
+
+    def when_seen(self) -> str:
+        return "The agent sees it when it next loads its workspace."

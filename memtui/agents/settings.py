@@ -1,0 +1,97 @@
+"""Reads another program's settings file. A broken one is reported, and the defaults stand in for it."""
+
+import json
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from memtui.text import EncodingError, require_text
+
+_DEEPEST = 100
+_TOO_DEEP = f"it is nested more than {_DEEPEST} deep"
+
+
+@dataclass(frozen=True)
+class Settings:
+    values: dict[str, Any] = field(default_factory=dict)
+    problem: str | None = None
+
+    def get(self, *keys: str) -> object:
+        value: object = self.values
+        for key in keys:
+            value = as_object(value).get(key)
+        return value
+
+
+def as_object(value: object) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
+
+
+def read_settings(path: Path, form: str = "JSON") -> Settings:
+    """`form` is JSON, JSON5 or TOML. A missing file is an empty one."""
+    try:
+        text = require_text(path.read_bytes())[0]
+        values = parse_settings(text, form) if text.strip() else {}
+    except (FileNotFoundError, NotADirectoryError):
+        return Settings()
+    except OSError as error:
+        fault = f"cannot be read ({error.strerror})"
+    except EncodingError as error:
+        fault = f"is {error} and must be saved as UTF-8"
+    except json.JSONDecodeError as error:
+        fault = f"is not valid {form} (line {error.lineno}: {error.msg})"
+    except ValueError as error:
+        fault = f"is not valid {form} ({error})"
+    else:
+        if isinstance(values, dict):
+            return Settings(values)
+        fault = "does not hold an object"
+    return Settings(problem=f"{path} {fault}, so memtui assumes the defaults.")
+
+
+def modified(*paths: Path) -> float:
+    """When the newest of these was last written."""
+    newest = 0.0
+    for path in paths:
+        try:
+            newest = max(newest, path.stat().st_mtime)
+        except OSError:
+            continue
+    return newest
+
+
+def parse_settings(text: str, form: str = "strict JSON") -> object:
+    """Raises ValueError, also for what is nested so deeply that printing it could exhaust the stack."""
+    try:
+        values = _parse(text, form)
+    except RecursionError as error:
+        raise ValueError(_TOO_DEEP) from error
+    level = [values]
+    for _ in range(_DEEPEST + 1):
+        nests = [each for each in level if isinstance(each, dict | list)]
+        if not nests:
+            return values
+        level = [inner for each in nests for inner in (each.values() if isinstance(each, dict) else each)]
+    raise ValueError(_TOO_DEEP)
+
+
+def _parse(text: str, form: str) -> object:
+    if form == "TOML":
+        import tomllib
+
+        return tomllib.loads(text)
+    if form == "JSON5":
+        import pyjson5
+
+        try:
+            return pyjson5.decode(text, maxdepth=_DEEPEST + 1)
+        except pyjson5.Json5NestingTooDeep as error:
+            raise ValueError(_TOO_DEEP) from error
+        except pyjson5.Json5Exception as error:
+            # The library counts characters, and a person needs the line.
+            message = str(error.message)
+            near = re.search(r"(?: starting)? near (\d+)", message)
+            message = re.sub(r"\bb'(.*?)'", r"\1", message.replace(near[0], "") if near else message)
+            raise json.JSONDecodeError(message, text, int(near[1]) if near else 0) from error
+    return json.loads(text, strict=form == "strict JSON")

@@ -1,5 +1,0 @@
-"""Letta Code: `system/` (v1) and root files (v2)."""
-
-from memtui.memory.layouts.letta.layout import LettaRoot, LettaShared, LettaSystem
-
-__all__ = ["LettaRoot", "LettaShared", "LettaSystem"]

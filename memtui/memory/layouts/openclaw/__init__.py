@@ -1,5 +1,0 @@
-"""OpenClaw's workspace."""
-
-from memtui.memory.layouts.openclaw.layout import OpenClaw
-
-__all__ = ["OpenClaw"]
