@@ -15,10 +15,13 @@ FUZZER := .venv/.fuzzer-installed
 PYPI_LETTA := .venv-letta/$(LETTA_ON_PYPI)
 
 .PHONY: $(LETTA:%=test-letta-%) .venv-letta/latest/.installed
-.PHONY: run test lint test-browser test-letta test-install fuzz bench snapshots reference screenshots tour
+.PHONY: run install-tools test lint test-browser test-letta test-install fuzz bench snapshots reference screenshots tour
 
 run: $(APP)
 	@$(BIN)/memtui $(ARGS)
+
+# Checks can run side by side only when none of them has to install anything first.
+install-tools: $(BROWSER_DRIVER) $(PINNED_LETTA:%=.venv-letta/%/.installed)
 
 test: $(DEV)
 	$(BIN)/pytest -n auto --dist worksteal $(ARGS)
