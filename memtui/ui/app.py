@@ -55,15 +55,6 @@ class MemtuiApp(BaseApp, inherit_bindings=False):
         self.jobs.close()
         self._scratch.close()
 
-    @property
-    def failure(self) -> Exception | None:
-        """The error that ended the app, if one did."""
-        return self._exception
-
-    def _fatal_error(self) -> None:
-        """Textual would print every local variable, and with them the memory and its secrets."""
-        self._close_messages_no_wait()
-
     def action_switch_agent(self) -> None:
         from memtui.agents.memories import all_agents, discovery_problems
         from memtui.ui.dialogs.agents import AgentPicker

@@ -19,6 +19,7 @@ from memtui.masking import masked
 from memtui.ui.jobs import Jobs
 from memtui.ui.keyboard import Keyboard, Typed
 from memtui.ui.keys import KEYS
+from memtui.ui.textual_private import AppInternals
 from memtui.ui.themes import INK_CLASSES
 from memtui.visible import visible
 
@@ -29,14 +30,7 @@ _PACKAGE = Path(__file__).resolve().parent.parent
 STYLES = _PACKAGE / "styles" if (_PACKAGE / "styles").is_dir() else _PACKAGE.parent / "styles"
 
 
-class BaseScreen(Screen[_T]):
-    def _compositor_refresh(self) -> None:
-        """While frames are skipped, Textual would draw each one and then drop it."""
-        if not self.app._batch_count:
-            super()._compositor_refresh()
-
-
-class BaseApp(App[None]):
+class BaseApp(AppInternals):
     COMPONENT_CLASSES = INK_CLASSES
 
     def __init__(self, keymap: dict[str, str], first_view: str) -> None:
@@ -92,7 +86,7 @@ class BaseApp(App[None]):
         text = visible(masked(message), keep="\n")
         if replace:
             self.clear_notifications()
-        if all(notice.message != text for notice in self._notifications):
+        if text not in self.messages_showing:
             self.notify(text, severity=severity, timeout=max(5, len(text) / 22), markup=False)
 
     def mask_again(self) -> None:
@@ -107,7 +101,7 @@ class BaseApp(App[None]):
     def begin(self, action: Callable[[], Coroutine[Any, Any, None]]) -> None:
         """Start an action of several steps, unless one is under way."""
         if self._action is None or self._action.done():
-            if self._notifications:
+            if self.messages_showing:
                 self.clear_notifications()  # they would cover the dialog
             if len(self.keyboard.waiting) > 1:
                 self.skip_frames()
@@ -148,8 +142,7 @@ class BaseApp(App[None]):
 
     async def ask(self, dialog: Screen[_T | None]) -> _T | None:
         answer: asyncio.Future[_T | None] = asyncio.get_running_loop().create_future()
-        with self._context():
-            self.push_screen(dialog, answer.set_result)
+        self.push_dialog(dialog, answer.set_result)
         self._questions.add(answer)
         try:
             return await answer

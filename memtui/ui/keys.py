@@ -1,14 +1,16 @@
-"""Every key, by the id that the config remaps. An id is also the name of its action."""
+"""Every key, by the id that the config remaps. It runs a widget's `action_<id>`, or a function in `handlers.py`."""
 
 from collections.abc import Iterator, Mapping
 from itertools import combinations
 from typing import Any, NamedTuple
 
 from textual.binding import Binding, BindingType
-from textual.keys import Keys, _character_to_key, key_to_character
+from textual.keys import Keys, key_to_character
 from textual.screen import Screen
 
-from memtui.state.config import ConfigError, suggestion
+from memtui.state.config import ConfigError
+from memtui.ui.textual_private import key_of_character
+from memtui.wording import suggestion
 
 MOVING, ANYWHERE, MEMORY, HISTORY, REVIEW = "Moving", "Anywhere", "Memory", "History", "Review"
 HEALTH = "Health"
@@ -155,19 +157,24 @@ def bindings(*ids: str, namespace: str = "") -> list[BindingType]:
 
 
 def change_bindings(*ids: str) -> list[BindingType]:
-    """For keys whose action is the function of that name in a module that is loaded when first needed."""
-    return [Binding(KEYS[each].keys, f"change('{each}')", KEYS[each].help, show=False, id=each) for each in ids]
+    """For keys that `handlers.for_changes` has a function for."""
+    return _handler_bindings("change", ids)
 
 
 def trace_bindings(*ids: str) -> list[BindingType]:
-    """The same for memtui.ui.tracing.actions."""
-    return [Binding(KEYS[each].keys, f"trace('{each}')", KEYS[each].help, show=False, id=each) for each in ids]
+    """For keys in `handlers.for_tracing`."""
+    return _handler_bindings("trace", ids)
 
 
 def travel_bindings(*own: str) -> list[BindingType]:
-    """A screen's own keys for `ui/travel/actions.py`, and those that Memory and History share."""
-    ids = (*own, "travel", "compare", "branches", "new_branch", "bisect")
-    return [Binding(KEYS[each].keys, f"travel('{each}')", KEYS[each].help, show=False, id=each) for each in ids]
+    """For keys in `handlers.for_travel`: a screen's own, and those that Memory and History share."""
+    return _handler_bindings("travel", (*own, "travel", "compare", "branches", "new_branch", "bisect"))
+
+
+def _handler_bindings(action: str, ids: tuple[str, ...]) -> list[BindingType]:
+    return [
+        Binding(KEYS[each].keys, f"screen.{action}('{each}')", KEYS[each].help, show=False, id=each) for each in ids
+    ]
 
 
 def display(key: str) -> str:
@@ -230,9 +237,9 @@ def _key_names(key_id: str, text: str) -> str:
 
 def _key_name(key_id: str, text: str) -> str:
     if len(text) == 1:
-        return _character_to_key(text)
+        return key_of_character(text)
     *modifiers, base = text.split("+")
-    named = {key.value for key in Keys} | {_character_to_key(chr(code)) for code in range(33, 127)}
+    named = {key.value for key in Keys} | {key_of_character(chr(code)) for code in range(33, 127)}
     if all(each in _MODIFIERS for each in modifiers) and base in named:
         return text
     raise ConfigError(f"keys.{key_id}", f"'{text}' is not a key; write it like x, X, ctrl+x, f5 or pagedown")

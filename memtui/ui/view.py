@@ -1,7 +1,5 @@
 """What the numbered screens share: a list, a page beside it, and a filter."""
 
-from functools import partial
-from importlib import import_module
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from textual.message import Message
@@ -78,8 +76,6 @@ class Spot(NamedTuple):
 
 class View(Widget):
     BINDINGS = [*bindings("back"), *change_bindings(*_ANYWHERE), *trace_bindings("search", "forgotten")]
-    CHANGES: ClassVar[str] = ""
-    """The module with this screen's own changing actions."""
     FILTER_HINT: ClassVar[str] = ""
 
     def __init__(self, session: Session, main_list: Rows[Any]) -> None:
@@ -163,13 +159,7 @@ class View(Widget):
         """What is under the cursor."""
         return Spot()
 
-    def action_trace(self, name: str) -> None:
-        self.session.app.begin(partial(getattr(import_module("memtui.ui.tracing.actions"), name), self))
-
-    def action_travel(self, name: str) -> None:
-        self.session.app.begin(partial(getattr(import_module("memtui.ui.travel.actions"), name), self))
-
-    def _why_not(self, name: str) -> str | None:
+    def why_not(self, name: str) -> str | None:
         """Why a changing key cannot act on what is being shown."""
         session = self.session
         resume, branch, branches = (display(session.app.key_of(each)) for each in ("resume", "new_branch", "branches"))
@@ -179,18 +169,6 @@ class View(Widget):
         if session.line.branch and name == "sync":
             return f"Only the agent's own branch is synced. {branches} leads back to it."
         return None
-
-    def action_change(self, name: str) -> None:
-        if refusal := self._why_not(name):
-            self.tell(refusal)
-            return
-        module = import_module("memtui.ui.changes.actions" if name in _ANYWHERE else self.CHANGES)
-        self.session.app.begin(partial(getattr(module, name), self))
-
-    def load_changes(self) -> None:
-        """Import the changing actions ahead of the first key that needs them."""
-        for name in ("memtui.ui.changes.actions", self.CHANGES):
-            import_module(name)
 
     async def action_filter(self) -> None:
         await self.set_filter(self.filter_text, typing=True)

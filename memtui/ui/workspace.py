@@ -1,16 +1,17 @@
 """One open memory: the header, the footer, and the numbered screens between them."""
 
 import gc
-from importlib import import_module
+from functools import partial
 
 from textual.app import ComposeResult
 from textual.widget import Widget
 
-from memtui.ui.base import BaseScreen
+from memtui.ui import handlers
 from memtui.ui.draw.header import header_lines
 from memtui.ui.draw.line import Line
 from memtui.ui.keys import KEYS, bindings, display, live_keys, press
 from memtui.ui.session import Session
+from memtui.ui.textual_private import BaseScreen
 from memtui.ui.view import Reopen, ShowFact, ShowHistory, View
 from memtui.ui.widgets.canvas import Label, Painter, Pane
 
@@ -58,8 +59,23 @@ class Workspace(BaseScreen[None], inherit_bindings=False):
 
     def _make(self, name: str) -> View:
         """Each screen's code is imported when it is first shown."""
-        view: View = getattr(import_module(f"memtui.ui.{name}.view"), f"{name.title()}View")(self.session)
-        return view
+        match name:
+            case "memory":
+                from memtui.ui.memory.view import MemoryView
+
+                return MemoryView(self.session)
+            case "history":
+                from memtui.ui.history.view import HistoryView
+
+                return HistoryView(self.session)
+            case "review":
+                from memtui.ui.review.view import ReviewView
+
+                return ReviewView(self.session)
+            case _:
+                from memtui.ui.health.view import HealthView
+
+                return HealthView(self.session)
 
     def compose(self) -> ComposeResult:
         yield from (self.header, self.view, self.footer)
@@ -82,7 +98,11 @@ class Workspace(BaseScreen[None], inherit_bindings=False):
 
     def _start_background(self) -> None:
         self.session.start()
-        self.set_timer(1, lambda: self.session.app.jobs.run((self, "imports"), self.view.load_changes, lambda _: None))
+        self.set_timer(1, self._import_handlers)
+
+    def _import_handlers(self) -> None:
+        """Ahead of the first key that needs them."""
+        self.session.app.jobs.run((self, "imports"), partial(handlers.for_changes, self.view_name), lambda _: None)
 
     async def switch_to(self, session: Session) -> None:
         self.session.close()
@@ -164,6 +184,18 @@ class Workspace(BaseScreen[None], inherit_bindings=False):
         while len(hints) > 2 and sum(hint.width for hint in hints) > width:
             del hints[-3]  # help and quit stay
         return [sum(hints, Line())]
+
+    def action_change(self, key_id: str) -> None:
+        if refusal := self.view.why_not(key_id):
+            self.view.tell(refusal)
+        else:
+            self.session.app.begin(partial(handlers.for_changes(self.view_name)[key_id], self.view))
+
+    def action_trace(self, key_id: str) -> None:
+        self.session.app.begin(partial(handlers.for_tracing()[key_id], self.view))
+
+    def action_travel(self, key_id: str) -> None:
+        self.session.app.begin(partial(handlers.for_travel()[key_id], self.view))
 
     async def action_show_memory(self) -> None:
         await self.show("memory")

@@ -17,9 +17,9 @@ from memtui.changes.plan import Intent, Plan
 from memtui.changes.staging import Staging
 from memtui.errors import MemtuiError
 from memtui.masking import MASKER, masked
-from memtui.memory.encoding import with_line_ends
 from memtui.memory.tokens import Tokenizer
 from memtui.state.drafts import Draft
+from memtui.text import with_line_ends
 from memtui.ui.base import BaseApp, app_of
 from memtui.ui.changes.preview import proposal_for, propose
 from memtui.ui.dialogs.dialog import Dialog
@@ -39,7 +39,7 @@ class MaskedArea(TextArea):
         return line
 
     def mask_again(self) -> None:
-        self._line_cache.clear()
+        self.notify_style_update()  # it forgets the lines that it has drawn
         self.refresh()
 
 

@@ -9,9 +9,10 @@ from textual.content import Content
 from textual.screen import ModalScreen
 
 from memtui.masking import masked
-from memtui.ui.base import BaseScreen, app_of
+from memtui.ui.base import app_of
 from memtui.ui.draw.line import Line, both_ends, paragraph
 from memtui.ui.keys import KEYS, bindings, display
+from memtui.ui.textual_private import BaseScreen
 from memtui.ui.widgets.canvas import Label
 from memtui.ui.widgets.page import Draw, Page
 from memtui.visible import visible

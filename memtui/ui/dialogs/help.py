@@ -16,7 +16,7 @@ from memtui.ui.draw.line import CHANGE_INKS, SIGNS, Line, columns, paragraph, ru
 from memtui.ui.keys import ANYWHERE, KEYS, MOVING, bindings, display, live_keys, press
 from memtui.ui.memory.tree import MARKS
 
-_GROUPS = {"change": "Act", "trace": "Trace", "travel": "Time and branches"}
+_GROUPS = {"screen.change": "Act", "screen.trace": "Trace", "screen.travel": "Time and branches"}
 """This screen's keys, by the kind of their action."""
 _LOOKING = "Look"
 _MARKS = (

@@ -10,17 +10,17 @@ from memtui import wording
 from memtui.errors import MemtuiError
 from memtui.health.findings import Finding, Place
 from memtui.health.origins import origin
-from memtui.history.words import changed_spans
 from memtui.memory.inventory import Inventory
-from memtui.memory.places import short_place
 from memtui.ui.draw.diff import marked
 from memtui.ui.draw.line import Line, paragraph, rule, short_path
-from memtui.ui.keys import bindings, change_bindings, trace_bindings
+from memtui.ui.keys import bindings, change_bindings, press, trace_bindings
 from memtui.ui.session import Session
 from memtui.ui.view import ShowFact, Spot, View
 from memtui.ui.widgets.canvas import Label, Painter
 from memtui.ui.widgets.page import Page
 from memtui.ui.widgets.rows import Rows
+from memtui.wording import short_place
+from memtui.words import changed_spans
 
 if TYPE_CHECKING:
     from memtui.health.findings import Finding, Place
@@ -80,7 +80,6 @@ class HealthView(View):
         *trace_bindings("lineage", "transcript"),
         *change_bindings("fix", "dismiss", "edit", "cost", "fit", "check_paths", "its_commit"),
     ]
-    CHANGES = "memtui.ui.health.actions"
     FILTER_HINT = "a rule, a path or words of a finding"
 
     def __init__(self, session: Session) -> None:
@@ -225,8 +224,8 @@ class HealthView(View):
     def on_rows_moved(self) -> None:
         self._show_evidence()
 
-    def on_rows_opened(self) -> None:
-        self.action_change("fix")
+    async def on_rows_opened(self) -> None:
+        await press(self.screen, "fix")
 
     def on_page_opened(self) -> None:
         if place := self.place:

@@ -33,7 +33,6 @@ class HistoryView(DiffKeys, View):
         *travel_bindings("visit"),
         *change_bindings("revert", "restore", "purge"),
     ]
-    CHANGES = "memtui.ui.history.actions"
     FILTER_HINT = "words  tag:reflection  author:ana  path:rules  since:2w  until:1d"
 
     def __init__(self, session: Session) -> None:

@@ -9,7 +9,6 @@ from memtui import wording
 from memtui.history.timeline import last_changed, timeline
 from memtui.memory.facts import Fact
 from memtui.memory.inventory import Inventory
-from memtui.memory.places import is_among
 from memtui.ui.keys import bindings, change_bindings, trace_bindings, travel_bindings
 from memtui.ui.memory.pages import gauge_lines
 from memtui.ui.memory.reader import Gutter, Reader
@@ -29,7 +28,6 @@ class MemoryView(View):
         *travel_bindings("earlier", "later", "resume"),
         *change_bindings("move", "edit", "edit_outside", "forget", "new", "rename", "unpack", "lock", "pin"),
     ]
-    CHANGES = "memtui.ui.memory.actions"
     FILTER_HINT = "a name or description"
 
     def __init__(self, session: Session) -> None:
@@ -100,7 +98,7 @@ class MemoryView(View):
     async def go_to_fact(self, path: str, text: str, place: tuple[str, ...] | None = None) -> None:
         await self.go_to((None, path))
         if text:
-            self.reader.seek(lambda stop: isinstance(stop, Fact) and is_among(stop, {(place, text)}), (None, path))
+            self.reader.seek(lambda stop: isinstance(stop, Fact) and stop.is_among({(place, text)}), (None, path))
             self.screen.set_focus(self.reader)
 
     def action_gutter(self) -> None:

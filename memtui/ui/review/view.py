@@ -22,7 +22,7 @@ from memtui.ui.widgets.diff import DiffContent, DiffKeys, DiffPage
 
 if TYPE_CHECKING:
     from memtui.health.findings import Finding
-    from memtui.history.picks import PickKey
+    from memtui.history.comparison import PickKey
     from memtui.review.verdicts import Verdict
 
 _WATCH_SECONDS = 2
@@ -36,7 +36,6 @@ class ReviewView(DiffKeys, View):
         *trace_bindings("lineage", "transcript", "fates"),
         *change_bindings("approve", "reject", "edit", "edit_whole", "gate", "fetch", "purge", "task", "run"),
     ]
-    CHANGES = "memtui.ui.review.actions"
     FILTER_HINT = "words of a reason, a group, an author or a warning"
 
     def __init__(self, session: Session) -> None:

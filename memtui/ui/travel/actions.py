@@ -14,12 +14,8 @@ from memtui.ui.dialogs.questions import Ask, Choice
 from memtui.ui.draw.line import Line
 from memtui.ui.keys import display
 from memtui.ui.session import Session
-from memtui.ui.travel import bisect as bisecting
-from memtui.ui.travel import branches as branching
 from memtui.ui.travel.points import POINTS, ask_for_point, here, point_line, show, show_differences
 from memtui.ui.view import View
-
-bisect, branches, new_branch = bisecting.bisect, branching.branches, branching.new_branch
 
 
 async def travel(view: View) -> None:

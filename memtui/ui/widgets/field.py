@@ -9,11 +9,12 @@ from textual.widgets.input import Selection
 
 from memtui.masking import masked
 from memtui.ui.draw.line import Line
+from memtui.ui.textual_private import DrawnValue
 from memtui.ui.widgets.canvas import Label
 from memtui.visible import restored, visible
 
 
-class Field(Input):
+class Field(DrawnValue, Input):
     # These are not remappable: a letter must stay a letter while typing.
     BINDINGS = [
         Binding("escape", "leave", show=False),
@@ -36,8 +37,7 @@ class Field(Input):
         self.cursor_blink = False
         self._given = value
 
-    @property
-    def _value(self) -> Text:
+    def drawn_value(self) -> Text:
         """What Textual draws. The value keeps its secrets, so a mask can never be saved."""
         shown = "•" * len(self.value) if self.password else masked(self.value)
         return Text(shown, no_wrap=True, overflow="ignore", end="")
