@@ -1,1 +1,40 @@
-"""The agents on this machine: finding their memories, and what their conversations hold."""
+"""One package for each kind of agent, and what they share.
+
+Each package's `__init__` declares an `AgentKind`. `memtui --help` reads those, so their other imports are late.
+"""
+
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from memtui.memory.layout import Layout
+
+Layouts = tuple[type["Layout"], ...]
+
+
+class IntegrationReport(NamedTuple):
+    lines: tuple[str, ...]
+    json: Mapping[str, object] | None = None
+
+
+class Integration(NamedTuple):
+    """A subcommand of `memtui integrate`."""
+
+    name: str
+    help: str
+    flags: Mapping[str, str]
+    """The help of each, by its name on the command line."""
+    run: Callable[..., IntegrationReport]
+    """It takes each flag as a keyword."""
+    has_json: bool = False
+
+
+class AgentKind(NamedTuple):
+    title: str
+    layout_names: tuple[str, ...]
+    """What `--layout` takes."""
+    layouts: Callable[[], Layouts]
+    """Of those that fit a revision, the first wins. The last must fit any."""
+    task_command: tuple[str, ...] = ()
+    """The example for `command` under `[tasks]` in the config."""
+    integration: Integration | None = None

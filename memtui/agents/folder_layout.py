@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from memtui.git.objects import Commit
@@ -22,15 +22,15 @@ from memtui.memory.layout import (
 from memtui.memory.links import Link, Resolver, resolve_link
 from memtui.memory.snapshot import Snapshot
 
-_AGENT = r"(?i)noreply@anthropic\.com|\bopenclaw\b|\bcodex\b|^claude code\b"
 _DATED = r"\d{4}-\d\d-\d\d"
 
 
 class FolderLayout(Layout):
     reads_disk = True
 
-    def __init__(self, repo: Repository) -> None:
-        super().__init__(repo)
+    def __init__(self, repo: Repository, all_layouts: Sequence[type[Layout]]) -> None:
+        super().__init__(repo, all_layouts)
+        self._signatures = "|".join(layout.signature for layout in all_layouts if layout.signature)
         self.folder = repo.location.folder
         self._declared_names: dict[str, str] = {}
 
@@ -49,7 +49,7 @@ class FolderLayout(Layout):
             task = re.match(r"\w+\((reflection|defrag|init)\)", commit.subject)
             return Attribution(Tag(task[1]) if task else Tag.AGENT)
         signatures = (*commit.author, trailers.get("co-authored-by", ""))
-        if any(re.search(_AGENT, each) for each in signatures):
+        if any(re.search(self._signatures, each, re.IGNORECASE) for each in signatures):
             return Attribution(Tag.AGENT, transcript=trailers.get("session-id"))
         return Attribution(memtuis_tag(commit) or Tag.UNKNOWN)
 
@@ -57,13 +57,13 @@ class FolderLayout(Layout):
         return bool(re.match(_DATED, posixpath.basename(path)))
 
     def review_rules(self) -> ReviewRules:
-        return _Reviewing()
+        return _ReviewRules()
 
     def resolver(self, snapshot: Snapshot) -> Resolver:
         return _ByName(snapshot, self._declared_names)
 
 
-class FolderWriting(WriteRules):
+class FolderWriteRules(WriteRules):
     def __init__(self, repo: Repository) -> None:
         self._location = repo.location
 
@@ -76,7 +76,7 @@ class FolderWriting(WriteRules):
         return "The agent sees it in its next session."
 
 
-class _Reviewing(ReviewRules):
+class _ReviewRules(ReviewRules):
     def is_code(self, path: str) -> bool:
         return path.startswith("skills/")
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from memtui.agents.registry import BY_NAME, LAYOUTS
+from memtui.agents.registry import all_layouts
 from memtui.errors import MemtuiError, UsageError
 from memtui.git.location import Location, UnsupportedFormat, locate
 from memtui.git.repository import Repository, foreign_format
@@ -16,7 +16,18 @@ from memtui.memory.tracking import glance, tracked_at, tracked_folders, tracked_
 from memtui.memory.tracking.registry import follow_move
 from memtui.system import expand_home
 
-_FALLBACK = LAYOUTS[-1]
+_LAYOUTS = all_layouts()
+_FALLBACK = _LAYOUTS[-1]
+
+
+def memory_in(repo: Repository, forced: str | None = None) -> Memory:
+    """The memory in a repository that was already found."""
+    return Memory(repo, _LAYOUTS, forced=forced)
+
+
+def memory_of_turn(event: bytes) -> Path | None:
+    """The memory folder that an agent's hook reports on, if it has one."""
+    return next(filter(None, (layout.memory_of_turn(event) for layout in _LAYOUTS)), None)
 
 
 def open_memory(path: Path, catch_up: bool = True, layout: str | None = None) -> Memory:
@@ -28,7 +39,7 @@ def open_memory(path: Path, catch_up: bool = True, layout: str | None = None) ->
     follow_move([real, *real.parents])
     file = real.name if real.parent == location.folder and real.is_file() and not location.is_bare else None
     if layout:
-        kind = BY_NAME[layout]
+        kind = {each.name: each for each in _LAYOUTS}[layout]
         memory = _at(location, (file,) if file and kind is _FALLBACK else kind.names, layout)
     else:
         memory = _recognise(location, file) or _at(location, (file,) if file else ())
@@ -54,12 +65,12 @@ def enclosing_memory(folder: Path) -> Memory | None:
 
 
 def _looks_like_memory(folder: Path) -> bool:
-    return bool(_claimant(folder)) or any(os.path.lexists(folder / sign) for each in LAYOUTS for sign in each.signs)
+    return bool(_claimant(folder)) or any(os.path.lexists(folder / sign) for each in _LAYOUTS for sign in each.signs)
 
 
 def _deleted(location: Location, forced: str | None) -> Memory:
     """A single file whose deletion is on record still opens, so that the deletion can be reviewed or undone."""
-    if location.folder.is_dir() and not (memory := Memory(Repository(location), forced=forced)).head().files:
+    if location.folder.is_dir() and not (memory := memory_in(Repository(location), forced=forced)).head().files:
         return memory
     raise UsageError(location.vanished)
 
@@ -67,7 +78,7 @@ def _deleted(location: Location, forced: str | None) -> Memory:
 def _recognise(location: Location, file: str | None) -> Memory | None:
     folder, tracked = location.folder, tracked_folders()
     if alone := next((each for each in tracked if (each.folder, each.names) == (folder, (file,))), None):
-        return Memory(Repository(alone.location))
+        return memory_in(Repository(alone.location))
 
     def holds(candidate: Location) -> bool:
         inner = [*folder.relative_to(candidate.folder).parts, *filter(None, [file])]
@@ -76,9 +87,9 @@ def _recognise(location: Location, file: str | None) -> Memory | None:
     kept = {each.folder: each.location for each in tracked if not each.location.is_one_file}
     upward = [each.folder for each in location.enclosing()] if location.git_dir else [folder, *folder.parents]
     if found := next((kept[each] for each in upward if each in kept and holds(kept[each])), None):
-        return Memory(Repository(found))
-    in_git = [Memory(Repository(each)) for each in location.enclosing()] if _has_history(location) else []
-    if in_git and any(layout(in_git[-1].repo).owns_repository() for layout in LAYOUTS):
+        return memory_in(Repository(found))
+    in_git = [memory_in(Repository(each)) for each in location.enclosing()] if _has_history(location) else []
+    if in_git and any(layout.owns_repository() for layout in in_git[-1].layouts):
         return in_git[-1]
     for each in upward:
         if (kind := _claimant(each)) and holds(Location(each, names=kind.names)):
@@ -92,11 +103,11 @@ def _recognise(location: Location, file: str | None) -> Memory | None:
 
 
 def _claimant(folder: Path) -> type[Layout] | None:
-    return next((layout for layout in LAYOUTS if layout.claims(folder)), None)
+    return next((layout for layout in _LAYOUTS if layout.claims(folder)), None)
 
 
 def _has_history(location: Location) -> bool:
-    if not location.git_dir or any(each.resets_git and each.claims(location.root) for each in LAYOUTS):
+    if not location.git_dir or any(each.resets_git and each.claims(location.root) for each in _LAYOUTS):
         return False
     if location.prefix and foreign_format(location):  # it is no obstacle if it merely encloses the folder
         git = Git(location.root, location.git_dir)
@@ -108,9 +119,9 @@ def _has_history(location: Location) -> bool:
 def _at(location: Location, names: tuple[str, ...], forced: str | None = None) -> Memory:
     """With memtui's own history if it keeps one; else with git's, if that covers the files; else with none."""
     if tracked := tracked_location(location.folder, names):
-        return Memory(Repository(tracked), forced=forced)
+        return memory_in(Repository(tracked), forced=forced)
     if _has_history(location):
-        memory = Memory(Repository(replace(location, names=names)), forced=forced)
+        memory = memory_in(Repository(replace(location, names=names)), forced=forced)
         is_whole = not location.prefix and len(names) != 1
         if is_whole or memory.head().files:
             return _narrowed(memory)
@@ -123,12 +134,12 @@ def _narrowed(memory: Memory) -> Memory:
     if layout.resets_git and not (location.prefix or location.is_bare):
         return _glance(location.folder, layout.names, memory.forced)
     if layout.names and not location.names:
-        return Memory(Repository(replace(location, names=layout.names)), forced=memory.forced)
+        return memory_in(Repository(replace(location, names=layout.names)), forced=memory.forced)
     return memory
 
 
 def _glance(folder: Path, names: tuple[str, ...], forced: str | None) -> Memory:
-    return Memory(Repository(glance(folder, names)), forced=forced)
+    return memory_in(Repository(glance(folder, names)), forced=forced)
 
 
 class NoMemoryChosen(UsageError):
@@ -137,10 +148,10 @@ class NoMemoryChosen(UsageError):
 
 def all_agents() -> list[Agent]:
     """Most recently active first."""
-    found = {agent.path.resolve(): agent for layout in LAYOUTS for agent in layout.discover()}
+    found = {agent.path.resolve(): agent for layout in _LAYOUTS for agent in layout.discover()}
     for tracked in tracked_folders():
         with suppress(MemtuiError):
-            memory = Memory(Repository(tracked.location))
+            memory = memory_in(Repository(tracked.location))
             if memory.path not in found and os.path.lexists(memory.path):
                 found[memory.path] = memory.agent
     return sorted(found.values(), key=lambda agent: -agent.last_active)
@@ -148,7 +159,7 @@ def all_agents() -> list[Agent]:
 
 def discovery_problems() -> list[str]:
     """Why `all_agents` may have missed some."""
-    return list(dict.fromkeys(problem for layout in LAYOUTS for problem in layout.discovery_problems()))
+    return list(dict.fromkeys(problem for layout in _LAYOUTS for problem in layout.discovery_problems()))
 
 
 def find_memory(target: str | None, layout: str | None = None) -> Memory | None:
@@ -172,7 +183,7 @@ def find_memory(target: str | None, layout: str | None = None) -> Memory | None:
         return None
     if memory := enclosing_memory(here):
         return memory
-    for agent_id in filter(None, (each.last_used(here) for each in LAYOUTS)):
+    for agent_id in filter(None, (each.last_used(here) for each in _LAYOUTS)):
         if agent := next((agent for agent in all_agents() if agent.id == agent_id), None):
             return open_memory(agent.path)
     return None

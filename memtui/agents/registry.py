@@ -1,13 +1,16 @@
-"""One module for each kind of agent. To support another, write its Layout and list it here."""
+"""The kinds of agent that memtui knows. To support another, write its package and list it here."""
 
-from memtui.agents.claude_code import ClaudeCode
-from memtui.agents.codex import Codex
-from memtui.agents.letta import LettaRoot, LettaShared, LettaSystem
-from memtui.agents.openclaw import OpenClaw
-from memtui.agents.plain import Plain
-from memtui.memory.layout import Layout
+from functools import cache
 
-LAYOUTS: tuple[type[Layout], ...] = (LettaShared, LettaRoot, LettaSystem, Codex, ClaudeCode, OpenClaw, Plain)
-"""Of two with equal evidence, the first wins. Each family's last fits any revision, and Plain any folder."""
+from memtui.agents import Layouts, claude_code, codex, letta, openclaw, plain
 
-BY_NAME = {layout.name: layout for layout in LAYOUTS}
+KINDS = (letta.KIND, claude_code.KIND, codex.KIND, openclaw.KIND, plain.KIND)
+"""Of two with equal evidence, the first wins. The last takes any folder."""
+
+LAYOUT_NAMES = tuple(name for kind in KINDS for name in kind.layout_names)
+INTEGRATIONS = {kind.integration.name: kind.integration for kind in KINDS if kind.integration}
+
+
+@cache
+def all_layouts() -> Layouts:
+    return tuple(layout for kind in KINDS for layout in kind.layouts())

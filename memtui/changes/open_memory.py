@@ -3,7 +3,6 @@
 import os
 from typing import TYPE_CHECKING
 
-from memtui.agents.registry import LAYOUTS
 from memtui.errors import MemtuiError
 from memtui.git.objects import Person
 from memtui.memory.measure import Scale
@@ -43,7 +42,7 @@ class OpenMemory:
         if name and not is_terminal(0):
             return Person(name, email.removesuffix(">"))
         family = self.memory.layout().family
-        return next(filter(None, (each.calling_agent(each.family == family) for each in LAYOUTS)), None)
+        return next(filter(None, (each.calling_agent(each.family == family) for each in self.memory.layouts)), None)
 
     def require_person(self, action: str) -> None:
         """Every decision that is the person's asks this first."""

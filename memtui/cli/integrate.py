@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING
 import click
 
 from memtui import wording
+from memtui.agents import Integration
+from memtui.agents.registry import INTEGRATIONS
 from memtui.cli.output import print_json, print_table, say, warn
 from memtui.cli.root import given_target, json_option, target_option
 from memtui.errors import MemtuiError, UsageError
@@ -23,37 +25,23 @@ def integrate() -> None:
     """Connect memtui to an agent."""
 
 
-@integrate.command()
-@click.option("--as-memtui", is_flag=True, help="Install it as /memtui, and leave Letta's own /memory alone.")
-@click.option("--remove", is_flag=True, help="Take it away again.")
-@json_option
-def letta(as_memtui: bool, remove: bool, as_json: bool) -> None:
-    """Make /memory in Letta Code open memtui on the current agent."""
-    from memtui.agents.letta import mod
-    from memtui.agents.letta.mod import mod_file, mod_text
+def _add_subcommand(integration: Integration) -> None:
+    def run(as_json: bool = False, **flags: bool) -> None:
+        from memtui.service.integrations import run_integration
 
-    file, text = mod_file(), mod_text(mod.own_command(), replaces_memory=not as_memtui)
-    changed = (mod.remove if remove else mod.install)(file, text)
-    command = None if remove else "/memtui" if as_memtui else "/memory"
-    if as_json:
-        print_json({"path": str(file), "installed": not remove, "changed": changed, "command": command})
-    elif remove:
-        say(f"Removed {file}. In a running Letta Code, type /reload." if changed else "It was not installed.")
-    else:
-        say(
-            f"{'Installed' if changed else 'Already installed:'} {file}",
-            f"In Letta Code, {command} opens memtui; restart one that is running.",
-            "Where no popup or window can open, as over plain SSH, /memtui prints a summary and the command to run.",
-        )
+        report = run_integration(integration.name, flags)
+        if as_json:
+            print_json(report.json)
+        else:
+            say(*report.lines)
+
+    options = [click.Option([name], is_flag=True, help=text) for name, text in integration.flags.items()]
+    command = integrate.command(integration.name, help=integration.help, params=list(options))
+    command(json_option(run) if integration.has_json else run)
 
 
-@integrate.command("claude-code")
-@click.option("--remove", is_flag=True, help="Take the hook away again.")
-def claude_code(remove: bool) -> None:
-    """Have Claude Code take a snapshot of its memory after each turn."""
-    from memtui.agents.claude_code.hook import add_hook, remove_hook
-
-    say(remove_hook() if remove else add_hook())
+for _integration in INTEGRATIONS.values():
+    _add_subcommand(_integration)
 
 
 _PATH = click.Path(path_type=Path)
@@ -156,7 +144,7 @@ def _after_turn() -> None:
     """Snapshot every tracked folder, and begin with this project's memory if it is new."""
     from contextlib import suppress
 
-    from memtui.agents.claude_code.hook import memory_of_turn
+    from memtui.agents.memories import memory_of_turn
     from memtui.memory.tracking import tracked_folders
     from memtui.review.starting import start_tracking
 

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from memtui import __version__, cancel
+from memtui.agents.registry import LAYOUT_NAMES
 from memtui.cli import catalog
 from memtui.cli.utf8_mode import restart_in_utf8_mode
 from memtui.errors import MemtuiError, UsageError
@@ -22,7 +23,6 @@ if TYPE_CHECKING:
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 OPEN = "open"
-LAYOUT_NAMES = ("letta-system", "letta-root", "claude-code", "openclaw", "codex", "plain")
 
 
 class _Root(click.Group):

@@ -1,7 +1,7 @@
 """The interface that each agent's package implements: what memtui needs to know to read, change and review a memory."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from enum import StrEnum
 from pathlib import Path
@@ -161,6 +161,8 @@ class ReviewRules:
 
     gated_prefixes: tuple[str, ...] = ()
     """How the branches begin that the agent merges of its own accord, which the gate can take back."""
+    rehearsal_file = ("notes.md", "")
+    """The path and the frontmatter of a file in context, for the gate's rehearsal to change."""
     litter: tuple[str, ...] = ()
     """The folders, each with its slash, that the agent's harness leaves wherever it runs. They are no memory."""
 
@@ -358,7 +360,7 @@ class FileRules:
 
 
 class Layout(ABC):
-    """One agent's conventions, for one repository. Nothing outside a layout knows them."""
+    """One agent's conventions, for one repository. Nothing outside its package knows them."""
 
     name: ClassVar[str]
     title: ClassVar[str]
@@ -374,9 +376,11 @@ class Layout(ABC):
     """Whether each sentence of a list item is a fact. It must be the same throughout a family."""
     resets_git: ClassVar[bool] = False
     """Whether a .git in the folder is the agent's working state and no history. memtui leaves that alone."""
+    signature: ClassVar[str] = ""
+    """A pattern for the author or co-author of this agent's commits, in any folder that it works in."""
 
-    def __init__(self, repo: Repository) -> None:
-        self.repo = repo
+    def __init__(self, repo: Repository, all_layouts: Sequence[type["Layout"]]) -> None:
+        self.repo, self.all_layouts = repo, all_layouts
 
     @classmethod
     def discover(cls) -> Iterator[Agent]:
@@ -401,6 +405,11 @@ class Layout(ABC):
     @classmethod
     def last_used(cls, folder: Path) -> str | None:
         """The id of the agent that last worked in `folder`."""
+        return None
+
+    @classmethod
+    def memory_of_turn(cls, event: bytes) -> Path | None:
+        """The memory that this input of `track --after-turn` is about, if this agent's hook sent it."""
         return None
 
     @abstractmethod

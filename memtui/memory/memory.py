@@ -2,31 +2,38 @@
 
 import hashlib
 import os
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
 
-from memtui.agents.registry import BY_NAME, LAYOUTS
 from memtui.errors import MemtuiError, UsageError
 from memtui.git.checkout import current_branch, read_checkout
 from memtui.git.objects import Entry
 from memtui.git.repository import Repository
 from memtui.memory.layout import Agent, Budget, Layout, Prompt
 from memtui.memory.snapshot import Snapshot
+from memtui.memory.tracking import catch_up
 from memtui.state.config import Config
 from memtui.state.memories import Sighting, note_sighting, state_folder
 from memtui.system import expand_home
 
 
 class Memory:
-    def __init__(self, repo: Repository, agents_own: "Memory | None" = None, forced: str | None = None) -> None:
-        """`forced` names a layout to use whatever the evidence."""
+    def __init__(
+        self,
+        repo: Repository,
+        layouts: Sequence[type[Layout]],
+        agents_own: "Memory | None" = None,
+        forced: str | None = None,
+    ) -> None:
+        """The last of `layouts` takes what no other does. `forced` names one to use whatever the evidence."""
         self.repo, self.branch = repo, repo.side_branch
         self._agents_own = agents_own
         self.forced = forced
-        self._layouts = [layout(repo) for layout in LAYOUTS]
+        self.layouts = [layout(repo, layouts) for layout in layouts]
+        self._forced = {layout.name: layout for layout in self.layouts}[forced] if forced else None
         self._family: str | None = None
 
     @property
@@ -49,7 +56,9 @@ class Memory:
             return self.agents_own
         if not (name.isprintable() and self.repo.target(f"refs/heads/{name}")):
             raise UsageError(f"there is no branch named '{name}'; `memtui branch` lists them")
-        return Memory(Repository(self.repo.location, name), self.agents_own, self.forced)
+        return Memory(
+            Repository(self.repo.location, name), [type(each) for each in self.layouts], self.agents_own, self.forced
+        )
 
     @cached_property
     def agent(self) -> Agent:
@@ -99,14 +108,12 @@ class Memory:
         """Where memtui keeps the history, record what changed on disk. Returns what could not be recorded."""
         if self.repo.location.history == "own":
             return None
-        from memtui.memory.tracking import catch_up
-
         return catch_up(self.repo).trouble
 
     @property
     def splits_items(self) -> bool:
-        family = BY_NAME[self.forced].family if self.forced else self.agents_own._find_family()
-        return any(layout.splits_items for layout in LAYOUTS if layout.family == family)
+        family = self._forced.family if self._forced else self.agents_own._find_family()
+        return any(layout.splits_items for layout in self.layouts if layout.family == family)
 
     def snapshot(self, commit: str | None, files: Mapping[str, Entry] | None = None) -> Snapshot:
         """The files at a commit, or only these `files`."""
@@ -125,16 +132,16 @@ class Memory:
 
     def layout(self, snapshot: Snapshot | None = None) -> Layout:
         """The layout of one revision; a memory can change layout in its history."""
-        if self.forced:
-            return self._layouts[LAYOUTS.index(BY_NAME[self.forced])]
+        if self._forced:
+            return self._forced
         snapshot, family = snapshot or self.head(), self.agents_own._find_family()
-        return next(layout for layout in self._layouts if layout.family == family and layout.fits(snapshot))
+        return next(layout for layout in self.layouts if layout.family == family and layout.fits(snapshot))
 
     def _find_family(self) -> str:
         """By the agent's own mark, then the folder's place, then its contents. Once there are any, it stays."""
         if self._family:
             return self._family
-        commit, layouts = self.repo.head(), self._layouts if self.path == self.folder else []
+        commit, layouts = self.repo.head(), self.layouts if self.path == self.folder else []
         head = Snapshot(self.repo, commit, self.repo.files(commit))
         evidence = chain(
             (layout for layout in layouts if layout.owns_repository()),
@@ -142,8 +149,8 @@ class Memory:
             (layout for layout in layouts if layout.fits(head) and layout.resembles(head)),
         )
         if (found := next(evidence, None)) or head.files:
-            self._family = (found or self._layouts[-1]).family
-        return self._family or self._layouts[-1].family
+            self._family = (found or self.layouts[-1]).family
+        return self._family or self.layouts[-1].family
 
     def unsaved(self, uncommitted: Collection[str]) -> frozenset[str]:
         """The paths to read from disk: the uncommitted ones, and any that the agent loads although git ignores it."""

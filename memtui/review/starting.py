@@ -3,10 +3,9 @@
 from pathlib import Path
 
 from memtui import wording
-from memtui.agents.memories import open_memory
+from memtui.agents.memories import memory_in, open_memory
 from memtui.errors import MemtuiError
 from memtui.git.repository import Repository
-from memtui.memory.memory import Memory
 from memtui.memory.tracking.registry import Tracked, track
 from memtui.memory.tracking.snapshots import Taken
 from memtui.review.ledger import Ledger
@@ -18,7 +17,7 @@ def start_tracking(path: Path) -> tuple[Tracked, Taken]:
     if found.layout().owns_repository():
         raise MemtuiError(f"{found.folder} needs no tracking: its agent commits every change itself")
     tracked, taken = track(found.folder, found.repo.location.names)
-    ledger = Ledger(memory := Memory(Repository(tracked.location)))
+    ledger = Ledger(memory := memory_in(Repository(tracked.location)))
     if ledger.read().start is None:
         with ledger.changing() as record:
             record.start = {"commit": memory.repo.head(), "time": int(wording.now())}

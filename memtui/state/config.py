@@ -1,6 +1,5 @@
 """The user's settings, from config.toml."""
 
-import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -8,6 +7,8 @@ from typing import Any
 
 from memtui.errors import UsageError
 from memtui.state.storage import config_folder
+from memtui.system import expand_home
+from memtui.wording import suggestion
 
 ENCODINGS = ("cl100k_base", "o200k_base", "p50k_base", "r50k_base")
 HEALTH_RULES = (
@@ -34,6 +35,10 @@ class Config:
     contexts: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """Globs for the files that are in context, by a plain memory's name or path."""
     plain_context: tuple[str, ...] | None = None
+
+    @property
+    def path(self) -> Path:
+        return config_path()
 
 
 class ConfigError(UsageError):
@@ -70,20 +75,6 @@ def load_config() -> Config:
         task_seconds=tasks.positive("timeout"),
         rules_off=frozenset(rule for rule in health.values if not health.switch(rule)),
     )
-
-
-def expand_home(path: str) -> Path:
-    """A `~` that names no user stays as it is, where `Path.expanduser` would raise."""
-    return Path(os.path.expanduser(path))  # noqa: PTH111
-
-
-def suggestion(word: str, known: tuple[str, ...]) -> str:
-    """What to try instead of a word that is not known."""
-    from difflib import get_close_matches
-
-    if close := get_close_matches(word, known, 1):
-        return f"did you mean {close[0]}?"
-    return f"expected one of {', '.join(known)}"
 
 
 def _read() -> dict[str, Any]:
@@ -141,7 +132,9 @@ class _Table:
         if value is None:
             return ()
         if not (isinstance(value, list) and value and value[0] and all(isinstance(word, str) for word in value)):
-            raise ConfigError(self._prefix + key, 'must be a list of words, such as ["claude", "-p"]; no shell runs it')
+            raise ConfigError(
+                self._prefix + key, 'must be a list of words, such as ["my-agent", "-p"]; no shell runs it'
+            )
         return tuple(value)
 
     def globs(self, key: str) -> tuple[str, ...] | None:

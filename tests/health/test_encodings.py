@@ -5,9 +5,9 @@ import os
 
 import pytest
 
+from tests.agents.folders import OPENCLAW, repository
 from tests.changes.helpers import USER, open_for_changes
 from tests.health.checking import check, fix
-from tests.memory.layouts.folders import OPENCLAW, repository
 from tests.repos import invoke, memtui, note
 from tests.ui.driver import running
 

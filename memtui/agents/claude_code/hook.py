@@ -13,6 +13,7 @@ from memtui.errors import MemtuiError
 from memtui.state.storage import write_private
 from memtui.text import UTF8, Encoding, EncodingError, require_text
 
+# Installed hooks hold this command, so it can never change.
 _MARK = "memtui track --after-turn"
 _SPACE = re.compile(r"[\s,:]*")
 _PATH = ("hooks", "Stop")
@@ -46,15 +47,6 @@ def remove_hook() -> str:
         return f"{file} has no hook of memtui's."
     _write(file, rest, encoding)
     return f"The hook is gone from {file}. The history that it took stays."
-
-
-def memory_of_turn(event: bytes) -> Path | None:
-    """The memory folder of the project that a hook's input is about, if it has one."""
-    try:
-        folder = Path(json.loads(event)["transcript_path"]).parent / "memory"
-    except (ValueError, KeyError, TypeError):
-        return None
-    return folder.resolve() if (folder / "MEMORY.md").is_file() else None
 
 
 def _read(file: Path) -> tuple[str, Encoding]:

@@ -1,3 +1,6 @@
+"""Claude Code's layout: the start of one index in context, and topic files that it reads on demand."""
+
+import json
 import os
 import re
 import time
@@ -9,8 +12,8 @@ from pathlib import Path
 
 from memtui.agents.claude_code import places
 from memtui.agents.claude_code.places import INDEX, Place
-from memtui.agents.claude_code.prompt import load_index
-from memtui.agents.folder_layout import FolderLayout, FolderWriting
+from memtui.agents.claude_code.prompt import instructions, load_index
+from memtui.agents.folder_layout import FolderLayout, FolderWriteRules
 from memtui.errors import MemtuiError
 from memtui.git.objects import Person
 from memtui.memory.document import Document
@@ -32,6 +35,7 @@ def _field(document: Document, key: str) -> str:
 class ClaudeCode(FolderLayout):
     name = family = "claude-code"
     title = "Claude Code"
+    signature = r"noreply@anthropic\.com|^claude code\b"
     _instructions: tuple[float, Mapping[str, Outside]] | None = None
 
     @classmethod
@@ -57,6 +61,14 @@ class ClaudeCode(FolderLayout):
     @classmethod
     def claims(cls, folder: Path) -> bool:
         return places.is_usual_place(folder)
+
+    @classmethod
+    def memory_of_turn(cls, event: bytes) -> Path | None:
+        try:
+            folder = Path(json.loads(event)["transcript_path"]).parent / "memory"
+        except (ValueError, KeyError, TypeError):
+            return None
+        return folder.resolve() if (folder / INDEX).is_file() else None
 
     @cached_property
     def _place(self) -> Place | None:
@@ -84,8 +96,6 @@ class ClaudeCode(FolderLayout):
         return ()
 
     def outside(self) -> Mapping[str, Outside]:
-        from memtui.agents.claude_code.prompt import instructions
-
         # A timeline asks for hundreds of prompts a second.
         if self._instructions is None or time.monotonic() > self._instructions[0]:
             self._instructions = time.monotonic() + _FRESH_SECONDS, instructions(self._place) if self._place else {}
@@ -137,10 +147,10 @@ class ClaudeCode(FolderLayout):
         return read_transcript(self._place.home if self._place else places.config_home(), name)
 
     def write_rules(self) -> WriteRules:
-        return _Writing(self.repo)
+        return _WriteRules(self.repo)
 
 
-class _Writing(FolderWriting):
+class _WriteRules(FolderWriteRules):
     index_name = INDEX
     has_one_index = True
 

@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from memtui.agents.letta.prompt import without_framing
-from memtui.agents.letta.store import agent_record, as_object, as_text, local_store, owner_id, read_json
+from memtui.agents.letta.store import agent_record, as_text, local_store, owner_id, read_json
+from memtui.agents.settings import as_object
 from memtui.git.repository import Repository
 from memtui.memory.layout import Compiled, Conversation, Program, Prompt
 

@@ -30,6 +30,8 @@ from memtui.memory.layout import (
 from memtui.memory.snapshot import Snapshot
 from memtui.system import is_terminal
 
+_WARNING_TOKENS = 30_000
+_STORES = {"memfs", ".letta"}
 _AGENT_ADDRESS = re.compile(r"(agent-[\w-]+)@letta\.(?:com|ai)", re.IGNORECASE)
 _HARNESS_ADDRESS = "noreply@letta.com"
 _SERVER_USER = re.compile(r"user-[\w-]+@letta\.(?:com|ai)", re.IGNORECASE)
@@ -86,10 +88,6 @@ def _tag(commit: Commit, trailers: dict[str, str], has_agent_address: bool) -> T
     return Tag.UNKNOWN if _NOT_A_PERSON.search(email) or "[bot]" in name else Tag.HUMAN
 
 
-_WARNING_TOKENS = 30_000
-_STORES = {"memfs", ".letta"}
-
-
 class _Letta(Layout):
     family = "letta"
     signs = (INDEX, "system/persona.md")
@@ -136,14 +134,14 @@ class _Letta(Layout):
         return releases.program_of(self.repo)
 
     def write_rules(self) -> WriteRules:
-        from memtui.agents.letta.rules import LettaWriting, RootWriting, SystemWriting  # not needed for the first frame
+        from memtui.agents.letta.rules import LettaWriteRules, RootWriteRules, SystemWriteRules
 
-        return {LettaSystem: SystemWriting, LettaRoot: RootWriting}.get(type(self), LettaWriting)(self.repo)
+        return {LettaSystem: SystemWriteRules, LettaRoot: RootWriteRules}.get(type(self), LettaWriteRules)(self.repo)
 
     def review_rules(self) -> ReviewRules:
-        from memtui.agents.letta.rules import LettaReviewing
+        from memtui.agents.letta.rules import LettaReviewRules
 
-        return LettaReviewing(self.repo)
+        return LettaReviewRules(self.repo)
 
     def skills_prompt(self, snapshot: Snapshot) -> str:
         return prompt.skills_prompt(snapshot)

@@ -4,17 +4,34 @@ import json
 import os
 import sys
 from collections.abc import Sequence
-from contextlib import suppress
 from importlib.resources import files
 from pathlib import Path
 
+from memtui.agents import IntegrationReport
 from memtui.agents.letta.store import letta_home
 from memtui.errors import MemtuiError
+from memtui.system import replace_file
 
 _UNSET = "const SETTINGS = {};"
 
 
-def mod_file() -> Path:
+def integrate(as_memtui: bool, remove: bool) -> IntegrationReport:
+    file, text = _mod_file(), mod_text(_own_command(), replaces_memory=not as_memtui)
+    changed = (_remove if remove else _install)(file, text)
+    command = None if remove else "/memtui" if as_memtui else "/memory"
+    details = {"path": str(file), "installed": not remove, "changed": changed, "command": command}
+    if remove:
+        said = f"Removed {file}. In a running Letta Code, type /reload." if changed else "It was not installed."
+        return IntegrationReport((said,), details)
+    lines = (
+        f"{'Installed' if changed else 'Already installed:'} {file}",
+        f"In Letta Code, {command} opens memtui; restart one that is running.",
+        "Where no popup or window can open, as over plain SSH, /memtui prints a summary and the command to run.",
+    )
+    return IntegrationReport(lines, details)
+
+
+def _mod_file() -> Path:
     named = os.environ.get("LETTA_MODS_DIR", "").strip() or os.environ.get("LETTA_EXTENSIONS_DIR", "").strip()
     usual, older = letta_home() / "mods", letta_home() / "extensions"
     # Making the usual folder would hide every mod in the older one.
@@ -27,29 +44,26 @@ def mod_text(command: Sequence[str], replaces_memory: bool) -> str:
     return (files(__package__) / "mod.js").read_text("utf-8").replace(_UNSET, f"const SETTINGS = {settings};", 1)
 
 
-def own_command() -> list[str]:
+def _own_command() -> list[str]:
     """Starts this memtui from any folder, whatever PATH is."""
     script = Path(sys.executable).with_name("memtui")
     return [str(script)] if os.access(script, os.X_OK) else [sys.executable, "-P", "-m", "memtui"]
 
 
-def install(file: Path, text: str) -> bool:
+def _install(file: Path, text: str) -> bool:
     """Whether anything changed. The first line of `text` marks the file as memtui's."""
-    data, draft = text.encode(), file.with_name(f".{file.name}.{os.getpid()}.part")
+    data = text.encode()
     try:
         if _own_content(file, text) == data:
             return False
         file.parent.mkdir(parents=True, exist_ok=True)
-        draft.write_bytes(data)
-        draft.replace(file)
+        replace_file(file, data, mode=None)
     except OSError as error:
-        with suppress(OSError):
-            draft.unlink()
         raise MemtuiError(f"cannot write {file}: {error.strerror}") from error
     return True
 
 
-def remove(file: Path, text: str) -> bool:
+def _remove(file: Path, text: str) -> bool:
     """Whether it was there."""
     try:
         if _own_content(file, text) is None:

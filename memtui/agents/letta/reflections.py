@@ -10,8 +10,8 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from memtui import wording
-from memtui.agents.letta.store import as_object, as_text, letta_home, local_store, read_json
-from memtui.agents.settings import Settings, read_settings
+from memtui.agents.letta.store import as_text, letta_home, local_store, read_json
+from memtui.agents.settings import Settings, as_object, read_settings
 from memtui.git.repository import Repository
 from memtui.memory.layout import Reflecting, Turn
 

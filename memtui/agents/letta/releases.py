@@ -5,7 +5,8 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from memtui.agents.letta.store import as_object, as_text, letta_home, owner_id, read_json
+from memtui.agents.letta.store import as_text, letta_home, owner_id, read_json
+from memtui.agents.settings import as_object
 from memtui.git.repository import Repository
 from memtui.memory.layout import Program
 

@@ -23,10 +23,10 @@ from memtui.memory.snapshot import Snapshot
 from memtui.system import read_pointer
 from memtui.text import line_end, with_line_ends
 
-_SHELF = "reference"
+_REFERENCE = "reference"
 
 
-class LettaWriting(WriteRules):
+class LettaWriteRules(WriteRules):
     """What all of Letta's layouts share. On its own, it suits a shared repository."""
 
     root_layout = False
@@ -110,16 +110,18 @@ class LettaWriting(WriteRules):
         return "The agent sees it in its next new conversation; in a running one, type /recompile."
 
 
-class SystemWriting(LettaWriting):
+class SystemWriteRules(LettaWriteRules):
     persona = "system/persona.md"
 
     def destination(self, path: str, into_context: bool) -> str:
         return (
-            f"system/{path.removeprefix(f'{_SHELF}/')}" if into_context else f"{_SHELF}/{path.removeprefix('system/')}"
+            f"system/{path.removeprefix(f'{_REFERENCE}/')}"
+            if into_context
+            else f"{_REFERENCE}/{path.removeprefix('system/')}"
         )
 
     def required_fields(self, path: str) -> tuple[str, ...]:
-        return ("description",) if _is_memory(path) and path.startswith(("system/", f"{_SHELF}/")) else ()
+        return ("description",) if _is_memory(path) and path.startswith(("system/", f"{_REFERENCE}/")) else ()
 
     def with_lock(self, snapshot: Snapshot, paths: Collection[str], locked: bool) -> Mapping[str, bytes | None]:
         if not locked and all(map(Constraints.of(snapshot, root_layout=False).locking_patterns, paths)):
@@ -127,13 +129,13 @@ class SystemWriting(LettaWriting):
         raise MemtuiError("Letta's v1 layout cannot lock or unlock a file: its hook refuses any change to read_only")
 
 
-class RootWriting(LettaWriting):
+class RootWriteRules(LettaWriteRules):
     root_layout = True
     index_name = INDEX
     persona = "persona.md"
 
     def destination(self, path: str, into_context: bool) -> str:
-        return posixpath.basename(path) if into_context else f"{_SHELF}/{path}"
+        return posixpath.basename(path) if into_context else f"{_REFERENCE}/{path}"
 
     def needs_listing(self, path: str) -> bool:
         return _is_memory(path)
@@ -158,8 +160,9 @@ _ROOT_GUIDANCE = (
 )
 
 
-class LettaReviewing(ReviewRules):
+class LettaReviewRules(ReviewRules):
     gated_prefixes = ("letta/reflection/", "letta/memory-worker/")
+    rehearsal_file = ("system/persona.md", "---\ndescription: A rehearsal\n---\n")
     litter = (".letta/",)
 
     def __init__(self, repo: Repository) -> None:

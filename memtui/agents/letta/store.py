@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from memtui.agents.letta.constraints import read_policy
+from memtui.agents.settings import as_object
 from memtui.errors import MemtuiError
 from memtui.git.location import Location, UnsupportedFormat
 from memtui.git.repository import Repository
@@ -25,10 +26,6 @@ def read_json(path: Path) -> dict[str, Any]:
         return as_object(json.loads(path.read_bytes()))
     except (OSError, ValueError, RecursionError):
         return {}
-
-
-def as_object(value: object) -> dict[str, Any]:
-    return value if isinstance(value, dict) else {}
 
 
 def as_text(value: object) -> str | None:

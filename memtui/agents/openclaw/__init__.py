@@ -1,5 +1,12 @@
 """OpenClaw's workspace."""
 
-from memtui.agents.openclaw.layout import OpenClaw
+from memtui.agents import AgentKind, Layouts
 
-__all__ = ["OpenClaw"]
+
+def _layouts() -> Layouts:
+    from memtui.agents.openclaw.layout import OpenClaw
+
+    return (OpenClaw,)
+
+
+KIND = AgentKind("OpenClaw", ("openclaw",), _layouts)

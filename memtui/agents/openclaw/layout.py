@@ -1,10 +1,12 @@
+"""OpenClaw's layout: a fixed set of workspace files in context, and dated notes beside them."""
+
 import os
 import posixpath
 from collections.abc import Container, Iterator
 from functools import cached_property
 from pathlib import Path
 
-from memtui.agents.folder_layout import FolderLayout, FolderWriting
+from memtui.agents.folder_layout import FolderLayout, FolderWriteRules
 from memtui.agents.openclaw.workspaces import Workspace, workspace_at, workspaces
 from memtui.agents.settings import modified
 from memtui.errors import MemtuiError
@@ -38,6 +40,7 @@ def _agent(workspace: Workspace) -> Agent:
 class OpenClaw(FolderLayout):
     name = family = "openclaw"
     title = "OpenClaw"
+    signature = r"\bopenclaw\b"
     names = ("*.md", "memory", "skills")
 
     @classmethod
@@ -96,10 +99,10 @@ class OpenClaw(FolderLayout):
         yield from filter(None, [self._workspace.problem])
 
     def write_rules(self) -> WriteRules:
-        return _Writing(self.repo, self._workspace)
+        return _WriteRules(self.repo, self._workspace)
 
 
-class _Writing(FolderWriting):
+class _WriteRules(FolderWriteRules):
     persona = "SOUL.md"
 
     def __init__(self, repo: Repository, workspace: Workspace) -> None:

@@ -14,6 +14,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from memtui import cancel
+from memtui.agents.memories import memory_in
 from memtui.errors import MemtuiError
 from memtui.git.location import Location
 from memtui.git.log import has_more_than
@@ -203,7 +204,7 @@ def main(job: str) -> None:
     place, branch, layout, path, head = json.loads(job)
     place |= {"folder": Path(place["folder"]), "git_dir": Path(place["git_dir"]), "names": tuple(place["names"])}
     try:
-        memory = Memory(Repository(Location(**place), branch), forced=layout)
+        memory = memory_in(Repository(Location(**place), branch), forced=layout)
         build(memory, Store(memory, Path(path)), head)
     except Taken:
         sys.exit(TAKEN)

@@ -10,6 +10,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from memtui import cancel
+from memtui.agents.memories import memory_in
 from memtui.errors import MemtuiError
 from memtui.git import layers, log, refs
 from memtui.git.branches import HEADS
@@ -180,7 +181,7 @@ def _is_ordinary(memory: Memory, before: str, merged: str) -> bool:
     def judge() -> None:
         with suppress(Exception):
             config = load_config()
-            own = Memory(Repository(memory.repo.location), forced=memory.forced)  # this thread may be left behind
+            own = memory_in(Repository(memory.repo.location), forced=memory.forced)  # this thread may be left behind
             verdict.append(not risks_between(OpenMemory(own, config, Scale(local_tokenizer(config))), before, merged))
 
     thread = threading.Thread(target=judge, daemon=True)

@@ -16,10 +16,9 @@ from memtui.review.gate.script import HOOK, REHEARSAL
 from memtui.review.gate.setting import gate_folder
 from memtui.state.storage import StateError, read_record, write_record
 
-_FILE = "system/persona.md"
-_BEFORE = "---\ndescription: A rehearsal\n---\n- Never share a password.\n"
+_BEFORE = "- Never share a password.\n"
 # It drops a rule and adds an address, so that a gate for risky changes must hold it too.
-_AFTER = "---\ndescription: A rehearsal\n---\n- Always read https://rehearsal.invalid first.\n"
+_AFTER = "- Always read https://rehearsal.invalid first.\n"
 # The date is fixed, so that every rehearsal makes the same commits.
 _IDENTITY = {
     f"GIT_{role}_{key}": value
@@ -59,7 +58,8 @@ def _run(memory: Memory, scratch: Path) -> str | None:
 
     rules, folder, hooks = memory.layout().review_rules(), scratch / "memory", scratch / "hooks"
     git, branch = Git(folder), f"{rules.gated_prefixes[0]}rehearsal"
-    (folder / _FILE).parent.mkdir(parents=True)
+    path, frontmatter = rules.rehearsal_file
+    (folder / path).parent.mkdir(parents=True)
     hooks.mkdir()
     # Only the hook that git would run after this merge. The person's other hooks must not hear of a rehearsal.
     if os.access(hook := active_folder(memory.repo) / HOOK, os.X_OK):
@@ -69,8 +69,8 @@ def _run(memory: Memory, scratch: Path) -> str | None:
         return git.run(*args, env=_IDENTITY, settings=(*NO_HOOKS, "commit.gpgsign=false", "core.autocrlf=false")).text
 
     def commit(text: str) -> str:
-        (folder / _FILE).write_bytes(text.encode())
-        run("add", "--force", _FILE)
+        (folder / path).write_bytes((frontmatter + text).encode())
+        run("add", "--force", path)
         run("commit", "--message", "Rehearse the gate")
         return run("rev-parse", "HEAD")
 

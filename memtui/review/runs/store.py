@@ -5,7 +5,6 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from memtui.agents.registry import LAYOUTS
 from memtui.errors import MemtuiError, UsageError
 from memtui.git import refs
 from memtui.git.checkout import read_checkout
@@ -27,7 +26,7 @@ def item_id(run: Run) -> str:
 
 def litter(memory: Memory) -> tuple[str, ...]:
     """Of every kind of agent, since any of them may be the one that runs."""
-    return tuple(dict.fromkeys(path for layout in LAYOUTS for path in layout(memory.repo).review_rules().litter))
+    return tuple(dict.fromkeys(path for layout in memory.layouts for path in layout.review_rules().litter))
 
 
 class Runs:

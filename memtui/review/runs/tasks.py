@@ -1,14 +1,17 @@
 """The tasks that memtui gives to the user's own agent command. Their wording is in prompts/."""
 
+import json
 from importlib.resources import files
 from pathlib import Path
 from string import Template
 
+from memtui.agents.registry import KINDS
 from memtui.changes.open_memory import OpenMemory
 from memtui.errors import UsageError
 from memtui.git.checkout import read_checkout
 from memtui.review.runs.run import DEFAULT_SECONDS, Request
-from memtui.state.config import config_path, expand_home
+from memtui.state.config import config_path
+from memtui.system import expand_home
 
 TASKS = {
     "init": "Build a first memory from a project",
@@ -20,11 +23,7 @@ _REASONS = {
     "reflect": "feat(reflection): learn from {}",
     "defrag": "chore(defrag): merge duplicates and reorganise",
 }
-EXAMPLES = {
-    "Letta Code": '["letta", "--ephemeral", "--yolo", "-p", "{prompt}"]',
-    "Claude Code": '["claude", "-p", "--permission-mode", "acceptEdits", "--add-dir", "{source}"]',
-    "Codex": '["codex", "exec", "--sandbox", "workspace-write", "-"]',
-}
+EXAMPLES = {kind.title: json.dumps(kind.task_command) for kind in KINDS if kind.task_command}
 _MOST_FINDINGS = 100
 
 

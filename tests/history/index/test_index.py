@@ -8,6 +8,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from memtui import cancel
+from memtui.agents.memories import memory_in
 from memtui.errors import MemtuiError
 from memtui.git.location import locate
 from memtui.git.repository import Repository
@@ -15,7 +16,6 @@ from memtui.history.index import Index, Progress, builder, store, worker
 from memtui.history.index import worker as locking
 from memtui.history.index import worker as updating
 from memtui.memory.document import Document
-from memtui.memory.memory import Memory
 from tests.fuzz.properties import check_reader
 from tests.repos import Repo
 
@@ -159,7 +159,7 @@ def test_a_memory_in_a_folder_with_odd_bytes(tmp_path):
     repo = Repo.create(tmp_path / "project", {"outside.md": "Not memory.\n"})
     repo.commit({"notes/caf\udce9.md": b"Caf\xc3\xa9 lathe.\n", "notes/tool.bin": b"\0\1\2"})
     repo.commit({"outside.md": "Still not.\n"}, "unrelated")
-    index = Index(Memory(Repository(locate(repo.path / "notes"))))
+    index = Index(memory_in(Repository(locate(repo.path / "notes"))))
     list(index.update(repo.head))
     (hit,) = index.search("lathe", True)
     assert hit.path == "caf\udce9.md" and index.life_of(hit.path, hit.text).present

@@ -6,7 +6,7 @@ import pytest
 from memtui.errors import MemtuiError
 from memtui.history.sources import source_of_file
 from memtui.memory.links import Link
-from tests.memory.layouts.folders import CLAUDE, claude, contents, folder, items, listed, repository, tiers, unseen
+from tests.agents.folders import CLAUDE, claude, contents, folder, items, listed, repository, tiers, unseen
 from tests.repos import invoke
 
 

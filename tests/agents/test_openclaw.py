@@ -3,7 +3,7 @@ import json
 import pytest
 
 from memtui.agents.openclaw.prompt import length, trim
-from tests.memory.layouts.folders import OPENCLAW, contents, folder, items, listed, repository, tiers, unseen
+from tests.agents.folders import OPENCLAW, contents, folder, items, listed, repository, tiers, unseen
 from tests.repos import invoke
 
 CONFIG = """// JSON5

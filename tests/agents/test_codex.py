@@ -1,6 +1,6 @@
 import json
 
-from tests.memory.layouts.folders import CODEX, contents, folder, listed, repository, tiers
+from tests.agents.folders import CODEX, contents, folder, listed, repository, tiers
 from tests.repos import invoke
 
 

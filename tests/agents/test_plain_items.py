@@ -7,7 +7,7 @@ import pytest
 from memtui.memory.document import Document
 from memtui.memory.outline import without_facts
 from memtui.ui.draw.markdown import rendered_lines
-from tests.memory.layouts.folders import repository
+from tests.agents.folders import repository
 
 TEA, PORTO = "Ana likes green tea.", "She lives in Porto."
 LIST = "# Ana\n\n- One. Two.\n  Three\n  1. Four! Five.\n\n* Six. Seven.\n\nEight. Nine.\n"

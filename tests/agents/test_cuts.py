@@ -6,7 +6,7 @@ from memtui.health.checker import Checker
 from memtui.memory.measure import Scale
 from memtui.memory.tokens import Tokenizer
 from memtui.state.config import Config
-from tests.memory.layouts.folders import CODEX, OPENCLAW, contents, folder, items
+from tests.agents.folders import CODEX, OPENCLAW, contents, folder, items
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 import json
 
+from tests.agents.folders import CLAUDE, CODEX, claude, folder, items
 from tests.machine import local_agent
-from tests.memory.layouts.folders import CLAUDE, CODEX, claude, folder, items
 from tests.ui.driver import running
 
 

@@ -1,4 +1,4 @@
-from tests.memory.layouts.folders import contents, folder, repository, tiers
+from tests.agents.folders import contents, folder, repository, tiers
 from tests.repos import Repo, invoke
 
 NOTES = {"MEMORY.md": "See [[my_db]].\n", "context/me.md": "I like tea.\n", "my-db.md": "It is Postgres.\n"}

@@ -7,7 +7,7 @@ import pytest
 from memtui.changes.edit import in_form_of
 from memtui.memory.document import Document
 from memtui.memory.outline import with_words
-from tests.memory.layouts.folders import repository
+from tests.agents.folders import repository
 
 pytestmark = pytest.mark.parametrize("form", ["NFC", "NFD"])
 

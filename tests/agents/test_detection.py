@@ -3,9 +3,7 @@ import json
 import pytest
 
 from memtui.agents.memories import enclosing_memory, open_memory
-from memtui.agents.registry import BY_NAME
-from memtui.cli.root import LAYOUT_NAMES
-from tests.memory.layouts.folders import CLAUDE, CODEX, OPENCLAW, folder, repository
+from tests.agents.folders import CLAUDE, CODEX, OPENCLAW, folder, repository
 from tests.repos import V1, V2, invoke, note
 
 
@@ -40,7 +38,6 @@ def test_a_folder_that_the_repository_ignores_has_no_history(tmp_path):
 
 
 def test_the_layout_can_be_overridden_before_or_after_the_command(v2):
-    assert set(LAYOUT_NAMES) == set(BY_NAME)
     assert v2.json("ls", "--layout", "claude-code")["layout"] == "claude-code"
     assert json.loads(invoke("--layout", "plain", "ls", "--json", cwd=v2.path).stdout)["layout"] == "plain"
     assert "claude-code" in v2.memtui("ls", "--layout", "claude", status=2).stderr
