@@ -1,4 +1,4 @@
-"""File operations that differ between systems."""
+"""Operations on files and terminals that differ between systems."""
 
 import os
 import stat
@@ -9,6 +9,27 @@ from pathlib import Path
 from typing import IO, Any
 
 _TRIES = 100
+
+
+def replace_file(file: Path, data: bytes, mode: int | None = 0o600, draft: Path | None = None) -> None:
+    """Write `file` whole or not at all. With no `mode`, it gets that of any new file.
+
+    A kill can leave the draft behind. A caller that clears such leftovers, or uses them up, names the draft itself.
+    """
+    draft = draft or file.with_name(f".memtui-{os.urandom(6).hex()}.part")
+    try:
+        draft.unlink(missing_ok=True)
+        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, 0o666 if mode is None else mode)) as out:
+            out.write(data)
+            out.flush()
+            os.fsync(out.fileno())
+        if mode is not None and mode & 0o077:
+            draft.chmod(mode)  # the umask may have taken some of these bits
+        put_in_place(draft, file)
+    except BaseException:
+        with suppress(OSError):
+            draft.unlink()
+        raise
 
 
 def put_in_place(draft: Path, file: Path) -> None:
@@ -71,3 +92,8 @@ def read_from(temporary: IO[bytes], start: int) -> bytes:
             return again.read()
     else:
         return os.pread(temporary.fileno(), max(os.fstat(temporary.fileno()).st_size - start, 0), start)
+
+
+def expand_home(path: str) -> Path:
+    """A `~` that names no user stays as it is, where `Path.expanduser` would raise."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111

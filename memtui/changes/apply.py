@@ -11,10 +11,9 @@ from memtui.changes.plan import Plan
 from memtui.errors import MemtuiError
 from memtui.git import branches, log
 from memtui.git.commit import create_commit, write_tree
-from memtui.git.landing import Haste, HeadMoved, land, recover, run_post_commit
+from memtui.git.landing import Haste, HeadMoved, land, others_paused, recover, run_post_commit
 from memtui.git.lockfiles import clear_abandoned
 from memtui.git.objects import Person
-from memtui.git.pausing import others_paused
 from memtui.memory.layout import CALLER_TRAILER
 from memtui.memory.measure import Scale
 from memtui.memory.memory import Memory

@@ -17,7 +17,8 @@ from memtui.masking import MASKER
 from memtui.memory.layout import Budget, Prompt, Revision, Tier
 from memtui.memory.secrets import find_secrets
 from memtui.memory.snapshot import Snapshot
-from memtui.state.erased import STAND_IN, Erased
+from memtui.state.erased import STAND_IN
+from memtui.state.storage import Erased
 
 if TYPE_CHECKING:
     from memtui.changes.open_memory import OpenMemory

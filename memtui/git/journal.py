@@ -1,6 +1,7 @@
-"""The record of a landing under way: enough to tell, after a kill, what is ours and how far it got."""
+"""The record of a landing: enough to tell after a kill what is ours and how far it got, and its note in the reflogs."""
 
 import json
+import os
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -9,6 +10,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from memtui import cancel
+from memtui.git.repository import Repository
 from memtui.git.runner import GitError
 
 _PATIENCE_SECONDS = 10
@@ -17,7 +19,7 @@ _PATIENCE_SECONDS = 10
 @dataclass(frozen=True)
 class Record:
     token: str
-    """Marks this landing's locks and its staging folder."""
+    """Marks this landing's locks and its folder."""
     branch: str
     old: str | None
     new: str
@@ -69,3 +71,28 @@ def _wait_for(lock: Callable[[], None]) -> None:
             time.sleep(0.01)
         except OSError:  # a file system without locks
             return None
+
+
+NO_COMMIT = "0" * 40
+
+
+def log_move(repo: Repository, record: Record) -> None:
+    """May be repeated. The branch has moved by now, so a full disk costs the note and is no failure."""
+    move = f"{record.old or NO_COMMIT} {record.new} ".encode()
+    note = f"memtui <memtui@localhost> {int(time.time())} {time.strftime('%z')}\t{' '.join(record.reflog.split())}\n"
+    wanted = repo.setting("core.logAllRefUpdates") not in ("false", "no", "off", "0")
+    for log in (repo.common_dir / "logs" / "refs" / "heads" / record.branch, repo.git_dir / "logs" / "HEAD"):
+        if wanted or log.exists():
+            with suppress(OSError):
+                _append(log, move, move + note.encode(errors="replace"))
+
+
+def _append(log: Path, move: bytes, line: bytes) -> None:
+    log.parent.mkdir(parents=True, exist_ok=True)
+    with log.open("a+b", buffering=0) as file:
+        size = file.seek(0, os.SEEK_END)
+        file.seek(max(0, size - len(line) - 1))
+        if file.readall().rstrip(b"\n").rpartition(b"\n")[2].startswith(move):
+            return
+        if file.write(line) != len(line):
+            file.truncate(size)

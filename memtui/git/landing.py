@@ -10,8 +10,8 @@ import itertools
 import os
 import time
 import uuid
-from collections.abc import Collection, Mapping
-from contextlib import suppress
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from enum import IntEnum
 from pathlib import Path
@@ -20,17 +20,15 @@ from memtui import cancel
 from memtui.git import branches, catch_up
 from memtui.git.checkout import current_branch, unfinished_operation
 from memtui.git.commit import HookRefused, find_hooks, notify_hook, run_hook, run_post_commit
-from memtui.git.files import put_in_place
-from memtui.git.journal import Record, journal_file, lifeline, read_record, write_record
-from memtui.git.landing_files import Staging, preserve, stamp
+from memtui.git.journal import NO_COMMIT, Record, journal_file, lifeline, log_move, read_record, write_record
+from memtui.git.landing_files import LandingFolder, preserve, roll_back, stamp
 from memtui.git.objects import SUBMODULE, Entry
 from memtui.git.obstacles import PathsInUse, check_paths, parents, staged_paths, writable_branch
 from memtui.git.permissions import Permissions
-from memtui.git.reflog import NO_COMMIT, log_move
 from memtui.git.repository import Repository
-from memtui.git.rollback import roll_back
 from memtui.git.runner import GitError
 from memtui.git.scratch import clear_scratch
+from memtui.system import put_in_place
 
 __all__ = ["HeadMoved", "HookRefused", "PathsInUse", "check_landable", "land", "recover", "run_post_commit"]
 
@@ -94,14 +92,14 @@ def land(
     try:
         write_record(journal, record)
         with lifeline(journal) as descriptors:
-            staging = Staging(repo, record, descriptors)
-            staging.create()
+            own = LandingFolder(repo, record, descriptors)
+            own.create()
             if haste is Haste.HOLD_LOCK:
-                staging.lock(staging.index_lock)
+                own.lock(own.index_lock)
             if hook := find_hooks(repo, "reference-transaction").get("reference-transaction"):
                 run_hook(repo.git, hook, "prepared", stdin=update)
             # A hook that agreed to these commits has not agreed to others.
-            landed = _Landing(repo, record, staging, journal, catches_up=bool(haste and not hook)).run(origins)
+            landed = _Landing(repo, record, own, journal, catches_up=bool(haste and not hook)).run(origins)
             outcome = "committed"
             return landed
     except OSError as error:
@@ -124,24 +122,24 @@ def recover(repo: Repository, journal: Path, scratch: Path | None = None) -> Non
             return
         if record := read_record(journal):
             with lifeline(journal) as descriptors:
-                _settle(_from_root(repo), record, Staging(repo, record, descriptors))
+                _settle(_from_root(repo), record, LandingFolder(repo, record, descriptors))
         journal_file(journal).unlink()
     except OSError as error:
         raise GitError(f"cannot clear up an interrupted change in {repo.location.root}: {error.strerror}") from error
 
 
 class _Landing:
-    def __init__(self, repo: Repository, record: Record, staging: Staging, journal: Path, catches_up: bool) -> None:
-        self._repo, self._record, self._staging, self._root = repo, record, staging, repo.location.root
+    def __init__(self, repo: Repository, record: Record, own: LandingFolder, journal: Path, catches_up: bool) -> None:
+        self._repo, self._record, self._own, self._root = repo, record, own, repo.location.root
         self._journal, self._catches_up, self._whole = journal, catches_up, _from_root(repo)
         self._changes = self._whole.differences(record.old, record.new)
         self._files = {path: self._root / path for path in self._changes}
         self._folders = {folder for path in self._files for folder in parents(path)}
         self._stamps = {path: stamp(self._files[path]) for path, (old, _) in self._changes.items() if _is_on_disk(old)}
-        self._backups = {path: file for path, file in staging.backups(self._changes).items() if path in self._stamps}
+        self._backups = {path: file for path, file in own.backups(self._changes).items() if path in self._stamps}
 
     def run(self, origins: Mapping[str, str]) -> str:
-        staging, prefix = self._staging, self._repo.location.prefix
+        own, prefix = self._own, self._repo.location.prefix
         for path, backup in self._backups.items():
             with suppress(FileNotFoundError, NotADirectoryError, IsADirectoryError):  # refused as it is checked
                 preserve(self._files[path], backup)
@@ -151,47 +149,47 @@ class _Landing:
         permissions.remember_removed()
         for tries in itertools.count():
             if tries >= _UNLOCKED_TRIES:  # somebody keeps rewriting the index
-                staging.lock(staging.index_lock)
+                own.lock(own.index_lock)
             if not (tries and self._catches_up and self._catch_up()):
                 self._prepare()
-                permissions.give_to(staging.files)
+                permissions.give_to(own.files)
             if self._lock_if_current():
                 break
         self._refuse([path for path, was in self._stamps.items() if stamp(self._files[path]) != was])
-        staging.writing.touch()
+        own.writing.touch()
         self._replace_files()
-        staging.writing.rename(staging.written)
+        own.writing.rename(own.written)
         # No lock stops the agent from writing to a file. If it did so just now, the backup has its words.
         self._refuse([path for path, was in kept.items() if stamp(self._backups[path]) != was])
-        ours = stamp(staging.index)
-        put_in_place(staging.index, staging.real_index)
-        put_in_place(staging.ref, staging.real_ref)
-        staging.unlock(staging.index_lock)
+        ours = stamp(own.index)
+        put_in_place(own.index, own.real_index)
+        put_in_place(own.ref, own.real_ref)
+        own.unlock(own.index_lock)
         log_move(self._repo, self._record)
-        staging.unlock(staging.branch_lock)
+        own.unlock(own.branch_lock)
         # A `git commit` that has just read the old index will write it back. Unlike `index.lock`, git waits for
         # `HEAD.lock`, so keeping that fails nobody, and holds such a commit until the index is mended.
         time.sleep(_LINGER_SECONDS)
-        if stamp(staging.real_index) != ours:
+        if stamp(own.real_index) != ours:
             with cancel.Scope().entered(), suppress(GitError, OSError):  # the change has landed, come what may
                 self._mend_index()
-        staging.unlock(staging.head_lock)
+        own.unlock(own.head_lock)
         return self._record.new
 
     def _prepare(self) -> None:
         self._follow_head()
-        self._staging.copy_index()
+        self._own.copy_index()
         try:
             check_paths(self._repo, self._record.old, {path: old for path, (old, _) in self._changes.items()})
-            self._staging.check_out(self._record, self._changes)
+            self._own.check_out(self._record, self._changes)
         except GitError:
             _compare(self._repo, self._record)  # the likelier news
             raise
 
     def _catch_up(self) -> bool:
         self._follow_head()
-        self._staging.copy_index()
-        return catch_up.change_index(self._staging.index, self._changes)
+        self._own.copy_index()
+        return catch_up.change_index(self._own.index, self._changes)
 
     def _follow_head(self) -> None:
         record, head = self._record, self._repo.head()
@@ -206,18 +204,18 @@ class _Landing:
 
     def _lock_if_current(self) -> bool:
         """Take the locks, and keep them if the branch and the index are as they were read."""
-        staging = self._staging
-        locks = staging.index_lock, staging.head_lock, staging.branch_lock
-        staging.keep_index_date()
-        staging.ref.write_bytes(f"{self._record.new}\n".encode())
+        own = self._own
+        locks = own.index_lock, own.head_lock, own.branch_lock
+        own.keep_index_date()
+        own.ref.write_bytes(f"{self._record.new}\n".encode())
         cancel.check()
-        if not (staging.index_is_current() and self._repo.head() == self._record.old):
+        if not (own.index_is_current() and self._repo.head() == self._record.old):
             return False
-        staging.lock(*locks)
-        if staging.index_is_current() and self._repo.head() == self._record.old:
+        own.lock(*locks)
+        if own.index_is_current() and self._repo.head() == self._record.old:
             _compare(self._repo, self._record)
             return True
-        staging.unlock(*locks)
+        own.unlock(*locks)
         return False
 
     def _replace_files(self) -> None:
@@ -250,33 +248,33 @@ class _Landing:
                 if file.is_dir() and not file.is_symlink():
                     for folder, _, _ in os.walk(file, topdown=False):
                         Path(folder).rmdir()
-                os.link(self._staging.files / path, file, follow_symlinks=False)  # a rename would overwrite
+                os.link(self._own.files / path, file, follow_symlinks=False)  # a rename would overwrite
                 return
             except (OSError, NotImplementedError):
                 self._refuse([path] * os.path.lexists(file))
                 self._refuse([folder for folder in parents(path) if (self._root / folder).is_file()])
-        self._staging.move(self._staging.files / path, file)
+        self._own.move(self._own.files / path, file)
 
     def _mend_index(self) -> None:
-        repo, record, staging = self._repo, self._record, self._staging
+        repo, record, own = self._repo, self._record, self._own
         if differing := self._changes.keys() & staged_paths(repo, record.new):
-            staging.lock(staging.index_lock)
+            own.lock(own.index_lock)
             if reverted := differing - staged_paths(repo, record.old):
-                staging.set_in_index({path: self._changes[path][1] for path in reverted})
-            staging.unlock(staging.index_lock)
+                own.set_in_index({path: self._changes[path][1] for path in reverted})
+            own.unlock(own.index_lock)
 
     def _refuse(self, paths: Collection[str]) -> None:
         if paths:
             raise PathsInUse([path.removeprefix(self._repo.location.prefix) for path in paths])
 
 
-def _settle(repo: Repository, record: Record, staging: Staging) -> None:
-    if staging.writing.exists() or staging.written.exists():
-        if staging.ref.exists():
-            roll_back(repo, record, staging)
+def _settle(repo: Repository, record: Record, own: LandingFolder) -> None:
+    if own.writing.exists() or own.written.exists():
+        if own.ref.exists():
+            roll_back(repo, record, own)
         elif repo.head() == record.new:
             log_move(repo, record)
-    staging.clear()
+    own.clear()
 
 
 def _compare(repo: Repository, record: Record) -> None:
@@ -295,3 +293,26 @@ def _is_on_disk(entry: Entry | None) -> bool:
 
 def _failure(repo: Repository, error: OSError) -> GitError:
     return GitError(f"cannot write {error.filename or repo.location.root}: {error.strerror}")
+
+
+_COMMIT_SECONDS = 0.02
+
+
+@contextmanager
+def others_paused(repo: Repository, journal: Path) -> Iterator[None]:
+    """Hold `index.lock` until the block ends or calls `land`. It is journalled as a landing that moves nothing."""
+    head = repo.head()
+    record = Record(uuid.uuid4().hex, writable_branch(repo), head, head or "", "")
+    own = LandingFolder(repo, record, ())
+    try:
+        try:
+            write_record(journal, record)
+            own.create()
+            own.lock(own.index_lock)
+        except OSError as error:
+            raise GitError(f"cannot write {error.filename or repo.location.root}: {error.strerror}") from error
+        time.sleep(_COMMIT_SECONDS)  # a commit that is under way no longer needs the lock
+        yield
+    finally:
+        with cancel.Scope().entered():
+            recover(repo, journal)

@@ -1,4 +1,4 @@
-"""A landing's locks and its working files, which lie in the git directory so that renames put them in place."""
+"""A landing's locks and working files, and taking back what an unfinished landing did, but nothing that others did."""
 
 import errno
 import os
@@ -11,13 +11,12 @@ from pathlib import Path
 
 from memtui import cancel
 from memtui.git import lockfiles
-from memtui.git.files import put_in_place, remove_tree
-from memtui.git.journal import Record
-from memtui.git.objects import Entry
-from memtui.git.obstacles import EMPTY_TREE, parents
-from memtui.git.reflog import NO_COMMIT
-from memtui.git.repository import Repository
+from memtui.git.journal import NO_COMMIT, Record
+from memtui.git.objects import SUBMODULE, Entry
+from memtui.git.obstacles import EMPTY_TREE, holding, parents, staged_paths
+from memtui.git.repository import EntryPair, Repository
 from memtui.git.runner import GitError
+from memtui.system import put_in_place, remove_tree
 
 _PATIENCE_SECONDS = 5
 _SETTINGS = (f"core.hooksPath={os.devnull}", "submodule.recurse=false", "core.sparseCheckout=false")
@@ -27,7 +26,7 @@ _ATTRIBUTES = ".gitattributes"
 Stamp = tuple[int, ...] | None
 
 
-class Staging:
+class LandingFolder:
     def __init__(self, repo: Repository, record: Record, lifeline: tuple[int, ...]) -> None:
         self._git = replace(repo.git, inherited=lifeline)
         self._root = repo.location.root
@@ -170,3 +169,56 @@ def preserve(file: Path, copy: Path) -> None:
         os.link(file, copy, follow_symlinks=False)
     except (OSError, NotImplementedError):
         shutil.copy2(file, copy, follow_symlinks=False)
+
+
+def roll_back(repo: Repository, record: Record, own: LandingFolder) -> None:
+    """`repo` is seen from its root. May itself be killed and repeated."""
+    own.lock(own.index_lock)  # somebody may have removed ours
+    changes = repo.differences(record.old, record.new)
+    backups = own.backups(changes)
+    committed_since = repo.differences(record.old, repo.head())
+    changes = {path: pair for path, pair in changes.items() if path not in committed_since}
+    _restore_files(repo, own, changes, backups)
+    if ours := changes.keys() - staged_paths(repo, record.new):
+        own.set_in_index({path: changes[path][0] for path in ours})
+
+
+def _restore_files(
+    repo: Repository, own: LandingFolder, changes: Mapping[str, EntryPair], backups: Mapping[str, Path]
+) -> None:
+    root = repo.location.root
+    wanted = {
+        path: new
+        for path, (_, new) in changes.items()
+        if new and new.mode != SUBMODULE and _reachable(root, path) and not _same_file(root / path, backups[path])
+    }
+    ours = holding(repo, wanted)
+    for path in changes:
+        if _reachable(root, path) and os.path.lexists(draft := own.draft_for(root / path)):
+            draft.unlink()
+    # New files go first, since an old file may need the place of their folder.
+    for path, (old, _) in changes.items():
+        if old is None and _reachable(root, path):
+            if path in ours:
+                (root / path).unlink()
+            with suppress(OSError):
+                for folder in parents(path):
+                    with suppress(FileNotFoundError):
+                        (root / folder).rmdir()
+    for path, (_, new) in changes.items():
+        if not os.path.lexists(backups[path]) or not _reachable(root, path):
+            continue
+        if path in ours or ((new is None or new.mode == SUBMODULE) and not os.path.lexists(root / path)):
+            (root / path).parent.mkdir(parents=True, exist_ok=True)
+            own.move(backups[path], root / path)
+
+
+def _reachable(root: Path, path: str) -> bool:
+    return not any((root / folder).is_symlink() or (root / folder).is_file() for folder in parents(path))
+
+
+def _same_file(file: Path, other: Path) -> bool:
+    try:
+        return os.path.samestat(file.lstat(), other.lstat())
+    except OSError:
+        return False

@@ -5,18 +5,19 @@ steps, and wherever they stop, no work is lost: at worst part of the change is l
 """
 
 import os
+import stat
 from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from memtui.git.files import put_in_place
 from memtui.git.landing_files import preserve
 from memtui.git.objects import Entry, Person
 from memtui.git.obstacles import read_entry
 from memtui.git.permissions import Permissions
 from memtui.git.repository import Repository
 from memtui.git.runner import NO_HOOKS
+from memtui.system import put_in_place, replace_file
 
 
 def staged_entries(repo: Repository, paths: Collection[str]) -> dict[str, Entry | None]:
@@ -46,10 +47,7 @@ def swap_file(repo: Repository, path: str, old: bytes | None, new: bytes | None)
         if new is None:
             file.unlink()
         else:
-            draft.touch(mode=0o600)
-            draft.write_bytes(new)
-            draft.chmod(backup.stat().st_mode)
-            put_in_place(draft, file)
+            replace_file(file, new, stat.S_IMODE(backup.stat().st_mode), draft)
         # No lock stops the agent from writing to a file. If it did so just now, the backup has its words.
         if _content(backup) != old:
             put_in_place(backup, file)
@@ -58,9 +56,8 @@ def swap_file(repo: Repository, path: str, old: bytes | None, new: bytes | None)
     except (FileExistsError, FileNotFoundError):
         return False
     finally:
-        for leftover in (draft, backup):
-            with suppress(OSError):
-                leftover.unlink()
+        with suppress(OSError):
+            backup.unlink()
 
 
 def swap_staged(repo: Repository, old_tree: str, new_tree: str, with_files: bool) -> bool:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Literal
 
 from memtui.errors import UsageError
-from memtui.git.files import read_pointer
+from memtui.system import read_pointer
 
 _CURES = {
     "reftable": "; `git refs migrate --ref-format=files` there converts it (git 2.46 or newer)",

@@ -8,9 +8,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from memtui import cancel
-from memtui.git.files import put_in_place
 from memtui.git.processes import is_alive
 from memtui.git.runner import GitError
+from memtui.system import replace_file
 
 
 def publish(lock: Path, owner: bytes, draft: Path) -> bool:
@@ -60,16 +60,9 @@ _OWNER = re.compile(r"memtui-draft-(\d+)")
 
 
 @cancel.protected()
-def replace_file(git_dir: Path, file: Path, data: bytes, mode: int) -> None:
+def replace_in_git_dir(git_dir: Path, file: Path, data: bytes, mode: int) -> None:
     """A git that is reading the old file goes on reading it."""
-    draft = _draft(git_dir)
-    try:
-        draft.touch(mode=0o600)  # a config may hold a token
-        draft.write_bytes(data)
-        draft.chmod(mode)
-        put_in_place(draft, file)
-    finally:
-        draft.unlink(missing_ok=True)
+    replace_file(file, data, mode, _draft(git_dir))
 
 
 @cancel.protected()
@@ -83,7 +76,7 @@ def edit_config(git_dir: Path, edit: Callable[[bytes], bytes]) -> None:
     if not publish(lock, owner, _draft(git_dir)):
         raise GitError(f"another git program is at work; try again, or if none is, remove {lock}")
     try:
-        replace_file(git_dir, config.resolve(), edit(config.read_bytes()), stat.S_IMODE(config.stat().st_mode))
+        replace_in_git_dir(git_dir, config.resolve(), edit(config.read_bytes()), stat.S_IMODE(config.stat().st_mode))
     finally:
         release(lock, owner)
 

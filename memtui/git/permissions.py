@@ -10,9 +10,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from memtui.git.files import put_in_place
 from memtui.git.objects import EXECUTABLE, FILE, Entry
 from memtui.git.repository import EntryPair
+from memtui.system import replace_file
 
 _REGULAR = (FILE, EXECUTABLE)
 
@@ -63,10 +63,8 @@ class Permissions:
     def remember_removed(self) -> None:
         removed = {_key(path): source for path, source in self._removed.items()}
         if self._store and not removed.items() <= self._earlier.items():
-            draft = self._store.with_suffix(".part")
-            draft.touch(mode=0o600)
-            draft.write_bytes(json.dumps({"version": 1, "files": self._earlier | removed}).encode())
-            put_in_place(draft, self._store)
+            record = json.dumps({"version": 1, "files": self._earlier | removed})
+            replace_file(self._store, record.encode(), draft=self._store.with_suffix(".part"))
 
 
 def _copy(source: _Source, new: Entry, file: Path) -> None:

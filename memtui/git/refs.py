@@ -5,10 +5,10 @@ from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from memtui.git.files import read_pointer, remove_tree
 from memtui.git.location import Location
 from memtui.git.repository import Repository
 from memtui.git.runner import NO_HOOKS, Git, MissingObject
+from memtui.system import read_pointer, remove_tree
 
 KEEP = "refs/memtui/keep/"
 

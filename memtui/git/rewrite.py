@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from memtui import cancel
 from memtui.git import log
-from memtui.git.files import remove_tree
 from memtui.git.repository import Repository, pygit2
 from memtui.git.runner import NO_HOOKS, Git, GitError
+from memtui.system import remove_tree
 
 OWN_REFS = "refs/memtui/"
 _OTHERS = (f"--exclude={OWN_REFS}*", "--all")

@@ -13,7 +13,7 @@ from typing import IO, NamedTuple
 from memtui import cancel
 from memtui.errors import MemtuiError
 from memtui.git import processes
-from memtui.git.files import read_from
+from memtui.system import read_from
 
 # An agent's shell or a hook may have set these for another repository or another person.
 _INHERITED = re.compile(

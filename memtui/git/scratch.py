@@ -7,10 +7,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from memtui.git.files import remove_tree
 from memtui.git.processes import is_alive
 from memtui.git.repository import Repository
 from memtui.git.runner import Git
+from memtui.system import remove_tree
 
 _NAME = re.compile(r"commit-(\d+)-\w+")
 _SETTINGS = (f"core.hooksPath={os.devnull}", "core.sparseCheckout=false", "core.splitIndex=false")

@@ -1,13 +1,13 @@
 """Token counts kept between runs, so that text which was counted before needs no vocabulary."""
 
 import hashlib
-import os
 from array import array
 from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
 
 from memtui.state.storage import cache_folder
+from memtui.system import replace_file
 
 _FORMAT = 1
 _MOST_KEPT = 60_000
@@ -49,11 +49,6 @@ class Counts:
             return
         known, self._has_news = self._known.copy(), False
         kept = islice(known.items(), max(len(known) - _MOST_KEPT, 0), None)
-        partial = self._file.with_name(f".{os.getpid()}-{id(known)}")
         with suppress(OSError):
-            try:
-                partial.parent.mkdir(0o700, parents=True, exist_ok=True)
-                partial.write_bytes(array("Q", chain.from_iterable(kept)).tobytes())
-                partial.replace(self._file)
-            finally:
-                partial.unlink(missing_ok=True)
+            self._file.parent.mkdir(0o700, parents=True, exist_ok=True)
+            replace_file(self._file, array("Q", chain.from_iterable(kept)).tobytes())

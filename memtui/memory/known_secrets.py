@@ -21,8 +21,7 @@ from memtui.masking import MASKER, Masker
 from memtui.memory.document import is_prose
 from memtui.memory.memory import Memory
 from memtui.memory.snapshot import MAX_TEXT_BYTES, Snapshot
-from memtui.state.erased import Erased
-from memtui.state.storage import cache_folder, write_private
+from memtui.state.storage import Erased, cache_folder, write_private
 
 _COMMITS, _HISTORY_BYTES = 1000, 4 << 20
 _Found = dict[str, list[Span]]

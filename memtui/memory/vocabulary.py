@@ -15,6 +15,7 @@ from memtui.errors import MemtuiError
 from memtui.memory.counts import Counts
 from memtui.state.config import Config, ConfigError
 from memtui.state.storage import cache_folder
+from memtui.system import replace_file
 
 if TYPE_CHECKING:
     from tiktoken import Encoding
@@ -103,9 +104,7 @@ def download_vocabulary(config: Config) -> Vocabulary:
         vocabulary = Vocabulary(config.encoding, data)
         cached = _cached_path(config)
         cached.parent.mkdir(parents=True, exist_ok=True)
-        partial = cached.with_suffix(f".{os.getpid()}.part")
-        partial.write_bytes(data)
-        partial.replace(cached)
+        replace_file(cached, data)
     except (OSError, ValueError, HTTPException, VocabularyError) as error:
         raise VocabularyError(f"could not fetch the {config.encoding} vocabulary: {error}") from error
     return vocabulary

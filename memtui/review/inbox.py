@@ -18,7 +18,8 @@ from memtui.review.ledger import Ledger, Record
 from memtui.review.lost import copy_watched, lost_items
 from memtui.review.proposals import Proposals
 from memtui.review.runs.store import with_runs
-from memtui.state.erased import Erased, Eraser
+from memtui.state.erased import Eraser
+from memtui.state.storage import Erased
 
 
 class Inbox(NamedTuple):

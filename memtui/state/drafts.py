@@ -5,8 +5,8 @@ import hashlib
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-from memtui.git.files import remove_tree
 from memtui.state.storage import StateError, damaged, read_record, write_private, write_record
+from memtui.system import remove_tree
 
 
 class Draft(NamedTuple):

@@ -10,10 +10,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property, lru_cache
-from pathlib import Path
 from typing import Any, NamedTuple
-
-from memtui.state.storage import ERASED, damaged, read_record, write_record
 
 STAND_IN = "REDACTED"
 # Any run of white space, and the marks with which a wrapped quotation goes on.
@@ -142,33 +139,3 @@ def _decoded(data: bytes) -> tuple[str, str, str]:
         with suppress(UnicodeError):
             return data.decode(codec, "surrogatepass"), codec, "surrogatepass"
     return data.decode(errors="surrogateescape"), "utf-8", "surrogateescape"
-
-
-class Erased:
-    """What was erased from one memory."""
-
-    def __init__(self, state_folder: Path) -> None:
-        self._file = state_folder / ERASED
-        record = read_record(self._file)
-        try:
-            self._fingerprints = [Fingerprint(*each) for each in record.get("texts", ())]
-            for salt, _, lengths in self._fingerprints:
-                if len(bytes.fromhex(salt)) != 16 or min(map(int, lengths)) < 1:
-                    raise ValueError
-            self.replaced = set[str](record.get("replaced", ()))
-            """Commits that memtui kept and has rewritten. The old ones are nobody's proposal."""
-        except (TypeError, ValueError) as error:
-            raise damaged(self._file) from error
-
-    @property
-    def eraser(self) -> Eraser:
-        return Eraser(self._fingerprints)
-
-    def remember(self, text: KnownText, replaced: Iterable[str] = ()) -> None:
-        """The caller holds the memory's lock."""
-        for spelling in text.spellings:
-            if (0, len(spelling)) not in self.eraser.spans(spelling):
-                self._fingerprints.append(Fingerprint.of(spelling))
-        self.replaced.update(replaced)
-        record = {"texts": self._fingerprints, "replaced": sorted(self.replaced)}
-        write_record(self._file, record, exact=True)

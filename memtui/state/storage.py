@@ -4,7 +4,7 @@ import json
 import os
 import stat
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,8 @@ import platformdirs
 
 from memtui import cancel
 from memtui.errors import MemtuiError
-from memtui.git.files import put_in_place
+from memtui.state.erased import Eraser, Fingerprint, KnownText
+from memtui.system import replace_file
 
 _STARTED = time.time() - 2  # some file systems round times down
 _ON_THEIR_WAY = ("memtui-landing-", "scratch")
@@ -98,24 +99,45 @@ def write_record(file: Path, record: dict[str, Any], exact: bool = False) -> Non
     """Unless it must be `exact`, a record in a memory's state folder is written without any text that was erased."""
     written = json.dumps({**record, "version": _version(file)})
     if not exact and (state := next((each for each in file.parents if os.path.lexists(each / ERASED)), None)):
-        from memtui.state.erased import Erased
-
         written = json.dumps(Erased(state).eraser.record(json.loads(written)))
     write_private(file, written.encode())
 
 
+class Erased:
+    """What was erased from one memory."""
+
+    def __init__(self, state_folder: Path) -> None:
+        self._file = state_folder / ERASED
+        record = read_record(self._file)
+        try:
+            self._fingerprints = [Fingerprint(*each) for each in record.get("texts", ())]
+            for salt, _, lengths in self._fingerprints:
+                if len(bytes.fromhex(salt)) != 16 or min(map(int, lengths)) < 1:
+                    raise ValueError
+            self.replaced = set[str](record.get("replaced", ()))
+            """Commits that memtui kept and has rewritten. The old ones are nobody's proposal."""
+        except (TypeError, ValueError) as error:
+            raise damaged(self._file) from error
+
+    @property
+    def eraser(self) -> Eraser:
+        return Eraser(self._fingerprints)
+
+    def remember(self, text: KnownText, replaced: Iterable[str] = ()) -> None:
+        """The caller holds the memory's lock."""
+        for spelling in text.spellings:
+            if (0, len(spelling)) not in self.eraser.spans(spelling):
+                self._fingerprints.append(Fingerprint.of(spelling))
+        self.replaced.update(replaced)
+        record = {"texts": self._fingerprints, "replaced": sorted(self.replaced)}
+        write_record(self._file, record, exact=True)
+
+
 def write_private(file: Path, data: bytes, mode: int = 0o600) -> None:
-    partial = file.with_name(f".{file.name}.part")
     try:
         make_private(file.parent)
-        with open(partial, "wb", opener=lambda name, flags: os.open(name, flags, mode)) as output:
-            output.write(data)
-            output.flush()
-            os.fsync(output.fileno())
-        put_in_place(partial, file)
+        replace_file(file, data, mode, draft=file.with_name(f".{file.name}.part"))
     except OSError as error:
-        with suppress(OSError):
-            partial.unlink()
         raise StateError(f"cannot write {file}: {error.strerror}") from error
 
 

@@ -3,14 +3,13 @@
 import os
 import subprocess
 import sys
-import tempfile
 import threading
 from pathlib import Path
 
 from memtui.errors import MemtuiError
-from memtui.git.files import put_in_place
 from memtui.memory.memory import Memory
 from memtui.state.storage import cache_folder
+from memtui.system import replace_file
 
 
 def cached_page(memory: Memory, history: bool) -> Path:
@@ -40,17 +39,12 @@ def checked_destination(memory: Memory, file: Path) -> Path:
 
 def save(html: str, path: Path) -> int:
     """Replace `path` whole, with a file that has mode 0600 from its creation. Returns its size."""
+    data = html.encode(errors="replace")
     try:
-        descriptor, temporary = tempfile.mkstemp(prefix=".memtui-", dir=path.parent)
-        try:
-            with os.fdopen(descriptor, "wb") as stream:
-                size = stream.write(html.encode(errors="replace"))
-            put_in_place(Path(temporary), path)
-        finally:
-            Path(temporary).unlink(missing_ok=True)
+        replace_file(path, data)
     except OSError as error:
         raise MemtuiError(f"cannot write {path}: {error.strerror}") from error
-    return size
+    return len(data)
 
 
 _OPEN = "import sys, webbrowser; sys.exit(not webbrowser.open(sys.argv[1]))"

@@ -16,7 +16,7 @@ from memtui.changes import forget, replace, revert
 from memtui.changes import move as moving
 from memtui.changes.apply import PlanChanged, apply, exclusive
 from memtui.cli import main
-from memtui.git.pausing import others_paused
+from memtui.git.landing import others_paused
 from tests.changes.helpers import USER, do, open_for_changes, plan, step, tree
 from tests.git.writing import eventually, hook, in_child, killed_at
 from tests.repos import V1, V2, Repo

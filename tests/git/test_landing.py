@@ -228,7 +228,7 @@ def test_a_file_that_the_agent_rewrites_at_the_last_moment_is_kept(v1, journal, 
     old, new = commit_with(v1, CHANGE)
     # The agent has the file open from before it is replaced, and writes after.
     with (v1.path / "reference/db.md").open("ab", buffering=0) as file:
-        after(monkeypatch, landing_files.Staging, "move", lambda: file.write(b"late\n"))
+        after(monkeypatch, landing_files.LandingFolder, "move", lambda: file.write(b"late\n"))
         with pytest.raises(PathsInUse, match=r"reference/db\.md"):
             land(open_repo(v1), old, new, journal, "test")
     assert (v1.head, v1.git("status", "--porcelain")) == (old, " M reference/db.md")
@@ -238,7 +238,7 @@ def test_a_file_that_the_agent_rewrites_at_the_last_moment_is_kept(v1, journal, 
 @pytest.mark.parametrize("path", [*CHANGE, "people", "people/ana.md/x"])
 def test_what_the_agent_writes_between_the_check_and_the_lock_is_kept(v1, journal, monkeypatch, path):
     old, new = commit_with(v1, CHANGE)
-    after(monkeypatch, landing_files.Staging, "check_out", lambda: v1.write({path: "mine"}))
+    after(monkeypatch, landing_files.LandingFolder, "check_out", lambda: v1.write({path: "mine"}))
     with pytest.raises(PathsInUse):
         land(open_repo(v1), old, new, journal, "test")
     assert (v1.head, v1.read(path), v1.git("status", "--porcelain", "-uall")[3:]) == (old, "mine", path)
@@ -247,7 +247,7 @@ def test_what_the_agent_writes_between_the_check_and_the_lock_is_kept(v1, journa
 def test_what_the_agent_stages_between_the_check_and_the_lock_stays_staged(v1, journal, monkeypatch):
     old, new = commit_with(v1, CHANGE)
     v1.write({"added.md": "added"})
-    after(monkeypatch, landing_files.Staging, "check_out", lambda: v1.git("add", "added.md"))
+    after(monkeypatch, landing_files.LandingFolder, "check_out", lambda: v1.git("add", "added.md"))
     land(open_repo(v1), old, new, journal, "test")
     assert (v1.head, v1.git("status", "--porcelain")) == (new, "A  added.md")
 
@@ -263,7 +263,7 @@ def test_in_haste_it_lands_on_a_commit_to_other_files(v1, journal, monkeypatch, 
         v1.git("add", "added.md")
         v1.git("add", "-N", "intended.md")
 
-    after(monkeypatch, landing_files.Staging, "check_out", work)
+    after(monkeypatch, landing_files.LandingFolder, "check_out", work)
     landed = land(open_repo(v1), old, new, journal, "test", haste=Haste.CATCH_UP)
     assert (v1.head, v1.git("status", "--porcelain")) == (landed, "A  added.md\n A intended.md")
     assert v1.git("show", "--format=%an %B", landed) == v1.git("show", "--format=%an %B", new)
@@ -274,7 +274,7 @@ def test_in_haste_it_lands_on_a_commit_to_other_files(v1, journal, monkeypatch, 
 @pytest.mark.parametrize("path", ["reference/db.md", "people", "people/ana.md/x"])
 def test_no_haste_lands_on_a_commit_to_the_same_path(v1, journal, monkeypatch, path):
     old, new = commit_with(v1, CHANGE)
-    after(monkeypatch, landing_files.Staging, "check_out", lambda: v1.commit({path: "theirs"}))
+    after(monkeypatch, landing_files.LandingFolder, "check_out", lambda: v1.commit({path: "theirs"}))
     with pytest.raises(HeadMoved):
         land(open_repo(v1), old, new, journal, "test", haste=Haste.CATCH_UP)
     assert (v1.git("rev-parse", "HEAD~"), v1.git("status", "--porcelain")) == (old, "")
@@ -283,7 +283,9 @@ def test_no_haste_lands_on_a_commit_to_the_same_path(v1, journal, monkeypatch, p
 def test_an_old_index_that_a_late_commit_writes_back_is_mended(v1, journal, monkeypatch):
     old, new = commit_with(v1, CHANGE)
     write_back = partial(v1.git, "read-tree", old)
-    after(monkeypatch, landing_files.Staging, "unlock", write_back, lambda own, *locks: locks == (own.index_lock,))
+    after(
+        monkeypatch, landing_files.LandingFolder, "unlock", write_back, lambda own, *locks: locks == (own.index_lock,)
+    )
     land(open_repo(v1), old, new, journal, "test")
     assert (v1.head, v1.git("status", "--porcelain")) == (new, "")
 

@@ -13,8 +13,8 @@ from memtui.changes.open_memory import RUNNING_AS
 from memtui.git.rewrite import Store
 from memtui.review.ledger import Ledger
 from memtui.state.drafts import Drafts
-from memtui.state.erased import Erased, KnownText
-from memtui.state.storage import cache_folder, data_folder
+from memtui.state.erased import KnownText
+from memtui.state.storage import Erased, cache_folder, data_folder
 from tests.repos import Repo, invoke, memtui
 
 SECRET = "fakeTulip4821pw"

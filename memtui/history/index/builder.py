@@ -18,7 +18,7 @@ from memtui.history.index.reader import Reader
 from memtui.history.index.store import Cell, adding, delete, note, noted, packed, packed_place, rows_for, unpacked
 from memtui.memory.facts import Kind, Place
 from memtui.memory.memory import Memory
-from memtui.state.erased import Erased
+from memtui.state.storage import Erased
 
 _Item = TypeVar("_Item")
 BATCH_SECONDS = 0.25

@@ -12,8 +12,8 @@ from memtui.errors import MemtuiError
 from memtui.git.refs import KEEP
 from memtui.git.rewrite import Rewrite, Store, is_git_dir, with_new_ids
 from memtui.memory.memory import Memory
-from memtui.state.erased import Erased, KnownText
-from memtui.state.storage import ERASED, cache_folder, data_folder, locked, write_private
+from memtui.state.erased import KnownText
+from memtui.state.storage import ERASED, Erased, cache_folder, data_folder, locked, write_private
 
 _WITHOUT_MEMORY = ("vocabularies", "counts")
 """The folders of the cache that hold no text of any memory. Every other file there is deleted."""

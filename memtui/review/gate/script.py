@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 import memtui
-from memtui.git.lockfiles import replace_file
+from memtui.git.lockfiles import replace_in_git_dir
 from memtui.git.repository import Repository
 
 HOOK, WATCHER = HOOKS = ("post-merge", "post-index-change")
@@ -121,4 +121,4 @@ def digest(scripts: Iterable[bytes]) -> str:
 
 
 def write_script(repo: Repository, hook: Path, script: bytes) -> None:
-    replace_file(repo.git_dir, hook, script, 0o755)
+    replace_in_git_dir(repo.git_dir, hook, script, 0o755)
