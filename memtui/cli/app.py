@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import click
 
 from memtui.cli.output import say
-from memtui.cli.root import OPEN, complete_target, given_layout, given_target, memtui, target_option
+from memtui.cli.root import OPEN, complete_target, given_layout, given_target, target_option
 from memtui.errors import UsageError
 from memtui.system import is_terminal
 
@@ -69,7 +69,7 @@ def completion(shell: str) -> None:
     """Print the completion script for a shell."""
     from click.shell_completion import shell_complete
 
-    shell_complete(memtui, {}, "memtui", "_MEMTUI_COMPLETE", f"{shell}_source")
+    shell_complete(click.get_current_context().find_root().command, {}, "memtui", "_MEMTUI_COMPLETE", f"{shell}_source")
 
 
 def _require_terminal() -> None:
