@@ -11,7 +11,7 @@ from itertools import islice
 from pathlib import Path
 
 from memtui.agents.claude_code import places
-from memtui.agents.claude_code.places import INDEX, Place
+from memtui.agents.claude_code.places import INDEX, MemoryFolder
 from memtui.agents.claude_code.prompt import instructions, load_index
 from memtui.agents.folder_layout import FolderLayout, FolderWriteRules
 from memtui.errors import MemtuiError
@@ -51,7 +51,7 @@ class ClaudeCode(FolderLayout):
     @classmethod
     def discovery_problems(cls) -> Iterator[str]:
         home = places.config_home()
-        return (each.problem for each in Place(home, home).settings() if each.problem)
+        return (each.problem for each in MemoryFolder(home, home).settings() if each.problem)
 
     @classmethod
     def last_used(cls, folder: Path) -> str | None:
@@ -71,7 +71,7 @@ class ClaudeCode(FolderLayout):
         return folder.resolve() if (folder / INDEX).is_file() else None
 
     @cached_property
-    def _place(self) -> Place | None:
+    def _place(self) -> MemoryFolder | None:
         """None for a copy, which no Claude Code on this machine reads."""
         return places.place_of(self.folder)
 
@@ -84,7 +84,7 @@ class ClaudeCode(FolderLayout):
         return self._place is not None
 
     def agent(self) -> Agent:
-        return (self._place or Place(self.folder, places.config_home())).agent()
+        return (self._place or MemoryFolder(self.folder, places.config_home())).agent()
 
     def tier(self, path: str) -> Tier:
         return Tier.CONTEXT if path == INDEX else Tier.EXTERNAL

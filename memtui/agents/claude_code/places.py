@@ -19,7 +19,7 @@ _SUBAGENTS = ("agent-memory", "agent-memory-local")
 _LONGEST_NAME = 200
 
 
-class Place(NamedTuple):
+class MemoryFolder(NamedTuple):
     folder: Path
     home: Path
     """Claude Code's config folder."""
@@ -45,14 +45,16 @@ class Place(NamedTuple):
     def setting(self, key: str) -> object:
         return next((each.values[key] for each in self.settings() if key in each.values), None)
 
-    def moved(self) -> "Place | None":
+    def moved(self) -> "MemoryFolder | None":
         """Where `autoMemoryDirectory` sends this project's memory."""
         named = self.setting("autoMemoryDirectory")
         if not (isinstance(named, str) and named.isprintable() and (folder := expand_home(named)).is_absolute()):
             return None
         is_for_all = named == read_settings(self.home / "settings.json").get("autoMemoryDirectory")
         return (
-            Place(_real(folder), self.home) if is_for_all else Place(_real(folder), self.home, self.project, self.key)
+            MemoryFolder(_real(folder), self.home)
+            if is_for_all
+            else MemoryFolder(_real(folder), self.home, self.project, self.key)
         )
 
 
@@ -72,21 +74,21 @@ def is_usual_place(folder: Path) -> bool:
     return len(parts) > 3 and parts[-2] in _SUBAGENTS and (parts[-3] == ".claude" or folder.parents[1] == config_home())
 
 
-def place_of(folder: Path) -> Place | None:
+def place_of(folder: Path) -> MemoryFolder | None:
     if not is_usual_place(folder):
         return next((place for place in all_places() if place.folder == folder), None)
     if folder.parent.name not in _SUBAGENTS:
-        return Place(folder, folder.parents[2], _project_of(folder.parent), folder.parent.name)
+        return MemoryFolder(folder, folder.parents[2], _project_of(folder.parent), folder.parent.name)
     if folder.parents[1] == config_home():
-        return Place(folder, config_home(), subagent=folder.name)
-    return Place(folder, config_home(), folder.parents[2], key_of(folder.parents[2]), folder.name)
+        return MemoryFolder(folder, config_home(), subagent=folder.name)
+    return MemoryFolder(folder, config_home(), folder.parents[2], key_of(folder.parents[2]), folder.name)
 
 
-def all_places() -> Iterator[Place]:
+def all_places() -> Iterator[MemoryFolder]:
     home = config_home()
-    places = [Place(home, home).moved(), *_subagents(Place(home, home), home)]
+    places = [MemoryFolder(home, home).moved(), *_subagents(MemoryFolder(home, home), home)]
     for each in _folders(home / "projects"):
-        usual = Place(_real(each / "memory"), home, _project_of(each), each.name)
+        usual = MemoryFolder(_real(each / "memory"), home, _project_of(each), each.name)
         places += [usual if _entries(usual.folder) else None, usual.moved()]
         if usual.project and usual.project / ".claude" != home:
             places += _subagents(usual, usual.project / ".claude")
@@ -94,7 +96,7 @@ def all_places() -> Iterator[Place]:
     return iter({place.folder: place for place in existing}.values())
 
 
-def place_for(working_folder: Path) -> Place:
+def place_for(working_folder: Path) -> MemoryFolder:
     """The memory that a session started there would use. A repository's worktrees and subfolders share one."""
     project, home = working_folder, config_home()
     try:
@@ -107,13 +109,13 @@ def place_for(working_folder: Path) -> Place:
     key = named or key_of(project)
     if len(key) > _LONGEST_NAME:
         key = next((each.name for each in _folders(home / "projects") if _project_of(each) == project), key)
-    usual = Place(_real(home / "projects" / key / "memory"), home, project, key)
+    usual = MemoryFolder(_real(home / "projects" / key / "memory"), home, project, key)
     return usual.moved() or usual
 
 
-def _subagents(owner: Place, settings_folder: Path) -> list[Place]:
+def _subagents(owner: MemoryFolder, settings_folder: Path) -> list[MemoryFolder]:
     folders = (folder for scope in _SUBAGENTS for folder in _folders(settings_folder / scope))
-    return [Place(_real(folder), owner.home, owner.project, owner.key, folder.name) for folder in folders]
+    return [MemoryFolder(_real(folder), owner.home, owner.project, owner.key, folder.name) for folder in folders]
 
 
 def _project_of(entry: Path) -> Path | None:

@@ -8,7 +8,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import NamedTuple
 
-from memtui.agents.claude_code.places import Place
+from memtui.agents.claude_code.places import MemoryFolder
 from memtui.git.checkout import read_disk_file
 from memtui.memory.document import Document
 from memtui.memory.facts import Kind
@@ -73,7 +73,7 @@ _MAX_HOPS = 4
 _IMPORT = re.compile(r"`[^`\n]*`|(?<!\S)@((?:\\ |[^\s`#])+)")
 
 
-def instructions(place: Place) -> dict[str, Outside]:
+def instructions(place: MemoryFolder) -> dict[str, Outside]:
     """In the order in which they load, by the name that each is shown under."""
     found: dict[Path, Outside] = {}
     excluded = [each for scope in place.settings() for each in _patterns(scope.get("claudeMdExcludes"))]
@@ -97,7 +97,7 @@ def instructions(place: Place) -> dict[str, Outside]:
     return {_label(each.path, place): each for each in found.values()}
 
 
-def _candidates(place: Place) -> Iterator[Path]:
+def _candidates(place: MemoryFolder) -> Iterator[Path]:
     yield from (_MANAGED / "CLAUDE.md", place.home / "CLAUDE.md", *_rules(place.home))
     for folder in reversed((place.project, *place.project.parents)) if place.project else ():
         yield from (folder / "CLAUDE.md", folder / ".claude" / "CLAUDE.md", *_rules(folder / ".claude"))
@@ -120,7 +120,7 @@ def _patterns(value: object) -> list[str]:
     return [each for each in value if isinstance(each, str)] if isinstance(value, list) else []
 
 
-def _label(path: Path, place: Place) -> str:
+def _label(path: Path, place: MemoryFolder) -> str:
     for name, root in (("user", place.home), ("project", place.project), ("home", Path.home())):
         if root and path.is_relative_to(root):
             return f"({name})/{path.relative_to(root)}"

@@ -11,7 +11,7 @@ from memtui.errors import MemtuiError, UsageError
 from memtui.git.location import Location
 from memtui.git.repository import Repository
 from memtui.git.runner import Git
-from memtui.memory.tracking.snapshots import Taken, catch_up
+from memtui.memory.tracking.snapshots import Taken, catch_up, refuse_home
 from memtui.state.memories import Sighting, last_sighting
 from memtui.state.storage import (
     cache_folder,
@@ -82,8 +82,6 @@ def tracked_location(folder: Path, names: tuple[str, ...] = ()) -> Location | No
 
 def glance(folder: Path, names: tuple[str, ...] = ()) -> Location:
     """The folder as it is now, with no history, in a repository in the cache."""
-    from memtui.memory.tracking.snapshots import refuse_home
-
     if not _is_one_file(names):
         refuse_home(folder)
     key = hashlib.sha256("\0".join([str(folder), *names]).encode(errors="surrogateescape")).hexdigest()[:20]
@@ -168,8 +166,6 @@ def require_tracked(path: Path) -> Tracked:
 
 
 def _refuse_too_wide(folder: Path) -> None:
-    from memtui.memory.tracking.snapshots import refuse_home
-
     refuse_home(folder)
     if data_folder().resolve().is_relative_to(folder):
         raise UsageError(f"{folder} holds memtui's own data, not one memory; name the folder that has the notes")

@@ -16,6 +16,7 @@ from memtui.git.objects import Entry, Person, blob_id
 from memtui.git.repository import Repository
 from memtui.git.trees import write_tree
 from memtui.memory.snapshot import MAX_TEXT_BYTES, Snapshot
+from memtui.state.storage import locked
 
 MAX_FILES = 20_000
 _MAX_TOTAL_BYTES = 500 << 20
@@ -126,8 +127,6 @@ def catch_up(repo: Repository) -> Taken:
     """Take a snapshot of a folder whose history memtui keeps. A repository of the agent's own is left alone."""
     if repo.location.history == "own" or repo.side_branch:
         return Taken()
-    from memtui.state.storage import locked
-
     with locked(repo.git_dir.parent, lambda _: None):
         if not (repo.git_dir.parent / "state" / "writing").exists():
             for lock in ("index.lock", "HEAD.lock", f"{BRANCH}.lock"):  # only a killed snapshot can have left these
