@@ -1,4 +1,7 @@
-"""Reads bytes as UTF-8, or as their byte order mark says, and writes them back the same way. Nothing is guessed."""
+"""Text's encodings, line ends and Unicode forms.
+
+Bytes are read as UTF-8, or as their byte order mark says, and written back the same way. Nothing is guessed.
+"""
 
 import re
 import unicodedata
@@ -103,3 +106,10 @@ def with_accents_of(original: str, text: str) -> str:
 
 def with_line_ends(text: str, end: str = "\n") -> str:
     return _LINE_END.sub(end, text)
+
+
+def fold(text: str) -> str:
+    """Without case or accents, for matching what people type."""
+    if text.isascii():
+        return text.lower()
+    return "".join(char for char in in_form("NFKD", text.casefold()) if not unicodedata.combining(char))

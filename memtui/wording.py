@@ -1,4 +1,4 @@
-"""How numbers and times are put into words, the same in every front end."""
+"""How numbers, times and places are put into words, the same in every front end."""
 
 import time
 from collections.abc import Iterable
@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from memtui.masking import masked
 
 _AGES = ((365 * 86400, "y"), (30 * 86400, "mo"), (7 * 86400, "w"), (86400, "d"), (3600, "h"), (60, "min"))
+_MOST_SHOWN, _LONGEST_SHOWN = 5, 60
 
 
 def now() -> float:
@@ -60,3 +61,22 @@ def sentence(message: str) -> str:
     first = message.partition(" ")[0]
     text = message[:1].upper() + message[1:] if first.isalpha() and first not in ("git", "memtui") else message
     return f"{text}." if text[-1:].isalnum() and "\n" not in text else text
+
+
+def suggestion(word: str, known: tuple[str, ...]) -> str:
+    """What to try instead of a word that is not known."""
+    from difflib import get_close_matches
+
+    if close := get_close_matches(word, known, 1):
+        return f"did you mean {close[0]}?"
+    return f"expected one of {', '.join(known)}"
+
+
+def place_label(place: tuple[str, ...]) -> str:
+    return " › ".join(place)
+
+
+def short_place(place: tuple[str, ...]) -> str:
+    """For beside a fact. Mask its secrets first, since half of one is not recognised."""
+    shown = place if len(place) <= _MOST_SHOWN else (place[0], "…", *place[2 - _MOST_SHOWN :])
+    return place_label(tuple(clipped(each, _LONGEST_SHOWN) for each in shown))

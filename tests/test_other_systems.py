@@ -11,8 +11,9 @@ from types import SimpleNamespace
 
 import pytest
 
+from memtui import system
 from memtui.changes import validation
-from memtui.git import files, journal, processes
+from memtui.git import journal, processes
 from memtui.web import file as browser
 from tests.changes.helpers import USER
 from tests.git.writing import hook
@@ -22,7 +23,7 @@ from tests.review.reflecting import HUMAN, adding, propose
 
 @pytest.fixture
 def windows(monkeypatch):
-    for module in (browser, files, journal, validation):
+    for module in (browser, system, journal, validation):
         monkeypatch.setattr(module, "sys", SimpleNamespace(platform="win32"))
 
 
@@ -89,9 +90,9 @@ def test_a_repository_is_removed_where_read_only_files_cannot_be_deleted(v1, tmp
     (outside := tmp_path / "outside").touch(0o444)
     (v1.path / "link").symlink_to(outside)
     monkeypatch.setattr(os, "unlink", as_on_windows)
-    files.remove_tree(v1.path)
+    system.remove_tree(v1.path)
     assert not v1.path.exists() and stat.S_IMODE(outside.stat().st_mode) == 0o444
-    files.remove_tree(v1.path)
+    system.remove_tree(v1.path)
 
 
 @pytest.mark.parametrize("is_console", [True, False])
@@ -101,7 +102,7 @@ def test_on_windows_a_device_is_a_terminal_only_if_it_is_a_console(windows, monk
     monkeypatch.setitem(sys.modules, "msvcrt", SimpleNamespace(get_osfhandle=int))
     ours, theirs = pty.openpty()
     with os.fdopen(ours), os.fdopen(theirs) as device:
-        assert files.is_terminal(device) == files.is_terminal(theirs) == is_console
+        assert system.is_terminal(device) == system.is_terminal(theirs) == is_console
 
 
 def test_without_the_home_variable_the_system_is_asked(v1, home, monkeypatch):

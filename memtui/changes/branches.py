@@ -18,13 +18,13 @@ from memtui.changes.staging import Staging
 from memtui.errors import MemtuiError, Nothing, UsageError
 from memtui.git import branches, refs
 from memtui.git.checkout import current_branch
-from memtui.git.files import remove_tree
 from memtui.git.repository import Repository
 from memtui.history.branch_tree import Branch, branch_tree
 from memtui.history.comparison import compare
 from memtui.memory.memory import Memory
 from memtui.state.operations import OperationLog, undone_ids
 from memtui.state.storage import damaged, locked, make_private, read_record, write_record
+from memtui.system import remove_tree
 
 
 @dataclass(frozen=True)

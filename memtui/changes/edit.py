@@ -21,10 +21,11 @@ from memtui.git.checkout import DiskFile
 from memtui.git.landing import check_landable
 from memtui.git.objects import FILE
 from memtui.history.comparison import compare
-from memtui.history.words import common_runs
 from memtui.memory.document import Document
 from memtui.memory.edits import Edit, splice, with_fields
-from memtui.memory.encoding import (
+from memtui.memory.snapshot import Snapshot, differences_between
+from memtui.state.drafts import Draft
+from memtui.text import (
     UTF8,
     EncodingError,
     decode,
@@ -34,8 +35,7 @@ from memtui.memory.encoding import (
     with_accents_of,
     with_line_ends,
 )
-from memtui.memory.snapshot import Snapshot, differences_between
-from memtui.state.drafts import Draft
+from memtui.words import common_runs
 
 
 def editor_command() -> list[str]:

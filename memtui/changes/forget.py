@@ -8,10 +8,10 @@ from memtui.changes import indexes
 from memtui.changes.plan import Intent
 from memtui.changes.staging import Staging
 from memtui.errors import MemtuiError, UsageError
-from memtui.history.timeline import fold
 from memtui.memory.document import Document, is_prose
 from memtui.memory.facts import Fact, Kind, Place, normalise
 from memtui.memory.outline import without_facts
+from memtui.text import fold
 
 
 @dataclass(frozen=True)

@@ -20,9 +20,9 @@ from memtui.git.objects import SYMLINK
 from memtui.masking import masked
 from memtui.memory.document import Document
 from memtui.memory.edits import splice
-from memtui.memory.encoding import line_end, with_accents_of, with_line_ends
 from memtui.memory.memory import Memory
 from memtui.memory.snapshot import Snapshot, Undecodable
+from memtui.text import line_end, with_accents_of, with_line_ends
 
 MAX_MATCHES = 50_000
 _SECONDS_PER_FILE = 2

@@ -14,13 +14,13 @@ from memtui.changes.staging import Staging
 from memtui.errors import MemtuiError, UsageError
 from memtui.git import log
 from memtui.git.objects import Commit
-from memtui.history.comparison import Comparison, compare, compare_commit
-from memtui.history.picks import PickKey, picks
+from memtui.history.comparison import Comparison, PickKey, compare, compare_commit
+from memtui.history.picks import picks
 from memtui.history.renames import renamed_since
-from memtui.history.timeline import fold
 from memtui.memory.memory import Memory
 from memtui.memory.snapshot import Snapshot
 from memtui.state.operations import Operation, OperationLog, stacks
+from memtui.text import fold
 
 
 def take_back(stage: Staging, commit: Commit, picked: Collection[PickKey] | None = None) -> None:

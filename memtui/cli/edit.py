@@ -151,7 +151,7 @@ def facts_holding(opened: "OpenMemory", text: str, paths: Sequence[str]) -> "lis
 
 
 def _read_text(source: IO[bytes]) -> str:
-    from memtui.memory.encoding import EncodingError, require_text, with_line_ends
+    from memtui.text import EncodingError, require_text, with_line_ends
 
     try:
         return with_line_ends(require_text(source.read())[0])

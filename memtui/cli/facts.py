@@ -112,8 +112,8 @@ def recall(change: Change, text: str, under: str) -> None:
     """Bring back the forgotten fact, or the earlier wording, that holds TEXT."""
     from memtui.changes.recall import restore_wording
     from memtui.history.index import Index
-    from memtui.history.timeline import fold
-    from memtui.memory.facts import place_label
+    from memtui.text import fold
+    from memtui.wording import place_label
 
     index = Index(change.opened.memory)
     for _ in index.update(change.opened.repo.head()):

@@ -71,7 +71,7 @@ def fact_json(change: "FactChange") -> dict[str, Any]:
 
 
 def placed(place: "Place", text: str) -> str:
-    from memtui.memory.places import short_place
+    from memtui.wording import short_place
 
     return f"{short_place(place)} › {text}" if place else text
 

@@ -12,8 +12,8 @@ from memtui import wording
 from memtui.cli.output import fact_json, print_comparison, print_json, say, warn
 from memtui.cli.root import branch_option, chosen_memory, json_option, target_option
 from memtui.errors import MemtuiError, UsageError
-from memtui.git.files import is_terminal
 from memtui.masking import for_the_record
+from memtui.system import is_terminal
 from memtui.visible import visible
 
 if TYPE_CHECKING:

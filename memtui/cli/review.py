@@ -1,6 +1,5 @@
 """The review commands, and pins."""
 
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -8,7 +7,7 @@ import click
 from memtui import wording
 from memtui.cli.edit import facts_holding
 from memtui.cli.health import finding_json
-from memtui.cli.output import fact_json, placed, print_fact, print_json, print_table, say, the_one, warn
+from memtui.cli.output import fact_json, print_fact, print_json, print_table, say, the_one, warn
 from memtui.cli.preview import Change, changing_checkout, conflict_option, open_chosen, parse_numbers
 from memtui.cli.root import json_option, target_option
 from memtui.errors import UsageError
@@ -18,7 +17,7 @@ if TYPE_CHECKING:
     from memtui.history.picks import Pick
     from memtui.review.assessment import Assessment
     from memtui.review.items import Item
-    from memtui.review.verdicts import Verdict
+    from memtui.service.inbox import Reviews
 
 
 @click.group(invoke_without_command=True)
@@ -58,39 +57,33 @@ def _item_json(item: "Item", assessment: "Assessment") -> dict[str, Any]:
 @json_option
 def list_(rejected: bool, as_json: bool) -> None:
     """List what is open, riskiest first."""
-    from memtui.git.checkout import read_checkout
-    from memtui.review.assessment import FIT_WORDS, riskiest_first
-    from memtui.review.assessor import Assessor
-    from memtui.review.inbox import group_title, notices, read_inbox
+    from memtui.review.assessment import FIT_WORDS
+    from memtui.service.inbox import notices, read_reviews
 
-    opened = open_chosen()
-    inbox = read_inbox(opened)
-    assessor = Assessor(opened, inbox)
-    rows = [(item, assessor.assess(item)) for item in (inbox.declined if rejected else inbox.items)]
-    rows.sort(key=lambda row: riskiest_first(*row))
+    reviews = read_reviews(open_chosen())
+    reviews = reviews.assessed(reviews.items(rejected))
+    rows = [(item, reviews.assessments[item.key]) for item in reviews.ranked(rejected)]
     if as_json:
         print_json([_item_json(*row) for row in rows])
     title = ""
     for item, assessment in () if as_json else rows:
-        if group_title(item) != title:
-            say(*[""] * bool(title), title := group_title(item))
+        if item.group != title:
+            say(*[""] * bool(title), title := item.group)
         fit = f"  ({FIT_WORDS[assessment.fit]})" if assessment.fit else ""
         say(f"  {item.id[:10]}  {wording.age(item.time) if item.time else '':>6}  {item.reason}{fit}")
         for text in (*(risk.text for risk in assessment.risks), *filter(None, [assessment.escape])):
             say(f"      ! {text}")
     if not (rows or as_json):
         say("No proposal was rejected." if rejected else "Nothing to review.")
-    warn(
-        *notices(opened.memory, read_checkout(opened.repo), "`memtui sync`", "`memtui sync`"),
-        *filter(None, [assessor.gate.trouble]),
-    )
+    trouble = reviews.gate and reviews.gate.trouble
+    warn(*notices(reviews.opened.memory, "`memtui sync`", "`memtui sync`"), *[trouble] if trouble else ())
 
 
-def _find(opened: "OpenMemory", names: tuple[str, ...]) -> list["Item"]:
-    from memtui.review.inbox import find_item, read_inbox
+def _find(change: Change, names: tuple[str, ...]) -> tuple["Reviews", list["Item"]]:
+    from memtui.service.inbox import read_reviews
 
-    inbox = read_inbox(opened)
-    return list({item.id: item for item in (find_item(opened, inbox, name) for name in names)}.values())
+    reviews = read_reviews(change.opened)
+    return reviews, list({item.id: item for item in map(reviews.find, names)}.values())
 
 
 def _pick_json(number: int, pick: "Pick") -> dict[str, Any]:
@@ -125,16 +118,13 @@ def _pick_json(number: int, pick: "Pick") -> dict[str, Any]:
 @click.argument("name", metavar="ID")
 def show(name: str, as_json: bool) -> None:
     """Show one item, with its facts numbered."""
-    from memtui.history.picks import fact_key, picks
     from memtui.review.assessment import FIT_WORDS
-    from memtui.review.assessor import Assessor
-    from memtui.review.inbox import find_item, read_inbox
+    from memtui.review.verdicts import Verdict
+    from memtui.service.inbox import read_reviews
 
-    opened = open_chosen()
-    inbox = read_inbox(opened)
-    item, assessor = find_item(opened, inbox, name), Assessor(opened, inbox)
-    assessment = assessor.assess(item)
-    parts, tokens = list(picks(item.comparison)), assessor.tokens_around(item, assessment)
+    reviews = read_reviews(open_chosen())
+    item = reviews.find(name)
+    (assessment, tokens, exact), parts = reviews.details(item), Verdict(item).parts
     if as_json:
         facts = [_pick_json(number, pick) for number, pick in enumerate(parts, 1)]
         details = {"facts": facts, "findings": list(map(finding_json, assessment.findings))}
@@ -148,7 +138,7 @@ def show(name: str, as_json: bool) -> None:
             *(f"    {line}" for line in commit.message.strip().split("\n")),
             "",
         )
-    before, after = (wording.amount(each, opened.scale.tokenizer.exact) for each in tokens)
+    before, after = (wording.amount(each, exact) for each in tokens)
     say(
         f"{item.comparison.summary}; in context: {before} → {after} tokens",
         *(f"! {risk.text}" for risk in assessment.risks),
@@ -164,18 +154,7 @@ def show(name: str, as_json: bool) -> None:
         )
         for step in file.steps:
             if step.change and step.change.fact.text.strip("-") and (step.new or not step.change.new):
-                print_fact(step.change, f"{numbers.get(fact_key(step.change), ''):>4}")
-
-
-def _decide(change: Change, verdicts: list["Verdict"]) -> None:
-    from memtui.review.decide import apply_each, decide
-    from memtui.service.action import action_for
-
-    change.run(
-        action_for(change.opened, "", partial(decide, change.opened, verdicts))._replace(
-            apply=partial(apply_each, change.opened, verdicts)
-        )
-    )
+                print_fact(step.change, f"{numbers.get(step.change.key, ''):>4}")
 
 
 ids_argument = click.argument("names", metavar="ID...", nargs=-1, required=True)
@@ -189,14 +168,15 @@ ids_argument = click.argument("names", metavar="ID...", nargs=-1, required=True)
 @changing_checkout
 def approve(change: Change, names: tuple[str, ...], only: str | None, edits: tuple[tuple[int, str], ...]) -> None:
     """Bring proposals in, or accept what is already applied."""
-    from memtui.history.picks import picks
     from memtui.review.verdicts import Verdict
+    from memtui.service.decisions import decide
 
-    verdicts = [Verdict(item) for item in _find(change.opened, names)]
+    reviews, items = _find(change, names)
+    verdicts = [Verdict(item) for item in items]
     if only is not None or edits:
         if len(verdicts) > 1:
             raise UsageError("--only and --edit take one item")
-        parts = list(picks(verdicts[0].comparison))
+        parts = verdicts[0].parts
         if only is not None:
             verdicts = [Verdict(verdicts[0].item, picked={parts[n - 1].key for n in parse_numbers(only, len(parts))})]
         # From the last fact to the first, so that each is still where the numbering found it.
@@ -205,7 +185,7 @@ def approve(change: Change, names: tuple[str, ...], only: str | None, edits: tup
             if not (fact and fact.new):
                 raise UsageError(f"--edit: {number} is not a fact that this item adds or rewords")
             verdicts = [verdicts[0].reworded(fact, text, keep_marker=True)]
-    _decide(change, verdicts)
+    change.run(decide(reviews, verdicts))
 
 
 @review.command()
@@ -215,8 +195,10 @@ def approve(change: Change, names: tuple[str, ...], only: str | None, edits: tup
 def reject(change: Change, names: tuple[str, ...]) -> None:
     """Turn proposals down, or revert what is already applied."""
     from memtui.review.verdicts import Verdict
+    from memtui.service.decisions import decide
 
-    _decide(change, [Verdict(item, approve=False) for item in _find(change.opened, names)])
+    reviews, items = _find(change, names)
+    change.run(decide(reviews, [Verdict(item, approve=False) for item in items]))
 
 
 @review.command()
@@ -230,19 +212,9 @@ def reject(change: Change, names: tuple[str, ...]) -> None:
 @changing_checkout
 def revert(change: Change, agent: str | None, transcript: str | None, since: str | None, until: str | None) -> None:
     """Revert everything from one source in one step, keeping the rest."""
-    from memtui.history.timeline import Filter
-    from memtui.review.decide import Source, purge
+    from memtui.service.decisions import PurgeFilter, purge
 
-    span = Filter.of([("since", since), ("until", until)])
-    from memtui.service.action import action_for
-
-    change.run(
-        action_for(
-            change.opened,
-            "",
-            partial(purge, change.opened, Source(agent or None, transcript or None, span.since, span.until)),
-        )
-    )
+    change.run(purge(change.opened, PurgeFilter(agent, transcript, since, until)))
 
 
 @click.command()
@@ -253,7 +225,7 @@ def revert(change: Change, agent: str | None, transcript: str | None, since: str
 def pin(text: str | None, paths: tuple[str, ...], as_json: bool) -> None:
     """Be warned when a change touches the fact that holds TEXT. Without TEXT, list the pins."""
     from memtui.review.ledger import Pin
-    from memtui.review.pins import set_pin
+    from memtui.service.pins import set_pin
 
     opened = open_chosen()
     for fact in () if text is None else facts_holding(opened, text, paths):
@@ -267,12 +239,10 @@ def pin(text: str | None, paths: tuple[str, ...], as_json: bool) -> None:
 @click.argument("text")
 def unpin(text: str, as_json: bool) -> None:
     """Remove the pin that holds TEXT."""
-    from memtui.history.timeline import fold
-    from memtui.review.pins import pinned, set_pin
+    from memtui.service.pins import pins_holding, set_pin
 
     opened = open_chosen()
-    pins = [pin for pin in pinned(opened) if fold(text) in fold(placed(pin.place or (), pin.text))]
-    pins = [pin for pin in pins if pin.text == text] or [pin for pin in pins if fold(text) in fold(pin.text)] or pins
+    pins = pins_holding(opened, text)
     the_one(text, [(pin.path, pin.text) for pin in pins], "pin")
     for pin in pins:
         set_pin(opened, pin, wanted=False)
@@ -280,10 +250,10 @@ def unpin(text: str, as_json: bool) -> None:
 
 
 def _print_pins(opened: "OpenMemory", as_json: bool) -> None:
-    from memtui.review.pins import pinned
+    from memtui.service.pins import list_pins
 
-    pins = pinned(opened)
+    pins = list_pins(opened)
     if as_json:
         print_json([pin._asdict() for pin in pins])
     else:
-        print_table([[pin.path, placed(pin.place or (), pin.text)] for pin in pins] or [["No fact is pinned."]])
+        print_table([[pin.path, pin.label] for pin in pins] or [["No fact is pinned."]])

@@ -13,7 +13,7 @@ from memtui.cli.output import print_json, print_table, say
 from memtui.cli.preview import Change, changing, changing_checkout, conflict_option
 from memtui.cli.root import branch_option, chosen_memory, json_option, target_option
 from memtui.errors import MemtuiError
-from memtui.git.files import is_terminal
+from memtui.system import is_terminal
 
 if TYPE_CHECKING:
     from collections.abc import Callable

@@ -14,9 +14,9 @@ from memtui.changes.staging import Staging
 from memtui.errors import MemtuiError
 from memtui.health.findings import Fix, Place
 from memtui.memory.document import Document
-from memtui.memory.encoding import UTF8, with_line_ends
 from memtui.memory.facts import Fact, Kind
 from memtui.memory.outline import with_words
+from memtui.text import UTF8, with_line_ends
 
 
 def edit(place: Place, label: str = "Edit it") -> Fix:

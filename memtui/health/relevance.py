@@ -6,10 +6,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from memtui import wording
 from memtui.history.comparison import Change
-from memtui.memory.facts import Place
+from memtui.memory.facts import Name, Place
 from memtui.memory.instructions import is_rule_in
 from memtui.memory.inventory import Inventory
-from memtui.memory.places import Name, is_among
 
 if TYPE_CHECKING:
     from memtui.history.index import Index, Life
@@ -39,7 +38,7 @@ def relevance(inventory: Inventory, index: "Index | None", pins: Collection[Name
     lives = index.lives_in(path) if index else {}
     writings = {name: _writings(lives.get(name)) for name in claims}
     rules = {name for name in claims if is_rule_in(*name)}
-    pinned = {name for name, fact in claims.items() if is_among(fact, pins)}
+    pinned = {name for name, fact in claims.items() if fact.is_among(pins)}
     index_name = inventory.layout.write_rules().index_name
     links = sum(source.rpartition("/")[2] != index_name for source in inventory.backlinks.get(path, ()))
     facts = {

@@ -20,9 +20,9 @@ from memtui.changes.staging import Staging
 from memtui.health.findings import Place
 from memtui.health.prose import DATE, content_words, statements
 from memtui.memory.document import Document
-from memtui.memory.facts import Kind
+from memtui.memory.facts import Kind, Name
 from memtui.memory.instructions import is_rule_in
-from memtui.memory.places import Name, Section, title_of
+from memtui.memory.places import Section, title_of
 
 _FEWEST_WORDS, _FEWEST_TO_DIFFER, _MOST_TO_DIFFER = 3, 5, 60
 _STAMP_LENGTH = 32

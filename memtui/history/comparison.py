@@ -30,6 +30,9 @@ class Change(StrEnum):
     REMOVED = "removed"
     MOVED = "moved"
 
+    def phrase(self, number: int) -> str:
+        return f"{_VERBS[self]} {number:,}"
+
 
 _VERBS = {Change.ADDED: "learned", Change.REWORDED: "reworded", Change.REMOVED: "forgot", Change.MOVED: "moved"}
 _OPPOSITES = {Change.ADDED: Change.REMOVED, Change.REMOVED: Change.ADDED}
@@ -175,14 +178,10 @@ class Comparison:
 
     @property
     def summary(self) -> str:
-        words = ", ".join(phrase(change, number) for change, number in self.counts.items())
+        words = ", ".join(change.phrase(number) for change, number in self.counts.items())
         if self.caveat:
             return f"{words} ({self.caveat})" if words else self.caveat
         return words or ("no facts changed" if self.files else "nothing changed")
-
-
-def phrase(change: Change, number: int) -> str:
-    return f"{_VERBS[change]} {number:,}"
 
 
 def compare_commit(memory: Memory, commit: Commit, max_bytes: int | None = None) -> Comparison:

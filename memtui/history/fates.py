@@ -6,11 +6,11 @@ from functools import cache
 
 from memtui import cancel
 from memtui.history.comparison import Change, Comparison, FactChange
-from memtui.history.words import stems
 from memtui.memory.document import is_prose
 from memtui.memory.facts import Fact, normalise
 from memtui.memory.places import Section, title_of
 from memtui.memory.snapshot import Snapshot
+from memtui.words import stems
 
 _COVERED = 0.4
 _MAX_PAIRS = 2_000_000

@@ -6,8 +6,8 @@ from functools import cached_property
 
 from rapidfuzz.distance import LCSseq
 
-from memtui.history.words import common_runs, content_words, stem
 from memtui.memory.snapshot import MOST_COMPARED
+from memtui.words import common_runs, content_words, stem
 
 # The farther apart two facts are, the more alike they must be to count as one.
 SAME_SPOT, SAME_FILE, ANYWHERE = 0.45, 0.55, 0.62

@@ -9,8 +9,8 @@ from itertools import islice, pairwise, zip_longest
 from memtui import cancel
 from memtui.history import likeness
 from memtui.history.likeness import ANYWHERE, SAME_FILE, SAME_SPOT, Wording
-from memtui.history.words import common_runs
 from memtui.memory.facts import Fact, Kind, heading_level
+from memtui.words import common_runs
 
 _FEW_PAIRS, _MOST_PAIRS_ACROSS_FILES = 400, 2_000_000
 _TOO_COMMON = 60

@@ -1,15 +1,12 @@
 """The parts of a comparison that can be taken or left, and what each needs so that every fact keeps its place."""
 
 from collections import defaultdict
-from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from itertools import groupby
 from typing import NamedTuple
 
-from memtui.history.comparison import Change, Comparison, FactChange, FileChange, Step
+from memtui.history.comparison import Change, Comparison, FactChange, FileChange, PickKey, Step
 from memtui.memory.facts import Fact, Kind
-
-PickKey = frozenset[Hashable]
-"""The same for a change and for its reverse."""
 
 
 class Pick(NamedTuple):
@@ -25,30 +22,16 @@ class Pick(NamedTuple):
         return self.file.path, self.change.fact.text if self.change else None
 
 
-def fact_key(change: FactChange) -> PickKey:
-    return frozenset((path, fact) for path, fact in ((change.old_path, change.old), (change.path, change.new)) if fact)
-
-
-def file_key(file: FileChange) -> PickKey:
-    return frozenset(filter(None, (file.old_path, file.new_path)))
-
-
 def _claims(file: FileChange) -> list[tuple[Step, FactChange]]:
     return [(step, step.change) for step in file.steps if step.change and step.change.is_shown]
-
-
-def picks_in(file: FileChange) -> list[PickKey]:
-    """The keys of all that touches this file."""
-    keys = [fact_key(change) for _, change in _claims(file)]
-    return [file_key(file), *keys] if file.is_rename or not keys else keys
 
 
 def picks(comparison: Comparison) -> Iterator[Pick]:
     for file in comparison.files:
         claims = _claims(file)
         if file.is_rename or not claims:
-            yield Pick(file_key(file), file, None)
-        yield from (Pick(fact_key(change), file, change) for step, change in claims if step.new or not change.new)
+            yield Pick(file.key, file, None)
+        yield from (Pick(change.key, file, change) for step, change in claims if step.new or not change.new)
 
 
 def needed_changes(comparison: Comparison, picked: Collection[PickKey]) -> frozenset[PickKey]:
@@ -61,9 +44,9 @@ def needed_changes(comparison: Comparison, picked: Collection[PickKey]) -> froze
                 continue
             is_frame = step.change and step.change.change is Change.REMOVED and not step.old.is_claim
             if step.change and is_frame and left[step.old.start] and all(left[step.old.start]):
-                found.add(fact_key(step.change))  # the picks take all that was under it
+                found.add(step.change.key)  # the picks take all that was under it
             if step.old.parent:
-                left[step.old.parent.start].append(step.change is not None and fact_key(step.change) in found)
+                left[step.old.parent.start].append(step.change is not None and step.change.key in found)
     return frozenset(found)
 
 
@@ -94,7 +77,7 @@ def _reach(edges: Mapping[PickKey, list[PickKey]], starts: Iterable[PickKey]) ->
 def _needs(comparison: Comparison) -> dict[PickKey, list[PickKey]]:
     needs: defaultdict[PickKey, list[PickKey]] = defaultdict(list)
     for file in comparison.files:
-        steps = [(step, step.change, fact_key(step.change)) for step in file.steps if step.change]
+        steps = [(step, step.change, step.change.key) for step in file.steps if step.change]
         written = {step.new.start: key for step, _, key in steps if step.new}
         taken = {
             step.old.start: key for step, change, key in steps if step.old and (change.changes_place or not step.new)
@@ -122,4 +105,4 @@ def _tables_with_another_head(file: FileChange) -> Iterator[list[PickKey]]:
     for is_table, group in groupby(file.steps, in_table):
         changes = [step.change for step in group if step.change and is_table]
         if {Change.ADDED, Change.REMOVED} <= {each.change for each in changes if each.fact.kind is Kind.TABLE_HEAD}:
-            yield list(map(fact_key, changes))
+            yield [change.key for change in changes]

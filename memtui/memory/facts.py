@@ -83,6 +83,10 @@ class Fact:
     def is_claim(self) -> bool:
         return self.kind in _CLAIMS and bool(self.text)
 
+    @property
+    def heading_level(self) -> int:
+        return heading_level(self.source)
+
     def is_among(self, names: Container[Name]) -> bool:
         return self.name in names or (None, self.text) in names
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from memtui import cancel
 from memtui.memory.document import is_prose
-from memtui.memory.facts import Fact, Kind, Name, Place, heading_level
+from memtui.memory.facts import Fact, Kind, Name, Place
 from memtui.memory.snapshot import Snapshot
 
 
@@ -28,7 +28,7 @@ def prose_facts(snapshot: Snapshot, paths: Iterable[str]) -> Iterator[Fact]:
 def title_of(facts: Iterable[Fact]) -> str | None:
     """The heading that names a whole file: its first, if that is its only one of the top level."""
     outermost = [fact for fact in facts if fact.kind is Kind.HEADING and not fact.parent]
-    return outermost[0].text if len(outermost) == 1 and heading_level(outermost[0].source) == 1 else None
+    return outermost[0].text if len(outermost) == 1 and outermost[0].heading_level == 1 else None
 
 
 class Section(NamedTuple):

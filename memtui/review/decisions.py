@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 
 from memtui.git.objects import Commit
 from memtui.git.repository import Repository
-from memtui.memory.places import Name, stored_name
+from memtui.memory.facts import Name
+from memtui.memory.places import stored_name
 from memtui.review.items import Item, content_signature, signature
 from memtui.state.operations import Operation, undone_ids
 

@@ -5,11 +5,12 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from memtui import wording
 from memtui.git import log, refs
-from memtui.memory.facts import Place
+from memtui.memory.facts import Name, Place
 from memtui.memory.memory import Memory
-from memtui.memory.places import Name, stored_name
-from memtui.review.vault import Vault
+from memtui.memory.places import stored_name
+from memtui.review.copies import SavedCopies
 from memtui.state.storage import StateError, damaged, is_outdated, locked, read_record, write_record
 
 
@@ -22,6 +23,10 @@ class Pin(NamedTuple):
     @property
     def name(self) -> Name:
         return self.place, self.text
+
+    @property
+    def label(self) -> str:
+        return f"{wording.short_place(self.place)} › {self.text}" if self.place else self.text
 
 
 @dataclass
@@ -53,7 +58,7 @@ class Ledger:
         self._memory = memory
         self._folder = memory.state_folder / "review"
         self._file = self._folder / "review.json"
-        self.vault = Vault(memory)
+        self.copies = SavedCopies(memory)
 
     def read(self) -> Record:
         stored = read_record(self._file)
@@ -89,6 +94,6 @@ class Ledger:
         """Make a proposal wait for a decision, whatever becomes of its branch or of the repository."""
         repo = self._memory.repo
         refs.keep(repo, [tip])
-        self.vault.save(tip, base, [each for each in log.walk(repo, tip, f"^{base}") if len(each.parents) < 2])
+        self.copies.save(tip, base, [each for each in log.walk(repo, tip, f"^{base}") if len(each.parents) < 2])
         with self.changing() as record:
             record.seen[tip] = {"base": base, "branch": branch, "held": True}

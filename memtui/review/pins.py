@@ -3,14 +3,10 @@
 from collections.abc import Sequence
 from itertools import chain
 
-from memtui.changes.open_memory import OpenMemory
+from memtui.memory.facts import Name
 from memtui.memory.memory import Memory
-from memtui.memory.places import Name, prose_facts
+from memtui.memory.places import prose_facts
 from memtui.review.ledger import Ledger, Pin
-
-
-def pinned(opened: OpenMemory) -> list[Pin]:
-    return Ledger(opened.memory).read().pins
 
 
 def pinned_names(memory: Memory, pins: Sequence[Pin] | None = None) -> frozenset[Name]:
@@ -26,13 +22,3 @@ def pinned_names(memory: Memory, pins: Sequence[Pin] | None = None) -> frozenset
             if not adrift:
                 break
     return frozenset((None, pin.text) if pin.name in adrift else pin.name for pin in pins)
-
-
-def set_pin(opened: OpenMemory, pin: Pin, wanted: bool) -> None:
-    """It takes the place of any pin that covers the same fact."""
-    opened.require_person("pin a fact" if wanted else "unpin a fact")
-    with Ledger(opened.memory).changing() as record:
-        alike = [each for each in record.pins if each.text == pin.text]
-        covered = pinned_names(opened.memory, alike)
-        same = [each for each in alike if each.name == pin.name or each.place is None or each.name not in covered]
-        record.pins = [each for each in record.pins if each not in same] + [pin] * wanted

@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from memtui.git.checkout import DiskFile
-from memtui.history.comparison import Change, Comparison, FactChange, compare
-from memtui.history.picks import PickKey, fact_key, picks, with_needs
+from memtui.history.comparison import Change, Comparison, FactChange, PickKey, compare
+from memtui.history.picks import Pick, picks, with_needs
+from memtui.memory.facts import Name
 from memtui.memory.outline import with_words
-from memtui.memory.places import Name
 from memtui.memory.snapshot import Snapshot, differences_between
 from memtui.review.decisions import APPROVED, PARTLY, REJECTED
 from memtui.review.items import Item, State
@@ -33,15 +33,19 @@ class Verdict:
         return between(self.item, self.item.before, self.edited)
 
     @cached_property
+    def parts(self) -> list[Pick]:
+        """What can be picked, in the order that `review show` numbers it."""
+        return list(picks(self.comparison))
+
+    @cached_property
     def taken(self) -> frozenset[PickKey]:
         """The picks, with those that they need."""
         if self.picked is None:
-            return frozenset(pick.key for pick in picks(self.comparison))
+            return frozenset(pick.key for pick in self.parts)
         return with_needs(self.comparison, self.picked)
 
     def rewritten(self, path: str, text: str) -> "Verdict":
         """With one of the proposal's files replaced. Facts that were left out stay so."""
-        from memtui.changes.edit import in_form_of
 
         result = self.edited or self.item.after
         document = result.document(path)
@@ -66,7 +70,7 @@ class Verdict:
     def word(self) -> str:
         if not self.approve:
             return REJECTED
-        is_whole = self.picked is None or all(pick.key in self.taken for pick in picks(self.comparison))
+        is_whole = self.picked is None or all(pick.key in self.taken for pick in self.parts)
         return APPROVED if is_whole else PARTLY
 
     @property
@@ -77,7 +81,7 @@ class Verdict:
         """The facts that it would have written, in their places, and the person did not want."""
         changes = self.comparison.facts
         new = (each for each in changes if each.new and (each.changes_place or each.change is not Change.MOVED))
-        return [each.fact.name for each in new if not self.approve or fact_key(each) not in self.taken]
+        return [each.fact.name for each in new if not self.approve or each.key not in self.taken]
 
 
 def _labelled(comparison: Comparison) -> Iterator[tuple[object, PickKey]]:

@@ -10,10 +10,10 @@ from memtui.health.checker import Checker
 from memtui.health.growth import Growth, growth
 from memtui.health.rules.contradiction import ChangedFigure
 from memtui.memory.inventory import Inventory
-from memtui.memory.places import short_place
 from memtui.memory.snapshot import Snapshot
 from memtui.web.diffs import Data
 from memtui.web.limits import Limits, PrivateFiles
+from memtui.wording import short_place
 
 
 @dataclass(frozen=True)

@@ -5,11 +5,11 @@ from itertools import pairwise
 from typing import Any
 
 from memtui import wording
-from memtui.history.comparison import Change, Comparison, FileChange, Step, move_note
-from memtui.history.words import Span, changed_spans
+from memtui.history.comparison import Change, Comparison, FileChange, Step
 from memtui.memory.facts import Fact
-from memtui.memory.places import short_place
 from memtui.web.limits import Limits, PrivateFiles
+from memtui.wording import short_place
+from memtui.words import Span, changed_spans
 
 Data = dict[str, Any]
 _CONTEXT = 2
@@ -70,7 +70,7 @@ def _row(step: Step, private: set[str]) -> Data:
         row["change"] = change.change.value
         if private & {change.path, change.old_path}:  # its other half is in a file that is left out
             return row | {"change": (Change.ADDED if step.new else Change.REMOVED).value}
-        if note := move_note(step, short_place):
+        if note := step.move_note:
             row["note"] = note
         if change.old and change.new and not (step.old and step.new):
             row["partner"] = _side(change.old if step.new else change.new)

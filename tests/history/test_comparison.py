@@ -1,7 +1,7 @@
 import pytest
 
 from memtui.history.comparison import compare_commits
-from memtui.history.words import changed_spans
+from memtui.words import changed_spans
 from tests.repos import V1, V2
 
 HUMAN, DB = "system/human.md", "reference/db.md"

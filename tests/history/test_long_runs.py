@@ -3,8 +3,8 @@ from unittest.mock import patch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memtui.history import words
-from memtui.history.words import common_runs
+from memtui import words
+from memtui.words import common_runs
 
 items = st.lists(st.sampled_from("aaaabbcdefg"), max_size=40)
 

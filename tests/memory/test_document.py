@@ -3,8 +3,8 @@ import unicodedata
 import pytest
 
 from memtui.memory.document import Document
-from memtui.memory.encoding import decode
 from memtui.memory.links import Link, resolve_link
+from memtui.text import decode
 
 SAMPLE = """\
 ---

@@ -12,8 +12,8 @@ from memtui.changes.merge.facts import FactMerge
 from memtui.changes.staging import Staging
 from memtui.errors import MemtuiError
 from memtui.git.line_merge import Clash, merge_lines
-from memtui.history.comparison import Change, Comparison, FileChange, Step, compare_documents
-from memtui.history.picks import PickKey, fact_key, file_key, needed_changes, picks, picks_in
+from memtui.history.comparison import Change, Comparison, FileChange, PickKey, Step, compare_documents
+from memtui.history.picks import needed_changes, picks
 from memtui.history.renames import find_renames, renamed_since
 from memtui.history.trail import Trail
 from memtui.memory.document import Document
@@ -52,7 +52,7 @@ class _Merge:
     def run(self) -> None:
         stage = self._stage
         for file in self._proposal.files:
-            chosen = [self._picked is None or key in self._picked for key in picks_in(file)]
+            chosen = [self._picked is None or key in self._picked for key in file.pick_keys]
             if any(chosen):
                 self._merge_file(file, whole=all(chosen))
         for stray in self._strays:
@@ -92,7 +92,7 @@ class _Merge:
             self._merge_text(file, here, versions)
             if earlier and proposed and present and present.mode == earlier.mode != proposed.mode and whole:
                 self._stage.put(here, self._stage.now.read(here), proposed.mode)
-        if file.is_rename and here and here != file.path and (self._picked is None or file_key(file) in self._picked):
+        if file.is_rename and here and here != file.path and (self._picked is None or file.key in self._picked):
             clash = Conflict(
                 here, f"the file is at {here}", f"move it to {file.path}", f"it was at {file.old_path}", here
             )
@@ -162,7 +162,7 @@ class _Merge:
     def _follow_removals(self, file: FileChange, here: str | None) -> None:
         """To git, a fact that moved to another file is gone already."""
         changes = (step.change for step in file.steps if step.change and step.change.change is Change.REMOVED)
-        removed = [each.fact for each in changes if self._picked is None or fact_key(each) in self._picked]
+        removed = [each.fact for each in changes if self._picked is None or each.key in self._picked]
         if self._follows_moves and removed:
             document = self._current.find_document(here or "")
             present = {fact.name for fact in document.facts} if document else set()
@@ -256,5 +256,5 @@ def _is_wanted(picked: Set[PickKey], file: FileChange, earlier: Document, propos
     fact, document = (step.new, proposed) if step.new else (step.change.old, earlier)
     if fact and fact.line <= document.frontmatter.end and not (earlier.frontmatter.end and proposed.frontmatter.end):
         changes = (each.change for each in file.steps if each.change and each.change.fact.kind is Kind.DESCRIPTION)
-        return bool(step.new) and (not file.old_path or any(fact_key(each) in picked for each in changes))
-    return fact_key(step.change) in picked
+        return bool(step.new) and (not file.old_path or any(each.key in picked for each in changes))
+    return step.change.key in picked

@@ -13,8 +13,8 @@ from memtui.health.findings import Finding, Fix, Place, quoted
 from memtui.health.fixes import complete_headers
 from memtui.health.rule import Rule, Survey
 from memtui.memory.document import Document, is_prose
-from memtui.memory.encoding import UTF8, decode, is_binary
 from memtui.memory.snapshot import Snapshot, Undecodable, differences_between
+from memtui.text import UTF8, decode, is_binary
 
 
 class Source(NamedTuple):

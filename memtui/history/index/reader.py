@@ -12,10 +12,10 @@ from memtui.errors import MemtuiError
 from memtui.git.objects import Entry
 from memtui.git.repository import Repository
 from memtui.memory.document import Document, is_prose
-from memtui.memory.encoding import decode
 from memtui.memory.facts import Fact, Kind, heading_level, item_sentences, normalise
 from memtui.memory.snapshot import MAX_TEXT_BYTES, has_too_many_pieces
 from memtui.state.erased import Eraser
+from memtui.text import decode
 
 _Value = TypeVar("_Value")
 _OVERHEAD = 300

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from memtui.history.comparison import Change
-from memtui.history.words import Span
 from memtui.memory.facts import Place
+from memtui.words import Span
 
 HitKind = Literal["name", "description", "fact", "message"]
 

@@ -8,10 +8,10 @@ import re
 import shlex
 from pathlib import Path
 
-from memtui.git.files import remove_tree
 from memtui.git.lockfiles import edit_config
 from memtui.git.repository import Repository
 from memtui.review.gate.script import HOOKS, write_script
+from memtui.system import remove_tree
 
 _BLOCK = re.compile(rb"\n(\[include[^]]*]) # memtui's review gate\n(?:.*gate\.config.*\n?)?")
 # For these, a hook that does nothing is the same as none, so they are called even if they are added later.

@@ -3,15 +3,31 @@
 import os
 import shlex
 import shutil
-from collections.abc import Mapping
-from contextlib import suppress
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
-from memtui.git.files import remove_tree
+from memtui.errors import MemtuiError
 from memtui.git.repository import Repository
+from memtui.memory.memory import Memory
 from memtui.review.gate.hooks_path import own_folder, redirect, undo, users_folder
-from memtui.review.gate.script import HOOKS, is_gate, write_script
+from memtui.review.gate.script import (
+    EDITION,
+    HOOK,
+    HOOKS,
+    PACKAGE,
+    digest,
+    hook_scripts,
+    is_gate,
+    read_script,
+    write_script,
+)
+from memtui.review.gate.setting import Setting, gate_folder, read_setting, write_setting
+from memtui.state.storage import locked
+from memtui.system import remove_tree
 
 _ASIDE = ".before-memtui"
 _MADE = ".made-by-memtui"
@@ -38,7 +54,7 @@ def choose_place(repo: Repository) -> tuple[Path, str]:
     return own_folder(repo), shlex.quote(folder.as_posix())
 
 
-def install(repo: Repository, folder: Path, scripts: Mapping[str, bytes]) -> None:
+def _write_hooks(repo: Repository, folder: Path, scripts: Mapping[str, bytes]) -> None:
     if folder == own_folder(repo):
         folder.mkdir(exist_ok=True)
         for name, script in scripts.items():
@@ -108,3 +124,48 @@ def _link_stand_in(folder: Path) -> None:
                 shutil.copytree(file, link, dirs_exist_ok=True)
             else:
                 shutil.copy2(file, link)
+
+
+def bring_up_to_date(memory: Memory) -> None:
+    """Rewrite the hooks of an earlier memtui. Hooks that somebody changed are left for `gate status` to report."""
+
+    def outdated() -> Setting | None:
+        if not (setting := read_setting(memory)) or setting.edition >= EDITION:
+            return None
+        if not is_private(memory.repo, setting.folder):
+            return None  # this is a copy of the gated repository, and must not take its gate away
+        hooks = (setting.folder / name for name in HOOKS)
+        return setting if digest(read_script(hook) for hook in hooks if is_gate(hook)) == setting.digest else None
+
+    with suppress(MemtuiError):
+        if outdated():
+            with switching(memory):
+                if setting := outdated():
+                    install_gate(memory, setting)
+
+
+def install_gate(memory: Memory, setting: Setting) -> Setting:
+    repo = memory.repo
+    folder, folder_before = choose_place(repo)
+    scripts = hook_scripts(folder_before, memory.forced)
+    _write_hooks(repo, folder, scripts)
+    if setting.hook and setting.folder != folder:
+        remove(repo, setting.folder)
+    if (active := active_folder(repo)).resolve() != folder.resolve():
+        remove(repo, folder)
+        raise MemtuiError(f"the gate cannot be put in: a setting outside this repository forces {active}")
+    setting = replace(setting, hook=str(folder / HOOK), digest=digest(scripts.values()), edition=EDITION)
+    setting = replace(setting, python=sys.executable, package=str(PACKAGE))
+    write_setting(memory, setting)
+    return setting
+
+
+@contextmanager
+def switching(memory: Memory) -> Iterator[None]:
+    from memtui.changes.apply import cleared_up_if_killed
+
+    with locked(gate_folder(memory), lambda _: None), cleared_up_if_killed(memory):
+        try:
+            yield
+        except OSError as error:
+            raise MemtuiError(f"cannot change {error.filename or memory.repo.git_dir}: {error.strerror}") from error

@@ -4,8 +4,8 @@ import re
 
 from memtui import wording
 from memtui.git.objects import Commit
-from memtui.history.words import content_words
 from memtui.masking import for_the_record
+from memtui.words import content_words
 
 RUN_TRAILER = "Memtui-Run"
 _MARKER = re.compile(r"^\W*MEMTUI ACCOUNT\W*$", re.MULTILINE)

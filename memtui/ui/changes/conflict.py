@@ -6,13 +6,13 @@ from functools import partial
 from textual.app import ComposeResult
 
 from memtui.changes.merge.conflicts import Answer, Choice, Conflict, Rewritten
-from memtui.history.words import changed_spans
-from memtui.memory.encoding import with_line_ends
+from memtui.text import with_line_ends
 from memtui.ui.base import BaseApp
 from memtui.ui.dialogs import questions
 from memtui.ui.draw.diff import marked
 from memtui.ui.draw.line import Line
 from memtui.ui.widgets.page import Page
+from memtui.words import changed_spans
 
 _Option = tuple[str, Choice | None]
 

@@ -6,14 +6,13 @@ from dataclasses import dataclass
 from itertools import groupby, zip_longest
 
 from memtui import wording
-from memtui.history.comparison import Change, Comparison, FileChange, Step, move_note, phrase
-from memtui.history.picks import PickKey, fact_key, file_key, picks_in
-from memtui.history.words import Span, changed_spans, common_runs
-from memtui.memory.encoding import with_line_ends
+from memtui.history.comparison import Change, Comparison, FileChange, PickKey, Step
 from memtui.memory.facts import Fact, Kind, Place
-from memtui.memory.places import short_place
+from memtui.text import with_line_ends
 from memtui.ui.draw.line import CHANGE_INKS, SIGNS, Line, checkbox, rule
 from memtui.ui.draw.syntax import into_lines
+from memtui.wording import short_place
+from memtui.words import Span, changed_spans, common_runs
 
 _CONTEXT = 1
 _MAX_STEPS = 20_000
@@ -31,7 +30,7 @@ class DiffStyle:
 def summary_line(comparison: Comparison) -> Line:
     line = Line()
     for change, number in comparison.counts.items():
-        line.add(", " if line.runs else "", "muted").add(phrase(change, number), f"bold {CHANGE_INKS[change]}")
+        line.add(", " if line.runs else "", "muted").add(change.phrase(number), f"bold {CHANGE_INKS[change]}")
     if not line.runs:
         return Line(comparison.summary, "warning" if comparison.caveat else "bold")
     line.add(" fact" if number == 1 else " facts", "muted")
@@ -58,8 +57,8 @@ def diff_lines(comparison: Comparison, width: int, style: DiffStyle) -> Iterator
 
 def _heading(file: FileChange, width: int, picked: frozenset[PickKey] | None) -> Iterator[Line]:
     before, name = Line(f"{file.old_path} → " if file.is_rename else "", "muted", file), Line(file.path, "bold", file)
-    if picked is not None and file_key(file) in picks_in(file):
-        before = checkbox(file_key(file) in picked, file) + before
+    if picked is not None and file.key in file.pick_keys:
+        before = checkbox(file.key in picked, file) + before
     is_long_rename = file.is_rename and before.width + name.width > width
     *above, last = [*before.wrap(width), *name.wrap(width)] if is_long_rename else (before + name).wrap(width)
     if file.action != "edited":
@@ -138,7 +137,7 @@ class _FileDrawer:
         old, new = _bulleted(facts[0], old), _bulleted(facts[1], new)
         left = marked(old, spans[0], "old-word") if step.old else []
         right = marked(new, spans[1], "new-word") if step.new else []
-        if note := move_note(step):
+        if note := step.move_note:
             (right or left)[-1].add("  ").add(
                 note, "warning italic" if change and change.changes_place else "accent italic"
             )
@@ -160,9 +159,7 @@ class _FileDrawer:
             if self._picked is not None:
                 is_first = number == fact.line and (side == "old" or not step.old or (_stays(step) and not self._split))
                 pickable = step.change if is_first and step.change and step.change.is_shown else None
-                lead = (
-                    checkbox(fact_key(pickable) in self._picked, stop) if pickable else Line("    ", "", stop)
-                ) + lead
+                lead = (checkbox(pickable.key in self._picked, stop) if pickable else Line("    ", "", stop)) + lead
             if fact.kind is Kind.ITEM and line.runs and (bullet := _BULLET.match((first := line.runs[0]).text)):
                 lead.add(bullet[0], first.ink)  # so that the item's other rows hang under its text
                 line = Line(first.text[bullet.end() :], first.ink) + Line.of(line.runs[1:])

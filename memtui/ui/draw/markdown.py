@@ -10,9 +10,9 @@ from markdown_it.rules_inline import StateInline
 
 from memtui.masking import masked
 from memtui.memory.document import Document
-from memtui.memory.encoding import with_line_ends
-from memtui.memory.facts import IN_ITEM, ITEM, QUOTE, RULE, Fact, Kind, heading_level
+from memtui.memory.facts import IN_ITEM, ITEM, QUOTE, RULE, Fact, Kind
 from memtui.memory.links import WIKI_LINK, Link
+from memtui.text import with_line_ends
 from memtui.ui.draw.line import Line, columns, rule
 from memtui.ui.draw.syntax import highlight, into_lines, lexer_for
 
@@ -83,7 +83,7 @@ def _bullet(source: str, width: int) -> Line:
 def _block(fact: Fact, width: int, exists: Exists) -> Iterator[Line]:
     source = with_line_ends(fact.source).rstrip()
     if fact.kind is Kind.HEADING:
-        level = heading_level(source)
+        level = fact.heading_level
         *above, last = _inline(fact.text, "heading" if level < 3 else "bold", fact, exists).wrap(width)
         yield from (*above, rule(last, width) if level == 1 and last.width < width else last)
     elif fact.kind is Kind.CODE:

@@ -9,8 +9,8 @@ from pygments.util import ClassNotFound
 
 from memtui.highlight import lexed
 from memtui.memory.document import Document
-from memtui.memory.encoding import with_line_ends
 from memtui.memory.facts import Fact, Kind
+from memtui.text import with_line_ends
 from memtui.ui.draw.line import Line
 
 _INKS = {

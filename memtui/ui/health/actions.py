@@ -13,8 +13,8 @@ from memtui.health.findings import Finding, Fix, Place
 from memtui.health.fit import apply_steps, fit_steps
 from memtui.health.origins import origin
 from memtui.health.rules.encoding import convert
+from memtui.memory.facts import Name
 from memtui.memory.inventory import Inventory
-from memtui.memory.places import Name
 from memtui.review.pins import pinned_names
 from memtui.service.action import action_for
 from memtui.ui.changes.preview import change

@@ -1,29 +1,26 @@
 """What the Review screen's keys decide."""
 
-from collections.abc import Callable
-from functools import cache, partial
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
-from memtui.changes.open_memory import OpenMemory
-from memtui.changes.plan import Intent, Plan
-from memtui.changes.staging import Staging
 from memtui.errors import MemtuiError, Nothing
 from memtui.history.comparison import FileChange, Step
 from memtui.memory.outline import body
-from memtui.review.assessor import Assessor
-from memtui.review.decide import apply_each, decide
-from memtui.review.gate.status import LIMITS, gate_status
-from memtui.review.gate.switch import turn_off, turn_on
+from memtui.review.gate.status import LIMITS
 from memtui.review.items import State
 from memtui.review.verdicts import Verdict
+from memtui.service.decisions import decide, decide_at_once
+from memtui.service.gate import read_gate, turn_off, turn_on
 from memtui.ui.changes.editor import Editor, FactEditor
-from memtui.ui.changes.preview import Proposal, applier, propose
+from memtui.ui.changes.preview import applier, change
 from memtui.ui.changes.purge import purge_from
 from memtui.ui.dialogs.questions import Choice
 from memtui.ui.draw.line import Line
 from memtui.ui.jobs import WRITING
 from memtui.ui.review import runs
-from memtui.ui.review.feed import Reviews, key_of
+from memtui.ui.session import Session
 
 if TYPE_CHECKING:
     from memtui.ui.review.view import ReviewView
@@ -40,7 +37,7 @@ def _current(view: "ReviewView") -> Verdict:
 
 def _chosen(view: "ReviewView") -> list[Verdict]:
     current = _current(view)
-    picked = (entry.item for entry in view.entries.items if key_of(entry.item) in view.entries.picked)
+    picked = (entry.item for entry in view.entries.items if entry.item.key in view.entries.picked)
     return [view.verdict_on(item) for item in picked] or [current]
 
 
@@ -64,54 +61,29 @@ async def reject(view: "ReviewView") -> None:
 async def _decide(view: "ReviewView", verdicts: list[Verdict]) -> None:
     if running := next((each.item for each in verdicts if each.item.state is State.RUNNING), None):
         raise MemtuiError(f"{running.branch} is still at work; decide when it has finished")
-    session, opened = view.session, view.session.opened
-    item, apply = verdicts[0].item, applier(session, partial(apply_each, opened, verdicts))
-    was_shown = len(verdicts) == 1 and view.has_shown(item)
-    warnings = cache(partial(_warnings, opened, session.reviews.current, [] if was_shown else verdicts))
-
-    def recipe(stage: Staging) -> Intent:
-        stage.warnings += warnings()
-        return decide(opened, verdicts, stage)
-
-    # Taking back more than a deletion can touch later changes, which the screen has not shown.
-    takes_back = item.state is State.APPLIED and verdicts[0].changes_files
-    needs_preview = not was_shown or (takes_back and any(new for _, new in item.differences.values()))
-    if not needs_preview and (
-        message := await session.app.work(partial(_at_once, partial(opened.plan, recipe), apply), WRITING)
-    ):
+    session, reviews = view.session, view.session.reviews.current
+    assert reviews
+    was_shown = len(verdicts) == 1 and view.has_shown(verdicts[0].item)
+    if was_shown and (message := await session.app.work(partial(_at_once, session, verdicts[0]), WRITING)):
         session.app.tell(message, replace=True)
         session.app.keyboard.forget_repeats()
         session.refresh()
-    elif not await propose(session, Proposal("Decide", lambda _, answers: opened.plan(recipe, answers), apply)):
+    elif not await change(session, decide(replace(reviews, opened=session.opened), verdicts)):
         return
     view.decided([verdict.item for verdict in verdicts])
 
 
-def _warnings(opened: OpenMemory, reviews: Reviews | None, unseen: list[Verdict]) -> list[str]:
-    """A risky item must not be approved unnoticed: among many, or before its warnings are on the screen."""
-    items = [each.item for each in unseen if each.approve and each.picked is None and each.edited is None]
-    if not (items and reviews):
-        return []
-    assessor = reviews.assessor or Assessor(opened, reviews.inbox)
-    risks = [(reviews.assessments.get(key_of(item)) or assessor.assess(item)).risks for item in items]
-    if len(risks) == 1:
-        return [risk.text for risk in risks[0]]
-    worst = sorted((each[0] for each in risks if each), key=lambda risk: -risk.weight)
-    more = [f"{len(worst) - 3:,} more of these items have warnings."] * (len(worst) > 4)
-    return [*(risk.text for risk in worst[: 3 if more else None]), *more]
-
-
-def _at_once(make_plan: Callable[[], Plan], apply: Callable[[Plan, str, Callable[[str], None]], str]) -> str | None:
-    """Apply a plan that needs no question and no waiting. Anything else is left to the preview."""
+def _at_once(session: Session, verdict: Verdict) -> str | None:
+    """Apply a decision that needs no question and no waiting. Anything else is left to the preview."""
 
     def give_up(holder: str) -> None:
         raise MemtuiError(holder)
 
-    try:
-        plan = make_plan()
-        return None if plan.warnings else apply(plan, plan.reason, give_up)
-    except MemtuiError:
-        return None
+    with suppress(MemtuiError):
+        if action := decide_at_once(session.opened, verdict):
+            plan = action.plan({})
+            return applier(session, action.apply)(plan, plan.reason, give_up)
+    return None
 
 
 def _editable(view: "ReviewView") -> Verdict:
@@ -155,7 +127,7 @@ class WholeFileEditor(Editor):
 
 async def gate(view: "ReviewView") -> None:
     session, opened = view.session, view.session.opened
-    now = (await session.app.work(partial(gate_status, session.memory))).mode
+    status, _ = await session.app.work(partial(read_gate, session.memory))
     modes = {
         "all": "Hold every reflection until I approve it",
         "risky": "Hold only those with a warning, so that the agent keeps learning",
@@ -163,7 +135,7 @@ async def gate(view: "ReviewView") -> None:
     }
 
     def draw(mode: str, _: int) -> Line:
-        return Line(modes[mode]).add("  ● now" * (mode == now), "accent")
+        return Line(modes[mode]).add("  ● now" * (mode == status.mode), "accent")
 
     note = f"The gate keeps a reflection from the agent until you approve it.\n\n{LIMITS}"
     if mode := await session.app.ask(Choice("The gate", list(modes), draw, note)):

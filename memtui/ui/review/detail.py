@@ -2,24 +2,19 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
-from typing import TYPE_CHECKING
 
 from memtui import wording
+from memtui.health.findings import Finding
 from memtui.memory.layout import Layout, Tag
 from memtui.review.assessment import FIT_WORDS, Assessment, Fit
 from memtui.review.items import Item, State
 from memtui.review.runs.run import Run
-from memtui.review.runs.store import Runs
 from memtui.review.verdicts import Verdict
+from memtui.service.inbox import Reviews
+from memtui.service.runs import run_output
 from memtui.ui.draw.commits import identifier_lines, reason_lines, without_type
 from memtui.ui.draw.line import Line
-from memtui.ui.review.feed import key_of
-from memtui.ui.review.inbox import SERIOUS
 from memtui.ui.widgets.diff import DiffContent
-
-if TYPE_CHECKING:
-    from memtui.health.findings import Finding
-    from memtui.review.assessor import Assessor
 
 _WHO = {Tag.REFLECTION: "A reflection", Tag.DEFRAG: "A defrag", Tag.HUMAN: "A person", Tag.UNKNOWN: "Someone"}
 _VERBS = {
@@ -33,27 +28,22 @@ _OUTPUT_BYTES = 4000
 _Heading = Callable[[int, bool], Iterable[Line]]
 
 
-def contents(
-    verdict: Verdict, assessment: Assessment | None, assessor: "Assessor | None", layout: Layout, run_key: str
-) -> Iterator[DiffContent]:
+def contents(verdict: Verdict, reviews: Reviews, layout: Layout, run_key: str) -> Iterator[DiffContent]:
     """The facts come first if the warnings are not in yet, since those can take a reading of every file."""
     item = verdict.item
 
     def content(heading: _Heading) -> DiffContent:
         if item.run:
             heading = partial(
-                _run_heading, item.run, Runs(item.memory).output(item.run, _OUTPUT_BYTES), run_key, heading
+                _run_heading, item.run, run_output(item.memory, item.run, _OUTPUT_BYTES), run_key, heading
             )
         picked = None if item.problem else verdict.taken
-        return DiffContent(key_of(item), lambda: verdict.comparison, heading, partial(_ids, item, layout), picked)
+        return DiffContent(item.key, lambda: verdict.comparison, heading, partial(_ids, item, layout), picked)
 
-    if assessment is None:
+    if item.key not in reviews.assessments:
         yield content(partial(_unassessed_heading, item))
-    if assessor:
-        assessment = assessment or assessor.assess(item)
-        yield content(
-            partial(_item_heading, item, assessment, assessor.tokens_around(item, assessment), assessor.exact)
-        )
+    if reviews.assessor:
+        yield content(partial(_item_heading, item, *reviews.details(item)))
 
 
 def _ids(item: Item, layout: Layout, width: int) -> list[Line]:
@@ -69,7 +59,7 @@ def headline(item: Item, layout: Layout) -> str:
     return f"{who} {_VERBS[item.state]} the memory" + ", but was discarded" * (item.state is State.DISCARDED)
 
 
-def findings_heading(findings: "Sequence[Finding]", rest: _Heading, width: int, folded: bool) -> Iterator[Line]:
+def findings_heading(findings: Sequence[Finding], rest: _Heading, width: int, folded: bool) -> Iterator[Line]:
     """Under the usual heading: what Health finds with this change, and not without it."""
     yield from rest(width, folded)
     listed = findings[: 2 if folded else 50]
@@ -108,7 +98,7 @@ def _item_heading(
     item: Item, assessment: Assessment, tokens: tuple[int, int], exact: bool, width: int, folded: bool
 ) -> Iterator[Line]:
     for risk in assessment.risks:
-        sign, ink = ("!! ", "bold bad") if risk.weight >= SERIOUS else (" ! ", "warning")
+        sign, ink = ("!! ", "bold bad") if risk.is_serious else (" ! ", "warning")
         yield from Line(risk.text, ink).wrap(width, Line(sign, f"bold {ink}"))
     if assessment.escape:
         yield from Line(assessment.escape, "warning").wrap(width, Line(" ! ", "bold warning"))

@@ -9,12 +9,10 @@ from textual.strip import Strip
 
 from memtui import wording
 from memtui.review.assessment import Assessment, Fit
-from memtui.review.inbox import group_title
-from memtui.review.items import Item, State
+from memtui.review.items import Item, ItemKey, State
 from memtui.review.runs.run import Outcome
 from memtui.ui.draw.commits import without_type
 from memtui.ui.draw.line import Line, rule
-from memtui.ui.review.feed import ItemKey, key_of
 from memtui.ui.view import View
 from memtui.ui.widgets.rows import Rows
 
@@ -25,7 +23,6 @@ _SHORT_FITS = {
     Fit.BLOCKED: "blocked",
 }
 _GROUP_INKS = {State.PENDING: "warning", State.RUNNING: "accent", State.APPLIED: "keyword", State.DISCARDED: "muted"}
-SERIOUS = 60
 
 
 class Entry(NamedTuple):
@@ -39,7 +36,7 @@ def group_label(entry: Entry, whole: bool) -> Line:
     """Empty for all but the first of a group."""
     if not entry.group_size:
         return Line()
-    title, ink = group_title(entry.item), "bad" if entry.item.lost else _GROUP_INKS[entry.item.state]
+    title, ink = entry.item.group, "bad" if entry.item.lost else _GROUP_INKS[entry.item.state]
     return Line(title if whole else title.split()[0].rstrip(","), f"bold {ink}").add(f" {entry.group_size}", "muted")
 
 
@@ -54,8 +51,10 @@ def entry_row(entry: Entry, picked: bool, width: int) -> Line:
     item, assessment, roomy = entry.item, entry.assessment, width >= 72
     line = Line("✓ " if picked else "  ", "bold accent")
     line.add(f"{wording.age(item.time) if item.time else '':>6}  ", "muted")
-    worst = assessment.risks[0].weight if assessment and assessment.risks else 0
-    line.add(*(("!! ", "bold bad") if worst >= SERIOUS else (" ! ", "bold warning") if worst else ("   ", "")))
+    worst = assessment.risks[0] if assessment and assessment.risks else None
+    line.add(
+        *(("!! ", "bold bad") if worst and worst.is_serious else (" ! ", "bold warning") if worst else ("   ", ""))
+    )
     if item.run or item.lead:
         line.add(without_type(item.run.request.reason.partition("\n")[0] if item.run else item.reason)[:300])
     else:
@@ -79,7 +78,7 @@ class Inbox(Rows[Entry]):
     """A group's name stands beside its first item; or, as a tall column has rows to spare, above it."""
 
     def __init__(self) -> None:
-        super().__init__(self._draw_entry, lambda entry: key_of(entry.item), id="inbox")
+        super().__init__(self._draw_entry, lambda entry: entry.item.key, id="inbox")
         self.picked: set[ItemKey] = set()
         self._has_headings = False
         self._rows: list[int] = []
@@ -116,7 +115,7 @@ class Inbox(Rows[Entry]):
     def _draw_entry(self, entry: Entry, width: int) -> Line:
         roomy = width >= 100
         label = Line() if self._has_headings else group_label(self._naming(entry), roomy).fit(26 if roomy else 13)
-        return label + entry_row(entry, key_of(entry.item) in self.picked, width - label.width)
+        return label + entry_row(entry, entry.item.key in self.picked, width - label.width)
 
     def _naming(self, entry: Entry) -> Entry:
         """The top row names its group even when the group's first item has scrolled away."""

@@ -8,12 +8,11 @@ from typing import TYPE_CHECKING
 
 from textual.app import ComposeResult
 
-from memtui.review.assessment import Assessment, Risk, riskiest_first
-from memtui.review.inbox import group_title, notices
-from memtui.review.items import Item, State
+from memtui.review.assessment import Assessment, Risk
+from memtui.review.items import Item, ItemKey, State
+from memtui.service.inbox import notices
 from memtui.ui.draw.line import Line
 from memtui.ui.keys import bindings, change_bindings, trace_bindings
-from memtui.ui.review.feed import ItemKey, key_of
 from memtui.ui.review.inbox import Entry, Inbox, hindrance
 from memtui.ui.session import Session
 from memtui.ui.view import Spot, View
@@ -77,23 +76,23 @@ class ReviewView(DiffKeys, View):
 
     def session_changed(self) -> None:
         reviews = self.session.reviews.current
-        items = () if reviews is None else reviews.inbox.declined if self._shows_rejected else reviews.inbox.items
-        rows = sorted(
-            ((item, reviews.assessments.get(key_of(item)) if reviews else None) for item in items),
-            key=lambda row: riskiest_first(*row),
+        rows = (
+            [(item, reviews.assessments.get(item.key)) for item in reviews.ranked(self._shows_rejected)]
+            if reviews
+            else []
         )
         if words := self.filter_text.casefold().split():
             rows = [row for row in rows if all(word in _searchable(*row) for word in words)]
-        sizes = Counter(group_title(item) for item, _ in rows)
-        self.entries.picked &= {key_of(item) for item, _ in rows}  # nothing is decided unseen
+        sizes = Counter(item.group for item, _ in rows)
+        self.entries.picked &= {item.key for item, _ in rows}  # nothing is decided unseen
         self.entries.empty_text = self._empty_text()
-        entries = [Entry(item, assessment, sizes.pop(group_title(item), 0)) for item, assessment in rows]
+        entries = [Entry(item, assessment, sizes.pop(item.group, 0)) for item, assessment in rows]
         # Until the warnings are in, the order is not final, and a cursor that was left at the top stays there.
         is_unsorted = any(entry.assessment is None for entry in self.entries.items)
         stays_on_top = entries and is_unsorted and not (self.entries.cursor or self._was_sorted or self.diff.has_focus)
         self._was_sorted |= bool(reviews and reviews.is_final)
-        top = key_of(entries[0].item) if stays_on_top else None
-        if top and self._shown and key_of(self._shown[0]) != top:
+        top = entries[0].item.key if stays_on_top else None
+        if top and self._shown and self._shown[0].key != top:
             self._unsure_until = monotonic() + _REACTION_SECONDS
         self.entries.show(entries, top)
         self._label()
@@ -131,7 +130,7 @@ class ReviewView(DiffKeys, View):
 
     def _draw_notices(self, width: int) -> list[Line]:
         session = self.session
-        texts = notices(session.memory, session.checkout, self.key_name("fetch"), self.key_name("sync"))
+        texts = notices(session.memory, self.key_name("fetch"), self.key_name("sync"), session.checkout)
         errors = filter(None, [session.reviews.error if session.reviews.current else None])
         return [
             row for text in (*errors, *texts) for row in Line(text, "warning").wrap(width, Line(" ! ", "bold warning"))
@@ -147,7 +146,7 @@ class ReviewView(DiffKeys, View):
             return
         from memtui.ui.review import detail
 
-        item, assessment, edit = entry.item, entry.assessment, self._edits.get(key_of(entry.item))
+        item, assessment, edit = entry.item, entry.assessment, self._edits.get(entry.item.key)
         state = assessment, reviews.assessor is None
         if self._shown and self._shown[0] is item and self._shown[1] == state and self._shown[2] is edit:
             return
@@ -163,22 +162,20 @@ class ReviewView(DiffKeys, View):
                     self.diff.show_diff(replace(content, heading=heading))
 
             self.diff.label(detail.headline(item, layout), "with your wording" * (edit is not None))
-            self.diff.picked = self._facts_picked.get(key_of(item), content.picked)
+            self.diff.picked = self._facts_picked.get(item.key, content.picked)
             self.diff.show_diff(content)
-            self._warned = (key_of(item), assessment.risks) if assessment else None
+            self._warned = (item.key, assessment.risks) if assessment else None
             if assessment and self.session.health.is_on:
                 jobs.run((self, "findings"), lambda: assessment.findings, add)
 
-        work = partial(
-            detail.contents, self.verdict_on(item), assessment, reviews.assessor, layout, self.key_name("run")
-        )
+        work = partial(detail.contents, self.verdict_on(item), reviews, layout, self.key_name("run"))
         jobs.stream(self, work, show, lambda error: self.diff.show_text(str(error)))
 
     def has_shown(self, item: Item) -> bool:
         """Whether the pane has this item's warnings, and a key pressed now cannot be meant for another."""
         if not ((entry := self.entries.current) and entry.assessment) or monotonic() < self._unsure_until:
             return False
-        return self._warned == (key_of(item), entry.assessment.risks)
+        return self._warned == (item.key, entry.assessment.risks)
 
     def verdict(self) -> "Verdict | None":
         """The item under the cursor, with the picks and edits made to it."""
@@ -187,18 +184,18 @@ class ReviewView(DiffKeys, View):
     def verdict_on(self, item: Item) -> "Verdict":
         from memtui.review.verdicts import Verdict
 
-        edit = self._edits.get(key_of(item)) or Verdict(item)
-        return Verdict(item, True, self._facts_picked.get(key_of(item), edit.picked), edit.edited)
+        edit = self._edits.get(item.key) or Verdict(item)
+        return Verdict(item, True, self._facts_picked.get(item.key, edit.picked), edit.edited)
 
     def keep_edit(self, verdict: "Verdict") -> None:
-        self._edits[key_of(verdict.item)] = verdict
-        self._facts_picked.pop(key_of(verdict.item), None)
+        self._edits[verdict.item.key] = verdict
+        self._facts_picked.pop(verdict.item.key, None)
         self._show_item()
 
     def decided(self, items: list[Item]) -> None:
         for item in items:
-            self._edits.pop(key_of(item), None)
-            self._facts_picked.pop(key_of(item), None)
+            self._edits.pop(item.key, None)
+            self._facts_picked.pop(item.key, None)
         self.session.reviews.drop(items)
         self.screen.set_focus(self.entries)
 
@@ -219,7 +216,7 @@ class ReviewView(DiffKeys, View):
     def action_pick(self) -> None:
         if (entry := self.entries.current) is None:
             return
-        key = key_of(entry.item)
+        key = entry.item.key
         if not self.diff.has_focus:
             self._toggle({key})
             self.entries.action_down()
@@ -231,8 +228,8 @@ class ReviewView(DiffKeys, View):
 
     def action_pick_group(self) -> None:
         if current := self.entries.current:
-            title = group_title(current.item)
-            self._toggle({key_of(entry.item) for entry in self.entries.items if group_title(entry.item) == title})
+            title = current.item.group
+            self._toggle({entry.item.key for entry in self.entries.items if entry.item.group == title})
 
     def _toggle(self, keys: set[ItemKey]) -> None:
         self.entries.picked = self.entries.picked - keys if keys <= self.entries.picked else self.entries.picked | keys
@@ -261,7 +258,7 @@ class ReviewView(DiffKeys, View):
 
 
 def _searchable(item: Item, assessment: Assessment | None) -> str:
-    words = [item.reason, group_title(item), *(f"{commit.subject} {commit.author.name}" for commit in item.commits)]
+    words = [item.reason, item.group, *(f"{commit.subject} {commit.author.name}" for commit in item.commits)]
     if assessment:
         words += [hindrance(item, assessment), *(f"{risk.code} {risk.text}" for risk in assessment.risks)]
     return " ".join(words).casefold()

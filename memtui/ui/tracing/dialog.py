@@ -3,11 +3,11 @@
 from typing import TypeVar
 
 from memtui.memory.facts import Place
-from memtui.memory.places import short_place
 from memtui.ui.dialogs.dialog import Dialog
 from memtui.ui.draw.line import Line
 from memtui.ui.session import Session
 from memtui.ui.widgets.page import Page
+from memtui.wording import short_place
 
 
 def shown_place(place: Place) -> str:

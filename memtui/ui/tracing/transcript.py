@@ -8,11 +8,11 @@ from textual.app import ComposeResult
 
 from memtui import wording
 from memtui.history.sources import SPEAKERS, Source, passages
-from memtui.history.words import stems
 from memtui.ui.dialogs.dialog import Dialog, Sheet
 from memtui.ui.draw.line import Line, paragraph
 from memtui.ui.tracing.dialog import SnugPage
 from memtui.ui.widgets.canvas import Label
+from memtui.words import stems
 
 _SPEAKER_INKS = {"person": "tag-human", "agent": "tag-agent", "tool": "bad", "system": "muted"}
 

@@ -11,8 +11,7 @@ from memtui.ui.draw.line import Line, paragraph
 from memtui.ui.widgets.page import Page
 
 if TYPE_CHECKING:
-    from memtui.history.comparison import Comparison
-    from memtui.history.picks import PickKey
+    from memtui.history.comparison import Comparison, PickKey
 
 MAX_DIFF_BYTES = 500_000
 _SPLIT_FROM = 90
@@ -75,7 +74,7 @@ class DiffPage(Page):
     def pick(self) -> None:
         """Pick or drop the fact under the cursor; on a file's name, all of the file."""
         from memtui.history.comparison import FileChange, Step
-        from memtui.history.picks import fact_key, picks_in, with_needs, without
+        from memtui.history.picks import with_needs, without
 
         stop = self.current
         if not self.has_focus:
@@ -84,9 +83,9 @@ class DiffPage(Page):
         if self._content is None:
             return
         if isinstance(stop, FileChange):
-            keys = frozenset(picks_in(stop))
+            keys = frozenset(stop.pick_keys)
         elif isinstance(stop, Step) and stop.change and _is_fact(stop):
-            keys = frozenset([fact_key(stop.change)])
+            keys = frozenset([stop.change.key])
         else:
             app_of(self).tell("This line goes with the facts under it. Pick those, or the file's name.")
             return

@@ -13,6 +13,7 @@ from collections import deque
 from functools import partial
 from pathlib import Path
 
+from memtui import words
 from memtui.agents.claude_code.prompt import load_index
 from memtui.agents.letta import constraints, layout, prompt
 from memtui.agents.openclaw.prompt import trim
@@ -23,7 +24,7 @@ from memtui.health.checker import _without_remains
 from memtui.health.contradictions import ClashFinder, changed_figure
 from memtui.health.findings import Finding, Place
 from memtui.health.rules import RULES
-from memtui.history import matching, sources, words
+from memtui.history import matching, sources
 from memtui.history.index import query
 from memtui.history.index.query import Query
 from memtui.history.index.reader import Reader
