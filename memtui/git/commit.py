@@ -16,7 +16,7 @@ from memtui.masking import for_the_record
 
 # `git hook run` needs git 2.36. An alias runs in git's own shell on any version, Windows included.
 _ALIAS = 'alias.memtui-hook=!run() { "$@" >&2; }; run'
-_PATIENCE_SECONDS = 2
+_TIMEOUT_SECONDS = 2
 
 
 class HookRefused(GitError):
@@ -49,7 +49,7 @@ def notify_hook(git: Git, hook: Path, *args: str, stdin: bytes = b"") -> None:
 
     thread = threading.Thread(target=run, daemon=True)
     thread.start()
-    thread.join(_PATIENCE_SECONDS)
+    thread.join(_TIMEOUT_SECONDS)
 
 
 def run_post_commit(repo: Repository) -> None:

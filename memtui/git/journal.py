@@ -13,7 +13,7 @@ from memtui import cancel
 from memtui.git.repository import Repository
 from memtui.git.runner import GitError
 
-_PATIENCE_SECONDS = 10
+_TIMEOUT_SECONDS = 10
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ def read_record(journal: Path) -> Record | None:
 
 
 @contextmanager
-def lifeline(journal: Path) -> Iterator[tuple[int, ...]]:
+def inherited_lock(journal: Path) -> Iterator[tuple[int, ...]]:
     """Descriptors for git to inherit. Waits until no git that outlived an earlier landing still has them."""
     if sys.platform == "win32":
         yield ()
@@ -60,7 +60,7 @@ def lifeline(journal: Path) -> Iterator[tuple[int, ...]]:
 
 
 def _wait_for(lock: Callable[[], None]) -> None:
-    deadline = time.monotonic() + _PATIENCE_SECONDS
+    deadline = time.monotonic() + _TIMEOUT_SECONDS
     while True:
         try:
             return lock()

@@ -20,7 +20,7 @@ from memtui import cancel
 from memtui.git import branches, catch_up
 from memtui.git.checkout import current_branch, unfinished_operation
 from memtui.git.commit import HookRefused, find_hooks, notify_hook, run_hook, run_post_commit
-from memtui.git.journal import NO_COMMIT, Record, journal_file, lifeline, log_move, read_record, write_record
+from memtui.git.journal import NO_COMMIT, Record, journal_file, inherited_lock, log_move, read_record, write_record
 from memtui.git.landing_files import LandingFolder, preserve, roll_back, stamp
 from memtui.git.objects import SUBMODULE, Entry
 from memtui.git.obstacles import PathsInUse, check_paths, parents, staged_paths, writable_branch
@@ -91,7 +91,7 @@ def land(
     hook, outcome = None, "aborted"
     try:
         write_record(journal, record)
-        with lifeline(journal) as descriptors:
+        with inherited_lock(journal) as descriptors:
             own = LandingFolder(repo, record, descriptors)
             own.create()
             if haste is Haste.HOLD_LOCK:
@@ -121,7 +121,7 @@ def recover(repo: Repository, journal: Path, scratch: Path | None = None) -> Non
         if not journal_file(journal).exists():
             return
         if record := read_record(journal):
-            with lifeline(journal) as descriptors:
+            with inherited_lock(journal) as descriptors:
                 _settle(_from_root(repo), record, LandingFolder(repo, record, descriptors))
         journal_file(journal).unlink()
     except OSError as error:

@@ -18,7 +18,7 @@ from memtui.git.repository import EntryPair, Repository
 from memtui.git.runner import GitError
 from memtui.system import put_in_place, remove_tree
 
-_PATIENCE_SECONDS = 5
+_TIMEOUT_SECONDS = 5
 _SETTINGS = (f"core.hooksPath={os.devnull}", "submodule.recurse=false", "core.sparseCheckout=false")
 _ATTRIBUTES = ".gitattributes"
 
@@ -27,8 +27,8 @@ Stamp = tuple[int, ...] | None
 
 
 class LandingFolder:
-    def __init__(self, repo: Repository, record: Record, lifeline: tuple[int, ...]) -> None:
-        self._git = replace(repo.git, inherited=lifeline)
+    def __init__(self, repo: Repository, record: Record, inherited_lock: tuple[int, ...]) -> None:
+        self._git = replace(repo.git, inherited=inherited_lock)
         self._root = repo.location.root
         self._owner = f"memtui {record.token}\n".encode()
         self.folder = repo.git_dir / f"memtui-landing-{record.token}"
@@ -56,7 +56,7 @@ class LandingFolder:
 
         They name us. git's are empty or anonymous, so it could never be proved that one was ours.
         """
-        deadline = time.monotonic() + _PATIENCE_SECONDS
+        deadline = time.monotonic() + _TIMEOUT_SECONDS
         wanted = [lock for lock in locks if lockfiles.owner_of(lock) != self._owner]
         for folder in {lock.parent for lock in wanted}:
             folder.mkdir(parents=True, exist_ok=True)  # packing refs removes their folders

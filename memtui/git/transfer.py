@@ -174,7 +174,7 @@ def reach(repo: Repository, remote: str, local_only: bool) -> bool:
     args = ("ls-remote", "--", remote, "HEAD")
     env = {"GIT_ALLOW_PROTOCOL": "file"} if local_only else {}
     try:
-        _talk(repo, "fetch", remote, args, _patience(_REACH_SECONDS), lambda _: None, env)
+        _talk(repo, "fetch", remote, args, _timeout(_REACH_SECONDS), lambda _: None, env)
     except RemoteError as error:
         if local_only and re.search(r"transport '.*' not allowed", str(error)):
             return False
@@ -190,7 +190,7 @@ def _transfer(
     repo: Repository, action: str, options: tuple[str, ...], remote: str, refspec: str, progress: Progress
 ) -> None:
     args = (action, "--progress", "--recurse-submodules=no", *options, "--", remote, refspec)
-    _talk(repo, action, remote, args, _patience(_QUIET_SECONDS), progress, {})
+    _talk(repo, action, remote, args, _timeout(_QUIET_SECONDS), progress, {})
 
 
 def _talk(
@@ -198,7 +198,7 @@ def _talk(
     action: str,
     remote: str,
     args: tuple[str, ...],
-    patience: float,
+    timeout: float,
     progress: Progress,
     env: Mapping[str, str],
 ) -> None:
@@ -222,7 +222,7 @@ def _talk(
                     progress(line)
             now = time.monotonic()
             heard = now if event else heard
-            if now - heard > patience or now - started > patience * _TOTAL_FACTOR:
+            if now - heard > timeout or now - started > timeout * _TOTAL_FACTOR:
                 doubt = " The push may have arrived; the next sync will tell." * (action == "push")
                 raise RemoteError(
                     f"the {action} timed out after {now - started:.0f} s: {remote} did not answer.{doubt} "
@@ -230,7 +230,7 @@ def _talk(
                 )
 
 
-def _patience(usual: float) -> float:
+def _timeout(usual: float) -> float:
     typed = os.environ.get("MEMTUI_SYNC_TIMEOUT")
     with suppress(ValueError):
         if (seconds := float(typed or usual)) > 0:

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from tiktoken import Encoding
 
 _PUBLISHED = "https://openaipublic.blob.core.windows.net/encodings"
-_PATIENCE_SECONDS = 10
+_TIMEOUT_SECONDS = 10
 _DEADLINE_SECONDS = 60
 _MAX_BYTES = 32 << 20
 _CACHE_SETTING = "TIKTOKEN_CACHE_DIR"
@@ -166,7 +166,7 @@ def _fetch(url: str) -> bytes:
 
     deadline = time.monotonic() + _DEADLINE_SECONDS
     data = bytearray()
-    with urlopen(url, timeout=_PATIENCE_SECONDS) as response:
+    with urlopen(url, timeout=_TIMEOUT_SECONDS) as response:
         while chunk := response.read1(1 << 16):
             data += chunk
             if time.monotonic() > deadline or len(data) > _MAX_BYTES:

@@ -204,7 +204,7 @@ def test_anothers_lock_is_waited_for_and_never_removed(v1, journal, name, monkey
     with scope.entered(), pytest.raises(cancel.Cancelled):
         land(open_repo(v1), old, new, journal, "test")
     with monkeypatch.context() as patch, pytest.raises(GitError, match=f"another git program .*{name}"):
-        patch.setattr(landing_files, "_PATIENCE_SECONDS", 0.01)
+        patch.setattr(landing_files, "_TIMEOUT_SECONDS", 0.01)
         land(open_repo(v1), old, new, journal, "test")
     assert state(v1) == before
     threading.Timer(0.08, lock.unlink).start()

@@ -51,7 +51,7 @@ def test_a_bad_download_is_refused_and_not_kept(vocabulary_server, home, status,
 
 def test_a_silent_server_is_given_up_on(vocabulary_server, monkeypatch):
     vocabulary_server.ready.clear()
-    monkeypatch.setattr(vocabulary_module, "_PATIENCE_SECONDS", 0.05)
+    monkeypatch.setattr(vocabulary_module, "_TIMEOUT_SECONDS", 0.05)
     with pytest.raises(VocabularyError, match="timed out"):
         download_vocabulary(load_config())
 

@@ -22,7 +22,7 @@ MAX_FILES = 20_000
 _MAX_TOTAL_BYTES = 500 << 20
 _NOT_MEMORY = {".git", ".hg", ".svn", ".venv", ".obsidian", ".trash", ".DS_Store", "node_modules", "__pycache__"}
 _EDITOR_LEFTOVERS = (".swp", ".swx", ".tmp", "~")
-_QUIET_SECONDS, _PATIENCE_SECONDS = 0.15, 1.5
+_QUIET_SECONDS, _TIMEOUT_SECONDS = 0.15, 1.5
 
 
 @dataclass
@@ -45,7 +45,7 @@ def scan(location: Location, patient: bool) -> Scan:
     except OSError as error:
         gone = isinstance(error, FileNotFoundError)
         raise MemtuiError(location.vanished if gone else f"cannot read {folder}: {error.strerror}") from error
-    deadline = time.monotonic() + _PATIENCE_SECONDS
+    deadline = time.monotonic() + _TIMEOUT_SECONDS
     for path in paths:
         cancel.check()
         file, is_whole = _read(folder, path, deadline if patient else 0)

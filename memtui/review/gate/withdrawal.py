@@ -14,7 +14,7 @@ from memtui.memory.snapshot import Snapshot, differences_between
 
 GATE = Person("memtui gate", "gate@memtui.invalid")
 
-_PATIENCE_SECONDS = 10
+_TIMEOUT_SECONDS = 10
 _SETTLING_SECONDS = 0.12
 
 
@@ -35,7 +35,7 @@ class Withdrawal:
 
     def run(self, raced: Callable[[], None]) -> None:
         """Returns only when a fresh look finds nothing left. `raced` is told before a rewind is given up."""
-        deadline, was_clear = time.monotonic() + _PATIENCE_SECONDS, False
+        deadline, was_clear = time.monotonic() + _TIMEOUT_SECONDS, False
         while time.monotonic() < deadline:
             outcome = self._step(raced)
             if outcome is None and was_clear:

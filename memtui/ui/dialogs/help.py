@@ -10,7 +10,6 @@ from textual.command import DiscoveryHit, Hit, Hits, Provider
 from textual.content import Content
 from textual.screen import Screen
 
-from memtui.state.config import config_path
 from memtui.ui.dialogs.dialog import Sheet
 from memtui.ui.draw.line import CHANGE_INKS, SIGNS, Line, columns, paragraph, rule
 from memtui.ui.keys import ANYWHERE, KEYS, MOVING, bindings, display, live_keys, press
@@ -63,9 +62,7 @@ def _help_lines(keys_by_group: dict[str, dict[str, list[str]]], width: int) -> I
     for block in blocks:
         min(cells, key=len).extend(block)
     yield from columns(cells, [column] * count, Line("   "))
-    yield from paragraph(
-        f"Change keys under [keys] in {config_path().name}; the manual lists their ids.", width, "muted"
-    )
+    yield from paragraph("Change keys under [keys] in config.toml; the manual lists their ids.", width, "muted")
 
 
 def _block(title: str, entries: list[tuple[Line, str]], width: int) -> list[Line]:
