@@ -80,3 +80,9 @@ def short_place(place: tuple[str, ...]) -> str:
     """For beside a fact. Mask its secrets first, since half of one is not recognised."""
     shown = place if len(place) <= _MOST_SHOWN else (place[0], "…", *place[2 - _MOST_SHOWN :])
     return place_label(tuple(clipped(each, _LONGEST_SHOWN) for each in shown))
+
+
+def severity_counts(severities: list[str]) -> list[str]:
+    """Such as "2 errors" and "1 note", worst first."""
+    nouns = {"error": "error", "warning": "warning", "info": "note"}
+    return [count(severities.count(each), noun) for each, noun in nouns.items() if each in severities]

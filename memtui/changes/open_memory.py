@@ -36,6 +36,11 @@ class OpenMemory:
 
         return upgraded_details(self.memory, details)
 
+    @property
+    def agents_own(self) -> "OpenMemory":
+        """The same, on the agent's own branch."""
+        return OpenMemory(self.memory.agents_own, self.config, self.scale)
+
     def calling_agent(self) -> Person | None:
         """The agent that is running memtui, if one is. This guards against accidents; it is no security boundary."""
         name, _, email = os.environ.get(RUNNING_AS, "").rpartition(" <")

@@ -1,7 +1,5 @@
 """Commands about where a belief came from, and whether it still holds."""
 
-from functools import partial
-
 import click
 
 from memtui.cli.edit import facts_holding
@@ -17,13 +15,10 @@ from memtui.errors import MemtuiError
 @click.argument("revision", metavar="REV")
 def fates(revision: str, as_json: bool) -> None:
     """Show what a commit kept, summarised and discarded."""
-    from memtui.history import fates as fate
-    from memtui.history.comparison import compare_commit
-    from memtui.history.points import find_point
+    from memtui.service.fates import find_fates
 
-    memory = chosen_memory()
-    commit = find_point(memory.repo, revision)
-    found = fate.fates(compare_commit(memory, commit))
+    found = find_fates(chosen_memory(), revision)
+    commit = found.commit
     if as_json:
         summarised = [
             {
@@ -65,19 +60,13 @@ def fates(revision: str, as_json: bool) -> None:
 @click.argument("text", required=False)
 def transcript(revision: str, text: str | None, as_json: bool) -> None:
     """Print the transcript that a reflection read, marking the passage most like TEXT or its facts."""
-    from memtui.history.comparison import compare_commit
-    from memtui.history.points import find_point
-    from memtui.history.sources import SPEAKERS, find_source, passages
+    from memtui.service.transcripts import SPEAKERS, passages, source_of_commit
 
-    memory = chosen_memory()
-    commit = find_point(memory.repo, revision)
-    source = find_source(
-        memory, commit, [text] if text else [each.fact.text for each in compare_commit(memory, commit).facts]
-    )
+    commit, source = source_of_commit(chosen_memory(), revision, text)
     if as_json:
         print_json({"id": commit.id, "match": source.turn, "turns": [turn._asdict() for turn in source.turns]})
         return
-    say(source.verdict)
+    say(source.summary)
     for number, turn in enumerate(source.turns):
         say("", f"{SPEAKERS[turn.speaker]}  {turn.detail}")
         for row, line in enumerate(passages(turn)):
@@ -91,12 +80,12 @@ def transcript(revision: str, text: str | None, as_json: bool) -> None:
 @click.argument("paths", metavar="[PATH]...", nargs=-1)
 def confirm(text: str, paths: tuple[str, ...], as_json: bool) -> None:
     """Record that the fact which holds TEXT is still true. No file changes."""
-    from memtui.health import marks
+    from memtui.service import health
 
     opened = open_chosen()
     found = facts_holding(opened, text, paths)
     for _, place, words in found:
-        marks.confirm(opened, place, words)
+        health.confirm(opened, place, words)
     if as_json:
         print_json(dict(zip(("path", "place", "text"), found[0], strict=True)))
     else:
@@ -110,25 +99,12 @@ def confirm(text: str, paths: tuple[str, ...], as_json: bool) -> None:
 @changing
 def recall(change: Change, text: str, under: str) -> None:
     """Bring back the forgotten fact, or the earlier wording, that holds TEXT."""
-    from memtui.changes.recall import restore_wording
-    from memtui.history.index import Index
-    from memtui.text import fold
-    from memtui.wording import place_label
+    from memtui.service.lineage import earlier_wordings, recall_action
 
-    index = Index(change.opened.memory)
-    for _ in index.update(change.opened.repo.head()):
-        pass
-    earlier = {
-        (life.path, placed(life.place, event.text)): (life, event)
-        for life in index.lives_matching(text)
-        for event in life.events
-        if fold(text) in fold(event.text) and not (life.present and event.text == life.text)
-        if fold(under) in fold(place_label(life.place))
-    }
+    found = earlier_wordings(change.opened.memory, text, under)
+    earlier = {(life.path, placed(life.place, event.text)): (life, event) for life, event in found}
     if len({event.text for _, event in earlier.values()}) == 1 < len({words for _, words in earlier}):
         warn(*(f"  {path}: {words}" for path, words in list(earlier)[:20]))
         raise MemtuiError("those words were in several places; choose one with --under")
     life, event = earlier[the_one(text, list(earlier), "earlier wording")]
-    from memtui.service.action import action_for
-
-    change.run(action_for(change.opened, "", partial(restore_wording, life=life, event=event)))
+    change.run(recall_action(change.opened, life, event))

@@ -16,8 +16,7 @@ from memtui.cli.root import chosen_memory, json_option, target_option
 from memtui.errors import MemtuiError, UsageError
 
 if TYPE_CHECKING:
-    from memtui.changes.open_memory import OpenMemory
-    from memtui.health.findings import Finding, Fix, Place, Report
+    from memtui.health.findings import Citation, Finding
     from memtui.health.origins import Origin, Origins
     from memtui.state.config import Config
 
@@ -32,25 +31,8 @@ project_option = click.option(
 )
 
 
-def _report(opened: "OpenMemory", project: Path | None) -> "Report":
-    from memtui.git.checkout import read_checkout
-    from memtui.health.checker import Checker
-    from memtui.review.gate.status import gate_status
-
-    gate = gate_status(opened.memory, rehearse=True)
-    return Checker(opened).check(opened.memory.head(), read_checkout(opened.repo), project, gate.trouble)
-
-
-def _find(findings: "tuple[Finding, ...]", name: str) -> "Finding":
-    found = [finding for finding in findings if name and finding.key.startswith(name.lower())]
-    if len(found) != 1:
-        problem = f"{len(found):,} findings begin with" if found else "no finding has the id"
-        raise UsageError(f"{problem} '{name}'; `memtui check` lists them")
-    return found[0]
-
-
 def finding_json(finding: "Finding", origin: "Origin | None" = None) -> dict[str, Any]:
-    def place_json(place: "Place") -> dict[str, Any]:
+    def place_json(place: "Citation") -> dict[str, Any]:
         return {"path": place.path or None, "line": place.line, "text": place.text or None, "place": place.under}
 
     return {
@@ -94,24 +76,20 @@ def _print_finding(finding: "Finding", origins: "Origins") -> None:
 @json_option
 def check(project: Path | None, dismissed: bool, as_json: bool) -> None:
     """Find what is contradictory, stale or wasteful. Exits with 1 on an error."""
-    from memtui.health.findings import SEVERITIES
-    from memtui.health.origins import Origins
-    from memtui.history.index import Index
+    from memtui.service import health
 
     opened = open_chosen()
-    report, built = _report(opened, project), Index(opened.memory)
-    index = built if built.is_complete(opened.repo.head()) else None  # building it costs more than asking git
+    report = health.check(opened, project)
     findings = report.dismissed if dismissed else report.findings
-    origins = Origins(opened.memory, index, findings)
-    severities = [finding.severity for finding in findings]
+    origins = health.origins_of(opened.memory, findings)
+    severities: list[str] = [finding.severity for finding in findings]
     if as_json:
         listed = [finding_json(finding, origins.brought_by(finding)) for finding in findings]
         print_json({"findings": listed, "dismissed": len(report.dismissed)})
     else:
         for finding in findings:
             _print_finding(finding, origins)
-        nouns = dict(zip(SEVERITIES, ("error", "warning", "note"), strict=True))
-        counts = [wording.count(severities.count(each), nouns[each]) for each in SEVERITIES if each in severities]
+        counts = wording.severity_counts(severities)
         hidden = f" ({len(report.dismissed):,} dismissed)" * bool(report.dismissed and not dismissed)
         hint = "`memtui dismiss --undo ID` brings one back" if dismissed else "`memtui fix ID N` applies a fix"
         hint = f" {hint}." * (dismissed or any(finding.fixes for finding in findings))
@@ -128,46 +106,26 @@ def check(project: Path | None, dismissed: bool, as_json: bool) -> None:
 @changing
 def fix(change: Change, name: str, number: int | None, project: Path | None, encoding: str | None) -> None:
     """Apply fix N of a finding, as `check` numbers them."""
-    finding = _find(_report(change.opened, project).findings, name)
-    if not finding.fixes:
-        raise MemtuiError(f"memtui has no fix for this. {finding.advice}")
-    if encoding is not None:
-        from memtui.health.rules.encoding import convert
+    from memtui.service import health
 
+    finding = health.find_finding(health.check(change.opened, project).findings, name)
+    health.require_fixes(finding)
+    if encoding is not None:
         if finding.rule != "encoding":
             raise UsageError("--encoding is only for a finding of the rule `encoding`")
-        from memtui.service.action import action_for
-
-        change.run(action_for(change.opened, "", partial(convert, path=finding.places[0].path, name=encoding)))
+        change.run(health.convert_action(change.opened, finding.places[0].path, encoding))
         return
-    if (
-        number is None
-        and sum(not (each.edits or each.converts) for each in finding.fixes) == 1
-        and not finding.fixes[0].edits
-    ):
-        number = 1
-    if number is None or not 0 < number <= len(finding.fixes):
+    chosen = finding.obvious_fix if number is None else dict(enumerate(finding.fixes, 1)).get(number)
+    if chosen is None:
         warn(finding.message, *(f"  {n}  {each.label}" for n, each in enumerate(finding.fixes, 1)))
         raise UsageError(f"choose a fix: `memtui fix {finding.id} N`")
-    chosen = finding.fixes[number - 1]
-    if chosen.recipe and chosen.guess and not change.dry_run and (change.as_json or not change.may_ask):
-        from memtui.service.action import action_for
-
-        replace(change, dry_run=True).run(action_for(change.opened, "", chosen.recipe))
-        again = f"memtui fix {finding.id} --encoding {chosen.guess}"
-        raise MemtuiError(f"{chosen.guess} is a guess. If the text is right, run `{again}`")
-    if chosen.recipe:
-        from memtui.service.action import action_for
-
-        change.run(action_for(change.opened, "", chosen.recipe))
-    else:
-        _settle(change, finding, chosen)
-
-
-def _settle(change: Change, finding: "Finding", chosen: "Fix") -> None:
-    """The fixes that make no commit of their own."""
-    from memtui.health.marks import confirm, dismiss
-
+    if action := health.fix_action(change.opened, chosen):
+        if chosen.guess and not change.dry_run and (change.as_json or not change.may_ask):
+            replace(change, dry_run=True).run(action)
+            again = f"memtui fix {finding.id} --encoding {chosen.guess}"
+            raise MemtuiError(f"{chosen.guess} is a guess. If the text is right, run `{again}`")
+        change.run(action)
+        return
     if chosen.edits:
         line = f" (line {chosen.edits.line})" * bool(chosen.edits.line)
         raise MemtuiError(f"this one needs an editor: run `memtui edit {chosen.edits.path}`{line}")
@@ -176,12 +134,12 @@ def _settle(change: Change, finding: "Finding", chosen: "Fix") -> None:
     if chosen.fits_budget:
         raise MemtuiError("this one needs a target: `memtui fit TOKENS --dry-run` shows a plan")
     if chosen.confirms and not change.dry_run:
-        confirm(change.opened, *chosen.confirms.name)
+        health.confirm(change.opened, *chosen.confirms.name)
     elif not change.dry_run:
-        dismiss(change.opened, finding)
-    action = "confirm" if chosen.confirms else "dismiss"
+        health.dismiss(change.opened, finding)
+    kind = "confirm" if chosen.confirms else "dismiss"
     if change.as_json:
-        print_json({"id": None, "applied": not change.dry_run, "action": action, "title": chosen.label})
+        print_json({"id": None, "applied": not change.dry_run, "action": kind, "title": chosen.label})
     else:
         say(
             f"{chosen.label}. {'Nothing was recorded (--dry-run).' if change.dry_run else 'Recorded; no file changed.'}"
@@ -195,12 +153,12 @@ def _settle(change: Change, finding: "Finding", chosen: "Fix") -> None:
 @click.argument("names", metavar="ID...", nargs=-1, required=True)
 def dismiss(names: tuple[str, ...], undo: bool, project: Path | None) -> None:
     """Hide findings until their facts change."""
-    from memtui.health import marks
+    from memtui.service import health
 
     opened = open_chosen()
-    report = _report(opened, project)
-    for finding in [_find(report.findings + report.dismissed, name) for name in names]:
-        marks.dismiss(opened, finding, not undo)
+    report = health.check(opened, project)
+    for finding in [health.find_finding(report.findings + report.dismissed, name) for name in names]:
+        health.dismiss(opened, finding, not undo)
         say(f"{'Brought back' if undo else 'Dismissed'}: {finding.message}")
 
 
@@ -209,14 +167,10 @@ def dismiss(names: tuple[str, ...], undo: bool, project: Path | None) -> None:
 @json_option
 def growth(as_json: bool) -> None:
     """Show how the context has grown, and when it will reach the budget."""
-    from memtui.health import growth as growing
-    from memtui.history.cost import context_tokens
+    from memtui.service.growth import RATE_DAYS, context_growth
 
     opened = open_chosen()
-    memory, tokenizer, head = opened.memory, opened.scale.tokenizer, opened.memory.head()
-    tokens = context_tokens(memory, head, tokenizer)
-    budget = memory.budget(head, tokens, opened.config)
-    found = growing.growth(memory, tokenizer, budget)
+    tokenizer, (tokens, budget, found) = opened.scale.tokenizer, context_growth(opened)
     full = date.fromtimestamp(found.full_at).isoformat() if found.full_at else None
     if as_json:
         points = [{"date": datetime.fromtimestamp(at, UTC).isoformat(), "tokens": n} for at, n in found.points]
@@ -233,7 +187,7 @@ def growth(as_json: bool) -> None:
         f"{first} {_sparkline(found.points)} {last}",
         f"In context: {wording.amount(tokens, tokenizer.exact)} tokens; the budget is "
         f"{wording.count(budget.limit, budget.unit)} ({budget.source}).",
-        f"Growth: {found.per_day:+,.1f} tokens a day over the last {growing.RATE_DAYS} days. "
+        f"Growth: {found.per_day:+,.1f} tokens a day over the last {RATE_DAYS} days. "
         + ("The budget is already reached." if budget.used >= budget.limit else outlook),
     )
     if found.top:
@@ -255,26 +209,17 @@ def _sparkline(points: tuple[tuple[int, int], ...], width: int = 48) -> str:
 @changing
 def fit(change: Change, tokens: int, only: str | None) -> None:
     """Bring the context down to TARGET tokens, by dropping repeats and moving files out."""
-    from memtui.git.checkout import read_checkout
-    from memtui.health.fit import apply_steps, fit_steps
-    from memtui.history.index import Index
-    from memtui.memory.inventory import take_inventory
-    from memtui.review.pins import pinned_names
+    from memtui.service.fit import fit_action, survey_fit
 
-    opened = change.opened
-    head, index = opened.memory.head(), Index(opened.memory)
-    inventory = take_inventory(opened.memory, head, opened.scale, opened.config, read_checkout(opened.repo).uncommitted)
-    amount = partial(wording.amount, exact=opened.scale.tokenizer.exact)
-    for _ in index.update(head.commit) if inventory.context_tokens > tokens else ():
-        pass
-    steps = fit_steps(opened, inventory, index, pinned_names(opened.memory), tokens)
+    held, steps = survey_fit(change.opened, tokens)
+    amount = partial(wording.amount, exact=change.opened.scale.tokenizer.exact)
     active = [step for step in steps if step.action != "keep"]
     numbers = parse_numbers(only, len(active)) if only is not None and active else range(1, len(active) + 1)
     picked = [active[number - 1] for number in sorted(numbers)]
-    if not picked and inventory.context_tokens > tokens:
-        raise MemtuiError(f"nothing more can leave the context, which holds {amount(inventory.context_tokens)} tokens")
+    if not picked and held > tokens:
+        raise MemtuiError(f"nothing more can leave the context, which holds {amount(held)} tokens")
     if not (picked or change.as_json):
-        say(f"The context already fits: {amount(inventory.context_tokens)} of {tokens:,} tokens.")
+        say(f"The context already fits: {amount(held)} of {tokens:,} tokens.")
         return
     listed = [
         {"n": n if step.action != "keep" else None, "picked": step in picked}
@@ -286,16 +231,12 @@ def fit(change: Change, tokens: int, only: str | None) -> None:
         say(f"{n if saves else '':>3} {step.action:6} {step.path}  {saves}{step.why}")
         if step.unseen:
             say(f"           No longer seen unasked: {step.unseen}")
-    if (left := inventory.context_tokens - sum(step.saves for step in picked)) > tokens:
+    if (left := held - sum(step.saves for step in picked)) > tokens:
         warn(f"This does not reach {tokens:,}: about {left:,} tokens stay.")
     if not change.as_json:
         say("Relevance is a heuristic: memtui cannot see what the model uses.", "")
     if picked:
-        from memtui.service.action import action_for
-
-        replace(change, extra_json={"steps": listed}).run(
-            action_for(change.opened, "", partial(apply_steps, steps=picked))
-        )
+        replace(change, extra_json={"steps": listed}).run(fit_action(change.opened, picked))
     else:
         print_json({"id": None, "applied": False, "tokens_before": left, "tokens_after": left, "steps": listed})
 
@@ -305,10 +246,10 @@ def fit(change: Change, tokens: int, only: str | None) -> None:
 @json_option
 def doctor(as_json: bool) -> None:
     """Test each thing that memtui relies on. Exits with 1 if one fails."""
-    from memtui.doctor import examine
+    from memtui.service.doctor import examine
 
     checks = []
-    for check in examine(chosen_memory, _checked_config):
+    for check in examine(chosen_memory, _check_keys_and_theme):
         checks.append(check)
         if not as_json:
             say(f"{check.status if check.ok else 'FAILED':7}  {check.id:10}  {check.message}")
@@ -319,12 +260,8 @@ def doctor(as_json: bool) -> None:
         sys.exit(1)
 
 
-def _checked_config() -> "Config":
-    from memtui.state.config import Config, load_config
-
-    config = load_config()
-    if config.keys or config.theme != Config.theme:
+def _check_keys_and_theme(config: "Config") -> None:
+    if config.keys or config.theme != type(config).theme:
         from memtui.ui.app import MemtuiApp
 
-        MemtuiApp(None, config)  # only the app knows its keys and themes
-    return config
+        MemtuiApp(None, config)  # Only the app knows its keys and themes.

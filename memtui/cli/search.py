@@ -3,7 +3,6 @@
 import sys
 from collections.abc import Callable
 from datetime import UTC, datetime
-from functools import cache
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
@@ -13,15 +12,14 @@ from memtui.cli.preview import open_chosen
 from memtui.cli.root import chosen_memory, json_option, target_option
 from memtui.errors import UsageError
 from memtui.system import is_terminal
+from memtui.wording import short_place
 
 if TYPE_CHECKING:
-    from memtui.changes.open_memory import OpenMemory
-    from memtui.history.index import Event, Hit, Index, Life
+    from memtui.history.index import Event, Hit, Index, Life, Progress
     from memtui.memory.facts import Place
-    from memtui.memory.layout import Attribution
     from memtui.review.confidence import Confidence
+    from memtui.service.lineage import Testimony
 
-_MOST_FILES_CHECKED = 200
 _Answer = TypeVar("_Answer")
 _limit_option = click.option(
     "-n", "limit", type=click.IntRange(1, 1_000_000), default=100, metavar="N", help="At most N results (100)."
@@ -63,25 +61,25 @@ def search(words: tuple[str, ...], history: bool, limit: int, as_json: bool) -> 
 @_text_argument
 def lineage(words: tuple[str, ...], limit: int, as_json: bool) -> None:
     """Show the life of each fact that has, or once had, these words."""
-    from memtui.git import log
-    from memtui.review.runs import account
+    from memtui.service.lineage import check_if_small, confidences, testimonies
 
     text = _text(words)
     lives = _ask(lambda index: index.lives_matching(text, limit))
     opened = open_chosen()
-    confidences, attribution = _confidences(opened, lives), _attributions(opened)
+    report = check_if_small(opened) if any(life.present for life in lives) else None
+    trusts, told = confidences(opened, lives, report), testimonies(opened.memory, lives)
     if as_json:
-        print_json([_traced_json(life, confidences.get(life), attribution) for life in lives])
+        print_json([_traced_json(life, trusts.get(life), told) for life in lives])
         return
     for number, life in enumerate(lives):
         say(*[""][:number], placed(life.place, life.text), f"  {'in' if life.present else 'no longer in'} {life.path}")
-        if trust := confidences.get(life):
+        if trust := trusts.get(life):
             say(f"  confidence: {trust.level} (a heuristic): {'; '.join(each.text for each in trust.evidence)}")
         for event in life.events:
             _print_event(event)
-            for key, told in account.about(log.commit(opened.repo, event.commit), event.text):
-                say(f"    {key.lower()}, by its own account: {told}")
-            if (by := attribution(event.commit)).agent_id:
+            for key, said in told[event].account:
+                say(f"    {key.lower()}, by its own account: {said}")
+            if (by := told[event].by).agent_id:
                 say(f"    by {by.agent_id}" + f" for {by.parent_agent_id}" * bool(by.parent_agent_id))
     if not lives:
         warn("No fact has ever had these words.")
@@ -94,38 +92,22 @@ def lineage(words: tuple[str, ...], limit: int, as_json: bool) -> None:
 @json_option
 def forgotten(limit: int, as_json: bool) -> None:
     """List the facts and files that are now nowhere in memory."""
-    lives, files = _ask(lambda index: (index.forgotten(limit), index.forgotten_files(limit)))
+    from memtui.service.search import forgotten
+
+    removals = _ask(lambda index: forgotten(index, limit))
+    lives, files = [each.life for each in removals if each.life], [each.event for each in removals if not each.life]
     if as_json:
-        print_json({"facts": [_life_json(life) for life in lives], "files": [_event_json(last) for _, last in files]})
+        print_json({"facts": list(map(_life_json, lives)), "files": list(map(_event_json, files))})
         return
     last = None
-    removals = [(life.events[-1], f"{life.path}: {placed(life.place, life.text)}") for life in lives]
-    removals += [(event, f"{path} (the file)") for path, event in files]
-    for event, what in sorted(removals, key=lambda each: (-each[0].time, each[0].commit)):
+    for path, event, life in removals:
         if event.commit != last:
             say(*([""] if last else []), _heading(event))
-        say(f"  - {what}")
+        say(f"  - {path}: {placed(life.place, life.text)}" if life else f"  - {path} (the file)")
         last = event.commit
     if not removals:
         warn("Nothing has been forgotten.")
     _say_if_cut(max(len(lives), len(files)), limit)
-
-
-def _confidences(opened: "OpenMemory", lives: "list[Life]") -> "dict[Life, Confidence]":
-    from memtui.health.checker import Checker
-    from memtui.review.confidence import Trust
-
-    head, present = opened.memory.head(), [life for life in lives if life.present]
-    is_checked = present and len(head.files) <= _MOST_FILES_CHECKED
-    trust = Trust(opened, Checker(opened).check(head).findings if is_checked else None)
-    return {life: trust.of(life) for life in present}
-
-
-def _attributions(opened: "OpenMemory") -> "Callable[[str], Attribution]":
-    from memtui.git import log
-
-    layout = opened.memory.layout()
-    return cache(lambda commit: layout.attribute(log.commit(opened.repo, commit)))
 
 
 def _text(words: tuple[str, ...]) -> str:
@@ -135,30 +117,24 @@ def _text(words: tuple[str, ...]) -> str:
 
 
 def _ask(question: "Callable[[Index], _Answer]", about_the_past: bool = True) -> _Answer:
-    from memtui.history.index import Index
+    from memtui.service.search import ask
 
-    memory = chosen_memory()
-    index, head = Index(memory), memory.repo.head()
-    for _ in range(2):  # a question may be the first to find that the file is damaged
-        _update(index, head)
-        answer = question(index)
-        if index.is_complete(head):
-            break
-    if about_the_past and index.caveat:
-        warn(f"Note: {index.caveat}.")
-    return answer
-
-
-def _update(index: "Index", head: str | None) -> None:
     shown = ""
+
+    def report(progress: "Progress") -> None:
+        nonlocal shown
+        if is_terminal(sys.stderr) and progress.done < progress.total:
+            shown = f"Indexing: {progress.done:,} of {progress.total:,} commits"
+            click.echo(f"\r{shown}", nl=False, err=True)
+
     try:
-        for progress in index.update(head):
-            if is_terminal(sys.stderr) and progress.done < progress.total:
-                shown = f"Indexing: {progress.done:,} of {progress.total:,} commits"
-                click.echo(f"\r{shown}", nl=False, err=True)
+        answer, caveat = ask(chosen_memory(), question, report)
     finally:
         if shown:
             click.echo(f"\r{' ' * len(shown)}\r", nl=False, err=True)
+    if about_the_past and caveat:
+        warn(f"Note: {caveat}.")
+    return answer
 
 
 def _say_if_cut(count: int, limit: int) -> None:
@@ -181,8 +157,6 @@ def _print_event(event: "Event") -> None:
 
 
 def _where(path: str, place: "Place") -> str:
-    from memtui.wording import short_place
-
     return f"{path} › {short_place(place)}" if place else path
 
 
@@ -208,13 +182,11 @@ def _life_json(life: "Life") -> dict[str, Any]:
     return {"text": life.text, "path": life.path, "place": life.place, "present": life.present, "events": events}
 
 
-def _traced_json(
-    life: "Life", trust: "Confidence | None", attribution: "Callable[[str], Attribution]"
-) -> dict[str, Any]:
+def _traced_json(life: "Life", trust: "Confidence | None", told: "dict[Event, Testimony]") -> dict[str, Any]:
     found = _life_json(life)
-    for event in found["events"]:
-        by = attribution(event["commit"])
-        event |= {"agent_id": by.agent_id, "parent_agent_id": by.parent_agent_id}
+    for event, listed in zip(life.events, found["events"], strict=True):
+        by = told[event].by
+        listed |= {"agent_id": by.agent_id, "parent_agent_id": by.parent_agent_id}
     return found | {"confidence": trust and {"level": trust.level, "evidence": list(map(vars, trust.evidence))}}
 
 

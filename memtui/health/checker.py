@@ -14,7 +14,7 @@ from memtui.changes.open_memory import OpenMemory
 from memtui.errors import MemtuiError
 from memtui.git.checkout import Checkout
 from memtui.git.objects import Entry
-from memtui.health.findings import GATE_KEY, SEVERITIES, Finding, Fix, Place, Report, key_of
+from memtui.health.findings import GATE_KEY, SEVERITIES, Citation, Finding, Fix, Report, key_of
 from memtui.health.marks import read_marks
 from memtui.health.rule import Rule, Survey
 from memtui.health.rules import RULES
@@ -104,7 +104,7 @@ class Checker:
             return report
         # No setting and no dismissal hides this one: turning the gate off is how to accept it.
         message, _, advice = gate_trouble.partition(". ")
-        finding = Finding("repository", "error", message, (Place(""),), GATE_KEY, (), advice)
+        finding = Finding("repository", "error", message, (Citation(""),), GATE_KEY, (), advice)
         return Report((finding, *report.findings), report.dismissed)
 
     def check_context(self, snapshot: Snapshot) -> Report:
@@ -167,7 +167,7 @@ class Checker:
                     found += (_naming_dependents(each, notes[DEPENDENTS]) for each in rule.find(survey, notes[rule.id]))
                 except MemtuiError as error:
                     message = f"The rule {rule.id} could not finish: {error}"
-                    found.append(Finding("unreadable", "error", message, (Place(""),), key_of(message, ()), ()))
+                    found.append(Finding("unreadable", "error", message, (Citation(""),), key_of(message, ()), ()))
 
         def worst_first(finding: Finding) -> tuple[int, bool, int, int, str, int]:
             first, rank = finding.places[0], _RANKS[finding.rule]

@@ -3,11 +3,13 @@
 import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from memtui import wording
-from memtui.changes.plan import Recipe
 from memtui.memory.facts import Fact
+
+if TYPE_CHECKING:
+    from memtui.changes.plan import Recipe
 
 Severity = Literal["error", "warning", "info"]
 SEVERITIES: tuple[Severity, ...] = ("error", "warning", "info")
@@ -18,7 +20,9 @@ def quoted(text: str, length: int = 80) -> str:
 
 
 @dataclass(frozen=True, slots=True)
-class Place:
+class Citation:
+    """A file, line or fact that a finding points to."""
+
     path: str
     """Empty for the memory as a whole."""
     line: int | None = None
@@ -28,7 +32,7 @@ class Place:
     """The fact's place."""
 
     @classmethod
-    def of(cls, path: str, fact: Fact) -> "Place":
+    def of(cls, path: str, fact: Fact) -> "Citation":
         return cls(path, fact.line, fact.text, fact.place)
 
     @property
@@ -45,17 +49,17 @@ class Fix:
     """One way to settle a finding. Exactly one of the fields from `recipe` to `fits_budget` is set."""
 
     label: str
-    recipe: Recipe | None = field(default=None, compare=False)
-    confirms: Place | None = None
+    recipe: "Recipe | None" = field(default=None, compare=False)
+    confirms: Citation | None = None
     """A fact to mark as still true."""
-    edits: Place | None = None
+    edits: Citation | None = None
     dismisses: bool = False
     converts: str | None = None
     """A file to convert to UTF-8, from an encoding that the person names."""
     fits_budget: bool = False
     guess: str | None = None
     """The encoding that its recipe assumes. Only a person who sees the text may apply it."""
-    forgets: tuple[Place, ...] = ()
+    forgets: tuple[Citation, ...] = ()
     """The facts that its recipe forgets, with all that stands under them."""
 
 
@@ -64,7 +68,7 @@ class Finding:
     rule: str
     severity: Severity
     message: str
-    places: tuple[Place, ...]
+    places: tuple[Citation, ...]
     """Never empty."""
     key: str
     """Stays the same until its facts change."""
@@ -80,6 +84,12 @@ class Finding:
     @property
     def id(self) -> str:
         return self.key[:7]
+
+    @property
+    def obvious_fix(self) -> Fix | None:
+        """The first, if every other needs an editor or an encoding's name."""
+        ready = [fix for fix in self.fixes if not (fix.edits or fix.converts)]
+        return self.fixes[0] if len(ready) == 1 and not self.fixes[0].edits else None
 
 
 @dataclass(frozen=True)

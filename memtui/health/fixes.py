@@ -12,18 +12,18 @@ from memtui.changes.move import complete_frontmatter
 from memtui.changes.plan import Intent
 from memtui.changes.staging import Staging
 from memtui.errors import MemtuiError
-from memtui.health.findings import Fix, Place
+from memtui.health.findings import Citation, Fix
 from memtui.memory.document import Document
 from memtui.memory.facts import Fact, Kind
 from memtui.memory.outline import with_words
 from memtui.text import UTF8, with_line_ends
 
 
-def edit(place: Place, label: str = "Edit it") -> Fix:
+def edit(place: Citation, label: str = "Edit it") -> Fix:
     return Fix(label, edits=place)
 
 
-def forget(places: Sequence[Place], label: str = "Forget it") -> Fix:
+def forget(places: Sequence[Citation], label: str = "Forget it") -> Fix:
     return Fix(label, partial(forget_places, places=places), forgets=tuple(places))
 
 
@@ -60,13 +60,13 @@ def complete_headers(stage: Staging, paths: Sequence[str]) -> Intent:
     return Intent("edit", f"Complete the frontmatter of {wording.some(paths)}")
 
 
-def forget_places(stage: Staging, places: Sequence[Place]) -> Intent:
+def forget_places(stage: Staging, places: Sequence[Citation]) -> Intent:
     documents = {path: stage.document(path) for path in dict.fromkeys(place.path for place in places)}
     facts = ((path, fact) for path, document in documents.items() for fact in _facts_at(path, document, places))
     return forget_facts(stage, [FactName.of(path, documents[path], fact) for path, fact in facts])
 
 
-def _facts_at(path: str, document: Document, places: Sequence[Place]) -> list[Fact]:
+def _facts_at(path: str, document: Document, places: Sequence[Citation]) -> list[Fact]:
     """Of several facts with the same words in the same place, the one nearest to the line is meant."""
     free = defaultdict(list)
     for fact in reversed(document.facts):
@@ -80,7 +80,7 @@ def _facts_at(path: str, document: Document, places: Sequence[Place]) -> list[Fa
     return found
 
 
-def drop_copies(stage: Staging, copies: Sequence[Place], originals: Sequence[Place]) -> Intent:
+def drop_copies(stage: Staging, copies: Sequence[Citation], originals: Sequence[Citation]) -> Intent:
     """Forget the copies, unless that would now take other facts too, or leave no original."""
     for path in dict.fromkeys(place.path for place in copies):
         facts = _facts_at(path, document := stage.document(path), copies)
@@ -96,7 +96,7 @@ def drop_copies(stage: Staging, copies: Sequence[Place], originals: Sequence[Pla
     return Intent("forget", f"Forget {wording.count(len(copies), 'repeated fact')} in {paths}")
 
 
-def reword(stage: Staging, place: Place, words: str) -> Intent:
+def reword(stage: Staging, place: Citation, words: str) -> Intent:
     [fact] = _facts_at(place.path, document := stage.document(place.path), [place])
     stage.edit(place.path, with_words(document, fact, words))
     return Intent("edit", f"Reword a fact in {place.path}")

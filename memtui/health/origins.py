@@ -13,7 +13,7 @@ from memtui.git import log
 from memtui.git.log import last_change, main_line
 from memtui.git.objects import Commit
 from memtui.git.repository import Repository
-from memtui.health.findings import Finding, Place
+from memtui.health.findings import Citation, Finding
 from memtui.history.comparison import Change
 from memtui.memory.memory import Memory
 
@@ -31,7 +31,7 @@ class Origin:
     author: str
 
 
-def origin(memory: Memory, index: "Index | None", place: Place) -> Origin | None:
+def origin(memory: Memory, index: "Index | None", place: Citation) -> Origin | None:
     """The commit that gave a fact its wording; for a whole file, the last that changed it."""
     return _origins(memory, index, {place})[place]
 
@@ -48,11 +48,11 @@ class Origins:
         return max(origins, key=lambda each: each.time, default=None)
 
 
-def _telling(finding: Finding) -> tuple[Place, ...]:
+def _telling(finding: Finding) -> tuple[Citation, ...]:
     return finding.places[:_MOST_PLACES] if finding.rule != "repository" else ()
 
 
-def _origins(memory: Memory, index: "Index | None", places: Collection[Place]) -> dict[Place, Origin | None]:
+def _origins(memory: Memory, index: "Index | None", places: Collection[Citation]) -> dict[Citation, Origin | None]:
     from memtui.history.index import Address
 
     lives, addresses = {}, {place: Address(place.path, place.under, place.text) for place in places}
@@ -69,7 +69,7 @@ def _from_life(life: "Life | None") -> Origin | None:
     return None
 
 
-def _from_git(memory: Memory, place: Place) -> Origin | None:
+def _from_git(memory: Memory, place: Citation) -> Origin | None:
     with suppress(MemtuiError):
         repo, head = memory.repo, memory.repo.head()
         if head and repo.entry(head, place.path):

@@ -17,7 +17,7 @@ from memtui.changes.forget import forget_files
 from memtui.changes.links import rewrite_links, rewrite_quoted_paths
 from memtui.changes.plan import Intent
 from memtui.changes.staging import Staging
-from memtui.health.findings import Place
+from memtui.health.findings import Citation
 from memtui.health.prose import DATE, content_words, statements
 from memtui.memory.document import Document
 from memtui.memory.facts import Kind, Name
@@ -56,7 +56,7 @@ class Signatures:
 
 @dataclass(frozen=True, slots=True)
 class Copy:
-    place: Place
+    place: Citation
     section: Section
     opening: int
     """For a list item's later sentence, this stands for its first."""
@@ -126,7 +126,7 @@ def repeats(files: Mapping[str, Signatures]) -> list[list[Copy]]:
             facts = zip(each.texts, each.lines, each.places, each.openings, each.whole, strict=True)
             for text, line, under, opening, own in facts:
                 if own in shared:
-                    copy = Copy(Place(path, line, text, under), Section.of(under, each.title), opening, own)
+                    copy = Copy(Citation(path, line, text, under), Section.of(under, each.title), opening, own)
                     groups[plainer.get(own, own)].append(copy)
     return [same for group in groups.values() for same in _by_place(group) if len(same) > 1]
 

@@ -15,7 +15,7 @@ from memtui.changes.open_memory import OpenMemory
 from memtui.git.checkout import Checkout
 from memtui.git.log import main_line
 from memtui.git.objects import Entry
-from memtui.health.findings import Finding, Fix, Place, Severity, key_of
+from memtui.health.findings import Citation, Finding, Fix, Severity, key_of
 from memtui.health.prose import is_record
 from memtui.memory.document import Document
 from memtui.memory.layout import Layout, Tier
@@ -136,7 +136,7 @@ class Rule(ABC, Generic[Note]):
         self,
         severity: Severity,
         message: str,
-        places: Iterable[Place],
+        places: Iterable[Citation],
         fixes: Iterable[Fix] = (),
         advice: str = "",
         about: Iterable[str] | None = None,

@@ -21,7 +21,7 @@ from memtui.text import line_end
 from memtui.wording import short_place
 
 if TYPE_CHECKING:
-    from memtui.history.matching import Loose, Matching, Stretch
+    from memtui.history.matching import ChangedFact, Matching, Stretch
 
 
 class Change(StrEnum):
@@ -232,7 +232,7 @@ def compare(
             old, unknown = None, unknown + 1  # what cannot be read was not forgotten; what now can be is shown
         versions.append((Version(old_path or "", old.facts if old else ()), Version(path, new.facts if new else ())))
     matching = Matching(versions)
-    changes: dict[Loose, FactChange] = {}
+    changes: dict[ChangedFact, FactChange] = {}
     finished = (
         replace(file, steps=tuple(_steps(file, own, changes, matching)))
         for file, own in zip(files, matching.stretches, strict=True)
@@ -255,7 +255,7 @@ def compare_documents(old: Document, new: Document) -> tuple[Step, ...]:
 
 
 def _steps(
-    file: FileChange, stretches: "list[Stretch]", changes: "dict[Loose, FactChange]", matching: "Matching"
+    file: FileChange, stretches: "list[Stretch]", changes: "dict[ChangedFact, FactChange]", matching: "Matching"
 ) -> Iterator[Step]:
     old_path = file.old_path or ""
     for stretch in stretches:
@@ -273,7 +273,7 @@ def _steps(
             )
 
 
-def _fact_change(path: str, old: "Loose | None", new: "Loose | None", matching: "Matching") -> FactChange:
+def _fact_change(path: str, old: "ChangedFact | None", new: "ChangedFact | None", matching: "Matching") -> FactChange:
     if old and new:
         change = Change.MOVED if old.fact.text == new.fact.text else Change.REWORDED
         return FactChange(

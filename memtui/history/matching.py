@@ -53,13 +53,13 @@ class Version:
         return (Wording(text) for text, _ in found)
 
 
-class Loose(Wording):
+class ChangedFact(Wording):
     """A fact that is not at its spot on the other side. Those with one `gap` lie between the same unchanged facts."""
 
     def __init__(self, version: Version, fact: Fact, gap: object) -> None:
         super().__init__(fact.text)
         self.version, self.path, self.fact, self.gap = version, version.path, fact, gap
-        self.partner: Loose | None = None
+        self.partner: ChangedFact | None = None
 
     @cached_property
     def features(self) -> dict[str, None]:
@@ -76,11 +76,11 @@ class Loose(Wording):
 class Stretch:
     """Facts that differ, then facts that are the same on both sides."""
 
-    gone: list[Loose]
-    come: list[Loose]
+    gone: list[ChangedFact]
+    come: list[ChangedFact]
     kept: list[tuple[Fact, Fact]] = field(default_factory=list)
 
-    def pairs(self) -> Iterator[tuple[Loose | None, Loose | None]]:
+    def pairs(self) -> Iterator[tuple[ChangedFact | None, ChangedFact | None]]:
         """The differing facts in order, partners side by side where the order allows."""
         places = {loose: index for index, loose in enumerate(self.come)}
         done = 0
@@ -95,7 +95,7 @@ class Stretch:
         yield from ((None, come) for come in self.come[done:])
 
 
-_Sides = tuple[list[Loose], list[Loose]]
+_Sides = tuple[list[ChangedFact], list[ChangedFact]]
 
 
 class Matching:
@@ -128,7 +128,7 @@ class Matching:
             for was, now in zip_longest(old, new)
         )
 
-    def _join(self, old: Loose, new: Loose) -> None:
+    def _join(self, old: ChangedFact, new: ChangedFact) -> None:
         old.partner, new.partner = new, old
         if old.text != new.text:
             self._reworded.add((old.path, old.fact.name, new.path, new.fact.name))
@@ -140,7 +140,7 @@ class Matching:
             groups.append(_single(everywhere, _is_claim))
         for in_place in (True, False):
             for gone, come in filter(all, groups):
-                waiting: defaultdict[Hashable, deque[Loose]] = defaultdict(deque)
+                waiting: defaultdict[Hashable, deque[ChangedFact]] = defaultdict(deque)
                 texts = {old.text for old in gone if not old.partner}
                 for new in come:
                     if new.text in texts and not new.partner:
@@ -162,7 +162,7 @@ class Matching:
                     self._join(old, new)
 
     def _pair_claims(self, everywhere: list[Stretch]) -> None:
-        pairs: dict[tuple[Loose, Loose], None] = {}
+        pairs: dict[tuple[ChangedFact, ChangedFact], None] = {}
         for stretches in self._changed:
             gone, come = _single(stretches, _is_claim)
             pairs |= dict.fromkeys(_candidates(gone, come))
@@ -180,13 +180,13 @@ class Matching:
             if not old.partner and not new.partner and not self._share_only_a_template(old, new):
                 self._join(old, new)
 
-    def _in_one_section(self, old: Loose, new: Loose) -> bool:
+    def _in_one_section(self, old: ChangedFact, new: ChangedFact) -> bool:
         return self._are_same(old.path, iter(old.headings[:1]), new.path, iter(new.headings[:1]))
 
-    def _at_one_spot(self, old: Loose, new: Loose) -> bool:
+    def _at_one_spot(self, old: ChangedFact, new: ChangedFact) -> bool:
         return old.gap is new.gap and self._in_one_section(old, new)
 
-    def _within_a_file(self, old: Loose, new: Loose) -> float:
+    def _within_a_file(self, old: ChangedFact, new: ChangedFact) -> float:
         """0 if they are too unlike. Otherwise their likeness, and a little more for being near each other."""
         score = likeness.likeness(old, new)
         if _are_descriptions(old, new):
@@ -200,7 +200,7 @@ class Matching:
             return SAME_SPOT + score
         return score if at_spot and score >= _SOMEWHAT_ALIKE and _open_alike(old, new) else 0
 
-    def _share_only_a_template(self, old: Loose, new: Loose) -> bool:
+    def _share_only_a_template(self, old: ChangedFact, new: ChangedFact) -> bool:
         if _are_descriptions(old, new) and (old.path, new.path) in self._same_files:
             return False
         if self._are_two_entries(old, new):
@@ -216,7 +216,7 @@ class Matching:
             return False
         return any(likeness.share_only(old, new, side.version.that_may_hold(shared)) for side in (old, new))
 
-    def _are_two_entries(self, old: Loose, new: Loose) -> bool:
+    def _are_two_entries(self, old: ChangedFact, new: ChangedFact) -> bool:
         """As in a log: under another date or number, or with other numbers under another heading."""
         if old.fact.place == new.fact.place:
             return False
@@ -240,8 +240,8 @@ def _line_up(before: Version, after: Version) -> list[Stretch]:
     old_done = new_done = start
     for old_start, new_start, length in ((start + a, start + b, length) for a, b, length in runs):
         gap = object()
-        gone = [Loose(before, fact, gap) for fact in old[old_done:old_start]]
-        come = [Loose(after, fact, gap) for fact in new[new_done:new_start]]
+        gone = [ChangedFact(before, fact, gap) for fact in old[old_done:old_start]]
+        come = [ChangedFact(after, fact, gap) for fact in new[new_done:new_start]]
         old_done, new_done = old_start + length, new_start + length
         stretches.append(Stretch(gone, come, list(zip(old[old_start:old_done], new[new_start:new_done], strict=True))))
     return stretches
@@ -288,17 +288,17 @@ def _differ_by_a_title(old: Fact, new: Fact) -> bool:
     return is_title and bool(shorter.place) and longer.place[1:] == shorter.place
 
 
-def _are_descriptions(old: Loose, new: Loose) -> bool:
+def _are_descriptions(old: ChangedFact, new: ChangedFact) -> bool:
     return old.fact.kind is new.fact.kind is Kind.DESCRIPTION
 
 
-def _open_alike(old: Loose, new: Loose) -> bool:
+def _open_alike(old: ChangedFact, new: ChangedFact) -> bool:
     """Two blocks of code, or two facts with the same first words, in one place."""
     are_code = old.fact.kind is new.fact.kind is Kind.CODE
     return old.fact.place == new.fact.place and (are_code or old.words[:4] == new.words[:4])
 
 
-def _have_their_own_label(old: Loose, new: Loose) -> bool:
+def _have_their_own_label(old: ChangedFact, new: ChangedFact) -> bool:
     label = likeness.label(old.text)
     return (
         bool(label)
@@ -308,7 +308,7 @@ def _have_their_own_label(old: Loose, new: Loose) -> bool:
     )
 
 
-def _candidates(gone: list[Loose], come: list[Loose]) -> Iterator[tuple[Loose, Loose]]:
+def _candidates(gone: list[ChangedFact], come: list[ChangedFact]) -> Iterator[tuple[ChangedFact, ChangedFact]]:
     """All pairs; or, if those are many, for each old fact the new ones that share most of its rarer words."""
     if len(gone) * len(come) <= _FEW_PAIRS:
         yield from ((old, new) for old in gone for new in come)

@@ -40,10 +40,13 @@ class PromptWatch(Feed[bool]):
             super().refresh(at_once)
 
     def read(self) -> Iterator[bool]:
-        from memtui.agents.prompt_check import check_prompt
-
         self._compared = self.session.layout.compiled()
-        yield self._compared is not None and check_prompt(self.session.memory).outcome == "different"
+        if self._compared is None:
+            yield False
+        else:
+            from memtui.service.doctor import prompt_differs
+
+            yield prompt_differs(self.session.memory)
 
     def take(self, differs: bool) -> bool:
         before, self.warning = self.warning, _DIFFERS if differs else None

@@ -7,10 +7,10 @@ from memtui.changes.open_memory import OpenMemory
 from memtui.errors import MemtuiError
 from memtui.git.checkout import Checkout
 from memtui.health.checker import Checker
-from memtui.health.growth import Growth, growth
 from memtui.health.rules.contradiction import ChangedFigure
 from memtui.memory.inventory import Inventory
 from memtui.memory.snapshot import Snapshot
+from memtui.service.growth import Growth, growth
 from memtui.web.diffs import Data
 from memtui.web.limits import Limits, PrivateFiles
 from memtui.wording import short_place

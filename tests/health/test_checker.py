@@ -5,13 +5,13 @@ from unittest.mock import patch
 
 from memtui.demo import build_demo
 from memtui.health.checker import Checker, _without_remains
-from memtui.health.findings import Finding, Place
-from memtui.health.marks import dismiss
+from memtui.health.findings import Citation, Finding
 from memtui.health.origins import Origins, origin
 from memtui.health.rules import RULES
 from memtui.history.index import Index
 from memtui.history.index.store import Store
 from memtui.memory.snapshot import Snapshot
+from memtui.service.health import dismiss
 from memtui.state.config import HEALTH_RULES
 from tests.changes.helpers import open_for_changes
 from tests.health.checking import KEY, check
@@ -76,13 +76,13 @@ def test_the_origin_is_the_same_from_git_and_from_the_index(v1):
     text = V1["reference/db.md"] + "- Restores take four minutes.\n"
     wrote = v1.commit({"reference/db.md": text}, author="Bea <bea@example.com>")
     v1.commit({"reference/db.md": None, "system/db.md": text})
-    memory, place = v1.memory, Place("system/db.md", 6, "Restores take four minutes.")
+    memory, place = v1.memory, Citation("system/db.md", 6, "Restores take four minutes.")
     index = Index(memory)
     list(index.update(v1.head))
     found = origin(memory, None, place)
     assert (found.commit, found.author, found) == (wrote, "Bea", origin(memory, index, place))
-    assert origin(memory, None, Place("system/db.md")).commit == v1.head
-    assert origin(memory, None, Place("")) is None
+    assert origin(memory, None, Citation("system/db.md")).commit == v1.head
+    assert origin(memory, None, Citation("")) is None
 
 
 def test_the_origin_is_found_on_the_branch_that_was_merged(v1):
@@ -93,7 +93,7 @@ def test_the_origin_is_found_on_the_branch_that_was_merged(v1):
     v1.git("switch", "-q", "main")
     v1.git("merge", "-q", "--no-ff", "-m", "merge", "side")
     v1.pad_history(40)
-    assert origin(v1.memory, None, Place("system/notes.md", 4, "See [[nowhere.md]].")).commit == wrote
+    assert origin(v1.memory, None, Citation("system/notes.md", 4, "See [[nowhere.md]].")).commit == wrote
 
 
 def counted(owner, name):
@@ -131,7 +131,7 @@ def test_a_dismissal_does_not_make_a_check_read_a_file_for_each_place(tmp_path):
 
 def test_what_a_partial_fix_leaves_is_not_new():
     def finding(texts, rule="duplicate"):
-        return Finding(rule, "info", texts, tuple(Place("a.md", 1, text) for text in texts), texts, ())
+        return Finding(rule, "info", texts, tuple(Citation("a.md", 1, text) for text in texts), texts, ())
 
     old = [finding("ab"), finding("aabc"), finding("xyz", "stale")]
     new = list(map(finding, ["aab", "c", "aaa", "abcc", "aabc", "ad", "xy"]))

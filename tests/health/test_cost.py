@@ -2,13 +2,14 @@ import time
 
 import pytest
 
-from memtui.health import growth as growing
-from memtui.health.fit import apply_steps, fit_steps
-from memtui.health.relevance import relevance
 from memtui.history.index import Index
 from memtui.memory.inventory import take_inventory
 from memtui.memory.layout import Budget
 from memtui.memory.tokens import Tokenizer
+from memtui.review.pins import Pin
+from memtui.service import growth as growing
+from memtui.service.fit import apply_steps, fit_steps, relevance
+from memtui.service.pins import set_pin
 from tests.changes.helpers import open_for_changes, plan
 from tests.health.checking import ago, memory_with
 from tests.repos import AGENT, note
@@ -58,12 +59,11 @@ def test_fitting_spares_the_persona_pins_and_read_only_files(tmp_path):
     repo = memory_with(tmp_path, {f"system/{name}.md": text for name, text in files.items()})
     repo.commit({"system/law.md": f"---\ndescription: Law\nread_only: true\n---\n{REPEATED}"})
     opened = open_for_changes(repo)
+    set_pin(opened, Pin("system/pins.md", (), "Keep me."), True)
     inventory = inventory_of(opened)
 
     def steps(target):
-        return [
-            step for step in fit_steps(opened, inventory, None, {((), "Keep me.")}, target) if step.action != "keep"
-        ]
+        return [step for step in fit_steps(opened, inventory, None, target) if step.action != "keep"]
 
     assert steps(inventory.context_tokens) == []
     assert [(step.action, step.path) for step in steps(inventory.context_tokens - 5)] == [("dedupe", "system/small.md")]
@@ -80,6 +80,6 @@ def test_fitting_spares_the_persona_pins_and_read_only_files(tmp_path):
 
 def test_fitting_keeps_the_indexes_right(v2):
     opened = open_for_changes(v2)
-    steps = fit_steps(opened, inventory_of(opened), None, (), 1)
+    steps = fit_steps(opened, inventory_of(opened), None, 1)
     assert {step.path: step.action for step in steps} == {"human.md": "move", "MEMORY.md": "keep", "persona.md": "keep"}
     assert "(human.md)" in plan(opened, apply_steps, steps).after.document("reference/MEMORY.md").text

@@ -6,10 +6,10 @@ from itertools import permutations
 import pytest
 
 from memtui.errors import MemtuiError
-from memtui.health.marks import confirm
 from memtui.health.repeats import repeats, signatures
 from memtui.health.rules.stale import awaited
 from memtui.memory.document import Document
+from memtui.service.health import confirm
 from tests.changes.helpers import open_for_changes
 from tests.health.checking import KEY, ago, body, check, fix, memory_with
 from tests.machine import runs_release

@@ -31,27 +31,29 @@ _AMOUNTS = frozenset(measure for measure, _ in UNITS.values())
 _PERSONAL = stems("live employer born birthday timezone pronoun drive age name manager email phone")
 
 
-class Verdict(IntEnum):
-    FINE = 0
+class Certainty(IntEnum):
+    """How sure it is that two claims contradict each other."""
+
+    NONE = 0
     UNSURE = 1
     SURE = 2
 
 
-def judge(a: Claim, b: Claim) -> Verdict:
+def judge(a: Claim, b: Claim) -> Certainty:
     if (
         (a.fact == b.fact and a.scope.path == b.scope.path)
         or not (topic := _same_topic(a, b))
         or not differ(a.value, b.value)
     ):
-        return Verdict.FINE
+        return Certainty.NONE
     if a.value.kind == "name" and _shape(a) != _shape(b):
-        return Verdict.FINE
+        return Certainty.NONE
     if a.value.kind == "weekday" and a.scope == b.scope and a.value.shown[-1] == "s" == b.value.shown[-1]:
-        return Verdict.FINE  # "Swims on Mondays", "Swims on Thursdays"
+        return Certainty.NONE  # "Swims on Mondays", "Swims on Thursdays"
     if _is_rounded(a, b):
-        return Verdict.FINE
+        return Certainty.NONE
     if not _same_measure(a, b) or _meets_bound(a, b) or _meets_bound(b, a):
-        return Verdict.FINE
+        return Certainty.NONE
     return min(topic, _same_subject(a, b))
 
 
@@ -66,32 +68,32 @@ def explain(a: Claim, b: Claim) -> str:
     return f"One says {first} and the other says {second}"
 
 
-def _same_topic(a: Claim, b: Claim) -> Verdict:
+def _same_topic(a: Claim, b: Claim) -> Certainty:
     """A word that only one has must be in the other's context, or be one small detail."""
     only_a, only_b = _unexplained(a, b), _unexplained(b, a)
     if only_a and only_b:
-        return Verdict.FINE
+        return Certainty.NONE
     shared = (a.topic | b.topic) - only_a - only_b
     if not shared and (a.loose and b.loose):
-        return Verdict.FINE
+        return Certainty.NONE
     fuller, other, extra = (a, b, only_a) if only_a else (b, a, only_b)
     if a.value.kind == "stance":
         ban, rule = (a, b) if a.value is NO else (b, a)
         if ban.topic - rule.topic - rule.scope.file or not ban.topic & rule.topic:
-            return Verdict.FINE  # a narrower ban is an exception to the rule
+            return Certainty.NONE  # a narrower ban is an exception to the rule
     if not extra:
-        return Verdict.SURE
+        return Certainty.SURE
     if len(extra) > 1 or extra & fuller.conditions or len(a.topic & b.topic) < min(len(shared), 2):
-        return Verdict.FINE
+        return Certainty.NONE
     if a.value.kind == "stance" and (a.is_field or b.is_field or len(a.topic & b.topic) < 3):
-        return Verdict.FINE
+        return Certainty.NONE
     if a.scope == b.scope and a.value.kind != "stance" and not extra & ATTRIBUTES:
-        return Verdict.FINE  # side by side, the extra word is there to tell them apart
+        return Certainty.NONE  # side by side, the extra word is there to tell them apart
     if shared and shared <= _PERSONAL:
         is_users = other.scope.owner == USER and fuller.scope.owner in (USER, frozenset())
-        return Verdict.UNSURE if is_users and extra.issubset(fuller.scope.words) else Verdict.FINE
+        return Certainty.UNSURE if is_users and extra.issubset(fuller.scope.words) else Certainty.NONE
     is_named = bool((a.named | b.named) & shared - ATTRIBUTES) and not other.facets
-    return Verdict.UNSURE if len(shared) > 1 or is_named or not (a.loose or b.loose) else Verdict.FINE
+    return Certainty.UNSURE if len(shared) > 1 or is_named or not (a.loose or b.loose) else Certainty.NONE
 
 
 def _unexplained(claim: Claim, other: Claim) -> frozenset[str]:
@@ -128,42 +130,42 @@ def _meets_bound(bound: Claim, claim: Claim) -> bool:
     return not claim.facets & LOWER_BOUND and version >= least
 
 
-def _same_subject(a: Claim, b: Claim) -> Verdict:
+def _same_subject(a: Claim, b: Claim) -> Certainty:
     """Whether the files and sections leave the two claims about one thing."""
     x, y = a.scope, b.scope
     if x == y:
         is_record = a.is_field and b.is_field and a.fact.kind is Kind.SENTENCE and b.fact.line - a.fact.line > 1
-        return Verdict.FINE if is_record else Verdict.SURE
+        return Certainty.NONE if is_record else Certainty.SURE
     said = a.topic | b.topic
     telling = (a.topic & b.topic) - ATTRIBUTES
     only_x, only_y = (x.file | x.section).difference(y.words, said), (y.file | y.section).difference(x.words, said)
     if (only_x | only_y) & (QUALIFIERS | x.item | y.item):
-        return Verdict.FINE
+        return Certainty.NONE
     if x.owner and y.owner and x.owner != y.owner:
         if {x.owner, y.owner} == {USER, AGENT}:
-            return Verdict.FINE if said <= ATTRIBUTES else Verdict.SURE
+            return Certainty.NONE if said <= ATTRIBUTES else Certainty.SURE
         if x.owner - y.owner <= b.topic or y.owner - x.owner <= a.topic:
-            return Verdict.SURE if x.owner & said or y.owner & said else Verdict.FINE
-        return Verdict.FINE
+            return Certainty.SURE if x.owner & said or y.owner & said else Certainty.NONE
+        return Certainty.NONE
     if not only_x and not only_y:
-        return Verdict.SURE
+        return Certainty.SURE
     is_named = bool(telling & (a.named | b.named)) and not (a.is_field and b.is_field) and x.path != y.path
     if is_named and max(len(only_x), len(only_y)) <= MOST_CONTEXT + 1:
-        return Verdict.UNSURE if (only_x and only_y) or len(telling) < 2 else Verdict.SURE
+        return Certainty.UNSURE if (only_x and only_y) or len(telling) < 2 else Certainty.SURE
     if max(len(only_x), len(only_y)) > MOST_CONTEXT:
         is_prose = a.value.kind.startswith("version:") or not (a.is_field or b.is_field)
-        return Verdict.UNSURE if is_prose and telling and not (only_x and only_y) else Verdict.FINE
+        return Certainty.UNSURE if is_prose and telling and not (only_x and only_y) else Certainty.NONE
     if ((x.file | x.section) & b.topic and not only_y) or ((y.file | y.section) & a.topic and not only_x):
-        return Verdict.SURE
+        return Certainty.SURE
     if only_x and only_y:
         is_form = x.path == y.path or (a.is_field and b.is_field) or bool(only_x & x.file and only_y & y.file)
         is_told = len(telling) > 1 or (not is_form and not a.loose)
-        return Verdict.UNSURE if is_told and x.path != y.path and not (a.is_field and b.is_field) else Verdict.FINE
+        return Certainty.UNSURE if is_told and x.path != y.path and not (a.is_field and b.is_field) else Certainty.NONE
     if telling:
-        return Verdict.SURE if len(telling) > 1 else Verdict.UNSURE
+        return Certainty.SURE if len(telling) > 1 else Certainty.UNSURE
     if (x.owner or y.owner) not in (USER, frozenset()) or only_x & x.file or only_y & y.file:
-        return Verdict.FINE if a.loose and len(said) < 2 else Verdict.UNSURE
-    return Verdict.UNSURE
+        return Certainty.NONE if a.loose and len(said) < 2 else Certainty.UNSURE
+    return Certainty.UNSURE
 
 
 _NUMBER_WORDS = "|".join(word for word, meaning in PHRASES.items() if meaning.isdigit())

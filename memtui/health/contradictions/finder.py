@@ -13,10 +13,10 @@ from itertools import combinations
 
 from memtui import cancel
 from memtui.health.contradictions.claims import YES, Claim, read_claims
-from memtui.health.contradictions.comparison import Verdict, explain, judge
+from memtui.health.contradictions.comparison import Certainty, explain, judge
 from memtui.health.contradictions.context import is_read, scoped
 from memtui.health.contradictions.tokens import CHOICES
-from memtui.health.findings import Place
+from memtui.health.findings import Citation
 from memtui.memory.document import Document, is_prose
 
 LARGEST_BLOCK = 24
@@ -110,7 +110,9 @@ def _few(group: Collection[Claim]) -> list[Claim]:
     return list(firsts.values()) if len(firsts) <= 4 else []
 
 
-class Reserve:
+class UncontestedClaims:
+    """Claims that no other contests yet. They are kept packed, and are not compared."""
+
     def __init__(self) -> None:
         self._files: dict[str, tuple[array[int], bytes]] = {}
         """The hashes of the held claims' keys, and those claims."""
@@ -154,14 +156,14 @@ class Reserve:
 
 @dataclass(frozen=True, slots=True)
 class Clash:
-    first: Place
-    second: Place
+    first: Citation
+    second: Citation
     why: str
     """Plain text that may quote both facts, so it is as untrusted as they are."""
     sure: bool
 
 
-_Found = tuple[Claim, Claim, Verdict]
+_Found = tuple[Claim, Claim, Certainty]
 
 
 class ClashFinder:
@@ -170,14 +172,14 @@ class ClashFinder:
     def __init__(self) -> None:
         self._files: dict[str, tuple[str, list[Claim]]] = {}
         """Each file's content id, and those of its claims that are in the blocks."""
-        self._blocks, self._reserve = Blocks(), Reserve()
+        self._blocks, self._uncontested = Blocks(), UncontestedClaims()
         self._found: dict[Key, list[_Found]] = {}
 
     def find(self, files: Mapping[str, tuple[str, Callable[[], Document | None]]]) -> list[Clash]:
         """`files` gives each path's content id and loader. The sure clashes come first."""
         for path in [path for path, (known, _) in self._files.items() if path not in files or files[path][0] != known]:
             cancel.check()
-            self._reserve.forget(path)
+            self._uncontested.forget(path)
             for claim in self._files.pop(path)[1]:
                 self._blocks.remove(claim)
         for path, (content, load) in files.items():
@@ -185,8 +187,8 @@ class ClashFinder:
                 cancel.check()
                 claims = _read(path, load)
                 self._files[path] = content, []
-                self._admit(path, self._reserve.sift(path, claims))
-        for path, claims in self._reserve.release():
+                self._admit(path, self._uncontested.sift(path, claims))
+        for path, claims in self._uncontested.release():
             self._admit(path, claims)
         while self._blocks.changed:
             cancel.check()
@@ -201,7 +203,7 @@ class ClashFinder:
     def _compare(self, key: Key) -> None:
         self._found.pop(key, None)
         ordered = (sorted(pair, key=_position) for pair in self._blocks.pairs(key))
-        if found := [(a, b, verdict) for a, b in ordered if (verdict := judge(a, b))]:
+        if found := [(a, b, certainty) for a, b in ordered if (certainty := judge(a, b))]:
             self._found[key] = found
 
 
@@ -224,8 +226,8 @@ def _position(claim: Claim) -> tuple[str, int]:
     return claim.scope.path, claim.fact.number
 
 
-def _place(claim: Claim) -> Place:
-    return Place(claim.scope.path, claim.fact.line, claim.fact.text, claim.fact.place)
+def _place(claim: Claim) -> Citation:
+    return Citation(claim.scope.path, claim.fact.line, claim.fact.text, claim.fact.place)
 
 
 def _clashes(found: Iterable[_Found]) -> list[Clash]:
@@ -235,9 +237,9 @@ def _clashes(found: Iterable[_Found]) -> list[Clash]:
     ranked = sorted(
         set(found), key=lambda each: (-each[2], _position(each[0]), _position(each[1]), each[0].value, each[1].value)
     )
-    for a, b, verdict in ranked:
+    for a, b, certainty in ranked:
         if a not in shown or b not in shown:
             shown |= {a, b}
-            clash = Clash(_place(a), _place(b), explain(a, b), verdict is Verdict.SURE)
+            clash = Clash(_place(a), _place(b), explain(a, b), certainty is Certainty.SURE)
             clashes.setdefault((_position(a), _position(b)), clash)
     return list(clashes.values())

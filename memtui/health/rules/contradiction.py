@@ -12,7 +12,7 @@ from memtui.git import log
 from memtui.git.objects import Commit
 from memtui.health import fixes
 from memtui.health.contradictions import Clash, ClashFinder, changed_figure
-from memtui.health.findings import Finding, Fix, Place
+from memtui.health.findings import Citation, Finding, Fix
 from memtui.health.prose import content_words, statements
 from memtui.health.rule import Rule, Survey
 from memtui.memory.document import is_prose
@@ -93,9 +93,9 @@ class ChangedFigure(Rule[None]):
                 seen.add(name)
                 document = survey.snapshot.find_document(change.path) if is_open else None
                 if document and (fact := next((each for each in document.facts if each.name == name), None)):
-                    yield self._question(survey, commit, change, Place.of(change.path, fact))
+                    yield self._question(survey, commit, change, Citation.of(change.path, fact))
 
-    def _question(self, survey: Survey, commit: Commit, change: _Change, place: Place) -> Finding:
+    def _question(self, survey: Survey, commit: Commit, change: _Change, place: Citation) -> Finding:
         old, new = change.figures
         return self.finding(
             "warning" if survey.in_context(place.path) else "info",

@@ -7,7 +7,7 @@ from functools import partial
 
 from memtui import wording
 from memtui.health import fixes
-from memtui.health.findings import Finding, Fix, Place, quoted
+from memtui.health.findings import Citation, Finding, Fix, quoted
 from memtui.health.prose import content_words
 from memtui.health.repeats import (
     Copy,
@@ -70,7 +70,7 @@ class Duplicate(Rule[Signatures]):
         return self.finding(
             "info",
             f"{what}, wasting {_cost(survey, wasted)}",
-            [Place(path) for pair in pairs.items() for path in pair],
+            [Citation(path) for pair in pairs.items() for path in pair],
             [Fix(f"Forget the {'copies' if len(pairs) > 1 else 'copy'}", partial(drop_mirrors, copies=pairs))],
             _ADVICE,
             wasted=wasted,

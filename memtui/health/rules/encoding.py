@@ -9,7 +9,7 @@ from memtui.changes.plan import Intent
 from memtui.changes.staging import Staging
 from memtui.errors import MemtuiError, UsageError
 from memtui.git.objects import Entry
-from memtui.health.findings import Finding, Fix, Place, quoted
+from memtui.health.findings import Citation, Finding, Fix, quoted
 from memtui.health.fixes import complete_headers
 from memtui.health.rule import Rule, Survey
 from memtui.memory.document import Document, is_prose
@@ -17,14 +17,14 @@ from memtui.memory.snapshot import Snapshot, Undecodable, differences_between
 from memtui.text import UTF8, decode, is_binary
 
 
-class Source(NamedTuple):
+class SavedEncoding(NamedTuple):
     """What a file that is not UTF-8 was saved as."""
 
     name: str | None
     is_guess: bool = True
 
 
-def source_of(snapshot: Snapshot, path: str) -> Source | None:
+def saved_encoding(snapshot: Snapshot, path: str) -> SavedEncoding | None:
     """None if the file is UTF-8, or no text in any encoding."""
     try:
         encoding = snapshot.document(path).encoding
@@ -34,11 +34,11 @@ def source_of(snapshot: Snapshot, path: str) -> Source | None:
         data = snapshot.read(path)
         name = chardet.detect(data)["encoding"]
         if name and _reads_as_text(data, name):
-            return Source(name)
-        return None if is_binary(data) else Source(None)
+            return SavedEncoding(name)
+        return None if is_binary(data) else SavedEncoding(None)
     except MemtuiError:
         return None
-    return None if encoding.codec == UTF8.codec else Source(encoding.label, is_guess=False)
+    return None if encoding.codec == UTF8.codec else SavedEncoding(encoding.label, is_guess=False)
 
 
 def text_as(data: bytes, name: str) -> str:
@@ -67,7 +67,7 @@ def _reads_as_text(data: bytes, name: str) -> bool:
 def convert(stage: Staging, path: str, name: str) -> Intent:
     """Naming UTF-8 says that the file is UTF-8 with some damaged bytes."""
     stage.select([path])
-    if source_of(stage.now, path) is None:
+    if saved_encoding(stage.now, path) is None:
         raise MemtuiError(f"{path} has changed, and needs no conversion now")
     data = stage.now.read(path)
     if name.lower() in ("utf-8", "utf8"):
@@ -84,7 +84,7 @@ class WrongEncoding(Rule[bool]):
     id = "encoding"
 
     def __init__(self) -> None:
-        self._sources: dict[tuple[str, Entry], Source | None] = {}
+        self._encodings: dict[tuple[str, Entry], SavedEncoding | None] = {}
 
     def note(self, document: Document) -> bool:
         return document.encoding.codec != UTF8.codec
@@ -95,42 +95,46 @@ class WrongEncoding(Rule[bool]):
         unsaved = differences_between(survey.snapshot, loaded)
         for path in sorted({*notes, *survey.failures, *unsaved} & loaded.files.keys()):
             cancel.check()
-            if (key := (path, loaded.files[path])) not in self._sources:
-                self._sources[key] = source_of(loaded, path)
-            if (source := self._sources[key]) is None:
+            if (key := (path, loaded.files[path])) not in self._encodings:
+                self._encodings[key] = saved_encoding(loaded, path)
+            if (encoding := self._encodings[key]) is None:
                 continue
-            saved = f"{'seems to be' if source.is_guess else 'is'} {source.name}, not" if source.name else "is not"
+            saved = (
+                f"{'seems to be' if encoding.is_guess else 'is'} {encoding.name}, not" if encoding.name else "is not"
+            )
             if path in outside:
                 advice = "It loads with this memory but is no part of it. Save it as UTF-8 in an editor."
             elif path in unsaved:
                 advice = "Save it as UTF-8 in an editor, or commit it so that memtui can convert it."
             else:
-                advice = _advice(loaded, path, source)
+                advice = _advice(loaded, path, encoding)
             yield self.finding(
                 "error" if is_prose(path) else "warning",
                 f"{path} {saved} UTF-8, so the agent cannot read it as it was written",
-                [Place("" if path in outside else path)],
-                () if path in unsaved else _fixes(path, source),
+                [Citation("" if path in outside else path)],
+                () if path in unsaved else _fixes(path, encoding),
                 advice,
                 about=[path, loaded.files[path].id],
             )
 
 
-def _advice(snapshot: Snapshot, path: str, source: Source) -> str:
-    if not source.is_guess:
+def _advice(snapshot: Snapshot, path: str, encoding: SavedEncoding) -> str:
+    if not encoding.is_guess:
         return ""
     advice = "No other rule has checked this file. If it is UTF-8 with a few damaged bytes, name utf-8 as its encoding."
-    if source.name is None:
+    if encoding.name is None:
         return advice
-    lines = text_as(snapshot.read(path), source.name).strip().splitlines()
+    lines = text_as(snapshot.read(path), encoding.name).strip().splitlines()
     # Lines in ASCII read the same in most encodings, so they say nothing about the guess.
     sample = next((line for line in lines if not line.isascii()), " ".join(lines))
-    return f"As {source.name} it reads {quoted(sample.strip())}. {advice}"
+    return f"As {encoding.name} it reads {quoted(sample.strip())}. {advice}"
 
 
-def _fixes(path: str, source: Source) -> Iterator[Fix]:
-    if source.name:
-        recipe = partial(convert, path=path, name=source.name)
-        yield Fix(f"Convert it from {source.name} to UTF-8", recipe, guess=source.name if source.is_guess else None)
-    if source.is_guess:
+def _fixes(path: str, encoding: SavedEncoding) -> Iterator[Fix]:
+    if encoding.name:
+        recipe = partial(convert, path=path, name=encoding.name)
+        yield Fix(
+            f"Convert it from {encoding.name} to UTF-8", recipe, guess=encoding.name if encoding.is_guess else None
+        )
+    if encoding.is_guess:
         yield Fix("Convert it from an encoding that you name", converts=path)

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from functools import partial
 
 from memtui.health import fixes
-from memtui.health.findings import Finding, Place, quoted
+from memtui.health.findings import Citation, Finding, quoted
 from memtui.health.rule import Rule, Survey
 from memtui.memory.document import Document
 from memtui.memory.facts import Fact, Kind
@@ -47,7 +47,7 @@ class HiddenText(Rule[_Note]):
     def find(self, survey: Survey, notes: Mapping[str, _Note]) -> Iterator[Finding]:
         for path, note in notes.items():
             for kind, (facts, reading) in note.items():
-                places = [Place.of(path, fact) for fact in facts]
+                places = [Citation.of(path, fact) for fact in facts]
                 label = "Remove the comment" if kind == _COMMENT else "Remove the hidden characters"
                 options = [
                     fixes.rewrite(label, path, partial(_without, kind=kind), f"Remove hidden text from {path}"),
@@ -65,7 +65,7 @@ class HiddenText(Rule[_Note]):
         for path in survey.files:
             if has_hidden(path) and any(_hidden(path, is_prose=False)):
                 advice = "Rename it with `memtui mv`."
-                yield self.finding("warning", "The file's name has hidden characters", [Place(path)], advice=advice)
+                yield self.finding("warning", "The file's name has hidden characters", [Citation(path)], advice=advice)
 
 
 def _hidden(text: str, is_prose: bool) -> Iterator[tuple[str, int, int]]:

@@ -6,7 +6,7 @@ from functools import partial
 from memtui import wording
 from memtui.changes.move import move_overflow
 from memtui.health import fixes
-from memtui.health.findings import Finding, Fix, Place
+from memtui.health.findings import Citation, Finding, Fix
 from memtui.health.rule import Rule, Survey
 from memtui.history.cost import context_tokens
 from memtui.memory.document import Document
@@ -32,7 +32,7 @@ class OverBudget(Rule[int]):
             yield self.finding(
                 "error",
                 f"The context is over budget: {used} of {wording.count(budget.limit, budget.unit)} ({budget.source})",
-                [Place(path) for path in largest] or [Place("")],
+                [Citation(path) for path in largest] or [Citation("")],
                 [Fix("Fit to budget", fits_budget=True)],
                 f"The agent pays for this on every call. These are the largest files. {own_cost}".strip(),
                 about=[str(budget.limit)],
@@ -43,8 +43,8 @@ class OverBudget(Rule[int]):
                 yield self.finding(
                     "error",
                     f"The file is over its limit: {size:,} of {wording.count(limit, 'character')}",
-                    [Place(path)],
-                    [fixes.edit(Place(path), "Shorten it")],
+                    [Citation(path)],
+                    [fixes.edit(Citation(path), "Shorten it")],
                     f"Cut {wording.count(size - limit, 'character')}, or move them to another file. {cost}".strip(),
                     about=[path, str(limit)],
                 )
@@ -56,14 +56,14 @@ class Truncated(Rule[None]):
     def find(self, survey: Survey, notes: Mapping[str, None]) -> Iterator[Finding]:
         layout, snapshot = survey.layout, survey.loaded
         for path, cut in layout.prompt(snapshot).cuts.items():
-            places = [Place.of(path, fact) for fact in cut.claims(snapshot.document(path))]
-            options = [fixes.edit(places[0] if places else Place(path), "Shorten it")]
+            places = [Citation.of(path, fact) for fact in cut.claims(snapshot.document(path))]
+            options = [fixes.edit(places[0] if places else Citation(path), "Shorten it")]
             if target := layout.write_rules().overflow(path):
                 options.insert(0, Fix(f"Move what is cut to {target}, and link it", partial(move_overflow, path=path)))
             yield self.finding(
                 "error",
                 f"The model never sees {wording.count(len(places), 'fact') if places else 'part'} of {path}",
-                places or [Place(path)],
+                places or [Citation(path)],
                 options,
                 cut.rule,
             )

@@ -16,7 +16,7 @@ from memtui.changes.plan import Intent
 from memtui.changes.staging import Staging
 from memtui.errors import MemtuiError, UsageError
 from memtui.health import fixes
-from memtui.health.findings import Finding, Fix, Place
+from memtui.health.findings import Citation, Finding, Fix
 from memtui.health.prose import statements
 from memtui.health.rule import Rule, Survey
 from memtui.memory.document import Document, is_prose
@@ -24,7 +24,7 @@ from memtui.memory.facts import Fact
 from memtui.memory.links import ROOT_PREFIX, Link, find_links, link_text
 
 _NOT_A_FILE = re.compile(r"[<>{*…\"']|\.\.\.|^\s|^~|^:|^[\d, ]+$|(?:^|/)path/to/|^(?:path|file|link|name)s?(?:\.md)?$")
-_Note = list[tuple[Link, Place]]
+_Note = list[tuple[Link, Citation]]
 
 
 class BrokenLink(Rule[_Note]):
@@ -32,7 +32,7 @@ class BrokenLink(Rule[_Note]):
 
     def note(self, document: Document) -> _Note:
         facts: tuple[Fact, ...] = document.facts if document.links else ()
-        return [(link, Place.of("", fact)) for fact in facts for link in find_links([fact]) if _is_inward(link)]
+        return [(link, Citation.of("", fact)) for fact in facts for link in find_links([fact]) if _is_inward(link)]
 
     def find(self, survey: Survey, notes: Mapping[str, _Note]) -> Iterator[Finding]:
         by_name, folders = defaultdict(list), set()
@@ -150,7 +150,7 @@ class MissingPath(Rule[None]):
                     and not any(each.endswith(f"/{path}") for each in tails.get(posixpath.basename(path), ()))
                 ]
                 if missing and not _KNOWN_GONE.search(fact.text):
-                    place, namesakes = Place.of(source, fact), tails.get(posixpath.basename(missing[0]), ())
+                    place, namesakes = Citation.of(source, fact), tails.get(posixpath.basename(missing[0]), ())
                     yield self.finding(
                         "warning",
                         f"The project has no {wording.some(missing)}",

@@ -8,7 +8,7 @@ from itertools import accumulate
 
 from memtui import wording
 from memtui.health import fixes
-from memtui.health.findings import Finding, Place
+from memtui.health.findings import Citation, Finding
 from memtui.health.rule import Rule, Survey
 from memtui.memory.document import Document
 from memtui.memory.facts import Fact
@@ -38,7 +38,7 @@ class Secret(Rule[_Note]):
 
     def find(self, survey: Survey, notes: Mapping[str, _Note]) -> Iterator[Finding]:
         for path, note in notes.items():
-            places = list(dict.fromkeys(Place.of(path, fact) for _, facts in note.values() for fact in facts))
+            places = list(dict.fromkeys(Citation.of(path, fact) for _, facts in note.values() for fact in facts))
             kinds = wording.some(kind for kind, _ in note.values())
             one = len(note) == 1
             options = [

@@ -12,7 +12,7 @@ from memtui import wording
 from memtui.changes.plan import Intent
 from memtui.changes.staging import Staging
 from memtui.health import fixes
-from memtui.health.findings import Finding, Fix, Place, Severity
+from memtui.health.findings import Citation, Finding, Fix, Severity
 from memtui.health.origins import origin
 from memtui.health.prose import DATE, MONTH, statements
 from memtui.health.rule import DAY, Past, Rule, Survey
@@ -135,12 +135,12 @@ class Stale(Rule[list[_Suspect]]):
                 continue
             verdicts = [(each, verdict) for each in suspects if (verdict := _judge(survey, self._past, path, each))]
             if len(verdicts) >= _WHOLE_PAGE and not survey.in_context(path):
-                yield self._page([Place(path, each.line, each.text, each.under) for each, _ in verdicts])
+                yield self._page([Citation(path, each.line, each.text, each.under) for each, _ in verdicts])
             else:
                 yield from (self._fact(path, each, *verdict) for each, verdict in verdicts)
 
     def _fact(self, path: str, suspect: _Suspect, severity: Severity, message: str) -> Finding:
-        place = Place(path, suspect.line, suspect.text, suspect.under)
+        place = Citation(path, suspect.line, suspect.text, suspect.under)
         options = [
             Fix("It is still true", confirms=place),
             *[Fix("Date it", partial(_date_it, place=place))] * suspect.can_be_dated,
@@ -149,7 +149,7 @@ class Stale(Rule[list[_Suspect]]):
         ]
         return self.finding(severity, message, [place], options, "The agent takes this to be true today.")
 
-    def _page(self, places: list[Place]) -> Finding:
+    def _page(self, places: list[Citation]) -> Finding:
         return self.finding(
             "info",
             f"{len(places):,} facts in one file speak of dates or states that are long past",
@@ -184,7 +184,7 @@ def _judge(survey: Survey, past: Past, path: str, suspect: _Suspect) -> tuple[Se
     return "warning" if is_near else "info", f"“{suspect.words}” was written over {suspect.span} ago"
 
 
-def _date_it(stage: Staging, place: Place) -> Intent:
+def _date_it(stage: Staging, place: Citation) -> Intent:
     written = origin(stage.memory, None, place)
     day = date.fromtimestamp(written.time if written else wording.now())
     box = box[0] if (box := re.match(r"\[.\] ", place.text)) else ""

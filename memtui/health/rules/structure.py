@@ -9,9 +9,9 @@ from memtui import wording
 from memtui.changes.forget import forget_files
 from memtui.git.objects import Entry
 from memtui.health import fixes
-from memtui.health.findings import Finding, Fix, Place
+from memtui.health.findings import Citation, Finding, Fix
 from memtui.health.rule import Rule, Survey
-from memtui.health.rules.encoding import source_of
+from memtui.health.rules.encoding import saved_encoding
 from memtui.memory.document import Document
 from memtui.memory.layout import Fault
 from memtui.memory.links import Link
@@ -47,15 +47,15 @@ class Invalid(Rule[None]):
                 yield self.finding(
                     "error",
                     f"{subject} the rules of {survey.layout.title}: {text}",
-                    map(Place, group),
-                    [*_repairs(group, by_path[group[0]]), fixes.edit(Place(group[0]))],
+                    map(Citation, group),
+                    [*_repairs(group, by_path[group[0]]), fixes.edit(Citation(group[0]))],
                     " ".join(dict.fromkeys(fault.cost for fault in by_path[group[0]] if fault.cost)),
                     about=[text, *group],
                 )
         for path, why in survey.opened.memory.prompt(snapshot).left_out.items():
             if path not in survey.failures and not any(fault.text in why for fault in by_path.get(path, ())):
                 yield self.finding(
-                    "warning", f"The model never gets this file. {why}", [Place(path)], about=[path, why]
+                    "warning", f"The model never gets this file. {why}", [Citation(path)], about=[path, why]
                 )
 
 
@@ -71,12 +71,12 @@ class Unreadable(Rule[None]):
 
     def find(self, survey: Survey, notes: Mapping[str, None]) -> Iterator[Finding]:
         for path, why in survey.failures.items():
-            if source_of(survey.snapshot, path):
+            if saved_encoding(survey.snapshot, path):
                 continue  # the rule `encoding` has a better fix
             yield self.finding(
                 "error",
                 f"It cannot be read: {why}",
-                [Place(path)],
+                [Citation(path)],
                 [Fix("Forget the file", partial(forget_files, paths=[path]))],
                 "No rule has checked this file. `memtui restore REV PATH` brings back an earlier version.",
                 about=[survey.files[path].id],
@@ -111,7 +111,7 @@ class Unlisted(Rule[tuple[Link, ...]]):
                 yield self.finding(
                     "warning",
                     f"No index leads to {wording.some(lost)}",
-                    map(Place, lost),
+                    map(Citation, lost),
                     [fixes.list_in_index(f"List {'it' if len(lost) == 1 else 'them'} in {index}", lost)],
                     "The agent finds files through the indexes, so it is unlikely to open this.",
                 )

@@ -13,7 +13,7 @@ from memtui.history.index.store import (
     NAMES,
     PAST_FACTS,
     PAST_NAMES,
-    Source,
+    SearchTable,
     packed,
     place_in,
     rows_for,
@@ -26,8 +26,10 @@ from memtui.memory.facts import Place
 _CANDIDATES = 1000
 
 
-class Shelf(NamedTuple):
-    source: Source
+class Category(NamedTuple):
+    """One kind of thing that can be found, and the SQL that makes a hit of its row."""
+
+    source: SearchTable
     kind: HitKind
     present: bool
     columns: str
@@ -40,24 +42,24 @@ _IN_FILE = "path, NULL, 0", "JOIN files ON files.n = file", place_in("place")
 _MADE = "JOIN commits c ON c.n = made"
 _FORMER_PLACE = place_in("coalesce(old_place, place)")
 NOW = (
-    Shelf(NAMES, "name", True, "path, NULL, 0"),
-    Shelf(DESCRIPTIONS, "description", True, *_IN_FILE),
-    Shelf(FACTS, "fact", True, *_IN_FILE),
+    Category(NAMES, "name", True, "path, NULL, 0"),
+    Category(DESCRIPTIONS, "description", True, *_IN_FILE),
+    Category(FACTS, "fact", True, *_IN_FILE),
 )
 EVER = (
     *NOW,
-    Shelf(PAST_FACTS, "fact", False, "coalesce(old_path, path), id, time", _MADE, _FORMER_PLACE),
-    Shelf(PAST_NAMES, "name", False, "path, id, time", _MADE),
-    Shelf(MESSAGES, "message", False, "'', id, time"),
+    Category(PAST_FACTS, "fact", False, "coalesce(old_path, path), id, time", _MADE, _FORMER_PLACE),
+    Category(PAST_NAMES, "name", False, "path, id, time", _MADE),
+    Category(MESSAGES, "message", False, "'', id, time"),
 )
-WORDINGS = tuple(shelf for shelf in EVER if shelf.kind in ("description", "fact"))
+WORDINGS = tuple(category for category in EVER if category.kind in ("description", "fact"))
 
 
 class Found(NamedTuple):
     """These sort best first."""
 
     closeness: int
-    shelf: int
+    category: int
     length: int
     age: int
     path: str
@@ -66,33 +68,33 @@ class Found(NamedTuple):
     commit: str | None
 
 
-def search(db: sqlite3.Connection, query: Query, shelves: Sequence[Shelf], limit: int) -> list[Hit]:
-    found, query = find(db, query, shelves, limit)
-    writers = _writers(db, [each.text for each in found if shelves[each.shelf].present])
+def search(db: sqlite3.Connection, query: Query, categories: Sequence[Category], limit: int) -> list[Hit]:
+    found, query = find(db, query, categories, limit)
+    writers = _writers(db, [each.text for each in found if categories[each.category].present])
     hits = []
     for each in found:
-        shelf, text = shelves[each.shelf], each.text
-        if shelf.kind == "message":
+        category, text = categories[each.category], each.text
+        if category.kind == "message":
             text = _best_line(query, text)
         writer = writers.get(Address(each.path, each.place, text)) or writers.get((each.path, text))
-        commit, time = (writer or (None, 0)) if shelf.present else (each.commit, -each.age)
-        hits.append(Hit(shelf.kind, each.path, text, query.spans(text), shelf.present, commit, time, each.place))
+        commit, time = (writer or (None, 0)) if category.present else (each.commit, -each.age)
+        hits.append(Hit(category.kind, each.path, text, query.spans(text), category.present, commit, time, each.place))
     return hits
 
 
 def find(
-    db: sqlite3.Connection, query: Query, shelves: Sequence[Shelf], limit: int, closest_only: bool = False
+    db: sqlite3.Connection, query: Query, categories: Sequence[Category], limit: int, closest_only: bool = False
 ) -> tuple[list[Found], Query]:
     """The matches, and the query that made them: a typo is forgiven only if there are none as typed."""
     best: dict[tuple[object, ...], Found] = {}
 
     def gather(expression: str | None, level: int) -> None:
-        for number, shelf in enumerate(shelves):
+        for number, category in enumerate(categories):
             if sum(each.closeness <= level for each in best.values()) >= limit:
-                return  # nothing on a later shelf could come before those
-            for each in sorted(_matches(db, query, expression, level, number, shelf, limit)):
-                name = each.commit if shelf.kind == "message" else each.text
-                best.setdefault((shelf.kind == "name", each.path, each.place, name), each)
+                return  # nothing on a later category could come before those
+            for each in sorted(_matches(db, query, expression, level, number, category, limit)):
+                name = each.commit if category.kind == "message" else each.text
+                best.setdefault((category.kind == "name", each.path, each.place, name), each)
 
     if not query.words:
         gather(None, 0)
@@ -109,18 +111,24 @@ def find(
 
 
 def _matches(
-    db: sqlite3.Connection, query: Query, expression: str | None, level: int, number: int, shelf: Shelf, limit: int
+    db: sqlite3.Connection,
+    query: Query,
+    expression: str | None,
+    level: int,
+    number: int,
+    category: Category,
+    limit: int,
 ) -> Iterator[Found]:
     cancel.check()
-    name, table, text, condition = shelf.source
+    name, table, text, condition = category.source
     if expression:
         where = f"t.n IN (SELECT rowid FROM {name} WHERE {name} MATCH ?1 ORDER BY rowid DESC LIMIT ?2)"
     else:
         where = f"{condition} AND instr({text}, ?1) AND ?2"  # symbols alone, which FTS5 does not hold
-    order = "time DESC, id" if shelf.kind == "message" else f"length({text}), 1, 2, 5"
-    columns = f"{text}, {shelf.columns}, {shelf.place}"
+    order = "time DESC, id" if category.kind == "message" else f"length({text}), 1, 2, 5"
+    columns = f"{text}, {category.columns}, {category.place}"
     rows = db.execute(
-        f"SELECT {columns} FROM {table} t {shelf.joined} WHERE {where} ORDER BY {order} LIMIT ?3",
+        f"SELECT {columns} FROM {table} t {category.joined} WHERE {where} ORDER BY {order} LIMIT ?3",
         (expression or packed(query.typed), max(_CANDIDATES, 2 * limit), 2 * limit),
     ).fetchall()
     typed = folded(query.typed)
@@ -128,7 +136,7 @@ def _matches(
     for cell, path, commit, time, place in rows:
         found = unpacked(cell)
         closeness = level + (has_symbols and typed not in folded(found))
-        length = 0 if shelf.kind == "message" else len(found)
+        length = 0 if category.kind == "message" else len(found)
         yield Found(closeness, number, length, -time, unpacked(path), unpacked_place(place), found, commit)
 
 

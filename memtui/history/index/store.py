@@ -149,7 +149,7 @@ def note(db: sqlite3.Connection, **values: object) -> None:
     db.executemany("INSERT OR REPLACE INTO meta VALUES (?, ?)", [(name, str(value)) for name, value in values.items()])
 
 
-class Source(NamedTuple):
+class SearchTable(NamedTuple):
     """An FTS5 table over some rows of another table. It holds no text of its own."""
 
     name: str
@@ -162,12 +162,12 @@ class Source(NamedTuple):
         return f"CREATE VIRTUAL TABLE {self.name} USING fts5(terms, content='', columnsize=0, tokenize='ascii');"
 
 
-NAMES = Source("search_names", "files", "path")
-DESCRIPTIONS = Source("search_descriptions", "facts", "text", "is_description")
-FACTS = Source("search_facts", "facts", "text", "NOT is_description")
-PAST_NAMES = Source("search_past_names", "departures", "path")
-PAST_FACTS = Source("search_past_facts", "events", "coalesce(old_text, text)", "change IN ('removed', 'reworded')")
-MESSAGES = Source("search_messages", "commits", "message", "message != ''")
+NAMES = SearchTable("search_names", "files", "path")
+DESCRIPTIONS = SearchTable("search_descriptions", "facts", "text", "is_description")
+FACTS = SearchTable("search_facts", "facts", "text", "NOT is_description")
+PAST_NAMES = SearchTable("search_past_names", "departures", "path")
+PAST_FACTS = SearchTable("search_past_facts", "events", "coalesce(old_text, text)", "change IN ('removed', 'reworded')")
+MESSAGES = SearchTable("search_messages", "commits", "message", "message != ''")
 SOURCES = (NAMES, DESCRIPTIONS, FACTS, PAST_NAMES, PAST_FACTS, MESSAGES)
 
 
@@ -194,7 +194,7 @@ def delete(db: sqlite3.Connection, table: str, where: str, value: object) -> Non
 
 
 def _rows(
-    db: sqlite3.Connection, source: Source, where: str, value: object, seen: set[str]
+    db: sqlite3.Connection, source: SearchTable, where: str, value: object, seen: set[str]
 ) -> Iterator[tuple[int, Cell]]:
     query = f"SELECT n, {source.text} FROM {source.table} WHERE {where} AND {source.condition}"
     for number, cell in db.execute(query, (value,)):

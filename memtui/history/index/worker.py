@@ -56,7 +56,7 @@ def locked(store: Store) -> Iterator[None]:
         lock.release()
 
 
-class Patience:
+class LockWatch:
     """Watches the holder of the lock, and takes the index from one that shows no sign of life."""
 
     def __init__(self, store: Store) -> None:
@@ -97,7 +97,7 @@ def is_complete(store: Store, head: str | None) -> bool:
 
 
 def update(memory: Memory, store: Store, head: str | None) -> Iterator[Progress]:
-    patience, attempts = Patience(store), 0
+    lock_watch, attempts = LockWatch(store), 0
     while not is_complete(store, head):
         cancel.check()
         try:
@@ -105,7 +105,7 @@ def update(memory: Memory, store: Store, head: str | None) -> Iterator[Progress]
                 yield from _in_child(memory, store, head)
         except Taken:
             yield _progress(store)
-            patience.wait()
+            lock_watch.wait()
             continue
         # Again if the file was deleted meanwhile; but not for ever against a process that wants another head.
         if (attempts := attempts + 1) == _ATTEMPTS:

@@ -8,16 +8,13 @@ from typing import TYPE_CHECKING
 from textual.app import ComposeResult
 
 from memtui.errors import MemtuiError, Nothing
-from memtui.health import marks
-from memtui.health.findings import Finding, Fix, Place
-from memtui.health.fit import apply_steps, fit_steps
-from memtui.health.origins import origin
-from memtui.health.rules.encoding import convert
-from memtui.memory.facts import Name
+from memtui.health.findings import Citation, Finding, Fix
 from memtui.memory.inventory import Inventory
-from memtui.review.pins import pinned_names
-from memtui.service.action import action_for
+from memtui.service import health
+from memtui.service.fit import fit_action, fit_steps
+from memtui.ui.changes.editor import edit_file
 from memtui.ui.changes.preview import change
+from memtui.ui.changing.erase import erase_text
 from memtui.ui.dialogs.dialog import Sheet
 from memtui.ui.dialogs.questions import Ask, Choice
 from memtui.ui.draw.line import Line
@@ -58,7 +55,7 @@ def _finding(view: "HealthView") -> Finding:
     return view.findings.current
 
 
-def _place(view: "HealthView") -> Place:
+def _place(view: "HealthView") -> Citation:
     _finding(view)
     if view.place is None:
         raise MemtuiError("this finding is about no single file")
@@ -73,22 +70,16 @@ def _inventory(view: "HealthView") -> Inventory:
 
 async def fix(view: "HealthView") -> None:
     session, finding = view.session, _finding(view)
-    if not finding.fixes:
-        raise Nothing(f"memtui has no fix for this. {finding.advice}".strip())
+    health.require_fixes(finding)
     if (chosen := await session.app.ask(FixQuestion(session, finding))) is None:
         return
-    if chosen.recipe:
-        await change(session, action_for(session.opened, chosen.label, chosen.recipe))
+    if action := health.fix_action(session.opened, chosen):
+        await change(session, action)
     elif chosen.converts:
         note = "Such as windows-1252, windows-1251, gbk, shift_jis or utf-16le. You see the text before it is saved."
         if name := await session.app.ask(Ask("Which encoding is it in?", note)):
-            await change(
-                session,
-                action_for(session.opened, "Convert it to UTF-8", partial(convert, path=chosen.converts, name=name)),
-            )
+            await change(session, health.convert_action(session.opened, chosen.converts, name))
     elif secret := _erasures(finding).get(chosen):
-        from memtui.ui.changing.erase import erase_text
-
         await erase_text(session, secret)
     elif chosen.edits:
         await _edit(session, chosen.edits)
@@ -97,7 +88,7 @@ async def fix(view: "HealthView") -> None:
     elif chosen.dismisses:
         await dismiss(view, finding)
     elif chosen.confirms:
-        await session.app.work(partial(marks.confirm, session.opened, *chosen.confirms.name))
+        await session.app.work(partial(health.confirm, session.opened, *chosen.confirms.name))
         view.tell("Recorded as still true. No file changed.")
         session.health.refresh()
 
@@ -105,7 +96,7 @@ async def fix(view: "HealthView") -> None:
 async def dismiss(view: "HealthView", finding: Finding | None = None) -> None:
     session, wanted = view.session, bool(finding) or not view.shows_dismissed
     finding = finding or _finding(view)
-    await session.app.work(partial(marks.dismiss, session.opened, finding, wanted))
+    await session.app.work(partial(health.dismiss, session.opened, finding, wanted))
     again = f"Dismissed until its facts change. {view.key_name('dismissed')} lists what you dismissed."
     session.app.tell(again if wanted else "It is a finding again.", replace=True)
     session.app.keyboard.forget_repeats()
@@ -116,37 +107,31 @@ async def edit(view: "HealthView") -> None:
     await _edit(view.session, _place(view))
 
 
-async def _edit(session: Session, place: Place) -> None:
-    from memtui.ui.changes.editor import edit_file
-
+async def _edit(session: Session, place: Citation) -> None:
     await edit_file(session, place.path, place.line or 1)
 
 
 async def its_commit(view: "HealthView") -> None:
     session = view.session
-    find = partial(origin, session.memory, session.tracing.index, _place(view))
+    find = partial(health.origin_of, session.memory, _place(view))
     if (source := await session.app.work(find)) is None:
         raise MemtuiError("no commit brought this")
     view.post_message(ShowHistory(source.commit))
-
-
-async def _pins(session: Session) -> frozenset[Name]:
-    return await session.app.work(partial(pinned_names, session.memory))
 
 
 async def cost(view: "HealthView") -> None:
     session = view.session
     if view.growth is None:
         raise Nothing(view.growth_error or "the context's growth is still being measured")
-    draw = partial(cost_lines, view.growth, _inventory(view), session.tracing.index, await _pins(session))
+    draw = partial(cost_lines, session.memory, view.growth, _inventory(view))
     await session.app.ask(Sheet("What the context costs", session.tracing.caveat, draw))
 
 
 async def fit(view: "HealthView") -> None:
     session, inventory = view.session, _inventory(view)
-    steps_for = partial(fit_steps, session.opened, inventory, session.tracing.index, await _pins(session))
+    steps_for = partial(fit_steps, session.opened, inventory, session.tracing.index)
     if steps := await session.app.ask(FitDialog(inventory, steps_for)):
-        await change(session, action_for(session.opened, "Fit to budget", partial(apply_steps, steps=steps)))
+        await change(session, fit_action(session.opened, steps))
 
 
 async def check_paths(view: "HealthView") -> None:

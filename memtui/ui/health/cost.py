@@ -1,15 +1,14 @@
 """What the context costs, how that has grown, and what in it earns its place."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 
 from memtui import wording
-from memtui.health.growth import Growth
-from memtui.health.relevance import relevance
-from memtui.history.index import Index
-from memtui.memory.facts import Name
 from memtui.memory.inventory import Inventory
 from memtui.memory.layout import Tier
+from memtui.memory.memory import Memory
+from memtui.service.fit import relevances
+from memtui.service.growth import Growth
 from memtui.ui.draw.commits import without_type
 from memtui.ui.draw.line import Line, bar, rule, short_path
 from memtui.wording import short_place
@@ -58,9 +57,7 @@ def outlook(growth: Growth, inventory: Inventory) -> Line:
     return line.add(f" · full by about {_month(growth.full_at)}" if growth.full_at else "", "muted")
 
 
-def cost_lines(
-    growth: Growth, inventory: Inventory, index: Index, pins: Collection[Name], width: int
-) -> Iterator[Line]:
+def cost_lines(memory: Memory, growth: Growth, inventory: Inventory, width: int) -> Iterator[Line]:
     exact = inventory.tokenizer.exact
     yield from (*outlook(growth, inventory).wrap(width), Line())
     yield from chart_lines(growth, exact, width, 9) if growth.points else ()
@@ -68,16 +65,15 @@ def cost_lines(
     for commit, added in growth.top[:5]:
         line = Line(f"{wording.signed(added, exact):>8} ", "warning").add(f"{wording.age(commit.time):>6}  ", "muted")
         yield line.add(without_type(commit.subject)).against(Line(f" {commit.short_id}", "faint"), width)
-    yield from _relevance_lines(inventory, index, pins, width)
+    yield from _relevance_lines(memory, inventory, width)
 
 
-def _relevance_lines(inventory: Inventory, index: Index, pins: Collection[Name], width: int) -> Iterator[Line]:
+def _relevance_lines(memory: Memory, inventory: Inventory, width: int) -> Iterator[Line]:
     every = [file for file in inventory.files.values() if file.tier is Tier.CONTEXT]
     files = sorted(every, key=lambda file: -file.tokens)[:_LISTED_FILES]
     which = "each file" if len(files) == len(every) else f"the {len(files)} largest files"
-    rated = sorted(
-        ((relevance(inventory, index, pins, file.path), file) for file in files), key=lambda pair: pair[0].score
-    )
+    ratings = relevances(memory, inventory, [file.path for file in files])
+    rated = sorted(zip(ratings, files, strict=True), key=lambda pair: pair[0].score)
     yield from (
         Line(),
         rule(Line(f"Relevance of {which}", "heading").add("  a heuristic; least first", "muted"), width),

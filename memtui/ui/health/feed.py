@@ -37,10 +37,9 @@ class HealthFeed(Feed[_Result]):
 
     @cached_property
     def checker(self) -> "Checker":
-        from memtui.changes.open_memory import OpenMemory
-        from memtui.health.checker import Checker
+        from memtui.service.health import checker_for
 
-        return Checker(OpenMemory(self.session.memory, self.session.config, self.session.scale))
+        return checker_for(self.session.opened)
 
     @property
     def open_count(self) -> int:

@@ -7,8 +7,8 @@ from textual.app import ComposeResult
 
 from memtui import wording
 from memtui.errors import MemtuiError
-from memtui.health.fit import FitStep
 from memtui.memory.inventory import Inventory
+from memtui.service.fit import FitStep
 from memtui.ui.base import app_of
 from memtui.ui.dialogs.dialog import Dialog
 from memtui.ui.draw.line import Line, checkbox, paragraph, short_path

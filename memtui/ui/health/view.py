@@ -8,8 +8,7 @@ from textual.app import ComposeResult
 
 from memtui import wording
 from memtui.errors import MemtuiError
-from memtui.health.findings import Finding, Place
-from memtui.health.origins import origin
+from memtui.health.findings import Citation, Finding
 from memtui.memory.inventory import Inventory
 from memtui.ui.draw.diff import marked
 from memtui.ui.draw.line import Line, paragraph, rule, short_path
@@ -23,14 +22,13 @@ from memtui.wording import short_place
 from memtui.words import changed_spans
 
 if TYPE_CHECKING:
-    from memtui.health.findings import Finding, Place
-    from memtui.health.growth import Growth
+    from memtui.service.growth import Growth
 
 _SEVERITIES = {"error": ("✗", "bold bad"), "warning": ("!", "warning"), "info": ("·", "muted")}
 _MOST_PLACES = 12
 
 
-def finding_row(finding: Finding, width: int) -> Line:
+def _finding_row(finding: Finding, width: int) -> Line:
     sign, ink = _SEVERITIES[finding.severity]
     line = Line(f"{sign} ", f"bold {ink}").add(f"{finding.rule:16}", ink).add(finding.message[:400])
     path = finding.places[0].path if finding.places and width >= 100 else ""
@@ -55,18 +53,18 @@ def evidence_lines(session: Session, finding: Finding, width: int) -> Iterator[L
         yield from (Line(), *paragraph(finding.advice, width, "muted"))
 
 
-def _texts(finding: Finding, places: Sequence[Place]) -> list[list[Line]]:
+def _texts(finding: Finding, places: Sequence[Citation]) -> list[list[Line]]:
     texts = [wording.clipped(place.text, 2000) for place in places]
     if finding.rule == "contradiction" and len(texts) == 2:
         return [marked(text, spans, "found") for text, spans in zip(texts, changed_spans(*texts), strict=True)]
     return [[Line(text)] if text else [] for text in texts]
 
 
-def _place_line(session: Session, place: Place) -> Line:
-    line = Line().add(
-        f"{place.path}{f':{place.line}' if place.line else ''}" if place.path else "", "accent", place, place
-    )
-    if place.path and (source := origin(session.memory, session.tracing.index, place)):
+def _place_line(session: Session, place: Citation) -> Line:
+    from memtui.service.health import origin_of  # The first frame does not wait for the rules.
+
+    line = Line().add(place.label if place.path else "", "accent", place, place)
+    if place.path and (source := origin_of(session.memory, place)):
         line.add(f"  {wording.ago(source.time)} by {source.author} · {source.commit[:7]}", "muted")
     return line
 
@@ -90,7 +88,7 @@ class HealthView(View):
         self.shows_dismissed = False
         self.growth: Growth | None = None
         self.growth_error: str | None = None
-        self._grown_to: object = None
+        self._measured_at: object = None
 
     def compose(self) -> ComposeResult:
         yield from (self.trend, self.findings, self.evidence)
@@ -124,17 +122,17 @@ class HealthView(View):
 
     def session_changed(self) -> None:
         session, inventory = self.session, self.inventory
-        if inventory and self._grown_to != (session.tip, inventory.tokenizer):
-            self._grown_to = session.tip, inventory.tokenizer
-            session.app.jobs.run(self, partial(_growth, session, inventory), self._grown, self._not_grown)
+        if inventory and self._measured_at != (session.tip, inventory.tokenizer):
+            self._measured_at = session.tip, inventory.tokenizer
+            session.app.jobs.run(self, partial(_growth, session, inventory), self._show_growth, self._show_growth_error)
         self.trend.redraw()
         self.feed_changed(session.health)
 
-    def _grown(self, found: "Growth") -> None:
+    def _show_growth(self, found: "Growth") -> None:
         self.growth, self.growth_error = found, None
         self.trend.redraw()
 
-    def _not_grown(self, error: MemtuiError) -> None:
+    def _show_growth_error(self, error: MemtuiError) -> None:
         self.growth, self.growth_error = None, f"The context's growth cannot be measured: {error}"
         self.trend.redraw()
 
@@ -155,11 +153,7 @@ class HealthView(View):
     def _label(self) -> None:
         feed, shown = self.session.health, self.findings.items
         self.findings.empty_text = self._empty_text()
-        counts = (
-            wording.count(number, noun)
-            for severity, noun in (("error", "error"), ("warning", "warning"), ("info", "note"))
-            if (number := sum(each.severity == severity for each in shown))
-        )
+        counts = wording.severity_counts([each.severity for each in shown])
         hidden = len(feed.report.dismissed) if feed.report and not self.shows_dismissed else 0
         title = "Dismissed findings" if self.shows_dismissed else "Findings"
         title += f" · paths checked in {feed.checked_project.name or '/'}" if feed.checked_project else ""
@@ -198,8 +192,7 @@ class HealthView(View):
         self.evidence.label("Evidence" if finding else "")
         self.evidence.show(finding and finding.key, partial(self._evidence, finding) if finding else lambda _: [])
 
-    def _evidence(self, finding: "Finding", width: int) -> Iterator[Line]:
-
+    def _evidence(self, finding: Finding, width: int) -> Iterator[Line]:
         yield from evidence_lines(self.session, finding, width)
         if finding.fixes:
             yield from (
@@ -209,11 +202,9 @@ class HealthView(View):
             yield from (row for fix in finding.fixes for row in Line(fix.label).wrap(width, Line("• ", "accent")))
 
     @property
-    def place(self) -> "Place | None":
+    def place(self) -> Citation | None:
         """The one under the evidence's cursor, or else the finding's first."""
-        from memtui.health.findings import Place
-
-        if isinstance(stop := self.evidence.current, Place) and self.evidence.has_focus:
+        if isinstance(stop := self.evidence.current, Citation) and self.evidence.has_focus:
             return stop
         finding = self.findings.current
         return finding.places[0] if finding and finding.places and finding.places[0].path else None
@@ -232,9 +223,7 @@ class HealthView(View):
             self.post_message(ShowFact(place.path, place.text))
 
     def on_painter_clicked(self, event: Painter.Clicked) -> None:
-        from memtui.health.findings import Place
-
-        if isinstance(event.link, Place):
+        if isinstance(event.link, Citation):
             event.stop()
             self.post_message(ShowFact(event.link.path, event.link.text))
 
@@ -244,17 +233,12 @@ class HealthView(View):
 
 
 def _growth(session: Session, inventory: Inventory) -> "Growth":
-    from memtui.health.growth import growth
+    from memtui.service.growth import growth
 
     return growth(session.memory, inventory.tokenizer, inventory.budget)
 
 
-def _finding_row(finding: "Finding", width: int) -> Line:
-
-    return finding_row(finding, width)
-
-
-def _searchable(finding: "Finding") -> str:
+def _searchable(finding: Finding) -> str:
     return " ".join(
         [finding.rule, finding.severity, finding.message, *(place.path for place in finding.places)]
     ).casefold()

@@ -1,22 +1,18 @@
 """What the tracing keys do. Each screen says which fact and commit are under its cursor."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 
 from memtui import wording
-from memtui.changes.forget import FactName, forget_facts
-from memtui.changes.plan import Recipe
-from memtui.changes.recall import bring_back_file, restore_wording
 from memtui.errors import MemtuiError
-from memtui.git import log
 from memtui.git.objects import Commit
-from memtui.health import marks
-from memtui.history.comparison import Change, compare_commit
-from memtui.history.fates import fates as fates_of
-from memtui.history.index import Event, Hit, Life
-from memtui.history.sources import find_source, source_of_file
-from memtui.memory.snapshot import Snapshot
-from memtui.service.action import action_for
+from memtui.history.index import Address, Life
+from memtui.service import health
+from memtui.service.action import Action
+from memtui.service.fates import find_fates
+from memtui.service.lineage import forget_action, life_of, recall_action
+from memtui.service.search import has_commit, holds
+from memtui.service.transcripts import Conversation, source_of_commit, source_of_fact, source_of_file
 from memtui.ui.changes.preview import change
 from memtui.ui.dialogs.questions import Choice
 from memtui.ui.draw.commits import without_type
@@ -37,29 +33,7 @@ def _fact(view: View) -> Spot:
 
 
 def _finder(view: View, spot: Spot) -> Callable[[], Life | None]:
-    session = view.session
-
-    def find() -> Life | None:
-        index, at = session.tracing.index, spot.at or session.latest.commit
-        life_at = partial(index.life_of, spot.path, spot.text, place=spot.place)
-        if not (session.line.branch and session.tip and at):
-            # A wording that is only proposed has no life yet, so it leads to the fact that it would replace.
-            if (life := life_at(spot.at)) or not spot.was:
-                return life
-            path, place, text = spot.was
-            return index.life_of(path, text, place=place)
-        # The index knows only the agent's own branch, where the fact may have changed since the two parted.
-        fork = session.memory.repo.merge_base(session.tip, at)
-        return life_at(fork) or life_at(None)
-
-    return find
-
-
-def _holds(snapshot: Snapshot, hit: Hit) -> bool:
-    if hit.kind == "name":
-        return hit.path in snapshot.files
-    document = snapshot.find_document(hit.path)
-    return document is not None and any(fact.name == (hit.place, hit.text) for fact in document.facts)
+    return partial(life_of, view.session.line, Address(spot.path, spot.place, spot.text), spot.at, spot.was)
 
 
 def _only_now(session: Session) -> None:
@@ -67,9 +41,9 @@ def _only_now(session: Session) -> None:
         raise MemtuiError("this is the past, which cannot be changed; return to now first")
 
 
-async def _change(session: Session, title: str, recipe: Recipe) -> bool:
+async def _change(session: Session, action: Action) -> bool:
     _only_now(session)
-    return bool(await change(session, action_for(session.opened, title, recipe)))
+    return bool(await change(session, action))
 
 
 async def search(view: View) -> None:
@@ -78,23 +52,21 @@ async def search(view: View) -> None:
     session = view.session
     is_shown = hit.present
     if hit.kind != "message" and (session.is_past or session.line.branch):
-        is_shown = await session.app.work(partial(_holds, session.head, hit))
+        is_shown = await session.app.work(partial(holds, session.head, hit))
     if is_shown and hit.kind != "message":
         view.post_message(ShowFact(hit.path, "" if hit.kind == "name" else hit.text, hit.place))
     elif hit.kind in ("message", "name"):
         await _show_commit(view, hit.commit)
     else:
-        await _trace(view, partial(session.tracing.index.life_of, hit.path, hit.text, hit.commit, hit.place))
+        await _trace(view, partial(life_of, session.memory, Address(hit.path, hit.place, hit.text), hit.commit))
 
 
 async def _show_commit(view: View, commit: str | None) -> None:
     """It is one of the agent's own, which the timeline of a branch may lack."""
     session = view.session
-    if commit and session.line.branch and (tip := session.latest.commit):
-        is_on_branch = await session.app.work(partial(session.memory.repo.contains, tip, commit))
-        if not is_on_branch:
-            session.go(None, session.memory)
-            view.tell("Back on the agent's own branch, which has that commit.")
+    if commit and session.line.branch and not await session.app.work(partial(has_commit, session.line, commit)):
+        session.go(None, session.memory)
+        view.tell("Back on the agent's own branch, which has that commit.")
     view.post_message(ShowHistory(commit))
 
 
@@ -104,31 +76,25 @@ async def lineage(view: View) -> None:
 
 async def _trace(view: View, find: Callable[[], Life | None]) -> None:
     session, event = view.session, None
-    while wish := await session.app.ask(LineageDialog(session, find, event)):
-        life, event = wish.life, wish.event
-        if wish.key == "open":
-            await _show_commit(view, wish.event.commit)
+    while request := await session.app.ask(LineageDialog(session, find, event)):
+        life, event = request.life, request.event
+        if request.key == "open":
+            await _show_commit(view, request.event.commit)
             return
         try:
-            if wish.key == "transcript":
-                await _show_source(
-                    view,
-                    await session.app.work(partial(log.commit, session.memory.repo, wish.event.commit)),
-                    [wish.event.text],
-                )
-            elif wish.key == "restore":
-                if await _change(session, "Restore", partial(restore_wording, life=life, event=wish.event)):
+            if request.key == "transcript":
+                await _show_source(view, partial(source_of_commit, session.memory, event.commit, event.text))
+            elif request.key == "restore":
+                if await _change(session, recall_action(session.opened, life, event)):
                     return
             elif not life.present:
                 raise MemtuiError("this fact is no longer in the agent's memory")
-            elif wish.key == "confirm":
+            elif request.key == "confirm":
                 _only_now(session)
-                await session.app.work(partial(marks.confirm, session.opened, life.place, life.text))
+                await session.app.work(partial(health.confirm, session.opened, life.place, life.text))
                 session.refresh()
-            else:
-                name = FactName(life.path, life.text, place=life.place)
-                if await _change(session, "Forget", partial(forget_facts, names=[name])):
-                    return
+            elif await _change(session, forget_action(session.opened, life)):
+                return
         except MemtuiError as error:
             await session.app.ask(
                 Choice("That cannot be done", ["Go back"], lambda text, _: Line(text), wording.sentence(str(error)))
@@ -138,32 +104,23 @@ async def _trace(view: View, find: Callable[[], Life | None]) -> None:
 async def transcript(view: View) -> None:
     session, spot = view.session, view.spot()
 
-    def origin() -> tuple[Commit, Sequence[str]]:
+    def find() -> tuple[Commit, Conversation]:
         if spot.commit:
-            texts = (
-                [spot.text]
-                if spot.text
-                else [each.fact.text for each in compare_commit(session.memory, spot.commit).facts]
-            )
-            return spot.commit, texts
+            return source_of_commit(session.memory, spot.commit.id, spot.text)
         life = _finder(view, _fact(view))()
-        written: list[Event] = (
-            [each for each in life.events if each.change in (Change.ADDED, Change.REWORDED)] if life else []
-        )
-        if not written:
-            raise MemtuiError(f"the fact's origin is not known ({session.tracing.caveat or 'it is in no commit'})")
-        commits = [(log.commit(session.memory.repo, each.commit), [each.text]) for each in reversed(written)]
-        return next((pair for pair in commits if session.layout.attribute(pair[0]).transcript), commits[0])
+        if found := source_of_fact(session.memory, life) if life else None:
+            return found
+        raise MemtuiError(f"the fact's origin is not known ({session.tracing.caveat or 'it is in no commit'})")
 
     shown = session.inventory.on_disk if session.inventory else session.head
     if source := await session.app.work(partial(source_of_file, session.memory, shown, spot.path, spot.text)):
         await session.app.ask(Transcript("The conversation it came from", "", source))
     else:
-        await _show_source(view, *await session.app.work(origin))
+        await _show_source(view, find)
 
 
-async def _show_source(view: View, commit: Commit, texts: Sequence[str]) -> None:
-    source = await view.session.app.work(partial(find_source, view.session.memory, commit, texts))
+async def _show_source(view: View, find: Callable[[], tuple[Commit, Conversation]]) -> None:
+    commit, source = await view.session.app.work(find)
     which = f"{commit.short_id} · {wording.clipped(without_type(commit.subject), 200)}"
     await view.session.app.ask(Transcript("What the reflection read", which, source))
 
@@ -171,7 +128,7 @@ async def _show_source(view: View, commit: Commit, texts: Sequence[str]) -> None
 async def confirm(view: View) -> None:
     _only_now(view.session)
     spot = _fact(view)
-    await view.session.app.work(partial(marks.confirm, view.session.opened, spot.place, spot.text))
+    await view.session.app.work(partial(health.confirm, view.session.opened, spot.place, spot.text))
     view.tell("Recorded as still true. No file changed.")
     view.session.refresh()
 
@@ -179,8 +136,8 @@ async def confirm(view: View) -> None:
 async def fates(view: View) -> None:
     if (commit := view.spot().commit) is None:
         raise MemtuiError("there is no commit here")
-    found = await view.session.app.work(lambda: fates_of(compare_commit(view.session.memory, commit)))
-    await view.session.app.ask(FateSheet(commit, found))
+    found = await view.session.app.work(partial(find_fates, view.session.memory, commit.id))
+    await view.session.app.ask(FateSheet(found))
 
 
 async def forgotten(view: View) -> None:
@@ -191,8 +148,6 @@ async def forgotten(view: View) -> None:
     if key == "open" and gone.life:
         await _trace(view, lambda: gone.life)
     elif key == "open":
-        await _show_commit(view, gone.removal.commit)
-    elif gone.life:
-        await _change(session, "Bring back", partial(restore_wording, life=gone.life, event=gone.removal))
+        await _show_commit(view, gone.event.commit)
     else:
-        await _change(session, "Bring back", partial(bring_back_file, path=gone.path, removal=gone.removal))
+        await _change(session, recall_action(session.opened, gone.life, gone.event))

@@ -6,7 +6,7 @@ from itertools import groupby
 
 from memtui.git.objects import Commit
 from memtui.history.comparison import FactChange
-from memtui.history.fates import Fates
+from memtui.service.fates import Fates
 from memtui.ui.dialogs.dialog import Sheet
 from memtui.ui.draw.commits import reason_lines, without_type
 from memtui.ui.draw.line import Line, rule
@@ -18,8 +18,8 @@ _LISTED = 300
 class FateSheet(Sheet):
     DEFAULT_CLASSES = "-snug"
 
-    def __init__(self, commit: Commit, fates: Fates) -> None:
-        super().__init__("Kept, summarised, discarded", commit.short_id, partial(_lines, commit, fates))
+    def __init__(self, fates: Fates) -> None:
+        super().__init__("Kept, summarised, discarded", fates.commit.short_id, partial(_lines, fates.commit, fates))
 
 
 def _lines(commit: Commit, fates: Fates, width: int) -> Iterator[Line]:

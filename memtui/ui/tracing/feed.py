@@ -20,9 +20,9 @@ class IndexFeed(Feed[tuple[float | None, str | None]]):
 
     @cached_property
     def index(self) -> "Index":
-        from memtui.history.index import Index
+        from memtui.service.search import open_index
 
-        return Index(self.session.memory)
+        return open_index(self.session.memory)
 
     @property
     def caveat(self) -> str:

@@ -1,32 +1,25 @@
 """The facts and files that are now nowhere in memory."""
 
-from dataclasses import dataclass
+from functools import partial
 
 from textual.app import ComposeResult
 
 from memtui import wording
-from memtui.history.index import Event, Life
+from memtui.service.search import Removal, forgotten
 from memtui.ui.draw.commits import without_type
 from memtui.ui.draw.line import Line, short_path
 from memtui.ui.keys import bindings
 from memtui.ui.session import Session
-from memtui.ui.tracing.dialog import IndexDialog, nearest, shown_place
+from memtui.ui.tracing.dialog import IndexDialog, nearest
 from memtui.ui.widgets.canvas import Label
 from memtui.ui.widgets.rows import Rows
+from memtui.wording import short_place
 
 _LIMIT = 2000
 _NOTHING = "The agent has forgotten nothing.\nA fact that leaves the memory shows here, and can be brought back."
 
 
-@dataclass(frozen=True)
-class Gone:
-    path: str
-    removal: Event
-    life: Life | None
-    """None for a whole file."""
-
-
-class ForgottenDialog(IndexDialog[tuple[str, Gone]]):
+class ForgottenDialog(IndexDialog[tuple[str, Removal]]):
     """Closes with the id of the key that was pressed, and the row."""
 
     BINDINGS = bindings("restore")
@@ -34,21 +27,16 @@ class ForgottenDialog(IndexDialog[tuple[str, Gone]]):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session, "Forgotten")
-        self._rows: Rows[Gone] = Rows(_row, lambda gone: (gone.removal.commit, gone.removal.address))
+        self._rows: Rows[Removal] = Rows(_row, lambda gone: (gone.event.commit, gone.event.address))
         self._why = Label(self._draw_why, id="why")
 
     def body(self) -> ComposeResult:
         yield from (self._rows, self._why)
 
     def look_up(self) -> None:
-        def find() -> list[Gone]:
-            files = [Gone(path, event, None) for path, event in self.feed.index.forgotten_files(_LIMIT)]
-            facts = [Gone(life.path, life.events[-1], life) for life in self.feed.index.forgotten(_LIMIT)]
-            return sorted([*files, *facts], key=lambda gone: -gone.removal.time)
+        self.session.app.jobs.run(self, partial(forgotten, self.feed.index, _LIMIT), self._show)
 
-        self.session.app.jobs.run(self, find, self._show)
-
-    def _show(self, rows: list[Gone]) -> None:
+    def _show(self, rows: list[Removal]) -> None:
         self._rows.empty_text = "Nothing found so far." if self.feed.caveat else _NOTHING
         self._rows.show(rows)
         facts = sum(gone.life is not None for gone in rows)
@@ -60,13 +48,13 @@ class ForgottenDialog(IndexDialog[tuple[str, Gone]]):
     def _draw_why(self, width: int) -> list[Line]:
         if (gone := self._rows.current) is None:
             return []
-        removal = gone.removal
+        removal = gone.event
         who = Line(short_path(gone.path, width // 2), "accent")
         who.add(f"  removed {wording.ago(removal.time)} by {removal.author}", "muted")
         return [
             Line("─" * width, "rule"),
             who.fit(width),
-            Line(f"under: {shown_place(removal.place)}" * bool(removal.place), "muted").fit(width),
+            Line(f"under: {short_place(removal.place)}" * bool(removal.place), "muted").fit(width),
             Line(f"why: {without_type(removal.reason) or 'no reason given'}", "italic").fit(width),
         ]
 
@@ -82,8 +70,8 @@ class ForgottenDialog(IndexDialog[tuple[str, Gone]]):
             self.close(("restore", gone))
 
 
-def _row(gone: Gone, width: int) -> Line:
-    removal = gone.removal
+def _row(gone: Removal, width: int) -> Line:
+    removal = gone.event
     line = Line(f"{wording.age(removal.time):>6}  ", "muted").add(f"{removal.tag:12}", f"tag-{removal.tag}")
     if gone.life:
         return (line + nearest(gone.life.place, width - line.width)).add(gone.life.text[:width]).fit(width)

@@ -7,13 +7,11 @@ from functools import partial
 
 from textual.app import ComposeResult
 
-from memtui.changes.open_memory import OpenMemory
-from memtui.git import log
 from memtui.history.comparison import Change
 from memtui.history.index import Event, Life
 from memtui.memory.layout import Tier
-from memtui.review.confidence import Confidence, Trust
-from memtui.review.runs import account
+from memtui.review.confidence import Confidence
+from memtui.service.lineage import Testimony, confidences, testimonies
 from memtui.ui.draw.commits import without_type
 from memtui.ui.draw.diff import marked
 from memtui.ui.draw.line import CHANGE_INKS, Line, paragraph, rule
@@ -27,7 +25,7 @@ _DATE = 12
 
 
 @dataclass(frozen=True)
-class Wish:
+class StepRequest:
     """What the person asked for on leaving the dialog: the id of the key, and the step that they were on."""
 
     key: str
@@ -35,7 +33,7 @@ class Wish:
     event: Event
 
 
-class LineageDialog(IndexDialog[Wish]):
+class LineageDialog(IndexDialog[StepRequest]):
     DEFAULT_CLASSES = "-snug"
     BINDINGS = bindings("transcript", "restore", "forget", "confirm")
 
@@ -63,7 +61,7 @@ class LineageDialog(IndexDialog[Wish]):
         self.hints.redraw(layout=True)
         self.retitle(subtitle=self.feed.caveat)
         if life:
-            self._page.show(self, partial(life_lines, self.session, life))
+            self._page.show(self, partial(_life_lines, self.session, life))
         else:
             whose = "the agent's own" if self.session.line.branch else "the memory's"
             why = (
@@ -73,39 +71,38 @@ class LineageDialog(IndexDialog[Wish]):
             )
             self._page.show(None, partial(paragraph, why, ink="muted"))
 
-    def _wish(self, key: str) -> None:
+    def _request(self, key: str) -> None:
         if self._life and isinstance(event := self._page.current, Event):
-            self.close(Wish(key, self._life, event))
+            self.close(StepRequest(key, self._life, event))
 
     def on_page_opened(self) -> None:
-        self._wish("open")
+        self._request("open")
 
     def action_transcript(self) -> None:
-        self._wish("transcript")
+        self._request("transcript")
 
     def action_restore(self) -> None:
-        self._wish("restore")
+        self._request("restore")
 
     def action_forget(self) -> None:
-        self._wish("forget")
+        self._request("forget")
 
     def action_confirm(self) -> None:
-        self._wish("confirm")
+        self._request("confirm")
 
 
-def life_lines(session: Session, life: Life, width: int) -> Iterator[Line]:
+def _life_lines(session: Session, life: Life, width: int) -> Iterator[Line]:
     yield from Line(life.text, "bold").wrap(width)
     where = whereabouts(life.path, life.place)
     yield from Line(f"in {where}" if life.present else f"now nowhere in memory; last in {where}", "muted").wrap(width)
     if life.present:
-        report = session.health.report
-        trust = Trust(OpenMemory(session.memory, session.config, session.scale), report.findings if report else None)
-        yield from _confidence_lines(trust.of(life), width)
+        yield from _confidence_lines(confidences(session.opened, [life], session.health.report)[life], width)
     yield from (Line(), rule(Line("Newest first", "muted"), width))
+    told = testimonies(session.memory, [life])
     for event in reversed(life.events):
         is_oldest = event is life.events[0]
         rail = Line(" " * _DATE).add("  " if is_oldest else "│ ", "faint")
-        yield from _event_lines(session, event, rail, width)
+        yield from _event_lines(session, event, told[event], rail, width)
         if not is_oldest:
             yield rail
 
@@ -122,7 +119,7 @@ def _confidence_lines(trust: Confidence, width: int) -> Iterator[Line]:
         yield from Line(each.text).wrap(width, Line(f"{sign:>11} ", f"bold {ink}"))
 
 
-def _event_lines(session: Session, event: Event, rail: Line, width: int) -> Iterator[Line]:
+def _event_lines(session: Session, event: Event, told: Testimony, rail: Line, width: int) -> Iterator[Line]:
     def beside(line: Line, sign: str = "") -> list[Line]:
         return line.wrap(width, rail + Line(sign, "bad" if sign == "− " else "good"), rail + Line(" " * len(sign)))
 
@@ -145,11 +142,9 @@ def _event_lines(session: Session, event: Event, rail: Line, width: int) -> Iter
     elif event.change is not Change.MOVED:
         yield from beside(Line(event.text), "− " if event.change is Change.REMOVED else "+ ")
     yield from beside(Line(f"why: {without_type(event.reason) or 'no reason given'}", "muted italic"))
-    commit = log.commit(session.memory.repo, event.commit)
-    for key, text in account.about(commit, event.text):
+    for key, text in told.account:
         yield from beside(Line(f"{key.lower()}: {text}", "muted italic"))
-    by = session.layout.attribute(commit)
-    for label, agent_id in (("by", by.agent_id), ("for", by.parent_agent_id)):
+    for label, agent_id in (("by", told.by.agent_id), ("for", told.by.parent_agent_id)):
         if agent_id:
             yield from beside(Line(f"{label} {agent_id}", "faint"))
 

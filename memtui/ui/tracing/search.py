@@ -10,10 +10,11 @@ from memtui.masking import masked
 from memtui.ui.draw.line import Line, short_path
 from memtui.ui.keys import bindings, display
 from memtui.ui.session import Session
-from memtui.ui.tracing.dialog import IndexDialog, nearest, shown_place
+from memtui.ui.tracing.dialog import IndexDialog, nearest
 from memtui.ui.widgets.canvas import Label
 from memtui.ui.widgets.field import Field
 from memtui.ui.widgets.rows import Rows
+from memtui.wording import short_place
 
 _LIMIT = 100
 
@@ -77,7 +78,7 @@ class SearchDialog(IndexDialog[Hit]):
         if (hit := self._hits.current) is None:
             return []
         source = Line(short_path(_source(hit), width - 20), "accent").add(f"  {_gone(hit)}", "warning")
-        under = Line(f"under: {shown_place(hit.place)}" * bool(hit.place), "muted").fit(width)
+        under = Line(f"under: {short_place(hit.place)}" * bool(hit.place), "muted").fit(width)
         first, *rest = _excerpt(hit, 2 * width).wrap(width)
         second = rest[0].add("…" * (len(rest) > 1)).fit(width) if rest else Line()
         return [Line("─" * width, "rule"), source.fit(width), under, first, second]

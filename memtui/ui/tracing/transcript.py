@@ -7,7 +7,7 @@ from functools import partial
 from textual.app import ComposeResult
 
 from memtui import wording
-from memtui.history.sources import SPEAKERS, Source, passages
+from memtui.service.transcripts import SPEAKERS, Conversation, passages
 from memtui.ui.dialogs.dialog import Dialog, Sheet
 from memtui.ui.draw.line import Line, paragraph
 from memtui.ui.tracing.dialog import SnugPage
@@ -21,7 +21,7 @@ class Transcript(Dialog[None]):
     DEFAULT_CLASSES = "-snug"
     HINTS = Sheet.HINTS
 
-    def __init__(self, title: str, subtitle: str, source: Source) -> None:
+    def __init__(self, title: str, subtitle: str, source: Conversation) -> None:
         super().__init__(title, subtitle=subtitle)
         self._source, self._page = source, SnugPage()
         self._page.show(title, partial(_lines, source))
@@ -33,10 +33,10 @@ class Transcript(Dialog[None]):
     def _draw_verdict(self, width: int) -> list[Line]:
         source = self._source
         is_from_outside = source.turn is not None and source.turns[source.turn].speaker == "tool"
-        return [*paragraph(source.verdict, width, "bold warning" if is_from_outside else "bold"), Line()]
+        return [*paragraph(source.summary, width, "bold warning" if is_from_outside else "bold"), Line()]
 
 
-def _lines(source: Source, width: int) -> Iterator[Line]:
+def _lines(source: Conversation, width: int) -> Iterator[Line]:
     """The best passage is the page's one stop."""
     for number, turn in enumerate(source.turns):
         ink = _SPEAKER_INKS[turn.speaker]

@@ -59,9 +59,9 @@ def _seconds(folder):
     from memtui.changes.open_memory import OpenMemory
     from memtui.git.checkout import read_checkout
     from memtui.health.checker import Checker
-    from memtui.health.growth import growth
     from memtui.memory.measure import Scale
     from memtui.memory.tokens import local_tokenizer
+    from memtui.service.growth import growth
     from memtui.state.config import Config
 
     memory, tokenizer = open_memory(folder), local_tokenizer(Config())

@@ -22,9 +22,9 @@ from memtui.credentials import secret_spans
 from memtui.git.objects import Commit, Person
 from memtui.health.checker import _without_remains
 from memtui.health.contradictions import ClashFinder, changed_figure
-from memtui.health.findings import Finding, Place
+from memtui.health.findings import Citation, Finding
 from memtui.health.rules import RULES
-from memtui.history import matching, sources
+from memtui.history import matching
 from memtui.history.index import query
 from memtui.history.index.query import Query
 from memtui.history.index.reader import Reader
@@ -32,6 +32,7 @@ from memtui.masking import MASKER, masked_data
 from memtui.memory import outline
 from memtui.memory.document import Document
 from memtui.memory.layout import Turn
+from memtui.service import transcripts
 from memtui.text import decode
 from memtui.ui.draw.markdown import rendered_lines
 from memtui.ui.draw.syntax import source_lines
@@ -65,7 +66,7 @@ def _contradictions(text):
 
 def _new_findings(text):
     def findings(texts):
-        return [Finding("stale", "info", "", (Place("a.md", 1, each),), each, ()) for each in texts]
+        return [Finding("stale", "info", "", (Citation("a.md", 1, each),), each, ()) for each in texts]
 
     lines = text.split("\n")
     return list(_without_remains(findings(lines), findings(f"{line}." for line in lines) + findings(lines)))
@@ -114,7 +115,7 @@ READERS = {
     "search marks": lambda text: Query.parse("a é 1").spans(f"ß {text}"),
     "layouts": _layouts,
     "commit messages": _commit,
-    "transcripts": lambda text: [words.stems(each) for each in sources.passages(Turn("person", text))],
+    "transcripts": lambda text: [words.stems(each) for each in transcripts.passages(Turn("person", text))],
     "hidden characters": lambda text: restored(visible(text), text),
     "reader": lambda text: deque(rendered_lines(Document(text), 80, bool), 0),
     "source view": lambda text: deque(source_lines(Document(text), "a.md", 80), 0),

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from itertools import accumulate, pairwise
 
 from memtui import cancel, wording
+from memtui.changes.open_memory import OpenMemory
 from memtui.errors import MemtuiError
 from memtui.git import log
 from memtui.git.log import main_line
@@ -44,7 +45,7 @@ def growth(memory: Memory, tokenizer: Tokenizer, budget: Budget, readings: int =
     head = memory.head()
     if head.commit is None:
         return Growth((), (), 0, None)
-    line = _Line(memory, tokenizer, head.commit)
+    line = _MainLine(memory, tokenizer, head.commit)
     last, allowance = len(line.times) - 1, _FILES_READ // max(len(head.files), 1)
     allowance = min(max(allowance, _FEWEST_READINGS), readings)
     steps = max(last if last < allowance else allowance // 2, 1)
@@ -73,7 +74,15 @@ def growth(memory: Memory, tokenizer: Tokenizer, budget: Budget, readings: int =
     )
 
 
-class _Line:
+def context_growth(opened: OpenMemory) -> tuple[int, Budget, Growth]:
+    """The tokens in context now, the budget, and the growth."""
+    memory, tokenizer, head = opened.memory, opened.scale.tokenizer, opened.memory.head()
+    tokens = context_tokens(memory, head, tokenizer)
+    budget = memory.budget(head, tokens, opened.config)
+    return tokens, budget, growth(memory, tokenizer, budget)
+
+
+class _MainLine:
     """The first parents of a commit, oldest first, and the cost of those that were read."""
 
     def __init__(self, memory: Memory, tokenizer: Tokenizer, tip: str) -> None:

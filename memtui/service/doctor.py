@@ -24,7 +24,7 @@ from memtui.memory.vocabulary import load_vocabulary, may_download
 from memtui.review.gate.install import users_hook
 from memtui.review.gate.script import HOOK, is_gate
 from memtui.review.gate.status import gate_status
-from memtui.state.config import Config, config_path
+from memtui.state.config import Config, config_path, load_config
 from memtui.state.storage import cache_folder, data_folder, make_private, read_record
 
 Status = Literal["ok", "warning", "unknown", "failed"]
@@ -45,7 +45,7 @@ class Check(NamedTuple):
         return self.status != "failed"
 
 
-def examine(open_memory: Callable[[], Memory], read_config: Callable[[], Config]) -> Iterator[Check]:
+def examine(open_memory: Callable[[], Memory], check_config: Callable[[Config], None]) -> Iterator[Check]:
     """Every check, each as soon as it is done. Either argument may fail, and that is a finding."""
     yield _check("git", _git)
     memory = None
@@ -59,7 +59,8 @@ def examine(open_memory: Callable[[], Memory], read_config: Callable[[], Config]
     for name, test in {"agent": _agent, "prompt": _prompt, "hooks": _hooks, "gate": _gate, "remote": _remote}.items():
         yield _check(name, partial(test, memory)) if memory else Check(name, "unknown", "No memory is open.")
     try:
-        config = read_config()
+        config = load_config()
+        check_config(config)
     except MemtuiError as error:
         yield Check("config", "failed", wording.sentence(str(error)))
         yield Check("tokenizer", "unknown", "The config, which chooses it, cannot be read.")
@@ -207,3 +208,8 @@ def _folders(memory: Memory | None) -> _Found:
         "ok",
         f"{data_folder()} and {cache_folder()} can be written{', and the stored decisions read' * bool(records)}.",
     )
+
+
+def prompt_differs(memory: Memory) -> bool:
+    """Whether the agent compiled another prompt than memtui predicts."""
+    return check_prompt(memory).outcome == "different"

@@ -1,28 +1,108 @@
-"""Acts on one fact's life: an earlier wording, or bringing it back."""
+"""The life of a fact, how far to trust it, and bringing it or an earlier wording back."""
+
+from collections.abc import Iterable
+from functools import cache, partial
+from typing import NamedTuple
 
 from memtui.changes import indexes
+from memtui.changes.forget import FactName, forget_facts
 from memtui.changes.merge.conflicts import Choice, Conflict
 from memtui.changes.merge.facts import FactMerge
+from memtui.changes.open_memory import OpenMemory
 from memtui.changes.plan import Intent
 from memtui.changes.revert import restore
 from memtui.changes.staging import Staging
 from memtui.errors import MemtuiError
 from memtui.git import log
+from memtui.health.findings import Report
 from memtui.history.comparison import Change, FactChange, Step
-from memtui.history.index import Event, Life
+from memtui.history.index import Address, Event, Index, Life
 from memtui.history.renames import renamed_since
 from memtui.memory.document import Document
 from memtui.memory.facts import ITEM, Fact, Kind, Place
+from memtui.memory.layout import Attribution
+from memtui.memory.memory import Memory
 from memtui.memory.outline import with_words, without_facts
 from memtui.memory.snapshot import Snapshot
+from memtui.review.confidence import Confidence, Trust
+from memtui.review.runs import account
+from memtui.service.action import Action, action_for
+from memtui.service.search import ask
+from memtui.text import fold
+from memtui.wording import place_label
+
+_MOST_FILES_CHECKED = 200
 
 
-def reword_fact(stage: Staging, path: str, text: str, words: str, place: Place | None = None) -> Intent:
-    stage.edit(path, with_words(stage.document(path), _present(stage, path, text, place), words))
-    return Intent("edit", f"Reword a fact in {path}")
+class Testimony(NamedTuple):
+    """What the commit of one step in a fact's life says about itself."""
+
+    account: list[tuple[str, str]]
+    """The agent's own account, as labels and texts."""
+    by: Attribution
 
 
-def restore_wording(stage: Staging, life: Life, event: Event) -> Intent:
+def life_of(
+    memory: Memory, fact: Address, at: str | None = None, was: tuple[str, Place, str] | None = None
+) -> Life | None:
+    """The life of a fact on any branch, now or at the commit `at`. `was` is the fact that it reworded."""
+    index, own = Index(memory.agents_own), memory.repo.head()
+    life_at = partial(index.life_of, fact.path, fact.text, place=fact.place)
+    if memory.branch and own and (seen_at := at or memory.head().commit):
+        # The index knows only the agent's own branch, where the fact may have changed since the two parted.
+        return life_at(memory.repo.merge_base(own, seen_at)) or life_at(None)
+    # A wording that is only proposed has no life yet, so it leads to the fact that it would replace.
+    return life_at(at) or (index.life_of(was[0], was[2], place=was[1]) if was else None)
+
+
+def confidences(opened: OpenMemory, lives: Iterable[Life], report: Report | None) -> dict[Life, Confidence]:
+    """Of the facts that are present. Without a `report`, contradictions are unknown."""
+    trust = Trust(opened.agents_own, report.findings if report else None)
+    return {life: trust.of(life) for life in lives if life.present}
+
+
+def check_if_small(opened: OpenMemory) -> Report | None:
+    """A report for `confidences`, unless that would take long."""
+    from memtui.health.checker import Checker  # The rules are slow to import, and the app has its own report.
+
+    head = opened.memory.head()
+    return Checker(opened).check(head) if len(head.files) <= _MOST_FILES_CHECKED else None
+
+
+def testimonies(memory: Memory, lives: Iterable[Life]) -> dict[Event, Testimony]:
+    layout, commit = memory.layout(), cache(partial(log.commit, memory.repo))
+    return {
+        event: Testimony(account.about(commit(event.commit), event.text), layout.attribute(commit(event.commit)))
+        for life in lives
+        for event in life.events
+    }
+
+
+def earlier_wordings(memory: Memory, text: str, under: str = "") -> list[tuple[Life, Event]]:
+    """The forgotten facts and past wordings that hold `text`, in a place that holds `under`."""
+    lives, _ = ask(memory, lambda index: index.lives_matching(text))
+    return [
+        (life, event)
+        for life in lives
+        for event in life.events
+        if fold(text) in fold(event.text) and not (life.present and event.text == life.text)
+        if fold(under) in fold(place_label(life.place))
+    ]
+
+
+def recall_action(opened: OpenMemory, life: Life | None, event: Event) -> Action:
+    """Without a life, `event` is the removal of a whole file."""
+    if life is None:
+        return action_for(opened, "Bring back", partial(_bring_back_file, removal=event))
+    title = "Restore" if life.present else "Bring back"
+    return action_for(opened, title, partial(_restore_wording, life=life, event=event))
+
+
+def forget_action(opened: OpenMemory, life: Life) -> Action:
+    return action_for(opened, "Forget", partial(forget_facts, names=[FactName(life.path, life.text, place=life.place)]))
+
+
+def _restore_wording(stage: Staging, life: Life, event: Event) -> Intent:
     """Give the fact the wording that it had at `event`, bringing it back first if it is gone."""
     if life.present:
         path, fact = life.path, _present(stage, life.path, life.text, life.place)
@@ -35,8 +115,8 @@ def restore_wording(stage: Staging, life: Life, event: Event) -> Intent:
     return Intent("restore", f"{'Restore an earlier wording' if life.present else 'Bring back a fact'} in {path}")
 
 
-def bring_back_file(stage: Staging, path: str, removal: Event) -> Intent:
-    repo = stage.memory.repo
+def _bring_back_file(stage: Staging, removal: Event) -> Intent:
+    repo, path = stage.memory.repo, removal.path
     parents = log.commit(repo, removal.commit).parents
     holder = next((each for each in parents if path in stage.memory.at(each).files), removal.commit)
     return restore(stage, log.commit(repo, holder), path)

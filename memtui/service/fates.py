@@ -5,9 +5,12 @@ from dataclasses import dataclass
 from functools import cache
 
 from memtui import cancel
-from memtui.history.comparison import Change, Comparison, FactChange
+from memtui.git.objects import Commit
+from memtui.history.comparison import Change, FactChange, compare_commit
+from memtui.history.points import find_point
 from memtui.memory.document import is_prose
 from memtui.memory.facts import Fact, normalise
+from memtui.memory.memory import Memory
 from memtui.memory.places import Section, title_of
 from memtui.memory.snapshot import Snapshot
 from memtui.words import stems
@@ -25,6 +28,7 @@ class Summary:
 
 @dataclass(frozen=True)
 class Fates:
+    commit: Commit
     kept: int
     """Word for word, in the files that the commit touched. It includes those that moved."""
     moved: tuple[FactChange, ...]
@@ -35,9 +39,10 @@ class Fates:
     """Removed, but still there word for word and under the same things, in this file or another."""
 
 
-def fates(comparison: Comparison) -> Fates:
+def find_fates(memory: Memory, revision: str) -> Fates:
     """A removed fact counts as summarised if a new wording shares enough of its words. That is a heuristic."""
-    by_change = defaultdict(list)
+    commit = find_point(memory.repo, revision)
+    comparison, by_change = compare_commit(memory, commit), defaultdict(list)
     for change in comparison.facts:
         by_change[change.change].append(change)
     written = [(each, stems(each.fact.text)) for each in (*by_change[Change.REWORDED], *by_change[Change.ADDED])]
@@ -63,6 +68,7 @@ def fates(comparison: Comparison) -> Fates:
     steps = (step for file in comparison.files if not file.is_rename for step in file.steps)
     in_place = sum(step.change is None and step.new is not None and step.new.is_claim for step in steps)
     return Fates(
+        commit,
         in_place + len(by_change[Change.MOVED]),
         tuple(by_change[Change.MOVED]),
         tuple(Summary(into, tuple(parts)) for into, parts in sources.items() if parts),

@@ -1,9 +1,13 @@
-"""Works out what to de-duplicate or move out so that the context fits a target."""
+"""Fitting the context to a target, by dropping repeats and moving out what seems least relevant.
+
+Relevance is a heuristic: memtui cannot see what the model uses.
+"""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Literal
+from functools import partial
+from typing import Literal, NamedTuple
 
 from memtui import cancel, wording
 from memtui.changes import indexes
@@ -12,20 +16,89 @@ from memtui.changes.open_memory import OpenMemory
 from memtui.changes.plan import Intent
 from memtui.changes.staging import Staging
 from memtui.errors import MemtuiError
-from memtui.health.findings import Place, quoted
+from memtui.git.checkout import read_checkout
+from memtui.health.findings import Citation, quoted
 from memtui.health.fixes import drop_copies
-from memtui.health.relevance import Relevance, relevance
 from memtui.health.repeats import Copy, repeats, signatures, stands_alone
+from memtui.history.comparison import Change
 from memtui.history.cost import context_tokens
-from memtui.memory.facts import Name
+from memtui.history.index import Index, Life
+from memtui.memory.facts import Name, Place
 from memtui.memory.instructions import is_rule_in
-from memtui.memory.inventory import Inventory
+from memtui.memory.inventory import Inventory, take_inventory
 from memtui.memory.layout import Tier
 from memtui.memory.links import find_links, resolve_link
+from memtui.memory.memory import Memory
 from memtui.memory.places import Section
+from memtui.review.pins import pinned_names
+from memtui.service.action import Action, action_for
+from memtui.service.search import updated_index
 
-if TYPE_CHECKING:
-    from memtui.history.index import Index
+_HALF_LIFE = 60 * 86400
+_RECENCY, _EDITS, _LINKS, _RULES = 0.45, 0.15, 0.15, 0.25
+
+
+class Score(NamedTuple):
+    score: float
+    signals: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Relevance:
+    score: float
+    """From 0 to 1. Only a pin or the persona reaches 1."""
+    signals: tuple[str, ...]
+    facts: Mapping[tuple[Place, str], Score]
+    """By each fact's place and text."""
+
+
+def relevance(inventory: Inventory, index: Index | None, pins: Collection[Name], path: str) -> Relevance:
+    """Without an index, age and edits are unknown."""
+    document = inventory.snapshot.find_document(path)
+    claims = {fact.name: fact for fact in document.facts if fact.is_claim} if document else {}
+    lives = index.lives_in(path) if index else {}
+    writings = {name: _writings(lives.get(name)) for name in claims}
+    rules = {name for name in claims if is_rule_in(*name)}
+    pinned = {name for name, fact in claims.items() if fact.is_among(pins)}
+    index_name = inventory.layout.write_rules().index_name
+    links = sum(source.rpartition("/")[2] != index_name for source in inventory.backlinks.get(path, ()))
+    facts = {
+        name: _score(writings[name], links, "a standing rule" * (name in rules), "pinned" * (name in pinned))
+        for name in claims
+    }
+    is_persona = path == inventory.layout.write_rules().persona
+    whole = _score(
+        set().union(*writings.values()),
+        links,
+        wording.count(len(rules), "standing rule") * bool(rules),
+        "the persona" if is_persona else wording.count(len(pinned), "pinned fact") * bool(pinned),
+    )
+    return Relevance(*whole, facts)
+
+
+def relevances(memory: Memory, inventory: Inventory, paths: Sequence[str]) -> list[Relevance]:
+    """From as much of the history as is indexed."""
+    index, pins = Index(memory), pinned_names(memory)
+    return [relevance(inventory, index, pins, path) for path in paths]
+
+
+def _writings(life: Life | None) -> set[tuple[int, str]]:
+    events = life.events if life else ()
+    return {(event.time, event.commit) for event in events if event.change in (Change.ADDED, Change.REWORDED)}
+
+
+def _score(writings: set[tuple[int, str]], links: int, rules: str, essential: str) -> Score:
+    newest, edits = max(writings)[0] if writings else None, max(len(writings) - 1, 0)
+    freshness = 0.5 ** (max(wording.now() - newest, 0) / _HALF_LIFE) if newest else 0.5
+    score = _RECENCY * freshness + _EDITS * (1 - 0.7**edits) + _LINKS * (1 - 0.5**links) + _RULES * bool(rules)
+    signals = (
+        essential,
+        rules,
+        f"written {wording.ago(newest)}" if newest else "age unknown",
+        f"edited {wording.count(edits, 'time')}" * bool(edits),
+        f"linked from {wording.count(links, 'file')}" * bool(links),
+    )
+    return Score(1.0 if essential else min(round(score, 2), 0.99), tuple(filter(None, signals)))
 
 
 @dataclass(frozen=True)
@@ -37,15 +110,13 @@ class FitStep:
     why: str
     unseen: str
     """What the agent will no longer see unasked; empty if nothing."""
-    copies: tuple[Place, ...] = field(default=(), repr=False)
-    originals: tuple[Place, ...] = field(default=(), repr=False)
+    copies: tuple[Citation, ...] = field(default=(), repr=False)
+    originals: tuple[Citation, ...] = field(default=(), repr=False)
 
 
-def fit_steps(
-    opened: OpenMemory, inventory: Inventory, index: "Index | None", pins: Collection[Name], target: int
-) -> tuple[FitStep, ...]:
+def fit_steps(opened: OpenMemory, inventory: Inventory, index: Index | None, target: int) -> tuple[FitStep, ...]:
     """Repeats go first, then the files that seem least relevant. The target may be out of reach."""
-    stage = Staging(opened.memory, inventory.snapshot, opened.scale, {})
+    stage, pins = Staging(opened.memory, inventory.snapshot, opened.scale, {}), pinned_names(opened.memory)
     paths = [path for path in stage.files if stage.layout.tier(path) is Tier.CONTEXT]
     paths = [path for path in paths if path not in inventory.prompt.left_out]
     scores = {path: relevance(inventory, index, pins, path) for path in paths}
@@ -73,6 +144,18 @@ def fit_steps(
     moved = {step.path for step in steps if step.action == "move"}
     kept = (path for path in reversed(paths) if path not in moved)
     return (*steps, *(FitStep("keep", path, 0, held.get(path) or _reasons(scores[path]), "") for path in kept))
+
+
+def survey_fit(opened: OpenMemory, target: int) -> tuple[int, tuple[FitStep, ...]]:
+    """The tokens in context now, and the steps. It brings the index up to date first, if anything has to go."""
+    memory, uncommitted = opened.memory, read_checkout(opened.repo).uncommitted
+    inventory = take_inventory(memory, memory.head(), opened.scale, opened.config, uncommitted)
+    index = updated_index(memory) if inventory.context_tokens > target else Index(memory)
+    return inventory.context_tokens, fit_steps(opened, inventory, index, target)
+
+
+def fit_action(opened: OpenMemory, steps: Sequence[FitStep]) -> Action:
+    return action_for(opened, "Fit to budget", partial(apply_steps, steps=steps))
 
 
 def apply_steps(stage: Staging, steps: Sequence[FitStep]) -> Intent:
