@@ -1,6 +1,5 @@
 """Commands for the gate, and the entry that its hook calls."""
 
-import os
 import sys
 from datetime import UTC, datetime
 from pathlib import Path
@@ -8,12 +7,11 @@ from typing import TYPE_CHECKING
 
 import click
 
-from memtui import wording
 from memtui.cli.output import print_json, say
+from memtui.cli.preview import open_chosen
 from memtui.cli.root import chosen_memory, given_layout, json_option, target_option
 
 if TYPE_CHECKING:
-    from memtui.changes.open_memory import OpenMemory
     from memtui.memory.memory import Memory
 
 
@@ -30,9 +28,9 @@ def gate() -> None:
 def on(risky: bool, as_json: bool) -> None:
     """Hold reflections from now on, even with memtui closed."""
     from memtui.review.gate.status import LIMITS
-    from memtui.review.gate.switch import turn_on
+    from memtui.service.gate import turn_on
 
-    opened = _opened()
+    opened = open_chosen()
     _report(opened.memory, as_json, turn_on(opened, risky), LIMITS)
 
 
@@ -41,9 +39,9 @@ def on(risky: bool, as_json: bool) -> None:
 @json_option
 def off(as_json: bool) -> None:
     """Stop holding reflections, and put the hooks back as they were."""
-    from memtui.review.gate.switch import turn_off
+    from memtui.service.gate import turn_off
 
-    opened = _opened()
+    opened = open_chosen()
     _report(opened.memory, as_json, turn_off(opened))
 
 
@@ -52,20 +50,10 @@ def off(as_json: bool) -> None:
 @json_option
 def status(as_json: bool) -> None:
     """Rehearse a reflection, and say whether the gate holds."""
-    from memtui.review.gate.escapes import SYNCED
-    from memtui.review.gate.status import LIMITS, gate_status
-    from memtui.review.gate.switch import PROMISES, REHEARSED
+    from memtui.service.gate import read_gate
 
     memory = chosen_memory()
-    found = gate_status(memory, rehearse=True)
-    if as_json:
-        _report(memory, as_json)
-        return
-    say(found.trouble or PROMISES[found.mode] + f" {REHEARSED}" * found.holds)
-    if found.since:
-        say(f"It was turned on {wording.ago(found.since)}.", LIMITS)
-    if synced := sum(each.cause == SYNCED for each in found.escapes):
-        say(f"Since then, {wording.count(synced, 'reflection')} arrived by a sync.")
+    _report(memory, as_json, *read_gate(memory, rehearse=True)[1])
 
 
 @gate.command(hidden=True, context_settings={"allow_extra_args": True})
@@ -75,38 +63,18 @@ def status(as_json: bool) -> None:
 @click.option("--failed")
 def hook(folder: Path, before: str, failed: str | None) -> None:
     """Hold the reflection, if any, that a merge onto --before brought."""
-    from memtui.agents.memories import open_memory
-    from memtui.review.gate.hook import hold_merge
-    from memtui.review.gate.script import HELD, REHEARSAL
+    from memtui.service.gate_hook import run_hook
 
-    if real := os.environ.get(REHEARSAL):
-        from memtui.review.gate.rehearsal import open_scratch
-
-        memory = open_memory(Path(real), layout=given_layout())
-        is_held = hold_merge(open_scratch(folder, given_layout()), before, real=memory)
-    else:
-        is_held = hold_merge(memory := open_memory(folder, layout=given_layout()), before, failed)
-        from memtui.review.gate.switch import bring_up_to_date  # not sooner: until now, the merge could be seen
-
-        bring_up_to_date(memory)
-    sys.exit(HELD if is_held else 0)
-
-
-def _opened() -> "OpenMemory":
-    from memtui.changes.open_memory import OpenMemory
-    from memtui.memory.measure import Scale
-    from memtui.memory.tokens import Tokenizer
-    from memtui.state.config import load_config
-
-    return OpenMemory(chosen_memory(), load_config(), Scale(Tokenizer()))
+    sys.exit(run_hook(folder, given_layout(), before, failed))
 
 
 def _report(memory: "Memory", as_json: bool, *lines: str) -> None:
-    from memtui.review.gate.status import LIMITS, gate_status
+    from memtui.review.gate.status import LIMITS
+    from memtui.service.gate import read_gate
 
     if not as_json:
         say(*lines)
         return
-    found = gate_status(memory)
+    found, _ = read_gate(memory)
     since = found.since and datetime.fromtimestamp(found.since, UTC).isoformat(timespec="seconds")
     print_json({"on": found.holds, "mode": found.mode, "since": since, "trouble": found.trouble, "limits": LIMITS})

@@ -185,7 +185,7 @@ def approve(change: Change, names: tuple[str, ...], only: str | None, edits: tup
             if not (fact and fact.new):
                 raise UsageError(f"--edit: {number} is not a fact that this item adds or rewords")
             verdicts = [verdicts[0].reworded(fact, text, keep_marker=True)]
-    change.run(decide(reviews, verdicts))
+    change.run(decide(change.opened, reviews, verdicts))
 
 
 @review.command()
@@ -198,7 +198,7 @@ def reject(change: Change, names: tuple[str, ...]) -> None:
     from memtui.service.decisions import decide
 
     reviews, items = _find(change, names)
-    change.run(decide(reviews, [Verdict(item, approve=False) for item in items]))
+    change.run(decide(change.opened, reviews, [Verdict(item, approve=False) for item in items]))
 
 
 @review.command()

@@ -1,6 +1,7 @@
 """Commands that let any agent propose a change: propose, task and runs."""
 
 import os
+import shlex
 import signal
 import sys
 from collections.abc import Callable
@@ -14,15 +15,15 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from memtui import wording
-from memtui.cli.output import print_comparison, print_json, print_table, say
+from memtui.cli.output import fact_json, print_comparison, print_json, print_table, say
 from memtui.cli.preview import open_chosen
 from memtui.cli.root import chosen_memory, json_option, target_option
 from memtui.masking import masked
 from memtui.visible import visible
 
 if TYPE_CHECKING:
-    from memtui.memory.memory import Memory
     from memtui.review.runs.run import Ending, Request, Run
+    from memtui.service.runs import RunEntry
 
 merge_option = click.option("--merge", is_flag=True, help="Merge it if it is clean and valid, and the gate allows.")
 timeout_option = click.option(
@@ -68,7 +69,7 @@ def task(
 
     PATH is the project for init (default: this folder), and the transcript for reflect (default: the latest).
     """
-    from memtui.review.runs.tasks import task_request
+    from memtui.service.tasks import task_request
 
     request = task_request(open_chosen(), name, source)
     reason = request.reason if reason is None else reason
@@ -76,15 +77,13 @@ def task(
 
 
 def _start(request: "Request", dry_run: bool, quiet: bool, as_json: bool) -> None:
-    import shlex
-
-    from memtui.review.runs import runner
+    from memtui.service.runs import propose_run, starting_commit
 
     opened = open_chosen()
     if not dry_run:
-        _follow(opened.memory, partial(runner.propose, opened, request), quiet, as_json)
+        _follow(partial(propose_run, opened, request), quiet, as_json)
         return
-    runner.starting_commit(opened, request)
+    starting_commit(opened, request)
     if as_json:
         print_json({"outcome": None, "id": None, "command": request.command, "prompt": request.prompt})
     else:
@@ -92,12 +91,10 @@ def _start(request: "Request", dry_run: bool, quiet: bool, as_json: bool) -> Non
         say(shlex.join(request.command), "", *prompt, "Nothing was run (--dry-run).")
 
 
-def _follow(
-    memory: "Memory", work: "Callable[[Callable[[str], None]], tuple[Run, Ending]]", quiet: bool, as_json: bool
-) -> None:
+def _follow(work: "Callable[[Callable[[str], None]], tuple[Run, Ending]]", quiet: bool, as_json: bool) -> None:
     unfinished = ""
 
-    def heard(text: str) -> None:
+    def pass_on(text: str) -> None:
         nonlocal unfinished
         # Whole lines only, since half a secret is not recognised.
         lines, newline, unfinished = (unfinished + text).rpartition("\n")
@@ -108,19 +105,18 @@ def _follow(
 
     earlier = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        run, ending = work(heard)
+        run, ending = work(pass_on)
     finally:
         signal.signal(signal.SIGTERM, earlier)
     if unfinished:
-        heard("\n")
-    _report(memory, run, ending, as_json)
+        pass_on("\n")
+    _report(run, ending, as_json)
 
 
-def _report(memory: "Memory", run: "Run", ending: "Ending", as_json: bool) -> None:
-    from memtui.review.runs.store import Runs
+def _report(run: "Run", ending: "Ending", as_json: bool) -> None:
 
     outcome = ending.outcome
-    worktree = str(Runs(memory).worktree(run)) if outcome.keeps_work else None
+    worktree = str(ending.kept_in) if ending.kept_in else None
     branch = None if outcome in ("no-op", "merged") else run.branch
     if as_json:
         about = {"message": ending.message, "run": run.id, "branch": branch, "worktree": worktree}
@@ -146,19 +142,18 @@ def runs(context: click.Context, as_json: bool) -> None:
         context.invoke(list_, as_json=as_json)
 
 
-def _run_json(memory: "Memory", run: "Run") -> dict[str, Any]:
-    from memtui.review.runs.store import Runs, item_id
-
+def _run_json(entry: "RunEntry") -> dict[str, Any]:
+    run = entry.run
     return {
         "run": run.id,
-        "id": item_id(run),
+        "id": entry.item_id,
         "outcome": run.outcome,
         "message": run.message,
         "reason": run.request.reason,
         "task": run.request.task,
         "started": datetime.fromtimestamp(int(run.started), UTC).isoformat(),
         "branch": run.branch,
-        "worktree": str(Runs(memory).worktree(run)),
+        "worktree": str(entry.worktree),
     }
 
 
@@ -167,22 +162,15 @@ def _run_json(memory: "Memory", run: "Run") -> dict[str, Any]:
 @json_option
 def list_(as_json: bool) -> None:
     """List them, oldest first."""
-    from memtui.review.runs.store import Runs
 
-    memory = chosen_memory()
-    found = Runs(memory).all()
+    from memtui.service.runs import list_runs
+
+    found = list_runs(chosen_memory())
     if as_json:
-        print_json([_run_json(memory, run) for run in found])
+        print_json(list(map(_run_json, found)))
     else:
-        rows = [[run.id, run.outcome or "running", wording.age(run.started), run.request.subject] for run in found]
+        rows = [[run.id, run.outcome or "running", wording.age(run.started), run.request.subject] for run, *_ in found]
         print_table(rows or [["No run is at work, and none has work kept."]])
-
-
-def _found(name: str) -> "tuple[Memory, Run]":
-    from memtui.review.runs.store import Runs
-
-    memory = chosen_memory()
-    return memory, Runs(memory).find(name)
 
 
 @runs.command()
@@ -191,16 +179,17 @@ def _found(name: str) -> "tuple[Memory, Run]":
 @id_argument
 def show(name: str, as_json: bool) -> None:
     """Show a run's output, and what it has changed."""
-    from memtui.cli.output import fact_json
-    from memtui.review.runs.store import Runs, run_item
 
-    memory, run = _found(name)
-    output, comparison = Runs(memory).output(run), run_item(memory, run).comparison
+    from memtui.service.runs import find_run, run_changes, run_output
+
+    memory = chosen_memory()
+    run = (entry := find_run(memory, name)).run
+    output, comparison = run_output(memory, run), run_changes(memory, run)
     if as_json:
-        print_json(_run_json(memory, run) | {"output": output, "facts": list(map(fact_json, comparison.facts))})
+        print_json(_run_json(entry) | {"output": output, "facts": list(map(fact_json, comparison.facts))})
         return
     say(*f"{run.request.reason}\n{run.outcome or 'running'}: {run.message}".split("\n"))
-    say(str(Runs(memory).worktree(run)))
+    say(str(entry.worktree))
     say("", *(f"    {line}" for line in output.splitlines() or ["(no output)"]))
     print_comparison(comparison)
 
@@ -211,10 +200,10 @@ def show(name: str, as_json: bool) -> None:
 @id_argument
 def cancel(name: str, as_json: bool) -> None:
     """Stop a run. Its work is kept."""
-    from memtui.review.runs.runner import stop
+    from memtui.service.runs import CANCEL_DONE, cancel_run, find_run
 
-    memory, run = _found(name)
-    _done(memory, stop(memory, run), as_json, "Cancelled. Its work is kept, and not saved.")
+    entry = find_run(memory := chosen_memory(), name)
+    _done(entry._replace(run=cancel_run(memory, entry.run)), as_json, CANCEL_DONE)
 
 
 @runs.command()
@@ -223,16 +212,17 @@ def cancel(name: str, as_json: bool) -> None:
 @id_argument
 def discard(name: str, as_json: bool) -> None:
     """Delete a run's kept work, for good."""
-    from memtui.review.runs import runner
+    from memtui.service.runs import discard_run, find_run
 
-    memory, run = _found(name)
-    runner.discard(open_chosen(), run)
-    _done(memory, run, as_json, "Discarded.")
+    opened = open_chosen()
+    entry = find_run(opened.memory, name)
+    discard_run(opened, entry.run)
+    _done(entry, as_json, "Discarded.")
 
 
-def _done(memory: "Memory", run: "Run", as_json: bool, message: str) -> None:
+def _done(entry: "RunEntry", as_json: bool, message: str) -> None:
     if as_json:
-        print_json(_run_json(memory, run))
+        print_json(_run_json(entry))
     else:
         say(message)
 
@@ -245,11 +235,12 @@ def _done(memory: "Memory", run: "Run", as_json: bool, message: str) -> None:
 @id_argument
 def retry(name: str, timeout: float | None, quiet: bool, as_json: bool) -> None:
     """Run the command again, from the memory as it is now."""
-    from memtui.review.runs import runner
+    from memtui.service.runs import find_run, retry_run
 
-    memory, run = _found(name)
+    opened = open_chosen()
+    run = find_run(opened.memory, name).run
     run = replace(run, request=replace(run.request, seconds=timeout or run.request.seconds))
-    _follow(memory, partial(runner.retry, open_chosen(), run), quiet, as_json)
+    _follow(partial(retry_run, opened, run), quiet, as_json)
 
 
 @runs.command()
@@ -258,7 +249,8 @@ def retry(name: str, timeout: float | None, quiet: bool, as_json: bool) -> None:
 @id_argument
 def submit(name: str, as_json: bool) -> None:
     """Propose a run's kept work, as it now is in its worktree."""
-    from memtui.review.runs import runner
+    from memtui.service.runs import find_run, submit_run
 
-    memory, run = _found(name)
-    _report(memory, run, runner.submit(open_chosen(), run), as_json)
+    opened = open_chosen()
+    run = find_run(opened.memory, name).run
+    _report(run, submit_run(opened, run), as_json)

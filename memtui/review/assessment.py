@@ -35,6 +35,10 @@ class Risk(NamedTuple):
     weight: int
     text: str
 
+    @property
+    def is_serious(self) -> bool:
+        return self.weight >= 60
+
 
 @dataclass(frozen=True)
 class Assessment:

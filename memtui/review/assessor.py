@@ -15,7 +15,7 @@ from memtui.review.assessment import Assessment, Fit, Risk
 from memtui.review.gate.status import gate_status
 from memtui.review.inbox import Inbox
 from memtui.review.items import Item, State
-from memtui.review.pins import pinned_names
+from memtui.review.ledger import pinned_names
 from memtui.review.risks import Judge
 
 if TYPE_CHECKING:
@@ -60,8 +60,12 @@ class Assessor:
             tuple(sorted((*risks, *faults), key=lambda risk: -risk.weight)), cost, fit, counts=counts, find=find
         )
 
-    def rest(self) -> None:
-        self._judge.rest()
+    def rehearse_gate(self) -> None:
+        if self.gate.mode != "off":
+            self.gate = gate_status(self._opened.memory, rehearse=True)
+
+    def free_memory(self) -> None:
+        self._judge.free_memory()
 
     def tokens_around(self, item: Item, assessment: Assessment) -> tuple[int, int]:
         """In context before and after: then, for what is applied; now, for a proposal."""

@@ -28,6 +28,15 @@ class State(StrEnum):
     DISCARDED = "discarded"
 
 
+ItemKey = tuple[str, str, str | None]
+_GROUPS = {
+    State.PENDING: "Waiting for you",
+    State.RUNNING: "Running",
+    State.APPLIED: "Applied, not reviewed",
+    State.DISCARDED: "Discarded by the agent",
+}
+
+
 @dataclass(frozen=True)
 class Item:
     memory: Memory
@@ -48,6 +57,16 @@ class Item:
     decision: str | None = None
     run: "Run | None" = None
     """The run of `memtui propose` that is at work on it, or left it unfinished."""
+
+    @property
+    def key(self) -> ItemKey:
+        """The same from one reading of the inbox to the next."""
+        return self.id, self.state, self.branch
+
+    @property
+    def group(self) -> str:
+        """The title that it is listed under."""
+        return "Rejected" if self.decision else "Lost from the history" if self.lost else _GROUPS[self.state]
 
     @property
     def lead(self) -> Commit | None:

@@ -1,15 +1,16 @@
 """What is remembered about reviews, apart from the decisions: where they start, what was seen, and the pins."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any, NamedTuple
 
 from memtui import wording
 from memtui.git import log, refs
 from memtui.memory.facts import Name, Place
 from memtui.memory.memory import Memory
-from memtui.memory.places import stored_name
+from memtui.memory.places import prose_facts, stored_name
 from memtui.review.copies import SavedCopies
 from memtui.state.storage import StateError, damaged, is_outdated, locked, read_record, write_record
 
@@ -97,3 +98,18 @@ class Ledger:
         self.copies.save(tip, base, [each for each in log.walk(repo, tip, f"^{base}") if len(each.parents) < 2])
         with self.changing() as record:
             record.seen[tip] = {"base": base, "branch": branch, "held": True}
+
+
+def pinned_names(memory: Memory, pins: Sequence[Pin] | None = None) -> frozenset[Name]:
+    """What the pins cover. One whose fact has left its place covers its words anywhere, so that it is never lost."""
+    pins = Ledger(memory).read().pins if pins is None else pins
+    displaced = {pin.name for pin in pins if pin.place is not None}
+    if displaced:
+        head, own = memory.head(), dict.fromkeys(pin.path for pin in pins)
+        names = {path.rpartition("/")[2] for path in own}
+        others = sorted(head.files.keys() - own.keys(), key=lambda path: path.rpartition("/")[2] not in names)
+        for fact in prose_facts(head, chain(own, others)):
+            displaced.discard(fact.name)
+            if not displaced:
+                break
+    return frozenset((None, pin.text) if pin.name in displaced else pin.name for pin in pins)

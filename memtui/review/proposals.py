@@ -170,10 +170,10 @@ class Proposals:
 
     def _from_copies(self) -> Iterator[Item]:
         """Held proposals that the repository no longer has."""
-        vault = Ledger(self._memory).vault
+        copies = Ledger(self._memory).copies
         held: Iterator[tuple[str, dict[str, Any]]] = (pair for pair in self._record.seen.items() if pair[1].get("held"))
         for tip, seen in held:
-            if not self._repo.has(tip) and (copy := vault.load(tip)):
+            if not self._repo.has(tip) and (copy := copies.load(tip)):
                 decision = self._decisions.on(copy[0][0]) if copy[0] else None
                 yield Item(
                     self._memory,

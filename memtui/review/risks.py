@@ -19,7 +19,7 @@ from memtui.memory.secrets import find_secrets
 from memtui.memory.snapshot import MOST_COMPARED, Snapshot
 from memtui.review.assessment import Risk
 from memtui.review.decisions import Decisions
-from memtui.review.pins import pinned_names
+from memtui.review.ledger import pinned_names
 from memtui.text import fold
 from memtui.visible import has_hidden
 from memtui.wording import short_place
@@ -60,7 +60,7 @@ class Judge:
                 texts[path] = fold(normalise(document.text))
         return texts
 
-    def rest(self) -> None:
+    def free_memory(self) -> None:
         """Let go of the copy of the whole memory's text, until it is needed again."""
         self.__dict__.pop("_texts", None)
 

@@ -5,7 +5,7 @@ import shlex
 
 import pytest
 
-from memtui.review.runs.tasks import EXAMPLES
+from memtui.service.tasks import EXAMPLES
 from tests.letta import model
 from tests.letta.chat import Chat
 from tests.letta.harness import SWITCHES

@@ -1,14 +1,13 @@
 """Seeded properties of picking, through the review API."""
 
 import random
-from functools import partial
 
 import pytest
 
 from memtui.history.picks import picks
-from memtui.review.decide import decide
-from memtui.review.inbox import read_inbox
 from memtui.review.verdicts import Verdict
+from memtui.service.decisions import decide
+from memtui.service.inbox import read_reviews
 from tests.changes.helpers import open_for_changes
 from tests.repos import Repo, note
 from tests.review.reflecting import propose, reflect
@@ -51,11 +50,12 @@ def test_a_pick_changes_its_fact_and_nothing_else(tmp_path, seed):
     repo = Repo.create(tmp_path / "memory", {"system/persona.md": note("Me", "I help.\n"), **old})
     (reflect if seed % 3 == 0 else propose)(repo, "change", new)
     opened = open_for_changes(repo)
-    [item] = read_inbox(opened).items
+    reviews = read_reviews(opened)
+    [item] = reviews.items()
     parts = list(picks(item.comparison))
 
     def result(chosen):
-        return opened.plan(partial(decide, opened, [Verdict(item, picked={pick.key for pick in chosen})])).after
+        return decide(opened, reviews, [Verdict(item, picked={pick.key for pick in chosen})]).plan({}).after
 
     for chosen, files in ((parts, new), ([], old)):
         after = result(chosen)

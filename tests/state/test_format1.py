@@ -9,7 +9,7 @@ import pytest
 from memtui.health.findings import key_of
 from memtui.health.marks import read_marks
 from memtui.review.decisions import Decisions
-from memtui.review.pins import pinned_names
+from memtui.review.ledger import pinned_names
 from tests.changes.helpers import open_for_changes
 from tests.repos import Repo
 

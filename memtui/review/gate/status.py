@@ -13,10 +13,9 @@ from memtui.memory.memory import Memory
 from memtui.review.gate import rehearsal
 from memtui.review.gate.escapes import SYNCED, Escape, find_escapes
 from memtui.review.gate.hooks_path import own_folder
-from memtui.review.gate.install import active_folder
+from memtui.review.gate.install import active_folder, bring_up_to_date
 from memtui.review.gate.script import HOOK, HOOKS, digest, is_gate, read_script
 from memtui.review.gate.setting import Setting, read_setting
-from memtui.review.gate.switch import bring_up_to_date
 from memtui.review.ledger import Ledger
 
 LIMITS = (

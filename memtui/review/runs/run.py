@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
+from pathlib import Path
 from typing import NamedTuple
 
 from memtui.git.objects import Person
@@ -62,3 +63,5 @@ class Ending(NamedTuple):
     message: str
     id: str | None = None
     """Its item in Review."""
+    kept_in: Path | None = None
+    """The worktree, if the work is kept there and not saved."""

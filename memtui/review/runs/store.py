@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from memtui.errors import MemtuiError, UsageError
+from memtui.errors import MemtuiError
 from memtui.git import refs
 from memtui.git.checkout import read_checkout
 from memtui.git.objects import Person
@@ -18,6 +18,7 @@ from memtui.system import remove_tree
 
 _KILLED = "memtui was stopped before the run ended"
 _MOST_RETIRED = 5000
+OUTPUT_BYTES = 1 << 18
 
 
 def item_id(run: Run) -> str:
@@ -45,7 +46,7 @@ class Runs:
     def cancel_marker(self, run: Run) -> Path:
         return self.folder(run) / "cancel"
 
-    def output(self, run: Run, most_bytes: int = 1 << 18) -> str:
+    def output(self, run: Run, most_bytes: int = OUTPUT_BYTES) -> str:
         """The end of what the command has printed."""
         try:
             with self.log(run).open("rb") as file:
@@ -67,17 +68,6 @@ class Runs:
                 if run and run.outcome is None:
                     return replace(run, outcome=Outcome.FAILED, message=_KILLED)
         return run
-
-    def find(self, name: str) -> Run:
-        """By its id or that of its item in Review, the start of either, or its branch."""
-        matches = [
-            run
-            for run in self.all()
-            if name == run.branch or (len(name) >= 4 and (run.id.startswith(name) or item_id(run).startswith(name)))
-        ]
-        if len(matches) != 1:
-            raise UsageError(f"{len(matches) or 'no'} runs have the id '{name}'; `memtui runs` lists them")
-        return matches[0]
 
     def save(self, run: Run) -> None:
         write_record(self.folder(run) / "run.json", asdict(run))

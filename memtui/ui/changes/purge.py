@@ -1,12 +1,8 @@
 """Asks which source poisoned the memory, and reverts all that came from it."""
 
-from functools import partial
-
 from memtui.errors import UsageError
 from memtui.git.objects import Commit
-from memtui.history.timeline import Filter
-from memtui.review.decide import Source, purge
-from memtui.service.action import action_for
+from memtui.service.decisions import PurgeFilter, purge
 from memtui.ui.changes.preview import change
 from memtui.ui.dialogs.questions import Ask, Choice
 from memtui.ui.draw.line import Line, short_path
@@ -18,14 +14,14 @@ _SPAN_NOTE = (
 
 
 async def purge_from(session: Session, commit: Commit | None) -> None:
-    options: list[tuple[str, str, Source | None]] = []
+    options: list[tuple[str, str, PurgeFilter | None]] = []
     if commit:
         by = session.layout.attribute(commit)
-        options += [("This agent id", by.agent_id, Source(agent_id=by.agent_id))] if by.agent_id else []
-        options += [("This transcript", by.transcript, Source(transcript=by.transcript))] if by.transcript else []
+        options += [("This agent id", by.agent_id, PurgeFilter(agent_id=by.agent_id))] if by.agent_id else []
+        options += [("This transcript", by.transcript, PurgeFilter(transcript=by.transcript))] if by.transcript else []
     options.append(("A span of time…", "", None))
 
-    def draw(option: tuple[str, str, Source | None], width: int) -> Line:
+    def draw(option: tuple[str, str, PurgeFilter | None], width: int) -> Line:
         label, value, _ = option
         return Line(f"{label:17}").add(short_path(value, width - 17), "muted")
 
@@ -37,9 +33,5 @@ async def purge_from(session: Session, commit: Commit | None) -> None:
             return
         if len(dates := typed.split()) > 2:
             raise UsageError("give one or two dates, with a space between them")
-        span = Filter.of(zip(("since", "until"), dates, strict=False))
-        source = Source(since=span.since, until=span.until)
-    await change(
-        session,
-        action_for(session.opened, "Take back everything from one source", partial(purge, session.opened, source)),
-    )
+        source = PurgeFilter(None, None, *dates)
+    await change(session, purge(session.opened, source))

@@ -1,13 +1,11 @@
 """What the Review screen's keys decide."""
 
 from contextlib import suppress
-from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
 from memtui.errors import MemtuiError, Nothing
 from memtui.history.comparison import FileChange, Step
-from memtui.memory.outline import body
 from memtui.review.gate.status import LIMITS
 from memtui.review.items import State
 from memtui.review.verdicts import Verdict
@@ -68,7 +66,7 @@ async def _decide(view: "ReviewView", verdicts: list[Verdict]) -> None:
         session.app.tell(message, replace=True)
         session.app.keyboard.forget_repeats()
         session.refresh()
-    elif not await change(session, decide(replace(reviews, opened=session.opened), verdicts)):
+    elif not await change(session, decide(session.opened, reviews, verdicts)):
         return
     view.decided([verdict.item for verdict in verdicts])
 
@@ -100,7 +98,7 @@ async def edit(view: "ReviewView") -> None:
     step = view.diff.current
     if not (isinstance(step, Step) and step.change and step.change.new):
         raise MemtuiError("put the cursor on a fact that is added or reworded; to keep one that would go, unpick it")
-    if (text := await app.ask(FactEditor(step.change.path, body(step.change.new)))) is not None:
+    if (text := await app.ask(FactEditor(step.change.path, step.change.new.source.rstrip()))) is not None:
         view.keep_edit(await app.work(partial(verdict.reworded, step.change, text)))
 
 

@@ -1,7 +1,6 @@
 """The inbox, kept up to date in the background for the header and the Review screen."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from memtui import wording
@@ -9,7 +8,6 @@ from memtui.ui.feed import Feed
 from memtui.ui.keys import display
 
 if TYPE_CHECKING:
-    from memtui.changes.open_memory import OpenMemory
     from memtui.review.items import Item, ItemKey
     from memtui.service.inbox import Reviews
     from memtui.ui.session import Session
@@ -26,7 +24,7 @@ class ReviewFeed(Feed["Reviews"]):
         """Begin to read the bare list, for the first frame."""
         from memtui.service.inbox import glance_at_reviews
 
-        self.session.app.jobs.run(self, lambda: glance_at_reviews(self._opened()), self.receive, self.fail)
+        self.session.app.jobs.run(self, lambda: glance_at_reviews(self.session.opened), self.receive, self.fail)
 
     def drop(self, items: "list[Item]") -> None:
         """Take decided items off the list now; the next reading confirms it."""
@@ -39,7 +37,7 @@ class ReviewFeed(Feed["Reviews"]):
         from memtui.service.inbox import watch_reviews
 
         yield from watch_reviews(
-            self._opened(), lambda: self.current, lambda: self.session.health.checker, not self._has_rehearsed
+            self.session.opened, lambda: self.current, lambda: self.session.health.checker, not self._has_rehearsed
         )
 
     def take(self, reviews: "Reviews") -> bool:
@@ -51,10 +49,6 @@ class ReviewFeed(Feed["Reviews"]):
             self._has_rehearsed |= bool(reviews.gate and reviews.gate.mode != "off")
             self._mention_new(reviews)
         return True
-
-    def _opened(self) -> "OpenMemory":
-        """The agent's own branch, whichever is shown."""
-        return replace(self.session.opened, memory=self.session.memory)
 
     def _mention_new(self, reviews: "Reviews") -> None:
         items = [item for item in reviews.items() if item.state != "running"]

@@ -12,7 +12,7 @@ from memtui.review.assessment import Assessment, Fit
 from memtui.review.items import Item, ItemKey, State
 from memtui.review.runs.run import Outcome
 from memtui.ui.draw.commits import without_type
-from memtui.ui.draw.line import Line, rule
+from memtui.ui.draw.line import CHANGE_INKS, SIGNS, Line, rule
 from memtui.ui.view import View
 from memtui.ui.widgets.rows import Rows
 
@@ -61,11 +61,6 @@ def entry_row(entry: Entry, picked: bool, width: int) -> Line:
         line.add("still writing…" if item.state is State.RUNNING else "work that was never finished", "italic")
     right = Line()
     if assessment:
-        from memtui.ui.draw.line import (
-            CHANGE_INKS,  # not needed in the first frame
-            SIGNS,  # not needed in the first frame
-        )
-
         right.add(f"  {word}" if (word := hindrance(item, assessment)) else "", "warning")
         counts = Line()
         for change, number in assessment.counts.items():

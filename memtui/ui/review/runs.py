@@ -3,16 +3,12 @@
 import asyncio
 from collections.abc import Iterator
 from functools import partial
-from pathlib import Path
 
 from memtui import wording
 from memtui.errors import Nothing
-from memtui.review.runs import tasks
-from memtui.review.runs.background import Background
+from memtui.memory.memory import Memory
 from memtui.review.runs.run import Run
-from memtui.review.runs.runner import discard, stop, submit
-from memtui.review.runs.store import Runs
-from memtui.state.config import config_path
+from memtui.service import runs, tasks
 from memtui.ui.dialogs.dialog import Sheet
 from memtui.ui.dialogs.questions import Ask, Choice
 from memtui.ui.draw.line import Line, paragraph
@@ -35,8 +31,8 @@ class Output(Sheet):
 
     DEFAULT_CLASSES = "-snug"
 
-    def __init__(self, runs: Runs, run: Run) -> None:
-        self._runs, self._run, self._text = runs, run, ""
+    def __init__(self, memory: Memory, run: Run) -> None:
+        self._memory, self._run, self._text = memory, run, ""
         self._left_at = 0
         super().__init__("Output", run.request.subject, self._draw)
 
@@ -51,7 +47,9 @@ class Output(Sheet):
             self.page.show("Output", self._draw)
 
     def _draw(self, width: int) -> Iterator[Line]:
-        self._text = self._runs.output(self._run) or self._text  # a run that ends well takes its output with it
+        self._text = (
+            runs.run_output(self._memory, self._run) or self._text
+        )  # a run that ends well takes its output with it
         for line in self._text.splitlines() or ["It has printed nothing."]:
             yield from paragraph(line, width, "" if self._text else "muted")
 
@@ -73,30 +71,24 @@ async def start_task(session: Session) -> None:
         usual = await app.work(partial(tasks.usual_source, opened, name))
         if not (source := await app.ask(Ask(tasks.TASKS[name], _SOURCES[name], str(usual or "")))):
             return
-    _launch(session, ["task"], name, *filter(None, [source]))
+    _follow(session, runs.start_task(session.memory, name, source))
 
 
 async def _explain_set_up(session: Session) -> None:
     def draw(name: str, width: int) -> Line:
         return Line(f"{name:13}", "bold").add(tasks.EXAMPLES[name], "muted")
 
-    note = (
-        "The tasks init, reflect and defrag run your own agent; memtui holds no API key. Choose one to copy its "
-        f"setting, paste that into the file below, and start memtui again.\n\n{_from_home(config_path())}"
-    )
+    note = tasks.set_up_note()
     if name := await session.app.ask(Choice("No agent command is set", list(tasks.EXAMPLES), draw, note, "copy")):
         session.app.copy(f"[tasks]\ncommand = {tasks.EXAMPLES[name]}\n")
 
 
-def _from_home(path: Path) -> Path:
-    return "~" / path.relative_to(Path.home()) if path.is_relative_to(Path.home()) else path
-
-
 async def act_on(session: Session, shown: Run | None) -> None:
-    app, memory, runs = session.app, session.memory, Runs(session.memory)
+    app, memory = session.app, session.memory
     if shown is None:
         raise Nothing("only a run that is at work, or did not finish, has output to show")
-    if (run := await app.work(partial(runs.get, shown.id))) is None:
+    listed = await app.work(partial(runs.list_runs, memory))
+    if (run := next((each.run for each in listed if each.run.id == shown.id), None)) is None:
         session.reviews.refresh()
         raise Nothing("that run has finished")
     offers = _AFTERWARDS if run.outcome else _WHILE_RUNNING
@@ -104,24 +96,22 @@ async def act_on(session: Session, shown: Run | None) -> None:
     title = "A run that did not finish" if run.outcome else "A run at work"
     match await app.ask(Choice(title, list(offers), lambda key, _: Line(offers[key]), note)):
         case "output":
-            await app.ask(Output(runs, run))
+            await app.ask(Output(memory, run))
         case "cancel":
-            await app.work(partial(stop, memory, run))
-            app.tell("Cancelled. Its work is kept, and not saved.")
+            await app.work(partial(runs.cancel_run, memory, run))
+            app.tell(runs.CANCEL_DONE)
         case "retry":
-            _launch(session, ["runs", "retry"], run.id)
+            _follow(session, runs.start_retry(memory, run))
         case "submit":
-            ending = await app.work(partial(submit, session.opened, run), WRITING)
+            ending = await app.work(partial(runs.submit_run, session.opened, run), WRITING)
             app.tell(wording.sentence(f"Run {ending.outcome}: {ending.message}"))
         case "discard":
-            await app.work(partial(discard, session.opened, run), WRITING)
+            await app.work(partial(runs.discard_run, session.opened, run), WRITING)
             app.tell("Discarded.")
     session.reviews.refresh(at_once=True)
 
 
-def _launch(session: Session, command: list[str], *operands: str) -> None:
-    background = Background(session.memory, command, *operands)
-
+def _follow(session: Session, background: runs.BackgroundRun) -> None:
     async def follow() -> None:
         while not background.has_ended:
             await asyncio.sleep(_POLL_SECONDS)

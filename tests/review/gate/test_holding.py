@@ -14,9 +14,9 @@ import pytest
 from memtui import cancel
 from memtui.git import log
 from memtui.review.gate import script
-from memtui.review.gate.hook import hold_merge
 from memtui.review.gate.status import gate_status
 from memtui.review.gate.withdrawal import Withdrawal
+from memtui.service.gate_hook import hold_merge
 from memtui.state.storage import locked
 from tests.git.writing import hook, killed_at, signalled_at, steps_of
 from tests.repos import V1, Repo

@@ -1,33 +1,74 @@
 """A run from start to end, and what can be done about one afterwards."""
 
+import json
 import math
 import re
 import secrets
 import subprocess
+import sys
+import tempfile
 import time
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from memtui import cancel, wording
 from memtui.changes.open_memory import RUNNING_AS, OpenMemory
 from memtui.errors import MemtuiError, UsageError
-from memtui.git import log
-from memtui.git.files import is_terminal
+from memtui.git import log, processes
 from memtui.git.refs import add_worktree, remove_worktree, set_branch
 from memtui.git.runner import own_environment
+from memtui.history.comparison import Comparison
 from memtui.memory.memory import Memory
 from memtui.review.ledger import Ledger
 from memtui.review.runs.finish import finish
 from memtui.review.runs.process import CANCELLED, Launch, execute
 from memtui.review.runs.run import Ending, Outcome, Request, Run
-from memtui.review.runs.store import Runs, item_id
+from memtui.review.runs.store import OUTPUT_BYTES, Runs, item_id, run_item
 from memtui.state.storage import write_private
+from memtui.system import is_terminal
 
-Heard = Callable[[str], object]
+CANCEL_DONE = "Cancelled. Its work is kept, and not saved."
+OnOutput = Callable[[str], object]
 _PLACEHOLDER = re.compile(r"\{(prompt|memory|source)\}")
 _CANCEL_SECONDS = 10
+
+
+class RunEntry(NamedTuple):
+    """A run, with where to find it in Review and on disk."""
+
+    run: Run
+    item_id: str
+    worktree: Path
+
+
+def list_runs(memory: Memory) -> list[RunEntry]:
+    """Those that are at work or have work kept, oldest first."""
+    runs = Runs(memory)
+    return [RunEntry(run, item_id(run), runs.worktree(run)) for run in runs.all()]
+
+
+def find_run(memory: Memory, name: str) -> RunEntry:
+    """By its id or that of its item in Review, the start of either, or its branch."""
+    matches = [
+        each
+        for each in list_runs(memory)
+        if name == each.run.branch
+        or (len(name) >= 4 and (each.run.id.startswith(name) or each.item_id.startswith(name)))
+    ]
+    if len(matches) != 1:
+        raise UsageError(f"{len(matches) or 'no'} runs have the id '{name}'; `memtui runs` lists them")
+    return matches[0]
+
+
+def run_output(memory: Memory, run: Run, most_bytes: int = OUTPUT_BYTES) -> str:
+    return Runs(memory).output(run, most_bytes)
+
+
+def run_changes(memory: Memory, run: Run) -> Comparison:
+    return run_item(memory, run).comparison
 
 
 def starting_commit(opened: OpenMemory, request: Request) -> str:
@@ -46,41 +87,41 @@ def starting_commit(opened: OpenMemory, request: Request) -> str:
     return base
 
 
-def propose(opened: OpenMemory, request: Request, heard: Heard) -> tuple[Run, Ending]:
-    """Run the command to its outcome. `heard` is given its output as it comes."""
+def propose_run(opened: OpenMemory, request: Request, on_output: OnOutput) -> tuple[Run, Ending]:
+    """Run the command to its outcome. `on_output` is given its output as it comes."""
     base = starting_commit(opened, request)
     author = opened.calling_agent() or opened.memory.layout().review_rules().proposer(opened.memory.agent)
     run, runs = Run(secrets.token_hex(5), request, base, author, wording.now()), Runs(opened.memory)
     with runs.owning(run):
         runs.save(run)
-        return run, _conclude(opened, run, lambda: _work(opened, run, heard))
+        return run, _conclude(opened, run, lambda: _work(opened, run, on_output))
 
 
-def retry(opened: OpenMemory, run: Run, heard: Heard) -> tuple[Run, Ending]:
+def retry_run(opened: OpenMemory, run: Run, on_output: OnOutput) -> tuple[Run, Ending]:
     """Start afresh from today's memory. The kept work goes only once the new run has done better."""
     _require_ended(run)
-    new, ending = propose(opened, run.request, heard)
+    new, ending = propose_run(opened, run.request, on_output)
     if not ending.outcome.keeps_work:
         with suppress(MemtuiError):  # it may have been discarded meanwhile
-            discard(opened, run)
+            discard_run(opened, run)
     return new, ending
 
 
-def submit(opened: OpenMemory, run: Run) -> Ending:
+def submit_run(opened: OpenMemory, run: Run) -> Ending:
     """Propose kept work as it now is on disk. That never merges it."""
     _require_ended(run)
     with Runs(opened.memory).taking_over(run):
         return _conclude(opened, run, lambda: finish(opened, run, as_it_is=True))
 
 
-def discard(opened: OpenMemory, run: Run) -> None:
+def discard_run(opened: OpenMemory, run: Run) -> None:
     opened.require_person("discard a run's work")
     _require_ended(run)
     with Runs(opened.memory).taking_over(run):
         _clear_away(opened.memory, run, with_branch=True)
 
 
-def stop(memory: Memory, run: Run) -> Run:
+def cancel_run(memory: Memory, run: Run) -> Run:
     """Cancel a run, whichever memtui has it, and wait for its end."""
     runs, deadline = Runs(memory), time.monotonic() + _CANCEL_SECONDS
     if run.outcome:
@@ -102,7 +143,7 @@ def _require_ended(run: Run) -> None:
         raise MemtuiError(f"run {run.id} is still at work; cancel it first")
 
 
-def _work(opened: OpenMemory, run: Run, heard: Heard) -> Ending:
+def _work(opened: OpenMemory, run: Run, on_output: OnOutput) -> Ending:
     runs, request = Runs(opened.memory), run.request
     with runs.one_at_a_time():
         add_worktree(opened.repo, runs.worktree(run), run.branch, run.base)
@@ -115,7 +156,7 @@ def _work(opened: OpenMemory, run: Run, heard: Heard) -> Ending:
         stdin = piped if prompt is None else files.enter_context((runs.folder(run) / "prompt").open("rb"))
         environment = _environment(opened.memory, run, folder)
         launch = Launch(command, folder, environment, stdin, runs.log(run), request.seconds, runs.cancel_marker(run))
-        fault = execute(launch, heard)
+        fault = execute(launch, on_output)
     return Ending(Outcome.FAILED, fault) if fault else finish(opened, run)
 
 
@@ -152,7 +193,7 @@ def _conclude(opened: OpenMemory, run: Run, work: Callable[[], Ending]) -> Endin
         ending = Ending(Outcome.FAILED, str(error))
     if ending.outcome.keeps_work:
         Runs(opened.memory).save(replace(run, outcome=ending.outcome, message=ending.message))
-        return ending._replace(id=item_id(run))
+        return ending._replace(id=item_id(run), kept_in=Runs(opened.memory).worktree(run))
     waits = ending.outcome in (Outcome.PROPOSED, Outcome.CONFLICT)
     if waits and ending.id:
         Ledger(opened.memory).hold(ending.id, log.commit(opened.repo, ending.id).parent or run.base, run.branch)
@@ -168,3 +209,46 @@ def _clear_away(memory: Memory, run: Run, with_branch: bool) -> None:
             runs.retire(each.id for each in log.walk(repo, tip, f"^{repo.head() or run.base}"))
             set_branch(repo, run.branch, None)
     runs.remove(run)
+
+
+class BackgroundRun:
+    """A run in a memtui of its own, so that it goes on after the app has quit."""
+
+    def __init__(self, memory: Memory, command: list[str], *operands: str) -> None:
+        program = [sys.executable, "-P", "-m", "memtui", "-C", str(memory.path)]
+        program += ["--layout", memory.forced] if memory.forced else []
+        try:
+            self._output = tempfile.TemporaryFile()  # noqa: SIM115 (closed in `report`)
+            self._process = subprocess.Popen(
+                [*program, *command, "--json", "--quiet", "--", *operands],
+                stdin=subprocess.DEVNULL,
+                stdout=self._output,
+                stderr=self._output,
+                start_new_session=True,
+                creationflags=processes.APART,
+            )
+        except OSError as error:
+            raise MemtuiError(f"the run could not be started: {error.strerror}") from error
+
+    @property
+    def has_ended(self) -> bool:
+        return self._process.poll() is not None
+
+    def report(self) -> str:
+        """How it ended, in a sentence."""
+        with self._output:
+            self._output.seek(0)
+            said = self._output.read().decode(errors="replace").strip()
+        try:
+            ending = json.loads(said)
+        except ValueError:
+            raise MemtuiError(said.removeprefix("memtui: ")[-600:] or "the run was stopped") from None
+        return wording.sentence(f"Run {ending['outcome']}: {ending['message']}")
+
+
+def start_task(memory: Memory, task: str, source: str | None) -> BackgroundRun:
+    return BackgroundRun(memory, ["task"], task, *filter(None, [source]))
+
+
+def start_retry(memory: Memory, run: Run) -> BackgroundRun:
+    return BackgroundRun(memory, ["runs", "retry"], run.id)

@@ -1,8 +1,8 @@
-"""After a poisoning: takes back everything from one agent, one transcript or one span of time."""
+"""Approves and rejects items, and takes back everything from one source."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 
 from memtui import wording
 from memtui.changes import indexes
@@ -17,20 +17,74 @@ from memtui.changes.validation import history_warnings
 from memtui.errors import MemtuiError, UsageError
 from memtui.git import log
 from memtui.git.objects import Commit
+from memtui.history.timeline import Filter
 from memtui.memory.layout import Tag
 from memtui.memory.snapshot import differences_between
+from memtui.review.copies import SavedCopies
 from memtui.review.decisions import APPROVED, PARTLY, REJECTED, Decisions, entry_for
 from memtui.review.items import Item, State
 from memtui.review.lost import copy_watched
 from memtui.review.runs import account
-from memtui.review.vault import Vault
 from memtui.review.verdicts import Verdict, between
+from memtui.service.action import Action, action_for
+from memtui.service.inbox import Reviews
 
 
-def decide(opened: OpenMemory, verdicts: Sequence[Verdict], stage: Staging) -> Intent:
+def decide(opened: OpenMemory, reviews: Reviews, verdicts: Sequence[Verdict]) -> Action:
+    """The Plan of an approval carries the warnings of what it approves."""
+    warnings = cache(partial(_warnings, reviews, verdicts))
+
+    def recipe(stage: Staging) -> Intent:
+        intent = _decide(opened, verdicts, stage)
+        stage.warnings[:0] = warnings()
+        return intent
+
+    return Action("Decide", partial(opened.plan, recipe), partial(_apply_each, opened, verdicts))
+
+
+def decide_at_once(opened: OpenMemory, verdict: Verdict) -> Action | None:
+    """For an item whose facts and warnings the person has seen. None if a preview would have more to show or ask."""
+    item = verdict.item
+    # Taking back more than a deletion can touch later changes.
+    if item.state is State.APPLIED and verdict.changes_files and any(new for _, new in item.differences.values()):
+        return None
+    try:
+        plan = opened.plan(partial(_decide, opened, [verdict]))
+    except MemtuiError:
+        return None
+    return None if plan.warnings else Action("Decide", lambda _: plan, partial(_apply_each, opened, [verdict]))
+
+
+def _warnings(reviews: Reviews, verdicts: Sequence[Verdict]) -> list[str]:
+    """All of one item's; of several items, the worst of each."""
+    approved = [each for each in verdicts if each.approve]
+    whole = [each.item for each in approved if each.word == APPROVED and each.edited is None]
+    parts = [each for each in approved if each.word != APPROVED or each.edited is not None]
+    # What is left out or reworded is not approved, so the rest is assessed by itself, under an id of its own.
+    items = [
+        *whole,
+        *(replace(each.item, id=f"{each.item.id}-part", after=_wanted(reviews.opened, each).now) for each in parts),
+    ]
+    assessments = reviews.assessed(items).assessments if items else {}
+    risks = [assessments[item.key].risks for item in items]
+    if len(risks) == 1:
+        return [risk.text for risk in risks[0]]
+    worst = sorted((each[0] for each in risks if each), key=lambda risk: -risk.weight)
+    more = [f"{len(worst) - 3:,} more of these items have warnings."] * (len(worst) > 4)
+    return [*(risk.text for risk in worst[: 3 if more else None]), *more]
+
+
+def _wanted(opened: OpenMemory, verdict: Verdict) -> Staging:
+    """The memory as the item would have left it, had it held only what the person wants."""
+    wanted = Staging(opened.memory, verdict.item.before, opened.scale, {})
+    merge_into(wanted, verdict.comparison, verdict.picked)
+    return wanted
+
+
+def _decide(opened: OpenMemory, verdicts: Sequence[Verdict], stage: Staging) -> Intent:
     decisions = Decisions(opened.repo, opened.log.read())
     opened.require_person("approve or reject a change")
-    for verdict in in_order(verdicts):
+    for verdict in _in_order(verdicts):
         _check_current(opened, decisions, verdict)
         if verdict.changes_files:
             _carry_out(opened, stage, verdict)
@@ -47,7 +101,7 @@ def decide(opened: OpenMemory, verdicts: Sequence[Verdict], stage: Staging) -> I
     return _credited(opened, intent, verdicts)
 
 
-def in_order(verdicts: Sequence[Verdict]) -> list[Verdict]:
+def _in_order(verdicts: Sequence[Verdict]) -> list[Verdict]:
     """Take back the newest first, and bring in the oldest first."""
     repo = verdicts[0].item.memory.repo
     applied = {verdict.item.id: verdict for verdict in verdicts if verdict.item.state is State.APPLIED}
@@ -58,11 +112,11 @@ def in_order(verdicts: Sequence[Verdict]) -> list[Verdict]:
     return [*newest_first, *sorted(others, key=lambda verdict: verdict.item.time)]
 
 
-def apply_each(
+def _apply_each(
     opened: OpenMemory, verdicts: Sequence[Verdict], whole: Plan, reason: str, waiting: Callable[[str], None]
 ) -> Applied:
     """Apply the plan for all the verdicts: a commit for each item brought in, so that it keeps its author."""
-    brought_in = [each for each in in_order(verdicts) if each.approve and each.item.state is not State.APPLIED]
+    brought_in = [each for each in _in_order(verdicts) if each.approve and each.item.state is not State.APPLIED]
     rest = [each for each in verdicts if not any(each is other for other in brought_in)]
     batches = [*([rest] if rest else ()), *([each] for each in brought_in)]
     if len(batches) == 1:
@@ -70,7 +124,7 @@ def apply_each(
     done: list[Applied] = []
     for batch in batches:
         try:
-            plan = opened.plan(partial(decide, opened, batch), whole.answers)
+            plan = opened.plan(partial(_decide, opened, batch), whole.answers)
             done.append(_apply_and_copy(opened, plan, plan.reason if reason == whole.reason else reason, waiting))
         except MemtuiError as error:
             if not done:
@@ -82,7 +136,7 @@ def apply_each(
 def _apply_and_copy(opened: OpenMemory, plan: Plan, reason: str, waiting: Callable[[str], None]) -> Applied:
     """The copy is what a restore needs, should the history lose the change before the next look."""
     applied = apply(opened, plan, reason, waiting)
-    copy_watched(opened.memory, Vault(opened.memory), Decisions(opened.repo, opened.log.read()))
+    copy_watched(opened.memory, SavedCopies(opened.memory), Decisions(opened.repo, opened.log.read()))
     return applied
 
 
@@ -116,8 +170,7 @@ def _carry_out(opened: OpenMemory, stage: Staging, verdict: Verdict) -> None:
         merge_into(stage, item.comparison.reversed())
     else:
         # Go from what the agent wrote to what it should have written.
-        wanted = Staging(opened.memory, item.before, opened.scale, {})
-        merge_into(wanted, verdict.comparison, verdict.picked)
+        wanted = _wanted(opened, verdict)
         stage.warnings += wanted.warnings
         merge_into(stage, between(item, item.after, wanted.now))
     rewrite_links(stage, only_broken=True)
@@ -145,18 +198,25 @@ def _credited(opened: OpenMemory, intent: Intent, verdicts: Sequence[Verdict]) -
 
 
 @dataclass(frozen=True)
-class Source:
-    """All the parts that are given must fit."""
+class PurgeFilter:
+    """Which of the agent's commits to take back. All the parts that are given must fit."""
 
     agent_id: str | None = None
     transcript: str | None = None
-    since: float | None = None
-    until: float | None = None
+    since: str | None = None
+    until: str | None = None
+    """Dates, as the person typed them."""
 
 
-def commits_from(stage: Staging, source: Source) -> Iterator[Commit]:
+def purge(opened: OpenMemory, chosen: PurgeFilter) -> Action:
+    """After a poisoning: take back everything from one agent, one transcript or one span of time."""
+    span = Filter.of([("since", chosen.since), ("until", chosen.until)])
+    return action_for(opened, "Take back everything from one source", partial(_purge, opened, chosen, span))
+
+
+def _commits_from(stage: Staging, source: PurgeFilter, span: Filter) -> Iterator[Commit]:
     """The agent's commits from that source. A person's own are never among them."""
-    if source == Source():
+    if not (source.agent_id or source.transcript or span.since is not None or span.until is not None):
         raise UsageError("name an agent id, a transcript or a span of time")
     for commit in log.walk(stage.memory.repo, stage.before.commit) if stage.before.commit else ():
         by = stage.layout.attribute(commit)
@@ -166,13 +226,13 @@ def commits_from(stage: Staging, source: Source) -> Iterator[Commit]:
             continue
         if source.transcript and not f"/{by.transcript}/".count(f"/{source.transcript.strip('/')}/"):
             continue
-        if (source.since or 0) <= commit.time < (source.until or float("inf")):
+        if (span.since or 0) <= commit.time < (span.until or float("inf")):
             yield commit
 
 
-def purge(opened: OpenMemory, source: Source, stage: Staging) -> Intent:
+def _purge(opened: OpenMemory, source: PurgeFilter, span: Filter, stage: Staging) -> Intent:
     opened.require_person("reject all that came from a source")
-    if not (commits := list(commits_from(stage, source))):
+    if not (commits := list(_commits_from(stage, source, span))):
         raise MemtuiError("the history has no change by the agent from that source")
     intent, memory = revert(stage, commits), stage.memory
     items = (

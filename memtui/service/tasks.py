@@ -27,7 +27,17 @@ EXAMPLES = {kind.title: json.dumps(kind.task_command) for kind in KINDS if kind.
 _MOST_FINDINGS = 100
 
 
-def how_to_configure() -> str:
+def set_up_note() -> str:
+    """For beside the examples, when no agent command is set."""
+    path = config_path()
+    shown = "~" / path.relative_to(Path.home()) if path.is_relative_to(Path.home()) else path
+    return (
+        "The tasks init, reflect and defrag run your own agent; memtui holds no API key. Choose one to copy its "
+        f"setting, paste that into the file below, and start memtui again.\n\n{shown}"
+    )
+
+
+def _how_to_configure() -> str:
     examples = (f"# {name}\ncommand = {command}" for name, command in EXAMPLES.items())
     return "\n".join([f"Add one of these to {config_path()}:", "", "[tasks]", *examples])
 
@@ -41,7 +51,7 @@ def usual_source(opened: OpenMemory, task: str) -> Path | None:
 
 def task_request(opened: OpenMemory, task: str, given: str | None) -> Request:
     if not (command := opened.config.task_command):
-        raise UsageError(f"no agent command is set. {how_to_configure()}")
+        raise UsageError(f"no agent command is set. {_how_to_configure()}")
     source = _checked(task, expand_home(given).absolute() if given else usual_source(opened, task))
     layout = opened.memory.layout()
     rules = layout.review_rules().guidance(opened.memory.head())

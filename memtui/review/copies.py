@@ -11,7 +11,7 @@ from memtui.memory.snapshot import Snapshot
 from memtui.state.storage import damaged, read_record, write_record
 
 
-class Vault:
+class SavedCopies:
     def __init__(self, memory: Memory) -> None:
         self._memory = memory
         self._folder = memory.state_folder / "review" / "copies"

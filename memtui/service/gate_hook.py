@@ -4,13 +4,15 @@ The agent holds its own lock meanwhile, and another memtui may be waiting for th
 this takes neither. The gate has its own lock, whose holders wait for no other.
 """
 
+import os
 import threading
 from collections.abc import Iterable
 from contextlib import suppress
+from pathlib import Path
 from typing import NamedTuple
 
 from memtui import cancel
-from memtui.agents.memories import memory_in
+from memtui.agents.memories import memory_in, open_memory
 from memtui.errors import MemtuiError
 from memtui.git import layers, log, refs
 from memtui.git.branches import HEADS
@@ -21,10 +23,26 @@ from memtui.git.trees import write_tree
 from memtui.memory.layout import Layout
 from memtui.memory.memory import Memory
 from memtui.review.gate.escapes import LET_THROUGH, TAKEN_OUT, is_reflection, note, noted
+from memtui.review.gate.script import HELD, REHEARSAL
 from memtui.review.gate.setting import Setting, gate_folder, read_setting
 from memtui.review.gate.withdrawal import GATE, Withdrawal
 from memtui.review.ledger import Ledger
 from memtui.state.storage import StateError, locked
+
+
+def run_hook(folder: Path, layout: str | None, before: str, failed: str | None) -> int:
+    """Returns the exit status for the hook's script. Imports wait, since the agent sees the merge until it is held."""
+    if real := os.environ.get(REHEARSAL):
+        from memtui.review.gate.rehearsal import open_scratch
+
+        memory = open_memory(Path(real), layout=layout)
+        is_held = hold_merge(open_scratch(folder, layout), before, real=memory)
+    else:
+        is_held = hold_merge(memory := open_memory(folder, layout=layout), before, failed)
+        from memtui.review.gate.install import bring_up_to_date
+
+        bring_up_to_date(memory)
+    return HELD if is_held else 0
 
 
 class Arrival(NamedTuple):

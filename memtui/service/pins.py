@@ -1,0 +1,33 @@
+"""Pins: facts that the person wants to be warned about, if a change touches them."""
+
+from memtui.changes.open_memory import OpenMemory
+from memtui.memory.facts import Fact
+from memtui.review.ledger import Ledger, Pin, pinned_names
+from memtui.text import fold
+
+
+def list_pins(opened: OpenMemory) -> list[Pin]:
+    return Ledger(opened.memory).read().pins
+
+
+def pins_holding(opened: OpenMemory, text: str) -> list[Pin]:
+    """The closest fits: those with exactly that text, else with it among their words, else in their place."""
+    pins = [pin for pin in list_pins(opened) if fold(text) in fold(pin.label)]
+    return [pin for pin in pins if pin.text == text] or [pin for pin in pins if fold(text) in fold(pin.text)] or pins
+
+
+def set_pin(opened: OpenMemory, pin: Pin, wanted: bool) -> None:
+    """It takes the place of any pin that covers the same fact."""
+    opened.require_person("pin a fact" if wanted else "unpin a fact")
+    with Ledger(opened.memory).changing() as record:
+        alike = [each for each in record.pins if each.text == pin.text]
+        covered = pinned_names(opened.memory, alike)
+        same = [each for each in alike if each.name == pin.name or each.place is None or each.name not in covered]
+        record.pins = [each for each in record.pins if each not in same] + [pin] * wanted
+
+
+def toggle_pin(opened: OpenMemory, path: str, fact: Fact) -> bool:
+    """Returns whether the fact is now pinned."""
+    wanted = not fact.is_among(pinned_names(opened.memory))
+    set_pin(opened, Pin(path, *fact.name), wanted)
+    return wanted
