@@ -72,7 +72,7 @@ def main():
     names = args.scenes or [*(name for name, scene in SCENES.items() if scene.picture), "browser"]
     size = tuple(map(int, args.size.split("x")))
     encoding = load_vocabulary(Config(vocabulary_folder=VOCABULARY.parent))  # built once, not for each picture
-    with tempfile.TemporaryDirectory() as home, patch("memtui.ui.session.load_vocabulary", return_value=encoding):
+    with tempfile.TemporaryDirectory() as home, patch("memtui.service.live.load_vocabulary", return_value=encoding):
         move_home(home)
         build_demo(demo := Path(home, "demo"), NOW)
         for wanted in SCENES if names == ["all"] else names:

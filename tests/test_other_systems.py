@@ -14,7 +14,7 @@ import pytest
 from memtui import system
 from memtui.changes import validation
 from memtui.git import journal, processes
-from memtui.web import file as browser
+from memtui.service import export_file
 from tests.changes.helpers import USER
 from tests.git.writing import hook
 from tests.repos import invoke
@@ -23,7 +23,7 @@ from tests.review.reflecting import HUMAN, adding, propose
 
 @pytest.fixture
 def windows(monkeypatch):
-    for module in (browser, system, journal, validation):
+    for module in (export_file, system, journal, validation):
         monkeypatch.setattr(module, "sys", SimpleNamespace(platform="win32"))
 
 
@@ -69,7 +69,7 @@ def test_a_name_that_windows_cannot_have_is_refused_only_there(name, request):
 def test_windows_has_a_browser_without_a_display_variable(windows, monkeypatch):
     for name in ("DISPLAY", "WAYLAND_DISPLAY", "SSH_CONNECTION", "SSH_CLIENT", "SSH_TTY"):
         monkeypatch.delenv(name, raising=False)
-    assert browser.why_no_browser() is None
+    assert export_file.why_no_browser() is None
 
 
 def test_processes_without_proc_or_ps(tmp_path, monkeypatch):

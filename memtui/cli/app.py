@@ -4,7 +4,6 @@ import gc
 import sys
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
@@ -12,9 +11,6 @@ from memtui.cli.output import say
 from memtui.cli.root import OPEN, complete_target, given_layout, given_target, target_option
 from memtui.errors import UsageError
 from memtui.system import is_terminal
-
-if TYPE_CHECKING:
-    from memtui.memory.memory import Memory
 
 _M_ARENA_MAX = -8
 
@@ -33,9 +29,7 @@ view_option = click.option(
 def open_(target: str | None, view: str) -> None:
     """Open the app. The word `open` can be left out."""
     gc.disable()  # start-up makes no garbage; the app turns collection on after its first frame
-    from memtui.agents.memories import find_memory
-
-    _run_app(find_memory(given_target() if target is None else target, given_layout()), view)
+    _run_app(given_target() if target is None else target, given_layout(), view)
 
 
 @click.command()
@@ -46,7 +40,6 @@ def demo(folder: Path | None, view: str, no_open: bool) -> None:
     """Build the demo memory and open it. Without DIR, it is thrown away on quitting."""
     import tempfile
 
-    from memtui.agents.memories import open_memory
     from memtui.demo import build_demo
 
     if not no_open:
@@ -60,7 +53,7 @@ def demo(folder: Path | None, view: str, no_open: bool) -> None:
         if no_open:
             say(str(folder.resolve()))
         else:
-            _run_app(open_memory(folder), view)
+            _run_app(str(folder.resolve()), None, view)
 
 
 @click.command()
@@ -79,11 +72,11 @@ def _require_terminal() -> None:
         raise UsageError("the app draws on standard error, so that cannot be redirected")
 
 
-def _run_app(memory: "Memory | None", view: str) -> None:
-    from memtui.state.config import load_config
+def _run_app(target: str | None, layout: str | None, view: str) -> None:
+    from memtui.service.opening import app_start
     from memtui.ui.app import MemtuiApp
 
-    app = MemtuiApp(memory, load_config(), view)
+    app = MemtuiApp(*app_start(target, layout), view)
     _require_terminal()
     sys.setswitchinterval(0.001)  # so that background work holds up a key press only briefly
     _share_one_heap()

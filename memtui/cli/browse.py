@@ -12,8 +12,8 @@ from memtui import wording
 from memtui.cli.output import fact_json, print_comparison, print_json, print_json_list, print_table, say, warn
 from memtui.cli.preview import open_chosen
 from memtui.cli.root import branch_option, chosen_memory, json_option, target_option
-from memtui.errors import MemtuiError, UsageError
-from memtui.system import is_terminal
+from memtui.errors import UsageError
+from memtui.system import expand_home, is_terminal
 from memtui.visible import visible
 
 if TYPE_CHECKING:
@@ -29,23 +29,18 @@ at_option = click.option("--at", "revision", metavar="REV", help="As it was at t
 @json_option
 def agents(as_json: bool) -> None:
     """List the memories on this machine."""
-    from memtui.agents.memories import all_agents, discovery_problems, open_memory
-    from memtui.git.location import UnsupportedFormat
+    from memtui.service.opening import agent_format, discover
 
+    found, problems = discover()
     rows, table = [], []
-    for agent in all_agents():
-        layout = problem = None
-        try:
-            layout = kind = open_memory(agent.path, catch_up=False).layout().name
-        except MemtuiError as error:
-            problem = str(error)
-            kind = f"unsupported ({error.format})" if isinstance(error, UnsupportedFormat) else "unreadable"
+    for agent in found:
+        layout, label, problem = agent_format(agent)
         rows.append(
             {"id": agent.id, "name": agent.name, "path": str(agent.path)}
             | {"layout": layout, "home": agent.home, "problem": problem}
         )
-        table.append([agent.name, agent.home, kind, agent.id])
-    warn(*discovery_problems())
+        table.append([agent.name, agent.home, label, agent.id])
+    warn(*problems)
     if as_json:
         print_json(rows)
     elif rows:
@@ -61,18 +56,9 @@ def agents(as_json: bool) -> None:
 @json_option
 def ls(revision: str | None, as_json: bool) -> None:
     """List the files, their tokens and the budget."""
-    from memtui.git.checkout import read_checkout
-    from memtui.history.points import snapshot_at
-    from memtui.memory.inventory import take_inventory
-    from memtui.memory.measure import Scale
-    from memtui.memory.tokens import local_tokenizer
-    from memtui.state.config import load_config
+    from memtui.service.files import list_files
 
-    config, memory = load_config(), chosen_memory()
-    uncommitted = () if revision else memory.unsaved(read_checkout(memory.repo).uncommitted)
-    inventory = take_inventory(
-        memory, snapshot_at(memory, revision), Scale(local_tokenizer(config)), config, uncommitted
-    )
+    inventory = list_files(chosen_memory(), revision)
     warn(*inventory.notices)
     if as_json:
         print_json(_inventory_json(inventory))
@@ -92,16 +78,8 @@ def ls(revision: str | None, as_json: bool) -> None:
 
 
 def _remarks(file: "MemoryFile") -> str:
-    marks = {
-        "read-only": file.read_only,
-        "uncommitted": file.uncommitted,
-        "executable": file.executable,
-        "over its limit": file.over_limit,
-        "left out of the prompt": file.left_out,
-        "truncated": file.truncated,
-    }
     text = (file.measure and file.measure.not_text) or file.description
-    return "".join(f"[{name}] " for name in marks if marks[name]) + text if any(marks.values()) else text
+    return "".join(f"[{mark}] " for mark in file.marks) + text
 
 
 def _inventory_json(inventory: "Inventory") -> dict[str, Any]:
@@ -141,12 +119,10 @@ def _inventory_json(inventory: "Inventory") -> dict[str, Any]:
 @json_option
 def prompt(revision: str | None, as_json: bool) -> None:
     """Print the memory as the model receives it."""
-    from memtui.history.points import snapshot_at
+    from memtui.service.files import read_prompt
 
-    memory = chosen_memory()
-    snapshot = snapshot_at(memory, revision) if revision else memory.live()
-    compiled = memory.prompt(snapshot)
-    warn(*memory.layout(snapshot).notices(), *(f"{path} is cut. {cut.rule}" for path, cut in compiled.cuts.items()))
+    compiled, warnings = read_prompt(chosen_memory(), revision)
+    warn(*warnings)
     if as_json:
         print_json({"text": compiled.text, "left_out": compiled.left_out, "truncated": list(compiled.cuts)}, exact=True)
     elif is_terminal(sys.stdout):
@@ -168,18 +144,15 @@ def prompt(revision: str | None, as_json: bool) -> None:
 @click.argument("path", required=False)
 def log(limit: int | None, as_json: bool, path: str | None, **terms: str | None) -> None:
     """Print the timeline, or that of one file or folder."""
-    from memtui.history.timeline import Filter, timeline
+    from memtui.service.history import read_log
 
     memory = chosen_memory()
     head, layout = memory.head(), memory.layout()
-    inner = memory.inner_path(path) if path else ""
-    if inner and next(timeline(memory, head, path=inner), None) is None:
-        raise UsageError(f"{inner} is not in this memory's history")
-    moments = islice(timeline(memory, head, Filter.of(terms.items()), inner), limit)
+    commits = islice(read_log(memory, path, terms.items()), limit)
     if as_json:
-        print_json_list(commit_json(moment.commit, layout) for moment in moments)
+        print_json_list(commit_json(commit, layout) for commit in commits)
         return
-    for commit, _ in moments:
+    for commit in commits:
         tag = layout.attribute(commit).tag
         say(f"{commit.short_id}  {_local_time(commit)}  {tag:10}  {commit.author.name:19.19}  {commit.subject}")
     if head.commit is None or memory.repo.is_shallow:
@@ -193,25 +166,20 @@ def log(limit: int | None, as_json: bool, path: str | None, **terms: str | None)
 @click.argument("revision", metavar="REV", default="HEAD")
 def show(revision: str, as_json: bool) -> None:
     """Show what one commit changed, fact by fact."""
-    from memtui.history.comparison import compare_commit
-    from memtui.history.cost import context_change
-    from memtui.history.points import find_point
-    from memtui.memory.tokens import local_tokenizer
-    from memtui.state.config import load_config
+    from memtui.service.history import show_commit
 
-    memory = chosen_memory()
-    commit = find_point(memory.repo, revision)
-    comparison, tokenizer = compare_commit(memory, commit), local_tokenizer(load_config())
-    cost = context_change(memory, commit, tokenizer)
+    opened = open_chosen()
+    commit, comparison, cost = show_commit(opened, revision)
+    layout, tokenizer = opened.memory.layout(), opened.scale.tokenizer
     if as_json:
         files = [{"path": file.path, "old_path": file.old_path, "action": file.action} for file in comparison.files]
         print_json(
-            commit_json(commit, memory.layout())
+            commit_json(commit, layout)
             | {"message": commit.message, "summary": comparison.summary, "context_change": cost, "files": files}
             | {"facts": [fact_json(change) for change in comparison.facts]}
         )
         return
-    say(f"{commit.id}  {memory.layout().attribute(commit).tag}", f"{commit.author.name}, {_local_time(commit)}", "")
+    say(f"{commit.id}  {layout.attribute(commit).tag}", f"{commit.author.name}, {_local_time(commit)}", "")
     say(*(f"    {line}" for line in commit.message.strip().split("\n")), "")
     say(f"{comparison.summary}; {wording.signed(cost, tokenizer.exact)} tokens in context")
     print_comparison(comparison)
@@ -244,18 +212,13 @@ def _local_time(commit: "Commit") -> str:
 @json_option
 def export(file: str, no_history: bool, as_json: bool) -> None:
     """Write the memory as one web page that works offline."""
-    from memtui.system import expand_home
-    from memtui.web.file import checked_destination, save
-    from memtui.web.page import HISTORY_WARNING, build_page
+    from memtui.web.page import HISTORY_WARNING, write_page
 
     if file == "-":
         raise UsageError("the page goes only to a file, so that it stays private; name one")
     if not file or file.endswith(os.sep):
         raise UsageError("--html takes a file's name, such as memory.html")
-    opened = open_chosen()
-    path = checked_destination(opened.memory, expand_home(file))
-    page = build_page(opened, history=not no_history)
-    size = save(page.html, path)
+    path, size, page = write_page(open_chosen(), expand_home(file), history=not no_history)
     if as_json:
         counts = {"bytes": size, "files": page.files, "commits": page.commits}
         print_json({"path": str(path), "history": not no_history, **counts, "left_out": page.left_out})

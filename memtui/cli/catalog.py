@@ -221,7 +221,7 @@ def main() -> None:
     except Exception as error:
         if os.environ.get("MEMTUI_DEBUG"):
             raise
-        from memtui.cli import crash
+        from memtui.service import crash
 
         click.echo(f"memtui: {crash.report(error)}", err=True)
         sys.exit(crash.EXIT_STATUS)

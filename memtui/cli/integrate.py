@@ -12,7 +12,7 @@ from memtui.agents import Integration
 from memtui.agents.registry import INTEGRATIONS
 from memtui.cli.output import print_json, print_table, say, warn
 from memtui.cli.root import given_target, json_option, target_option
-from memtui.errors import MemtuiError, UsageError
+from memtui.errors import UsageError
 from memtui.system import is_terminal
 
 if TYPE_CHECKING:
@@ -59,35 +59,30 @@ def track(
     folder: Path | None, watch: bool, restore: bool, moved_from: Path | None, after_turn: bool, as_json: bool
 ) -> None:
     """Keep a history of DIR in memtui's data folder. Without DIR, list the tracked folders."""
-    from memtui.agents.memories import require_memory
-    from memtui.memory.tracking import registry
-    from memtui.review.starting import start_tracking
-    from memtui.system import expand_home
+    from memtui.service import tracking
 
     if after_turn:
-        _after_turn()
+        tracking.track_after_turn(None if is_terminal(sys.stdin) else sys.stdin.buffer.read())
         return
     if folder is None and (target := given_target()):
-        known = registry.tracked_at(expand_home(target))  # it may be gone, and then it cannot be opened
-        folder = known.path if known else require_memory(target).path
+        folder = tracking.folder_named(target)
     if folder is None:
         if watch or restore or moved_from:
             raise UsageError("name the folder")
-        _list(registry.tracked_folders(), as_json)
+        _list(tracking.tracked_folders(), as_json)
         return
     folder = folder.resolve()
-    if moved_from:
-        registry.repoint(moved_from.resolve(), folder)
+    restored = tracking.reconnect(folder, moved_from, restore)
     if restore:
-        warn(f"Restored {wording.count(registry.restore_folder(folder), 'file')}.")
-    tracked, taken = start_tracking(folder)
+        warn(f"Restored {wording.count(restored, 'file')}.")
+    tracked, taken = tracking.start_tracking(folder)
     if as_json:
         print_json(_json(tracked) | {"snapshot": taken.commit, "skipped": taken.skipped})
     else:
         say(f"Tracking {tracked.path}; its history is in {tracked.home}.")
     _report(taken, quiet=as_json)
     if watch:
-        _watch(tracked)
+        tracking.keep_tracking(tracked, _report, lambda error: warn(f"memtui: {error}"))
 
 
 def _json(tracked: "Tracked") -> dict[str, object]:
@@ -109,47 +104,3 @@ def _report(taken: "Taken", quiet: bool = False) -> None:
         say(f"{taken.commit[:7]}  {taken.summary}")
         sys.stdout.flush()
     warn(*filter(None, [taken.trouble]))
-
-
-def _watch(tracked: "Tracked") -> None:
-    import threading
-
-    from memtui.git.repository import Repository
-    from memtui.git.watch import watch
-    from memtui.memory.tracking import catch_up
-
-    repo, last_error = Repository(tracked.location), ""
-
-    def changed() -> None:
-        nonlocal last_error
-        try:
-            _report(catch_up(repo))
-            last_error = ""
-        except MemtuiError as error:
-            warn(*[f"memtui: {error}"] * (str(error) != last_error))
-            last_error = str(error)
-
-    stop = threading.Event()
-    watcher = threading.Thread(target=watch, args=(tracked.location, changed, stop))
-    watcher.start()
-    try:
-        while watcher.is_alive():
-            watcher.join(3600)
-    except KeyboardInterrupt:
-        stop.set()
-        watcher.join()
-
-
-def _after_turn() -> None:
-    """Snapshot every tracked folder, and begin with this project's memory if it is new."""
-    from contextlib import suppress
-
-    from memtui.agents.memories import memory_of_turn
-    from memtui.memory.tracking import tracked_folders
-    from memtui.review.starting import start_tracking
-
-    own = None if is_terminal(sys.stdin) else memory_of_turn(sys.stdin.buffer.read())
-    known = (each.path for each in tracked_folders())
-    for folder in dict.fromkeys([*filter(None, [own]), *known]):
-        with suppress(MemtuiError):  # the app and `track` say what is wrong; a hook has nobody to tell
-            start_tracking(folder)

@@ -71,9 +71,7 @@ def fact_json(change: "FactChange") -> dict[str, Any]:
 
 
 def placed(place: "Place", text: str) -> str:
-    from memtui.wording import short_place
-
-    return f"{short_place(place)} › {text}" if place else text
+    return f"{wording.short_place(place)} › {text}" if place else text
 
 
 def print_fact(change: "FactChange", lead: str = " ") -> None:

@@ -125,13 +125,9 @@ def _report_wait(holder: str) -> None:
 
 
 def open_chosen() -> "OpenMemory":
-    from memtui.changes.open_memory import OpenMemory
-    from memtui.memory.measure import Scale
-    from memtui.memory.tokens import local_tokenizer
-    from memtui.state.config import load_config
+    from memtui.service.opening import with_settings
 
-    config = load_config()
-    return OpenMemory(chosen_memory(), config, Scale(local_tokenizer(config)))
+    return with_settings(chosen_memory())
 
 
 def changing(function: Callable[..., None]) -> Callable[..., None]:

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from memtui.agents.registry import LAYOUT_NAMES
-from memtui.masking import MASKER
 from memtui.visible import visible
 
 if TYPE_CHECKING:
@@ -20,22 +19,18 @@ OPEN = "open"
 def complete_target(ctx: click.Context, param: click.Parameter | None, incomplete: str) -> list[Any]:
     from click.shell_completion import CompletionItem
 
-    from memtui.agents.memories import all_agents
+    from memtui.service.opening import discover
 
     if incomplete.startswith((".", "~")) or os.sep in incomplete:
         return [CompletionItem(incomplete, type="dir")]
-    names = {visible(name) for agent in all_agents() for name in (agent.name, agent.id)}
+    names = {visible(name) for agent in discover().agents for name in (agent.name, agent.id)}
     return [CompletionItem(name) for name in sorted(names) if name.startswith(incomplete)]
 
 
-def _remember_target(ctx: click.Context, param: click.Parameter, value: str | None) -> None:
+def _remember(ctx: click.Context, param: click.Parameter, value: str | None) -> None:
+    """These options may stand before or after the command, so all contexts share their values."""
     if value is not None:
-        ctx.meta["target"] = value
-
-
-def _remember_layout(ctx: click.Context, param: click.Parameter, value: str | None) -> None:
-    if value is not None:
-        ctx.meta["layout"] = value
+        ctx.meta[param.opts[0]] = value
 
 
 _layout_option = click.option(
@@ -43,7 +38,7 @@ _layout_option = click.option(
     type=click.Choice(LAYOUT_NAMES),
     metavar="NAME",
     expose_value=False,
-    callback=_remember_layout,
+    callback=_remember,
     help=f"Read the memory as one of {', '.join(LAYOUT_NAMES)}.",
 )
 
@@ -53,52 +48,31 @@ def target_option(function: _Function) -> _Function:
         "-C",
         metavar="TARGET",
         expose_value=False,
-        callback=_remember_target,
+        callback=_remember,
         shell_complete=complete_target,
         help="The memory: a path, an agent's name or its id.",
     )(_layout_option(function))
-
-
-def _remember_branch(ctx: click.Context, param: click.Parameter, value: str | None) -> None:
-    ctx.meta["branch"] = value
 
 
 branch_option = click.option(
     "--branch",
     metavar="NAME",
     expose_value=False,
-    callback=_remember_branch,
+    callback=_remember,
     help="Work on this branch. The agent stays on its own.",
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
 def given_target() -> str | None:
-    return click.get_current_context().meta.get("target")
+    return click.get_current_context().meta.get("-C")
 
 
 def given_layout() -> str | None:
-    return click.get_current_context().meta.get("layout")
+    return click.get_current_context().meta.get("--layout")
 
 
 def chosen_memory() -> "Memory":
-    from memtui.agents.memories import require_memory
+    from memtui.service.opening import memory_for_command
 
-    memory = require_memory(given_target(), given_layout())
-    MASKER.lessons.append(lambda: _learn_secrets(memory))
-    if memory.write_marker.exists():
-        from memtui.changes.apply import recover_if_killed
-
-        recover_if_killed(memory)
-    if (memory.state_folder / "gate").exists():
-        from memtui.review.gate.switch import bring_up_to_date
-
-        bring_up_to_date(memory)
-    branch = click.get_current_context().meta.get("branch")
-    return memory if branch is None else memory.on_branch(branch)
-
-
-def _learn_secrets(memory: "Memory") -> None:
-    from memtui.memory.known_secrets import learn_secrets
-
-    learn_secrets(memory)
+    return memory_for_command(given_target(), given_layout(), click.get_current_context().meta.get("--branch"))

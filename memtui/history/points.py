@@ -9,8 +9,6 @@ from memtui.git import log
 from memtui.git.objects import Commit
 from memtui.git.repository import Repository
 from memtui.history.timeline import parse_period
-from memtui.memory.memory import Memory
-from memtui.memory.snapshot import Snapshot
 
 _DAYS = re.compile(r"\d{1,4}d")  # which could also be the start of a commit's id
 _LIKE_A_DATE = re.compile(r"\d{1,4}[-/.]\d")
@@ -46,10 +44,6 @@ def _last_before(repo: Repository, end: float, text: str) -> Commit:
     if repo.is_shallow:
         raise UsageError(f"this shallow clone does not reach back to {text}: {begins}; {UNSHALLOW}")
     raise UsageError(f"the memory does not reach back to {text}: {begins}")
-
-
-def snapshot_at(memory: Memory, text: str | None) -> Snapshot:
-    return memory.head() if text is None else memory.snapshot(find_point(memory.repo, text).id)
 
 
 def moment(commit: Commit) -> str:

@@ -1,20 +1,15 @@
-"""The commits of a memory, newest first, with their graph and filters. It reads only as far as they are wanted."""
+"""The timeline's graph, and the filters that people type."""
 
 import re
 import sys
-from collections.abc import Collection, Generator, Iterable
-from contextlib import closing
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
-from typing import NamedTuple
 
 from memtui import wording
 from memtui.errors import UsageError
-from memtui.git import log
 from memtui.git.objects import Commit
 from memtui.memory.layout import Layout, Tag
-from memtui.memory.memory import Memory
-from memtui.memory.snapshot import Snapshot
 from memtui.text import fold
 
 NODE, MERGE_NODE = "●", "◉"
@@ -139,47 +134,3 @@ def _tags(start: str) -> list[Tag]:
 
 
 EVERYTHING = Filter()
-
-
-class Moment(NamedTuple):
-    commit: Commit
-    graph: str
-
-
-def timeline(
-    memory: Memory,
-    snapshot: Snapshot,
-    wanted: Filter = EVERYTHING,
-    path: str = "",
-) -> Generator[Moment, None, None]:
-    """The history up to `snapshot`; with `path`, that of one folder, or of one file through its renames."""
-    repo, tip = memory.repo, snapshot.commit
-    if tip is None or repo.location.history == "none":
-        return
-    if path:
-        is_folder = path.endswith("/") or any(each.startswith(f"{path}/") for each in snapshot.files)
-        commits = (log.of_folder if is_folder else log.of_file)(repo, tip, path)
-    else:
-        commits = log.of_paths_containing(repo, tip, wanted.path) if wanted.path else log.walk(repo, tip)
-    # With commits left out, lines between the others would mislead.
-    graph = Graph() if wanted == EVERYTHING and not path else None
-    layout = memory.layout(snapshot)
-    with closing(commits):
-        for commit in commits:
-            if graph:
-                yield Moment(commit, graph.row(commit))
-            elif wanted.accepts(commit, layout):
-                yield Moment(commit, NODE)
-
-
-def last_changed(memory: Memory, snapshot: Snapshot, paths: Collection[str]) -> dict[str, int]:
-    """When each of `paths` was last committed."""
-    times: dict[str, int] = {}
-    if snapshot.commit and paths:
-        with closing(log.touches(memory.repo, snapshot.commit)) as touches:
-            for path, time in touches:
-                if path in paths:
-                    times.setdefault(path, time)
-                    if len(times) == len(paths):
-                        break
-    return times

@@ -59,6 +59,18 @@ class MemoryFile(NamedTuple):
     def over_limit(self) -> bool:
         return bool(self.measure and self.max_characters and self.measure.characters > self.max_characters)
 
+    @property
+    def marks(self) -> list[str]:
+        marks = {
+            "read-only": self.read_only,
+            "uncommitted": self.uncommitted,
+            "executable": self.executable,
+            "over its limit": self.over_limit,
+            "left out of the prompt": self.left_out,
+            "truncated": self.truncated,
+        }
+        return [name for name, applies in marks.items() if applies]
+
 
 @dataclass(frozen=True)
 class Inventory:

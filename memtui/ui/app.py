@@ -6,11 +6,11 @@ from pathlib import Path
 from textual.binding import Binding
 from textual.screen import Screen
 
-from memtui.agents.memories import open_memory
 from memtui.errors import MemtuiError
 from memtui.masking import MASKER
 from memtui.memory.layout import Agent
 from memtui.memory.memory import Memory
+from memtui.service.opening import discover, memory_at
 from memtui.state.config import Config, ConfigError
 from memtui.ui import themes
 from memtui.ui.base import BaseApp
@@ -25,9 +25,8 @@ class MemtuiApp(BaseApp, inherit_bindings=False):
     ENABLE_COMMAND_PALETTE = False  # it has a remappable key of ours
     BINDINGS = [
         Binding("ctrl+c", "quit", show=False),
-        Binding(
-            KEYS["show_secrets"].keys, "show_secrets", show=False, priority=True, id="show_secrets"
-        ),  # in dialogs too
+        # With priority, it works in dialogs too.
+        Binding(KEYS["show_secrets"].keys, "show_secrets", show=False, priority=True, id="show_secrets"),
     ]
 
     def __init__(self, memory: Memory | None, config: Config, view: str = "memory") -> None:
@@ -56,12 +55,11 @@ class MemtuiApp(BaseApp, inherit_bindings=False):
         self._scratch.close()
 
     def action_switch_agent(self) -> None:
-        from memtui.agents.memories import all_agents, discovery_problems
         from memtui.ui.dialogs.agents import AgentPicker
 
         self.jobs.run(
             "agents",
-            lambda: (all_agents(), discovery_problems()),
+            discover,
             lambda found: self.push_screen(AgentPicker(*found, self.jobs, self._config), self._picked),
         )
 
@@ -79,14 +77,14 @@ class MemtuiApp(BaseApp, inherit_bindings=False):
         from memtui.ui.dialogs.agents import DEMO
 
         if agent is not DEMO:
-            return open_memory(agent.path)
+            return memory_at(agent.path)
         from tempfile import TemporaryDirectory
 
         from memtui.demo import build_demo
 
         folder = Path(self._scratch.enter_context(TemporaryDirectory(prefix="memtui-demo-")))
         build_demo(folder)
-        return open_memory(folder)
+        return memory_at(folder)
 
     def _enter(self, session: Session) -> None:
         if workspace := next((screen for screen in self.screen_stack if isinstance(screen, Workspace)), None):

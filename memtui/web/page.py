@@ -1,4 +1,4 @@
-"""Gathers a memory's data, masks it, and fills the template. Nothing reaches the template by another way."""
+"""Fills the template with the masked data of an export. Nothing reaches the template by another way."""
 
 import base64
 import hashlib
@@ -6,25 +6,21 @@ import json
 from dataclasses import dataclass
 from datetime import datetime
 from importlib.resources import files
+from itertools import pairwise
+from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from memtui import __version__, cancel, wording
 from memtui.changes.open_memory import OpenMemory
-from memtui.git.checkout import read_checkout
-from memtui.masking import MASKER, masked_data
-from memtui.memory.document import is_prose
-from memtui.memory.inventory import take_inventory
-from memtui.memory.known_secrets import learn_secrets
+from memtui.history.comparison import Change
 from memtui.memory.links import Resolver
-from memtui.visible import visible
-from memtui.web import checkup, present
-from memtui.web.checkup import Chart
-from memtui.web.diffs import Data, Diffs, mark_words
-from memtui.web.limits import LIMITS, Limits, PrivateFiles
+from memtui.service.export import LIMITS, Data, Limits, export_data
+from memtui.service.export_file import checked_destination, save
+from memtui.web.chart import lay_out
 from memtui.web.markdown import file_address, highlighted, rendered
-from memtui.web.past import Past
+from memtui.words import Span, changed_spans
 
 HISTORY_WARNING = "History holds what the agent forgot, and what you removed."
 
@@ -40,11 +36,18 @@ class Page:
     left_out: tuple[str, ...]
 
 
+def write_page(opened: OpenMemory, file: Path, history: bool) -> tuple[Path, int, Page]:
+    """Returns where it really is, its size, and the page."""
+    path = checked_destination(opened.memory, file)
+    page = build_page(opened, history)
+    return path, save(page.html, path), page
+
+
 def build_page(opened: OpenMemory, history: bool = True, limits: Limits = LIMITS) -> Page:
-    data, chart, resolve = _gather(opened, history, limits)
+    data, growth, resolve = export_data(opened, history, limits)
     for change in (*data["commits"], *data["reviews"]):
         if "diff" in change:
-            mark_words(change["diff"])
+            _mark_words(change["diff"])
     paths = {file["path"] for file in data["files"]}
     style, script = _joined(_STYLES, "css"), _joined(_SCRIPTS, "js")
     for_script = {key: data[key] for key in ("files", "commits", "reviews", "exact", "history", "now")}
@@ -55,7 +58,7 @@ def build_page(opened: OpenMemory, history: bool = True, limits: Limits = LIMITS
             data,
             bodies=[_body(file, resolve) for file in data["files"]],
             paths=paths,
-            chart=chart,
+            chart=growth and lay_out(growth),
             policy=_policy(style, script),
             style=Markup(style),
             script=Markup(script),
@@ -65,48 +68,10 @@ def build_page(opened: OpenMemory, history: bool = True, limits: Limits = LIMITS
     return Page(html, len(data["files"]), len(data["commits"]), tuple(data["left_out"]))
 
 
-def _gather(opened: OpenMemory, history: bool, limits: Limits) -> tuple[Data, Chart | None, Resolver]:
-    memory, private = opened.memory, PrivateFiles(opened.repo)
-    learn_secrets(memory)
-    snapshot, checkout = memory.head(), read_checkout(opened.repo)
-    inventory = take_inventory(memory, snapshot, opened.scale, opened.config, memory.unsaved(checkout.uncommitted))
-    left_out: list[str] = []
-    past = Past(opened, snapshot, Diffs(private, limits), limits, left_out if history else [])
-    chart = checkup.chart(opened, inventory, left_out)
-    data = {
-        "name": memory.agent.name,
-        "layout": inventory.layout.title,
-        "branch": checkout.branch,
-        "head": snapshot.commit,
-        "now": int(wording.now()),
-        "history": history,
-        "exact": inventory.tokenizer.exact,
-        "tokenizer": inventory.tokenizer.name,
-        "context_tokens": inventory.context_tokens,
-        "budget": inventory.budget._asdict(),
-        "window": present.window(inventory),
-        "files": present.files(inventory, private, limits, left_out),
-        "reviews": past.reviews(),
-        "commits": past.commits(),
-        "findings": checkup.findings(opened, snapshot, checkout, history, private, limits, left_out),
-        "left_out": left_out,
-    }
-    if names := private.found if history else private.found & inventory.files.keys():
-        left_out.append(f"Files that hold credentials or are ignored: {wording.some(sorted(names))}.")
-    # The past is read even for a page without it: only there may a password be recognisable.
-    data = masked_data(data, _fit_to_show)
-    return data if history else data | {"reviews": [], "commits": []}, chart, inventory.resolve
-
-
-def _fit_to_show(text: str) -> str:
-    """A page gets passed around, so it is masked even while the person has secrets shown."""
-    return visible(MASKER.hide(text).replace("\r\n", "\n"), keep="\n\t")
-
-
 def _body(file: Data, resolve: Resolver) -> Markup:
     cancel.check()
     path, text = file["path"], file["text"] or ""
-    if is_prose(path):
+    if file["is_prose"]:
         return Markup(rendered(text, path, resolve))
     return Markup(f"<pre><code>{highlighted(text, path.rpartition('.')[2])}</code></pre>" if text else "")
 
@@ -145,3 +110,17 @@ def _day(timestamp: float, form: str = "%d %b %Y") -> str:
         return datetime.fromtimestamp(timestamp).strftime(form).lstrip("0")
     except (OverflowError, ValueError, OSError):
         return "an unknown date"
+
+
+def _mark_words(diff: Data) -> None:
+    """Cut each reworded text into runs, alternately kept and changed. This follows masking, which it would defeat."""
+    for row in (row for file in diff["files"] for row in file["rows"]):
+        partner = row.pop("partner", None)
+        if row.get("change") == Change.REWORDED:
+            sides = row.get("old", partner), row.get("new", partner)
+            for side, spans in zip(sides, changed_spans(sides[0][1], sides[1][1]), strict=True):
+                side[1:] = _runs(side[1], spans)
+
+
+def _runs(text: str, spans: list[Span]) -> list[str]:
+    return [text[start:end] for start, end in pairwise([0, *(edge for span in spans for edge in span), len(text)])]

@@ -1,9 +1,9 @@
 import pytest
 
-from memtui.agents.window import context_window
 from memtui.memory.inventory import take_inventory
 from memtui.memory.measure import Scale
 from memtui.memory.tokens import Tokenizer
+from memtui.service.window import context_window
 from memtui.state.config import Config
 from tests.machine import conversation, local_agent
 from tests.repos import V1

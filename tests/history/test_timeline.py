@@ -7,8 +7,9 @@ from memtui import wording
 from memtui.errors import UsageError
 from memtui.git.objects import Commit, Person
 from memtui.history.cost import context_change, context_tokens
-from memtui.history.timeline import Filter, Graph, timeline
+from memtui.history.timeline import Filter, Graph
 from memtui.memory.tokens import local_tokenizer
+from memtui.service.history import timeline
 from memtui.state.config import Config
 from tests.repos import V1, V2, Repo
 

@@ -83,7 +83,7 @@ def differences(file, drawn):
 @pytest.mark.parametrize("scene", SCENES)
 async def test_scene(scene, demo, encoding, monkeypatch):
     monkeypatch.setattr(wording, "now", NOW.timestamp)
-    monkeypatch.setattr("memtui.ui.session.load_vocabulary", lambda _: encoding)  # built once, not for each scene
+    monkeypatch.setattr("memtui.service.live.load_vocabulary", lambda _: encoding)  # built once, not for each scene
     shutil.rmtree(demo / "scene")
     copy = shutil.copytree(demo / "original", demo / "scene" / "demo")
     shutil.copytree(demo / "memtui" / "index", cache_folder() / "index")

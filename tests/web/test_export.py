@@ -7,8 +7,8 @@ import pytest
 from memtui.changes.open_memory import OpenMemory
 from memtui.memory.measure import Scale
 from memtui.memory.tokens import Tokenizer
+from memtui.service.export import LIMITS
 from memtui.state.config import Config
-from memtui.web.limits import LIMITS
 from memtui.web.page import build_page
 from tests.repos import Repo, note
 from tests.web.hostile import KEY, KEY_LINES, PASSWORD, PRIVATE_KEY

@@ -12,8 +12,9 @@ from memtui.changes.merge.conflicts import Answers
 from memtui.changes.plan import Plan
 from memtui.changes.replace import replace_text
 from memtui.errors import MemtuiError, Nothing
-from memtui.history.timeline import NODE, Moment
+from memtui.history.timeline import NODE
 from memtui.service.action import action_for
+from memtui.service.history import Moment
 from memtui.state.drafts import Draft
 from memtui.state.operations import Operation, undone_ids
 from memtui.ui.changes.preview import Proposal, applier, change, propose
@@ -107,7 +108,7 @@ async def sync(view: View) -> None:
 
 async def track(view: View) -> None:
     from memtui.agents.memories import open_memory
-    from memtui.review.starting import start_tracking
+    from memtui.service.tracking import start_tracking
 
     app, location = view.session.app, view.session.memory.repo.location
     if location.history == "tracked":

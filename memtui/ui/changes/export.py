@@ -4,6 +4,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
+from memtui import cancel
+from memtui.service.export_file import cached_page, open_in_browser
 from memtui.ui.dialogs.dialog import Sheet
 from memtui.ui.dialogs.progress import Progress
 from memtui.ui.dialogs.questions import Choice
@@ -33,13 +35,10 @@ async def show_in_browser(session: Session) -> None:
     outcome: list[tuple[Path, str | None]] = []
 
     def write(report: Callable[[str], None]) -> None:
-        from memtui import cancel
-        from memtui.web.file import cached_page, checked_destination, open_in_browser, save
-        from memtui.web.page import build_page
+        from memtui.web.page import write_page  # slow to import, so not on the UI thread
 
         report("Writing the page…")
-        path = checked_destination(opened.memory, cached_page(opened.memory, offer.history))
-        save(build_page(opened, offer.history).html, path)
+        path, _, _ = write_page(opened, cached_page(opened.memory, offer.history), offer.history)
         cancel.check()
         outcome.append((path, open_in_browser(path)))
 

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from functools import partial
 
-from memtui.changes.open_memory import OpenMemory
 from memtui.changes.plan import Plan
 from memtui.review.erase.erasure import Erasure
 from memtui.ui.changes.preview import Proposal, propose
@@ -16,7 +15,7 @@ _NOTE = "It goes from the memory and from all that memtui stored. You see what t
 async def erase_text(session: Session, text: str | None = None) -> None:
     if not (text := text or await session.app.ask(Ask("Erase a secret", _NOTE, placeholder="the text", hidden=True))):
         return
-    opened = OpenMemory(session.memory.agents_own, session.config, session.scale)
+    opened = session.agents_own
     erasure = Erasure(opened, text)
     plan = partial(opened.plan, erasure.recipe)
 

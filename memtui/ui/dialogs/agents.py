@@ -12,7 +12,7 @@ from memtui.ui.draw.line import Line
 from memtui.ui.jobs import Jobs
 
 if TYPE_CHECKING:
-    from memtui.review.summary import Summary
+    from memtui.service.summary import Summary
 
 DEMO = Agent("an invented agent with months of history", "Open the demo", Path())
 _NONE_FOUND = (
@@ -31,7 +31,7 @@ class AgentPicker(Choice[Agent]):
 
     def on_mount(self) -> None:
         def read() -> Iterator["Summary"]:
-            from memtui.review.summary import summaries
+            from memtui.service.summary import summaries
 
             return summaries(self._agents, self._config)
 

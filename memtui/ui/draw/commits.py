@@ -8,8 +8,9 @@ from rich.cells import set_cell_size
 
 from memtui import wording
 from memtui.git.objects import Commit
-from memtui.history.timeline import MERGE_NODE, NODE, Moment
+from memtui.history.timeline import MERGE_NODE, NODE
 from memtui.memory.layout import Layout
+from memtui.service.history import Moment
 from memtui.ui.draw.line import Line, short_path
 
 _SHOWN_APART = re.compile(

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 
 from memtui import wording
-from memtui.git.remote import last_fetch, remote_name
 from memtui.ui.draw.line import Line, both_ends
 from memtui.ui.keys import display
 from memtui.ui.session import Session
@@ -59,8 +58,7 @@ def _repository(session: Session, roomy: bool, fetch_age: bool) -> Line:
     line += branch
     line.add(f" ↑{checkout.ahead}" if checkout.ahead else "", "warning")
     line.add(f" ↓{checkout.behind}" if checkout.behind else "", "warning")
-    if fetch_age and remote_name(session.memory.repo):
-        fetched = last_fetch(session.memory.repo)
+    if fetch_age and (fetched := session.live.fetch_time()) is not None:
         when = f"fetched {(wording.ago if roomy else wording.age)(fetched)}" if fetched else "never fetched"
         line.add(f" · {when}", "muted", link="sync")
     if gate := session.reviews.current and session.reviews.current.gate:
@@ -83,4 +81,4 @@ def _trouble(session: Session) -> str | None:
         key = display(session.app.key_of("track"))
         return f"This folder has no history, so it can only be read. {key} starts tracking it."
     alarm = session.reviews.current.alarm if session.reviews.current else None
-    return session.trouble or session.unrecorded or alarm or session.prompt_watch.warning
+    return session.trouble or session.live.unrecorded or alarm or session.prompt_watch.warning

@@ -9,8 +9,9 @@ from textual.app import ComposeResult
 from memtui import wording
 from memtui.errors import UsageError
 from memtui.git.objects import Commit
-from memtui.history.timeline import Filter, timeline
+from memtui.history.timeline import Filter
 from memtui.memory.layout import Tag
+from memtui.service.history import commit_changes, timeline
 from memtui.ui.draw.commits import commit_ending, commit_heading, identifiers
 from memtui.ui.draw.line import Line, short_path
 from memtui.ui.keys import bindings, change_bindings, trace_bindings, travel_bindings
@@ -93,9 +94,7 @@ class HistoryView(DiffKeys, View):
         return title, " · ".join(notes)
 
     def _compare(self, commit: Commit) -> "Comparison":
-        from memtui.history.comparison import compare_commit
-
-        return compare_commit(self.session.memory, commit, MAX_DIFF_BYTES)
+        return commit_changes(self.session.memory, commit, MAX_DIFF_BYTES)
 
     def _show_commit(self) -> None:
         moment = self.commits.current

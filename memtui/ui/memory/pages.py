@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from memtui import wording
-from memtui.agents.window import Window, context_window
 from memtui.errors import MemtuiError
 from memtui.memory.document import Document
 from memtui.memory.facts import Fact
 from memtui.memory.inventory import Inventory, MemoryFile
 from memtui.memory.layout import Cut, Tier
+from memtui.service.window import Window, context_window
 from memtui.text import UTF8
 from memtui.ui.draw.line import Line, paragraph, rule, short_path
 from memtui.ui.draw.markdown import rendered_lines

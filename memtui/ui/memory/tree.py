@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from memtui import wording
-from memtui.memory.inventory import Inventory, MemoryFile, take_inventory
+from memtui.memory.inventory import Inventory, MemoryFile
 from memtui.memory.layout import Tier
 from memtui.text import fold
 from memtui.ui.draw.line import Line, bar, both_ends
@@ -227,10 +227,7 @@ class FileTree(Rows[Node]):
 
 def sketch_tree(session: Session) -> Tree:
     """Only files that are in context, with no total claimed for any group."""
-    head, tier = session.head, session.layout.tier
-    nearby = head.repo.walk(head.commit, lambda folder: tier(f"{folder}any.md") is Tier.CONTEXT)
-    in_context = head.only({path: entry for path, entry in nearby if tier(path) is Tier.CONTEXT})
-    tree = build_tree(take_inventory(session.memory, in_context, session.scale, session.config), "", Order.NAME, {})
+    tree = build_tree(session.live.context_files(session.head), "", Order.NAME, {})
     for group in tree.groups:
         group.children = [child for child in group.children if not child.is_wrapping]
         group.file_count, group.counted = 0, False

@@ -6,9 +6,9 @@ from textual.app import ComposeResult
 from textual.containers import Vertical
 
 from memtui import wording
-from memtui.history.timeline import last_changed, timeline
 from memtui.memory.facts import Fact
 from memtui.memory.inventory import Inventory
+from memtui.service.history import last_changed, timeline
 from memtui.ui.keys import bindings, change_bindings, trace_bindings, travel_bindings
 from memtui.ui.memory.pages import gauge_lines
 from memtui.ui.memory.reader import Gutter, Reader
@@ -58,7 +58,7 @@ class MemoryView(View):
     def before_first_frame(self) -> None:
         session, jobs = self.session, self.session.app.jobs
         session.glance()
-        if session.is_large:
+        if session.live.is_large:
             jobs.run(self, partial(sketch_tree, session), self._show_tree)
         self._show_recent("", at_once=6)  # that job works while this waits for git
         jobs.wait_briefly(session)

@@ -10,9 +10,8 @@ from typing import TypeVar, overload
 
 from memtui import cancel, wording
 from memtui.errors import MemtuiError
-from memtui.history.cost import context_change
-from memtui.history.timeline import Moment
 from memtui.memory.tokens import Tokenizer
+from memtui.service.history import Moment, commit_costs
 from memtui.ui.base import app_of
 from memtui.ui.draw.commits import commit_row
 from memtui.ui.draw.line import Line
@@ -195,12 +194,7 @@ class Commits(Rows[Moment]):
         commits = [each.commit for each in self.items[self.top : end + 5] if each.commit.id not in costs]
 
         def count() -> None:
-            for commit in commits:
-                cancel.check()
-                try:
-                    costs[commit.id] = context_change(memory, commit, tokenizer)
-                except MemtuiError:
-                    costs[commit.id] = None
+            costs.update(commit_costs(memory, commits, tokenizer))
 
         if commits:
             app_of(self).jobs.patient.add((self, "costs"))

@@ -6,6 +6,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from memtui import wording
+from memtui.service.history import toggle_picks
 from memtui.ui.base import app_of
 from memtui.ui.draw.line import Line, paragraph
 from memtui.ui.widgets.page import Page
@@ -74,7 +75,6 @@ class DiffPage(Page):
     def pick(self) -> None:
         """Pick or drop the fact under the cursor; on a file's name, all of the file."""
         from memtui.history.comparison import FileChange, Step
-        from memtui.history.picks import with_needs, without
 
         stop = self.current
         if not self.has_focus:
@@ -89,19 +89,10 @@ class DiffPage(Page):
         else:
             app_of(self).tell("This line goes with the facts under it. Pick those, or the file's name.")
             return
-        picked = self.picked or frozenset()
         comparison = self._content.compare().reversed() if self._content.reverts else self._content.compare()
-        if keys <= picked:
-            self.picked = without(comparison, picked, keys)
-            others, notice = picked - keys - self.picked, "Also unpicked {} that cannot do without it."
-        else:
-            self.picked = with_needs(comparison, picked | keys)
-            others, notice = (
-                self.picked - picked - keys,
-                "Also picked {} that it needs, so that every fact keeps its place.",
-            )
-        if others:
-            app_of(self).tell(notice.format(wording.count(len(others), "change")), replace=True)
+        self.picked, notice = toggle_picks(comparison, self.picked or frozenset(), keys)
+        if notice:
+            app_of(self).tell(notice, replace=True)
         if not self.picked and self._content.picked is None:
             self.picked = None
         self.show_diff(self._content)

@@ -1,0 +1,79 @@
+"""Keeps the history of a folder that has none of its own."""
+
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from memtui import wording
+from memtui.agents.memories import memory_in, memory_of_turn, open_memory, require_memory
+from memtui.errors import MemtuiError
+from memtui.git.repository import Repository
+from memtui.git.watch import watch
+from memtui.memory.tracking import catch_up, registry
+from memtui.memory.tracking.registry import Tracked, track
+from memtui.memory.tracking.snapshots import Taken
+from memtui.review.ledger import Ledger
+from memtui.system import expand_home
+
+
+def start_tracking(path: Path) -> tuple[Tracked, Taken]:
+    """Harmless if it is tracked already. Every change from now on is open for review."""
+    found = open_memory(path, catch_up=False)
+    if found.layout().owns_repository():
+        raise MemtuiError(f"{found.folder} needs no tracking: its agent commits every change itself")
+    tracked, taken = track(found.folder, found.repo.location.names)
+    ledger = Ledger(memory := memory_in(Repository(tracked.location)))
+    if ledger.read().start is None:
+        with ledger.changing() as record:
+            record.start = {"commit": memory.repo.head(), "time": int(wording.now())}
+    return tracked, taken
+
+
+def tracked_folders() -> list[Tracked]:
+    return registry.tracked_folders()
+
+
+def folder_named(target: str) -> Path:
+    """A tracked folder may be gone, and then it cannot be opened."""
+    known = registry.tracked_at(expand_home(target))
+    return known.path if known else require_memory(target).path
+
+
+def reconnect(folder: Path, moved_from: Path | None, restore: bool) -> int:
+    """Join a folder to its history again, after it was moved or deleted. Returns how many files were restored."""
+    if moved_from:
+        registry.repoint(moved_from.resolve(), folder)
+    return registry.restore_folder(folder) if restore else 0
+
+
+def keep_tracking(tracked: Tracked, report: Callable[[Taken], None], complain: Callable[[str], None]) -> None:
+    """Take a snapshot at each change, until interrupted. An error that lasts is reported once."""
+    repo, last_error = Repository(tracked.location), ""
+
+    def changed() -> None:
+        nonlocal last_error
+        try:
+            report(catch_up(repo))
+            last_error = ""
+        except MemtuiError as error:
+            if str(error) != last_error:
+                complain(last_error := str(error))
+
+    stop = threading.Event()
+    watcher = threading.Thread(target=watch, args=(tracked.location, changed, stop))
+    watcher.start()
+    try:
+        while watcher.is_alive():
+            watcher.join(3600)
+    except KeyboardInterrupt:
+        stop.set()
+        watcher.join()
+
+
+def track_after_turn(hook_input: bytes | None) -> None:
+    """Snapshot every tracked folder, and begin with the memory of this turn's project if it is new."""
+    own = None if hook_input is None else memory_of_turn(hook_input)
+    for folder in dict.fromkeys([*filter(None, [own]), *(each.path for each in tracked_folders())]):
+        with suppress(MemtuiError):  # the app and `track` say what is wrong; a hook has nobody to tell
+            start_tracking(folder)
