@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterable
+from datetime import datetime
 
 from memtui.masking import masked
 
@@ -86,3 +87,7 @@ def severity_counts(severities: list[str]) -> list[str]:
     """Such as "2 errors" and "1 note", worst first."""
     nouns = {"error": "error", "warning": "warning", "info": "note"}
     return [count(severities.count(each), noun) for each, noun in nouns.items() if each in severities]
+
+
+def moment(time: float) -> str:
+    return f"{datetime.fromtimestamp(time):%d %b %Y, %H:%M}".lstrip("0")

@@ -18,9 +18,9 @@ from pathlib import Path
 
 import pytest
 
-from memtui.changes.branches import deleted_branches
 from memtui.cli import main
 from memtui.memory.tracking import tracked_folders
+from memtui.service.branches import deleted_branches
 from tests.changes.helpers import USER
 from tests.git.writing import eventually, hook, in_child, killed_at, signalled_at, steps_of
 from tests.repos import V1, Repo

@@ -49,12 +49,13 @@ class Applied:
     when_seen: str
     is_live: bool
     """False while the agent reads a remote that does not have it."""
+    outcome: str = ""
+    """What came of a change that cannot be undone."""
 
 
 def apply(opened: OpenMemory, plan: Plan, reason: str, waiting: Waiting = lambda _: None) -> Applied:
     """`waiting` is told who holds a lock, if one does. Cancelling the current scope gives up the wait."""
-    if not reason.strip():
-        raise MemtuiError("the reason is empty; every change needs one")
+    check_reason(reason)
     _check(plan)
     person, operation_id = opened.person(), uuid.uuid4().hex[:16]
     with exclusive(opened, waiting):
@@ -89,25 +90,25 @@ def apply(opened: OpenMemory, plan: Plan, reason: str, waiting: Waiting = lambda
 
 @contextmanager
 def exclusive(opened: OpenMemory, waiting: Waiting) -> Iterator[None]:
-    """Hold memtui's lock and the agent's, with whatever a killed memtui left put right."""
+    """Hold memtui's lock and the agent's, after finishing or taking back any write that was cut short."""
     memory = opened.memory
     with (
         cancel.protected(),
         cleared_up_if_killed(memory.agents_own) if memory.branch else nullcontext(),
         locked(opened.folder, waiting),
     ):
-        _put_right(opened)
+        _recover_write(opened)
         write_private(memory.write_marker, b"")
         try:
             with nullcontext() if memory.branch else memory.layout().write_rules().exclusive(waiting):
                 yield
         finally:
-            _put_right(opened)
+            _recover_write(opened)
 
 
 @contextmanager
 def cleared_up_if_killed(memory: Memory) -> Iterator[None]:
-    """For a write that does not hold this memory's lock. Its marker is all that a start looks for."""
+    """For a write that does not hold this memory's lock. The marker makes the next start recover it."""
     with cancel.protected():
         write_private(memory.write_marker, b"")
         try:
@@ -131,7 +132,7 @@ def recover_if_killed(memory: Memory) -> None:
                 if (side := memory.on_branch(name)).branch:
                     recover_if_killed(side)
     with cancel.protected(), suppress(StateError), locked(memory.work_folder, leave_it):
-        _put_right(OpenMemory(memory, Config(), Scale(Tokenizer())))
+        _recover_write(OpenMemory(memory, Config(), Scale(Tokenizer())))
 
 
 def land_logged(opened: OpenMemory, base: str | None, operation: Operation, haste: Haste = Haste.NONE) -> Operation:
@@ -149,7 +150,7 @@ def land_logged(opened: OpenMemory, base: str | None, operation: Operation, hast
     return replace(operation, commit=commit)
 
 
-def _put_right(opened: OpenMemory) -> None:
+def _recover_write(opened: OpenMemory) -> None:
     with cancel.Scope().entered():  # this must finish even for work that was cancelled
         recover(opened.repo, opened.folder / "journal", opened.folder / "scratch")
         if not opened.memory.branch:
@@ -174,6 +175,11 @@ def find_commit(opened: OpenMemory, operation: Operation) -> str | None:
     if opened.repo.contains(head, operation.commit):
         return operation.commit
     return log.find_message(opened.repo, head, f"{OPERATION_TRAILER}: {operation.id}", operation.time)
+
+
+def check_reason(reason: str) -> None:
+    if not reason.strip():
+        raise MemtuiError("the reason is empty; every change needs one")
 
 
 def _check(plan: Plan) -> None:

@@ -7,11 +7,10 @@ from memtui import wording
 from memtui.changes import indexes
 from memtui.changes.plan import Intent
 from memtui.changes.staging import Staging
-from memtui.errors import MemtuiError, UsageError
-from memtui.memory.document import Document, is_prose
-from memtui.memory.facts import Fact, Kind, Place, normalise
+from memtui.errors import MemtuiError
+from memtui.memory.document import Document
+from memtui.memory.facts import Fact, Kind, Place
 from memtui.memory.outline import without_facts
-from memtui.text import fold
 
 
 @dataclass(frozen=True)
@@ -51,19 +50,6 @@ def forget_facts(stage: Staging, names: Sequence[FactName]) -> Intent:
     # The title goes into the commit message, where a forgotten secret must not stay on show.
     what = wording.count(count, "fact") if count else wording.count(len(set(names)), "line")
     return Intent("forget", f"Forget {what} in {wording.some([name.path for name in names])}")
-
-
-def facts_matching(stage: Staging, text: str, paths: Sequence[str]) -> list[FactName]:
-    """The facts that are `text`; or, if none is, those that contain it."""
-    wanted = fold(normalise(text).removeprefix("- "))
-    if not wanted:
-        raise UsageError("the text is empty; give a word or two of the fact")
-    found = []
-    for path in filter(is_prose, stage.select(paths or [""])):
-        if document := stage.now.find_document(path):
-            claims = (fact for fact in document.facts if fact.is_claim and wanted in fold(fact.text))
-            found += [FactName.of(path, document, fact) for fact in claims]
-    return [name for name in found if fold(name.text) == wanted] or found
 
 
 def _find(document: Document, name: FactName) -> Fact:

@@ -31,6 +31,10 @@ class OpenMemory:
         self.log = OperationLog(self.folder, self._upgraded)
         self.drafts = Drafts(self.folder)
 
+    def on(self, memory: Memory) -> "OpenMemory":
+        """Another branch of this memory, with the same settings."""
+        return OpenMemory(memory, self.config, self.scale)
+
     def _upgraded(self, details: Details) -> Details:
         from memtui.memory.format1 import upgraded_details
 

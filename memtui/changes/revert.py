@@ -1,26 +1,22 @@
-"""Takes changes back, as new commits: revert, restore, undo and redo."""
+"""Takes changes back, as new commits: revert and restore."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import replace
 
 from memtui import wording
 from memtui.changes import indexes
-from memtui.changes.apply import OPERATION_TRAILER, find_commit
+from memtui.changes.apply import OPERATION_TRAILER
 from memtui.changes.links import rewrite_links
 from memtui.changes.merge.files import merge_into
-from memtui.changes.open_memory import OpenMemory
 from memtui.changes.plan import Intent
 from memtui.changes.staging import Staging
 from memtui.errors import MemtuiError, UsageError
 from memtui.git import log
 from memtui.git.objects import Commit
 from memtui.history.comparison import Comparison, PickKey, compare, compare_commit
-from memtui.history.picks import picks
 from memtui.history.renames import renamed_since
 from memtui.memory.memory import Memory
 from memtui.memory.snapshot import Snapshot
-from memtui.state.operations import Operation, OperationLog, stacks
-from memtui.text import fold
+from memtui.state.operations import OperationLog
 
 
 def take_back(stage: Staging, commit: Commit, picked: Collection[PickKey] | None = None) -> None:
@@ -63,28 +59,6 @@ def revert(stage: Staging, commits: Sequence[Commit], picked: Collection[PickKey
     return Intent("revert", f"Revert {'' if picked is None else 'part of '}{what}", trailers=trailers)
 
 
-def parts_matching(
-    memory: Memory, commits: Sequence[Commit], paths: Sequence[str], texts: Sequence[str]
-) -> set[PickKey]:
-    """What the commits did to these paths, then or now, and to facts that hold one of these texts."""
-    found, head = set(), memory.repo.head()
-    for commit in commits:
-        moved = renamed_since(memory.repo, commit.id, head) if head and paths else {}
-        for pick in picks(compare_commit(memory, commit)):
-            names = (
-                pick.file.old_path,
-                pick.file.path,
-                moved.get(pick.file.path),
-                pick.change and pick.change.old_path,
-            )
-            facts = filter(None, (pick.change.old, pick.change.new) if pick.change else ())
-            in_paths = any(f"{name}/".startswith(f"{path}/") or not path for name in names if name for path in paths)
-            has_text = any(fold(text) in fold(fact.text) for fact in facts for text in texts)
-            if (in_paths or not paths) and (has_text or not texts):
-                found.add(pick.key)
-    return found
-
-
 def restore(stage: Staging, commit: Commit, path: str = "") -> Intent:
     """Bring a file, a folder or everything back to how it was at `commit`."""
     then, head = stage.memory.snapshot(commit.id), stage.before.commit
@@ -118,43 +92,3 @@ def _restore_folder(stage: Staging, then: Snapshot, folder: str) -> None:
             stage.remove(path)
     if folder:
         indexes.add_missing(stage)
-
-
-def undo(opened: OpenMemory, stage: Staging) -> Intent:
-    state = stacks(opened.log.read())
-    if not state.done:
-        raise MemtuiError("there is nothing to undo")
-    operation = state.done[-1]
-    return replace(_reverse(opened, stage, "undo", operation, state.latest[operation.id]), undoes=operation.id)
-
-
-def redo(opened: OpenMemory, stage: Staging) -> Intent:
-    state = stacks(opened.log.read())
-    if not state.undone:
-        raise MemtuiError("there is nothing to redo")
-    operation = state.undone[-1]
-    return replace(_reverse(opened, stage, "redo", operation, state.latest[operation.id]), redoes=operation.id)
-
-
-def skip_undo(opened: OpenMemory, stage: Staging) -> Intent:
-    """Leave the newest operation in effect, and take it off the undo stack, so that earlier ones can be reached."""
-    state = stacks(opened.log.read())
-    if not state.done:
-        raise MemtuiError("there is nothing to undo")
-    operation = state.done[-1]
-    _check_own(opened, "skip", operation, state.latest[operation.id])
-    return Intent("skip", f"Keep for good: {operation.title}", details={"settles": operation.id})
-
-
-def _check_own(opened: OpenMemory, action: str, operation: Operation, latest: Operation) -> None:
-    if not all(each.details.get("by_agent") for each in (operation, latest)):
-        opened.require_person(f"{action} a person's step")
-
-
-def _reverse(opened: OpenMemory, stage: Staging, action: str, operation: Operation, latest: Operation) -> Intent:
-    _check_own(opened, action, operation, latest)
-    if commit := find_commit(opened, latest):
-        take_back(stage, log.commit(opened.repo, commit))
-    elif latest.commit:
-        stage.warnings.append("Its commit is no longer in the history, so no file changes.")
-    return Intent(action, f"{action.title()}: {operation.title}")

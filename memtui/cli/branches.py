@@ -1,7 +1,6 @@
 """Commands that explore other states of the memory: compare, branch, merge and bisect."""
 
 import shlex
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -15,9 +14,9 @@ from memtui.errors import MemtuiError, Nothing, UsageError
 
 if TYPE_CHECKING:
     from memtui.git.objects import Commit
-    from memtui.history.bisect import Finding, Verdict
     from memtui.history.branch_tree import Branch
     from memtui.memory.memory import Memory
+    from memtui.service.bisect import BisectMark, Finding
 
 
 @click.command()
@@ -28,12 +27,10 @@ if TYPE_CHECKING:
 @click.argument("new", metavar="[REV]", default="HEAD")
 def compare(old: str, new: str, as_json: bool) -> None:
     """Compare two commits, dates or branches, fact by fact."""
-    from memtui.history.comparison import compare_commits
-    from memtui.history.points import find_point
 
-    memory = chosen_memory()
-    first, second = find_point(memory.repo, old), find_point(memory.repo, new)
-    comparison = compare_commits(memory, first.id, second.id)
+    from memtui.service import travel
+
+    first, second, comparison = travel.compare(chosen_memory(), old, new)
     if as_json:
         facts = [fact_json(change) for change in comparison.facts]
         print_json({"from": first.id, "to": second.id, "summary": comparison.summary, "facts": facts})
@@ -51,8 +48,7 @@ def compare(old: str, new: str, as_json: bool) -> None:
 @click.argument("revision", metavar="[REV]", required=False)
 def branch(name: str | None, revision: str | None, delete: bool, recover: bool, as_json: bool) -> None:
     """List the branches, or start one at REV. The agent stays on its own."""
-    from memtui.changes.branches import create_branch, delete_branch, recover_branch
-    from memtui.history.points import find_point
+    from memtui.service.branches import create_branch, delete_branch, recover_branch
 
     if (delete and (recover or name is None)) or (revision is not None and (delete or recover)):
         raise UsageError("give one of --delete and --recover, with the branch's name and nothing else")
@@ -67,8 +63,7 @@ def branch(name: str | None, revision: str | None, delete: bool, recover: bool, 
         if recover:
             action, tip = "recovered", recover_branch(memory, name).tip
         else:
-            action, tip = "created", find_point(memory.repo, "HEAD" if revision is None else revision).id
-            create_branch(memory, name, tip)
+            action, tip = "created", create_branch(memory, name, "HEAD" if revision is None else revision)
         hint = f"Commands work on it with {shlex.quote(f'--branch={name}')}."
     if as_json:
         print_json({"name": name, "id": tip, "action": action})
@@ -77,7 +72,7 @@ def branch(name: str | None, revision: str | None, delete: bool, recover: bool, 
 
 
 def _list_branches(memory: "Memory", as_json: bool) -> None:
-    from memtui.changes.branches import list_branches
+    from memtui.service.branches import list_branches
 
     branches = list_branches(memory)
     if as_json:
@@ -100,7 +95,7 @@ def _branch_json(branch: "Branch") -> dict[str, Any]:
 
 
 def _list_deleted(memory: "Memory", as_json: bool) -> None:
-    from memtui.changes.branches import deleted_branches
+    from memtui.service.branches import deleted_branches
 
     deleted = deleted_branches(memory)
     if as_json:
@@ -117,12 +112,10 @@ def _list_deleted(memory: "Memory", as_json: bool) -> None:
 @changing
 def merge(change: Change, name: str) -> None:
     """Bring in what is new on a branch, fact by fact."""
-    from memtui.changes.branches import merge_branch
+    from memtui.service import branches
 
     try:
-        from memtui.service.action import action_for
-
-        change.run(action_for(change.opened, "", partial(merge_branch, change.opened, name=name)))
+        change.run(branches.merge(change.opened, name))
     except Nothing as nothing:
         if change.as_json:
             print_json({"id": None, "applied": False, "facts": []})
@@ -143,24 +136,21 @@ def bisect(good: str, bad: str, command: tuple[str, ...], as_json: bool) -> None
     COMMAND gets each state as the folder $MEMORY_DIR and as the file $MEMTUI_PROMPT_FILE. It exits with 0 if the
     state is good, 1 if it is bad, and 125 if it cannot tell.
     """
-    from memtui.history.bisect import Bisection, run_bisection
-    from memtui.history.points import find_point
+    from memtui.service.bisect import run_bisection, start_bisection
 
     memory, steps = chosen_memory(), []
 
-    def report(commit: "Commit", verdict: "Verdict") -> None:
+    def report(commit: "Commit", verdict: "BisectMark") -> None:
         steps.append({"id": commit.id, "verdict": verdict})
         warn(f"{verdict:4}  {commit.short_id}  {wording.clipped(commit.subject, 64)}")
 
-    bisection = Bisection.between(memory.repo, find_point(memory.repo, good), find_point(memory.repo, bad))
-    finding = run_bisection(memory, bisection, command, report)
+    finding = run_bisection(memory, start_bisection(memory, good, bad), command, report)
     _report_finding(memory, finding, steps, as_json)
     if finding.culprit is None:
         raise MemtuiError(f"the command skipped the states between {len(finding.suspects)} commits; any may be the one")
 
 
 def _report_finding(memory: "Memory", finding: "Finding", steps: list[dict[str, str]], as_json: bool) -> None:
-    from memtui.history.points import moment
 
     comparison, layout, culprit = finding.comparison(memory), memory.layout(), finding.culprit
     on_branch = [f"--branch={memory.branch}"] * bool(memory.branch)
@@ -174,7 +164,10 @@ def _report_finding(memory: "Memory", finding: "Finding", steps: list[dict[str, 
         return
     say("", "The first bad commit:" if culprit else "The first bad commit is one of:")
     for each in finding.suspects:
-        say(f"{each.short_id}  {layout.attribute(each).tag}  {each.author.name}, {moment(each)}", f"    {each.subject}")
+        say(
+            f"{each.short_id}  {layout.attribute(each).tag}  {each.author.name}, {wording.moment(each.time)}",
+            f"    {each.subject}",
+        )
     say(*[f"It came in with the merge {finding.merge.short_id}."] if finding.merge else [], "", comparison.summary)
     print_comparison(comparison)
     if revert:

@@ -1,20 +1,21 @@
 """Commands that move, edit and forget."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
-from typing import IO, TYPE_CHECKING, Any
+from typing import IO, TYPE_CHECKING
 
 import click
 
 from memtui.cli.output import placed, print_json, say, warn
-from memtui.cli.preview import Change, changing, conflict_option
+from memtui.cli.preview import Change, changing, conflict_option, parse_numbers
 from memtui.errors import MemtuiError, UsageError
+from memtui.text import EncodingError, require_text, with_line_ends
 
 if TYPE_CHECKING:
     from memtui.changes.forget import FactName
     from memtui.changes.open_memory import OpenMemory
-    from memtui.changes.plan import Intent
     from memtui.memory.facts import Place
+    from memtui.service.action import Action
 
 paths_argument = click.argument("paths", metavar="PATH...", nargs=-1, required=True)
 description_option = click.option("--description", metavar="TEXT", help="For a file whose frontmatter needs one.")
@@ -23,15 +24,12 @@ source_option = click.option(
 )
 
 
-def _run_move(change: Change, action: Callable[..., "Intent"], description: str | None, **arguments: Any) -> None:
+def _run_move(change: Change, action: "Action", descriptions: dict[str, str]) -> None:
     from memtui.changes.move import DescriptionNeeded
 
-    descriptions = {"": description or ""}
     while True:
         try:
-            from memtui.service.action import action_for
-
-            change.run(action_for(change.opened, "", partial(action, descriptions=descriptions, **arguments)))
+            change.run(action)
             return
         except DescriptionNeeded as needed:
             if not change.may_ask:
@@ -54,14 +52,12 @@ def move(
     change: Change, paths: tuple[str, ...], into_context: bool | None, destination: str | None, description: str | None
 ) -> None:
     """Move files or folders into or out of context."""
-    from memtui.changes.move import change_tier
+    from memtui.service.changes import move_files
 
     if into_context is None:
         raise UsageError("say which way: --in or --out")
-    to = None if destination is None else _destination(change, destination)
-    _run_move(
-        change, change_tier, description, paths=list(map(change.path, paths)), into_context=into_context, destination=to
-    )
+    to, descriptions = None if destination is None else _destination(change, destination), {"": description or ""}
+    _run_move(change, move_files(change.opened, change.paths(paths), into_context, descriptions, to), descriptions)
 
 
 @click.command()
@@ -71,15 +67,10 @@ def move(
 @changing
 def mv(change: Change, sources: tuple[str, ...], destination: str, description: str | None) -> None:
     """Rename or move files and folders, rewriting links."""
-    from memtui.changes.move import rename
+    from memtui.service.changes import rename_files
 
-    _run_move(
-        change,
-        rename,
-        description,
-        sources=list(map(change.path, sources)),
-        destination=_destination(change, destination),
-    )
+    paths, descriptions = change.paths(sources), {"": description or ""}
+    _run_move(change, rename_files(change.opened, paths, descriptions, _destination(change, destination)), descriptions)
 
 
 @click.command()
@@ -88,9 +79,10 @@ def mv(change: Change, sources: tuple[str, ...], destination: str, description: 
 @changing
 def unpack(change: Change, folder: str, description: str | None) -> None:
     """Move everything in a folder up one level."""
-    from memtui.changes import move as moving
+    from memtui.service.changes import unpack_folder
 
-    _run_move(change, moving.unpack, description, folder=change.path(folder))
+    descriptions = {"": description or ""}
+    _run_move(change, unpack_folder(change.opened, change.path(folder), descriptions), descriptions)
 
 
 @click.command()
@@ -98,10 +90,9 @@ def unpack(change: Change, folder: str, description: str | None) -> None:
 @changing
 def rm(change: Change, paths: tuple[str, ...]) -> None:
     """Forget files or folders."""
-    from memtui.changes.forget import forget_files
-    from memtui.service.action import action_for
+    from memtui.service.changes import remove_files
 
-    change.run(action_for(change.opened, "", partial(forget_files, paths=list(map(change.path, paths)))))
+    change.run(remove_files(change.opened, change.paths(paths)))
 
 
 @click.command()
@@ -111,27 +102,13 @@ def rm(change: Change, paths: tuple[str, ...]) -> None:
 @changing
 def forget(change: Change, text: str, paths: tuple[str, ...], every: bool) -> None:
     """Forget the fact that holds TEXT."""
-    from memtui.changes.forget import forget_facts
+    from memtui.service import changes
 
-    names = _facts_named(change.opened, text, list(map(change.path, paths)))
+    names = changes.find_facts(change.opened, text, change.paths(paths), warn)
     if len(names) > 1 and not every:
         _list_facts(names)
         raise MemtuiError(f"{len(names):,} facts hold that text; give more of it, name the file, or pass --all")
-    from memtui.service.action import action_for
-
-    change.run(action_for(change.opened, "", partial(forget_facts, names=names)))
-
-
-def _facts_named(opened: "OpenMemory", text: str, paths: list[str]) -> "Sequence[FactName]":
-    from memtui.changes.forget import facts_matching
-
-    stage = opened.stage()
-    names = facts_matching(stage, text, paths)
-    for note in stage.before.undecodable(stage.select(paths) or stage.files):
-        warn(note)
-    if not names:
-        raise MemtuiError(f"no fact holds '{text}'")
-    return names
+    change.run(changes.forget(change.opened, names))
 
 
 def _list_facts(names: "Sequence[FactName]") -> None:
@@ -140,7 +117,9 @@ def _list_facts(names: "Sequence[FactName]") -> None:
 
 def facts_holding(opened: "OpenMemory", text: str, paths: Sequence[str]) -> "list[tuple[str, Place, str]]":
     """The path, place and text of the fact that holds `text`, once for each place that has those very words."""
-    names = _facts_named(opened, text, [opened.memory.inner_path(path) for path in paths])
+    from memtui.service.changes import find_facts
+
+    names = find_facts(opened, text, [opened.memory.inner_path(path) for path in paths], warn)
     if len({name.text for name in names}) > 1:
         _list_facts(names)
         raise MemtuiError(f"{len(names):,} facts hold that text; give more of it")
@@ -151,8 +130,6 @@ def facts_holding(opened: "OpenMemory", text: str, paths: Sequence[str]) -> "lis
 
 
 def _read_text(source: IO[bytes]) -> str:
-    from memtui.text import EncodingError, require_text, with_line_ends
-
     try:
         return with_line_ends(require_text(source.read())[0])
     except EncodingError as error:
@@ -160,20 +137,18 @@ def _read_text(source: IO[bytes]) -> str:
 
 
 def _edit_draft(change: Change, path: str, new: bool, description: str = "", afresh: bool = False) -> None:
-    from memtui.changes.edit import editor_command, has_work, open_draft, run_editor, save_draft
+    from memtui.service.edit import editor_command, has_work, open_draft, run_editor, save
 
     command = editor_command()
-    if afresh and (earlier := change.opened.drafts.find(path)):
-        earlier.discard()
-    draft, resumed = open_draft(change.opened, path, new, description)
+    draft, resumed, caution = open_draft(change.opened, path, new, description, afresh)
+    if caution:
+        warn(caution)
     if resumed:
         warn("Continuing an earlier draft (`memtui edit --discard` starts afresh).")
     try:
         run_editor(command, draft)
         if has_work(draft):
-            from memtui.service.action import action_for
-
-            if change.run(action_for(change.opened, "", partial(save_draft, draft=draft))):
+            if change.run(save(change.opened, draft)):
                 draft.discard()
         elif change.as_json:
             print_json({"id": None, "applied": False})
@@ -194,17 +169,10 @@ def _edit_draft(change: Change, path: str, new: bool, description: str = "", afr
 @changing
 def edit(change: Change, path: str, source: IO[bytes] | None, discard: bool) -> None:
     """Edit a file in $EDITOR, on a copy outside the checkout."""
-    from memtui.changes.edit import write_file
+    from memtui.service.edit import replace_file
 
     if source:
-        since = change.opened.memory.head()
-        from memtui.service.action import action_for
-
-        change.run(
-            action_for(
-                change.opened, "", partial(write_file, path=change.path(path), text=_read_text(source), since=since)
-            )
-        )
+        change.run(replace_file(change.opened, change.path(path), partial(_read_text, source)))
     else:
         _edit_draft(change, change.path(path), new=False, afresh=discard)
 
@@ -217,18 +185,10 @@ def edit(change: Change, path: str, source: IO[bytes] | None, discard: bool) -> 
 @changing
 def new(change: Change, path: str, source: IO[bytes] | None, description: str | None) -> None:
     """Add a file, written in $EDITOR."""
-    from memtui.changes.edit import create_file
+    from memtui.service.edit import add_file
 
     if source:
-        from memtui.service.action import action_for
-
-        change.run(
-            action_for(
-                change.opened,
-                "",
-                partial(create_file, path=change.path(path), text=_read_text(source), description=description),
-            )
-        )
+        change.run(add_file(change.opened, change.path(path), _read_text(source), description))
     else:
         _edit_draft(change, change.path(path), new=True, description=description or "")
 
@@ -244,8 +204,7 @@ def new(change: Change, path: str, source: IO[bytes] | None, description: str | 
 @changing
 def replace(change: Change, old: str, new: str, paths: tuple[str, ...], only: str | None, **how: bool) -> None:
     """Replace text across the memory."""
-    from memtui.changes.replace import Search, find_matches, replace_text
-    from memtui.cli.preview import parse_numbers
+    from memtui.service.replace import Search, find_matches, replace_matches
 
     search = Search(old, new, within=tuple(map(change.path, paths)) or ("",), **how)
     matches = find_matches(change.opened.memory, change.opened.memory.head(), search).matches
@@ -256,9 +215,8 @@ def replace(change: Change, old: str, new: str, paths: tuple[str, ...], only: st
             lead, was, trail = match.shown
             say(f"{mark}{number:4}  {match.path}:{match.line}  {lead}[{was} → {match.new}]{trail}")
     picked = None if only is None else {matches[number - 1].key for number in chosen}
-    from memtui.service.action import action_for
 
-    change.run(action_for(change.opened, "", partial(replace_text, search=search, only=picked)))
+    change.run(replace_matches(change.opened, search, only=picked))
 
 
 @click.command()
@@ -266,10 +224,9 @@ def replace(change: Change, old: str, new: str, paths: tuple[str, ...], only: st
 @changing
 def lock(change: Change, paths: tuple[str, ...]) -> None:
     """Make files read-only for the agent."""
-    from memtui.changes.edit import set_lock
-    from memtui.service.action import action_for
+    from memtui.service.edit import lock_files
 
-    change.run(action_for(change.opened, "", partial(set_lock, paths=list(map(change.path, paths)), locked=True)))
+    change.run(lock_files(change.opened, change.paths(paths), locked=True))
 
 
 @click.command()
@@ -277,7 +234,6 @@ def lock(change: Change, paths: tuple[str, ...]) -> None:
 @changing
 def unlock(change: Change, paths: tuple[str, ...]) -> None:
     """Let the agent change locked files again."""
-    from memtui.changes.edit import set_lock
-    from memtui.service.action import action_for
+    from memtui.service.edit import lock_files
 
-    change.run(action_for(change.opened, "", partial(set_lock, paths=list(map(change.path, paths)), locked=False)))
+    change.run(lock_files(change.opened, change.paths(paths), locked=False))

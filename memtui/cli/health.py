@@ -236,7 +236,7 @@ def fit(change: Change, tokens: int, only: str | None) -> None:
     if not change.as_json:
         say("Relevance is a heuristic: memtui cannot see what the model uses.", "")
     if picked:
-        replace(change, extra_json={"steps": listed}).run(fit_action(change.opened, picked))
+        change.run(fit_action(change.opened, picked), lambda: {"steps": listed})
     else:
         print_json({"id": None, "applied": False, "tokens_before": left, "tokens_after": left, "steps": listed})
 

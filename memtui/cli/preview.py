@@ -1,7 +1,7 @@
 """What the commands that change memory share: preview, confirm, apply, report."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import wraps
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -37,7 +37,6 @@ class Change:
     as_json: bool
     may_ask: bool
     on_conflict: str | None = None
-    extra_json: dict[str, Any] | None = None
 
     def path(self, typed: str) -> str:
         try:
@@ -45,12 +44,14 @@ class Change:
         except UsageError as error:  # for a change, that is a refusal like any other
             raise MemtuiError(str(error)) from error
 
-    def run(self, action: "Action") -> "Applied | None":
+    def paths(self, typed: Iterable[str]) -> list[str]:
+        return list(map(self.path, typed))
+
+    def run(self, action: "Action", more_json: Callable[[], dict[str, Any]] = dict) -> "Applied | None":
+        """`more_json` gives the command's own keys, and is called last."""
         from memtui.changes.apply import PlanChanged, Refused
         from memtui.changes.merge.conflicts import Conflicts
 
-        if self.reason is not None and not self.reason.strip():
-            raise MemtuiError("the reason is empty; every change needs one")
         while True:
             plan = self.answering(action.plan)
             if plan.refusals:
@@ -58,9 +59,9 @@ class Change:
             if not self.as_json and (self.dry_run or self.may_ask):
                 print_plan(plan)
             if self.dry_run:
-                self._report(plan, None)
+                self._report(plan, None, more_json)
                 return None
-            reason = self._confirmed_reason(plan)
+            reason = self.confirmed_reason(plan)
             try:
                 applied = action.apply(plan, reason, _report_wait)
             except (PlanChanged, Conflicts):
@@ -68,7 +69,7 @@ class Change:
                 continue
             if not (self.as_json or self.may_ask):  # only now, so that a closed pipe cannot stop the change
                 print_plan(applied.plan)
-            self._report(applied.plan, applied)
+            self._report(applied.plan, applied, more_json)
             return applied
 
     def answering(self, work: "Callable[[Answers], _T]") -> _T:
@@ -90,28 +91,31 @@ class Change:
                 if not self.may_ask:
                     raise MemtuiError(f"{error}. Decide in the app, or with --on-conflict") from error
 
-    def _confirmed_reason(self, plan: "Plan") -> str:
+    def confirmed_reason(self, plan: "Plan", question: str = "Apply?", commits: bool = True) -> str:
+        reason = self.reason or plan.reason
         if not self.may_ask or plan.is_empty:
-            return self.reason or plan.reason
-        self.ask_for_name()
-        reason = self.reason or click.prompt("Reason", visible(for_the_record(plan.reason)), err=True)
-        if not click.confirm("Apply?", default=True, err=True):
+            return reason
+        if commits:
+            self.ask_for_name()
+            reason = self.reason or click.prompt("Reason", visible(for_the_record(reason)), err=True)
+        if not click.confirm(question, default=True, err=True):
             raise MemtuiError("nothing was changed")
         return reason
 
     def ask_for_name(self) -> None:
-        from memtui.state.person import NameNeeded, remember_person
+        from memtui.service.action import remember_name
+        from memtui.state.person import NameNeeded
 
         try:
             self.opened.person()
         except NameNeeded:
             if not self.may_ask:
                 raise
-            remember_person(click.prompt("Your name, for memtui's commits", err=True))
+            remember_name(click.prompt("Your name, for memtui's commits", err=True))
 
-    def _report(self, plan: "Plan", applied: "Applied | None") -> None:
+    def _report(self, plan: "Plan", applied: "Applied | None", more_json: Callable[[], dict[str, Any]]) -> None:
         if self.as_json:
-            print_json(plan_json(plan, applied) | (self.extra_json or {}))
+            print_json(plan_json(plan, applied) | more_json())
         elif applied is None:
             say("", "Nothing was changed (--dry-run).")
         else:
@@ -145,10 +149,10 @@ def changing_checkout(function: Callable[..., None]) -> Callable[..., None]:
     @json_option
     @wraps(function)
     def command(reason: str | None, dry_run: bool, yes: bool, as_json: bool, **arguments: Any) -> None:
-        may_ask = is_terminal(sys.stdin) and not yes
-        function(
-            Change(open_chosen(), reason, dry_run, as_json, may_ask, arguments.pop("on_conflict", None)), **arguments
-        )
+        opened, may_ask = open_chosen(), is_terminal(sys.stdin) and not yes
+        if reason is not None and not reason.strip():
+            raise MemtuiError("the reason is empty; every change needs one")
+        function(Change(opened, reason, dry_run, as_json, may_ask, arguments.pop("on_conflict", None)), **arguments)
 
     return command
 

@@ -12,15 +12,14 @@ from memtui import wording
 from memtui.cli.output import print_json, print_table, say, warn
 from memtui.cli.preview import Change, changing_checkout, conflict_option, plan_json, print_plan
 from memtui.cli.root import chosen_memory, json_option, target_option
-from memtui.errors import MemtuiError
-from memtui.masking import for_the_record, masked
+from memtui.masking import masked
 from memtui.system import is_terminal
 from memtui.visible import visible
 
 if TYPE_CHECKING:
-    from memtui.changes.sync import Sync
     from memtui.git.objects import Commit
     from memtui.memory.layout import Reflecting
+    from memtui.service.sync import Sync
 
 _LISTED = 20
 
@@ -31,24 +30,22 @@ _LISTED = 20
 def sync(change: Change) -> None:
     """Fetch from the remote, combine, and push. Never forced."""
     from memtui.changes.apply import Refused
-    from memtui.changes.sync import fetch, finish_sync, plan_sync
+    from memtui.service.sync import fetch_remote, finish_sync, plan_sync
 
-    if change.reason is not None and not change.reason.strip():
-        raise MemtuiError("the reason is empty; every change needs one")
     with _progress() as report:
-        fetch(change.opened, report)
+        fetch_remote(change.opened, report)
     planned = change.answering(lambda answers: plan_sync(change.opened, answers))
-    if planned.plan.refusals:
-        raise Refused(planned.plan.refusals)
+    if planned.refusals:
+        raise Refused(planned.refusals)
     if not (change.as_json or planned.is_empty):
         _preview(planned)
-    reason = change.reason or planned.plan.reason
+    reason = change.reason or planned.reason
     if change.dry_run:
-        outcome = f"{planned.plan.intent.title}. " * planned.is_empty + "Fetched; nothing else was changed (--dry-run)."
+        outcome = f"{planned.intent.title}. " * planned.is_empty + "Fetched; nothing else was changed (--dry-run)."
     else:
-        reason = _confirmed(change, planned) if change.may_ask and not planned.is_empty else reason
+        reason = change.confirmed_reason(planned, "Sync?", planned.needs_commit)
         with _progress() as report:
-            outcome = finish_sync(change.opened, planned, reason, report)
+            outcome = finish_sync(change.opened, planned, reason, report).outcome
     if change.as_json:
         print_json(_sync_json(change, planned) | {"reason": reason, "message": outcome})
     else:
@@ -83,27 +80,17 @@ def _preview(planned: "Sync") -> None:
         if commits:
             say(heading, *(f"  {each.short_id}  {each.author.name}: {each.subject}" for each in commits[:_LISTED]))
             say(*[f"  and {len(commits) - _LISTED:,} more"] * (len(commits) > _LISTED), "")
-    if planned.plan.differences:
-        print_plan(planned.plan)
+    if planned.differences:
+        print_plan(planned)
     else:
-        say(planned.plan.intent.title)
-
-
-def _confirmed(change: Change, planned: "Sync") -> str:
-    reason = change.reason or planned.plan.reason
-    if planned.needs_commit:
-        change.ask_for_name()
-        reason = change.reason or click.prompt("Reason", visible(for_the_record(reason)), err=True)
-    if not click.confirm("Sync?", default=True, err=True):
-        raise MemtuiError("nothing was changed")
-    return reason
+        say(planned.intent.title)
 
 
 def _sync_json(change: Change, planned: "Sync") -> dict[str, Any]:
     def listed(commits: Sequence["Commit"]) -> list[dict[str, str]]:
         return [{"id": each.id, "subject": each.subject, "author": each.author.name} for each in commits]
 
-    return plan_json(planned.plan, None) | {
+    return plan_json(planned, None) | {
         "id": None if change.dry_run else change.opened.repo.head(),
         "applied": not (change.dry_run or planned.is_empty),
         "live": None if change.dry_run else True,
@@ -118,19 +105,9 @@ def _sync_json(change: Change, planned: "Sync") -> dict[str, Any]:
 @json_option
 def status(as_json: bool) -> None:
     """Say how the memory stands to its remote, and what is unfinished. Uses no network."""
-    from memtui.git.checkout import read_checkout
-    from memtui.git.remote import last_fetch, remote_name
-    from memtui.review.gate.status import gate_status
-    from memtui.state.drafts import Drafts
+    from memtui.service.status import read_status
 
-    memory = chosen_memory()
-    gate = gate_status(memory, rehearse=True)
-    checkout, remote, fetched = read_checkout(memory.repo), remote_name(memory.repo), last_fetch(memory.repo)
-    drafts = sorted(draft.path for draft in Drafts(memory.state_folder).all())
-    # Without a tracking ref git counts nothing, and the remote is not known to have any of it.
-    is_counted = bool(checkout.upstream and memory.repo.has(checkout.upstream))
-    live = not memory.layout().write_rules().is_remote() or (is_counted and not checkout.ahead)
-    reflecting = memory.layout().reflecting()
+    checkout, remote, fetched, is_counted, live, drafts, gate, reflecting = read_status(chosen_memory())
     if as_json:
         print_json(
             {

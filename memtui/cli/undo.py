@@ -1,10 +1,8 @@
 """Commands that take changes back or erase a text, and the log of what was done."""
 
 import sys
-from dataclasses import replace
 from datetime import UTC, datetime
-from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -15,20 +13,6 @@ from memtui.cli.root import branch_option, chosen_memory, json_option, target_op
 from memtui.errors import MemtuiError
 from memtui.system import is_terminal
 
-if TYPE_CHECKING:
-    from collections.abc import Callable
-
-    from memtui.changes.apply import Applied
-    from memtui.changes.plan import Intent, Plan
-    from memtui.changes.staging import Staging
-    from memtui.git.objects import Commit
-
-
-def _commit(change: Change, revision: str) -> "Commit":
-    from memtui.history.points import find_point
-
-    return find_point(change.opened.repo, revision)
-
 
 @click.command()
 @click.option("--skip", is_flag=True, help="Keep the newest change for good, so that undo reaches the one before.")
@@ -36,10 +20,9 @@ def _commit(change: Change, revision: str) -> "Commit":
 @changing
 def undo(change: Change, skip: bool) -> None:
     """Take back your last change, as a new commit."""
-    from memtui.changes import revert as reverting
-    from memtui.service.action import action_for
+    from memtui.service import changes
 
-    change.run(action_for(change.opened, "", partial(reverting.skip_undo if skip else reverting.undo, change.opened)))
+    change.run(changes.undo(change.opened, skip))
 
 
 @click.command()
@@ -47,10 +30,9 @@ def undo(change: Change, skip: bool) -> None:
 @changing
 def redo(change: Change) -> None:
     """Make again the change that was last undone."""
-    from memtui.changes import revert as reverting
-    from memtui.service.action import action_for
+    from memtui.service import changes
 
-    change.run(action_for(change.opened, "", partial(reverting.redo, change.opened)))
+    change.run(changes.redo(change.opened))
 
 
 @click.command()
@@ -61,17 +43,9 @@ def redo(change: Change) -> None:
 @changing
 def revert(change: Change, revisions: tuple[str, ...], paths: tuple[str, ...], texts: tuple[str, ...]) -> None:
     """Take back commits, or parts of them, keeping what came after."""
-    from memtui.changes import revert as reverting
+    from memtui.service import changes
 
-    commits = [_commit(change, revision) for revision in revisions]
-    picked = None
-    if paths or texts:
-        picked = reverting.parts_matching(change.opened.memory, commits, list(map(change.path, paths)), texts)
-        if not picked:
-            raise MemtuiError("no such file or fact was changed there; `memtui show` lists what was")
-    from memtui.service.action import action_for
-
-    change.run(action_for(change.opened, "", partial(reverting.revert, commits=commits, picked=picked)))
+    change.run(changes.revert_matching(change.opened, revisions, change.paths(paths), texts))
 
 
 @click.command()
@@ -80,16 +54,9 @@ def revert(change: Change, revisions: tuple[str, ...], paths: tuple[str, ...], t
 @changing
 def restore(change: Change, revision: str, path: str | None) -> None:
     """Bring a file, a folder or everything back to how it was at REV."""
-    from memtui.changes import revert as reverting
-    from memtui.service.action import action_for
+    from memtui.service import changes
 
-    change.run(
-        action_for(
-            change.opened,
-            "",
-            partial(reverting.restore, commit=_commit(change, revision), path=change.path(path) if path else ""),
-        )
-    )
+    change.run(changes.restore_to(change.opened, revision, change.path(path) if path else ""))
 
 
 @click.command()
@@ -98,16 +65,15 @@ def restore(change: Change, revision: str, path: str | None) -> None:
 @json_option
 def ops(as_json: bool) -> None:
     """List what you did to this memory, newest first."""
-    from memtui.state.operations import OperationLog, undone_ids
+    from memtui.service.status import list_operations
 
-    operations = OperationLog(chosen_memory().work_folder).read()[::-1]
-    undone = undone_ids(operations[::-1])
+    operations = list_operations(chosen_memory())
     if as_json:
         print_json(
             [
                 {key: getattr(each, key) for key in ("id", "action", "title", "reason", "commit")}
-                | {"date": datetime.fromtimestamp(int(each.time), UTC).isoformat(), "undone": each.id in undone}
-                for each in operations
+                | {"date": datetime.fromtimestamp(int(each.time), UTC).isoformat(), "undone": undone}
+                for each, undone in operations
             ]
         )
     elif operations:
@@ -116,10 +82,10 @@ def ops(as_json: bool) -> None:
                 [
                     wording.age(each.time),
                     (each.commit or "")[:7],
-                    each.title + " (undone)" * (each.id in undone),
+                    each.title + " (undone)" * undone,
                     "" if each.reason == each.title else each.reason.partition("\n")[0],
                 ]
-                for each in operations
+                for each, undone in operations
             ],
             right={0},
         )
@@ -135,28 +101,19 @@ def erase(change: Change, text: str) -> None:
 
     This cannot be undone. With - as TEXT it is read from standard input, which keeps it out of your shell's history.
     """
-    from memtui.review.erase.erasure import Erasure
+    from memtui.service.erase import prepare_erasure
 
     if text == "-" and is_terminal(sys.stdin):
         text = click.prompt("Text to erase", hide_input=True, err=True)
     elif text == "-":
         text = sys.stdin.buffer.read().decode("utf-8-sig", "surrogateescape")
-    erasure = Erasure(change.opened, text)
-    extra: dict[str, Any] = {"still_stored": None}
+    erasure = prepare_erasure(change.opened, text)
 
-    def recipe(stage: "Staging") -> "Intent":
-        intent = erasure.recipe(stage)
-        extra.update(history=erasure.holders._asdict(), left_out=erasure.left_out)
-        return intent
+    def findings() -> dict[str, Any]:
+        stored = None if change.dry_run else erasure.leftovers + erasure.elsewhere
+        return {"still_stored": stored, "history": erasure.holders._asdict(), "left_out": erasure.left_out}
 
-    def apply(plan: "Plan", reason: str, waiting: "Callable[[str], None]") -> "Applied":
-        applied = erasure.apply(plan, reason, waiting)
-        extra["still_stored"] = erasure.leftovers + erasure.elsewhere
-        return applied
-
-    from memtui.service.action import action_for
-
-    applied = replace(change, extra_json=extra).run(action_for(change.opened, "", recipe)._replace(apply=apply))
+    applied = change.run(erasure.action, findings)
     if erasure.leftovers:
         raise MemtuiError(erasure.outcome)
     if applied and not change.as_json:

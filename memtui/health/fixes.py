@@ -6,7 +6,6 @@ from functools import partial
 
 from memtui import wording
 from memtui.changes import indexes
-from memtui.changes.edit import changed_lines
 from memtui.changes.forget import FactName, forget_facts
 from memtui.changes.move import complete_frontmatter
 from memtui.changes.plan import Intent
@@ -14,6 +13,7 @@ from memtui.changes.staging import Staging
 from memtui.errors import MemtuiError
 from memtui.health.findings import Citation, Fix
 from memtui.memory.document import Document
+from memtui.memory.edits import changed_lines
 from memtui.memory.facts import Fact, Kind
 from memtui.memory.outline import with_words
 from memtui.text import UTF8, with_line_ends

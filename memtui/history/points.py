@@ -1,10 +1,10 @@
-"""Points in a memory's history: found by revision or date, and the ones before and after."""
+"""Points in a memory's history, found by revision or date."""
 
 import re
 from contextlib import closing, suppress
-from datetime import datetime
 
-from memtui.errors import Nothing, UsageError
+from memtui import wording
+from memtui.errors import UsageError
 from memtui.git import log
 from memtui.git.objects import Commit
 from memtui.git.repository import Repository
@@ -40,25 +40,7 @@ def _last_before(repo: Repository, end: float, text: str) -> Commit:
         for earliest in commits:
             if earliest.time < end:
                 return earliest
-    begins = f"it begins on {moment(earliest)}" if earliest else "it has no files"
+    begins = f"it begins on {wording.moment(earliest.time)}" if earliest else "it has no files"
     if repo.is_shallow:
         raise UsageError(f"this shallow clone does not reach back to {text}: {begins}; {UNSHALLOW}")
     raise UsageError(f"the memory does not reach back to {text}: {begins}")
-
-
-def moment(commit: Commit) -> str:
-    return f"{datetime.fromtimestamp(commit.time):%d %b %Y, %H:%M}".lstrip("0")
-
-
-def earlier(repo: Repository, commit_id: str) -> Commit:
-    """The state before this one. A merge is one step, as it was for the agent."""
-    with closing(log.mainline(repo, commit_id)) as commits:
-        if found := next((each for each in commits if each.id != commit_id), None):
-            return found
-    raise Nothing(f"this shallow clone ends here; {UNSHALLOW}" if repo.is_shallow else "this is the first commit")
-
-
-def later(repo: Repository, commit_id: str, tip: str) -> Commit:
-    """The next state on the way to `tip`, or `tip` itself if there is no way."""
-    states = log.states(repo, tip, commit_id) if repo.contains(tip, commit_id) else []
-    return log.commit(repo, next((each for each in states if repo.contains(each, commit_id)), tip))

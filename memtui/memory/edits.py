@@ -8,7 +8,8 @@ from typing import NamedTuple
 from memtui.errors import MemtuiError
 from memtui.memory.document import Document
 from memtui.memory.facts import Fact, Kind
-from memtui.text import line_end, with_line_ends
+from memtui.text import line_end, split_lines, with_accents_of, with_line_ends
+from memtui.words import common_runs
 
 Span = tuple[int, int]
 
@@ -138,3 +139,23 @@ def with_fields(document: Document, fields: Mapping[str, str]) -> Edit:
     named = {fact.start for fact in document.facts if fact.line - 1 in replaced}
     header = "".join([kept, *added])
     return Edit(document.with_text(header + rest), named, [(len(kept), len(header))])
+
+
+def in_form_of(original: str, edited: str) -> str:
+    """`edited` with the accents and line ends of `original`. An unchanged line keeps its end, even among mixed ones."""
+    old, new = split_lines(original), split_lines(with_line_ends(with_accents_of(original, edited)))
+    result = [with_line_ends(line, line_end(original)) for line in new]
+    for old_start, new_start, length in common_runs([with_line_ends(line) for line in old], new):
+        result[new_start : new_start + length] = old[old_start : old_start + length]
+    return "".join(result)
+
+
+def changed_lines(document: Document, text: str) -> Edit:
+    """The edit that leads to `text`. It names the facts on the lines that differ."""
+    old, new = document.lines, split_lines(text)
+    starts, replacements, old_at, new_at = [0, *accumulate(map(len, old))], [], 0, 0
+    for old_start, new_start, length in common_runs(old, new):
+        if (old_start, new_start) != (old_at, new_at):
+            replacements.append((starts[old_at], starts[old_start], "".join(new[new_at:new_start])))
+        old_at, new_at = old_start + length, new_start + length
+    return splice(document, replacements)

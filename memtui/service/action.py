@@ -8,6 +8,7 @@ from memtui.changes.apply import Applied, apply
 from memtui.changes.merge.conflicts import Answers
 from memtui.changes.open_memory import OpenMemory
 from memtui.changes.plan import Plan, Recipe
+from memtui.state.person import remember_person
 
 
 class Action(NamedTuple):
@@ -18,7 +19,17 @@ class Action(NamedTuple):
     plan: Callable[[Answers], Plan]
     apply: Callable[[Plan, str, Callable[[str], None]], Applied]
     """Gets the reason, and a function to call with whoever holds a lock that it waits for."""
+    verb: str = "apply"
+    sides: str = ""
+    """Says whose the two texts of a conflict are."""
+    reports_steps: bool = False
+    """Whether `apply` also calls that function with each step that it takes."""
 
 
 def action_for(opened: OpenMemory, title: str, recipe: Recipe) -> Action:
     return Action(title, partial(opened.plan, recipe), partial(apply, opened))
+
+
+def remember_name(typed: str) -> None:
+    """Answers NameNeeded, which an Action raises if it does not know whose change it is."""
+    remember_person(typed)

@@ -133,7 +133,7 @@ class LiveMemory:
     def unfinished_drafts(self) -> list[str]:
         if not (drafts := self.opened(self.memory).drafts.all()):
             return []
-        from memtui.changes.edit import has_work
+        from memtui.service.edit import has_work
 
         return [draft.path for draft in drafts if has_work(draft)]
 

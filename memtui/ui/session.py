@@ -23,7 +23,7 @@ from memtui.ui.review.feed import ReviewFeed
 from memtui.ui.tracing.feed import IndexFeed
 
 if TYPE_CHECKING:
-    from memtui.history.bisect import Bisection, Question
+    from memtui.service.bisect import Bisection, Question
 
 _HEAD_START_SECONDS = 0.15
 """How long the screen may have to itself, after a reading, before the inbox, the index and Health follow."""

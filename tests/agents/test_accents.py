@@ -4,8 +4,8 @@ from unicodedata import normalize
 
 import pytest
 
-from memtui.changes.edit import in_form_of
 from memtui.memory.document import Document
+from memtui.memory.edits import in_form_of
 from memtui.memory.outline import with_words
 from tests.agents.folders import repository
 

@@ -1,7 +1,5 @@
 """What the tests of changes share."""
 
-from functools import partial
-
 from memtui.changes.apply import apply
 from memtui.changes.open_memory import OpenMemory
 from memtui.memory.measure import Scale
@@ -25,7 +23,8 @@ def do(opened, action, *args, **options):
 
 
 def step(opened, undo_or_redo):
-    return do(opened, partial(undo_or_redo, opened))
+    planned = undo_or_redo(opened).plan({})
+    return apply(opened, planned, planned.reason)
 
 
 def tree(repo, revision="HEAD"):

@@ -12,11 +12,12 @@ import time
 import pytest
 
 from memtui import cancel
-from memtui.changes import forget, replace, revert
+from memtui.changes import forget
 from memtui.changes import move as moving
 from memtui.changes.apply import PlanChanged, apply, exclusive
 from memtui.cli import main
 from memtui.git.landing import others_paused
+from memtui.service import changes, replace
 from tests.changes.helpers import USER, do, open_for_changes, plan, step, tree
 from tests.git.writing import eventually, hook, in_child, killed_at
 from tests.repos import V1, V2, Repo
@@ -68,7 +69,7 @@ def test_with_an_agent_committing_all_the_time(v1, tmp_path):
         try:
             eventually((tmp_path / "landed").exists)
             ours = [do(opened, moving.change_tier, [HUMAN], False)]
-            ours += [step(opened, each) for each in (revert.undo, revert.redo, revert.undo)]
+            ours += [step(opened, each) for each in (changes.undo, changes.redo, changes.undo)]
         finally:
             (tmp_path / "stop").touch()
     assert {each.operation.commit for each in ours} <= set(v1.git("rev-list", "HEAD").split())

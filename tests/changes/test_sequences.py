@@ -5,11 +5,12 @@ from contextlib import suppress
 
 import pytest
 
-from memtui.changes import edit, forget, move, replace, revert
+from memtui.changes import forget, move, revert
 from memtui.errors import MemtuiError
 from memtui.git import log
 from memtui.memory.layout import Revision
 from memtui.memory.snapshot import differences_between
+from memtui.service import changes, edit, replace
 from tests.changes.helpers import do, open_for_changes, step, tree
 from tests.repos import V1, V2, Repo, note
 
@@ -75,10 +76,10 @@ def test_undoing_everything(tmp_path, layout, seed):
             assert_valid(opened)
             assert opened.memory.layout().name == name
     for commit in reversed(commits[:-1]):
-        step(opened, revert.undo)
+        step(opened, changes.undo)
         assert opened.repo.differences(commit, opened.repo.head()) == {}
     for commit in commits[1:3]:
-        step(opened, revert.redo)
+        step(opened, changes.redo)
         assert opened.repo.differences(commit, opened.repo.head()) == {}
     assert repo.git("status", "--porcelain", "--ignored") == ""
 

@@ -4,10 +4,11 @@ import sys
 
 import pytest
 
-from memtui.changes import branches, forget
+from memtui.changes import forget
 from memtui.changes.apply import apply
 from memtui.changes.open_memory import OpenMemory
-from memtui.history.bisect import write_out
+from memtui.service import branches
+from memtui.service.bisect import write_out
 from tests.changes.helpers import USER, do, open_for_changes, plan
 from tests.git.writing import hook
 from tests.repos import V1, Repo

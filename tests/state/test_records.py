@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from memtui.changes.edit import draft_text
+from memtui.service.edit import draft_text
 from memtui.state.drafts import Drafts
 from memtui.state.operations import OperationLog, stacks
 from memtui.state.person import remember_person

@@ -1,79 +1,77 @@
 """The actions that work on every screen."""
 
-from collections.abc import Callable, Mapping
 from functools import partial
 
 from memtui import wording
-from memtui.changes import revert
-from memtui.changes import sync as syncing
-from memtui.changes.apply import PlanChanged, Refused, find_commit
-from memtui.changes.edit import has_work
+from memtui.changes.apply import Refused
 from memtui.changes.merge.conflicts import Answers
 from memtui.changes.plan import Plan
-from memtui.changes.replace import replace_text
 from memtui.errors import MemtuiError, Nothing
 from memtui.history.timeline import NODE
-from memtui.service.action import action_for
+from memtui.service import changes
+from memtui.service.edit import unfinished_drafts
 from memtui.service.history import Moment
+from memtui.service.replace import replace_matches
+from memtui.service.status import list_operations
+from memtui.service.sync import Sync, fetch_remote, sync_action
 from memtui.state.drafts import Draft
-from memtui.state.operations import Operation, undone_ids
-from memtui.ui.changes.preview import Proposal, applier, change, propose
+from memtui.state.operations import Operation
+from memtui.ui.changes.preview import change
+from memtui.ui.changes.replace import ReplaceDialog
 from memtui.ui.dialogs.progress import Progress
-from memtui.ui.dialogs.questions import Choice
+from memtui.ui.dialogs.questions import Ask, Choice
 from memtui.ui.draw.commits import commit_row
 from memtui.ui.draw.line import Line, both_ends, short_path
 from memtui.ui.jobs import WRITING
 from memtui.ui.session import Session
 from memtui.ui.view import Reopen, ShowHistory, View
 
+_LISTED = 6
+
 
 async def undo(view: View) -> None:
-    session, opened, step = view.session, view.session.opened, revert.undo
+    session, opened, skips = view.session, view.session.opened, False
 
-    def plan(_: object, answers: Answers) -> Plan:
-        if (planned := opened.plan(partial(step, opened), answers)).refusals:
+    def plan(answers: Answers) -> Plan:
+        if (planned := changes.undo(opened, skips).plan(answers)).refusals:
             raise Refused(planned.refusals[:3])
         return planned
 
     async def offer_skip(error: MemtuiError) -> bool:
-        nonlocal step
+        nonlocal skips
         options = ["Leave it for now", "Keep it for good, so that undo reaches the change before"]
         question = Choice("This cannot be undone", options, lambda text, _: Line(text), wording.sentence(str(error)))
-        if isinstance(error, Refused) and await session.app.ask(question) == options[1]:
-            step = revert.skip_undo
-        return step is revert.skip_undo and isinstance(error, Refused)
+        skips = isinstance(error, Refused) and await session.app.ask(question) == options[1]
+        return skips
 
-    await propose(session, Proposal("Undo", plan, applier(session), remedy=offer_skip))
+    await change(session, changes.undo(opened)._replace(plan=plan), remedy=offer_skip)
 
 
 async def redo(view: View) -> None:
-    await change(view.session, action_for(view.session.opened, "Redo", partial(revert.redo, view.session.opened)))
+    await change(view.session, changes.redo(view.session.opened))
 
 
 async def operations(view: View) -> None:
     app, opened = view.session.app, view.session.opened
-    if not (log := await app.work(opened.log.read)):
+    if not (log := await app.work(partial(list_operations, opened.memory))):
         raise Nothing("you have not changed this memory with memtui yet; what you do is listed here")
-    undone = undone_ids(log)
 
-    def draw(operation: Operation, width: int) -> Line:
-        line = Line(f"{wording.age(operation.time):>6}  ", "muted").add(
-            both_ends(operation.title, width - 16), "strike" * (operation.id in undone)
-        )
+    def draw(entry: tuple[Operation, bool], width: int) -> Line:
+        operation, undone = entry
+        line = Line(f"{wording.age(operation.time):>6}  ", "muted")
+        line.add(both_ends(operation.title, width - 16), "strike" * undone)
         line.add(f"  {operation.reason}" * (operation.reason != operation.title), "muted italic")
-        return line.against(Line(" undone" * (operation.id in undone), "muted"), width)
+        return line.against(Line(" undone" * undone, "muted"), width)
 
-    if chosen := await app.ask(Choice("What you did", log[::-1], draw, verb="show in History")):
-        if not (commit := await app.work(partial(find_commit, opened, chosen))):
-            raise MemtuiError("it has no commit in the history")
-        view.post_message(ShowHistory(commit))
+    if chosen := await app.ask(Choice("What you did", log, draw, verb="show in History")):
+        view.post_message(ShowHistory(await app.work(partial(changes.commit_of, opened, chosen[0]))))
 
 
 async def drafts(view: View) -> None:
     from memtui.ui.changes.editor import edit_file
 
     app = view.session.app
-    if not (kept := await app.work(lambda: list(filter(has_work, view.session.opened.drafts.all())))):
+    if not (kept := await app.work(partial(unfinished_drafts, view.session.opened))):
         raise Nothing("there are no unfinished drafts; an edit that you leave unsaved is kept here")
 
     def draw(draft: Draft, width: int) -> Line:
@@ -86,24 +84,22 @@ async def drafts(view: View) -> None:
 
 
 async def replace(view: View) -> None:
-    from memtui.ui.changes.replace import ReplaceDialog
 
-    if chosen := await view.session.app.ask(ReplaceDialog(view.session.memory, view.session.head)):
-        await change(
-            view.session,
-            action_for(view.session.opened, "Replace", partial(replace_text, search=chosen[0], skipped=chosen[1])),
-        )
+    session = view.session
+    if chosen := await session.app.ask(ReplaceDialog(session.memory, session.head)):
+        await change(session, replace_matches(session.opened, *chosen))
 
 
 async def erase(view: View) -> None:
-    from memtui.ui.changing.erase import erase_text
+    note = "It goes from the memory and from all that memtui stored. You see what that means before anything changes."
+    if text := await view.session.app.ask(Ask("Erase a secret", note, placeholder="the text", hidden=True)):
+        await erase_text(view.session, text)
 
-    await erase_text(view.session)
 
+async def erase_text(session: Session, text: str) -> None:
+    from memtui.service.erase import prepare_erasure
 
-async def sync(view: View) -> None:
-
-    await sync_with_remote(view.session)
+    await change(session, prepare_erasure(session.opened, text).action)
 
 
 async def track(view: View) -> None:
@@ -126,37 +122,26 @@ async def browser(view: View) -> None:
     await show_in_browser(view.session)
 
 
-_LISTED = 6
-_SIDES = "The current text is this machine's, and the proposed one is the remote's."
-
-
 async def fetch(session: Session) -> bool:
     """Returns whether it finished."""
     try:
-        return bool(await session.app.ask(Progress("Fetching", partial(syncing.fetch, session.opened))))
+        return bool(await session.app.ask(Progress("Fetching", partial(fetch_remote, session.opened))))
     finally:
         session.refresh()
 
 
-async def sync_with_remote(session: Session) -> None:
-    opened = session.opened
-    latest: list[syncing.Sync] = []
+async def sync(view: View) -> None:
+    session, action = view.session, sync_action(view.session.opened)
 
-    def plan(_: Mapping[str, str], answers: Answers) -> Plan:
-        latest[:] = [sync := syncing.plan_sync(opened, answers)]
-        if not (sync.incoming or sync.outgoing):
-            raise Nothing("Already in step with the remote.")
-        return sync.plan
+    def plan(answers: Answers) -> Plan:
+        if (planned := action.plan(answers)).is_empty:  # there is nothing to preview or confirm
+            raise Nothing(action.apply(planned, "", lambda _: None).outcome)
+        return planned
 
-    def finish(shown: Plan, reason: str, report: Callable[[str], None]) -> str:
-        try:
-            return syncing.finish_sync(opened, latest[0], reason, report)
-        except syncing.SyncAgain as error:
-            raise PlanChanged(plan({}, shown.answers)) from error
-
-    def heading(width: int) -> list[Line]:
+    def heading(shown: Plan, width: int) -> list[Line]:
+        assert isinstance(shown, Sync)
         lines = []
-        for title, commits in (("Incoming", latest[0].incoming), ("Outgoing", latest[0].outgoing)):
+        for title, commits in (("Incoming", shown.incoming), ("Outgoing", shown.outgoing)):
             if commits:
                 lines.append(Line(title, "heading").add(f"  {wording.count(len(commits), 'commit')}", "muted"))
                 lines += [
@@ -166,4 +151,4 @@ async def sync_with_remote(session: Session) -> None:
         return lines
 
     if await fetch(session):
-        await propose(session, Proposal("Sync", plan, finish, heading=heading, verb="sync", sides=_SIDES))
+        await change(session, action._replace(plan=plan), heading=heading)

@@ -11,17 +11,15 @@ from textual.app import ComposeResult, SuspendNotSupported
 from textual.widgets import TextArea
 
 from memtui import wording
-from memtui.changes.edit import draft_text, editor_command, has_work, open_draft, run_editor, save_draft
-from memtui.changes.move import DescriptionNeeded
-from memtui.changes.plan import Intent, Plan
-from memtui.changes.staging import Staging
+from memtui.changes.plan import Plan
 from memtui.errors import MemtuiError
 from memtui.masking import MASKER, masked
 from memtui.memory.tokens import Tokenizer
+from memtui.service.edit import draft_text, editor_command, has_work, open_draft, run_editor, save
 from memtui.state.drafts import Draft
 from memtui.text import with_line_ends
 from memtui.ui.base import BaseApp, app_of
-from memtui.ui.changes.preview import proposal_for, propose
+from memtui.ui.changes.preview import change
 from memtui.ui.dialogs.dialog import Dialog
 from memtui.ui.dialogs.questions import Choice
 from memtui.ui.draw.line import Line
@@ -112,8 +110,8 @@ class FileEditor(Editor):
         def count() -> str:
             self.keep_latest()
             tokens, before = (self._tokenizer.count_parts([each]) for each in (text, self._original))
-            change = f" ({wording.signed(tokens - before, self._tokenizer.exact)})" * (tokens != before)
-            return f"{wording.amount(tokens, self._tokenizer.exact)} tokens{change}"
+            growth = f" ({wording.signed(tokens - before, self._tokenizer.exact)})" * (tokens != before)
+            return f"{wording.amount(tokens, self._tokenizer.exact)} tokens{growth}"
 
         app_of(self).jobs.run(self, count, lambda tokens: self.retitle(subtitle=tokens))
 
@@ -129,7 +127,6 @@ class FileEditor(Editor):
 
 
 _KEEP, _RETURN, _DISCARD = "Keep the draft for later", "Go on editing", "Throw the draft away"
-_SIDES = "The current text is the agent's, and the proposed one is yours."
 
 
 async def edit_file(
@@ -137,8 +134,8 @@ async def edit_file(
 ) -> Plan | None:
     app = session.app
     command = editor_command() if outside else None
-    draft, resumed = await app.work(partial(open_draft, session.opened, path, new))
-    if caution := session.layout.file_rules(session.head).caution(path):
+    draft, resumed, caution = await app.work(partial(open_draft, session.opened, path, new))
+    if caution:
         app.tell(caution, "warning")
     if resumed:
         app.tell("This is your earlier draft.")
@@ -150,8 +147,7 @@ async def edit_file(
                 if saved:
                     app.tell("The text is as it was, so nothing was changed.")
                 return None
-            proposal = proposal_for(session, f"Save {path}", partial(_save, draft=draft), _SIDES)
-            if saved and (plan := await propose(session, proposal)):
+            if saved and (plan := await change(session, save(session.opened, draft))):
                 draft.discard()
                 return plan
             options, note = [_KEEP, _RETURN, _DISCARD], f"Your edit of {draft.path} is only a draft."
@@ -163,13 +159,6 @@ async def edit_file(
     finally:
         if draft.file.exists():
             app.tell(f"The draft is kept. {display(app.key_of('drafts'))} lists your drafts.")
-
-
-def _save(stage: Staging, draft: Draft) -> Intent:
-    try:
-        return save_draft(stage, draft)
-    except DescriptionNeeded as error:
-        raise MemtuiError(f"{draft.path} needs a description; fill in that line at its top") from error
 
 
 async def _run_inside(session: Session, draft: Draft, line: int) -> bool:

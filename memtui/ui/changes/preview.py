@@ -1,20 +1,20 @@
-"""Steps that several actions share."""
+"""Shows what an Action would do, asks for the reason, and applies it."""
 
-from collections.abc import Awaitable, Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Awaitable, Callable
 from functools import partial
+from typing import NamedTuple
 
 from textual.app import ComposeResult
 from textual.binding import Binding
 
 from memtui import cancel, wording
-from memtui.changes.apply import Applied, PlanChanged, apply
-from memtui.changes.merge.conflicts import Answer, Answers, Conflict, Conflicts
-from memtui.changes.plan import Plan, Recipe
+from memtui.changes.apply import Applied, PlanChanged
+from memtui.changes.merge.conflicts import Answer, Conflict, Conflicts
+from memtui.changes.plan import Plan
 from memtui.errors import MemtuiError
-from memtui.service.action import Action
-from memtui.state.person import NameNeeded, remember_person
-from memtui.ui.base import app_of
+from memtui.service.action import Action, remember_name
+from memtui.state.person import NameNeeded
+from memtui.ui.base import BaseApp, app_of
 from memtui.ui.changes.conflict import ask_about
 from memtui.ui.dialogs.dialog import Dialog
 from memtui.ui.dialogs.questions import Ask
@@ -35,33 +35,18 @@ _Remark = tuple[str, str, str]
 """Its sign, ink and text."""
 
 
-@dataclass(frozen=True)
-class Setting:
-    """A field of the preview that changes the plan."""
+_Remedy = Callable[[MemtuiError], Awaitable[bool]]
+"""Asks for what an error says is missing, and returns whether to plan again. It may raise a better error."""
+_Heading = Callable[[Plan, int], list[Line]]
 
-    label: str
-    offer: Callable[[Plan], str] = lambda plan: ""
-    """What it shows until the person types in it."""
+
+class Destination(NamedTuple):
+    """The field in which a person types where files go."""
+
+    action: Callable[[str], Action]
     value: str = ""
+    """Without one, the field shows where the plan puts the file."""
     placeholder: str = ""
-
-
-@dataclass(frozen=True)
-class Proposal:
-    """The functions `plan` and `apply` run on another thread."""
-
-    title: str
-    plan: Callable[[Mapping[str, str], Answers], Plan]
-    """Gets what was typed in the settings, by label."""
-    apply: Callable[[Plan, str, Callable[[str], None]], str]
-    """Gets the reason and a way to report progress, and returns what to tell the person."""
-    settings: tuple[Setting, ...] = ()
-    remedy: Callable[[MemtuiError], Awaitable[bool]] | None = None
-    """Asks for what an error says is missing, and returns whether to try again. It may raise a better error."""
-    heading: Callable[[int], list[Line]] = field(default=lambda width: [])
-    verb: str = "apply"
-    sides: str = ""
-    """Says whose the two texts of a conflict are."""
 
 
 class Preview(Dialog[Plan]):
@@ -69,12 +54,12 @@ class Preview(Dialog[Plan]):
 
     BINDINGS = [Binding(key, f"scroll({step})", show=False) for key, step in (("pagedown", 1), ("pageup", -1))]
 
-    def __init__(self, proposal: Proposal) -> None:
-        super().__init__(proposal.title)
-        self._proposal = proposal
+    def __init__(self, action: Action, to: Destination | None, remedy: _Remedy | None, heading: _Heading) -> None:
+        super().__init__(action.title)
+        self._action, self._to, self._remedy, self._heading_of = action, to, remedy, heading
         self.plan: Plan | None = None
         self._answers: dict[Conflict | None, Answer] = {}
-        self._typed = {each.label: each.value for each in proposal.settings if each.value}
+        self._typed_to = to.value if to and to.value else None
         self._error = self._status = ""
         self._planning = True
         self._confirmed_early = False
@@ -84,7 +69,7 @@ class Preview(Dialog[Plan]):
         self._remarks = Label(self._draw_remarks, id="remarks")
         self._diff = DiffPage()
         self._diff.can_focus = False
-        self._fields = {each.label: Field(each.value, each.placeholder) for each in proposal.settings}
+        self._fields = {"To": Field(to.value, to.placeholder)} if to else {}
         self._reason = Field(placeholder="why?", select=True)
         self._offered = ""
         self._frame.styles.height = self._height = _FIRST_HEIGHT
@@ -98,11 +83,11 @@ class Preview(Dialog[Plan]):
     def hint_keys(self) -> tuple[tuple[str, str], ...]:
         if self._writing:
             return (("escape", "give up"),)
-        applies = (("enter", self._proposal.verb),) if self.plan and not self.plan.refusals else ()
+        applies = (("enter", self._action.verb),) if self.plan and not self.plan.refusals else ()
         return *applies, *((("tab", "next field"),) if self._fields else ()), ("↑↓", "scroll"), ("escape", "cancel")
 
     def on_mount(self) -> None:
-        self.set_focus(next((self._fields[label] for label in self._typed), self._reason))
+        self.set_focus(self._fields["To"] if self._typed_to else self._reason)
         self.watch(self._diff, "virtual_size", self._make_room, init=False)
         self._work_out()
 
@@ -128,7 +113,7 @@ class Preview(Dialog[Plan]):
 
     def _work_out(self) -> None:
         self._planning = True
-        plan = partial(self._proposal.plan, dict(self._typed), dict(self._answers))
+        plan = partial(self._action.plan, dict(self._answers))
         app_of(self).jobs.run(self, plan, self._show, self._failed)
 
     def _show(self, plan: Plan, notice: str = "") -> None:
@@ -137,9 +122,8 @@ class Preview(Dialog[Plan]):
         self._typed_unseen = keyboard.handled + len(keyboard.waiting)
         self.retitle(plain_title(plan.intent.title))
         self._show_diff(plan)
-        for setting in self._proposal.settings:
-            if setting.label not in self._typed:
-                self._fields[setting.label].offer(setting.offer(plan))
+        if self._to and self._typed_to is None:
+            self._fields["To"].offer(next(iter(plan.origins)) if len(plan.origins) == 1 else "")
         self._offer_reason(plan.reason)
         self._redraw()
         # Enter may come before the plan does. It counts only if there is nothing that should be read first.
@@ -158,7 +142,7 @@ class Preview(Dialog[Plan]):
 
         def heading(width: int, _: bool) -> list[Line]:
             lines = _remark_lines(remarks, width)
-            return [*lines * (len(lines) > room), *self._proposal.heading(width)]
+            return [*lines * (len(lines) > room), *self._heading_of(plan, width)]
 
         self._diff.show_diff(DiffContent((self, tuple(remarks)), lambda: plan.comparison, heading))
 
@@ -171,14 +155,14 @@ class Preview(Dialog[Plan]):
     async def _recover(self, error: MemtuiError) -> None:
         app, self._confirmed_early = app_of(self), False
         if isinstance(error, Conflicts):
-            if (answers := await ask_about(app, error.conflicts, self._proposal.sides)) is None:
+            if (answers := await ask_about(app, error.conflicts, self._action.sides)) is None:
                 self.close(None)
                 return
             self._answers |= answers
             self._work_out()
             return
         try:
-            if self._proposal.remedy and await self._proposal.remedy(error):
+            if self._remedy and await self._remedy(error):
                 self._work_out()
                 return
         except MemtuiError as better:
@@ -186,7 +170,7 @@ class Preview(Dialog[Plan]):
         if self._fields:
             self.plan, self._planning, self._error = None, False, str(error)
             self._diff.show_diff(None)
-            self.retitle(self._proposal.title)  # the last plan's title and reason no longer hold
+            self.retitle(self._action.title)  # the last plan's title and reason no longer hold
             self._offer_reason("")
             self._redraw()
         else:
@@ -217,10 +201,12 @@ class Preview(Dialog[Plan]):
         return [*lines, *(paragraph(self._status, width, "accent") if self._status else ())]
 
     def on_input_changed(self, event: Field.Changed) -> None:
-        for label, each in self._fields.items():
-            if each is event.input and each.text != self._typed.get(label, "") and not self._writing:
-                self._typed[label], self._confirmed_early = each.text, False
-                self._work_out()
+        if not self._to or event.input is self._reason or self._writing:
+            return
+        if (typed := self._fields["To"].text) != (self._typed_to or ""):
+            self._typed_to, self._confirmed_early = typed, False
+            self._action = self._to.action(typed.strip().removeprefix("./"))
+            self._work_out()
 
     def on_input_submitted(self) -> None:
         if self._planning:
@@ -245,13 +231,16 @@ class Preview(Dialog[Plan]):
         if self._writing or plan is None or plan.refusals:
             return
         scope = self._writing = cancel.Scope()
-        report = app.jobs.from_any_thread(self._report)
+        action, report = self._action, app.jobs.from_any_thread(self._report)
 
-        def write() -> str | None:
+        def progress(line: str) -> None:
+            report(line if action.reports_steps else f"Waiting. {line}")
+
+        def write() -> Applied | None:
             # Its own scope, so that a change which lands in spite of a late cancel is still reported.
             try:
                 with scope.entered():
-                    return self._proposal.apply(plan, reason, report)
+                    return action.apply(plan, reason, progress)
             except cancel.Cancelled:
                 return None
 
@@ -264,10 +253,10 @@ class Preview(Dialog[Plan]):
         self._status = status if self._writing else ""
         self._redraw()
 
-    def _applied(self, message: str | None) -> None:
-        self._writing = None
-        app_of(self).tell(message or "Given up. Nothing was changed.")
-        self.close(self.plan if message else None)
+    def _applied(self, applied: Applied | None) -> None:
+        self._writing, app = None, app_of(self)
+        app.tell(announcement(app, applied) if applied else "Given up. Nothing was changed.")
+        self.close(self.plan if applied else None)
 
     def _not_applied(self, error: MemtuiError) -> None:
         self._writing, self._status = None, ""
@@ -286,7 +275,7 @@ class Preview(Dialog[Plan]):
     async def _ask_for_name(self) -> None:
         note = "Your changes are committed under your own name, not the agent's. memtui asks only once."
         if name := await app_of(self).ask(Ask("Who are you?", note, placeholder="Name, or Name <address>")):
-            remember_person(name)
+            remember_name(name)
             self._apply()
 
 
@@ -299,12 +288,12 @@ def _remark_lines(remarks: list[_Remark], width: int) -> list[Line]:
 
 
 def _cost_lines(plan: Plan, width: int) -> list[Line]:
-    line = cost_line(plan)
+    line = _cost_line(plan)
     room = min(width - line.width - 2, 24)
     return (line.add("  ") + meter(plan.budget.used / plan.budget.limit, room) if room >= 8 else line).wrap(width)
 
 
-def cost_line(plan: Plan) -> Line:
+def _cost_line(plan: Plan) -> Line:
     before, after = plan.tokens
     line = Line("In context  ", "muted").add(wording.amount(before, plan.exact))
     if after != before:
@@ -317,39 +306,28 @@ def cost_line(plan: Plan) -> Line:
     return line.add(share, "bad" if budget.used > budget.limit else "muted")
 
 
-def applier(
-    session: Session, in_steps: Callable[[Plan, str, Callable[[str], None]], Applied] | None = None
-) -> Callable[[Plan, str, Callable[[str], None]], str]:
-    opened = session.opened
-    undo_key, redo_key, sync_key = (display(session.app.key_of(each)) for each in ("undo", "redo", "sync"))
-
-    def run(plan: Plan, reason: str, report: Callable[[str], None]) -> str:
-        applied = (in_steps or partial(apply, opened))(plan, reason, lambda holder: report(f"Waiting. {holder}"))
-        push = "" if applied.is_live else f" {sync_key} pushes it."
-        back = f"{redo_key} redoes it." if plan.intent.undoes else f"{undo_key} undoes it."
-        if plan.intent.action == "skip":
-            back = f"{undo_key} now reaches the change before."
-        return f"{wording.clipped(plain_title(plan.intent.title), 120)}. {applied.when_seen}{push} {back}"
-
-    return run
+def announcement(app: BaseApp, applied: Applied) -> str:
+    """What was done, when the agent sees it, and the key that takes it back."""
+    intent = applied.plan.intent
+    undo_key, redo_key, sync_key = (display(app.key_of(each)) for each in ("undo", "redo", "sync"))
+    push = "" if applied.is_live else f" {sync_key} pushes it."
+    back = f"{redo_key} redoes it." if intent.undoes else f"{undo_key} undoes it."
+    if intent.action == "skip":
+        back = f"{undo_key} now reaches the change before."
+    return applied.outcome or f"{wording.clipped(plain_title(intent.title), 120)}. {applied.when_seen}{push} {back}"
 
 
-def proposal_for(session: Session, title: str, recipe: Recipe, sides: str = "") -> Proposal:
-    plan = partial(session.opened.plan, recipe)
-    return Proposal(title, lambda _, answers: plan(answers), applier(session), sides=sides)
-
-
-async def propose(session: Session, proposal: Proposal) -> Plan | None:
-    """Preview a change, and return its plan if it was applied."""
-    plan = await session.app.ask(Preview(proposal))
+async def change(
+    session: Session,
+    action: Action,
+    to: Destination | None = None,
+    remedy: _Remedy | None = None,
+    heading: _Heading = lambda plan, width: [],
+) -> Plan | None:
+    """Preview an action, and return its plan if it was applied."""
+    plan = await session.app.ask(Preview(action, to, remedy, heading))
     if plan and session.is_past:
         session.go(None)
     elif plan:
         session.refresh()
     return plan
-
-
-async def change(session: Session, action: Action) -> Plan | None:
-    return await propose(
-        session, Proposal(action.title, lambda _, answers: action.plan(answers), applier(session, action.apply))
-    )

@@ -6,10 +6,10 @@ from functools import partial
 from textual.app import ComposeResult
 
 from memtui import wording
-from memtui.changes.replace import Found, Match, Search, find_matches
 from memtui.errors import MemtuiError
 from memtui.memory.memory import Memory
 from memtui.memory.snapshot import Snapshot
+from memtui.service.replace import Found, Match, Search, find_matches
 from memtui.ui.base import app_of
 from memtui.ui.dialogs.dialog import Dialog
 from memtui.ui.draw.line import Line, checkbox, ending, short_path

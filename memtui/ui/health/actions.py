@@ -12,9 +12,9 @@ from memtui.health.findings import Citation, Finding, Fix
 from memtui.memory.inventory import Inventory
 from memtui.service import health
 from memtui.service.fit import fit_action, fit_steps
+from memtui.ui.changes.actions import erase_text
 from memtui.ui.changes.editor import edit_file
 from memtui.ui.changes.preview import change
-from memtui.ui.changing.erase import erase_text
 from memtui.ui.dialogs.dialog import Sheet
 from memtui.ui.dialogs.questions import Ask, Choice
 from memtui.ui.draw.line import Line

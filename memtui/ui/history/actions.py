@@ -1,13 +1,10 @@
 """What the History screen's keys change."""
 
-from functools import partial
 from typing import TYPE_CHECKING
 
-from memtui.changes import revert as reverting
 from memtui.errors import MemtuiError
-from memtui.git import log
 from memtui.git.objects import Commit
-from memtui.service.action import action_for
+from memtui.service.changes import RestorePoint, restore_points, restore_to, revert_commits
 from memtui.ui.changes.preview import change
 from memtui.ui.dialogs.questions import Choice
 from memtui.ui.draw.line import Line, short_path
@@ -26,32 +23,22 @@ def _commit(view: "HistoryView") -> Commit:
 
 
 async def revert(view: "HistoryView") -> None:
-    recipe = partial(reverting.revert, commits=[_commit(view)], picked=view.diff.picked or None)
-    if await change(view.session, action_for(view.session.opened, "Revert", recipe)):
+    if await change(view.session, revert_commits(view.session.opened, [_commit(view)], view.diff.picked or None)):
         view.diff.pick_none()
 
 
 async def restore(view: "HistoryView") -> None:
     commit, session = _commit(view), view.session
+    options = await session.app.work(lambda: restore_points(commit, view.comparison(commit)))
+    longest = max(Line(each.path or _EVERYTHING).width for each in options)
 
-    def choices() -> list[tuple[str, str, Commit]]:
-        files = view.comparison(commit).files
-        parent = log.commit(session.memory.repo, commit.parent) if commit.parent else commit
-        after = [(file.new_path, _AFTER, commit) for file in files if file.new_path]
-        before = [(file.old_path, _BEFORE, parent) for file in files if file.old_path]
-        return [*sorted([*after, *before], key=lambda each: each[0]), ("", _AFTER, commit)]
-
-    options = await session.app.work(choices)
-    longest = max(Line(path or _EVERYTHING).width for path, _, _ in options)
-
-    def draw(choice: tuple[str, str, Commit], width: int) -> Line:
+    def draw(point: RestorePoint, width: int) -> Line:
         column = min(longest, width - len(_BEFORE) - 2)
-        return Line(short_path(choice[0] or _EVERYTHING, column), "bold").fit(column).add(f"  {choice[1]}", "muted")
+        line = Line(short_path(point.path or _EVERYTHING, column), "bold").fit(column)
+        return line.add(f"  {_BEFORE if point.is_before else _AFTER}", "muted")
 
     if chosen := await session.app.ask(Choice("Restore", options, draw, verb="preview")):
-        await change(
-            session, action_for(session.opened, "Restore", partial(reverting.restore, commit=chosen[2], path=chosen[0]))
-        )
+        await change(session, restore_to(session.opened, chosen.commit, chosen.path))
 
 
 async def purge(view: "HistoryView") -> None:

@@ -1,29 +1,22 @@
 """What the Memory screen's keys change."""
 
 import posixpath
-from collections.abc import Callable, Mapping
 from functools import partial
 from typing import TYPE_CHECKING
 
-from memtui import wording
-from memtui.changes import move as moving
-from memtui.changes.edit import set_lock
-from memtui.changes.forget import FactName, forget_facts, forget_files
-from memtui.changes.merge.conflicts import Answers
-from memtui.changes.plan import Intent, Plan
-from memtui.changes.staging import Staging
+from memtui.changes.move import DescriptionNeeded
 from memtui.errors import MemtuiError
 from memtui.memory.facts import Fact
 from memtui.memory.layout import Tier
-from memtui.service.action import action_for
-from memtui.ui.changes.preview import Proposal, Setting, applier, change, propose
+from memtui.service import changes
+from memtui.service.action import Action
+from memtui.service.edit import lock_files
+from memtui.ui.changes.preview import Destination, change
 from memtui.ui.dialogs.questions import Ask
 from memtui.ui.memory.tree import Node
 
 if TYPE_CHECKING:
     from memtui.ui.memory.view import MemoryView
-
-_TO = "To"
 
 
 def _selected(view: "MemoryView") -> list[Node]:
@@ -48,54 +41,46 @@ def _one_file(view: "MemoryView") -> str:
     return node.path
 
 
-async def _relocate(view: "MemoryView", title: str, action: Callable[..., Intent], *settings: Setting) -> None:
+async def _relocate(
+    view: "MemoryView", action: Action, descriptions: dict[str, str], to: Destination | None = None
+) -> None:
     """Preview a move, asking for any description that is missing, and follow the file with the cursor."""
-    session, opened = view.session, view.session.opened
-    descriptions: dict[str, str] = {}
-
-    def plan(typed: Mapping[str, str], answers: Answers) -> Plan:
-        destination = {"destination": typed[_TO].strip().removeprefix("./")} if _TO in typed else {}
-        return opened.plan(partial(action, descriptions=dict(descriptions), **destination), answers)
 
     async def describe(error: MemtuiError) -> bool:
-        if isinstance(error, moving.DescriptionNeeded):
-            note = f"{error.path} needs a description there: one line that tells the agent what the file holds."
-            if text := await session.app.ask(Ask("Describe the file", note)):
-                descriptions[error.path] = text
-                return True
+        if not isinstance(error, DescriptionNeeded):
+            return False
+        note = f"{error.path} needs a description there: one line that tells the agent what the file holds."
+        if not (text := await view.session.app.ask(Ask("Describe the file", note))):
             raise MemtuiError(f"{error.path} cannot go there without a description")
-        return False
+        descriptions[error.path] = text
+        return True
 
-    if applied := await propose(session, Proposal(title, plan, applier(session), settings, describe)):
+    if applied := await change(view.session, action, to, describe):
         await view.changed(next(iter(applied.origins), None))
-
-
-def _destination(plan: Plan) -> str:
-    return next(iter(plan.origins)) if len(plan.origins) == 1 else ""
 
 
 async def move(view: "MemoryView") -> None:
     tiers = {node.tier is Tier.CONTEXT for node in _selected(view)}
     if len(tiers) > 1:
         raise MemtuiError("some of these are in context and some are not; pick from one side")
-    action = partial(moving.change_tier, paths=_paths(view), into_context=not tiers.pop())
-    await _relocate(
-        view, "Move", action, Setting(_TO, _destination, placeholder="the usual place for each, or type a folder")
-    )
+    descriptions: dict[str, str] = {}
+    action = partial(changes.move_files, view.session.opened, _paths(view), not tiers.pop(), descriptions)
+    to = Destination(action, placeholder="the usual place for each, or type a folder")
+    await _relocate(view, action(), descriptions, to)
 
 
 async def rename(view: "MemoryView") -> None:
-    paths = _paths(view)
+    paths, descriptions = _paths(view), dict[str, str]()
     start = paths[0] if len(paths) == 1 else f"{posixpath.commonpath(paths) or '.'}/"
-    await _relocate(
-        view, f"Rename or move {wording.some(paths)}", partial(moving.rename, sources=paths), Setting(_TO, value=start)
-    )
+    action = partial(changes.rename_files, view.session.opened, paths, descriptions)
+    await _relocate(view, action(start.removeprefix("./")), descriptions, Destination(action, start))
 
 
 async def unpack(view: "MemoryView") -> None:
     if (node := view.files.current) is None or not node.path.endswith("/"):
         raise MemtuiError("select a folder first: only a folder can be unpacked")
-    await _relocate(view, "Unpack", partial(moving.unpack, folder=node.path))
+    descriptions: dict[str, str] = {}
+    await _relocate(view, changes.unpack_folder(view.session.opened, node.path, descriptions), descriptions)
 
 
 async def edit(view: "MemoryView", outside: bool = False) -> None:
@@ -128,40 +113,28 @@ async def forget(view: "MemoryView") -> None:
     if view.recent.has_focus:
         raise MemtuiError("to revert this commit, open it in History; to forget the file, go back to the tree")
     if not view.reader.has_focus:
-        if await change(session, action_for(session.opened, "Forget", partial(forget_files, paths=_paths(view)))):
+        if await change(session, changes.remove_files(session.opened, _paths(view))):
             await view.changed(None)
         return
     path, fact, inventory = _one_file(view), view.reader.current, session.inventory
     if not (isinstance(fact, Fact) and inventory):
         raise MemtuiError("put the cursor on a fact first")
     shown = inventory.on_disk if path in inventory.on_disk.files else inventory.snapshot
-
-    def recipe(stage: Staging) -> Intent:
-        return forget_facts(stage, [FactName.of(path, shown.document(path), fact)])
-
-    await change(session, action_for(session.opened, "Forget", recipe))
+    await change(session, changes.forget_shown(session.opened, shown, path, fact))
 
 
 async def lock(view: "MemoryView") -> None:
     locked = not all(file.read_only for node in _selected(view) for file in node.files())
-    if await change(
-        view.session,
-        action_for(
-            view.session.opened, "Lock" if locked else "Unlock", partial(set_lock, paths=_paths(view), locked=locked)
-        ),
-    ):
+    if await change(view.session, lock_files(view.session.opened, _paths(view), locked)):
         await view.changed(None)
 
 
 async def pin(view: "MemoryView") -> None:
-    from memtui.review.ledger import Pin
-    from memtui.review.pins import pinned_names, set_pin
+    from memtui.service.pins import toggle_pin
 
     path, fact, session = _one_file(view), view.reader.current, view.session
     if not (view.reader.has_focus and isinstance(fact, Fact) and fact.is_claim):
         raise MemtuiError("open the file and put the cursor on a fact first")
-    opened = session.opened
-    wanted = not fact.is_among(await session.app.work(partial(pinned_names, opened.memory)))
-    await session.app.work(partial(set_pin, opened, Pin(path, *fact.name), wanted))
+    wanted = await session.app.work(partial(toggle_pin, session.opened, path, fact))
     session.app.tell("Pinned. A change that touches it gets a warning in Review." if wanted else "Unpinned.")
     session.reviews.refresh(at_once=True)

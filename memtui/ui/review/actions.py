@@ -12,7 +12,7 @@ from memtui.review.verdicts import Verdict
 from memtui.service.decisions import decide, decide_at_once
 from memtui.service.gate import read_gate, turn_off, turn_on
 from memtui.ui.changes.editor import Editor, FactEditor
-from memtui.ui.changes.preview import applier, change
+from memtui.ui.changes.preview import announcement, change
 from memtui.ui.changes.purge import purge_from
 from memtui.ui.dialogs.questions import Choice
 from memtui.ui.draw.line import Line
@@ -80,7 +80,7 @@ def _at_once(session: Session, verdict: Verdict) -> str | None:
     with suppress(MemtuiError):
         if action := decide_at_once(session.opened, verdict):
             plan = action.plan({})
-            return applier(session, action.apply)(plan, plan.reason, give_up)
+            return announcement(session.app, action.apply(plan, plan.reason, give_up))
     return None
 
 

@@ -4,18 +4,15 @@ from collections.abc import Iterator
 from functools import partial
 
 from memtui import wording
-from memtui.changes.revert import revert
-from memtui.git import log
-from memtui.history.bisect import Bisection, Finding, Question, Verdict
-from memtui.history.points import moment
-from memtui.service.action import action_for
+from memtui.service.bisect import Bisection, BisectMark, Finding, Question, start_bisection
+from memtui.service.changes import revert_commits
 from memtui.ui.changes.preview import change
-from memtui.ui.dialogs.questions import Choice
+from memtui.ui.dialogs.questions import Ask, Choice
 from memtui.ui.draw.commits import commit_heading
 from memtui.ui.draw.line import Line, paragraph
 from memtui.ui.keys import bindings, display
 from memtui.ui.session import Session
-from memtui.ui.travel.points import Differences, ask_for_point, here, point_line, show
+from memtui.ui.travel.points import POINTS, Differences, here, point_line, show
 from memtui.ui.view import View
 from memtui.ui.widgets.diff import MAX_DIFF_BYTES
 
@@ -33,11 +30,11 @@ class Judging(Choice[str]):
 
     def __init__(self, session: Session, question: Question, has_answers: bool) -> None:
         def draw(answer: str, _: int) -> Line:
-            key = display(session.app.key_of(answer)) if answer in set(Verdict) else ""
+            key = display(session.app.key_of(answer)) if answer in set(BisectMark) else ""
             return Line(f"{key:3}", "key").add(_ANSWERS[answer])
 
         answers = [each for each in _ANSWERS if has_answers or each != "again"]
-        note = f"The memory of {moment(question.commit)}, at {question.commit.short_id}."
+        note = f"The memory of {wording.moment(question.commit.time)}, at {question.commit.short_id}."
         super().__init__("Is this state good?", answers, draw, note)
 
     def hint_keys(self) -> tuple[tuple[str, str], ...]:
@@ -80,18 +77,19 @@ async def bisect(view: View) -> None:
             show(view, None)
         else:
             judged = (
-                bisection.without_last() if answer == "again" else bisection.judged(question.commit.id, Verdict(answer))
+                bisection.without_last()
+                if answer == "again"
+                else bisection.judged(question.commit.id, BisectMark(answer))
             )
             await _go_on(view, judged)
 
 
 async def _start(view: View) -> Bisection | None:
-    session, repo = view.session, view.session.line.repo
-    at = await here(view)
-    now = await session.app.work(partial(log.commit, repo, session.latest.commit or at.id))
+    session, at = view.session, await here(view)
+    now = session.latest.commit or at.id
     note = "When was the memory still good? You then read a few states between that and now, and say which are bad."
-    good = await ask_for_point(session, "Bisect", note, at if at.id != now.id else None)
-    return await session.app.work(partial(Bisection.between, repo, good, now)) if good else None
+    good = await session.app.ask(Ask("Bisect", note, at.short_id if at.id != now else "", POINTS))
+    return await session.app.work(partial(start_bisection, session.line, good, now)) if good else None
 
 
 async def _go_on(view: View, bisection: Bisection) -> None:
@@ -108,7 +106,7 @@ async def _go_on(view: View, bisection: Bisection) -> None:
         Found, title, partial(step.comparison, session.memory, MAX_DIFF_BYTES), partial(_heading, session, step)
     )
     while await session.app.ask(found()):
-        if await change(session, action_for(session.opened, "Revert", partial(revert, commits=step.suspects))):
+        if await change(session, revert_commits(session.opened, step.suspects)):
             return
 
 

@@ -6,23 +6,20 @@ from functools import partial
 from textual.app import ComposeResult
 
 from memtui import wording
-from memtui.changes.apply import apply
-from memtui.changes.branches import (
+from memtui.errors import MemtuiError, Nothing
+from memtui.git.objects import Commit
+from memtui.history.branch_tree import Branch
+from memtui.memory.memory import Memory
+from memtui.service.branches import (
     Deleted,
     create_branch,
     delete_branch,
     deleted_branches,
     list_branches,
-    merge_branch,
+    merge,
     recover_branch,
 )
-from memtui.changes.open_memory import OpenMemory
-from memtui.errors import MemtuiError, Nothing
-from memtui.git.objects import Commit
-from memtui.history.branch_tree import Branch
-from memtui.history.points import moment
-from memtui.memory.memory import Memory
-from memtui.ui.changes.preview import Proposal, applier, propose
+from memtui.ui.changes.preview import change
 from memtui.ui.dialogs.dialog import Dialog
 from memtui.ui.dialogs.questions import Ask
 from memtui.ui.draw.commits import without_type
@@ -79,24 +76,24 @@ class Branches(Dialog[tuple[str, _Row]]):
     def on_rows_moved(self) -> None:
         self.hints.redraw(layout=True)
 
-    def _wish(self, action: str) -> None:
+    def _choose(self, action: str) -> None:
         if row := self.rows.current:
             self.close((action, row))
 
     def on_rows_opened(self) -> None:
-        self._wish("show")
+        self._choose("show")
 
     def action_new_branch(self) -> None:
-        self._wish("new")
+        self._choose("new")
 
     def action_compare(self) -> None:
-        self._wish("compare")
+        self._choose("compare")
 
     def action_merge(self) -> None:
-        self._wish("merge")
+        self._choose("merge")
 
     def action_delete_branch(self) -> None:
-        self._wish("delete")
+        self._choose("delete")
 
 
 async def branches(view: View) -> None:
@@ -107,11 +104,11 @@ async def branches(view: View) -> None:
             raise Nothing("nothing is committed yet")
         deleted = await app.work(partial(deleted_branches, session.memory))
         shown = session.line.branch or tree[0].name
-        if not (wish := await app.ask(Branches([*tree, *deleted], shown, cursor or shown))):
+        if not (chosen := await app.ask(Branches([*tree, *deleted], shown, cursor or shown))):
             return
-        cursor = wish[1].name
+        cursor = chosen[1].name
         try:
-            if await _act(view, *wish, tree):
+            if await _act(view, *chosen, tree):
                 return
         except MemtuiError as error:
             app.complain(error)
@@ -145,13 +142,8 @@ async def _act(view: View, action: str, row: _Row, tree: Sequence[Branch]) -> bo
     if action == "compare":
         await show_differences(session, other.tip, row.tip, (other.name, row.name))
         return False
-    opened = OpenMemory(await app.work(partial(line_of, other)), session.config, session.scale)
-    plan = partial(opened.plan, partial(merge_branch, opened, name=row.name))
-    sides = f"Current is {other.name}; proposed is {row.name}."
-    merging = applier(session, partial(apply, opened))
-    if merged := await propose(
-        session, Proposal("Merge", lambda _, answers: plan(answers), merging, verb="merge", sides=sides)
-    ):
+    opened = session.opened.on(await app.work(partial(line_of, other)))
+    if merged := await change(session, merge(opened, row.name)):
         show(view, None, opened.memory)
     return bool(merged)
 
@@ -162,7 +154,8 @@ async def new_branch(view: View) -> None:
 
 async def _start(view: View, commit: Commit, line: Memory) -> bool:
     app, name, trouble = view.session.app, "", ""
-    note = f"It starts at {commit.short_id}, {moment(commit)}. You work on it, and the agent stays on its own."
+    when = wording.moment(commit.time)
+    note = f"It starts at {commit.short_id}, {when}. You work on it, and the agent stays on its own."
     while name := await app.ask(Ask("New branch", trouble or note, name, "its name", select=False)) or "":
         try:
             await app.work(partial(create_branch, line, name, commit.id), WRITING)

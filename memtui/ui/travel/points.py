@@ -1,18 +1,16 @@
-"""Asks for a point in the history, goes there, and compares two."""
+"""Shows a point in the history, or the differences between two."""
 
 from collections.abc import Callable, Iterator
 from functools import cache, partial
 
 from textual.app import ComposeResult
 
-from memtui.errors import Nothing
-from memtui.git import log
+from memtui import wording
 from memtui.git.objects import Commit
-from memtui.history.comparison import Comparison, compare_commits
-from memtui.history.points import find_point, moment
+from memtui.history.comparison import Comparison
 from memtui.memory.memory import Memory
+from memtui.service import travel
 from memtui.ui.dialogs.dialog import Dialog
-from memtui.ui.dialogs.questions import Ask
 from memtui.ui.draw.commits import without_type
 from memtui.ui.draw.line import Line
 from memtui.ui.keys import bindings
@@ -28,20 +26,13 @@ async def here(view: View) -> Commit:
     session = view.session
     if commit := view.spot().commit or session.past:
         return commit
-    if session.head.commit is None:
-        raise Nothing("nothing is committed yet")
-    return await session.app.work(partial(log.commit, session.line.repo, session.head.commit))
+    return await session.app.work(partial(travel.commit_at, session.line, session.head.commit))
 
 
 def show(view: View, commit: Commit | None, line: Memory | None = None) -> None:
     """The Memory screen at that commit, or at the present."""
     view.session.go(commit, line)
     view.post_message(ShowMemory())
-
-
-async def ask_for_point(session: Session, title: str, note: str, offered: Commit | None = None) -> Commit | None:
-    typed = await session.app.ask(Ask(title, note, offered.short_id if offered else "", POINTS))
-    return await session.app.work(partial(find_point, session.line.repo, typed)) if typed else None
 
 
 class Differences(DiffKeys, Dialog[bool]):
@@ -68,7 +59,7 @@ class Differences(DiffKeys, Dialog[bool]):
 def point_line(commit: Commit, label: str = "") -> Line:
     return (
         Line(label and f"{label}  ", "bold")
-        .add(f"{moment(commit)}  {commit.short_id}  ", "muted")
+        .add(f"{wording.moment(commit.time)}  {commit.short_id}  ", "muted")
         .add(without_type(commit.subject))
     )
 
@@ -78,5 +69,7 @@ async def show_differences(session: Session, old: Commit, new: Commit, names: tu
         for lead, commit, name in zip(("From  ", "To    "), (old, new), names, strict=True):
             yield (Line(lead, "heading") + point_line(commit, name)).fit(width)
 
-    compare = partial(compare_commits, session.memory, old.id, new.id, MAX_DIFF_BYTES)
+    def compare() -> Comparison:
+        return travel.compare(session.memory, old.id, new.id, MAX_DIFF_BYTES)[2]
+
     await session.app.ask(Differences("Compare", compare, heading))

@@ -14,12 +14,12 @@ from memtui.changes.apply import apply
 from memtui.changes.forget import FactName, forget_facts
 from memtui.changes.merge.conflicts import Choice, Conflicts
 from memtui.changes.plan import Intent
-from memtui.changes.revert import undo
 from memtui.errors import MemtuiError
 from memtui.history.picks import picks, with_needs, without
 from memtui.memory.document import Document
 from memtui.memory.edits import Edit, check
 from memtui.memory.outline import without_facts
+from memtui.service.changes import undo
 from tests.changes.helpers import open_for_changes
 from tests.changes.merging.test_merging import either, merger, plain  # noqa: F401
 
@@ -187,7 +187,7 @@ def test_undo_restores_the_bytes(v1):
         plan = opened.plan(partial(forget_facts, names=[FactName.of("notes.md", document, fact)]))
         assert f"Forget {(names(text) - names(plan.after.document('notes.md').text)).total()} fact" in plan.intent.title
         apply(opened, plan, "Forget")
-        apply(opened, opened.plan(partial(undo, opened)), "Undo")
+        apply(opened, undo(opened).plan({}), "Undo")
         assert v1.read("notes.md") == text
 
 

@@ -3,10 +3,10 @@ import shutil
 
 import pytest
 
-from memtui.changes import sync as syncing
 from memtui.changes.open_memory import OpenMemory
 from memtui.memory.measure import Scale
 from memtui.memory.tokens import Tokenizer
+from memtui.service import sync as syncing
 from memtui.state.config import load_config
 from tests.changes.sync.servers import TOKEN, GitServer
 from tests.repos import AGENT_ID, V1, Repo
@@ -41,9 +41,9 @@ class World:
     def preview(self):
         """Fetches and plans. Returns what finishes that sync."""
         opened = OpenMemory(self.here.memory, load_config(), Scale(Tokenizer()))
-        syncing.fetch(opened, print)
+        syncing.fetch_remote(opened, print)
         sync = syncing.plan_sync(opened, {})
-        return lambda progress=print: syncing.finish_sync(opened, sync, "why", progress)
+        return lambda progress=print: syncing.finish_sync(opened, sync, "why", progress).outcome
 
     def refused(self, *args):
         """What a sync says, having failed with both sides as they were."""

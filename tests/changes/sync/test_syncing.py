@@ -2,8 +2,8 @@
 
 import pytest
 
-from memtui.changes.sync import SyncAgain
 from memtui.errors import MemtuiError
+from memtui.service.sync import SyncAgain
 from memtui.state.drafts import Drafts
 from tests.repos import V1, invoke, note
 

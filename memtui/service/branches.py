@@ -6,6 +6,7 @@ git cannot tell from such a commit what was merged, so the operation log does. U
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 from memtui import wording
@@ -21,7 +22,9 @@ from memtui.git.checkout import current_branch
 from memtui.git.repository import Repository
 from memtui.history.branch_tree import Branch, branch_tree
 from memtui.history.comparison import compare
+from memtui.history.points import find_point
 from memtui.memory.memory import Memory
+from memtui.service.action import Action, action_for
 from memtui.state.operations import OperationLog, undone_ids
 from memtui.state.storage import damaged, locked, make_private, read_record, write_record
 from memtui.system import remove_tree
@@ -62,7 +65,7 @@ def _changing(memory: Memory) -> Iterator[_Notes]:
             if _is_back(memory, gone):
                 notes.deleted.remove(gone)
             elif not memory.repo.target(branches.HEADS + gone.name):
-                _shelve(memory, gone)
+                _set_folder_aside(memory, gone)
         yield notes
 
 
@@ -84,7 +87,7 @@ def deleted_branches(memory: Memory) -> list[Deleted]:
     return [each for each in noted if memory.repo.has(each.tip) and not _is_back(memory, each)]
 
 
-def newest(repo: Repository, commit_ids: Iterable[str | None]) -> str | None:
+def _newest(repo: Repository, commit_ids: Iterable[str | None]) -> str | None:
     """Of commits along one line of history, the last."""
     found = None
     for each in filter(None, commit_ids):
@@ -92,13 +95,14 @@ def newest(repo: Repository, commit_ids: Iterable[str | None]) -> str | None:
     return found
 
 
-def create_branch(memory: Memory, name: str, start: str) -> None:
-    repo = memory.agents_own.repo
+def create_branch(memory: Memory, name: str, revision: str) -> str:
+    """Returns the commit that it starts at."""
+    repo, start = memory.agents_own.repo, find_point(memory.repo, revision).id
     with _changing(memory) as notes:
         branches.check_name(repo, name)
         head, tips, forks = repo.resolve("HEAD"), branches.tips(repo), branches.forks(repo)
         earlier_forks = (each for each in forks.values() if repo.contains(start, each))
-        if (fork := newest(repo, [repo.merge_base(head, start), *earlier_forks])) is None:
+        if (fork := _newest(repo, [repo.merge_base(head, start), *earlier_forks])) is None:
             raise MemtuiError(f"{start[:7]} shares no history with this memory")
         holders = [each for each in tips if each in forks and start != fork and repo.contains(tips[each], start)]
         remove_tree(memory.folder_of_branch(name), ignore_errors=True)  # of a namesake that git deleted
@@ -107,6 +111,7 @@ def create_branch(memory: Memory, name: str, start: str) -> None:
             notes.started_from[name] = parent
         _save(memory, notes)
         branches.create(repo, name, start, fork)
+    return start
 
 
 def delete_branch(memory: Memory, name: str) -> Deleted:
@@ -120,7 +125,7 @@ def delete_branch(memory: Memory, name: str) -> Deleted:
         notes.deleted.append(gone)
         _save(memory, notes)
         branches.delete(repo, name, tip)
-        _shelve(memory, gone)
+        _set_folder_aside(memory, gone)
     return gone
 
 
@@ -134,7 +139,7 @@ def recover_branch(memory: Memory, name: str, tip: str | None = None) -> Deleted
         branches.check_name(repo, name)
         remove_tree(memory.folder_of_branch(name), ignore_errors=True)
         with suppress(OSError):
-            _attic(memory, gone).rename(memory.folder_of_branch(name))
+            _deleted_folder(memory, gone).rename(memory.folder_of_branch(name))
         branches.create(repo, name, gone.tip, gone.fork)
         notes.deleted.remove(gone)
         _save(memory, notes)
@@ -144,31 +149,40 @@ def recover_branch(memory: Memory, name: str, tip: str | None = None) -> Deleted
 def _is_back(memory: Memory, gone: Deleted) -> bool:
     """Whether its deletion never happened, or its recovery did."""
     tip = memory.repo.target(branches.HEADS + gone.name)
-    return tip is not None and memory.repo.contains(tip, gone.tip) and not _attic(memory, gone).exists()
+    return tip is not None and memory.repo.contains(tip, gone.tip) and not _deleted_folder(memory, gone).exists()
 
 
-def _shelve(memory: Memory, gone: Deleted) -> None:
+def _set_folder_aside(memory: Memory, gone: Deleted) -> None:
     with suppress(OSError):
-        if not _attic(memory, gone).exists():
+        if not _deleted_folder(memory, gone).exists():
             make_private(memory.folder_of_branch(gone.name))
-            memory.folder_of_branch(gone.name).rename(_attic(memory, gone))
+            memory.folder_of_branch(gone.name).rename(_deleted_folder(memory, gone))
 
 
-def _attic(memory: Memory, gone: Deleted) -> Path:
+def _deleted_folder(memory: Memory, gone: Deleted) -> Path:
     return memory.folder_of_branch(f"{gone.name} {gone.tip} {gone.time}")
+
+
+def merge(opened: OpenMemory, name: str) -> Action:
+    sides = f"Current is {_branch_name(opened)}; proposed is {name}."
+    return action_for(opened, "Merge", partial(merge_branch, opened, name=name))._replace(verb="merge", sides=sides)
+
+
+def _branch_name(opened: OpenMemory) -> str:
+    return opened.memory.branch or current_branch(opened.repo) or "HEAD"
 
 
 def merge_branch(opened: OpenMemory, stage: Staging, name: str) -> Intent:
     """Bring in what the branch has that the open memory's own branch was not given yet."""
-    source, repo = _opened_on(opened, name), opened.repo
-    target = opened.memory.branch or current_branch(repo) or "HEAD"
+    source, repo = opened.on(opened.memory.on_branch(name)), opened.repo
+    target = _branch_name(opened)
     if source.memory.branch == opened.memory.branch:
         raise MemtuiError(f"the branch {name} cannot be merged into itself")
     if source.memory.branch and not branches.is_own(repo, name):
         opened.require_person(f"accept a proposal such as the branch {name}")
         stage.warnings.append(f"The branch {name} is a proposal, and stays in Review until you decide on it there.")
     tip = source.repo.resolve("HEAD")
-    base = merge_base(opened, name)
+    base = _merge_base(opened, name)
     if not (differences := repo.differences(base, tip)):
         raise Nothing(f"the branch {name} has nothing new for {target}")
     moves = {new: old for each in source.log.read() for old, new in each.renames.items()}
@@ -181,24 +195,20 @@ def merge_branch(opened: OpenMemory, stage: Staging, name: str) -> Intent:
     return Intent("merge", f"Merge {name} into {target}", trailers=trailers, details={"merged": tip, "branch": name})
 
 
-def merge_base(opened: OpenMemory, name: str) -> str:
+def _merge_base(opened: OpenMemory, name: str) -> str:
     """The last state that the branch and the open memory's own are known to have shared."""
-    source, repo = _opened_on(opened, name), opened.repo
+    source, repo = opened.on(opened.memory.on_branch(name)), opened.repo
     ours, theirs = repo.resolve("HEAD"), source.repo.resolve("HEAD")
     shared = repo.merge_base(ours, theirs)
     # Once the agent's history is rebased, git's own merge base is too old, and would bring forgotten facts back.
     if not (opened.memory.branch and source.memory.branch):
-        shared = newest(repo, [shared, repo.target(branches.FORKS + (opened.memory.branch or name))])
+        shared = _newest(repo, [shared, repo.target(branches.FORKS + (opened.memory.branch or name))])
     merges = [*_merges(opened, source), *_merges(source, opened)]
     if merges and not (shared and repo.contains(shared, max(merges)[1])):
         return max(merges)[1]
     if shared is None:
         raise MemtuiError(f"the branch {name} shares no history with this memory")
     return shared
-
-
-def _opened_on(opened: OpenMemory, name: str) -> OpenMemory:
-    return OpenMemory(opened.memory.on_branch(name), opened.config, opened.scale)
 
 
 def _merges(into: OpenMemory, source: OpenMemory) -> Iterator[tuple[float, str]]:

@@ -5,13 +5,14 @@ import posixpath
 import shlex
 import shutil
 import subprocess
-from collections.abc import Sequence
-from itertools import accumulate
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import NamedTuple
 
 from memtui import wording
 from memtui.changes import indexes
 from memtui.changes.merge.files import merge_into
-from memtui.changes.move import complete_frontmatter
+from memtui.changes.move import DescriptionNeeded, complete_frontmatter
 from memtui.changes.open_memory import OpenMemory
 from memtui.changes.plan import Intent
 from memtui.changes.staging import Staging
@@ -22,20 +23,47 @@ from memtui.git.landing import check_landable
 from memtui.git.objects import FILE
 from memtui.history.comparison import compare
 from memtui.memory.document import Document
-from memtui.memory.edits import Edit, splice, with_fields
+from memtui.memory.edits import in_form_of, with_fields
 from memtui.memory.snapshot import Snapshot, differences_between
+from memtui.service.action import Action, action_for
 from memtui.state.drafts import Draft
 from memtui.text import (
     UTF8,
     EncodingError,
     decode,
-    line_end,
     require_text,
-    split_lines,
-    with_accents_of,
     with_line_ends,
 )
-from memtui.words import common_runs
+
+
+def replace_file(opened: OpenMemory, path: str, read: Callable[[], str]) -> Action:
+    """Reading may take a while, so the text is merged with what the agent did since before that."""
+    since = opened.memory.head()
+    return action_for(opened, f"Edit {path}", partial(write_file, path=path, text=read(), since=since))
+
+
+def add_file(opened: OpenMemory, path: str, text: str, description: str | None) -> Action:
+    return action_for(opened, f"Add {path}", partial(create_file, path=path, text=text, description=description))
+
+
+def save(opened: OpenMemory, draft: Draft) -> Action:
+    """Applies the draft, merged with whatever the agent did to the file meanwhile."""
+
+    def recipe(stage: Staging) -> Intent:
+        path, text = draft.path, draft_text(draft)
+        if draft.original is not None:
+            return _merge_edit(stage, path, draft.base, draft.original, text)
+        try:
+            return create_file(stage, path, text, merge=True)
+        except DescriptionNeeded as error:
+            raise MemtuiError(f"{path} needs a description; fill in that line at its top") from error
+
+    sides = "The current text is the agent's, and the proposed one is yours."
+    return action_for(opened, f"Save {draft.path}", recipe)._replace(sides=sides)
+
+
+def lock_files(opened: OpenMemory, paths: Sequence[str], locked: bool) -> Action:
+    return action_for(opened, "Lock" if locked else "Unlock", partial(set_lock, paths=paths, locked=locked))
 
 
 def editor_command() -> list[str]:
@@ -60,10 +88,26 @@ def run_editor(command: list[str], draft: Draft) -> None:
         raise MemtuiError(f"the editor ended with status {status}, so nothing was changed")
 
 
-def open_draft(opened: OpenMemory, path: str, new: bool = False, description: str = "") -> tuple[Draft, bool]:
-    """The draft of a file, in UTF-8 with LF line ends; and whether it holds earlier work."""
-    if (draft := opened.drafts.find(path)) and has_work(draft):
-        return draft, True
+class OpenDraft(NamedTuple):
+    draft: Draft
+    """Its text is UTF-8 with LF line ends."""
+    is_resumed: bool
+    caution: str | None
+    """What to know before spending time on the file."""
+
+
+def open_draft(opened: OpenMemory, path: str, new: bool, description: str = "", afresh: bool = False) -> OpenDraft:
+    head = opened.memory.head()
+    caution = opened.memory.layout(head).file_rules(head).caution(path)
+    if earlier := opened.drafts.find(path):
+        if afresh:
+            earlier.discard()
+        elif has_work(earlier):
+            return OpenDraft(earlier, True, caution)
+    return OpenDraft(_start_draft(opened, path, new, description), False, caution)
+
+
+def _start_draft(opened: OpenMemory, path: str, new: bool, description: str) -> Draft:
     stage = opened.stage()
     check_landable(opened.repo, [path] if not name_fault(path) else [])
     if new:
@@ -71,15 +115,15 @@ def open_draft(opened: OpenMemory, path: str, new: bool = False, description: st
         values = {"name": indexes.title_of(path), "description": description}
         fields = {key: values[key] for key in stage.rules.required_fields(path)}
         text = with_fields(Document(""), fields).text if fields else ""
-        return opened.drafts.start(path, stage.before.commit, None, text), False
+        return opened.drafts.start(path, stage.before.commit, None, text)
     document = stage.document(path)
     if stage.is_read_only(path):
         raise MemtuiError(f"{path} is read-only")
-    return opened.drafts.start(path, stage.before.commit, stage.before.read(path), with_line_ends(document.text)), False
+    return opened.drafts.start(path, stage.before.commit, stage.before.read(path), with_line_ends(document.text))
 
 
 def draft_text(draft: Draft) -> str:
-    """Whatever BOM and line ends the editor saved it with."""
+    """The text without the BOM or CRLF line ends that an editor may have added."""
     try:
         return with_line_ends(require_text(draft.read())[0])
     except EncodingError as error:
@@ -95,12 +139,8 @@ def has_work(draft: Draft) -> bool:
     return draft_text(draft) != with_line_ends((decode(draft.original) or ("",))[0])
 
 
-def save_draft(stage: Staging, draft: Draft) -> Intent:
-    """Apply the draft, merged with whatever the agent did to the file meanwhile."""
-    path, text = draft.path, draft_text(draft)
-    if draft.original is None:
-        return create_file(stage, path, text, merge=True)
-    return _merge_edit(stage, path, draft.base, draft.original, text)
+def unfinished_drafts(opened: OpenMemory) -> list[Draft]:
+    return list(filter(has_work, opened.drafts.all()))
 
 
 def write_file(stage: Staging, path: str, text: str, since: Snapshot | None = None) -> Intent:
@@ -136,26 +176,6 @@ def create_file(stage: Staging, path: str, text: str, description: str | None = 
         complete_frontmatter(stage, path, stage.rules.required_fields(path), description, path)
         indexes.list_files(stage, [path])
     return Intent("new", f"Add {path}")
-
-
-def in_form_of(original: str, edited: str) -> str:
-    """`edited` with the accents and line ends of `original`. An unchanged line keeps its end, even among mixed ones."""
-    old, new = split_lines(original), split_lines(with_line_ends(with_accents_of(original, edited)))
-    result = [with_line_ends(line, line_end(original)) for line in new]
-    for old_start, new_start, length in common_runs([with_line_ends(line) for line in old], new):
-        result[new_start : new_start + length] = old[old_start : old_start + length]
-    return "".join(result)
-
-
-def changed_lines(document: Document, text: str) -> Edit:
-    """The way to `text`, which names the facts on the lines that differ."""
-    old, new = document.lines, split_lines(text)
-    starts, replacements, old_at, new_at = [0, *accumulate(map(len, old))], [], 0, 0
-    for old_start, new_start, length in common_runs(old, new):
-        if (old_start, new_start) != (old_at, new_at):
-            replacements.append((starts[old_at], starts[old_start], "".join(new[new_at:new_start])))
-        old_at, new_at = old_start + length, new_start + length
-    return splice(document, replacements)
 
 
 def _merge_file(stage: Staging, path: str, commit: str | None, old: DiskFile | None, new: DiskFile) -> None:

@@ -16,6 +16,7 @@ from memtui.git.rewrite import Holders, find_holders
 from memtui.memory.snapshot import Snapshot
 from memtui.review.erase.sweep import Sweep
 from memtui.review.runs.store import Runs
+from memtui.service.action import Action, action_for
 from memtui.state.erased import STAND_IN, KnownText
 from memtui.state.operations import FINAL
 from memtui.state.storage import cache_folder, data_folder
@@ -42,6 +43,10 @@ class Erasure:
         self.leftovers: list[str] = []
         """What memtui stored about this memory and a search still found it in."""
         self.elsewhere: list[str] = []
+
+    @property
+    def action(self) -> Action:
+        return action_for(self._opened, "Erase", self.recipe)._replace(apply=self.apply, verb="erase for good")
 
     def hidden(self, words: str) -> str:
         return self._masked.text(words)
@@ -93,7 +98,8 @@ class Erasure:
         except (MemtuiError, OSError) as error:
             raise MemtuiError(f"memtui's copies are not all erased; run it again. {self.hidden(str(error))}") from error
         commit = applied.operation.commit
-        return replace(applied, operation=replace(applied.operation, commit=sweep.new_ids.get(commit or "", commit)))
+        operation = replace(applied.operation, commit=sweep.new_ids.get(commit or "", commit))
+        return replace(applied, operation=operation, outcome=self.outcome)
 
     @property
     def outcome(self) -> str:
@@ -133,3 +139,8 @@ class Erasure:
         if remotes:
             yield f"It is also on {', '.join(remotes)}, as of the last fetch or push."
         yield "If it is a key or a password, rotate it. Transcripts, backups and unpruned git objects may have it."
+
+
+def prepare_erasure(opened: OpenMemory, text: str) -> Erasure:
+    """It always works on the agent's own branch."""
+    return Erasure(opened.on(opened.memory.agents_own), text)

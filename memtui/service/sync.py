@@ -3,10 +3,20 @@
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
+from functools import partial
 
 from memtui import cancel, wording
-from memtui.changes.apply import Refused, commit_message, exclusive, land_logged, plan_tree
+from memtui.changes.apply import (
+    Applied,
+    PlanChanged,
+    Refused,
+    check_reason,
+    commit_message,
+    exclusive,
+    land_logged,
+    plan_tree,
+)
 from memtui.changes.merge.conflicts import Answers, Conflicts
 from memtui.changes.merge.files import merge_into
 from memtui.changes.open_memory import OpenMemory
@@ -22,13 +32,16 @@ from memtui.git.remote import RemoteError, Standing, Upstream, find_upstream, st
 from memtui.git.runner import GitError
 from memtui.git.transfer import LoginRefused, RemoteMoved
 from memtui.history.comparison import compare_commits
+from memtui.service.action import Action
 from memtui.state.operations import Operation
+
+_ATTEMPTS = 5
 
 
 @dataclass(frozen=True)
-class Sync:
-    plan: Plan
-    """What the local files become."""
+class Sync(Plan):
+    """What the local files become, and the commits that go each way."""
+
     incoming: tuple[Commit, ...]
     outgoing: tuple[Commit, ...]
     """Newest first, as `incoming` is."""
@@ -45,7 +58,21 @@ class Sync:
         return bool(self.incoming and self.outgoing)
 
 
-def sync_upstream(opened: OpenMemory) -> Upstream:
+def sync_action(opened: OpenMemory) -> Action:
+    """To follow `fetch_remote`. If a side moves after the preview, the new result is offered in its place."""
+
+    def apply(shown: Plan, reason: str, progress: Callable[[str], None]) -> Applied:
+        assert isinstance(shown, Sync)
+        try:
+            return finish_sync(opened, shown, reason, progress)
+        except SyncAgain as error:
+            raise PlanChanged(plan_sync(opened, shown.answers)) from error
+
+    sides = "The current text is this machine's, and the proposed one is the remote's."
+    return Action("Sync", partial(plan_sync, opened), apply, "sync", sides, reports_steps=True)
+
+
+def _upstream(opened: OpenMemory) -> Upstream:
     upstream, location = find_upstream(opened.repo), opened.repo.location
     if location.prefix:
         raise RemoteError(
@@ -58,7 +85,7 @@ def sync_upstream(opened: OpenMemory) -> Upstream:
 
 def plan_sync(opened: OpenMemory, answers: Answers) -> Sync:
     """Raises Conflicts, as any merge does."""
-    upstream = sync_upstream(opened)
+    upstream = _upstream(opened)
     seen: list[Standing] = []
 
     def recipe(stage: Staging) -> Intent:
@@ -74,7 +101,8 @@ def plan_sync(opened: OpenMemory, answers: Answers) -> Sync:
     elif plan.refusals and set(plan.refusals) != set(_obstacles(opened, plan)):
         advice = f"If {upstream.name} brought this, `git pull --rebase` in {opened.memory.folder} takes it as it is."
         plan = replace(plan, refusals=(*plan.refusals, advice))
-    return Sync(plan, sides.incoming, sides.outgoing, upstream, sides.theirs)
+    planned = {each.name: getattr(plan, each.name) for each in fields(plan)}
+    return Sync(**planned, incoming=sides.incoming, outgoing=sides.outgoing, upstream=upstream, theirs=sides.theirs)
 
 
 def _combine(stage: Staging, sides: Standing, name: str) -> Intent:
@@ -97,38 +125,33 @@ def _obstacles(opened: OpenMemory, plan: Plan) -> Iterator[str]:
         yield str(error)
 
 
-__all__ = ["Sync", "SyncAgain", "fetch", "finish_sync", "plan_sync"]
-
-_ATTEMPTS = 5
-
-
 class SyncAgain(MemtuiError):
     """One side moved on after the preview, and the result is no longer the one that was shown."""
 
 
-def fetch(opened: OpenMemory, progress: Callable[[str], None]) -> None:
+def fetch_remote(opened: OpenMemory, progress: Callable[[str], None]) -> None:
     with _login_advice(opened):
-        transfer.fetch(opened.repo, sync_upstream(opened).remote, progress)
+        transfer.fetch(opened.repo, _upstream(opened).remote, progress)
 
 
-def finish_sync(opened: OpenMemory, sync: Sync, reason: str, progress: Callable[[str], None]) -> str:
-    """Do what `sync` previewed, and say what was done. `progress` also hears who holds a lock."""
+def finish_sync(opened: OpenMemory, sync: Sync, reason: str, progress: Callable[[str], None]) -> Applied:
+    """Do what `sync` previewed. `progress` also hears who holds a lock."""
     if sync.is_empty:
-        _follow(opened, sync)
-        return f"Already in sync with {sync.upstream.name}."
-    if sync.plan.refusals:
-        raise Refused(sync.plan.refusals)
+        _set_upstream(opened, sync)
+        return Applied(sync, _operation(sync, reason), "", True, _outcome(opened, sync))
+    if sync.refusals:
+        raise Refused(sync.refusals)
     if sync.needs_commit:
-        _check_reason(reason)
+        check_reason(reason)
         opened.person()  # asked for before anything is under way
     if sync.outgoing:
-        fetch(opened, progress)  # a push would quietly undo a rewind that the remote made during the preview
+        fetch_remote(opened, progress)  # a push would quietly undo a rewind that the remote made during the preview
     with exclusive(opened, progress), _login_advice(opened):
         done = _Run(opened, sync, reason, progress).finish()
-        _follow(opened, done)
+        _set_upstream(opened, done)
     if done.needs_commit:
         run_post_commit(opened.repo)
-    return _outcome(opened, done)
+    return Applied(done, _operation(done, reason), "", True, _outcome(opened, done))
 
 
 class _Run:
@@ -145,7 +168,7 @@ class _Run:
                     self._attempt(sync)
                     return sync
                 except RemoteMoved:
-                    fetch(self._opened, self._progress)
+                    fetch_remote(self._opened, self._progress)
                 except HeadMoved:
                     pass
             raise SyncAgain("new commits kept arriving, here or on the remote; none was lost, so sync again")
@@ -157,28 +180,26 @@ class _Run:
 
     def _up_to_date(self) -> Sync:
         opened, shown = self._opened, self._shown
-        if (upstream := sync_upstream(opened)).name != shown.upstream.name:
+        if (upstream := _upstream(opened)).name != shown.upstream.name:
             raise SyncAgain("another branch was checked out after the preview; sync again")
         theirs = opened.repo.resolve(upstream.ref) if opened.repo.has(upstream.ref) else None
-        if (opened.repo.head(), theirs) == (shown.plan.before.commit, shown.theirs):
+        if (opened.repo.head(), theirs) == (shown.before.commit, shown.theirs):
             return shown
         changed = SyncAgain("new commits arrived after the preview, and they change the result; sync again")
         try:
-            fresh = plan_sync(opened, shown.plan.answers)
+            fresh = plan_sync(opened, shown.answers)
         except Conflicts as error:
             raise changed from error
-        if fresh.plan.differences and fresh.plan.differences != shown.plan.differences:
+        if fresh.differences and fresh.differences != shown.differences:
             raise changed
-        if fresh.plan.refusals:
-            raise Refused(fresh.plan.refusals)
+        if fresh.refusals:
+            raise Refused(fresh.refusals)
         return fresh
 
     def _attempt(self, sync: Sync) -> None:
         if sync.is_empty:
             return
-        opened, ours, title = self._opened, sync.plan.before.commit, sync.plan.intent.title
-        reason = self._reason.replace("\0", "").strip() or title
-        operation = Operation(uuid.uuid4().hex[:16], "sync", title, reason, wording.now(), undoable=False)
+        opened, ours, operation = self._opened, sync.before.commit, _operation(sync, self._reason)
         if not sync.incoming:
             assert ours
             transfer.push(opened.repo, sync.upstream, ours, self._progress)
@@ -195,29 +216,30 @@ class _Run:
         land_logged(opened, ours, replace(operation, commit=commit))
 
     def _merge_commit(self, sync: Sync, operation: Operation) -> str:
-        opened, plan, person = self._opened, sync.plan, self._opened.person()
-        assert plan.before.commit and sync.theirs
-        rules = opened.memory.layout(plan.before).write_rules()
+        opened, person = self._opened, self._opened.person()
+        assert sync.before.commit and sync.theirs
+        rules = opened.memory.layout(sync.before).write_rules()
         self._progress("Committing the merge")
         return create_commit(
             opened.repo,
-            plan_tree(plan),
-            [plan.before.commit, sync.theirs],
+            plan_tree(sync),
+            [sync.before.commit, sync.theirs],
             commit_message(operation),
             person,
             person,
             opened.folder / "scratch",
-            rules.hook_environment(plan.differences),
+            rules.hook_environment(sync.differences),
             rules.hook_reads_only_index,
         )
 
 
-def _check_reason(reason: str) -> None:
-    if not reason.strip():
-        raise MemtuiError("the reason is empty; every change needs one")
+def _operation(sync: Sync, reason: str) -> Operation:
+    title = sync.intent.title
+    reason = reason.replace("\0", "").strip() or title
+    return Operation(uuid.uuid4().hex[:16], "sync", title, reason, wording.now(), undoable=False)
 
 
-def _follow(opened: OpenMemory, sync: Sync) -> None:
+def _set_upstream(opened: OpenMemory, sync: Sync) -> None:
     """As `git push -u` does, so that ahead and behind can be counted."""
     if not sync.upstream.is_configured:
         with suppress(GitError):
@@ -244,4 +266,4 @@ def _outcome(opened: OpenMemory, sync: Sync) -> str:
     done = (
         f"Merged {incoming} from {name}, and pushed {outgoing}." if sync.outgoing else f"Took {incoming} from {name}."
     )
-    return f"{done} {rules.when_seen()}" if sync.plan.differences and not rules.is_remote() else done
+    return f"{done} {rules.when_seen()}" if sync.differences and not rules.is_remote() else done

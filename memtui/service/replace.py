@@ -12,6 +12,7 @@ from typing import NamedTuple
 import regex
 
 from memtui import cancel, wording
+from memtui.changes.open_memory import OpenMemory
 from memtui.changes.plan import Intent
 from memtui.changes.staging import Staging
 from memtui.errors import MemtuiError, UsageError
@@ -22,6 +23,7 @@ from memtui.memory.document import Document
 from memtui.memory.edits import splice
 from memtui.memory.memory import Memory
 from memtui.memory.snapshot import Snapshot, Undecodable
+from memtui.service.action import Action, action_for
 from memtui.text import line_end, with_accents_of, with_line_ends
 
 MAX_MATCHES = 50_000
@@ -94,7 +96,7 @@ def find_matches(memory: Memory, snapshot: Snapshot, search: Search) -> Found:
     return Found(matches, left_out)
 
 
-def left_out_notes(left_out: Mapping[str, str]) -> list[str]:
+def _left_out_notes(left_out: Mapping[str, str]) -> list[str]:
     return [f"{path} is left out ({why})." for path, why in left_out.items()]
 
 
@@ -120,6 +122,12 @@ def _may_hold(snapshot: Snapshot, path: str, pattern: "regex.Pattern[str]") -> b
         return True
 
 
+def replace_matches(
+    opened: OpenMemory, search: Search, skipped: Collection[MatchKey] = (), only: Collection[MatchKey] | None = None
+) -> Action:
+    return action_for(opened, "Replace", partial(replace_text, search=search, skipped=skipped, only=only))
+
+
 def replace_text(
     stage: Staging, search: Search, skipped: Collection[MatchKey] = (), only: Collection[MatchKey] | None = None
 ) -> Intent:
@@ -130,7 +138,7 @@ def replace_text(
     matches, left_out = find_matches(stage.memory, stage.before, search)
     if left_out and not matches:
         raise MemtuiError(
-            f"nothing that memtui can change matches '{search.old}'. {' '.join(left_out_notes(left_out))}"
+            f"nothing that memtui can change matches '{search.old}'. {' '.join(_left_out_notes(left_out))}"
         )
     if not matches:
         raise MemtuiError(f"nothing in this memory matches '{search.old}'")
@@ -145,8 +153,8 @@ def replace_text(
         replaced += len(replacements)
     if locked and not replaced:
         refusal = f"the matches are in read-only files: {', '.join(locked)}"
-        raise MemtuiError(". ".join([refusal, " ".join(left_out_notes(left_out))]) if left_out else refusal)
-    stage.warnings += left_out_notes({**dict.fromkeys(locked, "read-only"), **left_out})
+        raise MemtuiError(". ".join([refusal, " ".join(_left_out_notes(left_out))]) if left_out else refusal)
+    stage.warnings += _left_out_notes({**dict.fromkeys(locked, "read-only"), **left_out})
     return Intent("replace", f"Replace '{search.old}' with '{search.new}' in {wording.count(replaced, 'place')}")
 
 

@@ -14,12 +14,12 @@ from memtui.git import log
 from memtui.git.objects import EXECUTABLE, SYMLINK, Commit
 from memtui.git.repository import Repository
 from memtui.history.comparison import Comparison, compare_commit, compare_commits
-from memtui.history.points import UNSHALLOW
+from memtui.history.points import UNSHALLOW, find_point
 from memtui.memory.memory import Memory
 from memtui.memory.snapshot import Snapshot
 
 
-class Verdict(StrEnum):
+class BisectMark(StrEnum):
     GOOD = "good"
     BAD = "bad"
     SKIP = "skip"
@@ -62,24 +62,10 @@ class Bisection:
     repo: Repository
     good: Commit
     bad: Commit
-    verdicts: Mapping[str, Verdict] = field(default_factory=dict)
+    verdicts: Mapping[str, BisectMark] = field(default_factory=dict)
     """In the order in which they were given."""
 
-    @classmethod
-    def between(cls, repo: Repository, good: Commit, bad: Commit) -> "Bisection":
-        if good.id == bad.id:
-            raise UsageError(f"the good and the bad state are the same commit, {good.short_id}")
-        if repo.contains(good.id, bad.id):
-            raise UsageError(f"the good state, {good.short_id}, is newer than the bad one, {bad.short_id}; swap them")
-        if not repo.contains(bad.id, good.id):
-            if repo.is_shallow:
-                raise MemtuiError(f"this shallow clone lacks the history between the two states; {UNSHALLOW}")
-            raise UsageError(f"the good state, {good.short_id}, is not in the history of the bad one, {bad.short_id}")
-        if not repo.differences(good.id, bad.id):
-            raise MemtuiError("the memory is the same in both states, so the cause lies elsewhere")
-        return cls(repo, good, bad)
-
-    def judged(self, commit_id: str, verdict: Verdict) -> "Bisection":
+    def judged(self, commit_id: str, verdict: BisectMark) -> "Bisection":
         return replace(self, verdicts={**self.verdicts, commit_id: verdict})
 
     def without_last(self) -> "Bisection":
@@ -90,9 +76,9 @@ class Bisection:
 
     def _search(self, states: Sequence[str], merge: Commit | None) -> Question | Finding:
         """The last of the states is bad, and the one before the first is good."""
-        verdicts = [*map(self.verdicts.get, states[:-1]), Verdict.BAD]
-        end = verdicts.index(Verdict.BAD)
-        start = max((index + 1 for index in range(end) if verdicts[index] is Verdict.GOOD), default=0)
+        verdicts = [*map(self.verdicts.get, states[:-1]), BisectMark.BAD]
+        end = verdicts.index(BisectMark.BAD)
+        start = max((index + 1 for index in range(end) if verdicts[index] is BisectMark.GOOD), default=0)
         if unjudged := [index for index in range(start, end) if verdicts[index] is None]:
             middle = min(unjudged, key=lambda index: abs(2 * index + 1 - start - end))
             return Question(log.commit(self.repo, states[middle]), end - start + 1)
@@ -110,9 +96,25 @@ class Bisection:
         is_all_it_brought = (
             repo.differences(tip.parent, tip.id).keys() == repo.differences(merge.parent, merge.id).keys()
         )
-        if self.verdicts.get(tip.id) is Verdict.BAD or (len(branch) == 1 and is_all_it_brought):
+        if self.verdicts.get(tip.id) is BisectMark.BAD or (len(branch) == 1 and is_all_it_brought):
             return self._search(branch, outermost)
         return None if tip.id in self.verdicts else Question(tip, len(branch) + 1)
+
+
+def start_bisection(memory: Memory, good_revision: str, bad_revision: str) -> Bisection:
+    repo = memory.repo
+    good, bad = find_point(repo, good_revision), find_point(repo, bad_revision)
+    if good.id == bad.id:
+        raise UsageError(f"the good and the bad state are the same commit, {good.short_id}")
+    if repo.contains(good.id, bad.id):
+        raise UsageError(f"the good state, {good.short_id}, is newer than the bad one, {bad.short_id}; swap them")
+    if not repo.contains(bad.id, good.id):
+        if repo.is_shallow:
+            raise MemtuiError(f"this shallow clone lacks the history between the two states; {UNSHALLOW}")
+        raise UsageError(f"the good state, {good.short_id}, is not in the history of the bad one, {bad.short_id}")
+    if not repo.differences(good.id, bad.id):
+        raise MemtuiError("the memory is the same in both states, so the cause lies elsewhere")
+    return Bisection(repo, good, bad)
 
 
 _SKIP = 125
@@ -121,9 +123,9 @@ _STANDARD_ERROR = 2
 
 
 def run_bisection(
-    memory: Memory, bisection: Bisection, command: Sequence[str], report: Callable[[Commit, Verdict], None]
+    memory: Memory, bisection: Bisection, command: Sequence[str], report: Callable[[Commit, BisectMark], None]
 ) -> Finding:
-    def judge(commit: Commit) -> Verdict:
+    def judge(commit: Commit) -> BisectMark:
         report(commit, verdict := probe(memory, commit, command))
         return verdict
 
@@ -133,22 +135,22 @@ def run_bisection(
     return step
 
 
-def _check_ends(bisection: Bisection, at_good: Verdict, at_bad: Verdict) -> None:
-    if Verdict.SKIP in (at_good, at_bad):
-        end = bisection.good if at_good is Verdict.SKIP else bisection.bad
+def _check_ends(bisection: Bisection, at_good: BisectMark, at_bad: BisectMark) -> None:
+    if BisectMark.SKIP in (at_good, at_bad):
+        end = bisection.good if at_good is BisectMark.SKIP else bisection.bad
         raise MemtuiError(f"the command skips {end.short_id} (exit status {_SKIP}), but it must judge both ends")
     if at_good is at_bad:
         raise MemtuiError(
-            f"the command does not tell the two ends apart: it {'passes' if at_good is Verdict.GOOD else 'fails'} on "
-            "both. It should read $MEMORY_DIR or $MEMTUI_PROMPT_FILE, and exit with 0 for good and 1 for bad"
+            f"the command does not tell the two ends apart: it {'passes' if at_good is BisectMark.GOOD else 'fails'} "
+            "on both. It should read $MEMORY_DIR or $MEMTUI_PROMPT_FILE, and exit with 0 for good and 1 for bad"
         )
-    if at_good is Verdict.BAD:
+    if at_good is BisectMark.BAD:
         raise MemtuiError(
             "the command fails on the good state and passes on the bad one; it should exit with 0 for good"
         )
 
 
-def probe(memory: Memory, commit: Commit, command: Sequence[str]) -> Verdict:
+def probe(memory: Memory, commit: Commit, command: Sequence[str]) -> BisectMark:
     """What the command prints goes to standard error, which leaves standard output to the result."""
     snapshot = memory.snapshot(commit.id)
     if Path(gettempdir()).resolve().is_relative_to(memory.repo.location.root):
@@ -167,7 +169,7 @@ def probe(memory: Memory, commit: Commit, command: Sequence[str]) -> Verdict:
     if not 0 <= status < 128:
         how = f"signal {-status}" if status < 0 else f"exit status {status}"
         raise MemtuiError(f"the command was stopped at {commit.short_id} ({how}), so the bisection ends here")
-    return {0: Verdict.GOOD, _SKIP: Verdict.SKIP}.get(status, Verdict.BAD)
+    return {0: BisectMark.GOOD, _SKIP: BisectMark.SKIP}.get(status, BisectMark.BAD)
 
 
 def _run(command: Sequence[str], env: dict[str, str]) -> int:

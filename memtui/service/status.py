@@ -1,0 +1,38 @@
+"""How a memory stands, and what the person did to it. This reads only, and loads none of the code that writes."""
+
+from typing import NamedTuple
+
+from memtui.git.checkout import Checkout, read_checkout
+from memtui.git.remote import last_fetch, remote_name
+from memtui.memory.layout import Reflecting
+from memtui.memory.memory import Memory
+from memtui.review.gate.status import GateStatus, gate_status
+from memtui.state.drafts import Drafts
+from memtui.state.operations import Operation, OperationLog, undone_ids
+
+
+class Status(NamedTuple):
+    checkout: Checkout
+    remote: str | None
+    last_fetch: float | None
+    is_counted: bool
+    """Whether ahead and behind are known. Without a tracking ref git counts nothing."""
+    is_live: bool
+    drafts: list[str]
+    gate: GateStatus
+    reflecting: Reflecting | None
+
+
+def read_status(memory: Memory) -> Status:
+    gate, repo, layout = gate_status(memory, rehearse=True), memory.repo, memory.layout()
+    checkout, drafts = read_checkout(repo), sorted(draft.path for draft in Drafts(memory.state_folder).all())
+    is_counted = bool(checkout.upstream and repo.has(checkout.upstream))
+    is_live = not layout.write_rules().is_remote() or (is_counted and not checkout.ahead)
+    return Status(checkout, remote_name(repo), last_fetch(repo), is_counted, is_live, drafts, gate, layout.reflecting())
+
+
+def list_operations(memory: Memory) -> list[tuple[Operation, bool]]:
+    """Newest first, each with whether it is undone."""
+    operations = OperationLog(memory.work_folder).read()
+    undone = undone_ids(operations)
+    return [(each, each.id in undone) for each in reversed(operations)]
