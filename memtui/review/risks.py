@@ -180,7 +180,7 @@ class Judge:
             for each in alike
             if any(is_like(each.fact, self._refused.get(place, ())) for place in (each.fact.place, None))
         ]
-        # A fact that was already there does not come back. New words may only have tried another heading.
+        # A fact that was already there has not come back. A new one may be a refused fact under another heading.
         elsewhere = [each.fact for each in alike if each.change is Change.ADDED]
         what = f"Brings back text that you rejected{'' if back else ' in another place'}"
         yield from _about("came-back", 95, what, back or elsewhere)

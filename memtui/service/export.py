@@ -25,12 +25,11 @@ from memtui.memory.known_secrets import learn_secrets
 from memtui.memory.layout import Layout, Tier
 from memtui.memory.links import Resolver
 from memtui.memory.snapshot import Snapshot
-from memtui.review.assessment import FIT_WORDS, Assessment, riskiest_first
-from memtui.review.assessor import Assessor
-from memtui.review.inbox import read_inbox
+from memtui.review.assessment import FIT_WORDS, Assessment
 from memtui.review.items import Item, State
 from memtui.service.growth import Growth, growth
 from memtui.service.history import timeline
+from memtui.service.inbox import read_reviews
 from memtui.service.window import context_window
 from memtui.visible import visible
 from memtui.wording import short_place
@@ -242,16 +241,15 @@ class _Parts:
 
     def reviews(self) -> list[Data]:
         try:
-            inbox = read_inbox(self._opened)
-            assessor, limit = Assessor(self._opened, inbox), self.limits.reviews
-            assessed = [(item, assessor.assess(item)) for item in inbox.items[:limit]]
+            reviews, limit = read_reviews(self._opened), self.limits.reviews
+            reviews = reviews.assessed(reviews.items()[:limit])
         except MemtuiError as error:
             self.left_out.append(f"The reviews: {error}")
             return []
-        if len(inbox.items) > limit:
-            more = wording.count(len(inbox.items) - limit, "review item")
+        if len(reviews.items()) > limit:
+            more = wording.count(len(reviews.items()) - limit, "review item")
             self.left_out.append(f"{more} after the first {limit:,}. `memtui review list` lists them all.")
-        return [self._review(*pair) for pair in sorted(assessed, key=lambda pair: riskiest_first(*pair))]
+        return [self._review(item, each) for item in reviews.ranked() if (each := reviews.assessments.get(item.key))]
 
     def _review(self, item: Item, assessment: Assessment) -> Data:
         cancel.check()

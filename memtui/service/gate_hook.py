@@ -73,7 +73,7 @@ def find_arrival(memory: Memory, layout: Layout, setting: Setting, before: str, 
         if not ref.startswith(HEADS) and not ref.split("/", 3)[-1].startswith(prefixes)
     }
     fetched = refs.fetched_tips(repo)
-    # What the memory already had is no news, as when a person merges it into a branch of their own.
+    # Commits that the memory already had are not held, as when a person merges it into a branch of their own.
     settled = [each for each in (setting.head, setting.repaired_at) if each and repo.has(each)]
     for commit in log.walk(repo, merged, f"^{before}", *(f"^{tip}" for tip in (*synced, *settled))):
         if noted(memory, commit) in (LET_THROUGH, TAKEN_OUT):
@@ -118,7 +118,7 @@ def hold_merge(memory: Memory, before: str, failed: str | None = None, real: Mem
     with cancel.protected(), cancel.Scope().entered(), locked(gate_folder(owner), lambda _: None):
         before = repo.resolve(before)
         if failed and repo.head() == before:
-            return False  # it stopped for another reason, such as a conflict, and is its maker's to finish
+            return False  # it stopped for another reason, such as a conflict, and whoever began it must finish it
         if not (arrival := find_arrival(memory, owner.layout(), setting, before, repo.resolve(failed or "HEAD"))):
             return False
         _note(memory, arrival.commits, _CUT_SHORT)

@@ -40,7 +40,7 @@ def redirect(repo: Repository) -> None:
         write_script(repo, folder / name, os.fsencode(call + 'exec "$hook" "$@"\n'))
     section, hooks = b"[include]", folder
     if repo.git_dir == repo.location.root / ".git":
-        # A relative path still holds when the memory is moved. It would be wrong in a linked worktree, which is spared.
+        # A relative path still holds when the memory is moved. A linked worktree skips it, as it would be wrong.
         section, hooks = b'[includeIf "gitdir:**/.git"]', Path(".git", folder.name)
     write_script(repo, folder / "gate.config", b"[core]\n\thooksPath = %s\n" % _quoted(hooks))
     block = b"\n%s # memtui's review gate\n\tpath = %s\n" % (section, _quoted(Path(folder.name, "gate.config")))

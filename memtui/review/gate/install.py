@@ -66,7 +66,7 @@ def _write_hooks(repo: Repository, folder: Path, scripts: Mapping[str, bytes]) -
         (folder / _MADE).touch()
     for hook in (folder / name for name in scripts):
         if os.path.lexists(hook) and not is_gate(hook):
-            # A hook that overwrote the gate's would have overwritten the one from before, so that one is only kept.
+            # A hook that replaced the gate's would have replaced the earlier one too, so that is kept but not run.
             if os.path.lexists(aside := _aside(hook)):
                 names = (aside.with_name(f"{aside.name}.{number}") for number in count(1))
                 aside.rename(next(name for name in names if not os.path.lexists(name)))

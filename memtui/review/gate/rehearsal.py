@@ -14,6 +14,7 @@ from memtui.memory.memory import Memory
 from memtui.review.gate.install import active_folder
 from memtui.review.gate.script import HOOK, REHEARSAL
 from memtui.review.gate.setting import gate_folder
+from memtui.review.ledger import Ledger
 from memtui.state.storage import StateError, read_record, write_record
 
 _BEFORE = "- Never share a password.\n"
@@ -54,7 +55,6 @@ def open_scratch(folder: Path, layout: str | None) -> Memory:
 
 
 def _run(memory: Memory, scratch: Path) -> str | None:
-    from memtui.review.ledger import Ledger
 
     rules, folder, hooks = memory.layout().review_rules(), scratch / "memory", scratch / "hooks"
     git, branch = Git(folder), f"{rules.gated_prefixes[0]}rehearsal"

@@ -11,6 +11,7 @@ from memtui.review.items import State
 from memtui.review.verdicts import Verdict
 from memtui.service.decisions import decide, decide_at_once
 from memtui.service.gate import read_gate, turn_off, turn_on
+from memtui.ui.changes import actions
 from memtui.ui.changes.editor import Editor, FactEditor
 from memtui.ui.changes.preview import announcement, change
 from memtui.ui.changes.purge import purge_from
@@ -153,8 +154,6 @@ async def run(view: "ReviewView") -> None:
 
 
 async def fetch(view: "ReviewView") -> None:
-    from memtui.ui.changes import actions
-
     await actions.fetch(view.session)
 
 
