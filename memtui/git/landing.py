@@ -20,7 +20,7 @@ from memtui import cancel
 from memtui.git import branches, catch_up
 from memtui.git.checkout import current_branch, unfinished_operation
 from memtui.git.commit import HookRefused, find_hooks, notify_hook, run_hook, run_post_commit
-from memtui.git.journal import NO_COMMIT, Record, journal_file, inherited_lock, log_move, read_record, write_record
+from memtui.git.journal import NO_COMMIT, Record, inherited_lock, journal_file, log_move, read_record, write_record
 from memtui.git.landing_files import LandingFolder, preserve, roll_back, stamp
 from memtui.git.objects import SUBMODULE, Entry
 from memtui.git.obstacles import PathsInUse, check_paths, parents, staged_paths, writable_branch
