@@ -15,7 +15,7 @@ from memtui.git.landing import Haste, HeadMoved, land, others_paused, recover, r
 from memtui.git.lockfiles import clear_abandoned
 from memtui.git.objects import Person
 from memtui.memory.layout import CALLER_TRAILER
-from memtui.memory.measure import Scale
+from memtui.memory.measure import Measurer
 from memtui.memory.memory import Memory
 from memtui.memory.tokens import Tokenizer
 from memtui.state.config import Config
@@ -132,7 +132,7 @@ def recover_if_killed(memory: Memory) -> None:
                 if (side := memory.on_branch(name)).branch:
                     recover_if_killed(side)
     with cancel.protected(), suppress(StateError), locked(memory.work_folder, leave_it):
-        _recover_write(OpenMemory(memory, Config(), Scale(Tokenizer())))
+        _recover_write(OpenMemory(memory, Config(), Measurer(Tokenizer())))
 
 
 def land_logged(opened: OpenMemory, base: str | None, operation: Operation, haste: Haste = Haste.NONE) -> Operation:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from memtui.errors import MemtuiError
 from memtui.git.objects import Person
-from memtui.memory.measure import Scale
+from memtui.memory.measure import Measurer
 from memtui.memory.memory import Memory
 from memtui.state.config import Config
 from memtui.state.drafts import Drafts
@@ -24,8 +24,8 @@ RUNNING_AS = "MEMTUI_AGENT"
 
 
 class OpenMemory:
-    def __init__(self, memory: Memory, config: Config, scale: Scale) -> None:
-        self.memory, self.config, self.scale = memory, config, scale
+    def __init__(self, memory: Memory, config: Config, measurer: Measurer) -> None:
+        self.memory, self.config, self.measurer = memory, config, measurer
         self.repo = memory.repo
         self.folder = memory.work_folder
         self.log = OperationLog(self.folder, self._upgraded)
@@ -33,7 +33,7 @@ class OpenMemory:
 
     def on(self, memory: Memory) -> "OpenMemory":
         """Another branch of this memory, with the same settings."""
-        return OpenMemory(memory, self.config, self.scale)
+        return OpenMemory(memory, self.config, self.measurer)
 
     def _upgraded(self, details: Details) -> Details:
         from memtui.memory.format1 import upgraded_details
@@ -43,7 +43,7 @@ class OpenMemory:
     @property
     def agents_own(self) -> "OpenMemory":
         """The same, on the agent's own branch."""
-        return OpenMemory(self.memory.agents_own, self.config, self.scale)
+        return OpenMemory(self.memory.agents_own, self.config, self.measurer)
 
     def calling_agent(self) -> Person | None:
         """The agent that is running memtui, if one is. This guards against accidents; it is no security boundary."""
@@ -65,7 +65,7 @@ class OpenMemory:
         from memtui.changes.staging import Staging
 
         self.memory.catch_up()
-        return Staging(self.memory, self.memory.head(), self.scale, dict(answers or {}))
+        return Staging(self.memory, self.memory.head(), self.measurer, dict(answers or {}))
 
     def plan(self, recipe: "Recipe", answers: "Answers | None" = None) -> "Plan":
         """Work out what `recipe` would do to the memory as it is now. Changes nothing."""

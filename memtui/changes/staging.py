@@ -10,7 +10,7 @@ from memtui.memory.document import Document, is_prose
 from memtui.memory.edits import Checked, Edit, StrayChange, check
 from memtui.memory.layout import Revision
 from memtui.memory.links import Link, Resolver
-from memtui.memory.measure import Scale
+from memtui.memory.measure import Measurer
 from memtui.memory.memory import Memory
 from memtui.memory.snapshot import Snapshot, differences_between
 from memtui.text import UTF8
@@ -22,7 +22,7 @@ _DOCUMENTS_KEPT = 4
 
 
 class Staging:
-    def __init__(self, memory: Memory, before: Snapshot, scale: Scale, answers: "Answers") -> None:
+    def __init__(self, memory: Memory, before: Snapshot, measurer: Measurer, answers: "Answers") -> None:
         self.memory, self.before, self.answers = memory, before, answers
         self.layout = memory.layout(before)
         self.rules = self.layout.write_rules()
@@ -33,7 +33,7 @@ class Staging:
         self.origins: dict[str, str] = {}
         """For a file that moved, its old path by its new one."""
         self.warnings: list[str] = []
-        self._scale = scale
+        self._measurer = measurer
         self._documents: dict[str, tuple[Entry, Document]] = {}
         self._links: dict[Entry, tuple[Link, ...]] = {}
         self._file_rules = self.layout.file_rules(before)
@@ -47,7 +47,7 @@ class Staging:
 
     def fork(self) -> "Staging":
         """A copy to try something on."""
-        copy = Staging(self.memory, self.before, self._scale, self.answers)
+        copy = Staging(self.memory, self.before, self._measurer, self.answers)
         copy.adopt(self)
         return copy
 
@@ -116,7 +116,7 @@ class Staging:
         if not is_prose(path):
             return ()
         if (entry := self.files[path]) not in self._links:
-            known = self._scale.known(self.now, path) or self.now.find_document(path)
+            known = self._measurer.known(self.now, path) or self.now.find_document(path)
             self._links[entry] = known.links if known else ()
         return self._links[entry]
 

@@ -135,7 +135,7 @@ def make_plan(opened: "OpenMemory", stage: Staging, recipe: Recipe) -> Plan:
         keep_erased_out(stage)
     after, revision = stage.now, stage.revision()
     prompts = memory.prompt(before), memory.prompt(after)
-    tokens = [opened.scale.tokenizer.count_parts(prompt.parts) for prompt in prompts]
+    tokens = [opened.measurer.tokenizer.count_parts(prompt.parts) for prompt in prompts]
     budgets = memory.budget(before, tokens[0], opened.config), memory.budget(after, tokens[1], opened.config)
     refusals = (*_refusals(opened, stage, revision), *written_masks(intent, revision))
     warnings = [*stage.warnings, *_warnings(stage, revision, prompts, budgets)]
@@ -153,7 +153,7 @@ def make_plan(opened: "OpenMemory", stage: Staging, recipe: Recipe) -> Plan:
         revision.paths,
         stage.origins,
         (tokens[0], tokens[1]),
-        opened.scale.tokenizer.exact,
+        opened.measurer.tokenizer.exact,
         budgets[1],
         tuple(dict.fromkeys(warnings)),
         refusals,

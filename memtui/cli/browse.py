@@ -170,7 +170,7 @@ def show(revision: str, as_json: bool) -> None:
 
     opened = open_chosen()
     commit, comparison, cost = show_commit(opened, revision)
-    layout, tokenizer = opened.memory.layout(), opened.scale.tokenizer
+    layout, tokenizer = opened.memory.layout(), opened.measurer.tokenizer
     if as_json:
         files = [{"path": file.path, "old_path": file.old_path, "action": file.action} for file in comparison.files]
         print_json(

@@ -170,7 +170,7 @@ def growth(as_json: bool) -> None:
     from memtui.service.growth import RATE_DAYS, context_growth
 
     opened = open_chosen()
-    tokenizer, (tokens, budget, found) = opened.scale.tokenizer, context_growth(opened)
+    tokenizer, (tokens, budget, found) = opened.measurer.tokenizer, context_growth(opened)
     full = date.fromtimestamp(found.full_at).isoformat() if found.full_at else None
     if as_json:
         points = [{"date": datetime.fromtimestamp(at, UTC).isoformat(), "tokens": n} for at, n in found.points]
@@ -212,7 +212,7 @@ def fit(change: Change, tokens: int, only: str | None) -> None:
     from memtui.service.fit import fit_action, survey_fit
 
     held, steps = survey_fit(change.opened, tokens)
-    amount = partial(wording.amount, exact=change.opened.scale.tokenizer.exact)
+    amount = partial(wording.amount, exact=change.opened.measurer.tokenizer.exact)
     active = [step for step in steps if step.action != "keep"]
     numbers = parse_numbers(only, len(active)) if only is not None and active else range(1, len(active) + 1)
     picked = [active[number - 1] for number in sorted(numbers)]

@@ -18,7 +18,7 @@ from memtui.visible import visible
 
 if TYPE_CHECKING:
     from memtui.git.objects import Commit
-    from memtui.memory.layout import Reflecting
+    from memtui.memory.layout import ReflectionStatus
     from memtui.service.sync import Sync
 
 _LISTED = 20
@@ -141,7 +141,7 @@ def status(as_json: bool) -> None:
     print_table([["" if n else label, value] for label, values in rows.items() for n, value in enumerate(values)])
 
 
-def _reflection_json(reflecting: "Reflecting") -> dict[str, Any]:
+def _reflection_json(reflecting: "ReflectionStatus") -> dict[str, Any]:
     success = reflecting.last_success
     return {
         "trigger": reflecting.trigger,

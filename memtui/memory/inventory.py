@@ -12,7 +12,7 @@ from memtui.git.objects import EXECUTABLE
 from memtui.memory.facts import Fact
 from memtui.memory.layout import Budget, Cut, Layout, Prompt, Tier
 from memtui.memory.links import Resolver
-from memtui.memory.measure import Measure, Scale, keep_measures, recall_measures
+from memtui.memory.measure import Measure, Measurer, keep_measures, recall_measures
 from memtui.memory.memory import Memory
 from memtui.memory.snapshot import Snapshot
 from memtui.memory.tokens import Tokenizer
@@ -107,16 +107,16 @@ class Inventory:
 def take_inventory(
     memory: Memory,
     snapshot: Snapshot,
-    scale: Scale,
+    measurer: Measurer,
     config: Config,
     uncommitted: Collection[str] = (),
     quick: bool = False,
 ) -> Inventory:
     """A quick inventory reads only the files that are in context."""
     layout = memory.layout(snapshot)
-    is_kept, read_before = not quick and len(snapshot.files) > MANY_FILES, scale.files_read
-    if is_kept and not scale.has_recalled:
-        recall_measures(scale, snapshot)
+    is_kept, read_before = not quick and len(snapshot.files) > MANY_FILES, measurer.files_read
+    if is_kept and not measurer.has_recalled:
+        recall_measures(measurer, snapshot)
     on_disk, outside = snapshot.with_disk(uncommitted), layout.outside()
     live = on_disk if layout.reads_disk else snapshot
     prompt, rules = layout.prompt(live), layout.file_rules(live)
@@ -127,10 +127,10 @@ def take_inventory(
             if path in files:
                 continue
             tier, cut = layout.tier(path), prompt.cuts.get(path)
-            measure = scale.of_entry(entry, path)
+            measure = measurer.of_entry(entry, path)
             if measure is None and (tier is Tier.CONTEXT or not quick):
                 cancel.check()
-                measure = scale.measure(source, path)
+                measure = measurer.measure(source, path)
             files[path] = MemoryFile(
                 path,
                 tier,
@@ -141,28 +141,30 @@ def take_inventory(
                 max_characters=rules.max_characters(path),
                 left_out=prompt.left_out.get(path, unseen if source is not live and tier is Tier.CONTEXT else None),
                 cut=cut,
-                loaded_tokens=scale.tokenizer.count(cut.loaded) if cut else None,
+                loaded_tokens=measurer.tokenizer.count(cut.loaded) if cut else None,
                 caution=rules.caution(path),
                 is_log=layout.is_log(path),
             )
     files = {path: files[path] for path in sorted(files)}
-    if is_kept and scale.files_read > read_before + len(uncommitted) and snapshot.commit == memory.repo.head():
-        keep_measures(scale, snapshot, {path: file.measure for path, file in files.items() if not file.uncommitted})
+    if is_kept and measurer.files_read > read_before + len(uncommitted) and snapshot.commit == memory.repo.head():
+        keep_measures(measurer, snapshot, {path: file.measure for path, file in files.items() if not file.uncommitted})
     on_disk = on_disk.with_files({name: each.file for name, each in outside.items()})
     for name, each in outside.items():
         files[name] = MemoryFile(
             name,
             Tier.CONTEXT,
-            scale.measure(on_disk, name),
+            measurer.measure(on_disk, name),
             read_only=True,
             executable=False,
             uncommitted=False,
             max_characters=None,
             left_out=None,
-            loaded_tokens=scale.tokenizer.count(each.loaded),
+            loaded_tokens=measurer.tokenizer.count(each.loaded),
             outside=each.path,
         )
-    tokens = scale.tokenizer.count_parts(prompt.parts)
-    scale.tokenizer.remember()
+    tokens = measurer.tokenizer.count_parts(prompt.parts)
+    measurer.tokenizer.remember()
     budget = memory.budget(live, tokens, config)
-    return Inventory(layout, snapshot, on_disk, files, prompt, tokens, budget, scale.tokenizer, tuple(layout.notices()))
+    return Inventory(
+        layout, snapshot, on_disk, files, prompt, tokens, budget, measurer.tokenizer, tuple(layout.notices())
+    )

@@ -320,7 +320,7 @@ class Turn(NamedTuple):
     """For a tool's output, the call that produced it."""
 
 
-class Reflecting(NamedTuple):
+class ReflectionStatus(NamedTuple):
     """When the agent learns from its conversations, as its harness resolves that."""
 
     trigger: str
@@ -504,7 +504,7 @@ class Layout(ABC):
         """The transcript that a commit names, or None if it is gone."""
         return None
 
-    def reflecting(self) -> Reflecting | None:
+    def reflection_status(self) -> ReflectionStatus | None:
         """None if this agent does not reflect."""
         return None
 

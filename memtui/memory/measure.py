@@ -33,7 +33,7 @@ class Measure(NamedTuple):
     damaged: bool = False
 
 
-class Scale:
+class Measurer:
     """Measures files with one tokenizer."""
 
     def __init__(self, tokenizer: Tokenizer) -> None:
@@ -95,12 +95,12 @@ _FORMAT = 2
 """Raise this when what is measured, or how, changes."""
 
 
-def recall_measures(scale: Scale, snapshot: Snapshot) -> None:
-    scale.has_recalled = True
+def recall_measures(measurer: Measurer, snapshot: Snapshot) -> None:
+    measurer.has_recalled = True
     with suppress(OSError, ValueError, TypeError, LookupError, RecursionError):
-        rows = json.loads(_file(scale, snapshot).read_bytes())
+        rows = json.loads(_file(measurer, snapshot).read_bytes())
         sizes = {row[0]: int(row[3]) for row in rows}
-        scale.learn(
+        measurer.learn(
             {
                 (Entry(blob, mode), prose): Measure(
                     tokens, characters, description, read_only, tuple(starmap(Link, links)) if links else ()
@@ -111,7 +111,7 @@ def recall_measures(scale: Scale, snapshot: Snapshot) -> None:
         snapshot.repo.learn_sizes(sizes)
 
 
-def keep_measures(scale: Scale, snapshot: Snapshot, measures: Mapping[str, Measure | None]) -> None:
+def keep_measures(measurer: Measurer, snapshot: Snapshot, measures: Mapping[str, Measure | None]) -> None:
     """They replace what was kept before."""
     with suppress(MemtuiError):  # it is only a cache
         rows = [
@@ -119,9 +119,9 @@ def keep_measures(scale: Scale, snapshot: Snapshot, measures: Mapping[str, Measu
             for path, entry in snapshot.files.items()
             if (measure := measures.get(path)) and not measure.not_text
         ]
-        write_private(_file(scale, snapshot), json.dumps(rows, separators=(",", ":")).encode())
+        write_private(_file(measurer, snapshot), json.dumps(rows, separators=(",", ":")).encode())
 
 
-def _file(scale: Scale, snapshot: Snapshot) -> Path:
-    name = os.fsencode(f"{snapshot.repo.location.path}\0{scale.tokenizer.name}\0{__version__}\0{_FORMAT}")
+def _file(measurer: Measurer, snapshot: Snapshot) -> Path:
+    name = os.fsencode(f"{snapshot.repo.location.path}\0{measurer.tokenizer.name}\0{__version__}\0{_FORMAT}")
     return cache_folder() / "measures" / f"{hashlib.sha256(name).hexdigest()[:20]}.json"

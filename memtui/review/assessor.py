@@ -29,7 +29,7 @@ class Assessor:
         self._opened, self._given_checker = opened, checker
         self.pins = pinned_names(opened.memory, inbox.record.pins)
         self._judge = Judge(opened, opened.memory.snapshot(inbox.head), self.pins, inbox.decisions.refused())
-        self.exact = opened.scale.tokenizer.exact
+        self.exact = opened.measurer.tokenizer.exact
         self.gate = gate_status(opened.memory)
 
     def assess(self, item: Item) -> Assessment:
@@ -40,7 +40,7 @@ class Assessor:
         if item.problem and not item.before.files:
             return Assessment((Risk("blocked", 20, f"It cannot be approved: {item.problem}"),), 0, Fit.BLOCKED)
         try:
-            cost = item.cost(opened.scale.tokenizer)
+            cost = item.cost(opened.measurer.tokenizer)
             risks = self._judge.risks(item.comparison, is_applied, cost)
         except MemtuiError as error:
             return Assessment(
@@ -71,7 +71,7 @@ class Assessor:
         """In context before and after: then, for what is applied; now, for a proposal."""
         before = self._judge.tokens
         if item.state is State.APPLIED:
-            before = context_tokens(self._opened.memory, item.before, self._opened.scale.tokenizer)
+            before = context_tokens(self._opened.memory, item.before, self._opened.measurer.tokenizer)
         return before, before + assessment.cost
 
     @cached_property
@@ -90,11 +90,11 @@ class Assessor:
 
     def _merged(self, item: Item) -> tuple[Staging, Fit]:
         opened, current = self._opened, self._judge.current
-        stage, fit = Staging(opened.memory, current, opened.scale, {}), Fit.CLEAN
+        stage, fit = Staging(opened.memory, current, opened.measurer, {}), Fit.CLEAN
         try:
             merge_into(stage, item.comparison)
         except Conflicts:
-            stage, fit = Staging(opened.memory, current, opened.scale, {None: Choice.TAKE}), Fit.CONFLICT
+            stage, fit = Staging(opened.memory, current, opened.measurer, {None: Choice.TAKE}), Fit.CONFLICT
             merge_into(stage, item.comparison)
         return stage, fit
 

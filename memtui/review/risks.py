@@ -49,7 +49,7 @@ class Judge:
 
     @cached_property
     def tokens(self) -> int:
-        return context_tokens(self._opened.memory, self.current, self._opened.scale.tokenizer)
+        return context_tokens(self._opened.memory, self.current, self._opened.measurer.tokenizer)
 
     @cached_property
     def _texts(self) -> dict[str, str]:
@@ -260,6 +260,6 @@ def risks_between(opened: OpenMemory, base: str, tip: str) -> tuple[Risk, ...]:
     comparison = compare_commits(opened.memory, base, tip)
     differences = opened.repo.differences(base, tip)
     cost = context_change_between(
-        opened.memory, comparison.before, comparison.after, differences, opened.scale.tokenizer
+        opened.memory, comparison.before, comparison.after, differences, opened.measurer.tokenizer
     )
     return judge_for(opened, comparison.before).risks(comparison, is_applied=False, cost=cost)

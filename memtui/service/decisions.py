@@ -76,7 +76,7 @@ def _warnings(reviews: Reviews, verdicts: Sequence[Verdict]) -> list[str]:
 
 def _wanted(opened: OpenMemory, verdict: Verdict) -> Staging:
     """The memory as the item would have left it, had it held only what the person wants."""
-    wanted = Staging(opened.memory, verdict.item.before, opened.scale, {})
+    wanted = Staging(opened.memory, verdict.item.before, opened.measurer, {})
     merge_into(wanted, verdict.comparison, verdict.picked)
     return wanted
 

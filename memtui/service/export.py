@@ -72,7 +72,7 @@ def export_data(opened: OpenMemory, history: bool, limits: Limits = LIMITS) -> E
     memory = opened.memory
     learn_secrets(memory)
     snapshot, checkout = memory.head(), read_checkout(opened.repo)
-    inventory = take_inventory(memory, snapshot, opened.scale, opened.config, memory.unsaved(checkout.uncommitted))
+    inventory = take_inventory(memory, snapshot, opened.measurer, opened.config, memory.unsaved(checkout.uncommitted))
     parts, chart = _Parts(opened, snapshot, limits), None
     try:
         chart = growth(memory, inventory.tokenizer, inventory.budget, _CHART_POINTS)
@@ -235,7 +235,7 @@ class _Parts:
         memory = self._opened.memory
         try:
             diff = self._diff(compare_commit(memory, commit, self.limits.change_text))
-            return {"diff": diff, "cost": context_change(memory, commit, self._opened.scale.tokenizer)}
+            return {"diff": diff, "cost": context_change(memory, commit, self._opened.measurer.tokenizer)}
         except MemtuiError as error:
             return {"diff": _unreadable(error)}
 

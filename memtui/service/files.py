@@ -4,7 +4,7 @@ from memtui.git.checkout import read_checkout
 from memtui.history.points import find_point
 from memtui.memory.inventory import Inventory, take_inventory
 from memtui.memory.layout import Prompt
-from memtui.memory.measure import Scale
+from memtui.memory.measure import Measurer
 from memtui.memory.memory import Memory
 from memtui.memory.snapshot import Snapshot
 from memtui.memory.tokens import local_tokenizer
@@ -15,7 +15,7 @@ def list_files(memory: Memory, revision: str | None = None) -> Inventory:
     config = load_config()
     uncommitted = () if revision else memory.unsaved(read_checkout(memory.repo).uncommitted)
     snapshot = memory.head() if revision is None else _snapshot_at(memory, revision)
-    return take_inventory(memory, snapshot, Scale(local_tokenizer(config)), config, uncommitted)
+    return take_inventory(memory, snapshot, Measurer(local_tokenizer(config)), config, uncommitted)
 
 
 def read_prompt(memory: Memory, revision: str | None = None) -> tuple[Prompt, list[str]]:

@@ -30,7 +30,7 @@ from memtui.memory.layout import Tier
 from memtui.memory.links import find_links, resolve_link
 from memtui.memory.memory import Memory
 from memtui.memory.places import Section
-from memtui.review.pins import pinned_names
+from memtui.review.ledger import pinned_names
 from memtui.service.action import Action, action_for
 from memtui.service.search import updated_index
 
@@ -116,7 +116,7 @@ class FitStep:
 
 def fit_steps(opened: OpenMemory, inventory: Inventory, index: Index | None, target: int) -> tuple[FitStep, ...]:
     """Repeats go first, then the files that seem least relevant. The target may be out of reach."""
-    stage, pins = Staging(opened.memory, inventory.snapshot, opened.scale, {}), pinned_names(opened.memory)
+    stage, pins = Staging(opened.memory, inventory.snapshot, opened.measurer, {}), pinned_names(opened.memory)
     paths = [path for path in stage.files if stage.layout.tier(path) is Tier.CONTEXT]
     paths = [path for path in paths if path not in inventory.prompt.left_out]
     scores = {path: relevance(inventory, index, pins, path) for path in paths}
@@ -149,7 +149,7 @@ def fit_steps(opened: OpenMemory, inventory: Inventory, index: Index | None, tar
 def survey_fit(opened: OpenMemory, target: int) -> tuple[int, tuple[FitStep, ...]]:
     """The tokens in context now, and the steps. It brings the index up to date first, if anything has to go."""
     memory, uncommitted = opened.memory, read_checkout(opened.repo).uncommitted
-    inventory = take_inventory(memory, memory.head(), opened.scale, opened.config, uncommitted)
+    inventory = take_inventory(memory, memory.head(), opened.measurer, opened.config, uncommitted)
     index = updated_index(memory) if inventory.context_tokens > target else Index(memory)
     return inventory.context_tokens, fit_steps(opened, inventory, index, target)
 
@@ -185,7 +185,7 @@ def _measured(
     opened: OpenMemory, stage: Staging, steps: Sequence[FitStep], enough: float, held: dict[str, str]
 ) -> Iterator[FitStep]:
     """Try each step until enough is saved. `held` gains the files that turn out not to be movable."""
-    tokens = context_tokens(opened.memory, stage.now, opened.scale.tokenizer)
+    tokens = context_tokens(opened.memory, stage.now, opened.measurer.tokenizer)
     goal = tokens - enough
     for step in steps:
         cancel.check()
@@ -196,7 +196,7 @@ def _measured(
             _apply(trial, step)
             if fault := next(trial.rules.violations(trial.revision()), None):
                 raise MemtuiError(fault)
-            if (after := context_tokens(opened.memory, trial.now, opened.scale.tokenizer)) >= tokens:
+            if (after := context_tokens(opened.memory, trial.now, opened.measurer.tokenizer)) >= tokens:
                 raise MemtuiError("it would save nothing")
         except MemtuiError as error:
             if step.action == "move":

@@ -167,11 +167,11 @@ def _would_have_landed(memory: Memory, arrival: Arrival) -> str:
     from memtui.changes.merge.files import merge_into
     from memtui.changes.staging import Staging
     from memtui.history.comparison import compare_commits
-    from memtui.memory.measure import Scale
+    from memtui.memory.measure import Measurer
     from memtui.memory.tokens import Tokenizer
 
     repo, before = memory.repo, arrival.before
-    stage = Staging(memory, memory.snapshot(before), Scale(Tokenizer()), {})
+    stage = Staging(memory, memory.snapshot(before), Measurer(Tokenizer()), {})
     merge_into(stage, compare_commits(memory, repo.merge_base(before, arrival.tip), arrival.tip))
     entries = {path: new for path, (_, new) in stage.revision().paths.items()}
     tree = write_tree(repo, before, entries, {blob: file.data or b"" for blob, file in stage.contents.items()})
@@ -189,7 +189,7 @@ def _finish_merge(repo: Repository, tip: str) -> None:
 def _is_ordinary(memory: Memory, before: str, merged: str) -> bool:
     """What cannot be judged, or not in time, is held."""
     from memtui.changes.open_memory import OpenMemory
-    from memtui.memory.measure import Scale
+    from memtui.memory.measure import Measurer
     from memtui.memory.tokens import local_tokenizer
     from memtui.review.risks import risks_between
     from memtui.state.config import load_config
@@ -200,7 +200,9 @@ def _is_ordinary(memory: Memory, before: str, merged: str) -> bool:
         with suppress(Exception):
             config = load_config()
             own = memory_in(Repository(memory.repo.location), forced=memory.forced)  # this thread may be left behind
-            verdict.append(not risks_between(OpenMemory(own, config, Scale(local_tokenizer(config))), before, merged))
+            verdict.append(
+                not risks_between(OpenMemory(own, config, Measurer(local_tokenizer(config))), before, merged)
+            )
 
     thread = threading.Thread(target=judge, daemon=True)
     thread.start()

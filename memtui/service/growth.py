@@ -76,7 +76,7 @@ def growth(memory: Memory, tokenizer: Tokenizer, budget: Budget, readings: int =
 
 def context_growth(opened: OpenMemory) -> tuple[int, Budget, Growth]:
     """The tokens in context now, the budget, and the growth."""
-    memory, tokenizer, head = opened.memory, opened.scale.tokenizer, opened.memory.head()
+    memory, tokenizer, head = opened.memory, opened.measurer.tokenizer, opened.memory.head()
     tokens = context_tokens(memory, head, tokenizer)
     budget = memory.budget(head, tokens, opened.config)
     return tokens, budget, growth(memory, tokenizer, budget)

@@ -82,7 +82,7 @@ def show_commit(opened: "OpenMemory", revision: str) -> tuple[Commit, "Compariso
     from memtui.history.points import find_point
 
     memory, commit = opened.memory, find_point(opened.repo, revision)
-    return commit, commit_changes(memory, commit), context_change(memory, commit, opened.scale.tokenizer)
+    return commit, commit_changes(memory, commit), context_change(memory, commit, opened.measurer.tokenizer)
 
 
 def commit_costs(memory: Memory, commits: Iterable[Commit], tokenizer: "Tokenizer") -> Iterator[tuple[str, int | None]]:

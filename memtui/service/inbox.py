@@ -134,7 +134,7 @@ def watch_reviews(
 
 def _on_agents_branch(opened: OpenMemory) -> OpenMemory:
     """The app may be showing another branch, but the inbox is always the agent's."""
-    return OpenMemory(opened.memory.agents_own, opened.config, opened.scale)
+    return OpenMemory(opened.memory.agents_own, opened.config, opened.measurer)
 
 
 def _assessor(opened: OpenMemory, inbox: Inbox, checker: "Callable[[], Checker] | None" = None) -> "Assessor":

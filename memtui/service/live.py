@@ -15,7 +15,7 @@ from memtui.git.watch import watch
 from memtui.memory.inventory import MANY_FILES, Inventory, take_inventory
 from memtui.memory.known_secrets import learn_secrets
 from memtui.memory.layout import Tier
-from memtui.memory.measure import Scale
+from memtui.memory.measure import Measurer
 from memtui.memory.memory import Memory
 from memtui.memory.snapshot import Snapshot
 from memtui.memory.tokens import Tokenizer
@@ -44,7 +44,7 @@ class LiveMemory:
         learn_secrets(memory, _FIRST_LOOK_SECONDS)
         self.checkout = Checkout(current_branch(memory.repo))
         """The last one that could be read."""
-        self.scale = Scale(Tokenizer())
+        self.measurer = Measurer(Tokenizer())
         self.unrecorded: str | None = None
         """What the last snapshot of a tracked folder had to leave out."""
         self.closed = threading.Event()
@@ -52,7 +52,7 @@ class LiveMemory:
         self._repaired = self._sought_vocabulary = self._tried_download = False
 
     def opened(self, line: Memory) -> OpenMemory:
-        return OpenMemory(line, self.config, self.scale)
+        return OpenMemory(line, self.config, self.measurer)
 
     @cached_property
     def is_large(self) -> bool:
@@ -61,7 +61,7 @@ class LiveMemory:
 
     def glance(self, head: Snapshot) -> Reading:
         """Lists the files, and measures only those that are quick to measure."""
-        inventory = take_inventory(self.memory, head, self.scale, self.config, quick=True)
+        inventory = take_inventory(self.memory, head, self.measurer, self.config, quick=True)
         return Reading(self.memory, head.commit, head, self.checkout, inventory)
 
     def context_files(self, head: Snapshot) -> Inventory:
@@ -69,7 +69,7 @@ class LiveMemory:
         tier = self.memory.layout(head).tier
         nearby = head.repo.walk(head.commit, lambda folder: tier(f"{folder}any.md") is Tier.CONTEXT)
         in_context = head.only({path: entry for path, entry in nearby if tier(path) is Tier.CONTEXT})
-        return take_inventory(self.memory, in_context, self.scale, self.config)
+        return take_inventory(self.memory, in_context, self.measurer, self.config)
 
     def read(
         self, line: Memory, past: Commit | None, quick_first: bool, complain: Callable[[MemtuiError], object]
@@ -91,17 +91,17 @@ class LiveMemory:
         head = line.snapshot(past.id) if past else latest
         reading = partial(Reading, line, memory.repo.head() if line.branch else latest.commit, latest)
         if quick_first:
-            yield reading(self.checkout, take_inventory(memory, head, self.scale, self.config, quick=True))
+            yield reading(self.checkout, take_inventory(memory, head, self.measurer, self.config, quick=True))
         learn_secrets(line)
         self._seek_vocabulary(complain)
         try:
             self.checkout = checkout = read_checkout(memory.repo)
         except MemtuiError:
             # What is committed can be shown even so.
-            yield reading(self.checkout, take_inventory(memory, head, self.scale, self.config))
+            yield reading(self.checkout, take_inventory(memory, head, self.measurer, self.config))
             raise
         uncommitted = () if past or line.branch else memory.unsaved(checkout.uncommitted)
-        inventory = take_inventory(memory, head, self.scale, self.config, uncommitted)
+        inventory = take_inventory(memory, head, self.measurer, self.config, uncommitted)
         inventory.backlinks  # noqa: B018 (worked out here, off the UI thread)
         yield reading(checkout, inventory)
 
@@ -109,7 +109,7 @@ class LiveMemory:
         if not self._sought_vocabulary:
             try:
                 if vocabulary := load_vocabulary(self.config):
-                    self.scale = Scale(Tokenizer(vocabulary))
+                    self.measurer = Measurer(Tokenizer(vocabulary))
             except MemtuiError as error:
                 self._tried_download = True  # the config names a vocabulary of the user's own
                 complain(error)
@@ -117,12 +117,12 @@ class LiveMemory:
 
     def vocabulary_download(self) -> Callable[[], None] | None:
         """The work that makes token counts exact, if it is needed and allowed. It is offered once."""
-        if self._tried_download or self.scale.tokenizer.exact or not may_download():
+        if self._tried_download or self.measurer.tokenizer.exact or not may_download():
             return None
         self._tried_download = True
 
         def download() -> None:
-            self.scale = Scale(Tokenizer(download_vocabulary(self.config)))
+            self.measurer = Measurer(Tokenizer(download_vocabulary(self.config)))
 
         return download
 
@@ -147,4 +147,4 @@ class LiveMemory:
         self.closed.set()
         if self._watcher:
             self._watcher.join(1)
-        self.scale.tokenizer.remember()
+        self.measurer.tokenizer.remember()

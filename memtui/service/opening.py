@@ -32,11 +32,11 @@ def memory_for_command(target: str | None, layout: str | None = None, branch: st
 def with_settings(memory: Memory) -> "OpenMemory":
     """Adds the config, and the best tokenizer that needs no download."""
     from memtui.changes.open_memory import OpenMemory
-    from memtui.memory.measure import Scale
+    from memtui.memory.measure import Measurer
     from memtui.memory.tokens import local_tokenizer
 
     config = load_config()
-    return OpenMemory(memory, config, Scale(local_tokenizer(config)))
+    return OpenMemory(memory, config, Measurer(local_tokenizer(config)))
 
 
 def repair(memory: Memory) -> None:

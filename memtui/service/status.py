@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from memtui.git.checkout import Checkout, read_checkout
 from memtui.git.remote import last_fetch, remote_name
-from memtui.memory.layout import Reflecting
+from memtui.memory.layout import ReflectionStatus
 from memtui.memory.memory import Memory
 from memtui.review.gate.status import GateStatus, gate_status
 from memtui.state.drafts import Drafts
@@ -20,7 +20,7 @@ class Status(NamedTuple):
     is_live: bool
     drafts: list[str]
     gate: GateStatus
-    reflecting: Reflecting | None
+    reflecting: ReflectionStatus | None
 
 
 def read_status(memory: Memory) -> Status:
@@ -28,7 +28,9 @@ def read_status(memory: Memory) -> Status:
     checkout, drafts = read_checkout(repo), sorted(draft.path for draft in Drafts(memory.state_folder).all())
     is_counted = bool(checkout.upstream and repo.has(checkout.upstream))
     is_live = not layout.write_rules().is_remote() or (is_counted and not checkout.ahead)
-    return Status(checkout, remote_name(repo), last_fetch(repo), is_counted, is_live, drafts, gate, layout.reflecting())
+    return Status(
+        checkout, remote_name(repo), last_fetch(repo), is_counted, is_live, drafts, gate, layout.reflection_status()
+    )
 
 
 def list_operations(memory: Memory) -> list[tuple[Operation, bool]]:

@@ -9,7 +9,7 @@ from memtui.changes.open_memory import OpenMemory
 from memtui.errors import MemtuiError
 from memtui.history.cost import context_tokens
 from memtui.memory.layout import Agent
-from memtui.memory.measure import Scale
+from memtui.memory.measure import Measurer
 from memtui.memory.tokens import local_tokenizer
 from memtui.review.inbox import read_inbox
 from memtui.state.config import Config
@@ -26,15 +26,17 @@ class Summary:
 
 
 def summaries(agents: Iterable[Agent], config: Config) -> Iterator[Summary]:
-    scale = Scale(local_tokenizer(config))
+    measurer = Measurer(local_tokenizer(config))
     for agent in agents:
         cancel.check()
         try:
             memory = open_memory(agent.path)
-            tokens = context_tokens(memory, memory.live(), scale.tokenizer)
+            tokens = context_tokens(memory, memory.live(), measurer.tokenizer)
             has_history = memory.repo.location.history != "none"
-            waiting = read_inbox(OpenMemory(memory, config, scale), thorough=False).open_count if has_history else None
+            waiting = (
+                read_inbox(OpenMemory(memory, config, measurer), thorough=False).open_count if has_history else None
+            )
         except MemtuiError:
             yield Summary(agent)
         else:
-            yield Summary(agent, tokens, scale.tokenizer.exact, waiting)
+            yield Summary(agent, tokens, measurer.tokenizer.exact, waiting)

@@ -44,7 +44,7 @@ def _how_to_configure() -> str:
 
 def usual_source(opened: OpenMemory, task: str) -> Path | None:
     if task == "reflect":
-        reflecting = opened.memory.layout().reflecting()
+        reflecting = opened.memory.layout().reflection_status()
         return reflecting.transcript if reflecting else None
     return Path.cwd() if task == "init" else None
 

@@ -10,7 +10,7 @@ from memtui.errors import MemtuiError
 from memtui.git.objects import Commit
 from memtui.masking import MASKER
 from memtui.memory.inventory import Inventory
-from memtui.memory.measure import Scale
+from memtui.memory.measure import Measurer
 from memtui.memory.memory import Memory
 from memtui.service.live import LiveMemory, Reading
 from memtui.state.config import Config
@@ -70,8 +70,8 @@ class Session:
         return self.live.opened(self.memory)
 
     @property
-    def scale(self) -> Scale:
-        return self.live.scale
+    def measurer(self) -> Measurer:
+        return self.live.measurer
 
     @property
     def is_past(self) -> bool:

@@ -3,7 +3,7 @@ import pytest
 from memtui.changes.apply import apply
 from memtui.changes.open_memory import OpenMemory
 from memtui.health.checker import Checker
-from memtui.memory.measure import Scale
+from memtui.memory.measure import Measurer
 from memtui.memory.tokens import Tokenizer
 from memtui.state.config import Config
 from tests.agents.folders import CODEX, OPENCLAW, contents, folder, items
@@ -21,7 +21,7 @@ from tests.agents.folders import CODEX, OPENCLAW, contents, folder, items
 def test_the_fix_for_a_cut_loses_no_fact_and_can_be_undone(home, place, files, path):
     made = folder(home / place, files, tracked=True)
     before, memory = contents(made), made.memory
-    opened = OpenMemory(memory, Config(), Scale(Tokenizer()))
+    opened = OpenMemory(memory, Config(), Measurer(Tokenizer()))
     [finding] = [each for each in Checker(opened).check(memory.head()).findings if each.rule == "truncated"]
     assert finding.places[0].path == path
     plan = opened.plan(finding.fixes[0].recipe)

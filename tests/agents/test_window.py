@@ -1,7 +1,7 @@
 import pytest
 
 from memtui.memory.inventory import take_inventory
-from memtui.memory.measure import Scale
+from memtui.memory.measure import Measurer
 from memtui.memory.tokens import Tokenizer
 from memtui.service.window import context_window
 from memtui.state.config import Config
@@ -14,7 +14,7 @@ INDEX_ONLY = {"MEMORY.md": "x" * 21}  # 40 bytes with its wrapper
 
 def window_of(repo):
     memory = repo.memory
-    return context_window(take_inventory(memory, memory.head(), Scale(Tokenizer()), Config()))
+    return context_window(take_inventory(memory, memory.head(), Measurer(Tokenizer()), Config()))
 
 
 def shares(repo):

@@ -2,7 +2,7 @@
 
 from memtui.changes.apply import apply
 from memtui.changes.open_memory import OpenMemory
-from memtui.memory.measure import Scale
+from memtui.memory.measure import Measurer
 from memtui.memory.tokens import Tokenizer
 from memtui.state.config import Config
 
@@ -10,7 +10,7 @@ USER = '[user]\nname = "Ana"\nemail = "ana@example.com"\n'
 
 
 def open_for_changes(repo):
-    return OpenMemory(repo.memory, Config(name="Ana", email="ana@example.com"), Scale(Tokenizer()))
+    return OpenMemory(repo.memory, Config(name="Ana", email="ana@example.com"), Measurer(Tokenizer()))
 
 
 def plan(opened, action, *args, **options):

@@ -66,7 +66,7 @@ def test_a_branch_changes_while_the_agent_stays_on_its_own(v1):
 def test_a_change_follows_a_branch_that_moved_meanwhile(v1):
     own = open_for_changes(v1)
     branches.create_branch(own.memory, "try", v1.head)
-    opened = OpenMemory(own.memory.on_branch("try"), own.config, own.scale)
+    opened = OpenMemory(own.memory.on_branch("try"), own.config, own.measurer)
     late = plan(opened, forget.forget_files, [DB])
     do(opened, forget.forget_files, ["system/persona.md"])
     apply(opened, late, "late")

@@ -1,12 +1,12 @@
 import time
 
 import pytest
+from memtui.review.pins import Pin
 
 from memtui.history.index import Index
 from memtui.memory.inventory import take_inventory
 from memtui.memory.layout import Budget
 from memtui.memory.tokens import Tokenizer
-from memtui.review.pins import Pin
 from memtui.service import growth as growing
 from memtui.service.fit import apply_steps, fit_steps, relevance
 from memtui.service.pins import set_pin
@@ -18,7 +18,7 @@ REPEATED = "- Run the full test suite before every deploy.\n"
 
 
 def inventory_of(opened):
-    return take_inventory(opened.memory, opened.memory.head(), opened.scale, opened.config)
+    return take_inventory(opened.memory, opened.memory.head(), opened.measurer, opened.config)
 
 
 def test_growth_gives_the_rate_the_date_and_the_commits(tmp_path):

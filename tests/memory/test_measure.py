@@ -1,5 +1,5 @@
 from memtui.memory.inventory import MANY_FILES, take_inventory
-from memtui.memory.measure import Scale
+from memtui.memory.measure import Measurer
 from memtui.memory.tokens import Tokenizer
 from memtui.state.config import Config
 from tests.repos import note
@@ -18,8 +18,8 @@ def test_a_large_memory_is_listed_the_same_from_the_cache_and_only_changes_are_r
     v1.commit({f"reference/{n}.md": note(f"Note {n}", f"See [[reference/{n + 1}.md]].\n") for n in range(MANY_FILES)})
 
     def inventory():
-        scale, memory = Scale(Tokenizer()), v1.memory
-        return take_inventory(memory, memory.head(), scale, Config()).files, scale.files_read
+        measurer, memory = Measurer(Tokenizer()), v1.memory
+        return take_inventory(memory, memory.head(), measurer, Config()).files, measurer.files_read
 
     files, _ = inventory()
     assert inventory() == (files, 0)

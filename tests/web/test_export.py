@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from memtui.changes.open_memory import OpenMemory
-from memtui.memory.measure import Scale
+from memtui.memory.measure import Measurer
 from memtui.memory.tokens import Tokenizer
 from memtui.service.export import LIMITS
 from memtui.state.config import Config
@@ -25,7 +25,7 @@ def exported(repo, file, *options):
 
 
 def limited(repo, **limits):
-    return build_page(OpenMemory(repo.memory, Config(), Scale(Tokenizer())), limits=replace(LIMITS, **limits))
+    return build_page(OpenMemory(repo.memory, Config(), Measurer(Tokenizer())), limits=replace(LIMITS, **limits))
 
 
 def propose(repo, files, message):

@@ -19,7 +19,7 @@ from memtui.memory.layout import (
     Layout,
     Program,
     Prompt,
-    Reflecting,
+    ReflectionStatus,
     ReviewRules,
     Tag,
     Tier,
@@ -165,13 +165,13 @@ class _Letta(Layout):
 
         return read_transcript(self.repo, name)
 
-    def reflecting(self) -> Reflecting | None:
-        from memtui.agents.letta.reflections import reflecting
+    def reflection_status(self) -> ReflectionStatus | None:
+        from memtui.agents.letta.reflections import reflection_status
 
         agent_id = store.owner_id(self.repo)
         if not agent_id or isinstance(self, LettaShared):
             return None
-        return reflecting(agent_id, store.letta_home(self.repo))
+        return reflection_status(agent_id, store.letta_home(self.repo))
 
     def agent_link(self, agent_id: str) -> str | None:
         return store.agent_link(agent_id)

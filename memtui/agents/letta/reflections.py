@@ -13,7 +13,7 @@ from memtui import wording
 from memtui.agents.letta.store import as_text, letta_home, local_store, read_json
 from memtui.agents.settings import Settings, as_object, read_settings
 from memtui.git.repository import Repository
-from memtui.memory.layout import Reflecting, Turn
+from memtui.memory.layout import ReflectionStatus, Turn
 
 _SHARED = {"trigger": "reflectionTrigger", "stepCount": "reflectionStepCount", "merge": "reflectionMerge"}
 _CHOICES = {"trigger": ("off", "step-count", "compaction-event"), "merge": ("auto", "explicit")}
@@ -22,7 +22,7 @@ _MERGES = {"auto": "merged automatically", "explicit": "merged by the agent itse
 _SESSIONS_READ = 1 << 18
 
 
-def reflecting(agent_id: str, home: Path) -> Reflecting:
+def reflection_status(agent_id: str, home: Path) -> ReflectionStatus:
     project = _project(agent_id, home)
     everywhere = read_settings(home / "settings.json")
     local = read_settings(project / ".letta" / "settings.local.json") if project else Settings()
@@ -36,7 +36,7 @@ def reflecting(agent_id: str, home: Path) -> Reflecting:
     states = [read_json(file) for file in files]
     successes = filter(None, (_time(state.get("last_reflection_succeeded_at")) for state in states))
     transcript = files[-1].with_name("transcript.jsonl") if files else None
-    return Reflecting(
+    return ReflectionStatus(
         trigger,
         every,
         merge,

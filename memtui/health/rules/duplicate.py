@@ -63,7 +63,7 @@ class Duplicate(Rule[Signatures]):
             )
 
     def _mirror(self, survey: Survey, folders: tuple[str, str], pairs: dict[str, str]) -> Finding:
-        wasted = sum(survey.opened.scale.measure(survey.snapshot, copy).tokens for copy in pairs)
+        wasted = sum(survey.opened.measurer.measure(survey.snapshot, copy).tokens for copy in pairs)
         what = "{} mostly repeats {}".format(*next(iter(pairs.items())))
         if len(pairs) > 1:
             what = f"{len(pairs):,} files in {folders[0]}/ mostly repeat those in {folders[1] or '.'}/"
@@ -79,7 +79,7 @@ class Duplicate(Rule[Signatures]):
     def _repeat(self, survey: Survey, paths: tuple[str, ...], is_sure: bool, groups: _Groups) -> Finding:
         spare = [copy.place for group in groups for copy in group[1:]]
         paid = [place for place in spare if survey.in_context(place.path)]
-        wasted = sum(survey.opened.scale.tokenizer.count(place.text) for place in paid or spare)
+        wasted = sum(survey.opened.measurer.tokenizer.count(place.text) for place in paid or spare)
         is_near = any(copy.signature != group[0].signature for group in groups for copy in group)
         what = quoted(groups[0][0].place.text, 60) if len(groups) == 1 else wording.count(len(groups), "fact")
         where = f"in {wording.count(len(paths), 'file')}" if len(paths) > 1 else "in one file"
@@ -98,7 +98,7 @@ class Duplicate(Rule[Signatures]):
 
 
 def _cost(survey: Survey, tokens: int) -> str:
-    return f"{wording.amount(tokens, survey.opened.scale.tokenizer.exact)} tokens"
+    return f"{wording.amount(tokens, survey.opened.measurer.tokenizer.exact)} tokens"
 
 
 def _wasteful(survey: Survey, group: list[Copy]) -> Iterator[list[Copy]]:

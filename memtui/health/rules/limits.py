@@ -20,7 +20,7 @@ class OverBudget(Rule[int]):
 
     def find(self, survey: Survey, notes: Mapping[str, int]) -> Iterator[Finding]:
         opened, snapshot = survey.opened, survey.snapshot
-        tokenizer = opened.scale.tokenizer
+        tokenizer = opened.measurer.tokenizer
         budget = opened.memory.budget(snapshot, context_tokens(opened.memory, snapshot, tokenizer), opened.config)
         # Where the agent's own limit cuts a file, the finding about that says more.
         is_cut = budget == survey.layout.budget(snapshot, 0) and survey.layout.prompt(snapshot).cuts

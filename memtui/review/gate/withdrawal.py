@@ -110,15 +110,15 @@ class Withdrawal:
         from memtui.changes.merge.files import merge_into
         from memtui.changes.staging import Staging
         from memtui.history.comparison import compare
-        from memtui.memory.measure import Scale
+        from memtui.memory.measure import Measurer
         from memtui.memory.tokens import Tokenizer
 
         reversal = compare(self._memory, self._before, self._after, left).reversed()
-        stage = Staging(self._memory, state, Scale(Tokenizer()), {})
+        stage = Staging(self._memory, state, Measurer(Tokenizer()), {})
         try:
             merge_into(stage, reversal)
         except Conflicts as error:
-            stage = Staging(self._memory, state, Scale(Tokenizer()), {None: Choice.KEEP})
+            stage = Staging(self._memory, state, Measurer(Tokenizer()), {None: Choice.KEEP})
             merge_into(stage, reversal)
             # If the agent only wrote under one of the reflection's headings, no fact of the reflection is left.
             is_rewritten = not all(each.about_place for each in error.conflicts)

@@ -30,7 +30,7 @@ class _OpenedByAgent(OpenMemory):
     """Nobody has reviewed what a run merges. So it lands in the agent's name, and with the agent's rights."""
 
     def __init__(self, opened: OpenMemory, agent: Person) -> None:
-        super().__init__(opened.memory, opened.config, opened.scale)
+        super().__init__(opened.memory, opened.config, opened.measurer)
         self._agent = agent
 
     def calling_agent(self) -> Person:

@@ -164,7 +164,7 @@ async def edit_file(
 async def _run_inside(session: Session, draft: Draft, line: int) -> bool:
     app = session.app
     editor = FileEditor(
-        draft.path, await app.work(partial(draft_text, draft)), line, session.scale.tokenizer, draft.write
+        draft.path, await app.work(partial(draft_text, draft)), line, session.measurer.tokenizer, draft.write
     )
     text = await app.ask(editor)
     await app.work(editor.keep_latest)

@@ -76,7 +76,7 @@ class HealthFeed(Feed[_Result]):
 
     def read(self) -> Iterator[_Result]:
         session, project, head = self.session, self.project, self.session.memory.head()
-        self.checker.opened.scale = session.scale  # The vocabulary may have arrived since the checker was made.
+        self.checker.opened.measurer = session.measurer  # The vocabulary may have arrived since the checker was made.
         if self.report is None and self.is_wanted:
             yield _Result(self.checker.check_context(head), project, False)
         yield _Result(self.checker.check(head, session.checkout, project, self.gate_trouble), project, True)

@@ -59,13 +59,13 @@ def _seconds(folder):
     from memtui.changes.open_memory import OpenMemory
     from memtui.git.checkout import read_checkout
     from memtui.health.checker import Checker
-    from memtui.memory.measure import Scale
+    from memtui.memory.measure import Measurer
     from memtui.memory.tokens import local_tokenizer
     from memtui.service.growth import growth
     from memtui.state.config import Config
 
     memory, tokenizer = open_memory(folder), local_tokenizer(Config())
-    checker = Checker(OpenMemory(memory, Config(), Scale(tokenizer)))
+    checker = Checker(OpenMemory(memory, Config(), Measurer(tokenizer)))
     for work in (
         lambda: checker.check(memory.at("HEAD~1"), read_checkout(memory.repo)),
         lambda: checker.check(memory.head(), read_checkout(memory.repo)),

@@ -6,7 +6,7 @@ from memtui.agents.letta.layout import attribute
 from memtui.git.objects import Commit, Person
 from memtui.memory.inventory import take_inventory
 from memtui.memory.layout import Attribution, Budget
-from memtui.memory.measure import Scale
+from memtui.memory.measure import Measurer
 from memtui.memory.tokens import Tokenizer
 from memtui.state.config import Config
 from tests.machine import runs_release
@@ -64,7 +64,7 @@ I am a careful assistant.
 
 def inventory(repo, **settings):
     memory = repo.memory
-    return take_inventory(memory, memory.head(), Scale(Tokenizer()), Config(**settings))
+    return take_inventory(memory, memory.head(), Measurer(Tokenizer()), Config(**settings))
 
 
 def marked(repo, mark):

@@ -35,7 +35,7 @@ class Merger:
 
     def merge(self, earlier, current, proposed, picked=None, answer=None):
         now = self.snapshot(current)
-        stage = Staging(self.opened.memory, now, self.opened.scale, {None: answer} if answer else {})
+        stage = Staging(self.opened.memory, now, self.opened.measurer, {None: answer} if answer else {})
         merge_into(stage, self.compare(earlier, proposed), picked)
         return {path: stage.now.read(path).decode() for path in stage.files}
 

@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 from memtui.changes.open_memory import OpenMemory
-from memtui.memory.measure import Scale
+from memtui.memory.measure import Measurer
 from memtui.memory.tokens import Tokenizer
 from memtui.service import sync as syncing
 from memtui.state.config import load_config
@@ -40,7 +40,7 @@ class World:
 
     def preview(self):
         """Fetches and plans. Returns what finishes that sync."""
-        opened = OpenMemory(self.here.memory, load_config(), Scale(Tokenizer()))
+        opened = OpenMemory(self.here.memory, load_config(), Measurer(Tokenizer()))
         syncing.fetch_remote(opened, print)
         sync = syncing.plan_sync(opened, {})
         return lambda progress=print: syncing.finish_sync(opened, sync, "why", progress).outcome
