@@ -37,9 +37,9 @@ def data_folder() -> Path:
 def close_to_others() -> None:
     """Leave every file and folder of memtui's to its owner alone, whichever program or release made it."""
     if os.name == "posix":
-        for root in (data_folder(), cache_folder()):
-            with suppress(OSError):
-                _close(root, root.stat())
+        for folder in (data_folder, cache_folder):
+            with suppress(OSError, RuntimeError):  # platformdirs raises the second if there is no home folder
+                _close(folder(), folder().stat())
 
 
 def _close(path: Path | os.DirEntry[str], info: os.stat_result) -> None:
