@@ -70,7 +70,7 @@ _TOKEN = re.compile(rf"\d++(?:[.,:/-]\d++)+|{_WORD.pattern}|\s+|.", re.DOTALL)
 _FILLER = frozenset(
     ["a", "an", "and", "are", "as", "at", "for", "in", "is", "it", "of", "on", "s", "the", "to", "with"]
 )
-_ENDING = re.compile(r"(?<=[a-z]{3})(?:ing|ed|es|e|s)$")
+_LONGEST_STEMMED = 40
 _MAX_CELLS = 200_000_000  # rapidfuzz keeps one bit for each pair of items
 
 Span = tuple[int, int]
@@ -89,13 +89,18 @@ def content_words(text: str) -> list[str]:
     return [word for word in words if word not in _FILLER] or words or [text]
 
 
-@lru_cache(20_000)
+@lru_cache(50_000)
 def stem(word: str) -> str:
-    return _ENDING.sub("", word)
+    """One form for a lower-case English word and its inflections. Anything else stays as it is."""
+    if not (2 < len(word) <= _LONGEST_STEMMED and word.isalpha()):
+        return word
+    from snowballstemmer import stemmer  # It loads every language, which the first frame should not wait for.
+
+    return str(stemmer("english").stemWord(word))  # A stemmer has state, so threads cannot share one.
 
 
 def stems(text: str) -> frozenset[str]:
-    """Its words without the commonest English endings, for texts that retell each other."""
+    """The stems of its words, for texts that retell each other."""
     return frozenset(map(stem, content_words(text)))
 
 

@@ -253,7 +253,7 @@ def doctor(as_json: bool) -> None:
         checks.append(check)
         if not as_json:
             say(f"{check.status if check.ok else 'FAILED':7}  {check.id:10}  {check.message}")
-            sys.stdout.flush()  # the next may wait for the remote
+            sys.stdout.flush()  # The next check may wait for the remote.
     if as_json:
         print_json({"checks": [{"id": each.id, "ok": each.ok} | each._asdict() for each in checks]})
     if not all(check.ok for check in checks):

@@ -15,14 +15,14 @@ from memtui.errors import MemtuiError
 from memtui.git.checkout import Checkout
 from memtui.git.objects import Entry
 from memtui.health.findings import GATE_KEY, SEVERITIES, Citation, Finding, Fix, Report, key_of
-from memtui.health.marks import read_marks
+from memtui.health.format1 import upgraded_marks
 from memtui.health.rule import Rule, Survey
 from memtui.health.rules import RULES
 from memtui.memory.document import Document, is_prose
 from memtui.memory.facts import Kind
 from memtui.memory.layout import Tier
 from memtui.memory.snapshot import NotText, Snapshot, Undecodable
-from memtui.state.marks import Marks
+from memtui.state.marks import Marks, MarkStore
 
 _SPARE_VERSIONS = 2000
 DEPENDENTS = "dependents"
@@ -37,7 +37,9 @@ def dependents(document: Document) -> Dependents:
     return Counter((above.line, above.text) for above in parents)
 
 
-class Notebook:
+class FileNotes:
+    """What each rule noted about each version of a file, so that a version is read once."""
+
     def __init__(self, rules: Sequence[Rule[Any]]) -> None:
         self._readers: dict[str, Callable[[Document], Any]] = {DEPENDENTS: dependents}
         self._readers |= {rule.id: rule.note for rule in rules if type(rule).note is not Rule.note}
@@ -52,7 +54,7 @@ class Notebook:
             document = snapshot.document(path)
         except MemtuiError as error:
             if isinstance(error, NotText) and not (isinstance(error, Undecodable) or (key[0].is_file and key[1])):
-                self._notes[key] = ()  # an image or a symlink is not meant to be read
+                self._notes[key] = ()  # An image or a symlink is not meant to be read.
             else:
                 failures[path] = str(error)
             return None
@@ -77,7 +79,7 @@ class Notebook:
 
 
 _RANKS = {rule.id: rank for rank, rule in enumerate(RULES)}
-_HOLD_FOR_A_PART = ("secret", "hidden-text", "contradiction")
+_VALID_FOR_A_SUBSET = ("secret", "hidden-text", "contradiction")
 _MUCH_WASTE = 1000
 """Tokens from which a repeat ranks as if it were in context."""
 
@@ -88,7 +90,7 @@ class Checker:
     def __init__(self, opened: OpenMemory) -> None:
         self.opened = opened
         self._rules = [rule() for rule in RULES if rule.id not in opened.config.rules_off]
-        self._notebook = Notebook(self._rules)
+        self._file_notes = FileNotes(self._rules)
         self._lock = threading.Lock()
 
     def check(
@@ -111,12 +113,15 @@ class Checker:
         """Those findings that the files in context show by themselves, which is quick in a memory of any size."""
         tier = self.opened.memory.layout(snapshot).tier
         files = {path: entry for path, entry in snapshot.files.items() if tier(path) is Tier.CONTEXT}
-        return self._report([rule for rule in self._rules if rule.id in _HOLD_FOR_A_PART], snapshot.only(files))
+        return self._report([rule for rule in self._rules if rule.id in _VALID_FOR_A_SUBSET], snapshot.only(files))
 
     @property
     def files_read(self) -> int:
         """So far. Any thread may ask."""
-        return self._notebook.files_read
+        return self._file_notes.files_read
+
+    def _marks(self) -> Marks:
+        return MarkStore(self.opened.memory.state_folder, partial(upgrade_marks, self.opened)).read()
 
     def _report(
         self,
@@ -125,7 +130,7 @@ class Checker:
         checkout: Checkout | None = None,
         project: Path | None = None,
     ) -> Report:
-        marks = read_marks(self.opened)
+        marks = self._marks()
         found = self._run(rules, snapshot, marks, checkout, project)
         return Report(
             tuple(each for each in found if not marks.hides(each.key, each.where)),
@@ -138,7 +143,7 @@ class Checker:
 
     def would_add(self, before: Snapshot, after: Snapshot) -> tuple[Finding, ...]:
         """What is wrong with the content of `after` that was not wrong before."""
-        marks = read_marks(self.opened)
+        marks = self._marks()
         rules = [rule for rule in self._rules if rule.about_content]
         old, new = (self._run(rules, snapshot, marks) for snapshot in (before, after))
         known = {each.key for each in old} | {each.key for each in new if marks.hides(each.key, each.where)}
@@ -154,13 +159,13 @@ class Checker:
     ) -> list[Finding]:
         snapshot, layout = snapshot.only(dict(snapshot.files)), self.opened.memory.layout(snapshot)
         failures: dict[str, str] = {}
-        load = partial(self._notebook.load, snapshot, failures)
+        load = partial(self._file_notes.load, snapshot, failures)
         survey = Survey(self.opened, snapshot, layout, marks, load, failures, checkout, project)
         found: list[Finding] = []
-        with self._alone():
+        with self._locked():
             for rule in rules:
                 rule.prepare(survey)
-            notes = defaultdict(dict, self._notebook.notes(snapshot, failures))
+            notes = defaultdict(dict, self._file_notes.notes(snapshot, failures))
             for rule in rules:
                 cancel.check()
                 try:
@@ -179,7 +184,7 @@ class Checker:
         return sorted(_distinct(found), key=worst_first)
 
     @contextmanager
-    def _alone(self) -> Iterator[None]:
+    def _locked(self) -> Iterator[None]:
         while not self._lock.acquire(timeout=0.05):
             cancel.check()
         try:
@@ -227,9 +232,13 @@ def _without_remains(new: Sequence[Finding], old: Sequence[Finding]) -> Iterator
         own = parts(finding)
         for size, theirs in min((holders[part] for part in own), key=len):
             if size <= len(finding.places):
-                yield finding  # so are all that follow
+                yield finding  # The old findings that follow are smaller still.
                 break
             if all(count <= theirs[part] for part, count in own.items()):
                 break
         else:
             yield finding
+
+
+def upgrade_marks(opened: OpenMemory, old: Marks) -> Marks:
+    return upgraded_marks(opened.agents_own, old, Checker(opened.agents_own).findings)

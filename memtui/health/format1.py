@@ -6,8 +6,7 @@ from functools import cache, partial
 from itertools import islice, product
 
 from memtui.changes.open_memory import OpenMemory
-from memtui.git.checkout import read_checkout
-from memtui.health.checker import Checker
+from memtui.git.checkout import Checkout, read_checkout
 from memtui.health.findings import Finding, key_of
 from memtui.memory.format1 import names_today, old_texts
 from memtui.memory.snapshot import Snapshot
@@ -17,14 +16,16 @@ _MOST_TRIED = 256
 _Spellings = Mapping[str, list[str]]
 
 
-def upgraded_marks(opened: OpenMemory, old: Marks) -> Marks:
+def upgraded_marks(
+    opened: OpenMemory, old: Marks, findings: Callable[[Snapshot, Marks, Checkout], list[Finding]]
+) -> Marks:
     """A dismissal that fits no finding today is kept as it is, for when its finding returns."""
     head, new = opened.memory.head(), Marks({}, dict(old.dismissed))
     names = names_today(head, (text for _, text in old.confirmed))
     for (_, text), time in sorted(old.confirmed.items(), key=lambda mark: mark[1]):
         new.confirmed |= dict.fromkeys(names[text], time)
     spellings = cache(partial(_spellings, head))
-    for finding in Checker(opened).findings(head, Marks(), read_checkout(opened.repo)) if old.dismissed else ():
+    for finding in findings(head, Marks(), read_checkout(opened.repo)) if old.dismissed else ():
         if key := next((key for key in _old_keys(finding, spellings) if key in old.dismissed), None):
             new.dismissed[finding.key] = Dismissal(old.dismissed[key].time, finding.where)
     return new

@@ -15,6 +15,6 @@ def mark_store(opened: OpenMemory) -> MarkStore:
 
 
 def _upgraded(opened: OpenMemory, marks: Marks) -> Marks:
-    from memtui.health.format1 import upgraded_marks
+    from memtui.health.checker import upgrade_marks  # only old marks need the rules, which are slow to import
 
-    return upgraded_marks(opened.agents_own, marks)
+    return upgrade_marks(opened, marks)

@@ -40,15 +40,15 @@ class Origins:
     """Those of a list of findings. The index is asked once, since many of them may share a history."""
 
     def __init__(self, memory: Memory, index: "Index | None", findings: Iterable[Finding]) -> None:
-        self.of_place = _origins(memory, index, {place: None for each in findings for place in _telling(each)})
+        self.of_place = _origins(memory, index, {place: None for each in findings for place in _cited(each)})
 
     def brought_by(self, finding: Finding) -> Origin | None:
         """The newest origin of its places, since until then there was nothing to find."""
-        origins = filter(None, map(self.of_place.get, _telling(finding)))
+        origins = filter(None, map(self.of_place.get, _cited(finding)))
         return max(origins, key=lambda each: each.time, default=None)
 
 
-def _telling(finding: Finding) -> tuple[Citation, ...]:
+def _cited(finding: Finding) -> tuple[Citation, ...]:
     return finding.places[:_MOST_PLACES] if finding.rule != "repository" else ()
 
 

@@ -18,7 +18,7 @@ class Removal(NamedTuple):
 
 
 def open_index(memory: Memory) -> Index:
-    """As it is. Its answers are partial until it is updated."""
+    """Without updating it, so its answers may be partial."""
     return Index(memory)
 
 

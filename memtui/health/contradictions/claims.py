@@ -149,7 +149,7 @@ def asserted_values(clause: str, tokens: list[Token]) -> Iterator[tuple[int, Val
             return
         if value.kind == "number" and index == 1 and not verb and before.isalpha() and len(tokens) == 2:
             return  # "Pillar 2"
-        if token.choice and "employer" in stems:
+        if token.choice and words.stem("employer") in stems:
             value = Value("name", token.text, value.shown)  # a company, here, and not its product
         if value.kind == "name":
             if is_first and stems.isdisjoint(_SECRETS) and _is_only_name(tokens, index):
@@ -187,7 +187,7 @@ def _is_only_name(tokens: list[Token], index: int) -> bool:
         return not after  # "Errors are reported to Sentry"
     if len(before) > 2 and before[-1].text in ("to", "with", "as") and not find_verb(tokens) and not after:
         return not tokens[index].text[0].isalpha()  # an order with an address: "Post alerts to #ops"
-    if before[-1].stem == "nam" and any(token.text in ("has", "have") for token in before):
+    if before[-1].stem in _NAME and any(token.text in ("has", "have") for token in before):
         return False
     return before[-1].text not in ("for", "with") and any(token.stem in words.SINGLE for token in before[-3:])
 

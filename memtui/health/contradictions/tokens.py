@@ -6,33 +6,26 @@ from functools import lru_cache
 from importlib.resources import files
 from typing import NamedTuple
 
+from memtui import words
+
 _DATA = tomllib.loads(files(__package__).joinpath("words.toml").read_text("utf-8"))
+_DERIVED = re.compile(r"(\w+(?:ly|al|er|ion|ment|ant|ence|able))s?")
 
 
-def _cut(word: str) -> str:
-    if len(word) < 4 or not word.isalpha():
-        return "pr" if word == "prs" else word
-    if word.endswith("ies"):
-        word = word[:-3] + "y"
-    elif word.endswith("s") and not word.endswith(("ss", "us", "is")):
-        word = word[:-1]
-    for ending in ("ing", "ed"):
-        if word.endswith(ending) and len(word) - len(ending) > 2:
-            word = word.removesuffix(ending)
-            break
-    if len(word) > 3 and (word[-1] == "e" or word[-1] == word[-2]):
-        return word[:-1]
-    return word
+def _root(word: str) -> str:
+    """The stemmer joins "personal" with "person" and "manager" with "managed", which the rules must tell apart."""
+    root, derived = words.stem(word), _DERIVED.fullmatch(word)
+    return derived[1] if derived and len(root) < len(derived[1]) else "pr" if word == "prs" else root
 
 
-_SYNONYMS = {_cut(word): _cut(group.split()[0]) for group in _DATA["synonyms"] for word in group.split()}
+_SYNONYMS = {_root(word): _root(group.split()[0]) for group in _DATA["synonyms"] for word in group.split()}
 
 
 @lru_cache(maxsize=50_000)
 def stem(word: str) -> str:
     """One form for a lower-case word, its inflections and its synonyms."""
-    cut = _cut(word)
-    return _SYNONYMS.get(cut, cut)
+    root = _root(word)
+    return _SYNONYMS.get(root, root)
 
 
 def stems(text: str) -> frozenset[str]:

@@ -53,7 +53,7 @@ def rows_for(db: sqlite3.Connection, query: str, values: Collection[object]) -> 
         yield from db.execute(query.replace("(?)", f"({','.join('?' * len(some))})"), some).fetchall()
 
 
-FORMAT = 10
+FORMAT = 11
 """Raise this when the tables change, or how facts are cut, paired or folded."""
 BUSY_SECONDS = 2.0
 

@@ -29,7 +29,7 @@ class SnugPage(Page):
     _was_empty = True
 
     def on_resize(self) -> None:
-        """The place was sought before the page grew, which scrolled away what leads up to it."""
+        """Scroll to the cursor again once the page has its height, so that the lines above it show."""
         if self._was_empty and self.top and (sought := self.current):
             self.scroll_to_row(0)
             self.seek(lambda stop: stop is sought)

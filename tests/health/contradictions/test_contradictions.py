@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from memtui import cancel
 from memtui.health.contradictions import ClashFinder, changed_figure, finder
 from memtui.health.contradictions.finder import Blocks
+from memtui.health.contradictions.tokens import stems
 from memtui.memory.document import Document
 from tests.health.contradictions.cases import files, find, load
 from tests.health.contradictions.measure import rules, score
@@ -17,7 +18,12 @@ PAIR = {"stack.md": "- Database: Postgres 15\n", "project.md": "The project uses
 
 def test_the_tuned_cases_hold():
     found, total, false = score(load("tuning"), rules)
-    assert (found >= 129, total, false <= 2) == (True, 152, True)
+    assert (found >= 130, total, false <= 2) == (True, 152, True)
+
+
+def test_inflections_share_a_stem_and_derived_words_do_not():
+    assert len(stems("study studies studied studying")) == len(stems("filter filters filtered")) == 1
+    assert len(stems("person personal month monthly product production")) == 6
 
 
 def test_a_clash_names_both_facts_and_says_why():
