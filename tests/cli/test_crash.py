@@ -7,7 +7,7 @@ from tests.terminal import ENTER, Terminal
 
 FAILING = """
 from memtui.cli import main
-from memtui.ui.changes.editor import FileEditor
+from memtui.ui.dialogs.editor import FileEditor
 
 def fail(self):
     private = "Lives in Porto"

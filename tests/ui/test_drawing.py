@@ -5,8 +5,8 @@ import pytest
 from memtui.memory.document import Document
 from memtui.ui.draw.line import Line
 from memtui.ui.draw.markdown import rendered_lines
+from memtui.ui.memory.gutter import beside
 from memtui.ui.memory.pages import meter
-from memtui.ui.memory.reader import beside
 
 
 @pytest.mark.parametrize(

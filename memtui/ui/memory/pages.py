@@ -15,7 +15,7 @@ from memtui.text import UTF8
 from memtui.ui.draw.line import Line, paragraph, rule, short_path
 from memtui.ui.draw.markdown import rendered_lines
 from memtui.ui.draw.syntax import numbered, source_lines
-from memtui.ui.memory.reader import Gutter, beside
+from memtui.ui.memory.gutter import Gutter, beside
 from memtui.ui.memory.tree import Node
 
 MARGIN = 2

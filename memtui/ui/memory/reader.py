@@ -1,72 +1,21 @@
-"""The pane that shows what is selected in the tree, with its margin and the links that it follows."""
+"""The pane that shows what is selected in the tree, and the links that it follows."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator
 from functools import partial
 from typing import TYPE_CHECKING
 
 from memtui import wording
-from memtui.memory.document import Document
-from memtui.memory.facts import Fact, Name
 from memtui.memory.inventory import Inventory, MemoryFile
 from memtui.memory.layout import Tier
 from memtui.memory.links import Link
 from memtui.ui.dialogs.questions import Choice
-from memtui.ui.draw.commits import SHORT_TAGS
 from memtui.ui.draw.line import Line, short_path
+from memtui.ui.memory.gutter import Gutter
 from memtui.ui.memory.tree import GROUPS, MARKS, OVERVIEW, Node
 from memtui.ui.widgets.page import Page
 
 if TYPE_CHECKING:
     from memtui.ui.memory.view import MemoryView
-    from memtui.ui.tracing.feed import IndexFeed
-
-_AGES_WIDTH, _TAGS_WIDTH = 5, 8
-_TAGS_FROM = 64
-"""In a narrower reader the text needs the room, and only the age's colour says who wrote it."""
-
-
-@dataclass(frozen=True)
-class Gutter:
-    pins: frozenset[Name] = frozenset()
-    ages: "IndexFeed | None" = None
-    indexed: str | None = None
-    """So that the gutter differs, and is drawn again, when the index has moved on."""
-
-    def notes(self, path: str, document: Document, width: int) -> tuple[dict[Fact, Line], int]:
-        """The note beside each fact, and the width that they need."""
-        shows_ages = self.ages is not None and document.is_prose and width >= 36
-        shows_tags = shows_ages and width >= _TAGS_FROM
-        lives = self.ages.index.lives_in(path) if self.ages and shows_ages and self.indexed else {}
-        has_pins = any(fact.is_among(self.pins) for fact in document.facts) if self.pins else False
-        notes = {}
-        for fact in document.facts if lives or has_pins else ():
-            note = Line("⚑ " if fact.is_among(self.pins) else "  " * has_pins, "key")
-            events = lives[fact.name].events if fact.is_claim and fact.name in lives else ()
-            if worded := next((event for event in reversed(events) if event.change != "moved"), None):
-                age, ink = wording.age(worded.time), f"tag-{worded.tag}"
-                if shows_tags:
-                    note.add(f"{age:>5} ", "faint").add(SHORT_TAGS.get(worded.tag, worded.tag), ink)
-                else:
-                    note.add(f"{'<1h' if 'min' in age else age.replace(' ', ''):>4}", ink)
-            notes[fact] = note
-        return notes, 2 * has_pins + _AGES_WIDTH * shows_ages + _TAGS_WIDTH * shows_tags
-
-
-def beside(lines: Iterable[Line], notes: dict[Fact, Line], width: int) -> Iterator[Line]:
-    """Each note on the row where its fact starts. Of several on one row, a pinned one wins.
-
-    A note that repeats the one above it is a ditto mark, so that what differs stands out.
-    """
-    above = Line()
-    for line in lines:
-        starting = [notes.pop(run.stop) for run in line.runs if isinstance(run.stop, Fact) and run.stop in notes]
-        note = max(starting, key=lambda each: each.text.startswith("⚑"), default=Line())
-        if note.text.strip() and note.runs == above.runs and not note.text.startswith("⚑"):
-            note = Line("·".rjust(width - 1 if width < _TAGS_WIDTH else width - _TAGS_WIDTH), "faint")
-        elif note.text.strip() or starting or not line.runs:
-            above = note
-        yield note.fit(width) + line if width else line
 
 
 def links_of(file: MemoryFile, inventory: Inventory) -> list[object]:

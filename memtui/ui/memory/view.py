@@ -10,8 +10,9 @@ from memtui.memory.facts import Fact
 from memtui.memory.inventory import Inventory
 from memtui.service.history import last_changed, timeline
 from memtui.ui.keys import bindings, change_bindings, trace_bindings, travel_bindings
+from memtui.ui.memory.gutter import Gutter
 from memtui.ui.memory.pages import gauge_lines
-from memtui.ui.memory.reader import Gutter, Reader
+from memtui.ui.memory.reader import Reader
 from memtui.ui.memory.tree import OVERVIEW, FileTree, Node, NodeKey, Order, Tree, build_tree, sketch_tree
 from memtui.ui.session import Session
 from memtui.ui.view import ShowHistory, Spot, View

@@ -12,9 +12,9 @@ from memtui.review.verdicts import Verdict
 from memtui.service.decisions import decide, decide_at_once
 from memtui.service.gate import read_gate, turn_off, turn_on
 from memtui.ui.changes import actions
-from memtui.ui.changes.editor import Editor, FactEditor
 from memtui.ui.changes.preview import announcement, change
 from memtui.ui.changes.purge import purge_from
+from memtui.ui.dialogs.editor import Editor, FactEditor
 from memtui.ui.dialogs.questions import Choice
 from memtui.ui.draw.line import Line
 from memtui.ui.jobs import WRITING
