@@ -14,7 +14,7 @@ from memtui.git.log import last_change, main_line
 from memtui.git.objects import Commit
 from memtui.git.repository import Repository
 from memtui.health.findings import Citation, Finding
-from memtui.history.comparison import Change
+from memtui.memory.facts import Change
 from memtui.memory.memory import Memory
 
 if TYPE_CHECKING:

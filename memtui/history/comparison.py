@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from enum import StrEnum
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -13,7 +12,7 @@ from memtui.git.objects import EXECUTABLE, Commit
 from memtui.git.repository import EntryPair
 from memtui.history.renames import find_renames
 from memtui.memory.document import Document, is_prose
-from memtui.memory.facts import Fact, Kind
+from memtui.memory.facts import Change, Fact, Kind
 from memtui.memory.layout import Tier
 from memtui.memory.memory import Memory
 from memtui.memory.snapshot import Snapshot
@@ -24,17 +23,6 @@ if TYPE_CHECKING:
     from memtui.history.matching import ChangedFact, Matching, Stretch
 
 
-class Change(StrEnum):
-    ADDED = "added"
-    REWORDED = "reworded"
-    REMOVED = "removed"
-    MOVED = "moved"
-
-    def phrase(self, number: int) -> str:
-        return f"{_VERBS[self]} {number:,}"
-
-
-_VERBS = {Change.ADDED: "learned", Change.REWORDED: "reworded", Change.REMOVED: "forgot", Change.MOVED: "moved"}
 _OPPOSITES = {Change.ADDED: Change.REMOVED, Change.REMOVED: Change.ADDED}
 _LINE_ENDS = {"\n": "LF", "\r\n": "CRLF", "\r": "CR"}
 PickKey = frozenset[Hashable]

@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from itertools import groupby
 from typing import NamedTuple
 
-from memtui.history.comparison import Change, Comparison, FactChange, FileChange, PickKey, Step
-from memtui.memory.facts import Fact, Kind
+from memtui.history.comparison import Comparison, FactChange, FileChange, PickKey, Step
+from memtui.memory.facts import Change, Fact, Kind
 
 
 class Pick(NamedTuple):

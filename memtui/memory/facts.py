@@ -390,3 +390,18 @@ def _skip(lines: Sequence[str], index: int, belongs: Callable[[str], object]) ->
     while index < len(lines) and belongs(lines[index]):
         index += 1
     return index
+
+
+class Change(StrEnum):
+    """What a commit did to a fact."""
+
+    ADDED = "added"
+    REWORDED = "reworded"
+    REMOVED = "removed"
+    MOVED = "moved"
+
+    def phrase(self, number: int) -> str:
+        return f"{_VERBS[self]} {number:,}"
+
+
+_VERBS = {Change.ADDED: "learned", Change.REWORDED: "reworded", Change.REMOVED: "forgot", Change.MOVED: "moved"}

@@ -10,7 +10,7 @@ from memtui.review.items import Item, State
 
 if TYPE_CHECKING:
     from memtui.health.findings import Finding
-    from memtui.history.comparison import Change
+    from memtui.memory.facts import Change
 
 
 class Fit(StrEnum):

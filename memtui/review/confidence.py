@@ -7,8 +7,8 @@ from memtui import wording
 from memtui.changes.open_memory import OpenMemory
 from memtui.health.findings import Finding
 from memtui.health.marks import read_marks
-from memtui.history.comparison import Change
 from memtui.history.index import Life
+from memtui.memory.facts import Change
 from memtui.memory.layout import Tag
 from memtui.review.decisions import REJECTED, Decisions
 

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 from memtui import cancel, wording
 from memtui.changes.open_memory import OpenMemory
-from memtui.history.comparison import Change, Comparison, FactChange, compare_commits
+from memtui.history.comparison import Comparison, FactChange, compare_commits
 from memtui.history.cost import context_change_between, context_tokens
 from memtui.memory.document import Document, is_prose
-from memtui.memory.facts import Fact, Kind, Name, Place, normalise
+from memtui.memory.facts import Change, Fact, Kind, Name, Place, normalise
 from memtui.memory.instructions import is_rule_in
 from memtui.memory.layout import Tier
 from memtui.memory.places import Section, title_of

@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from memtui.git.checkout import DiskFile
-from memtui.history.comparison import Change, Comparison, FactChange, PickKey, compare
+from memtui.history.comparison import Comparison, FactChange, PickKey, compare
 from memtui.history.picks import Pick, picks, with_needs
 from memtui.memory.edits import in_form_of
-from memtui.memory.facts import Name
+from memtui.memory.facts import Change, Name
 from memtui.memory.outline import with_words
 from memtui.memory.snapshot import Snapshot, differences_between
 from memtui.review.decisions import APPROVED, PARTLY, REJECTED

@@ -15,11 +15,11 @@ from memtui.git.checkout import Checkout, ignored, read_checkout
 from memtui.git.objects import Commit
 from memtui.health.checker import Checker
 from memtui.health.rules.contradiction import ChangedFigure
-from memtui.history.comparison import Change, Comparison, FileChange, Step, compare, compare_commit
+from memtui.history.comparison import Comparison, FileChange, Step, compare, compare_commit
 from memtui.history.cost import context_change
 from memtui.masking import MASKER, masked_data
 from memtui.memory.document import is_prose
-from memtui.memory.facts import Fact
+from memtui.memory.facts import Change, Fact
 from memtui.memory.inventory import Inventory, take_inventory
 from memtui.memory.known_secrets import learn_secrets
 from memtui.memory.layout import Layout, Tier

@@ -6,10 +6,10 @@ from functools import cache
 
 from memtui import cancel
 from memtui.git.objects import Commit
-from memtui.history.comparison import Change, FactChange, compare_commit
+from memtui.history.comparison import FactChange, compare_commit
 from memtui.history.points import find_point
 from memtui.memory.document import is_prose
-from memtui.memory.facts import Fact, normalise
+from memtui.memory.facts import Change, Fact, normalise
 from memtui.memory.memory import Memory
 from memtui.memory.places import Section, title_of
 from memtui.memory.snapshot import Snapshot

@@ -20,10 +20,9 @@ from memtui.git.checkout import read_checkout
 from memtui.health.findings import Citation, quoted
 from memtui.health.fixes import drop_copies
 from memtui.health.repeats import Copy, repeats, signatures, stands_alone
-from memtui.history.comparison import Change
 from memtui.history.cost import context_tokens
 from memtui.history.index import Index, Life
-from memtui.memory.facts import Name, Place
+from memtui.memory.facts import Change, Name, Place
 from memtui.memory.instructions import is_rule_in
 from memtui.memory.inventory import Inventory, take_inventory
 from memtui.memory.layout import Tier

@@ -15,11 +15,11 @@ from memtui.changes.staging import Staging
 from memtui.errors import MemtuiError
 from memtui.git import log
 from memtui.health.findings import Report
-from memtui.history.comparison import Change, FactChange, Step
+from memtui.history.comparison import FactChange, Step
 from memtui.history.index import Address, Event, Index, Life
 from memtui.history.renames import renamed_since
 from memtui.memory.document import Document
-from memtui.memory.facts import ITEM, Fact, Kind, Place
+from memtui.memory.facts import ITEM, Change, Fact, Kind, Place
 from memtui.memory.layout import Attribution
 from memtui.memory.memory import Memory
 from memtui.memory.outline import with_words, without_facts

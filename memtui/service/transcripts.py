@@ -8,9 +8,10 @@ from memtui import cancel
 from memtui.errors import MemtuiError
 from memtui.git import log
 from memtui.git.objects import Commit
-from memtui.history.comparison import Change, compare_commit
+from memtui.history.comparison import compare_commit
 from memtui.history.index import Life
 from memtui.history.points import find_point
+from memtui.memory.facts import Change
 from memtui.memory.layout import Turn
 from memtui.memory.memory import Memory
 from memtui.memory.snapshot import Snapshot

@@ -14,7 +14,7 @@ from markupsafe import Markup
 
 from memtui import __version__, cancel, wording
 from memtui.changes.open_memory import OpenMemory
-from memtui.history.comparison import Change
+from memtui.memory.facts import Change
 from memtui.memory.links import Resolver
 from memtui.service.export import LIMITS, Data, Limits, export_data
 from memtui.service.export_file import checked_destination, save

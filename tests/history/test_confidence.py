@@ -1,8 +1,8 @@
 import pytest
 
 from memtui import wording
-from memtui.history.comparison import Change
 from memtui.history.index import Event, Life
+from memtui.memory.facts import Change
 from memtui.review.confidence import confidence
 
 

@@ -12,12 +12,12 @@ from memtui.changes.merge.facts import FactMerge
 from memtui.changes.staging import Staging
 from memtui.errors import MemtuiError
 from memtui.git.line_merge import Clash, merge_lines
-from memtui.history.comparison import Change, Comparison, FileChange, PickKey, Step, compare_documents
+from memtui.history.comparison import Comparison, FileChange, PickKey, Step, compare_documents
 from memtui.history.picks import needed_changes, picks
 from memtui.history.renames import find_renames, renamed_since
 from memtui.history.trail import Trail
 from memtui.memory.document import Document
-from memtui.memory.facts import Fact, Kind
+from memtui.memory.facts import Change, Fact, Kind
 from memtui.memory.outline import body, with_words
 from memtui.memory.snapshot import Snapshot, differences_between
 

@@ -6,12 +6,11 @@ from typing import NamedTuple
 from memtui import cancel
 from memtui.git.objects import Commit
 from memtui.git.repository import EntryPair, Repository
-from memtui.history.comparison import Change
 from memtui.history.index.reader import Reader
 from memtui.history.index.values import Address
 from memtui.history.matching import Matching, Stretch, Version
 from memtui.history.renames import find_renames
-from memtui.memory.facts import Fact
+from memtui.memory.facts import Change, Fact
 from memtui.memory.snapshot import Snapshot
 
 Differences = Mapping[str, EntryPair]

@@ -7,11 +7,10 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from memtui import cancel
-from memtui.history.comparison import Change
 from memtui.history.index.query import gist, key_of
 from memtui.history.index.store import noted, packed, place_in, rows_for, unpacked, unpacked_place
 from memtui.history.index.values import Address, Event, Life
-from memtui.memory.facts import Place
+from memtui.memory.facts import Change, Place
 
 _DISTINCTIVE_TERMS = 4
 

@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from memtui.history.comparison import Change
-from memtui.memory.facts import Place
+from memtui.memory.facts import Change, Place
 from memtui.words import Span
 
 HitKind = Literal["name", "description", "fact", "message"]

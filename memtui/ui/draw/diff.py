@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from itertools import groupby, zip_longest
 
 from memtui import wording
-from memtui.history.comparison import Change, Comparison, FileChange, PickKey, Step
-from memtui.memory.facts import Fact, Kind, Place
+from memtui.history.comparison import Comparison, FileChange, PickKey, Step
+from memtui.memory.facts import Change, Fact, Kind, Place
 from memtui.text import with_line_ends
 from memtui.ui.draw.line import CHANGE_INKS, SIGNS, Line, checkbox, rule
 from memtui.ui.draw.syntax import into_lines

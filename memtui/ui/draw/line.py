@@ -11,8 +11,8 @@ from typing import NamedTuple, Self
 
 from rich.cells import cell_len, chop_cells, set_cell_size
 
-from memtui.history.comparison import Change
 from memtui.masking import masked
+from memtui.memory.facts import Change
 from memtui.visible import visible
 
 _WORD = re.compile(r"[^ ]+ *| +")

@@ -7,8 +7,8 @@ from functools import partial
 
 from textual.app import ComposeResult
 
-from memtui.history.comparison import Change
 from memtui.history.index import Event, Life
+from memtui.memory.facts import Change
 from memtui.memory.layout import Tier
 from memtui.review.confidence import Confidence
 from memtui.service.lineage import Testimony, confidences, testimonies
