@@ -7,8 +7,8 @@ from pathlib import Path
 
 import click
 
+from memtui.cli.options import OPEN, complete_target, given_layout, given_target, target_option
 from memtui.cli.output import say
-from memtui.cli.root import OPEN, complete_target, given_layout, given_target, target_option
 from memtui.errors import UsageError
 from memtui.system import is_terminal
 

@@ -7,9 +7,9 @@ import click
 
 from memtui import wording
 from memtui.cli.browse import commit_json
+from memtui.cli.options import branch_option, chosen_memory, given_target, json_option, target_option
 from memtui.cli.output import fact_json, print_comparison, print_json, print_table, say, warn
 from memtui.cli.preview import Change, changing, conflict_option
-from memtui.cli.root import branch_option, chosen_memory, given_target, json_option, target_option
 from memtui.errors import MemtuiError, Nothing, UsageError
 
 if TYPE_CHECKING:

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from memtui import wording
+from memtui.cli.options import branch_option, chosen_memory, json_option, target_option
 from memtui.cli.output import fact_json, print_comparison, print_json, print_json_list, print_table, say, warn
 from memtui.cli.preview import open_chosen
-from memtui.cli.root import branch_option, chosen_memory, json_option, target_option
 from memtui.errors import UsageError
 from memtui.system import expand_home, is_terminal
 from memtui.visible import visible

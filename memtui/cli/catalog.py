@@ -11,7 +11,7 @@ from typing import Any
 import click
 
 from memtui import __version__, cancel
-from memtui.cli.root import OPEN, complete_target, target_option
+from memtui.cli.options import OPEN, complete_target, target_option
 from memtui.cli.utf8_mode import restart_in_utf8_mode
 from memtui.errors import MemtuiError, UsageError
 from memtui.masking import MASKER, masked

@@ -3,9 +3,9 @@
 import click
 
 from memtui.cli.edit import facts_holding
+from memtui.cli.options import chosen_memory, json_option, target_option
 from memtui.cli.output import fact_json, placed, print_json, say, the_one, warn
 from memtui.cli.preview import Change, changing, conflict_option, open_chosen
-from memtui.cli.root import chosen_memory, json_option, target_option
 from memtui.errors import MemtuiError
 
 

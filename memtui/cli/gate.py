@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 import click
 
+from memtui.cli.options import chosen_memory, given_layout, json_option, target_option
 from memtui.cli.output import print_json, say
 from memtui.cli.preview import open_chosen
-from memtui.cli.root import chosen_memory, given_layout, json_option, target_option
 
 if TYPE_CHECKING:
     from memtui.memory.memory import Memory

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from memtui import wording
+from memtui.cli.options import chosen_memory, json_option, target_option
 from memtui.cli.output import placed, print_json, print_table, say, warn
 from memtui.cli.preview import Change, changing, open_chosen, parse_numbers
-from memtui.cli.root import chosen_memory, json_option, target_option
 from memtui.errors import MemtuiError, UsageError
 
 if TYPE_CHECKING:

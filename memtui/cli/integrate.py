@@ -10,8 +10,8 @@ import click
 from memtui import wording
 from memtui.agents import Integration
 from memtui.agents.registry import INTEGRATIONS
+from memtui.cli.options import given_target, json_option, target_option
 from memtui.cli.output import print_json, print_table, say, warn
-from memtui.cli.root import given_target, json_option, target_option
 from memtui.errors import UsageError
 from memtui.system import is_terminal
 

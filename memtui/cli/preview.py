@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from memtui import wording
+from memtui.cli.options import branch_option, chosen_memory, json_option, target_option
 from memtui.cli.output import fact_json, print_comparison, print_json, say, warn
-from memtui.cli.root import branch_option, chosen_memory, json_option, target_option
 from memtui.errors import MemtuiError, UsageError
 from memtui.masking import for_the_record
 from memtui.system import is_terminal

@@ -7,9 +7,9 @@ import click
 from memtui import wording
 from memtui.cli.edit import facts_holding
 from memtui.cli.health import finding_json
+from memtui.cli.options import json_option, target_option
 from memtui.cli.output import fact_json, print_fact, print_json, print_table, say, the_one, warn
 from memtui.cli.preview import Change, changing_checkout, conflict_option, open_chosen, parse_numbers
-from memtui.cli.root import json_option, target_option
 from memtui.errors import UsageError
 
 if TYPE_CHECKING:

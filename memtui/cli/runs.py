@@ -15,9 +15,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from memtui import wording
+from memtui.cli.options import chosen_memory, json_option, target_option
 from memtui.cli.output import fact_json, print_comparison, print_json, print_table, say
 from memtui.cli.preview import open_chosen
-from memtui.cli.root import chosen_memory, json_option, target_option
 from memtui.masking import masked
 from memtui.visible import visible
 

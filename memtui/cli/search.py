@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
+from memtui.cli.options import chosen_memory, json_option, target_option
 from memtui.cli.output import placed, print_json, say, warn
 from memtui.cli.preview import open_chosen
-from memtui.cli.root import chosen_memory, json_option, target_option
 from memtui.errors import UsageError
 from memtui.system import is_terminal
 from memtui.wording import short_place

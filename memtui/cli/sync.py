@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from memtui import wording
+from memtui.cli.options import chosen_memory, json_option, target_option
 from memtui.cli.output import print_json, print_table, say, warn
 from memtui.cli.preview import Change, changing_checkout, conflict_option, plan_json, print_plan
-from memtui.cli.root import chosen_memory, json_option, target_option
 from memtui.masking import masked
 from memtui.system import is_terminal
 from memtui.visible import visible

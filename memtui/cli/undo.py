@@ -7,9 +7,9 @@ from typing import Any
 import click
 
 from memtui import wording
+from memtui.cli.options import branch_option, chosen_memory, json_option, target_option
 from memtui.cli.output import print_json, print_table, say
 from memtui.cli.preview import Change, changing, changing_checkout, conflict_option
-from memtui.cli.root import branch_option, chosen_memory, json_option, target_option
 from memtui.errors import MemtuiError
 from memtui.system import is_terminal
 

@@ -35,7 +35,7 @@ def code_of(file):
 
 def test_no_code_outside_an_agents_package_names_it():
     files = [file for file in SOURCE.rglob("*.py") if not any(file.is_relative_to(each) for each in EXEMPT)]
-    assert SOURCE / "cli/root.py" in files
+    assert SOURCE / "cli/options.py" in files
     assert {str(file): found for file in files if (found := CONVENTION.findall(code_of(file)))} == {}
 
 
