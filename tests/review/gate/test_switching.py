@@ -9,11 +9,13 @@ from pathlib import Path
 
 import pytest
 
-from memtui.review.gate.setting import gate_folder
+from memtui.review.gate.script import EDITION
+from memtui.review.gate.setting import gate_folder, read_setting
 from memtui.review.gate.status import GateStatus, gate_status
 from tests.git.writing import hook, state
 from tests.repos import V1, Repo, invoke
 from tests.review.gate.test_holding import MEANWHILE, assert_at, land, merge, propose
+from tests.ui.driver import running
 
 AGENT_SHELL = {"LETTA_AGENT_ID": "agent-x"}
 
@@ -169,6 +171,12 @@ def test_a_released_gate_is_brought_up_to_date_by_any_use(released_gate, first):
     assert_at(repo, head)
     status = repo.json("gate", "status")
     assert status["on"] and status["since"].startswith("2017")
+
+
+async def test_the_app_brings_a_released_gate_up_to_date(released_gate):
+    async with running(released_gate.path) as driver:
+        await driver.sees("gate on")
+    assert read_setting(released_gate.memory).edition == EDITION
 
 
 def test_after_the_upgrade_an_earlier_hook_of_the_second_kind_runs_and_not_the_gates_own(released_gate):
