@@ -12,6 +12,7 @@ from typing import NamedTuple, Self
 from rich.cells import cell_len, chop_cells, set_cell_size
 
 from memtui.masking import masked
+from memtui.memory.facts import Change
 from memtui.visible import visible
 
 _WORD = re.compile(r"[^ ]+ *| +")
@@ -215,5 +216,5 @@ def _centred(rows: list[Line], width: int) -> list[Line]:
     return [Line(" " * ((width - row.width) // 2)) + row for row in rows]
 
 
-CHANGE_INKS = {"added": "good", "reworded": "warning", "removed": "bad", "moved": "accent"}
-SIGNS = {"added": "+", "reworded": "~", "removed": "−", "moved": "»"}
+CHANGE_INKS = {Change.ADDED: "good", Change.REWORDED: "warning", Change.REMOVED: "bad", Change.MOVED: "accent"}
+SIGNS = {Change.ADDED: "+", Change.REWORDED: "~", Change.REMOVED: "−", Change.MOVED: "»"}
