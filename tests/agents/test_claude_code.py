@@ -4,8 +4,8 @@ import unicodedata
 import pytest
 
 from memtui.errors import MemtuiError
-from memtui.history.sources import source_of_file
 from memtui.memory.links import Link
+from memtui.service.transcripts import source_of_file
 from tests.agents.folders import CLAUDE, claude, contents, folder, items, listed, repository, tiers, unseen
 from tests.repos import invoke
 
@@ -135,7 +135,7 @@ def test_a_memory_leads_to_its_conversation_while_that_exists(tmp_path):
     turns = [("assistant", [{"type": "text", "text": "Hello."}]), ("user", "Ana drinks green tea, at the café")]
     lines = [json.dumps({"type": kind, "message": {"content": content}}) for kind, content in turns]
     (made.path.parent / "abc-123.jsonl").write_text("\n".join([*lines, '{"half']))
-    assert source_of_file(memory, memory.head(), "user_tea.md").verdict == "The closest passage is from you."
+    assert source_of_file(memory, memory.head(), "user_tea.md").summary == "The closest passage is from you."
     assert source_of_file(memory, memory.head(), "MEMORY.md") is None
 
 
