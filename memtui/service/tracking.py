@@ -10,6 +10,7 @@ from memtui.agents.memories import memory_in, memory_of_turn, open_memory, requi
 from memtui.errors import MemtuiError
 from memtui.git.repository import Repository
 from memtui.git.watch import watch
+from memtui.memory.memory import Memory
 from memtui.memory.tracking import catch_up, registry
 from memtui.memory.tracking.registry import Tracked, track
 from memtui.memory.tracking.snapshots import Taken
@@ -28,6 +29,12 @@ def start_tracking(path: Path) -> tuple[Tracked, Taken]:
         with ledger.changing() as record:
             record.start = {"commit": memory.repo.head(), "time": int(wording.now())}
     return tracked, taken
+
+
+def reopen_tracked(memory: Memory) -> Memory:
+    """Start tracking an open folder, and open it again with its history."""
+    start_tracking(path := memory.repo.location.path)
+    return open_memory(path, layout=memory.forced)
 
 
 def tracked_folders() -> list[Tracked]:

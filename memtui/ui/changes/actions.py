@@ -103,17 +103,14 @@ async def erase_text(session: Session, text: str) -> None:
 
 
 async def track(view: View) -> None:
-    from memtui.agents.memories import open_memory
-    from memtui.service.tracking import start_tracking
+    from memtui.service.tracking import reopen_tracked
 
-    app, location = view.session.app, view.session.memory.repo.location
-    if location.history == "tracked":
+    app, memory = view.session.app, view.session.memory
+    if memory.repo.location.history == "tracked":
         raise Nothing("this folder is already tracked")
-    path = location.path
     note = "memtui keeps a history of this folder in its own data folder, and puts nothing into the folder itself."
     if await app.ask(Choice("Track this folder?", ["Start tracking"], lambda text, _: Line(text), note)):
-        await app.work(partial(start_tracking, path), WRITING)
-        view.post_message(Reopen(await app.work(partial(open_memory, path, layout=view.session.memory.forced))))
+        view.post_message(Reopen(await app.work(partial(reopen_tracked, memory), WRITING)))
 
 
 async def browser(view: View) -> None:

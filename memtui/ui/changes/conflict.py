@@ -59,7 +59,7 @@ async def ask_about(
     app: BaseApp, conflicts: Sequence[Conflict], sides: str = ""
 ) -> dict[Conflict | None, Answer] | None:
     """An answer to each, or None if the person gives up. `sides` says whose the two texts are."""
-    from memtui.ui.dialogs.editor import FactEditor
+    from memtui.ui.dialogs.editor import FactEditor  # its text area is slow to import, and seldom needed
 
     answers: dict[Conflict | None, Answer] = {}
     for number, conflict in enumerate(conflicts, 1):
