@@ -10,9 +10,9 @@ from memtui.history.comparison import Comparison, FileChange, PickKey, Step
 from memtui.memory.facts import Change, Fact, Kind, Place
 from memtui.text import with_line_ends
 from memtui.ui.draw.line import CHANGE_INKS, SIGNS, Line, checkbox, rule
-from memtui.ui.draw.syntax import into_lines
+from memtui.ui.draw.syntax import marked
 from memtui.wording import short_place
-from memtui.words import Span, changed_spans, common_runs
+from memtui.words import changed_spans, common_runs
 
 _CONTEXT = 1
 _MAX_STEPS = 20_000
@@ -171,14 +171,6 @@ def _bulleted(fact: Fact | None, source: str) -> str:
     """Beside the signs of a diff, a list's dash would read as one more minus. The text keeps its length."""
     is_dashed = fact and fact.kind is Kind.ITEM and source.lstrip().startswith("- ")
     return source.replace("-", "•", 1) if is_dashed else source
-
-
-def marked(text: str, spans: list[Span], ink: str) -> list[Line]:
-    pieces, done = [], 0
-    for start, end in spans:
-        pieces += [(text[done:start], "", None), (text[start:end], ink, None)]
-        done = end
-    return list(into_lines([*pieces, (text[done:], "", None)])) or [Line()]
 
 
 def _level(old: list[Line], new: list[Line]) -> Iterator[tuple[int, int]]:

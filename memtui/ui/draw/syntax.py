@@ -12,6 +12,7 @@ from memtui.memory.document import Document
 from memtui.memory.facts import Fact, Kind
 from memtui.text import with_line_ends
 from memtui.ui.draw.line import Line
+from memtui.words import Span
 
 _INKS = {
     token.Comment: "muted italic",
@@ -85,3 +86,11 @@ def _fact_pieces(fact: Fact) -> Iterable[tuple[str, str]]:
     if fact.kind in _FACT_INKS:
         return [(source, _FACT_INKS[fact.kind])]
     return highlight(source, lexer_for(name="markdown"))
+
+
+def marked(text: str, spans: list[Span], ink: str) -> list[Line]:
+    pieces, done = [], 0
+    for start, end in spans:
+        pieces += [(text[done:start], "", None), (text[start:end], ink, None)]
+        done = end
+    return list(into_lines([*pieces, (text[done:], "", None)])) or [Line()]

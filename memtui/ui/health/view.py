@@ -10,8 +10,8 @@ from memtui import wording
 from memtui.errors import MemtuiError
 from memtui.health.findings import Citation, Finding
 from memtui.memory.inventory import Inventory
-from memtui.ui.draw.diff import marked
 from memtui.ui.draw.line import Line, paragraph, rule, short_path
+from memtui.ui.draw.syntax import marked
 from memtui.ui.keys import bindings, change_bindings, press, trace_bindings
 from memtui.ui.session import Session
 from memtui.ui.view import ShowFact, Spot, View
