@@ -14,8 +14,8 @@ from memtui.git.checkout import read_checkout
 from memtui.git.objects import SUBMODULE
 from memtui.git.rewrite import Holders, find_holders
 from memtui.memory.snapshot import Snapshot
-from memtui.review.erase.sweep import Sweep
 from memtui.review.runs.store import Runs
+from memtui.review.sweep import Sweep
 from memtui.service.action import Action, action_for
 from memtui.state.erased import STAND_IN, KnownText
 from memtui.state.operations import FINAL
