@@ -94,7 +94,7 @@ def stem(word: str) -> str:
     """One form for a lower-case English word and its inflections. Anything else stays as it is."""
     if not (2 < len(word) <= _LONGEST_STEMMED and word.isalpha()):
         return word
-    from snowballstemmer import stemmer  # It loads every language, which the first frame should not wait for.
+    from snowballstemmer import stemmer  # The first frame does not wait for it.
 
     return str(stemmer("english").stemWord(word))  # A stemmer has state, so threads cannot share one.
 
