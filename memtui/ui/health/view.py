@@ -54,8 +54,6 @@ def evidence_lines(session: Session, finding: Finding, width: int) -> Iterator[L
 
 
 def _texts(finding: Finding, places: Sequence[Citation]) -> list[list[Line]]:
-    from memtui.ui.draw.diff import marked  # The first frame does not wait for the comparison code.
-
     texts = [wording.clipped(place.text, 2000) for place in places]
     if finding.rule == "contradiction" and len(texts) == 2:
         return [marked(text, spans, "found") for text, spans in zip(texts, changed_spans(*texts), strict=True)]
