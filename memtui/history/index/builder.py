@@ -41,7 +41,7 @@ class Builder:
         db, meta = self._db, noted(self._db)
         # The commit that the tables match exactly, if git still has it.
         traced = meta["traced"] if meta.get("complete") == "1" and self._repo.has(meta["traced"]) else None
-        new = self._plan(traced, same_tags=meta.get("--layout") == self._layout.name)
+        new = self._plan(traced, same_tags=meta.get("layout") == self._layout.name)
         db.commit()
         for _ in self._read_present(traced):
             db.commit()
