@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from memtui import cancel, wording
 from memtui.changes.open_memory import OpenMemory
 from memtui.changes.plan import Plan
+from memtui.changes.uncommitted import save_versions, write_uncommitted
 from memtui.errors import MemtuiError
 from memtui.git import branches, log
 from memtui.git.commit import create_commit, write_tree
@@ -66,7 +67,8 @@ def apply(opened: OpenMemory, plan: Plan, reason: str, waiting: Waiting = lambda
             with others_paused(opened.repo, opened.folder / "journal") if haste is Haste.HOLD_LOCK else nullcontext():
                 plan = _up_to_date(opened, plan)
                 operation = _operation(plan, operation_id, reason, by_agent=bool(opened.calling_agent()))
-                if not plan.differences:
+                save_versions(opened, plan, operation_id)
+                if not plan.committed:
                     opened.log.write([*opened.log.read(), operation])
                     break
                 commit, hooks_agreed = _commit(opened, plan, operation, person, run_hooks=not hooks_agreed)
@@ -77,9 +79,10 @@ def apply(opened: OpenMemory, plan: Plan, reason: str, waiting: Waiting = lambda
                     cancel.check()
         else:
             raise MemtuiError("the agent kept committing, so nothing was changed; try again when it is less busy")
+        write_uncommitted(opened, plan)
     rules = opened.memory.layout().write_rules()
     if not operation.commit:
-        return Applied(plan, operation, "No file changed.", is_live=True)
+        return Applied(plan, operation, rules.when_seen() if plan.differences else "No file changed.", is_live=True)
     if branch := opened.memory.branch:
         return Applied(plan, operation, f"It is on the branch {branch}, which the agent does not see.", is_live=True)
     run_post_commit(opened.repo)
@@ -225,7 +228,7 @@ def commit_message(operation: Operation, trailers: tuple[tuple[str, str], ...] =
 
 
 def plan_tree(plan: Plan) -> str:
-    entries = {path: new for path, (_, new) in plan.differences.items()}
+    entries = {path: new for path, (_, new) in plan.committed.items()}
     contents = {blob: file.data for blob, file in plan.after.unstored.items() if file.data is not None}
     return write_tree(plan.memory.repo, plan.before.commit, entries, contents)
 
@@ -250,5 +253,5 @@ def _commit(opened: OpenMemory, plan: Plan, operation: Operation, person: Person
         rules.hook_reads_only_index,
         run_hooks,
     )
-    untouched = opened.repo.differences(base, commit) == plan.differences and opened.repo.message(commit) == message
+    untouched = opened.repo.differences(base, commit) == plan.committed and opened.repo.message(commit) == message
     return commit, untouched

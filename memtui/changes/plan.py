@@ -63,6 +63,12 @@ class Plan:
     budget: Budget
     warnings: tuple[str, ...]
     refusals: tuple[str, ...]
+    on_disk: frozenset[str] = frozenset()
+    """The files that the agent has not committed, which are changed on disk alone."""
+
+    @property
+    def committed(self) -> Mapping[str, EntryPair]:
+        return {path: pair for path, pair in self.differences.items() if path not in self.on_disk}
 
     @property
     def reason(self) -> str:

@@ -1,6 +1,6 @@
 """The files as an action is leaving them, before they become a Plan."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import TYPE_CHECKING
 
 from memtui.errors import MemtuiError, UsageError
@@ -33,6 +33,8 @@ class Staging:
         self.origins: dict[str, str] = {}
         """For a file that moved, its old path by its new one."""
         self.warnings: list[str] = []
+        self.on_disk: frozenset[str] = frozenset()
+        """The files that are changed where they lie, and stay uncommitted."""
         self._measurer = measurer
         self._documents: dict[str, tuple[Entry, Document]] = {}
         self._links: dict[Entry, tuple[Link, ...]] = {}
@@ -44,6 +46,13 @@ class Staging:
 
     def revision(self) -> Revision:
         return Revision(self.before, self.now, differences_between(self.before, self.now), self.origins)
+
+    def use_disk(self, paths: Collection[str]) -> None:
+        """Begin with these files as they are on disk. Call it before changing anything."""
+        self.before, self.on_disk = self.before.with_disk(paths), self.on_disk.union(paths)
+        self.files.clear()
+        self.files |= self.before.files
+        self.contents |= self.before.unstored
 
     def fork(self) -> "Staging":
         """A copy to try something on."""

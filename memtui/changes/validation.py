@@ -129,8 +129,8 @@ _TYPED = ("edit", "new", "replace")
 
 
 def make_plan(opened: "OpenMemory", stage: Staging, recipe: Recipe) -> Plan:
-    memory, before = opened.memory, stage.before
     intent = recipe(stage)
+    memory, before = opened.memory, stage.before
     if intent.action not in _TYPED:
         keep_erased_out(stage)
     after, revision = stage.now, stage.revision()
@@ -157,6 +157,7 @@ def make_plan(opened: "OpenMemory", stage: Staging, recipe: Recipe) -> Plan:
         budgets[1],
         tuple(dict.fromkeys(warnings)),
         refusals,
+        stage.on_disk,
     )
 
 
@@ -170,11 +171,21 @@ def _refusals(opened: "OpenMemory", stage: Staging, revision: Revision) -> Itera
     yield from stage.rules.violations(revision)
     if opened.calling_agent() and stage.rules.hook_environment(revision.paths):
         yield "only a person may change the agent's limits and locks"
-    if revision.paths:
+    yield from (
+        f"{path} is a symlink or lies behind one; change it by hand"
+        for path in stage.on_disk
+        if _is_linked(revision, path)
+    )
+    if committed := {path: pair for path, pair in revision.paths.items() if path not in stage.on_disk}:
         try:
-            check_landable(opened.repo, revision.paths)
+            check_landable(opened.repo, committed)
         except MemtuiError as error:
             yield str(error)
+
+
+def _is_linked(revision: Revision, path: str) -> bool:
+    folder = (revision.before.repo.location.folder / path).parent
+    return folder.resolve() != folder or not all(entry.is_file for entry in revision.paths.get(path, ()) if entry)
 
 
 def _warnings(

@@ -76,7 +76,8 @@ def list_(rejected: bool, as_json: bool) -> None:
     if not (rows or as_json):
         say("No proposal was rejected." if rejected else "Nothing to review.")
     trouble = reviews.gate and reviews.gate.trouble
-    warn(*notices(reviews.opened.memory, "`memtui sync`", "`memtui sync`"), *[trouble] if trouble else ())
+    older = reviews.unreviewed_history("`memtui review older`")
+    warn(*filter(None, [older, *notices(reviews.opened.memory, "`memtui sync`", "`memtui sync`"), trouble]))
 
 
 def _find(change: Change, names: tuple[str, ...]) -> tuple["Reviews", list["Item"]]:
@@ -199,6 +200,15 @@ def reject(change: Change, names: tuple[str, ...]) -> None:
 
     reviews, items = _find(change, names)
     change.run(decide(change.opened, reviews, [Verdict(item, approve=False) for item in items]))
+
+
+@review.command()
+@changing_checkout
+def older(change: Change) -> None:
+    """Open the 25 commits before the baseline for review."""
+    from memtui.service.decisions import review_older
+
+    change.run(review_older(change.opened))
 
 
 @review.command()

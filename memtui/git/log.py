@@ -35,6 +35,12 @@ def mainline(repo: Repository, tip: str) -> Generator[Commit, None, None]:
     return _commits(repo, "--first-parent", tip, "--", *scope(repo))
 
 
+def touching(repo: Repository, tip: str, base: str, paths: Sequence[str], most: int) -> list[str]:
+    """The commits of the main line since `base` that changed one of these paths, which count from the root."""
+    words = ("rev-list", "--first-parent", f"--max-count={most}", tip, f"^{base}", "--", *paths)
+    return repo.git.run("--literal-pathspecs", *words).text.split()
+
+
 def states(repo: Repository, tip: str, *after: str) -> list[str]:
     """The commits of the main line that changed a file and that none of `after` leads to, oldest first."""
     hidden = (f"^{each}" for each in after)

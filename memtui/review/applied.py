@@ -1,65 +1,187 @@
-"""What the agent has changed since the person last looked."""
+"""Shares out the differences between the accepted memory and the live one among items.
 
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from itertools import islice, takewhile
-from typing import Any
+Each file goes from its accepted version to its live one in steps, and each step belongs to one item. Commits only say
+which item that is, so no difference can be missed or shown twice, whatever was done to the history.
+"""
 
-from memtui import wording
+import hashlib
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from itertools import pairwise, takewhile
+from typing import TYPE_CHECKING, NamedTuple
+
+from memtui import cancel
+from memtui.errors import MemtuiError
 from memtui.git import log
-from memtui.git.objects import Commit
-from memtui.git.repository import Repository
-from memtui.memory.layout import Layout, Tag, memtuis_tag
+from memtui.git.objects import Commit, Entry
+from memtui.git.repository import EntryPair
+from memtui.memory.document import is_prose
+from memtui.memory.facts import Kind
+from memtui.memory.layout import Layout, Tag
 from memtui.memory.memory import Memory
+from memtui.memory.snapshot import Snapshot, differences_between
+from memtui.review.accepted import Baseline, is_the_persons
 from memtui.review.decisions import Decisions
-from memtui.review.gate.escapes import TAKEN_OUT, noted
 from memtui.review.items import Item, State, signature
+from memtui.review.versions import Versions
 
-_FIRST_DAYS, _FIRST_AT_LEAST, _FIRST_AT_MOST = 14, 5, 25
+if TYPE_CHECKING:
+    from memtui.history.comparison import FactChange
 
-
-def first_start(memory: Memory, head: str) -> dict[str, Any]:
-    """On first use: the last two weeks, but a handful of commits at least and a screenful at most."""
-    mainline = list(islice(log.walk(memory.repo, "--first-parent", head), _FIRST_AT_MOST + 1))
-    recent = sum(commit.time > wording.now() - _FIRST_DAYS * 86400 for commit in mainline)
-    start = mainline[min(max(recent, _FIRST_AT_LEAST), len(mainline) - 1)] if mainline else None
-    return {"commit": start.id if start else head, "time": start.time if start else 0}
+_UNEXPLAINED = 0
+"""The rank of what no commit explains. Commits follow from the oldest, and what is not committed comes last."""
 
 
-def _is_by_a_person(commit: Commit, layout: Layout, decisions: Decisions) -> bool:
-    """An approval has the agent as its author and a person as its committer, until the agent rebases it."""
-    if (operation := commit.trailers.get("memtui-op")) is None:
-        return layout.attribute(commit).tag is Tag.HUMAN
-    if memtuis_tag(commit) is Tag.AGENT:
-        return False
-    signed = (replace(commit, author=who, message="by\n\nMemtui-Op: it") for who in (commit.author, commit.committer))
-    return operation in decisions.approvals or any(layout.attribute(each).tag is Tag.HUMAN for each in signed)
+class Group(NamedTuple):
+    """One piece of work."""
+
+    result: str
+    base: str | None
+    commits: tuple[Commit, ...]
+    is_plain_merge: bool = False
+    """Its sides are groups of their own, so it explains only what they do not."""
 
 
-def applied_items(memory: Memory, head: str, start: dict[str, Any], decisions: Decisions) -> Iterator[Item]:
-    repo, layout = memory.repo, memory.layout()
-    for result, base, members in _groups(_commits_since(repo, head, start), layout):
-        # A first commit is the memory's creation, and an empty one says nothing.
-        if base is None or repo.tree_id(base) == repo.tree_id(result):
-            continue
-        if all(noted(memory, each) == TAKEN_OUT for each in members):
-            continue
-        if not all(decisions.on(each) or _is_by_a_person(each, layout, decisions) for each in members):
-            yield Item(memory, result, State.APPLIED, members, memory.snapshot(base), memory.snapshot(result))
+class _Touch(NamedTuple):
+    rank: int
+    old: Entry | None
+    new: Entry | None
 
 
-def _commits_since(repo: Repository, head: str, start: dict[str, Any]) -> list[Commit]:
-    if not repo.has(start["commit"]):  # the repository was replaced, so only the date is left to go by
-        recent = log.walk(repo, f"--since=@{max(start['time'], 10**8)}", head)
-        return [each for each in recent if each.time > start["time"]]
+def applied_items(
+    memory: Memory, accepted: Snapshot, live: Snapshot, baseline: Baseline, decisions: Decisions
+) -> Iterator[Item]:
+    """Newest first."""
+    if not (differences := differences_between(accepted, live)):
+        return
+    head, versions = memory.snapshot(live.commit), Versions(accepted, live)
+    groups = dict(enumerate(list(commit_groups(memory, live.commit, baseline, decisions))[::-1], _UNEXPLAINED + 1))
+    made = {rank: memory.repo.differences(group.base, group.result) for rank, group in groups.items()}
+    made[len(groups) + 1] = differences_between(head, live) if live.files != head.files else {}
+    touches, merges = defaultdict[str, list[_Touch]](list), defaultdict[str, list[_Touch]](list)
+    for rank, changed in made.items():
+        for path, pair in changed.items():
+            (merges if rank in groups and groups[rank].is_plain_merge else touches)[path].append(_Touch(rank, *pair))
+    for operation in decisions.operations:  # the person may have moved a file that has changes to review
+        touches |= {new: sorted([*touches[old], *touches[new]], key=_rank) for old, new in operation.renames.items()}
+    steps = defaultdict[int, dict[str, EntryPair]](dict)
+    for path, (old, new) in differences.items():
+        cancel.check()
+        for touch in _steps(versions, path, old, new, touches[path], merges[path]):
+            steps[touch.rank][path] = touch.old, touch.new
+    for rank, step in sorted(steps.items(), reverse=True):
+        olds, news = ({path: pair[side] for path, pair in step.items()} for side in (0, 1))
+        if (group := groups.get(rank)) and step == made[rank]:
+            before, after = memory.snapshot(group.base), memory.snapshot(group.result)
+        else:
+            around = memory.snapshot(group.result) if group else live if rank else accepted
+            before, after = versions.snapshot(around, olds), versions.snapshot(around, news)
+        name = group.result if group else hashlib.sha256(ascii(sorted(step.items())).encode()).hexdigest()[:40]
+        lost = rank == _UNEXPLAINED and any(_line_changes(versions, path, *pair)[1] for path, pair in step.items())
+        yield Item(
+            *(memory, name, State.APPLIED, group.commits if group else (), before, after),
+            has_uncommitted_work=rank > len(groups),
+            lost=lost,
+            step=step,
+            rank=rank,
+        )
+
+
+def _rank(touch: _Touch) -> int:
+    return touch.rank
+
+
+def _steps(
+    versions: Versions, path: str, old: Entry | None, new: Entry | None, touches: list[_Touch], merges: list[_Touch]
+) -> Sequence[_Touch]:
+    """One file's way from `old` to `new`."""
+    is_unbroken = [old, *(each.new for each in touches)] == [*(each.old for each in touches), new]
+    if is_unbroken and (len(touches) == 1 or (is_prose(path) and _are_independent(versions, path, touches))):
+        return touches
+    writers = [each.rank for each in (*merges, *touches) if each.new == new]
+    changes = versions.changes(path, old, new) or ()
+    blame = _blamer(versions, path, [*touches[::-1], *merges[::-1]] if changes else [])
+    owners = {change: rank for change in changes if (rank := blame(change)) is not None}
+    *earlier, last = sorted(set(owners.values())) or writers[-1:] or [_UNEXPLAINED]
+
+    def up_to(rank: int) -> Entry | None:
+        return versions.between(path, old, new, lambda change: owners.get(change, last) <= rank)
+
+    ways = zip([*earlier, last], pairwise([old, *map(up_to, earlier), new]), strict=True)
+    return [_Touch(rank, *pair) for rank, pair in ways if pair[0] != pair[1]]
+
+
+def _are_independent(versions: Versions, path: str, touches: Sequence[_Touch]) -> bool:
+    """Whether no commit changed a line that another did. Each one's own diff is then still true."""
+    added, removed = set[bytes](), set[bytes]()
+    for touch in touches:
+        come, gone = _line_changes(versions, path, touch.old, touch.new)
+        if come & removed or gone & added or not (come or gone):
+            return False
+        added, removed = added | come, removed | gone
+    return True
+
+
+def _line_changes(versions: Versions, path: str, old: Entry | None, new: Entry | None) -> tuple[set[bytes], set[bytes]]:
+    """The lines that came and those that went."""
+
+    def lines(entry: Entry | None) -> Counter[bytes]:
+        with suppress(MemtuiError):
+            return Counter(filter(None, versions.read(path, entry).splitlines()) if entry else ())
+        return Counter([repr(entry).encode()])
+
+    before, after = lines(old), lines(new)
+    return set(after - before), set(before - after)
+
+
+def _blamer(versions: Versions, path: str, touches: Sequence[_Touch]) -> "Callable[[FactChange], int | None]":
+    """Gives the rank of the first of `touches` that made a change. None means that it may go with any."""
+    come, gone, counted = dict[Hashable, int](), dict[Hashable, int](), dict[Entry | None, Counter[Hashable]]()
+    for touch in touches:
+        cancel.check()
+        for entry in {touch.old, touch.new} - counted.keys():
+            facts = document.facts if (document := versions.prose(path, entry)) else ()
+            counted[entry] = Counter(key for fact in facts for key in (fact.text, fact.name))
+        come = dict.fromkeys(counted[touch.new] - counted[touch.old], touch.rank) | come
+        gone = dict.fromkeys(counted[touch.old] - counted[touch.new], touch.rank) | gone
+
+    def blame(change: "FactChange") -> int | None:
+        old, new = change.old, change.new
+        if change.fact.kind is Kind.MARKUP:
+            return (come if new else gone).get(change.fact.name)
+        if old and new and old.text == new.text:
+            return come.get(new.name, _UNEXPLAINED) if change.changes_place else None
+        if old and old.text not in gone and old.name not in gone:
+            return _UNEXPLAINED
+        found = come if new else gone
+        return found.get(change.fact.text, found.get(change.fact.name, _UNEXPLAINED))
+
+    return blame
+
+
+def commit_groups(memory: Memory, head: str | None, baseline: Baseline, decisions: Decisions) -> Iterator[Group]:
+    """The work since the baseline that the person has neither done nor decided on, newest first."""
+    own = {each.id for each in decisions.logged if is_the_persons(each)}
+    for group in _groups(_commits_since(memory, head, baseline) if head else (), memory.layout()):
+        if not all(each.trailers.get("memtui-op") in own or decisions.on(each) for each in group.commits):
+            yield group
+        elif group.result != group.commits[0].id:  # the merge may have added something of its own
+            yield group._replace(commits=(log.commit(memory.repo, group.result),), is_plain_merge=True)
+
+
+def _commits_since(memory: Memory, head: str, baseline: Baseline) -> list[Commit]:
+    repo = memory.repo
+    if not (baseline.commit and repo.has(baseline.commit)):  # only the date is left to go by
+        recent = log.walk(repo, f"--since=@{max(baseline.time, 10**8)}", head)
+        return [each for each in recent if each.time > baseline.time]
     # A rebase gives old commits new ids, and may slip in others of any date beneath them.
-    rebased = {signature(each) for each in log.walk(repo, start["commit"], f"^{head}")}
-    commits = log.walk(repo, head, f"^{start['commit']}")
+    rebased = {signature(each) for each in log.walk(repo, baseline.commit, f"^{head}")}
+    commits = log.walk(repo, head, f"^{baseline.commit}")
     return [each for each in commits if not (rebased and signature(each) in rebased)]
 
 
-def _groups(commits: Sequence[Commit], layout: Layout) -> Iterator[tuple[str, str | None, tuple[Commit, ...]]]:
-    """Each piece of work: its resulting commit, the one that it changed, and its own commits."""
+def _groups(commits: Sequence[Commit], layout: Layout) -> Iterator[Group]:
     by_id, rules = {commit.id: commit for commit in commits}, layout.review_rules()
     mainline = {commit.id for commit in _first_parents(by_id, commits[0].id)} if commits else set()
     taken: set[str] = set()
@@ -76,7 +198,9 @@ def _groups(commits: Sequence[Commit], layout: Layout) -> Iterator[tuple[str, st
             work = tuple(each for each in side if len(each.parents) == 1)
             if work and (rules.is_proposal_merge(commit) or len(side) == 1):
                 taken.update(each.id for each in side)
-                yield commit.id, commit.parent, work
+                yield Group(commit.id, commit.parent, work)
+            else:
+                yield Group(commit.id, commit.parent, (commit,), is_plain_merge=True)
             continue
         run = [commit]
         for earlier in _first_parents(by_id, commit.parent):
@@ -84,7 +208,7 @@ def _groups(commits: Sequence[Commit], layout: Layout) -> Iterator[tuple[str, st
                 break
             run.append(earlier)
         taken.update(each.id for each in run)
-        yield commit.id, run[-1].parent, tuple(run)
+        yield Group(commit.id, run[-1].parent, tuple(run))
 
 
 def _same_run(layout: Layout, later: Commit, earlier: Commit) -> bool:
@@ -96,7 +220,7 @@ def _same_run(layout: Layout, later: Commit, earlier: Commit) -> bool:
     )
 
 
-def _first_parents(by_id: dict[str, Commit], commit_id: str | None) -> Iterator[Commit]:
+def _first_parents(by_id: Mapping[str, Commit], commit_id: str | None) -> Iterator[Commit]:
     while commit := by_id.get(commit_id or ""):
         yield commit
         commit_id = commit.parent

@@ -47,6 +47,8 @@ class Assessor:
                 (Risk("unreadable", 45, f"It cannot be read: {error}"),), 0, None if is_applied else Fit.BLOCKED
             )
         counts, find = item.comparison.counts, partial(self._findings, item)
+        if item.lost:
+            risks = (Risk("lost", 100, "Drops what you had accepted, and no commit says so"), *risks)
         if is_applied:
             return Assessment(risks, cost, escape=self.gate.escape_cause(item.commits), counts=counts, find=find)
         if item.state is State.RUNNING:
@@ -54,8 +56,6 @@ class Assessor:
         if item.run:
             return Assessment(risks, cost, Fit.BLOCKED, counts=counts, find=find)
         fit, faults = self._fit(item)
-        if item.lost:
-            faults = [Risk("lost", 100, "You reviewed this, and it has vanished from the history"), *faults]
         return Assessment(
             tuple(sorted((*risks, *faults), key=lambda risk: -risk.weight)), cost, fit, counts=counts, find=find
         )

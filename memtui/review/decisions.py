@@ -41,9 +41,9 @@ class Decisions:
     def __init__(self, repo: Repository, operations: Sequence[Operation]) -> None:
         self._repo = repo
         undone = undone_ids(operations)
-        self.approvals = {each.id for each in operations if each.action == "approve"}
-        """The ids of the operations that approved something, undone or not."""
+        self.logged = operations
         self.operations = [each for each in operations if each.id not in undone]
+        """Those in effect."""
         self.all = [
             Decision(operation, entry["verdict"], entry)
             for operation in self.operations

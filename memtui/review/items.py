@@ -41,7 +41,7 @@ _GROUPS = {
 class Item:
     memory: Memory
     id: str
-    """The commit that holds the result, if there is one yet."""
+    """The commit that holds the result. Without one, a digest."""
     state: State
     commits: tuple[Commit, ...]
     """Those that did the work, newest first, without merges. A run that has not committed has none."""
@@ -53,10 +53,14 @@ class Item:
     problem: str | None = None
     """Why it cannot be approved."""
     lost: bool = False
-    """It was reviewed, and has since vanished from the history."""
+    """It drops what was accepted, and no commit says so: the history was amended, reset or replaced."""
     decision: str | None = None
     run: "Run | None" = None
     """The run of `memtui propose` that is at work on it, or left it unfinished."""
+    step: Mapping[str, EntryPair] | None = None
+    """If it is applied: its share of the differences between the accepted memory and the live one."""
+    rank: int = 0
+    """If it is applied: its place among those shares, from the oldest."""
 
     @property
     def key(self) -> ItemKey:
@@ -78,6 +82,8 @@ class Item:
             return f"{self.run.outcome}: " * bool(self.run.outcome) + self.run.request.reason.partition("\n")[0]
         if self.lead:
             return self.lead.subject
+        if self.state is State.APPLIED:
+            return "changes that are not committed" if self.has_uncommitted_work else "changes that no commit explains"
         return f"{'at work on' if self.state is State.RUNNING else 'uncommitted work on'} {self.branch}"
 
     @property
@@ -86,6 +92,8 @@ class Item:
 
     @cached_property
     def differences(self) -> Mapping[str, EntryPair]:
+        if self.step is not None:
+            return self.step
         if self.before.unstored or self.after.unstored:
             return differences_between(self.before, self.after)
         return self.memory.repo.differences(self.before.commit, self.after.commit)

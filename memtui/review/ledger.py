@@ -33,7 +33,7 @@ class Pin(NamedTuple):
 @dataclass
 class Record:
     start: dict[str, Any] | None = None
-    """The `commit` after which changes count as not reviewed, and its `time`."""
+    """From format 1, until there is an accepted state: the `commit` at which reviews began, and its `time`."""
     seen: dict[str, dict[str, Any]] = field(default_factory=dict)
     """Each proposal by its tip: its `base`, its `branch`, and whether the gate `held` it."""
     packs: list[str] = field(default_factory=list)

@@ -1,11 +1,11 @@
 """Work that is not in the memory: branches that wait or still run, and what the agent threw away."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
-from itertools import takewhile
+from itertools import islice, takewhile
 from pathlib import Path
 from typing import Any
 
@@ -14,14 +14,16 @@ from memtui.git import log, refs
 from memtui.git.branches import HEADS, forks
 from memtui.git.checkout import current_branch, read_checkout
 from memtui.git.objects import Commit
+from memtui.memory.facts import Name
 from memtui.memory.layout import Tag
 from memtui.memory.memory import Memory
+from memtui.memory.snapshot import Snapshot
 from memtui.review.decisions import Decision, Decisions
 from memtui.review.items import Item, State, content_signature, id_without_commit, signature
 from memtui.review.ledger import Ledger, Record
 
 _UNRELATED = "it shares no history with this memory"
-_MOST_COMMITS = 5000
+_MOST_COMMITS, _MOST_STATES = 5000, 500
 
 
 class Proposals:
@@ -63,6 +65,18 @@ class Proposals:
                 if item := self._item(tip, State.PENDING if seen.get("held") else State.DISCARDED, seen.get("branch")):
                     yield item
         yield from self._from_copies()
+
+    def has_landed(self, item: Item) -> bool:
+        """Whether the memory has had all that it proposes, by a squash or otherwise."""
+        if item.run or item.problem or item.has_uncommitted_work or not (base := item.before.commit):
+            return False
+        # What the gate held has been in the history too, for a moment.
+        is_held = self._record.seen.get(item.id, {}).get("held") or not self._repo.has(base)
+        with suppress(MemtuiError):
+            paths = [self._repo.location.prefix + path for path in islice(item.differences, 1)]
+            since = () if is_held else log.touching(self._repo, self._head, base, paths, _MOST_STATES)
+            return any(_holds_all(self._memory.snapshot(commit), item) for commit in (self._head, *since))
+        return False
 
     def _other_branches(self) -> dict[str, str]:
         """The current branch's own remote copies are a matter for sync, and a person's own branch is no proposal."""
@@ -118,7 +132,7 @@ class Proposals:
             base = repo.merge_base(self._head, tip)
         # Once the branch below is rebased, git's own merge base is too old, and would bring forgotten facts back.
         recorded = {self._record.seen[commit.id]["base"] for commit in chain if commit.id in self._record.seen}
-        own = list(_before(chain, lambda commit: commit.id in recorded or self._has_landed(commit)))
+        own = list(_before(chain, lambda commit: commit.id in recorded or self._has_twin(commit)))
         undecided = list(_before(own, lambda commit: self._decision_on(commit) is not None))
         if not own:
             return None
@@ -147,7 +161,7 @@ class Proposals:
             by_signature[signature(commit)].append(commit)
         return by_signature
 
-    def _has_landed(self, commit: Commit) -> bool:
+    def _has_twin(self, commit: Commit) -> bool:
         """Whether the memory has this commit under another id."""
         twins = self._landed.get(signature(commit), ())
         return any(content_signature(self._repo, twin) == content_signature(self._repo, commit) for twin in twins)
@@ -183,6 +197,27 @@ class Proposals:
                     seen["branch"],
                     decision=decision.verdict if decision else None,
                 )
+
+
+def _holds_all(state: Snapshot, item: Item) -> bool:
+    def names(snapshot: Snapshot, path: str) -> Counter[Name]:
+        document = snapshot.find_document(path)
+        return Counter(fact.name for fact in document.facts) if document else Counter()
+
+    for path, (old, new) in item.differences.items():
+        if (present := state.files.get(path)) == new:
+            continue
+        if present == old or not (present and new and present.mode == new.mode):
+            return False
+        # Parsing every state of a busy file would be slow, and most lack even the words.
+        known = {*state.read(path).split(), *(item.before.read(path).split() if old else ())}
+        if not known.issuperset(item.after.read(path).split()):
+            return False
+        before, after, now = (names(side, path) for side in (item.before, item.after, state))
+        changed = (before - after) + (after - before)
+        if not changed or any(now[name] != after[name] for name in changed):
+            return False
+    return True
 
 
 def _before(commits: list[Commit], is_stop: Callable[[Commit], bool]) -> Iterator[Commit]:

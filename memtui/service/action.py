@@ -1,13 +1,17 @@
 """A change that a person has asked for. A front end previews its Plan, asks for a reason, and applies it."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
+from memtui import cancel
 from memtui.changes.apply import Applied, apply
 from memtui.changes.merge.conflicts import Answers
 from memtui.changes.open_memory import OpenMemory
 from memtui.changes.plan import Plan, Recipe
+from memtui.errors import MemtuiError
+from memtui.review.accepted import Accepted
 from memtui.state.person import remember_person
 
 
@@ -27,7 +31,18 @@ class Action(NamedTuple):
 
 
 def action_for(opened: OpenMemory, title: str, recipe: Recipe) -> Action:
-    return Action(title, partial(opened.plan, recipe), partial(apply, opened))
+    return Action(title, partial(opened.plan, recipe), partial(apply_and_accept, opened))
+
+
+def apply_and_accept(opened: OpenMemory, plan: Plan, reason: str, waiting: Callable[[str], None]) -> Applied:
+    """The accepted state follows at once, while the repository still has the commit."""
+    if opened.memory.branch:
+        return apply(opened, plan, reason, waiting)
+    Accepted.up_to_date(opened)
+    applied = apply(opened, plan, reason, waiting)
+    with cancel.Scope().entered(), suppress(MemtuiError):  # the change is made, and the next look tries again
+        Accepted.up_to_date(opened)
+    return applied
 
 
 def remember_name(typed: str) -> None:

@@ -8,22 +8,24 @@ from typing import NamedTuple
 from memtui import wording
 from memtui.changes.apply import find_commit
 from memtui.changes.forget import FactName, forget_facts, forget_files
+from memtui.changes.merge.files import merge_into
 from memtui.changes.move import change_tier, rename, unpack
 from memtui.changes.open_memory import OpenMemory
 from memtui.changes.plan import Intent
 from memtui.changes.revert import restore, revert, take_back
 from memtui.changes.staging import Staging
+from memtui.changes.uncommitted import saved_versions
 from memtui.errors import MemtuiError, UsageError
 from memtui.git import log
 from memtui.git.objects import Commit
-from memtui.history.comparison import Comparison, PickKey, compare_commit
+from memtui.history.comparison import Comparison, PickKey, compare, compare_commit
 from memtui.history.picks import picks
 from memtui.history.points import find_point
 from memtui.history.renames import renamed_since
 from memtui.memory.document import is_prose
 from memtui.memory.facts import Fact, normalise
 from memtui.memory.memory import Memory
-from memtui.memory.snapshot import Snapshot
+from memtui.memory.snapshot import Snapshot, differences_between
 from memtui.service.action import Action, action_for
 from memtui.state.operations import Operation, stacks
 from memtui.text import fold
@@ -152,6 +154,10 @@ def _step(opened: OpenMemory, action: str, stage: Staging) -> Intent:
         opened.require_person(f"{action} a person's step")
     if action == "skip":
         return Intent("skip", f"Keep for good: {operation.title}", details={"settles": operation.id})
+    before, after = saved_versions(opened, latest.id)
+    if on_disk := differences_between(after, before):
+        stage.use_disk(on_disk)
+        merge_into(stage, compare(opened.memory, after, before, on_disk))
     if commit := find_commit(opened, latest):
         take_back(stage, log.commit(opened.repo, commit))
     elif latest.commit:

@@ -6,7 +6,7 @@ from functools import cache, partial
 
 from memtui import wording
 from memtui.changes import indexes
-from memtui.changes.apply import Applied, apply
+from memtui.changes.apply import Applied
 from memtui.changes.links import rewrite_links
 from memtui.changes.merge.files import merge_into
 from memtui.changes.open_memory import OpenMemory
@@ -19,14 +19,15 @@ from memtui.git import log
 from memtui.git.objects import Commit
 from memtui.history.timeline import Filter
 from memtui.memory.layout import Tag
-from memtui.memory.snapshot import differences_between
-from memtui.review.copies import SavedCopies
+from memtui.memory.snapshot import Snapshot, differences_between
+from memtui.review.accepted import ACCEPTS, Accepted
+from memtui.review.baseline import open_older
 from memtui.review.decisions import APPROVED, PARTLY, REJECTED, Decisions, entry_for
 from memtui.review.items import Item, State
-from memtui.review.lost import copy_watched
 from memtui.review.runs import account
 from memtui.review.verdicts import Verdict, between
-from memtui.service.action import Action, action_for
+from memtui.review.versions import Versions
+from memtui.service.action import Action, action_for, apply_and_accept
 from memtui.service.inbox import Reviews
 
 
@@ -84,6 +85,10 @@ def _wanted(opened: OpenMemory, verdict: Verdict) -> Staging:
 def _decide(opened: OpenMemory, verdicts: Sequence[Verdict], stage: Staging) -> Intent:
     decisions = Decisions(opened.repo, opened.log.read())
     opened.require_person("approve or reject a change")
+    applied = [each for each in _in_order(verdicts) if each.item.state is State.APPLIED]
+    live = opened.memory.live() if applied else stage.before
+    touched = {path for each in applied if each.changes_files for path in each.item.differences}
+    stage.use_disk({path for path in touched if live.files.get(path) != stage.before.files.get(path)})
     for verdict in _in_order(verdicts):
         _check_current(opened, decisions, verdict)
         if verdict.changes_files:
@@ -91,24 +96,50 @@ def _decide(opened: OpenMemory, verdicts: Sequence[Verdict], stage: Staging) -> 
         if verdict.word != APPROVED:
             item = verdict.item
             stage.warnings += history_warnings(item.after, stage.now, differences_between(item.before, item.after))
+    details = {ACCEPTS: _accepts(opened, applied, stage, live)} if applied else {}
     first = verdicts[0]
     what = f'"{first.item.reason}"' if len(verdicts) == 1 else wording.count(len(verdicts), "item")
     verb = {APPROVED: "Approve", PARTLY: "Approve part of", REJECTED: "Reject"}[first.word]
     if first.item.state is State.DISCARDED:
-        verb = ("Restore" if first.item.lost else "Recover") if first.approve else "Let go of"
-    entries = [entry_for(each.item, each.word, () if each.item.lost else each.refused()) for each in verdicts]
-    intent = Intent("approve" if first.approve else "reject", f"{verb} {what}", details={"reviewed": entries})
+        verb = "Recover" if first.approve else "Let go of"
+    entries = [entry_for(each.item, each.word, each.refused()) for each in verdicts]
+    intent = Intent(
+        "approve" if first.approve else "reject", f"{verb} {what}", details={"reviewed": entries, **details}
+    )
     return _credited(opened, intent, verdicts)
+
+
+def _accepts(opened: OpenMemory, applied: Sequence[Verdict], stage: Staging, live: Snapshot) -> dict[str, object]:
+    """The accepted files gain what is approved, and the links and indexes that the decision mends on its way."""
+    accepted, written = Accepted.up_to_date(opened), stage.revision().paths
+    wanted = [
+        (each, _wanted(opened, each).now if each.changes_files else each.item.after) for each in applied if each.approve
+    ]
+    first = state = accepted.beside(live)
+    versions = Versions(state, live, stage.now, *(side for each, after in wanted for side in (each.item.before, after)))
+    goal = versions.snapshot(live, {path: new for path, (_, new) in written.items()})
+    for verdict, after in reversed(wanted):
+        item = verdict.item
+        change = item.differences if after is item.after else differences_between(item.before, after)
+        origins = {file.path: file.old_path or "" for file in verdict.comparison.files if file.is_rename}
+        state = versions.snapshot(state, versions.carry(state, change, goal, origins, overrides=verdict.changes_files))
+    mended = {
+        path: pair for path, pair in written.items() if all(path not in each.item.differences for each in applied)
+    }
+    state = versions.snapshot(state, versions.carry(state, mended, goal, overrides=True))
+    return accepted.keep({path: new for path, (_, new) in differences_between(first, state).items()}, versions)
+
+
+def review_older(opened: OpenMemory) -> Action:
+    """Open the commits before the baseline for review."""
+    return action_for(opened, "Review older history", partial(open_older, opened))
 
 
 def _in_order(verdicts: Sequence[Verdict]) -> list[Verdict]:
     """Take back the newest first, and bring in the oldest first."""
-    repo = verdicts[0].item.memory.repo
-    applied = {verdict.item.id: verdict for verdict in verdicts if verdict.item.state is State.APPLIED}
+    applied = [verdict for verdict in verdicts if verdict.item.state is State.APPLIED]
     others = [verdict for verdict in verdicts if verdict.item.state is not State.APPLIED]
-    # By their place in the history: dates tie, and a reflection may land long after it was written.
-    landed = log.newest_first(repo, [log.commit(repo, each) for each in applied]) if len(applied) > 1 else ()
-    newest_first = [applied[commit.id] for commit in landed] or applied.values()
+    newest_first = sorted(applied, key=lambda verdict: -verdict.item.rank)
     return [*newest_first, *sorted(others, key=lambda verdict: verdict.item.time)]
 
 
@@ -120,24 +151,17 @@ def _apply_each(
     rest = [each for each in verdicts if not any(each is other for other in brought_in)]
     batches = [*([rest] if rest else ()), *([each] for each in brought_in)]
     if len(batches) == 1:
-        return _apply_and_copy(opened, whole, reason, waiting)
+        return apply_and_accept(opened, whole, reason, waiting)
     done: list[Applied] = []
     for batch in batches:
         try:
             plan = opened.plan(partial(_decide, opened, batch), whole.answers)
-            done.append(_apply_and_copy(opened, plan, plan.reason if reason == whole.reason else reason, waiting))
+            done.append(apply_and_accept(opened, plan, plan.reason if reason == whole.reason else reason, waiting))
         except MemtuiError as error:
             if not done:
                 raise
             raise MemtuiError(f'stopped at "{batch[0].item.reason}", with those before it decided: {error}') from error
     return replace(done[-1], plan=whole)
-
-
-def _apply_and_copy(opened: OpenMemory, plan: Plan, reason: str, waiting: Callable[[str], None]) -> Applied:
-    """The copy is what a restore needs, should the history lose the change before the next look."""
-    applied = apply(opened, plan, reason, waiting)
-    copy_watched(opened.memory, SavedCopies(opened.memory), Decisions(opened.repo, opened.log.read()))
-    return applied
 
 
 def _check_current(opened: OpenMemory, decisions: Decisions, verdict: Verdict) -> None:
@@ -146,12 +170,13 @@ def _check_current(opened: OpenMemory, decisions: Decisions, verdict: Verdict) -
         raise MemtuiError(f"{item.problem}\nSee `memtui runs show|retry|submit|discard {item.run.id}`")
     if item.state is State.RUNNING or (item.problem and (verdict.approve or not item.commits)):
         raise MemtuiError(f'"{item.reason}" cannot be decided: {item.problem}')
-    if item.lost:
-        if any(each.entry["lost"] and each.entry["id"] == item.id for each in decisions.all):
-            raise MemtuiError(f'"{item.reason}" was already decided')
-        return
     earlier = [decisions.on(commit) for commit in item.commits]
-    if all(earlier) and earlier[0] and not (verdict.approve and earlier[0].verdict == item.decision != APPROVED):
+    if (
+        earlier
+        and all(earlier)
+        and earlier[0]
+        and not (verdict.approve and earlier[0].verdict == item.decision != APPROVED)
+    ):
         raise MemtuiError(f'"{item.reason}" was already {earlier[0].verdict}')
     if item.state is State.APPLIED:
         return
@@ -173,7 +198,11 @@ def _carry_out(opened: OpenMemory, stage: Staging, verdict: Verdict) -> None:
         wanted = _wanted(opened, verdict)
         stage.warnings += wanted.warnings
         merge_into(stage, between(item, item.after, wanted.now))
-    rewrite_links(stage, only_broken=True)
+    # A file that is as it was accepted keeps even a link that was broken then.
+    restored = {
+        path for path, entry in item.before.files.items() if not verdict.approve and stage.files.get(path) == entry
+    }
+    rewrite_links(stage, only_broken=True, spared=restored)
     if verdict.word == PARTLY:
         indexes.add_missing(stage)
 
@@ -182,7 +211,7 @@ def _credited(opened: OpenMemory, intent: Intent, verdicts: Sequence[Verdict]) -
     """The commit names the reviewer and the decision. What it brings in keeps its author and agent ids."""
     first, layout = verdicts[0], opened.memory.layout()
     trailers = [("Review-Decision", first.word + ", edited" * (first.edited is not None))]
-    trailers += [("Reviewed-Commit", verdict.item.id) for verdict in verdicts]
+    trailers += [("Reviewed-Commit", verdict.item.id) for verdict in verdicts if verdict.item.commits]
     lead = first.item.lead
     if len(verdicts) > 1 or not (lead and first.approve) or first.item.state is State.APPLIED:
         return replace(intent, trailers=tuple(trailers), names_reviewer=True)

@@ -9,7 +9,7 @@ from memtui.changes.open_memory import OpenMemory
 from memtui.errors import MemtuiError
 from memtui.git.repository import Repository
 from memtui.memory.memory import Memory
-from memtui.review.applied import first_start
+from memtui.review.accepted import Accepted
 from memtui.review.gate.escapes import SYNCED, find_escapes
 from memtui.review.gate.hooks_path import own_folder
 from memtui.review.gate.install import choose_place, install_gate, remove, switching
@@ -17,7 +17,6 @@ from memtui.review.gate.rehearsal import rehearse
 from memtui.review.gate.script import HOOK, is_gate
 from memtui.review.gate.setting import Setting, read_setting, remove_setting, write_setting
 from memtui.review.gate.status import LIMITS, GateStatus, gate_status
-from memtui.review.ledger import Ledger
 
 _PROMISES = {
     "all": "The gate is on: reflections wait for your approval, even with memtui closed.",
@@ -53,7 +52,7 @@ def turn_on(opened: OpenMemory, risky: bool) -> str:
         escaped = [each for each in escaped if each.cause != SYNCED]
         if escaped:
             opened.require_person("clear the news that a reflection got past the gate")
-        _start_reviews(memory)
+        Accepted.up_to_date(opened)  # what gets past must be an item, however long it is until the first look
         setting = install_gate(
             memory, replace(earlier, mode=mode) if earlier else Setting(mode, wording.now(), repo.head())
         )
@@ -88,14 +87,6 @@ def _remove(memory: Memory) -> str:
         return "The gate was already off."
     notes = [f"Another hook had replaced the gate's, so the one from before is left at {aside}." for aside in left]
     return " ".join([_PROMISES["off"], "What it held is still waiting.", *notes])
-
-
-def _start_reviews(memory: Memory) -> None:
-    """What gets past must appear under Applied, however long it is until the inbox is first opened."""
-
-    if head := memory.repo.head():
-        with Ledger(memory).changing() as record:
-            record.start = record.start or first_start(memory, head)
 
 
 def _check_place(repo: Repository) -> None:

@@ -71,10 +71,18 @@ class Reviews:
     def gate(self) -> "GateStatus | None":
         return self.assessor.gate if self.assessor else None
 
+    def unreviewed_history(self, older: str) -> str | None:
+        """Said until the first decision, and whenever nothing else is open. `older` names the way to open it."""
+        commit, time, count = self.inbox.baseline
+        if not (commit and count) or (self.inbox.decisions.all and self.items()):
+            return None
+        where = f"The baseline is {commit[:7]}, from {wording.ago(time)}"
+        return f"{where}; {wording.count(count, 'older commit')} never had a review. {older} goes through that history."
+
     @property
     def alarm(self) -> str | None:
-        if lost := sum(item.lost for item in self.items()):
-            return f"{wording.count(lost, 'reviewed change')} vanished from the history. Review shows what was lost."
+        if any(item.lost for item in self.items()):
+            return "Memory that you had accepted has vanished, and no commit says so. Review shows what was lost."
         causes = (each.escape for item in self.items() if (each := self.assessments.get(item.key)))
         return (self.gate.trouble if self.gate else None) or next(filter(None, causes), None)
 
@@ -92,7 +100,7 @@ def read_reviews(opened: OpenMemory) -> Reviews:
 
 
 def glance_at_reviews(opened: OpenMemory) -> Reviews:
-    """The quickest reading. It searches for no discarded work, and stores nothing."""
+    """The quickest reading. It searches for no discarded work, and notes no proposal."""
     opened = _on_agents_branch(opened)
     return Reviews(opened, read_inbox(opened, thorough=False, remember=False))
 
@@ -147,7 +155,8 @@ def _reused(item: Item, earlier: Item | None) -> Item:
     if earlier is None:
         return item
     is_same = all(
-        getattr(item, name) == getattr(earlier, name) for name in ("commits", "problem", "has_uncommitted_work", "lost")
+        getattr(item, name) == getattr(earlier, name)
+        for name in ("commits", "problem", "has_uncommitted_work", "step", "rank")
     )
     return earlier if is_same and item.before.commit == earlier.before.commit else item
 

@@ -5,8 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from memtui import wording
-from memtui.agents.memories import memory_in, memory_of_turn, open_memory, require_memory
+from memtui.agents.memories import memory_of_turn, open_memory, require_memory
 from memtui.errors import MemtuiError
 from memtui.git.repository import Repository
 from memtui.git.watch import watch
@@ -14,7 +13,6 @@ from memtui.memory.memory import Memory
 from memtui.memory.tracking import catch_up, registry
 from memtui.memory.tracking.registry import Tracked, track
 from memtui.memory.tracking.snapshots import Taken
-from memtui.review.ledger import Ledger
 from memtui.system import expand_home
 
 
@@ -23,12 +21,7 @@ def start_tracking(path: Path) -> tuple[Tracked, Taken]:
     found = open_memory(path, catch_up=False)
     if found.layout().owns_repository():
         raise MemtuiError(f"{found.folder} needs no tracking: its agent commits every change itself")
-    tracked, taken = track(found.folder, found.repo.location.names)
-    ledger = Ledger(memory := memory_in(Repository(tracked.location)))
-    if ledger.read().start is None:
-        with ledger.changing() as record:
-            record.start = {"commit": memory.repo.head(), "time": int(wording.now())}
-    return tracked, taken
+    return track(found.folder, found.repo.location.names)
 
 
 def reopen_tracked(memory: Memory) -> Memory:

@@ -52,7 +52,7 @@ def _ids(item: Item, layout: Layout, width: int) -> list[Line]:
 
 def headline(item: Item, layout: Layout) -> str:
     if item.lost:
-        return "You reviewed this change, and the history no longer has it"
+        return "The history was rewritten. Rejecting this brings the text back"
     if item.run:
         return "A run did not finish, and its work is not saved" if item.run.outcome else "A run is at work"
     who = _WHO.get(layout.attribute(item.lead).tag, "The agent") if item.lead else "The agent"

@@ -131,7 +131,10 @@ class ReviewView(DiffKeys, View):
     def _draw_notices(self, width: int) -> list[Line]:
         session = self.session
         texts = notices(session.memory, self.key_name("fetch"), self.key_name("sync"), session.checkout)
-        errors = filter(None, [session.reviews.error if session.reviews.current else None])
+        reviews = session.reviews.current
+        errors = filter(
+            None, [session.reviews.error, reviews.unreviewed_history(self.key_name("older"))] if reviews else ()
+        )
         return [
             row for text in (*errors, *texts) for row in Line(text, "warning").wrap(width, Line(" ! ", "bold warning"))
         ]

@@ -1,0 +1,59 @@
+"""Changes files that the agent reads from disk and has not committed. They stay uncommitted, and undo gets a copy."""
+
+import base64
+from pathlib import Path
+
+from memtui.changes.open_memory import OpenMemory
+from memtui.changes.plan import Plan
+from memtui.errors import MemtuiError
+from memtui.git.checkout import DiskFile
+from memtui.git.layers import swap_file
+from memtui.git.objects import FILE
+from memtui.memory.snapshot import Snapshot
+from memtui.state.storage import damaged, read_record, write_record
+
+_Versions = dict[str, list[bytes | None]]
+
+
+def save_versions(opened: OpenMemory, plan: Plan, operation_id: str) -> None:
+    if files := _versions(plan):
+        encoded = {path: [side if side is None else _text(side) for side in sides] for path, sides in files.items()}
+        write_record(_file(opened, operation_id), {"files": encoded})
+
+
+def write_uncommitted(opened: OpenMemory, plan: Plan) -> None:
+    for path, (old, new) in _versions(plan).items():
+        try:
+            is_written = swap_file(opened.repo, opened.repo.location.prefix + path, old, new)
+        except OSError as error:
+            raise MemtuiError(f"cannot write {path}, so the change is not complete: {error.strerror}") from error
+        if not is_written:
+            raise MemtuiError(f"the agent wrote {path} just now, so it was left as it is; look at it again")
+
+
+def saved_versions(opened: OpenMemory, operation_id: str) -> tuple[Snapshot, Snapshot]:
+    """The uncommitted files that an operation changed, before it and after."""
+    file, empty = _file(opened, operation_id), opened.memory.snapshot(None)
+    try:
+        files = read_record(file).get("files", {})
+        before, after = ({path: _disk_file(sides[side]) for path, sides in files.items()} for side in (0, 1))
+    except (AttributeError, LookupError, TypeError, ValueError) as error:
+        raise damaged(file) from error
+    return empty.with_files(before), empty.with_files(after)
+
+
+def _versions(plan: Plan) -> _Versions:
+    paths, sides = sorted(plan.differences.keys() & plan.on_disk), (plan.before, plan.after)
+    return {path: [side.read(path) if path in side.files else None for side in sides] for path in paths}
+
+
+def _text(data: bytes) -> str:
+    return base64.b64encode(data).decode()
+
+
+def _disk_file(text: str | None) -> DiskFile | None:
+    return None if text is None else DiskFile(FILE, len(data := base64.b64decode(text)), data)
+
+
+def _file(opened: OpenMemory, operation_id: str) -> Path:
+    return opened.folder / "uncommitted" / f"{operation_id}.json"

@@ -1,0 +1,178 @@
+"""The memory as the person last agreed to it, kept whole outside the repository.
+
+It follows the operation log, and records what each operation did to it. So a kill between the two loses nothing, and
+undo puts back exactly what was accepted before.
+"""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from memtui import cancel
+from memtui.changes.open_memory import OpenMemory
+from memtui.errors import MemtuiError
+from memtui.git import log, refs
+from memtui.git.checkout import DiskFile
+from memtui.git.objects import SUBMODULE, Entry, blob_id
+from memtui.git.repository import EntryPair
+from memtui.memory.snapshot import Snapshot
+from memtui.review.versions import Entries, Versions
+from memtui.state.operations import Operation, undone_ids
+from memtui.state.storage import Erased, StateError, damaged, locked, make_private, read_record, write_record
+
+ACCEPTS, START = "accepts", "start"
+"""Details of an operation: the files that it accepts, and the earlier baseline that it sets."""
+Step = Mapping[str, EntryPair]
+
+
+class Baseline(NamedTuple):
+    """Where reviewing began."""
+
+    commit: str | None
+    time: int
+    older: int
+    """How many commits lead up to it, which nobody has reviewed."""
+
+
+class Accepted:
+    def __init__(self, opened: OpenMemory) -> None:
+        self._opened, self._memory = opened, opened.memory
+        self._folder = opened.memory.state_folder / "review" / "accepted"
+        self._file = self._folder / "accepted.json"
+        self._files: dict[str, Entry] = {}
+        self._steps: dict[str, Step] = {}
+        self._first = self.baseline = Baseline(None, 0, 0)
+
+    @classmethod
+    def up_to_date(cls, opened: OpenMemory, operations: Sequence[Operation] | None = None) -> "Accepted":
+        """On first use this sets the baseline, and copies the memory."""
+        operations = opened.log.read() if operations is None else operations
+        accepted = cls(opened)
+        if not (accepted._load() and all(each.id in accepted._steps or each.landing for each in operations)):
+            with locked(accepted._folder, lambda _: None):
+                if not accepted._load():
+                    accepted._begin(operations)
+                accepted._follow(operations)
+                accepted._save()
+        undone = undone_ids(operations)
+        starts = [
+            Baseline(*each.details[START]) for each in operations if START in each.details and each.id not in undone
+        ]
+        accepted.baseline = starts[-1] if starts else accepted._first
+        return accepted
+
+    def beside(self, live: Snapshot) -> Snapshot:
+        """The accepted files. Only those that `live` has otherwise are read."""
+        differing = {path for path, _ in self._files.items() ^ dict(live.files).items()}
+        return self._with(live, {path: self._files.get(path) for path in differing})
+
+    def keep(self, entries: Entries, versions: Versions) -> dict[str, Any]:
+        """Copies these files, and returns them as an operation's `accepts`."""
+        eraser, blobs = Erased(self._memory.state_folder).eraser, self._folder / "files"
+        try:
+            make_private(blobs)
+            for path, entry in entries.items():
+                cancel.check()
+                if entry and entry.mode != SUBMODULE and not (blobs / _file_name(entry)).exists():
+                    with suppress(MemtuiError):  # what cannot be read is accepted by its id alone
+                        data, draft = versions.read(path, entry), blobs / f".{_file_name(entry)}"
+                        draft.write_bytes(eraser.data(data) if eraser else data)
+                        draft.replace(blobs / _file_name(entry))
+        except OSError as error:
+            raise StateError(f"cannot write in {blobs}: {error.strerror}") from error
+        return {path: entry and list(entry) for path, entry in entries.items()}
+
+    def _with(self, base: Snapshot, entries: Entries) -> Snapshot:
+        files, contents = dict(base.files), dict(base.unstored)
+        for path, entry in entries.items():
+            files.pop(path, None)
+            if entry and (data := self._read(entry)):
+                # `erase` changes a copy and leaves its name.
+                entry = Entry(blob_id(data), entry.mode)
+                contents[entry.id] = DiskFile(entry.mode, len(data), data)
+            elif entry and entry.id == blob_id(b""):
+                contents[entry.id] = DiskFile(entry.mode, 0, b"")
+            if entry:
+                files[path] = entry
+        return replace(base, files=files, unstored=contents) if entries else base
+
+    def _read(self, entry: Entry) -> bytes | None:
+        """Without a copy, the repository is asked, and says so if it has none either."""
+        with suppress(OSError):
+            return (self._folder / "files" / _file_name(entry)).read_bytes()
+        return None
+
+    def _load(self) -> bool:
+        if not (record := read_record(self._file)):
+            return False
+        try:
+            self._first = Baseline(*record["baseline"])
+            self._files = {path: Entry(*entry) for path, entry in record["files"].items()}
+            self._steps = {
+                operation: {path: (_entry(old), _entry(new)) for path, (old, new) in step.items()}
+                for operation, step in record["steps"].items()
+            }
+        except (KeyError, TypeError, ValueError, AttributeError) as error:
+            raise damaged(self._file) from error
+        return True
+
+    def _save(self) -> None:
+        write_record(self._file, {"baseline": self._first, "files": self._files, "steps": self._steps}, exact=True)
+
+    def _begin(self, operations: Sequence[Operation]) -> None:
+        from memtui.review.baseline import first_state
+
+        self._first, state, self._steps = first_state(self._opened, operations)
+        self._files, versions = dict(state.files), Versions(state)
+        self.keep(self._files, versions)
+        for step in self._steps.values():
+            self.keep({path: old for path, (old, _) in step.items()}, versions)
+            self.keep({path: new for path, (_, new) in step.items()}, versions)
+        with suppress(MemtuiError):  # a read-only repository can still be reviewed
+            refs.keep(self._memory.repo, list(filter(None, [self._first.commit])))
+
+    def _follow(self, operations: Sequence[Operation]) -> None:
+        latest: dict[str, str] = {}
+        for operation in operations:
+            subject = operation.undoes or operation.redoes
+            if operation.id not in self._steps and not operation.landing:
+                entries = self._taken_back(latest.get(subject, "")) if subject else self._done_by(operation)
+                self._steps[operation.id] = {path: (self._files.get(path), entry) for path, entry in entries.items()}
+                self._files = {path: entry for path, entry in {**self._files, **entries}.items() if entry}
+            latest[subject or operation.id] = operation.id
+
+    def _done_by(self, operation: Operation) -> Entries:
+        """What the person changed is accepted. What an agent changed, or a sync brought, is not."""
+        if ACCEPTS in operation.details:
+            return {path: _entry(entry) for path, entry in operation.details[ACCEPTS].items()}
+        repo = self._memory.repo
+        if not (operation.commit and is_the_persons(operation) and repo.has(operation.commit)):
+            return {}
+        after = self._memory.snapshot(operation.commit)
+        change = repo.differences(log.commit(repo, operation.commit).parent, operation.commit)
+        return self._carried(change, after, {new: old for old, new in operation.renames.items()})
+
+    def _taken_back(self, operation_id: str) -> Entries:
+        step, empty = self._steps.get(operation_id, {}), self._memory.snapshot(None)
+        before, after = (self._with(empty, {path: pair[side] for path, pair in step.items()}) for side in (0, 1))
+        change = {path: (after.files.get(path), before.files.get(path)) for path in step}
+        return self._carried(change, replace(before, unstored={**before.unstored, **after.unstored}), {})
+
+    def _carried(self, change: Step, goal: Snapshot, origins: Mapping[str, str]) -> Entries:
+        state = self._with(goal.only({}), {path: self._files.get(path) for path in change})
+        versions = Versions(state, goal)
+        self.keep(entries := versions.carry(state, change, goal, origins, overrides=True), versions)
+        return entries
+
+
+def is_the_persons(operation: Operation) -> bool:
+    return operation.undoable and not operation.details.get("by_agent")
+
+
+def _entry(stored: Any) -> Entry | None:
+    return Entry(*stored) if stored else None
+
+
+def _file_name(entry: Entry) -> str:
+    return "".join(filter(str.isalnum, entry.id))

@@ -1,0 +1,129 @@
+"""Decides what counts as accepted when a memory is first reviewed, and moves that back on request."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from itertools import islice
+
+from memtui import wording
+from memtui.changes.open_memory import OpenMemory
+from memtui.changes.plan import Intent
+from memtui.changes.staging import Staging
+from memtui.errors import MemtuiError, Nothing
+from memtui.git import log, refs
+from memtui.git.objects import Commit
+from memtui.memory.layout import Tag
+from memtui.memory.memory import Memory
+from memtui.memory.snapshot import Snapshot, differences_between
+from memtui.review.accepted import ACCEPTS, START, Accepted, Baseline, Step, is_the_persons
+from memtui.review.applied import commit_groups
+from memtui.review.decisions import REJECTED, Decisions
+from memtui.review.items import State, signature
+from memtui.review.ledger import Ledger
+from memtui.review.versions import Versions
+from memtui.state.operations import Operation
+
+_FIRST_DAYS, _AT_LEAST, _AT_MOST = 14, 5, 25
+_MOST_COMMITS = 20_000
+
+
+def first_state(opened: OpenMemory, operations: Sequence[Operation]) -> tuple[Baseline, Snapshot, dict[str, Step]]:
+    """The baseline, the accepted files, and what each operation so far would have done to them.
+
+    Review state of format 1 had decisions on commits and no accepted files. Those are the memory without what still
+    waited, and with what had been reviewed and then lost.
+    """
+    memory, head = opened.memory, opened.repo.head()
+    if head is None:
+        return Baseline(None, 0, 0), memory.live(), {each.id: {} for each in operations}
+    start = Ledger(memory).read().start
+    baseline = _baseline_at(memory, start["commit"], start["time"]) if start else _recent_baseline(memory, head)
+    if not (start or operations):
+        return baseline, memory.snapshot(baseline.commit), {}
+    decisions, state = Decisions(opened.repo, operations), memory.snapshot(head)
+    groups = [
+        each for each in commit_groups(memory, head, baseline, decisions) if each.base and not each.is_plain_merge
+    ]
+    waiting = [
+        each for each in groups if not (start and all(_is_a_persons(memory, c, decisions) for c in each.commits))
+    ]
+    sides = [(memory.snapshot(each.result), memory.snapshot(each.base)) for each in waiting]
+    for before, after in (*sides, *_lost_changes(memory, head, decisions)):
+        versions = Versions(state, before, after)
+        state = versions.snapshot(state, versions.carry(state, differences_between(before, after), after))
+    return baseline, state, _earlier_steps(memory, operations)
+
+
+def open_older(opened: OpenMemory, stage: Staging) -> Intent:
+    """Open the commits before the baseline for review, a screenful at a time."""
+    opened.require_person("move the baseline")
+    memory, accepted = opened.memory, Accepted.up_to_date(opened)
+    if not ((start := accepted.baseline.commit) and accepted.baseline.older):
+        raise Nothing("there is no older history to review")
+    if not memory.repo.has(start):
+        raise MemtuiError("the repository no longer has the history from before the baseline")
+    mainline = list(islice(log.walk(memory.repo, "--first-parent", start), _AT_MOST + 1))
+    first = mainline[_AT_MOST] if len(mainline) > _AT_MOST else None
+    baseline = _baseline_at(memory, first.id, first.time) if first else Baseline(None, 0, 0)
+    state, then = accepted.beside(memory.live()), memory.snapshot(baseline.commit)
+    versions = Versions(state)
+    entries = versions.carry(state, memory.repo.differences(start, baseline.commit), then)
+    title = f"Open {wording.count(accepted.baseline.older - baseline.older, 'older commit')} for review"
+    return Intent("older", title, details={ACCEPTS: accepted.keep(entries, versions), START: list(baseline)})
+
+
+def _recent_baseline(memory: Memory, head: str) -> Baseline:
+    """The last two weeks, but a handful of commits at least and a screenful at most. All of a tracked history."""
+    is_tracked = memory.repo.location.history == "tracked"
+    mainline = list(islice(log.walk(memory.repo, "--first-parent", head), None if is_tracked else _AT_MOST + 1))
+    recent = sum(is_tracked or commit.time > wording.now() - _FIRST_DAYS * 86400 for commit in mainline)
+    start = mainline[min(max(recent, _AT_LEAST), len(mainline) - 1)] if mainline else log.commit(memory.repo, head)
+    return _baseline_at(memory, start.id, start.time)
+
+
+def _baseline_at(memory: Memory, commit: str, time: int) -> Baseline:
+    older = memory.repo.git.run("rev-list", "--count", commit, "--", *log.scope(memory.repo), check=False).text
+    return Baseline(commit, time, int(older or 0))
+
+
+def _is_a_persons(memory: Memory, commit: Commit, decisions: Decisions) -> bool:
+    """Format 1 asked for no decision on these. An approval has the agent as its author, and a person as committer."""
+    signed = [replace(commit, author=commit.committer)] * ("memtui-op" in commit.trailers)
+    return bool(decisions.on(commit)) or any(
+        memory.layout().attribute(each).tag is Tag.HUMAN for each in (commit, *signed)
+    )
+
+
+def _lost_changes(memory: Memory, head: str, decisions: Decisions) -> Iterator[tuple[Snapshot, Snapshot]]:
+    """The copies of what was approved or done, and is in the history under no id."""
+    repo, copies = memory.repo, Ledger(memory).copies
+    expected = [each.commit for each in decisions.operations if each.commit and not (each.undoes or each.redoes)]
+    entries = [each.entry for each in decisions.all if each.entry["lost"] or each.verdict != REJECTED]
+    expected += [each["id"] for each in entries if each["state"] == State.APPLIED]
+    settled, outside = {each["id"] for each in entries if each["lost"]}, set(refs.beyond(repo, expected, head))
+    for commit_id in expected:
+        if commit_id not in settled and (commit_id in outside or not repo.has(commit_id)):
+            commits, before, after = copies.load(commit_id) or ((), None, None)
+            oldest = min((each.time for each in commits), default=0)
+            present = set(map(signature, log.since(repo, head, oldest, _MOST_COMMITS))) if commits else set()
+            if before and after and not present.issuperset(map(signature, commits)):
+                yield before, after
+
+
+def _earlier_steps(memory: Memory, operations: Sequence[Operation]) -> dict[str, Step]:
+    """So that undo can take them back."""
+    repo, steps, latest = memory.repo, dict[str, Step](), dict[str, str]()
+    for operation in (each for each in operations if not each.landing):
+        subject, step = operation.undoes or operation.redoes, {}
+        applied = [each for each in operation.details.get("reviewed", ()) if each["state"] == State.APPLIED]
+        with suppress(MemtuiError):  # the repository may have lost those commits
+            if subject:
+                step = {path: (new, old) for path, (old, new) in steps.get(latest.get(subject, ""), {}).items()}
+            elif applied:
+                for entry in (each for each in applied if each["verdict"] != REJECTED):
+                    for path, (old, new) in repo.differences(entry["base"], entry["id"]).items():
+                        step[path] = (old, step[path][1] if path in step else new)
+            elif operation.commit and is_the_persons(operation):
+                step = dict(repo.differences(log.commit(repo, operation.commit).parent, operation.commit))
+        steps[operation.id], latest[subject or operation.id] = step, operation.id
+    return steps
