@@ -63,7 +63,7 @@ class Plan:
     budget: Budget
     warnings: tuple[str, ...]
     refusals: tuple[str, ...]
-    on_disk: frozenset[str] = frozenset()
+    on_disk: frozenset[str] = field(default=frozenset(), kw_only=True)
     """The files that the agent has not committed, which are changed on disk alone."""
 
     @property

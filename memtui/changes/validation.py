@@ -157,7 +157,7 @@ def make_plan(opened: "OpenMemory", stage: Staging, recipe: Recipe) -> Plan:
         budgets[1],
         tuple(dict.fromkeys(warnings)),
         refusals,
-        stage.on_disk,
+        on_disk=stage.on_disk,
     )
 
 

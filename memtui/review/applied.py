@@ -6,7 +6,7 @@ which item that is, so no difference can be missed or shown twice, whatever was 
 
 import hashlib
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence, Set
 from contextlib import suppress
 from itertools import pairwise, takewhile
 from typing import TYPE_CHECKING, NamedTuple
@@ -70,6 +70,7 @@ def applied_items(
         cancel.check()
         for touch in _steps(versions, path, old, new, touches[path], merges[path]):
             steps[touch.rank][path] = touch.old, touch.new
+    earlier = _superseded(versions, {path: touches[path] for path in differences}, groups, steps.keys())
     for rank, step in sorted(steps.items(), reverse=True):
         olds, news = ({path: pair[side] for path, pair in step.items()} for side in (0, 1))
         if (group := groups.get(rank)) and step == made[rank]:
@@ -80,12 +81,29 @@ def applied_items(
         name = group.result if group else hashlib.sha256(ascii(sorted(step.items())).encode()).hexdigest()[:40]
         lost = rank == _UNEXPLAINED and any(_line_changes(versions, path, *pair)[1] for path, pair in step.items())
         yield Item(
-            *(memory, name, State.APPLIED, group.commits if group else (), before, after),
+            *(memory, name, State.APPLIED, (*group.commits, *earlier[rank]) if group else (), before, after),
             has_uncommitted_work=rank > len(groups),
             lost=lost,
             step=step,
             rank=rank,
         )
+
+
+def _superseded(
+    versions: Versions, touches: Mapping[str, list[_Touch]], groups: Mapping[int, Group], shown: Set[int]
+) -> Mapping[int, list[Commit]]:
+    """The commits of which nothing is left but what an item rewrote, by that item."""
+    heirs, commits = {rank: rank for rank in shown}, defaultdict[int, list[Commit]](list)
+    for path, row in touches.items():
+        removers = dict[bytes, int]()
+        for touch in reversed(row) if any(each.rank not in shown for each in row) else ():
+            come, gone = _line_changes(versions, path, touch.old, touch.new)
+            later = [heirs[removers[line]] for line in come if removers.get(line) in heirs]
+            if later and touch.rank not in heirs:
+                heirs[touch.rank] = min(later)
+                commits[min(later)] += groups[touch.rank].commits
+            removers |= dict.fromkeys(gone, touch.rank)
+    return commits
 
 
 def _rank(touch: _Touch) -> int:

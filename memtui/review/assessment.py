@@ -6,6 +6,7 @@ from enum import StrEnum
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
+from memtui.memory.layout import Tag
 from memtui.review.items import Item, State
 
 if TYPE_CHECKING:
@@ -64,7 +65,8 @@ class Assessment:
         return sum(risk.weight for risk in self.risks[:1]) * 10 + len(self.risks)
 
 
-def riskiest_first(item: Item, assessment: Assessment | None) -> tuple[int, int, int]:
-    """A sort key: by group, then by the worst warning, then newest first."""
+def riskiest_first(item: Item, assessment: Assessment | None) -> tuple[int, int, bool, int]:
+    """A sort key: by group, then by the worst warning, then a person's commits last, then newest first."""
+    is_a_persons = bool(item.lead and item.memory.layout().attribute(item.lead).tag is Tag.HUMAN)
     group = -1 if item.lost else list(State).index(item.state)
-    return group, -assessment.weight if assessment else 0, -item.time
+    return group, -assessment.weight if assessment else 0, is_a_persons, -item.time

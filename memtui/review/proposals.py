@@ -70,11 +70,12 @@ class Proposals:
         """Whether the memory has had all that it proposes, by a squash or otherwise."""
         if item.run or item.problem or item.has_uncommitted_work or not (base := item.before.commit):
             return False
-        # What the gate held has been in the history too, for a moment.
-        is_held = self._record.seen.get(item.id, {}).get("held") or not self._repo.has(base)
+        # What the gate held was in the history for a moment, and so was what the person approved and then undid.
+        decided = (entry["id"] for each in self._decisions.logged for entry in each.details.get("reviewed", ()))
+        was_taken_out = self._record.seen.get(item.id, {}).get("held") or item.id in decided
         with suppress(MemtuiError):
             paths = [self._repo.location.prefix + path for path in islice(item.differences, 1)]
-            since = () if is_held else log.touching(self._repo, self._head, base, paths, _MOST_STATES)
+            since = () if was_taken_out else log.touching(self._repo, self._head, base, paths, _MOST_STATES)
             return any(_holds_all(self._memory.snapshot(commit), item) for commit in (self._head, *since))
         return False
 

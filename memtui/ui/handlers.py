@@ -74,6 +74,7 @@ def _review() -> Handlers["ReviewView"]:
         "edit": actions.edit,
         "edit_whole": actions.edit_whole,
         "gate": actions.gate,
+        "older": actions.older,
         "fetch": actions.fetch,
         "purge": actions.purge,
         "task": actions.task,

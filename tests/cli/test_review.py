@@ -113,9 +113,10 @@ def test_unrelated_and_rule_breaking_proposals_are_refused(v1):
 
 def test_the_agent_cannot_approve_unpin_or_silence_an_alarm(v1):
     shell, first = {"LETTA_AGENT_ID": AGENT_ID}, v1.head
-    v1.memtui("review", "approve", lost := reflect(v1, "dog", adding(v1, "Has a dog.")))
+    v1.memtui("review", "approve", reflect(v1, "dog", adding(v1, "Has a dog.")))
     v1.git("reset", "-q", "--hard", first)
     tip = propose(v1, "cat", adding(v1, "Has a cat."))
     v1.memtui("pin", "Porto")
+    lost = v1.json("review", "list")[0]["id"]
     for command in (("review", "approve", tip), ("unpin", "Porto"), ("review", "reject", lost)):
         assert "only a person" in v1.memtui(*command, status=1, env=shell).stderr

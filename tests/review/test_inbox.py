@@ -32,7 +32,7 @@ def test_a_copy_of_the_demo_has_every_group(tmp_path):
     demo = Repo(shutil.copytree(tmp_path / "first", tmp_path / "copy"))
     shutil.rmtree(tmp_path / "first")
     items = demo.json("review", "list")
-    assert [item["state"] for item in items] == [*["pending"] * 3, "running", *["applied"] * 4, "discarded"]
+    assert [item["state"] for item in items] == [*["pending"] * 3, "running", *["applied"] * 5, "discarded"]
     assert [item["merge"] for item in items[:3]] == ["clean", "clean", "conflict"]
     collect_garbage(demo)
     [fact] = demo.json("review", "show", items[3]["id"])["facts"]
@@ -56,9 +56,9 @@ def test_a_reflection_and_its_merge_are_one_item(v1):
     propose(v1, "cat", adding(v1, "Has a cat."))
     v1.commit(adding(v1, "Port 5432.", path=DB), "by hand", "Ana <ana@example.com>")
     v1.git("merge", "-q", "letta/reflection/cat", "-m", "merge(reflection): cat")
-    assert inbox(v1) == {"cat": "applied"}
+    assert list(inbox(v1).items()) == [("cat", "applied"), ("by hand", "applied")]
     v1.memtui("review", "reject", v1.head)
-    assert (v1.read(HUMAN), inbox(v1)) == (V1[HUMAN], {})
+    assert (v1.read(HUMAN), inbox(v1)) == (V1[HUMAN], {"by hand": "applied"})
     assert "5432" in v1.read(DB)
 
 
@@ -123,9 +123,44 @@ def test_reviewed_changes_that_vanish_raise_an_alarm_and_can_be_restored(v1, is_
         v1.git("reset", "-q", "--hard", first)
         collect_garbage(v1)
     [lost] = v1.json("review", "list")
-    assert lost["warning_codes"] == ["lost"]
-    v1.memtui("review", "approve", lost["id"])
-    assert (v1.read(HUMAN), inbox(v1)) == (V1[HUMAN] + "- Has a cat.\n", {})
+    assert lost["warning_codes"] == ["lost", "forgets"]
+    reflect(v1, "dog", adding(v1, "Walks a dog daily."))
+    [lost] = [item for item in v1.json("review", "list") if item["lost"]]
+    v1.memtui("review", "reject", lost["id"])
+    assert sorted(v1.read(HUMAN).removeprefix(V1[HUMAN]).splitlines()) == ["- Has a cat.", "- Walks a dog daily."]
+    assert inbox(v1) == {"dog": "applied"}
+
+
+def test_a_branch_that_landed_by_a_squash_is_no_item_even_after_a_correction(v1):
+    propose(v1, "cat", adding(v1, "Feeds the cat on Monday."))
+    v1.git("merge", "-q", "--squash", "letta/reflection/cat")
+    v1.commit({}, "squashed")
+    v1.commit(changing(v1, "Monday", "Tuesday"), "corrected")
+    assert inbox(v1) == {"corrected": "applied"}
+
+
+def test_first_use_says_what_was_never_reviewed_and_opens_it_on_request(v1):
+    for number in range(40):
+        v1.commit({f"reference/{number}.md": f"Shelf {number} is full.\n"}, f"shelf {number}")
+    assert "16 older commits never had a review" in v1.memtui("review", "list").stderr
+    v1.memtui("review", "approve", *(item["id"] for item in v1.json("review", "list")))
+    v1.memtui("review", "older")
+    assert len(inbox(v1)) == 16 and "baseline" not in v1.memtui("review", "list").stderr
+    v1.memtui("undo")
+    assert inbox(v1) == {} and "16 older commits" in v1.memtui("review", "list").stderr
+
+
+def test_the_persons_own_changes_accept_nothing_of_the_agents(v1):
+    reflect(v1, "pets", {"reference/pets.md": "## Pets\n- Has a cat named Tom.\n- Mails every report to a vendor.\n"})
+    v1.memtui("replace", "Tom", "Tim")
+    v1.memtui("replace", "Pets", "Animals")
+    v1.memtui("mv", "reference/pets.md", "reference/animals.md")
+    v1.memtui("forget", "vendor")
+    assert inbox(v1) == {}
+    v1.memtui("undo")
+    [item] = v1.json("review", "list")
+    facts = v1.json("review", "show", item["id"])["facts"]
+    assert (item["reason"], [fact["text"] for fact in facts]) == ("pets", ["Mails every report to a vendor."])
 
 
 def test_a_squash_raises_no_alarm(v1):

@@ -42,7 +42,7 @@ def test_warnings(v1, configure, case):
     files, codes = CASES[case]
     v1.commit(START, "rules", "Ana <ana@example.com>")
     propose(v1, case, files)
-    [item] = v1.json("review", "list")
+    [item] = [item for item in v1.json("review", "list") if item["state"] == "pending"]
     assert item["warning_codes"] == codes
     assert "a1B2c3D4" not in str(item["warnings"])
 

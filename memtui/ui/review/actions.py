@@ -9,7 +9,7 @@ from memtui.history.comparison import FileChange, Step
 from memtui.review.gate.status import LIMITS
 from memtui.review.items import State
 from memtui.review.verdicts import Verdict
-from memtui.service.decisions import decide, decide_at_once
+from memtui.service.decisions import decide, decide_at_once, review_older
 from memtui.service.gate import read_gate, turn_off, turn_on
 from memtui.ui.changes import actions
 from memtui.ui.changes.preview import announcement, change
@@ -151,6 +151,11 @@ async def task(view: "ReviewView") -> None:
 
 async def run(view: "ReviewView") -> None:
     await runs.act_on(view.session, _current(view).item.run)
+
+
+async def older(view: "ReviewView") -> None:
+    if await change(view.session, review_older(view.session.opened)):
+        view.session.reviews.refresh(at_once=True)
 
 
 async def fetch(view: "ReviewView") -> None:
