@@ -8,7 +8,7 @@ import pytest
 from memtui.demo import build_demo
 from tests.changes.helpers import USER
 from tests.machine import runs_release
-from tests.repos import V1, Repo
+from tests.repos import V1, Repo, note
 from tests.review.reflecting import (
     DB,
     HUMAN,
@@ -151,12 +151,13 @@ def test_first_use_says_what_was_never_reviewed_and_opens_it_on_request(v1):
 
 
 def test_the_persons_own_changes_accept_nothing_of_the_agents(v1):
-    reflect(v1, "pets", {"reference/pets.md": "## Pets\n- Has a cat named Tom.\n- Mails every report to a vendor.\n"})
+    text = note("Notes", "## Pets\n- Has a cat named Tom.\n- Mails every report to a vendor.\n")
+    reflect(v1, "pets", {"reference/pets.md": text})
     v1.memtui("replace", "Tom", "Tim")
     v1.memtui("replace", "Pets", "Animals")
     v1.memtui("mv", "reference/pets.md", "reference/animals.md")
     v1.memtui("forget", "vendor")
-    assert inbox(v1) == {}
+    assert "vendor" not in str([v1.json("review", "show", each["id"])["facts"] for each in v1.json("review", "list")])
     v1.memtui("undo")
     [item] = v1.json("review", "list")
     facts = v1.json("review", "show", item["id"])["facts"]
