@@ -131,12 +131,16 @@ class Versions:
 
 
 def _among(made: "list[FactChange]", overrides: bool) -> "Callable[[FactChange], bool]":
-    written = {each.new.name for each in made if each.new}
+    """To move a fact is not to vouch for it, so a move counts only for one that was there already."""
+    moved = {each.new.name for each in made if each.new and each.old and each.old.text == each.new.text}
+    written = {each.new.name for each in made if each.new} - moved
     taken = {each.old.name for each in made if each.old}
 
     def is_among(change: "FactChange") -> bool:
         if not change.new:
             return change.fact.name in taken
+        if change.new.name in moved:
+            return change.old is not None and change.old.text == change.new.text
         return change.new.name in written and (overrides or not change.old or change.old.name in taken)
 
     return is_among

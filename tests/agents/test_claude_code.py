@@ -2,7 +2,6 @@ import json
 import unicodedata
 
 import pytest
-from memtui.history.sources import source_of_file
 
 from memtui.errors import MemtuiError
 from memtui.memory.links import Link
