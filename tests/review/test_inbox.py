@@ -161,7 +161,10 @@ def test_the_persons_own_changes_accept_nothing_of_the_agents(v1):
     v1.memtui("undo")
     [item] = v1.json("review", "list")
     facts = v1.json("review", "show", item["id"])["facts"]
-    assert (item["reason"], [fact["text"] for fact in facts]) == ("pets", ["Mails every report to a vendor."])
+    assert (item["reason"], [fact["text"] for fact in facts]) == (
+        "feat(reflection): pets",
+        ["Mails every report to a vendor."],
+    )
 
 
 def test_a_squash_raises_no_alarm(v1):
