@@ -5,6 +5,11 @@ unexport PYTHONDONTWRITEBYTECODE
 LETTA_ON_PYPI := 0.34.12
 PINNED_LETTA := $(LETTA_ON_PYPI) 0.34.98
 LETTA := $(PINNED_LETTA)
+# The releases of the other agents to test against.
+CLAUDE_CODE := 2.1.358
+CODEX := 0.177.3
+OPENCLAW := 2026.9.6
+HERMES := 0.19.0
 
 BIN := .venv/bin
 # Each stamp records a finished install, so it runs again only when what it installs has changed.
@@ -13,15 +18,17 @@ DEV := .venv/.dev-installed
 BROWSER_DRIVER := .venv/.browser-installed
 FUZZER := .venv/.fuzzer-installed
 PYPI_LETTA := .venv-letta/$(LETTA_ON_PYPI)
+NPM_AGENTS := .venv-agents/npm/.installed-$(CLAUDE_CODE)-$(CODEX)-$(OPENCLAW)
+PYPI_HERMES := .venv-agents/hermes/.installed-$(HERMES)
 
 .PHONY: $(LETTA:%=test-letta-%) .venv-letta/latest/.installed
-.PHONY: run install-tools test lint test-browser test-letta test-install fuzz bench snapshots reference screenshots tour
+.PHONY: run install-tools test lint test-browser test-letta test-agents test-install fuzz bench snapshots reference screenshots tour
 
 run: $(APP)
 	@$(BIN)/memtui $(ARGS)
 
 # Checks can run side by side only when none of them has to install anything first.
-install-tools: $(BROWSER_DRIVER) $(PINNED_LETTA:%=.venv-letta/%/.installed)
+install-tools: $(BROWSER_DRIVER) $(PINNED_LETTA:%=.venv-letta/%/.installed) $(NPM_AGENTS) $(PYPI_HERMES)
 
 test: $(DEV)
 	$(BIN)/pytest -n auto --dist worksteal $(ARGS)
@@ -43,6 +50,9 @@ test-letta: $(DEV)
 # Every run needs the pinned releases too, to move an agent from one release to another.
 $(LETTA:%=test-letta-%): test-letta-%: .venv-letta/%/.installed $(PINNED_LETTA:%=.venv-letta/%/.installed)
 	LETTA_UNDER_TEST=$* $(BIN)/python -m tests.letta.confine $(BIN)/pytest -m letta -o testpaths=tests/letta $(ARGS)
+
+test-agents: $(DEV) $(NPM_AGENTS) $(PYPI_HERMES)
+	$(BIN)/python -m tests.letta.confine $(BIN)/pytest -m agents -o testpaths=tests/real_agents $(ARGS)
 
 test-install: $(DEV)
 	$(BIN)/python -m tests.install $(ARGS)
@@ -93,8 +103,19 @@ $(patsubst %,.venv-letta/%/.installed,$(filter-out $(LETTA_ON_PYPI),$(sort $(LET
 	@ln -sfn node_modules/.bin $(@D)/bin
 	@touch $@
 
+$(NPM_AGENTS):
+	npm install --prefix $(@D) --no-audit --no-fund --loglevel=error node@24
+	PATH="$(abspath $(@D))/node_modules/.bin:$$PATH" npm install --prefix $(@D) --no-audit --no-fund --loglevel=error \
+		@anthropic-ai/claude-code@$(CLAUDE_CODE) @openai/codex@$(CODEX) openclaw@$(OPENCLAW)
+	@ln -sfn node_modules/.bin $(@D)/bin
+	@touch $@
+
+$(PYPI_HERMES): | .venv-agents/hermes/bin/pip
+	$(@D)/bin/pip install --quiet --disable-pip-version-check hermes-agent==$(HERMES)
+	@touch $@
+
 # pip is the last thing that venv creates, so an interrupted attempt is repeated.
-.venv/bin/pip $(PYPI_LETTA)/bin/pip: %/bin/pip:
+.venv/bin/pip $(PYPI_LETTA)/bin/pip .venv-agents/hermes/bin/pip: %/bin/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null || { \
 		echo "memtui needs Python 3.11 or newer; $(PYTHON) is $$($(PYTHON) -V 2>/dev/null || echo missing)." >&2; \
 		echo "Install one and name it, for example: make $(MAKECMDGOALS) PYTHON=python3.12" >&2; exit 1; }
