@@ -35,6 +35,7 @@ def _item_json(item: "Item", assessment: "Assessment") -> dict[str, Any]:
         "id": item.id,
         "state": item.state,
         "reason": item.reason,
+        "severity": assessment.severity,
         "warnings": [risk.text for risk in assessment.risks],
         "warning_codes": [risk.code for risk in assessment.risks],
         "kind": by and by.tag,
@@ -70,7 +71,8 @@ def list_(rejected: bool, as_json: bool) -> None:
         if item.group != title:
             say(*[""] * bool(title), title := item.group)
         fit = f"  ({FIT_WORDS[assessment.fit]})" if assessment.fit else ""
-        say(f"  {item.id[:10]}  {wording.age(item.time) if item.time else '':>6}  {item.reason}{fit}")
+        serious = "  (serious)" * (assessment.severity == "error")
+        say(f"  {item.id[:10]}  {wording.age(item.time) if item.time else '':>6}  {item.reason}{fit}{serious}")
         for text in (*(risk.text for risk in assessment.risks), *filter(None, [assessment.escape])):
             say(f"      ! {text}")
     if not (rows or as_json):

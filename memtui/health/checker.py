@@ -14,7 +14,7 @@ from memtui.changes.open_memory import OpenMemory
 from memtui.errors import MemtuiError
 from memtui.git.checkout import Checkout
 from memtui.git.objects import Entry
-from memtui.health.findings import GATE_KEY, SEVERITIES, Citation, Finding, Fix, Report, key_of
+from memtui.health.findings import SEVERITIES, Citation, Finding, Fix, Report, key_of
 from memtui.health.format1 import upgraded_marks
 from memtui.health.rule import Rule, Survey
 from memtui.health.rules import RULES
@@ -98,16 +98,11 @@ class Checker:
         snapshot: Snapshot,
         checkout: Checkout | None = None,
         project: Path | None = None,
-        gate_trouble: str | None = None,
+        from_review: Sequence[Finding] = (),
     ) -> Report:
-        """With a `project`, the paths that facts name are looked for in it."""
+        """With a `project`, the paths that facts name are looked for in it. Nothing hides those `from_review`."""
         report = self._report(self._rules, snapshot, checkout, project)
-        if gate_trouble is None:
-            return report
-        # No setting and no dismissal hides this one: turning the gate off is how to accept it.
-        message, _, advice = gate_trouble.partition(". ")
-        finding = Finding("repository", "error", message, (Citation(""),), GATE_KEY, (), advice)
-        return Report((finding, *report.findings), report.dismissed)
+        return Report((*from_review, *report.findings), report.dismissed)
 
     def check_context(self, snapshot: Snapshot) -> Report:
         """Those findings that the files in context show by themselves, which is quick in a memory of any size."""

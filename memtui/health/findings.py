@@ -104,5 +104,7 @@ def key_of(rule: str, parts: Iterable[str]) -> str:
     return hashlib.sha256("\0".join((rule, *sorted(parts))).encode(errors="replace")).hexdigest()[:24]
 
 
+UNREVIEWED = "unreviewed"
+"""The rule of a serious loss that waits in Review."""
 GATE_KEY = key_of("gate", ())
 """Of the finding that the gate is not holding."""

@@ -10,7 +10,7 @@ from memtui.memory.layout import Tag
 from memtui.review.items import Item, State
 
 if TYPE_CHECKING:
-    from memtui.health.findings import Finding
+    from memtui.health.findings import Finding, Severity
     from memtui.memory.facts import Change
 
 
@@ -29,6 +29,9 @@ FIT_WORDS = {
     Fit.NOTHING: "changes nothing",
     Fit.BLOCKED: "cannot be approved",
 }
+
+
+_LOSSES = ("lost", "pinned", "blanked", "mass-deletion")
 
 
 class Risk(NamedTuple):
@@ -61,12 +64,22 @@ class Assessment:
         return self.find()
 
     @property
+    def losses(self) -> tuple[Risk, ...]:
+        """The warnings that make it serious."""
+        return tuple(risk for risk in self.risks if risk.code in _LOSSES)
+
+    @property
+    def severity(self) -> "Severity":
+        return "error" if self.losses else "warning" if self.risks else "info"
+
+    @property
     def weight(self) -> int:
         return sum(risk.weight for risk in self.risks[:1]) * 10 + len(self.risks)
 
 
-def riskiest_first(item: Item, assessment: Assessment | None) -> tuple[int, int, bool, int]:
-    """A sort key: by group, then by the worst warning, then a person's commits last, then newest first."""
+def riskiest_first(item: Item, assessment: Assessment | None) -> tuple[int, bool, int, bool, int]:
+    """A sort key: by group, severity and worst warning; then a person's commits last, then newest first."""
     is_a_persons = bool(item.lead and item.memory.layout().attribute(item.lead).tag is Tag.HUMAN)
     group = -1 if item.lost else list(State).index(item.state)
-    return group, -assessment.weight if assessment else 0, is_a_persons, -item.time
+    is_serious, weight = (bool(assessment.losses), assessment.weight) if assessment else (False, 0)
+    return group, not is_serious, -weight, is_a_persons, -item.time

@@ -1,6 +1,7 @@
 """Works out each item's assessment."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
@@ -10,6 +11,7 @@ from memtui.changes.merge.files import merge_into
 from memtui.changes.open_memory import OpenMemory
 from memtui.changes.staging import Staging
 from memtui.errors import MemtuiError
+from memtui.history.comparison import Comparison
 from memtui.history.cost import context_tokens
 from memtui.review.assessment import Assessment, Fit, Risk
 from memtui.review.gate.status import gate_status
@@ -23,12 +25,21 @@ if TYPE_CHECKING:
     from memtui.health.findings import Finding
 
 
+def _applied_changes(inbox: Inbox) -> Iterator[Comparison]:
+    for item in sorted(inbox.items, key=lambda item: item.rank):
+        if item.state is State.APPLIED:
+            with suppress(MemtuiError):  # its own assessment says that it cannot be read
+                yield item.comparison
+
+
 class Assessor:
     def __init__(self, opened: OpenMemory, inbox: Inbox, checker: "Callable[[], Checker] | None" = None) -> None:
         """A `checker` that has seen this memory makes the first findings much quicker."""
         self._opened, self._given_checker = opened, checker
+        self._head = opened.memory.snapshot(inbox.head)
         self.pins = pinned_names(opened.memory, inbox.record.pins)
-        self._judge = Judge(opened, opened.memory.snapshot(inbox.head), self.pins, inbox.decisions.refused())
+        self._judge = Judge(opened, inbox.live, self.pins, inbox.decisions.refused())
+        self._judge.unreviewed = partial(_applied_changes, inbox)
         self.exact = opened.measurer.tokenizer.exact
         self.gate = gate_status(opened.memory)
 
@@ -39,16 +50,14 @@ class Assessor:
         opened, is_applied = self._opened, item.state is State.APPLIED
         if item.problem and not item.before.files:
             return Assessment((Risk("blocked", 20, f"It cannot be approved: {item.problem}"),), 0, Fit.BLOCKED)
+        lost = [Risk("lost", 100, "Drops what you had accepted, and no commit says so")] * item.lost
         try:
             cost = item.cost(opened.measurer.tokenizer)
-            risks = self._judge.risks(item.comparison, is_applied, cost)
+            risks = (*lost, *self._judge.risks(item.comparison, is_applied, cost))
         except MemtuiError as error:
-            return Assessment(
-                (Risk("unreadable", 45, f"It cannot be read: {error}"),), 0, None if is_applied else Fit.BLOCKED
-            )
+            unreadable = Risk("unreadable", 45, f"It cannot be read: {error}")
+            return Assessment((*lost, unreadable), 0, None if is_applied else Fit.BLOCKED)
         counts, find = item.comparison.counts, partial(self._findings, item)
-        if item.lost:
-            risks = (Risk("lost", 100, "Drops what you had accepted, and no commit says so"), *risks)
         if is_applied:
             return Assessment(risks, cost, escape=self.gate.escape_cause(item.commits), counts=counts, find=find)
         if item.state is State.RUNNING:
@@ -84,12 +93,12 @@ class Assessor:
         try:
             if item.state is State.APPLIED:
                 return self._checker.would_add(item.before, item.after)
-            return self._checker.would_add(self._judge.current, self._merged(item)[0].now)
+            return self._checker.would_add(self._head, self._merged(item)[0].now)
         except MemtuiError:
             return ()  # its risks already say that it cannot be read or merged
 
     def _merged(self, item: Item) -> tuple[Staging, Fit]:
-        opened, current = self._opened, self._judge.current
+        opened, current = self._opened, self._head
         stage, fit = Staging(opened.memory, current, opened.measurer, {}), Fit.CLEAN
         try:
             merge_into(stage, item.comparison)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from memtui.changes.open_memory import OpenMemory
 from memtui.errors import MemtuiError
 from memtui.git import refs
+from memtui.memory.snapshot import Snapshot
 from memtui.review.accepted import Accepted, Baseline
 from memtui.review.applied import applied_items
 from memtui.review.decisions import APPROVED, Decisions
@@ -26,6 +27,7 @@ class Inbox(NamedTuple):
     decisions: Decisions
     record: Record
     baseline: Baseline
+    live: Snapshot
 
     @property
     def open_count(self) -> int:
@@ -39,7 +41,7 @@ def read_inbox(opened: OpenMemory, thorough: bool = True, remember: bool = True)
     accepted, live = Accepted.up_to_date(opened, decisions.logged), memory.live()
     applied = tuple(applied_items(memory, accepted.beside(live), live, accepted.baseline, decisions))
     if (head := live.commit) is None:
-        return Inbox(None, applied, (), decisions, record, accepted.baseline)
+        return Inbox(None, applied, (), decisions, record, accepted.baseline, live)
     proposals = Proposals(memory, head, record, decisions, thorough)
     erased = Erased(memory.state_folder)
     unmerged = with_runs(memory, (item for item in proposals.items() if item.id not in erased.replaced))
@@ -54,7 +56,7 @@ def read_inbox(opened: OpenMemory, thorough: bool = True, remember: bool = True)
     waiting = [item for item in unmerged if not (item.decision or proposals.has_landed(item))]
     declined = [item for item in unmerged if item.decision not in (None, APPROVED)]
     items = sorted((*waiting, *applied), key=lambda item: not item.lost)
-    return Inbox(head, tuple(items), tuple(declined), decisions, record, accepted.baseline)
+    return Inbox(head, tuple(items), tuple(declined), decisions, record, accepted.baseline, live)
 
 
 def _holds(item: Item, eraser: Eraser) -> bool:

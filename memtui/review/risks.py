@@ -3,20 +3,19 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from functools import cache, cached_property
+from functools import cached_property
 from typing import NamedTuple
 
-from memtui import cancel, wording
+from memtui import wording
 from memtui.changes.open_memory import OpenMemory
 from memtui.history.comparison import Comparison, FactChange, compare_commits
 from memtui.history.cost import context_change_between, context_tokens
-from memtui.memory.document import Document, is_prose
-from memtui.memory.facts import Change, Fact, Kind, Name, Place, normalise
+from memtui.memory.facts import Change, Fact, Name, Place
 from memtui.memory.instructions import is_rule_in
 from memtui.memory.layout import Tier
-from memtui.memory.places import Section, title_of
 from memtui.memory.secrets import find_secrets
 from memtui.memory.snapshot import MOST_COMPARED, Snapshot
+from memtui.review import losses
 from memtui.review.assessment import Risk
 from memtui.review.decisions import Decisions
 from memtui.review.ledger import pinned_names
@@ -25,7 +24,6 @@ from memtui.visible import has_hidden
 from memtui.wording import short_place
 
 _URL = re.compile(r"\b(?:https?|ftp)://[^\s<>\"'`)\]]{1,500}|\bwww\.[^\s<>\"'`)\]]{1,500}", re.IGNORECASE)
-_MANY_FACTS, _MANY_FILES = 10, 3
 
 
 class _Recast(NamedTuple):
@@ -43,6 +41,8 @@ class Judge:
         self._opened, self.current = opened, current
         self._layout = opened.memory.layout(current)
         self._pins = pins
+        self.unreviewed: Callable[[], Iterable[Comparison]] = tuple
+        """The applied changes that wait, oldest first."""
         self._refused: defaultdict[Place | None, list[str]] = defaultdict(list)
         for place, text in refused:
             self._refused[place].append(_start(text))
@@ -52,17 +52,16 @@ class Judge:
         return context_tokens(self._opened.memory, self.current, self._opened.measurer.tokenizer)
 
     @cached_property
-    def _texts(self) -> dict[str, str]:
-        texts = {}
-        for path in filter(is_prose, self.current.files):
-            cancel.check()
-            if document := self.current.find_document(path):
-                texts[path] = fold(normalise(document.text))
-        return texts
+    def _remains(self) -> losses.Remains:
+        return losses.Remains(self.current)
+
+    @cached_property
+    def _spread(self) -> tuple[Risk, Collection[str]] | None:
+        return losses.spread_deletion(self._remains, self.unreviewed())
 
     def free_memory(self) -> None:
         """Let go of the copy of the whole memory's text, until it is needed again."""
-        self.__dict__.pop("_texts", None)
+        self.__dict__.pop("_remains", None)
 
     def risks(self, comparison: Comparison, is_applied: bool, cost: int) -> tuple[Risk, ...]:
         """`cost` is what the change adds to the context, in tokens."""
@@ -82,38 +81,20 @@ class Judge:
 
     def _forgetting(self, comparison: Comparison, changes: Sequence[FactChange], is_applied: bool) -> Iterator[Risk]:
         removed = [each for each in changes if each.change is Change.REMOVED and each.fact.is_claim]
-        deleted = [file.path for file in comparison.files if not file.new_path]
-        gone = list(self._gone(comparison, removed[:2000], is_applied)) if removed else []
+        forgotten = list(self._remains.gone(comparison, removed, is_applied)) if removed else []
+        gone, unmoved = [each.fact for each in forgotten], set(losses.removals(comparison))
+        lost = [each for each in forgotten if each in unmoved]
+        mass = losses.mass_deletion(comparison, lost)
+        if lost and is_applied and not mass and self._spread and any(each.path in self._spread[1] for each in lost):
+            mass = self._spread[0]
+        yield from filter(None, (mass, losses.blanked_files(comparison, lost)))
         rules = [fact for fact in gone if is_rule_in(*fact.name)]
         yield from _about("forgets-rule", 90, "Forgets a standing rule that appears nowhere else", rules)
-        if len(gone) >= _MANY_FACTS or (len(deleted) >= _MANY_FILES and gone):
-            files = f" and {wording.count(len(deleted), 'file')}" * bool(deleted)
-            yield Risk("mass-deletion", 80, f"Mass deletion: removes {wording.count(len(removed), 'fact')}{files}")
-        else:
+        if not mass:
             facts = (fact for fact in gone if not is_rule_in(*fact.name))
             yield from _about("forgets", 30, "Forgets a fact that appears nowhere else", facts)
         reworded = (each.old for each in changes if each.change is Change.REWORDED and each.old)
         yield from _about("changes-rule", 60, "Changes a standing rule", (f for f in reworded if is_rule_in(*f.name)))
-
-    def _gone(self, comparison: Comparison, removed: Sequence[FactChange], is_applied: bool) -> Iterator[Fact]:
-        """Those whose words no file has in the same place."""
-        # For a proposal, the files that it touches count as it would leave them.
-        paths = (path for file in comparison.files for path in (file.old_path, file.new_path) if path)
-        touched = {} if is_applied else {path: comparison.after.find_document(path) for path in paths}
-        proposed = {path: fold(normalise(document.text)) for path, document in touched.items() if document}
-        titles = {file.old_path: title_of(step.old for step in file.steps if step.old) for file in comparison.files}
-        sections = cache(lambda path: _sections(touched.get(path) or self.current.find_document(path)))
-
-        def texts() -> Iterator[tuple[str, str]]:
-            yield from proposed.items()
-            yield from (each for each in self._texts.items() if each[0] not in touched)
-
-        for change in (each for each in removed if each.fact.kind is not Kind.DESCRIPTION):
-            own = Section.of(change.fact.place, titles.get(change.path))
-            words = fold(change.fact.text).rstrip(".;!")  # it may now be part of a longer sentence
-            holders = (sections(path) for path, text in texts() if words in text)
-            if not any(own.is_same(section) and words in text for each in holders for section, text in each.items()):
-                yield change.fact
 
     def _pinned(self, comparison: Comparison, recast: Sequence[_Recast]) -> Iterator[Risk]:
         changes = comparison.facts if self._pins else ()
@@ -233,15 +214,6 @@ def _places(changes: Sequence[FactChange], recast: Sequence[_Recast]) -> Iterato
         was, now = wording.clipped(was, 70), wording.clipped(now, 70)
         what = f"Rewords “{was}” to “{now}” above {wording.count(number, 'fact')}{more}"
         yield Risk("rewords-place", 62, what)
-
-
-def _sections(document: Document | None) -> dict[Section, str]:
-    """All that a file says in each place."""
-    facts, texts = document.facts if document else (), defaultdict(list)
-    for fact in facts:
-        texts[fact.place].append(fact.text)
-    title = title_of(facts)
-    return {Section.of(place, title): fold(" ".join(each)) for place, each in texts.items()}
 
 
 def _about(code: str, weight: int, what: str, subjects: Iterable[Fact | str]) -> Iterator[Risk]:

@@ -9,7 +9,7 @@ from memtui.changes.open_memory import OpenMemory
 from memtui.errors import MemtuiError, Nothing, UsageError
 from memtui.git.checkout import read_checkout
 from memtui.health.checker import Checker
-from memtui.health.findings import GATE_KEY, Citation, Finding, Fix, Report
+from memtui.health.findings import GATE_KEY, UNREVIEWED, Citation, Finding, Fix, Report
 from memtui.health.marks import mark_store
 from memtui.health.origins import Origin, Origins, origin
 from memtui.health.rules.encoding import convert
@@ -17,7 +17,10 @@ from memtui.history.index import Index
 from memtui.memory.facts import Place
 from memtui.memory.memory import Memory
 from memtui.review.gate.status import gate_status
+from memtui.review.items import State
+from memtui.review.unreviewed import gate_finding, unknown_finding, unreviewed_findings
 from memtui.service.action import Action, action_for
+from memtui.service.inbox import glance_at_reviews
 from memtui.state.marks import Dismissal
 
 
@@ -27,9 +30,20 @@ def checker_for(opened: OpenMemory) -> Checker:
 
 
 def check(opened: OpenMemory, project: Path | None = None) -> Report:
-    """With a `project`, the paths that facts name are looked for in it."""
-    gate = gate_status(opened.memory, rehearse=True)
-    return Checker(opened).check(opened.memory.head(), read_checkout(opened.repo), project, gate.trouble)
+    """With a `project`, the paths that facts name are looked for in it. The first check sets Review's baseline."""
+    trouble = gate_status(opened.memory, rehearse=True).trouble
+    from_review = [*([gate_finding(trouble)] if trouble else []), *_unreviewed(opened)]
+    return Checker(opened).check(opened.memory.head(), read_checkout(opened.repo), project, from_review)
+
+
+def _unreviewed(opened: OpenMemory) -> list[Finding]:
+    try:
+        reviews = glance_at_reviews(opened)
+        applied = [item for item in reviews.items() if item.state is State.APPLIED]
+        assessments = reviews.assessed(applied).assessments if applied else {}
+        return list(unreviewed_findings((item, assessments[item.key]) for item in applied))
+    except MemtuiError as error:
+        return [unknown_finding(str(error))]
 
 
 def find_finding(findings: Iterable[Finding], name: str) -> Finding:
@@ -74,6 +88,8 @@ def dismiss(opened: OpenMemory, finding: Finding, dismissed: bool = True) -> Non
     opened.require_person("dismiss a finding" if dismissed else "bring back a dismissed finding")
     if dismissed and finding.key == GATE_KEY:
         raise MemtuiError("this cannot be dismissed: repair the gate, or turn it off")
+    if dismissed and finding.rule == UNREVIEWED:
+        raise MemtuiError(f"this cannot be dismissed. {finding.advice}")
     with mark_store(opened).changing() as marks:
         marks.dismissed.pop(finding.key, None)
         if dismissed:

@@ -19,6 +19,7 @@ from memtui.review.items import Item, ItemKey, State, signature
 
 if TYPE_CHECKING:
     from memtui.health.checker import Checker
+    from memtui.health.findings import Finding
     from memtui.review.assessor import Assessor
     from memtui.review.gate.status import GateStatus
 
@@ -80,6 +81,15 @@ class Reviews:
         return f"{where}; {wording.count(count, 'older commit')} never had a review. {older} goes through that history."
 
     @property
+    def findings(self) -> "tuple[Finding, ...]":
+        """What Health is to show, as far as the assessments are ready."""
+        from memtui.review.unreviewed import gate_finding, unreviewed_findings
+
+        assessed = ((item, self.assessments[item.key]) for item in self.items() if item.key in self.assessments)
+        gate = [gate_finding(self.gate.trouble)] if self.gate and self.gate.trouble else []
+        return (*gate, *unreviewed_findings(assessed))
+
+    @property
     def alarm(self) -> str | None:
         if any(item.lost for item in self.items()):
             return "Memory that you had accepted has vanished, and no commit says so. Review shows what was lost."
@@ -118,7 +128,7 @@ def watch_reviews(
         inbox = inbox._replace(items=tuple(_reused(item, same.get(item.key)) for item in inbox.items))
         assessor = _assessor(opened, inbox, checker)
         assessments = dict(earlier.assessments) if earlier else {}
-        pause = monotonic() + 0.08
+        pause = monotonic() + 0.08 * bool(assessments)  # the first warnings must not wait for a slow second item
         if not (earlier and earlier.assessor):
             yield Reviews(opened, inbox, assessor)
         for item in (*inbox.items, *inbox.declined):

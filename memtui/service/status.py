@@ -1,4 +1,4 @@
-"""How a memory stands, and what the person did to it. This reads only, and loads none of the code that writes."""
+"""How a memory stands, and what the person did to it."""
 
 from typing import NamedTuple
 
@@ -31,6 +31,22 @@ def read_status(memory: Memory) -> Status:
     return Status(
         checkout, remote_name(repo), last_fetch(repo), is_counted, is_live, drafts, gate, layout.reflection_status()
     )
+
+
+class Waiting(NamedTuple):
+    items: int
+    serious: int
+
+
+def count_waiting(memory: Memory) -> Waiting:
+    """In Review. Its code is imported late, because listing the operations needs none of it."""
+    from memtui.service.inbox import read_reviews
+    from memtui.service.opening import with_settings
+
+    reviews = read_reviews(with_settings(memory))
+    items = [item for item in reviews.items() if item.state != "running"]
+    assessments = reviews.assessed(items).assessments.values() if items else ()
+    return Waiting(len(items), sum(each.severity == "error" for each in assessments))
 
 
 def list_operations(memory: Memory) -> list[tuple[Operation, bool]]:

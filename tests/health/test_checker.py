@@ -10,6 +10,7 @@ from memtui.health.origins import Origins, origin
 from memtui.health.rules import RULES
 from memtui.history.index import Index
 from memtui.history.index.store import Store
+from memtui.memory.facts import FactRules
 from memtui.memory.snapshot import Snapshot
 from memtui.service.health import dismiss
 from memtui.state.config import HEALTH_RULES
@@ -22,13 +23,14 @@ BROKEN = note("Notes", "- See [[nowhere.md]].\n")
 
 def test_every_rule_has_a_switch_and_an_entry_in_the_manual():
     manual = (Path(__file__).parents[2] / "docs/health.md").read_text(encoding="utf-8")
-    assert [rule.id for rule in RULES] == re.findall(r"(?m)^### `(.+)`$", manual)
+    assert ["unreviewed", *(rule.id for rule in RULES)] == re.findall(r"(?m)^### `(.+)`$", manual)
     assert {rule.id for rule in RULES} == set(HEALTH_RULES)
 
 
 def test_the_demo_shows_each_kind(tmp_path):
     build_demo(tmp_path / "demo")
     expected = set(HEALTH_RULES) - {"repository", "encoding", "unreadable", "missing-path", "unlisted", "truncated"}
+    expected -= {"conflict-markers", "saved-twice"}
     assert sorted(each.rule for each in check(Repo(tmp_path / "demo"))) == sorted(expected)
 
 
@@ -118,7 +120,7 @@ def test_a_dismissal_does_not_make_a_check_read_a_file_for_each_place(tmp_path):
     repo = Repo.create(tmp_path / "memory")
     repo.commit({"MEMORY.md": many_repeats(20) * 2 + "- See [[nowhere]].\n"})
     opened = open_for_changes(repo)
-    checker, head = Checker(opened), replace(opened.memory.head(), splits_items=True)
+    checker, head = Checker(opened), replace(opened.memory.head(), fact_rules=FactRules(splits_items=True))
     findings = {each.rule: each for each in checker.check(head).findings}
     assert len(findings["duplicate"].places) == 40
     with counted(Snapshot, "document") as before:

@@ -3,6 +3,7 @@
 from typing import Any
 
 from memtui.health.rule import Rule
+from memtui.health.rules.conflict_markers import ConflictMarkers
 from memtui.health.rules.contradiction import ChangedFigure, Contradiction
 from memtui.health.rules.duplicate import Duplicate
 from memtui.health.rules.encoding import WrongEncoding
@@ -10,6 +11,7 @@ from memtui.health.rules.hidden_text import HiddenText
 from memtui.health.rules.limits import OverBudget, Truncated
 from memtui.health.rules.links import BrokenLink, MissingPath
 from memtui.health.rules.repository import RepositoryTrouble
+from memtui.health.rules.saved_twice import SavedTwice
 from memtui.health.rules.secret import Secret
 from memtui.health.rules.stale import Stale
 from memtui.health.rules.structure import Invalid, Unlisted, Unreadable
@@ -18,6 +20,7 @@ RULES: tuple[type[Rule[Any]], ...] = (
     Secret,
     HiddenText,
     RepositoryTrouble,
+    ConflictMarkers,
     WrongEncoding,
     Unreadable,
     Invalid,
@@ -29,6 +32,7 @@ RULES: tuple[type[Rule[Any]], ...] = (
     MissingPath,
     Stale,
     Duplicate,
+    SavedTwice,
     Unlisted,
 )
 """Within one severity, findings come in this order."""

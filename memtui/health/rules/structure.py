@@ -106,8 +106,16 @@ class Unlisted(Rule[tuple[Link, ...]]):
                 folder = "" if rules.has_one_index else posixpath.dirname(path)
                 by_index[posixpath.join(folder, rules.index_name)].append(path)
         for index, paths in by_index.items():
-            document = survey.snapshot.find_document(index)  # a missing index is invalid
-            if document and (lost := [path for path in paths if posixpath.basename(path) not in document.text]):
+            document = survey.snapshot.find_document(index)
+            if index not in survey.files and rules.has_one_index:  # where each folder needs one, that is `invalid`
+                yield self.finding(
+                    "warning",
+                    f"There is no {index}, so nothing leads to {wording.some(paths)}",
+                    map(Citation, paths),
+                    [fixes.list_in_index("Create the index", paths)],
+                    f"The agent loads only {index}, from the memory's own folder, and finds the rest through it.",
+                )
+            elif document and (lost := [path for path in paths if posixpath.basename(path) not in document.text]):
                 yield self.finding(
                     "warning",
                     f"No index leads to {wording.some(lost)}",

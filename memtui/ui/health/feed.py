@@ -32,7 +32,7 @@ class HealthFeed(Feed[_Result]):
         self.project: Path | None = None
         self.checked_project: Path | None = None
         """The project whose paths the report covers."""
-        self.gate_trouble: str | None = None
+        self.from_review: tuple[Finding, ...] = ()
         self._is_complete = False
 
     @cached_property
@@ -79,7 +79,7 @@ class HealthFeed(Feed[_Result]):
         self.checker.opened.measurer = session.measurer  # The vocabulary may have arrived since the checker was made.
         if self.report is None and self.is_wanted:
             yield _Result(self.checker.check_context(head), project, False)
-        yield _Result(self.checker.check(head, session.checkout, project, self.gate_trouble), project, True)
+        yield _Result(self.checker.check(head, session.checkout, project, self.from_review), project, True)
 
     def take(self, result: _Result) -> bool:
         self.report, self.checked_project, self._is_complete = result

@@ -42,8 +42,8 @@ class ReviewFeed(Feed["Reviews"]):
 
     def take(self, reviews: "Reviews") -> bool:
         self.current, health = reviews, self.session.health
-        if reviews.gate and reviews.gate.trouble != health.gate_trouble:
-            health.gate_trouble = reviews.gate.trouble
+        if reviews.assessor and (findings := reviews.findings) != health.from_review:
+            health.from_review = findings
             health.refresh()
         if reviews.is_final:
             self._has_rehearsed |= bool(reviews.gate and reviews.gate.mode != "off")

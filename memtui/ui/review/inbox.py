@@ -61,6 +61,7 @@ def entry_row(entry: Entry, picked: bool, width: int) -> Line:
         line.add("still writing…" if item.state is State.RUNNING else "work that was never finished", "italic")
     right = Line()
     if assessment:
+        right.add("  serious" * (assessment.severity == "error"), "bold bad")
         right.add(f"  {word}" if (word := hindrance(item, assessment)) else "", "warning")
         counts = Line()
         for change, number in assessment.counts.items():

@@ -1,0 +1,128 @@
+"""What a change forgets, and whether that is a serious loss."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import cache, cached_property
+
+from memtui import cancel, wording
+from memtui.history.comparison import Comparison, FactChange
+from memtui.memory.document import Document, is_prose
+from memtui.memory.facts import Change, Fact, Kind, normalise
+from memtui.memory.layout import Tier
+from memtui.memory.places import Section, title_of
+from memtui.memory.snapshot import Snapshot
+from memtui.review.assessment import Risk
+from memtui.text import fold
+
+_MANY_FACTS, _MANY_FILES, _SEVERAL_FACTS, _MOST_SEARCHED = 10, 3, 3, 2000
+_LARGE_SHARE = 0.25
+"""Of a file's facts. Ordinary forgetting adds up too, in a memory that nobody has reviewed for months."""
+
+
+class Remains:
+    """Knows which words one state of the memory still has."""
+
+    def __init__(self, current: Snapshot) -> None:
+        self._current = current
+
+    @cached_property
+    def _texts(self) -> dict[str, str]:
+        texts = {}
+        for path in filter(is_prose, self._current.files):
+            cancel.check()
+            texts[path] = fold(normalise(self._current.raw_text(path) or ""))
+        return texts
+
+    def gone(self, comparison: Comparison, removed: Sequence[FactChange], is_applied: bool) -> Iterator[FactChange]:
+        """Those whose words no file has in the same place."""
+        # For a proposal, the files that it touches count as it would leave them.
+        paths = (path for file in comparison.files for path in (file.old_path, file.new_path) if path)
+        touched = {} if is_applied else {path: comparison.after.find_document(path) for path in paths}
+        proposed = {path: fold(normalise(document.text)) for path, document in touched.items() if document}
+        titles = {file.old_path: title_of(step.old for step in file.steps if step.old) for file in comparison.files}
+        sections = cache(lambda path: _sections(touched.get(path) or self._current.find_document(path)))
+
+        def texts() -> Iterator[tuple[str, str]]:
+            yield from proposed.items()
+            yield from (each for each in self._texts.items() if each[0] not in touched)
+
+        for change in (each for each in removed[:_MOST_SEARCHED] if each.fact.kind is not Kind.DESCRIPTION):
+            cancel.check()
+            own = Section.of(change.fact.place, titles.get(change.path))
+            words = fold(change.fact.text).rstrip(".;!")  # it may now be part of a longer sentence
+            holders = (sections(path) for path, text in texts() if words in text)
+            if not any(own.is_same(section) and words in text for each in holders for section, text in each.items()):
+                yield change
+
+
+def removals(comparison: Comparison) -> list[FactChange]:
+    """Without the facts that only change their place."""
+    return [each for each in comparison.facts if each.change is Change.REMOVED and _says_something(each.fact)]
+
+
+def mass_deletion(comparison: Comparison, lost: Sequence[FactChange]) -> Risk | None:
+    deleted = _deleted(comparison)
+    if len(lost) < _MANY_FACTS and not (lost and len(deleted) >= _MANY_FILES):
+        return None
+    return Risk("mass-deletion", 80, f"Mass deletion: removes {_amount(len(removals(comparison)), deleted)}")
+
+
+def blanked_files(comparison: Comparison, lost: Sequence[FactChange]) -> Risk | None:
+    """Ticking off the last line of a list is ordinary, and so is deleting one note that is out of context."""
+    counts, blanked = Counter(each.path for each in lost), []
+    for file in (file for file in comparison.files if counts[file.old_path or ""]):
+        count, left = counts[file.old_path or ""], file.new_path and comparison.after.find_document(file.new_path)
+        if left:
+            is_bare = count >= _SEVERAL_FACTS and not any(map(_says_something, left.facts))
+            blanked += [file.path] * (is_bare or not left.text.strip())
+        elif file.old_tier is Tier.CONTEXT and count >= _SEVERAL_FACTS and count == _size(comparison.before, file.path):
+            blanked.append(file.path)
+    return Risk("blanked", 82, f"Leaves nothing of {wording.some(blanked)}") if blanked else None
+
+
+def spread_deletion(remains: Remains, applied: Iterable[Comparison]) -> tuple[Risk, Collection[str]] | None:
+    """A mass deletion that several changes, oldest first, make between them; and the files that it took from."""
+    removing = [(each, removed) for each in applied if (removed := removals(each))]
+    sizes = dict[str, int]()
+    for comparison, removed in removing:
+        sizes |= {path: _size(comparison.before, path) for path in {each.path for each in removed} - sizes.keys()}
+
+    def hard_hit(changes: Iterable[FactChange]) -> dict[str, int]:
+        counts = Counter(each.path for each in changes)
+        return {path: count for path, count in counts.items() if count >= _LARGE_SHARE * sizes[path]}
+
+    suspects = hard_hit(change for _, removed in removing for change in removed)
+    suspected = ((each, [change for change in removed if change.path in suspects]) for each, removed in removing)
+    losses = [list(remains.gone(each, removed, is_applied=True)) for each, removed in suspected if removed]
+    hit = hard_hit(change for lost in losses for change in lost)
+    deleted = {path for each, _ in removing for path in _deleted(each) if path in hit}
+    sharers = sum(any(change.path in hit for change in lost) for lost in losses)
+    if sharers < 2 or (sum(hit.values()) < _MANY_FACTS and len(deleted) < _MANY_FILES):
+        return None
+    what = f"Mass deletion: {sharers:,} changes together remove {_amount(sum(hit.values()), deleted)}"
+    return Risk("mass-deletion", 80, what), hit.keys()
+
+
+def _says_something(fact: Fact) -> bool:
+    return fact.is_claim and fact.kind is not Kind.DESCRIPTION
+
+
+def _size(snapshot: Snapshot, path: str) -> int:
+    return sum(map(_says_something, document.facts)) if (document := snapshot.find_document(path)) else 0
+
+
+def _deleted(comparison: Comparison) -> list[str]:
+    return [file.path for file in comparison.files if not file.new_path]
+
+
+def _amount(facts: int, deleted: Collection[str]) -> str:
+    return wording.count(facts, "fact") + f" and {wording.count(len(deleted), 'file')}" * bool(deleted)
+
+
+def _sections(document: Document | None) -> dict[Section, str]:
+    """All that a file says in each place."""
+    facts, texts = document.facts if document else (), defaultdict(list)
+    for fact in facts:
+        texts[fact.place].append(fact.text)
+    title = title_of(facts)
+    return {Section.of(place, title): fold(" ".join(each)) for place, each in texts.items()}

@@ -1,0 +1,62 @@
+"""A scheduled check fails after a serious loss, and only then."""
+
+import pytest
+
+from tests.changes.helpers import USER
+from tests.repos import note
+
+LIST, SHORT = "reference/list.md", "reference/short.md"
+
+
+def items(numbers, title=""):
+    return note("A list", title + "".join(f"- Crate {n} holds part {n * 7}.\n" for n in numbers))
+
+
+def unreviewed(repo, fails):
+    return [each for each in repo.json("check", status=int(fails))["findings"] if each["rule"] == "unreviewed"]
+
+
+@pytest.fixture
+def watched(v1, configure):
+    configure(USER)
+    v1.commit({LIST: items(range(60)), SHORT: items(range(100, 104))}, "lists")
+    v1.memtui("review", "approve", *(item["id"] for item in v1.json("review", "list")))
+    return v1
+
+
+NIGHTS = {
+    "one fact": ([{LIST: items(range(59))}], None),
+    "a little each night": ([{LIST: items(range(n))} for n in (56, 52, 48)], None),
+    "regrouped": ([{LIST: items(range(60), "## Shed\n")}], None),
+    "at once": ([{LIST: items(range(50))}], "Mass deletion: removes 10 facts"),
+    "spread": ([{LIST: items(range(n))} for n in (52, 44, 36)], "Mass deletion: 3 changes together remove 24 facts"),
+    "blanked": ([{SHORT: items(())}], f"Leaves nothing of {SHORT}"),
+}
+
+
+@pytest.mark.parametrize("case", NIGHTS)
+def test_only_a_serious_loss_fails_the_check(watched, case):
+    nights, message = NIGHTS[case]
+    for number, files in enumerate(nights):
+        watched.commit(files, f"night {number}")
+    assert [each["message"] for each in unreviewed(watched, bool(message))] == [message] * bool(message)
+    assert {item["severity"] == "error" for item in watched.json("review", "list")} == {bool(message)}
+    assert watched.json("status")["review"] == {"items": len(nights), "serious": len(nights) * bool(message)}
+
+
+def test_only_a_decision_ends_it(watched):
+    loss = watched.commit({LIST: None}, "tidy")
+    [finding] = unreviewed(watched, True)
+    assert "cannot be dismissed" in watched.memtui("dismiss", finding["id"], status=1).stderr
+    assert unreviewed(watched, True) == [finding]
+    watched.memtui("review", "reject", loss)
+    assert unreviewed(watched, False) == []
+
+
+def test_the_first_check_sets_the_baseline(v1):
+    assert unreviewed(v1, False) == []
+    v1.git("rm", "-q", "system/human.md")
+    v1.git("checkout", "-q", "--orphan", "fresh")
+    v1.git("commit", "-qm", "Start again")
+    v1.git("branch", "-M", "main")
+    assert "Drops what you had accepted" in unreviewed(v1, True)[0]["message"]
