@@ -28,7 +28,7 @@ class Staging:
         self.rules = self.layout.write_rules()
         self.files = dict(before.files)
         self.contents: dict[str, DiskFile] = dict(before.unstored)
-        self.now = Snapshot(memory.repo, None, self.files, self.contents, memory.splits_items)
+        self.now = Snapshot(memory.repo, None, self.files, self.contents, memory.fact_rules)
         """Follows every change that is made here."""
         self.origins: dict[str, str] = {}
         """For a file that moved, its old path by its new one."""

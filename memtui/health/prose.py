@@ -21,7 +21,7 @@ _LOG_PATH = re.compile(
 _LOG_HEADING = re.compile(r"(?i)\b(?:log|changelog|history|archived?|examples?|templates?)\b")
 _ENTRY = re.compile(rf"[\W_]*(?:On )?(?:{DATE.pattern})(?:, 20\d\d)?(?:[ T]\d\d:\d\d\w*)?[*_\])]* ?[:,—–|\])-]")
 _LONGEST_STAMP = 200
-_STATEMENTS = (Kind.ITEM, Kind.SEQUEL, Kind.SENTENCE, Kind.ROW)
+_STATEMENTS = (Kind.ITEM, Kind.SEQUEL, Kind.SENTENCE, Kind.ROW, Kind.ENTRY)
 _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W_]+(?:['’.:/@_-][^\W_]+)*[+#%]*|[<>=≤≥$£€]")
 _FILLER = {
     *("a", "an", "the", "is", "are", "be", "to", "of", "in", "on", "at", "for", "with", "and", "that", "this", "it"),

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from memtui.memory.facts import Fact, line_facts, markdown_facts, normalise
+from memtui.memory.facts import MARKDOWN, Fact, FactRules, entry_facts, line_facts, markdown_facts, normalise
 from memtui.memory.frontmatter import Frontmatter, read_frontmatter
 from memtui.memory.links import Link, find_links
 from memtui.text import UTF8, Encoding, split_lines
@@ -19,8 +19,11 @@ class Document:
     text: str
     encoding: Encoding = UTF8
     is_prose: bool = True
-    splits_items: bool = False
-    """Whether each sentence of a list item is a fact."""
+    rules: FactRules = MARKDOWN
+
+    @property
+    def has_entries(self) -> bool:
+        return self.is_prose and bool(self.rules.separator)
 
     @cached_property
     def lines(self) -> list[str]:
@@ -28,13 +31,15 @@ class Document:
 
     @cached_property
     def frontmatter(self) -> Frontmatter:
-        return read_frontmatter(self.lines) if self.is_prose else Frontmatter()
+        return read_frontmatter(self.lines) if self.is_prose and not self.has_entries else Frontmatter()
 
     @cached_property
     def facts(self) -> tuple[Fact, ...]:
         if not self.is_prose:
             return line_facts(self.lines, self.encoding)
-        return markdown_facts(self.lines, self.frontmatter, self.encoding, self.splits_items)
+        if self.has_entries:
+            return entry_facts(self.text, self.encoding, self.rules.separator)
+        return markdown_facts(self.lines, self.frontmatter, self.encoding, self.rules.splits_items)
 
     def with_text(self, text: str) -> "Document":
         return self if text == self.text else replace(self, text=text)

@@ -108,8 +108,9 @@ def with_block(document: Document, block: str, after: Fact | None = None) -> Edi
     if not document.text.strip():
         return Edit(document.with_text(block + end), (), [(0, len(block))])
     last = after or facts[-1]
-    at = starts_of(document)[facts.index(last)] + len(last.source.rstrip())
+    at = starts_of(document)[facts.index(last)] + len(last.body)
     space = end * (1 if last.kind in (Kind.ITEM, Kind.SEQUEL) and block.startswith("- ") else 2)
+    space = with_line_ends(document.rules.joint, end) if document.has_entries else space
     text = document.text[:at] + space + block + document.text[at:]
     return Edit(document.with_text(text), (), [(at + len(space), at + len(space) + len(block))])
 

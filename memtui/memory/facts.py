@@ -20,6 +20,8 @@ class Kind(StrEnum):
     SENTENCE = "sentence"
     CODE = "code"
     COMMENT = "comment"
+    ENTRY = "entry"
+    """All that stands between two separators, in a file that is a list of entries."""
     # The kinds below claim nothing. They are shown and merged, but not counted.
     HEADING = "heading"
     TABLE_HEAD = "table head"
@@ -28,7 +30,23 @@ class Kind(StrEnum):
     LINE = "line"
 
 
-_CLAIMS = frozenset({Kind.DESCRIPTION, Kind.ITEM, Kind.SEQUEL, Kind.ROW, Kind.SENTENCE, Kind.CODE, Kind.COMMENT})
+_CLAIMS = frozenset(Kind) - {Kind.HEADING, Kind.TABLE_HEAD, Kind.FIELD, Kind.MARKUP, Kind.LINE}
+
+
+class FactRules(NamedTuple):
+    """How a layout's prose files are cut into facts. By default they are Markdown, and a list item is one fact."""
+
+    splits_items: bool = False
+    """Whether each sentence of a list item is a fact."""
+    separator: str = ""
+    """If there is one, a file is not Markdown but entries, with a line of just this between each two."""
+
+    @property
+    def joint(self) -> str:
+        return f"\n{self.separator}\n"
+
+
+MARKDOWN = FactRules()
 
 
 IN_ITEM = (Kind.ITEM, Kind.SEQUEL)
@@ -66,6 +84,13 @@ class Fact:
     parent: "Fact | None" = field(default=None, compare=False, repr=False)
     """What it stands directly under: a heading, a list's lead-in, a parent item or a table's head."""
     place: Place = field(default=(), compare=False)
+    ending: int = field(default=0, compare=False, repr=False)
+    """How many characters at the end of an entry's source part it from the next."""
+
+    @property
+    def body(self) -> str:
+        """The source without the white space or the separator that follows it."""
+        return self.source[: -self.ending] if self.ending else self.source.rstrip()
 
     @property
     def name(self) -> tuple[Place, str]:
@@ -137,6 +162,22 @@ def line_facts(lines: Sequence[str], encoding: Encoding) -> tuple[Fact, ...]:
     facts = _Facts(encoding)
     for line in lines:
         facts.add(Kind.LINE, line, line)
+    return facts.finished()
+
+
+def entry_facts(text: str, encoding: Encoding, separator: str) -> tuple[Fact, ...]:
+    """Each entry is one fact, whatever it holds. Empty ones count as the space between the others."""
+    end = r"(?>\r\n|\r|\n)"
+    pieces, spans, at = re.split(f"({end}{re.escape(separator)}{end})", text), [], 0
+    for index, piece in enumerate(pieces):
+        if index % 2 == 0 and piece.strip():
+            spans.append((at + len(piece) - len(piece.lstrip()), at + len(piece.rstrip())))
+        at += len(piece)
+    facts, starts = _Facts(encoding), [*(start for start, _ in spans), len(text)]
+    if starts[0]:
+        facts.add(Kind.MARKUP, text[: starts[0]], "")
+    for (start, stop), following in zip(spans, starts[1:], strict=True):
+        facts.add(Kind.ENTRY, text[start:following], text[start:stop]).ending = following - stop
     return facts.finished()
 
 

@@ -38,7 +38,8 @@ _SHORT_LINE, _LONGEST_SPAN = 45, 400
 def names_today(snapshot: Snapshot, texts: Iterable[str]) -> dict[str, list[Name]]:
     """For each text, every fact that has its words. Words that no fact has are kept, with no place."""
     parts = {
-        text: [normalise(each) for each in (split_item(text) if snapshot.splits_items else [text])] for text in texts
+        text: [normalise(each) for each in (split_item(text) if snapshot.fact_rules.splits_items else [text])]
+        for text in texts
     }
     wanted = {*parts, *(part for each in parts.values() for part in each)}
     found: defaultdict[str, dict[Name, None]] = defaultdict(dict)
@@ -79,7 +80,7 @@ def old_texts(document: Document) -> Iterator[tuple[str, Fact]]:
         elif first.kind is Kind.ITEM and (marker := ITEM.match(source)):
             start = marker.end()
             yield from ((_text(source[start:]), fact) for fact in block)
-            cuts = [start + cut for cut in _cuts(source[start:], in_item=True)] if document.splits_items else []
+            cuts = [start + cut for cut in _cuts(source[start:], in_item=True)] if document.rules.splits_items else []
         ends, index = list(accumulate(len(fact.source) for fact in block)), 0
         for cut in cuts:
             text = _text(QUOTE.sub("", source[start:cut]) if first.kind is Kind.SENTENCE else source[start:cut])

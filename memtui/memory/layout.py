@@ -14,7 +14,7 @@ from memtui.git.checkout import Checkout, DiskFile
 from memtui.git.objects import Commit, Person
 from memtui.git.repository import EntryPair, Repository
 from memtui.memory.document import Document
-from memtui.memory.facts import Fact
+from memtui.memory.facts import MARKDOWN, Fact, FactRules
 from memtui.memory.links import Resolver, resolve_link
 from memtui.memory.snapshot import Snapshot
 
@@ -33,7 +33,7 @@ class Cut(NamedTuple):
         for fact in document.facts:
             while spans and spans[-1][1] <= start:
                 spans.pop()
-            if spans and spans[-1][0] < start + len(fact.source.rstrip()):
+            if spans and spans[-1][0] < start + len(fact.body):
                 found.append(fact)
             start += len(fact.source)
         return found
@@ -372,8 +372,8 @@ class Layout(ABC):
     """Files that suggest this agent's memory where the repository cannot be read."""
     reads_disk: ClassVar[bool] = False
     """Whether the prompt comes from the files on disk, and not from HEAD."""
-    splits_items: ClassVar[bool] = False
-    """Whether each sentence of a list item is a fact. It must be the same throughout a family."""
+    fact_rules: ClassVar[FactRules] = MARKDOWN
+    """How its files are cut into facts. It must be the same throughout a family."""
     resets_git: ClassVar[bool] = False
     """Whether a .git in the folder is the agent's working state and no history. memtui leaves that alone."""
     signature: ClassVar[str] = ""

@@ -12,6 +12,7 @@ from memtui.errors import MemtuiError, UsageError
 from memtui.git.checkout import current_branch, read_checkout
 from memtui.git.objects import Entry
 from memtui.git.repository import Repository
+from memtui.memory.facts import FactRules
 from memtui.memory.layout import Agent, Budget, Layout, Prompt
 from memtui.memory.snapshot import Snapshot
 from memtui.memory.tracking import catch_up
@@ -111,13 +112,13 @@ class Memory:
         return catch_up(self.repo).trouble
 
     @property
-    def splits_items(self) -> bool:
+    def fact_rules(self) -> FactRules:
         family = self._forced.family if self._forced else self.agents_own._find_family()
-        return any(layout.splits_items for layout in self.layouts if layout.family == family)
+        return next(layout.fact_rules for layout in self.layouts if layout.family == family)
 
     def snapshot(self, commit: str | None, files: Mapping[str, Entry] | None = None) -> Snapshot:
         """The files at a commit, or only these `files`."""
-        return Snapshot(self.repo, commit, self.repo.files(commit) if files is None else files, {}, self.splits_items)
+        return Snapshot(self.repo, commit, self.repo.files(commit) if files is None else files, {}, self.fact_rules)
 
     def texts_in(self, path: str, entry: Entry | None) -> set[str]:
         """The texts of the facts in one version of a file."""

@@ -18,11 +18,11 @@ _MOST_ROUNDS = 8
 
 
 def body(fact: Fact) -> str:
-    return fact.source.rstrip()
+    return fact.body
 
 
 def gap(fact: Fact) -> str:
-    """The white space after a fact."""
+    """The white space, or the separator, after a fact."""
     return fact.source[len(body(fact)) :]
 
 
@@ -150,7 +150,7 @@ class Outline:
         """Writes the text and reads it back. Where a fact is misread, it is set further apart, and so on again."""
         nodes, line = list(self), 1
         for _ in range(_MOST_ROUNDS):
-            text, spans = self._written(nodes)
+            text, spans = self._joined(nodes) if self.document.has_entries else self._written(nodes)
             result = self.document.with_text(text)
             if not (misread := list(_misread(nodes, spans, result))):
                 named = {start for start, node in self.nodes.items() if node.is_named}
@@ -159,6 +159,23 @@ class Outline:
             for node, mend in misread:
                 mend(node)
         raise StrayChange(line)
+
+    def _joined(self, nodes: list[Node]) -> tuple[str, list[Span]]:
+        """Entries that were not neighbours get one separator between them, and a new last entry gets none."""
+        joint, facts = with_line_ends(self.document.rules.joint, self._end), self.document.facts
+        text, spans = "", []
+        for node, following in pairwise([*nodes, None]):
+            assert node
+            now, after = node.current, following and following.current
+            is_as_it_was = now and (after and now.end == after.start if following else now is facts[-1])
+            if node.kind is Kind.MARKUP:  # what stands before the first entry
+                text += now.source if now and is_as_it_was and not text else ""
+                spans.append((len(text), len(text)))
+                continue
+            text += (entry := node.source.strip())
+            spans.append((len(text) - len(entry), len(text)))
+            text += gap(now) if now and is_as_it_was else joint * bool(following)
+        return text, spans
 
     def _written(self, nodes: list[Node]) -> tuple[str, list[Span]]:
         parts, spans, length = [], [], 0
@@ -258,7 +275,7 @@ def _misread(nodes: list[Node], spans: list[Span], result: Document) -> Iterator
             continue
         if fact is None or node.kind is Kind.HEADING is not fact.kind:
             yield node, _part
-        elif len(fact.source.strip()) < end - start:
+        elif len(fact.body.lstrip()) < end - start:
             yield node, _unwrap
         elif node.kind is not Kind.MARKUP and not (node.parent and node.parent.is_free_text and fact.parent):
             is_in_place = owners.get(fact.parent.start, node) is node.parent if fact.parent else node.parent is None
@@ -302,6 +319,7 @@ def with_words(document: Document, fact: Fact, words: str, keep_marker: bool = T
     """The file with other words in one fact, or without it. Its list marker or key stays, unless `words` brings one."""
     if not words.strip():
         return without_facts(document, document.with_dependents([fact]))
+    keep_marker = keep_marker and not document.has_entries
     marker = match[0] if keep_marker and (match := _MARKER.match(fact.source)) and not _MARKER.match(words) else ""
     outline = Outline(document)
     node = outline.nodes[fact.start]

@@ -13,6 +13,7 @@ from memtui.git.objects import SUBMODULE, SYMLINK, Entry, blob_id
 from memtui.git.repository import EntryPair, Repository
 from memtui.masking import MASKER
 from memtui.memory.document import Document, is_prose
+from memtui.memory.facts import MARKDOWN, FactRules
 from memtui.text import UTF8, EncodingError, decode, is_binary, require_text
 
 MOST_PIECES = 100_000
@@ -47,7 +48,7 @@ class Snapshot:
     files: Mapping[str, Entry]
     unstored: Mapping[str, DiskFile] = field(default_factory=dict)
     """Contents that git does not have, by entry id."""
-    splits_items: bool = False
+    fact_rules: FactRules = MARKDOWN
     """The layout's choice, which `Memory.snapshot` fills in."""
 
     def read(self, path: str) -> bytes:
@@ -83,7 +84,7 @@ class Snapshot:
         if has_too_many_pieces(decoded[0]):
             raise NotText(TOO_MANY_PIECES)
         MASKER.learn(decoded[0], path, entry.id)
-        return Document(*decoded, is_prose(path), self.splits_items)
+        return Document(*decoded, is_prose(path), self.fact_rules)
 
     def find_document(self, path: str) -> Document | None:
         try:

@@ -38,7 +38,7 @@ class Versions:
     def prose(self, path: str, entry: Entry | None) -> Document | None:
         """A missing file reads as an empty one. None if it is not prose."""
         if entry is None:
-            return Document("", splits_items=self._blank.splits_items)
+            return Document("", rules=self._blank.fact_rules)
         document = self._blank.only({path: entry}).find_document(path)
         return document if document and document.is_prose else None
 

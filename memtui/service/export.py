@@ -329,7 +329,7 @@ def _row(step: Step, private: set[str]) -> Data:
 
 
 def _side(fact: Fact) -> list[Any]:
-    return [fact.line, fact.source.rstrip()]
+    return [fact.line, fact.body]
 
 
 def _described(commit: Commit, layout: Layout) -> Data:

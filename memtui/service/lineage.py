@@ -179,6 +179,8 @@ def _where(conflict: Conflict) -> Choice:
 def _words_for(stage: Staging, fact: Fact, event: Event) -> str:
     """Code, a row or a description needs the form that it was written in. Prose takes the form of its place."""
     old = _find(stage.memory.at(event.commit), event.path, event.text, event.place)
-    if old and (old.kind is Kind.CODE or old.kind is fact.kind in (Kind.ROW, Kind.DESCRIPTION, Kind.COMMENT)):
-        return old.source
+    if old and (
+        old.kind in (Kind.CODE, Kind.ENTRY) or old.kind is fact.kind in (Kind.ROW, Kind.DESCRIPTION, Kind.COMMENT)
+    ):
+        return old.body
     return event.text

@@ -5,6 +5,7 @@ from itertools import combinations
 import pytest
 
 from memtui.memory.document import Document
+from memtui.memory.facts import FactRules
 from memtui.memory.outline import without_facts
 from memtui.ui.draw.markdown import rendered_lines
 from tests.agents.folders import repository
@@ -19,7 +20,7 @@ def notes(tmp_path):
 
 
 def claims(text):
-    return [fact.text for fact in Document(text, splits_items=True).facts if fact.is_claim]
+    return [fact.text for fact in Document(text, rules=FactRules(splits_items=True)).facts if fact.is_claim]
 
 
 def test_one_sentence_is_changed_and_traced_alone(notes):
@@ -39,7 +40,7 @@ def test_other_layouts_keep_an_item_whole(notes):
 
 @pytest.mark.parametrize("end", ["\n", "\r\n"])
 def test_forgetting_any_sentences_leaves_exactly_the_others(end):
-    document = Document(LIST.replace("\n", end), splits_items=True)
+    document = Document(LIST.replace("\n", end), rules=FactRules(splits_items=True))
     facts = [fact for fact in document.facts if fact.is_claim]
     assert "".join(fact.source for fact in document.facts) == document.text and len(facts) == 9
     for doomed in (document.with_dependents(each) for size in (1, 2, 3) for each in combinations(facts, size)):
@@ -48,7 +49,9 @@ def test_forgetting_any_sentences_leaves_exactly_the_others(end):
 
 
 def test_an_item_is_drawn_as_one_bullet():
-    split, whole = (rendered_lines(Document(LIST, splits_items=each), 40, bool) for each in (True, False))
+    split, whole = (
+        rendered_lines(Document(LIST, rules=FactRules(splits_items=each)), 40, bool) for each in (True, False)
+    )
     assert [line.text for line in split] == [line.text for line in whole]
 
 

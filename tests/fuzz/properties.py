@@ -7,7 +7,7 @@ from memtui.git.objects import Commit, Person
 from memtui.history.index.reader import Reader
 from memtui.memory import edits, outline
 from memtui.memory.document import Document
-from memtui.memory.facts import normalise
+from memtui.memory.facts import FactRules, normalise
 from memtui.memory.links import resolve_link, retarget
 from memtui.text import decode, with_line_ends
 
@@ -19,14 +19,16 @@ PIECES = (
     *("Word", "word", ". ", "。", "é", "e\u0301", "🔮"),
 )
 
+_RULES = (FactRules(), FactRules(splits_items=True), FactRules(separator="§"))
+
 
 def check_file(data):
     if not (decoded := decode(data)):
         return
     text, encoding = decoded
     assert encoding.encode(text) == data
-    for is_prose, splits_items in ((False, False), (True, False), (True, True)):
-        document = Document(text, encoding, is_prose, splits_items)
+    for is_prose, rules in ((False, FactRules()), *((True, each) for each in _RULES)):
+        document = Document(text, encoding, is_prose, rules)
         check_facts(document, data)
         check_links(document)
         if is_prose:
@@ -38,8 +40,8 @@ def check_reader(document):
     def told(facts):
         return [(each.kind, each.name, each.source, [above.source for above in each.ancestors]) for each in facts]
 
-    unmarked = Document(document.text, splits_items=document.splits_items)  # the reader never sees a BOM
-    assert told(Reader(None, document.splits_items).parse(document.text)) == told(unmarked.facts)
+    unmarked = Document(document.text, rules=document.rules)  # the reader never sees a BOM
+    assert told(Reader(None, document.rules).parse(document.text)) == told(unmarked.facts)
 
 
 def check_facts(document, data):

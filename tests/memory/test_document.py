@@ -3,6 +3,7 @@ import unicodedata
 import pytest
 
 from memtui.memory.document import Document
+from memtui.memory.facts import FactRules
 from memtui.memory.links import Link, resolve_link
 from memtui.text import decode
 
@@ -55,7 +56,7 @@ SAVED = {
 @pytest.mark.parametrize("codec", ["utf-8-sig", "utf-16"])
 def test_a_split_item_that_opens_the_file_keeps_its_place_in_the_bytes(codec):
     data = "- Likes tea. Has a cat.\n".encode(codec)
-    document = Document(*decode(data), splits_items=True)
+    document = Document(*decode(data), rules=FactRules(splits_items=True))
     first, second = (data[fact.start : fact.end] for fact in document.facts)
     assert (first.decode(codec), first + second) == ("- Likes tea. ", data)
 

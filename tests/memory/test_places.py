@@ -4,6 +4,7 @@ import textwrap
 import pytest
 
 from memtui.memory.document import Document
+from memtui.memory.facts import FactRules
 
 
 def claims(text, **options):
@@ -50,8 +51,8 @@ def test_each_fact_has_its_place(text, places):
 
 
 def test_children_stand_under_the_sentence_that_introduces_them():
-    assert claims("- Prod. Never:\n  - x\n", splits_items=True)[-1] == ("Never:", "x")
-    assert claims("- Prod. It is big.\n  - x\n", splits_items=True)[-1] == ("Prod.", "x")
+    assert claims("- Prod. Never:\n  - x\n", rules=FactRules(splits_items=True))[-1] == ("Never:", "x")
+    assert claims("- Prod. It is big.\n  - x\n", rules=FactRules(splits_items=True))[-1] == ("Prod.", "x")
 
 
 @pytest.mark.parametrize(

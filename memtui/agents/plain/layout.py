@@ -11,6 +11,7 @@ from memtui.agents.settings import modified
 from memtui.errors import MemtuiError
 from memtui.git.repository import Repository
 from memtui.memory.document import is_prose
+from memtui.memory.facts import FactRules
 from memtui.memory.layout import Agent, Budget, Prompt, Tier, WriteRules
 from memtui.memory.snapshot import Snapshot
 from memtui.state.config import config_path, load_config
@@ -23,7 +24,7 @@ _DEFAULT_BUDGET = 30_000
 class Plain(FolderLayout):
     name = family = "plain"
     title = "Plain notes"
-    splits_items = True
+    fact_rules = FactRules(splits_items=True)
 
     def resembles(self, snapshot: Snapshot) -> bool:
         return False

@@ -1,6 +1,7 @@
 """Applies what one comparison changed to files that may have changed in other ways since.
 
-git merges first. Facts settle only the lines on which it gives up, and only in prose.
+git merges first. Facts settle only the lines on which it gives up, and only in prose. A list of entries is merged by
+facts alone, since git takes a separator for a line like any other.
 """
 
 from collections.abc import Collection, Sequence, Set
@@ -115,7 +116,8 @@ class _Merge:
 
     def _merge_text(self, file: FileChange, here: str, versions: tuple[Document, Document, Document]) -> None:
         stage, (current, earlier, proposed) = self._stage, versions
-        pieces = merge_lines(current.text, earlier.text, proposed.text)
+        sides = current.text, earlier.text, proposed.text
+        pieces: Sequence[str | Clash] = [Clash(*sides)] if current.has_entries else merge_lines(*sides)
         is_clean = not any(isinstance(piece, Clash) for piece in pieces)
         if all(each.is_prose for each in versions):
             texts = ("".join(piece if isinstance(piece, str) else piece[n] for piece in pieces) for n in range(3))
@@ -191,7 +193,11 @@ class _Merge:
         if document is None or fact is None or (new and new.text == fact.text):
             return
         words, has_children = new.text if new else "", len(document.with_dependents([fact])) > 1
-        if new and new.kind is fact.kind and new.kind in (Kind.CODE, Kind.ROW, Kind.DESCRIPTION, Kind.COMMENT):
+        if (
+            new
+            and new.kind is fact.kind
+            and new.kind in (Kind.CODE, Kind.ROW, Kind.DESCRIPTION, Kind.COMMENT, Kind.ENTRY)
+        ):
             words = body(new)
         if fact.text != old.text or (has_children and not new):
             note = "Other facts stand under it now, and would go with it." * (fact.text == old.text)

@@ -16,7 +16,7 @@ from memtui.health.contradictions.tokens import (
     stem,
 )
 from memtui.memory.document import Document
-from memtui.memory.facts import Fact, Kind, Place, heading_level
+from memtui.memory.facts import IN_ITEM, Fact, Kind, Place, heading_level
 from memtui.memory.sentences import ends_with_colon
 
 _PAST = (
@@ -82,7 +82,7 @@ def scoped(path: str, document: Document) -> Iterator[tuple[Statement, Scope]]:
     scopes: dict[Place, Scope | None] = {}
     opening = ""
     for number, fact in enumerate(document.facts):
-        if fact.kind not in (Kind.ITEM, Kind.SEQUEL, Kind.SENTENCE) or not fact.text or len(fact.place) > _DEEPEST:
+        if fact.kind not in (*IN_ITEM, Kind.SENTENCE, Kind.ENTRY) or not fact.text or len(fact.place) > _DEEPEST:
             continue
         opening = opening if fact.kind is Kind.SEQUEL else fact.text
         # A list item's later sentences speak of its first.

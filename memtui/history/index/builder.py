@@ -33,7 +33,7 @@ class Builder:
         self._snapshot = memory.snapshot(head)
         self._layout = memory.layout(self._snapshot)
         self._eraser = Erased(memory.state_folder).eraser
-        self._reader = Reader(memory.repo, memory.splits_items, self._eraser)
+        self._reader = Reader(memory.repo, memory.fact_rules, self._eraser)
         self._place = lru_cache(20_000)(self._number_of)
 
     def steps(self) -> Iterator[None]:

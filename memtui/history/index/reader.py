@@ -12,7 +12,7 @@ from memtui.errors import MemtuiError
 from memtui.git.objects import Entry
 from memtui.git.repository import Repository
 from memtui.memory.document import Document, is_prose
-from memtui.memory.facts import Fact, Kind, heading_level, item_sentences, normalise
+from memtui.memory.facts import MARKDOWN, Fact, FactRules, Kind, heading_level, item_sentences, normalise
 from memtui.memory.snapshot import MAX_TEXT_BYTES, has_too_many_pieces
 from memtui.state.erased import Eraser
 from memtui.text import decode
@@ -62,13 +62,13 @@ class _List:
 class Reader:
     """Its facts have the kind, text, source and place that a Document gives them, but not the span or line."""
 
-    def __init__(self, repo: Repository, splits_items: bool = False, eraser: Eraser | None = None) -> None:
+    def __init__(self, repo: Repository, rules: FactRules = MARKDOWN, eraser: Eraser | None = None) -> None:
         self._eraser = eraser
-        self._repo, self._splits_items = repo, splits_items
+        self._repo, self._rules = repo, rules
         self._files: Recent[Sequence[Fact]] = Recent(6 << 20)
         self._sections: Recent[tuple[list[Fact], bool]] = Recent(16 << 20)
         self._outlines: Recent[list[tuple[Fact, _List]]] = Recent(4 << 20)
-        self._item = lru_cache(20_000)(partial(_item, splits_items))
+        self._item = lru_cache(20_000)(partial(_item, rules))
 
     def facts(self, path: str, entry: Entry | None) -> Sequence[Fact] | None:
         """None if the file may hold facts that cannot be read."""
@@ -84,8 +84,8 @@ class Reader:
     def parse(self, text: str) -> list[Fact]:
         """The facts of `Document(text)`, many times faster."""
         start = text.find("\n---\n", 3) if text.startswith("---\n") else 0
-        if start <= 0 and text.lstrip().startswith("---"):
-            return list(Document(text, splits_items=self._splits_items).facts)
+        if self._rules.separator or (start <= 0 and text.lstrip().startswith("---")):
+            return list(Document(text, rules=self._rules).facts)
         cuts = [0, *_cuts(text, start)]
         facts: list[Fact] = []
         at, reach = 0, 1
@@ -114,10 +114,10 @@ class Reader:
                 outline += text[done : run.start(1)]
                 runs[len(outline)], done = run[1], run.end()
         if not runs:
-            return list(Document(text, splits_items=self._splits_items).facts)
+            return list(Document(text, rules=self._rules).facts)
         outline += text[done:]
         if (parsed := self._outlines.get(outline)) is None:
-            parsed = [(fact, _List(fact)) for fact in Document(outline, splits_items=self._splits_items).facts]
+            parsed = [(fact, _List(fact)) for fact in Document(outline, rules=self._rules).facts]
             self._outlines.put(outline, parsed, 3 * len(outline) + 300 * len(parsed))
         facts, done = [], 0
         for fact, siblings in parsed:
@@ -136,10 +136,10 @@ class Reader:
         return None if (decoded := decode(data)) is None or has_too_many_pieces(decoded[0]) else decoded[0]
 
 
-def _item(splits_items: bool, siblings: _List, source: str) -> tuple[Fact, ...]:
+def _item(rules: FactRules, siblings: _List, source: str) -> tuple[Fact, ...]:
     parent, place = siblings.first.parent, siblings.first.place
-    if splits_items and len(item_sentences(source[2:])) > 1:
-        return tuple(replace(fact, parent=parent, place=place) for fact in Document(source, splits_items=True).facts)
+    if rules.splits_items and len(item_sentences(source[2:])) > 1:
+        return tuple(replace(fact, parent=parent, place=place) for fact in Document(source, rules=rules).facts)
     return (Fact(Kind.ITEM, normalise(source[2:]), source, 0, 0, 0, None, parent, place),)
 
 

@@ -138,7 +138,7 @@ class Store:
             ends = (self._memory.repo.common_dir / "shallow").read_bytes()
         except OSError:
             ends = b""
-        return f"{FORMAT} {__version__} {self._memory.splits_items} {hashlib.sha256(ends).hexdigest()}"
+        return f"{FORMAT} {__version__} {self._memory.fact_rules} {hashlib.sha256(ends).hexdigest()}"
 
 
 def noted(db: sqlite3.Connection) -> dict[str, str]:

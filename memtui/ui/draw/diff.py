@@ -80,7 +80,7 @@ def _stays(step: Step) -> bool:
 
 
 def _words(fact: Fact) -> list[str]:
-    return fact.source.split()
+    return fact.body.split()
 
 
 def _fold(steps: Sequence[Step]) -> Iterator[Step | tuple[int, Place]]:
@@ -132,7 +132,7 @@ class _FileDrawer:
     def _texts(self, step: Step) -> tuple[list[Line], list[Line]]:
         change = step.change
         facts = (change.old, change.new) if change else (step.old, step.new)
-        old, new = (with_line_ends(fact.source).rstrip() if fact else "" for fact in facts)
+        old, new = (with_line_ends(fact.body) if fact else "" for fact in facts)
         spans = changed_spans(old, new) if old and new and old != new else ([], [])
         old, new = _bulleted(facts[0], old), _bulleted(facts[1], new)
         left = marked(old, spans[0], "old-word") if step.old else []

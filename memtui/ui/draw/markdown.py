@@ -57,6 +57,9 @@ def _blocks(facts: Sequence[Fact], width: int, exists: Exists) -> Iterator[Line]
                 continue
             yield from prose.wrap(width, _bullet(fact.item.marker if fact.item else fact.source, width))
             prose = Line()
+        elif fact.kind is Kind.ENTRY:
+            for number, line in enumerate(with_line_ends(fact.body).split("\n")):
+                yield from _inline(line, "", fact, exists).wrap(width, Line("  " if number else "• ", "accent"))
         elif fact.kind is Kind.SENTENCE:
             quoted = quoted if prose.runs else bool(QUOTE.match(fact.source))
             prose.runs += _inline(fact.text, "", fact, exists).runs

@@ -99,7 +99,7 @@ async def edit(view: "ReviewView") -> None:
     step = view.diff.current
     if not (isinstance(step, Step) and step.change and step.change.new):
         raise MemtuiError("put the cursor on a fact that is added or reworded; to keep one that would go, unpick it")
-    if (text := await app.ask(FactEditor(step.change.path, step.change.new.source.rstrip()))) is not None:
+    if (text := await app.ask(FactEditor(step.change.path, step.change.new.body))) is not None:
         view.keep_edit(await app.work(partial(verdict.reworded, step.change, text)))
 
 

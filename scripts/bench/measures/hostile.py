@@ -31,6 +31,7 @@ from memtui.history.index.reader import Reader
 from memtui.masking import MASKER, masked_data
 from memtui.memory import outline
 from memtui.memory.document import Document
+from memtui.memory.facts import FactRules
 from memtui.memory.layout import Turn
 from memtui.service import transcripts
 from memtui.text import decode
@@ -49,17 +50,17 @@ _NOISE, _PATIENCE = 0.01, 3
 
 
 def _facts(text):
-    document = Document(*(decode(text.encode()) or (text,)), splits_items=True)
+    document = Document(*(decode(text.encode()) or (text,)), rules=FactRules(splits_items=True))
     return document.links, outline.without_facts(document, document.with_dependents(document.facts[1::2]))
 
 
 def _rules(text):
-    document = Document(text, splits_items=True)
+    document = Document(text, rules=FactRules(splits_items=True))
     return [rule().note(document) for rule in RULES], list(secret_spans(text))
 
 
 def _contradictions(text):
-    finder, file = ClashFinder(), ("1", partial(Document, text, splits_items=True))
+    finder, file = ClashFinder(), ("1", partial(Document, text, rules=FactRules(splits_items=True)))
     finder.find({"a.md": file, "b.md": file})
     return finder.find({"a.md": file}), changed_figure(text, f"{text} 1")
 

@@ -140,7 +140,7 @@ class Writer:
 
 def sides(merger, seed, restructure=False):
     """Earlier, current and proposed files. The two sides touch different facts, often neighbours."""
-    writer = Writer(seed, merger.opened.memory.splits_items)
+    writer = Writer(seed, merger.opened.memory.fact_rules.splits_items)
     earlier = writer.memory()
 
     def is_even(fact):

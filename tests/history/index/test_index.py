@@ -16,6 +16,7 @@ from memtui.history.index import Index, Progress, builder, store, worker
 from memtui.history.index import worker as locking
 from memtui.history.index import worker as updating
 from memtui.memory.document import Document
+from memtui.memory.facts import FactRules
 from tests.fuzz.properties import check_reader
 from tests.repos import Repo
 
@@ -74,7 +75,7 @@ def build(repo):
 def test_the_fast_reader_finds_the_same_facts(lines):
     for text in ("\n".join(lines), "\n".join(["---", *lines, ""])):
         for splits in (False, True):
-            check_reader(Document(text, splits_items=splits))
+            check_reader(Document(text, rules=FactRules(splits_items=splits)))
 
 
 def test_it_is_private_and_leaves_the_repository_alone(v1, home):
