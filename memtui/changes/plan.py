@@ -30,6 +30,8 @@ class Intent:
     author: Person | None = None
     """Whose words these are, if not the person's who commits them."""
     names_reviewer: bool = False
+    only_tidies: bool = False
+    """What it removes is said elsewhere, so the person refuses nothing."""
     undoes: str | None = None
     redoes: str | None = None
     details: Mapping[str, Any] = field(default_factory=dict)

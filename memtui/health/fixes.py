@@ -93,7 +93,7 @@ def drop_copies(stage: Staging, copies: Sequence[Citation], originals: Sequence[
         if any(place.path == path and place.name not in left for place in originals):
             raise MemtuiError(f"{path} has changed, so this may be the only copy now")
     paths = wording.some(place.path for place in copies)
-    return Intent("forget", f"Forget {wording.count(len(copies), 'repeated fact')} in {paths}")
+    return Intent("forget", f"Forget {wording.count(len(copies), 'repeated fact')} in {paths}", only_tidies=True)
 
 
 def reword(stage: Staging, place: Citation, words: str) -> Intent:
