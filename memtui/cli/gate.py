@@ -27,11 +27,11 @@ def gate() -> None:
 @json_option
 def on(risky: bool, as_json: bool) -> None:
     """Hold reflections from now on, even with memtui closed."""
-    from memtui.review.gate.status import LIMITS
-    from memtui.service.gate import turn_on
+    from memtui.service.gate import gate_terms, turn_on
 
-    opened = open_chosen()
-    _report(opened.memory, as_json, turn_on(opened, risky), LIMITS)
+    said = turn_on(open_chosen(), risky)
+    memory = chosen_memory()  # it may have a history only now
+    _report(memory, as_json, said, gate_terms(memory)[1])
 
 
 @gate.command()
@@ -68,13 +68,22 @@ def hook(folder: Path, before: str, failed: str | None) -> None:
     sys.exit(run_hook(folder, given_layout(), before, failed))
 
 
+@gate.command(hidden=True)
+@target_option
+@click.argument("folder", type=click.Path(path_type=Path))
+def hold(folder: Path) -> None:
+    """Hold what was written to the memory and is not accepted."""
+    from memtui.service.gate_hook import run_hold
+
+    run_hold(folder, given_layout())
+
+
 def _report(memory: "Memory", as_json: bool, *lines: str) -> None:
-    from memtui.review.gate.status import LIMITS
-    from memtui.service.gate import read_gate
+    from memtui.service.gate import gate_terms, read_gate
 
     if not as_json:
         say(*lines)
         return
-    found, _ = read_gate(memory)
+    found, limits = read_gate(memory)[0], gate_terms(memory)[1]
     since = found.since and datetime.fromtimestamp(found.since, UTC).isoformat(timespec="seconds")
-    print_json({"on": found.holds, "mode": found.mode, "since": since, "trouble": found.trouble, "limits": LIMITS})
+    print_json({"on": found.holds, "mode": found.mode, "since": since, "trouble": found.trouble, "limits": limits})

@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager, nullcontext
 from enum import StrEnum
 from pathlib import Path
 from types import MappingProxyType
-from typing import ClassVar, Literal, NamedTuple
+from typing import TYPE_CHECKING, ClassVar, Literal, NamedTuple
 
 from memtui import wording
 from memtui.errors import MemtuiError
@@ -17,6 +17,9 @@ from memtui.memory.document import Document
 from memtui.memory.facts import MARKDOWN, Fact, FactRules
 from memtui.memory.links import Resolver, resolve_link
 from memtui.memory.snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from memtui.memory.gate import GateHooks
 
 
 class Cut(NamedTuple):
@@ -479,6 +482,10 @@ class Layout(ABC):
 
     def review_rules(self) -> ReviewRules:
         return ReviewRules()
+
+    def gate_hooks(self) -> "GateHooks | None":
+        """For an agent that writes its files itself, the hooks with which a gate holds them."""
+        return None
 
     def skills_prompt(self, snapshot: Snapshot) -> str:
         """What the memory's skills add to every request."""

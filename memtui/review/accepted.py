@@ -65,7 +65,7 @@ class Accepted:
     def beside(self, live: Snapshot) -> Snapshot:
         """The accepted files. Only those that `live` has otherwise are read."""
         differing = {path for path, _ in self._files.items() ^ dict(live.files).items()}
-        return self._with(live, {path: self._files.get(path) for path in differing})
+        return self.with_copies(live, {path: self._files.get(path) for path in differing})
 
     def keep(self, entries: Entries, versions: Versions) -> dict[str, Any]:
         """Copies these files, and returns them as an operation's `accepts`."""
@@ -83,7 +83,13 @@ class Accepted:
             raise StateError(f"cannot write in {blobs}: {error.strerror}") from error
         return {path: entry and list(entry) for path, entry in entries.items()}
 
-    def _with(self, base: Snapshot, entries: Entries) -> Snapshot:
+    def around(self, operation_id: str) -> tuple[Snapshot, Snapshot]:
+        """The accepted files that an operation changed, before it and after."""
+        step, empty = self._steps.get(operation_id, {}), self._memory.snapshot(None)
+        before, after = (self.with_copies(empty, {path: pair[side] for path, pair in step.items()}) for side in (0, 1))
+        return before, after
+
+    def with_copies(self, base: Snapshot, entries: Entries) -> Snapshot:
         files, contents = dict(base.files), dict(base.unstored)
         for path, entry in entries.items():
             files.pop(path, None)
@@ -154,13 +160,12 @@ class Accepted:
         return self._carried(change, after, {new: old for old, new in operation.renames.items()})
 
     def _taken_back(self, operation_id: str) -> Entries:
-        step, empty = self._steps.get(operation_id, {}), self._memory.snapshot(None)
-        before, after = (self._with(empty, {path: pair[side] for path, pair in step.items()}) for side in (0, 1))
+        step, (before, after) = self._steps.get(operation_id, {}), self.around(operation_id)
         change = {path: (after.files.get(path), before.files.get(path)) for path in step}
         return self._carried(change, replace(before, unstored={**before.unstored, **after.unstored}), {})
 
     def _carried(self, change: Step, goal: Snapshot, origins: Mapping[str, str]) -> Entries:
-        state = self._with(goal.only({}), {path: self._files.get(path) for path in change})
+        state = self.with_copies(goal.only({}), {path: self._files.get(path) for path in change})
         versions = Versions(state, goal)
         self.keep(entries := versions.carry(state, change, goal, origins, overrides=True), versions)
         return entries

@@ -5,14 +5,13 @@ this takes neither. The gate has its own lock, whose holders wait for no other.
 """
 
 import os
-import threading
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from memtui import cancel
-from memtui.agents.memories import memory_in, open_memory
+from memtui.agents.memories import open_memory
 from memtui.errors import MemtuiError
 from memtui.git import layers, log, refs
 from memtui.git.branches import HEADS
@@ -22,12 +21,14 @@ from memtui.git.repository import Repository
 from memtui.git.trees import write_tree
 from memtui.memory.layout import Layout
 from memtui.memory.memory import Memory
-from memtui.review.gate.escapes import LET_THROUGH, TAKEN_OUT, is_reflection, note, noted
-from memtui.review.gate.script import HELD, REHEARSAL
+from memtui.review.gate.escapes import INTERRUPTED, LET_THROUGH, TAKEN_OUT, is_reflection, note, note_failure, noted
+from memtui.review.gate.risky import is_ordinary
+from memtui.review.gate.script import HELD
 from memtui.review.gate.setting import Setting, gate_folder, read_setting
 from memtui.review.gate.withdrawal import GATE, Withdrawal
 from memtui.review.ledger import Ledger
 from memtui.state.storage import StateError, locked
+from memtui.state.trigger import REHEARSAL
 
 
 def run_hook(folder: Path, layout: str | None, before: str, failed: str | None) -> int:
@@ -43,6 +44,32 @@ def run_hook(folder: Path, layout: str | None, before: str, failed: str | None) 
 
         bring_up_to_date(memory)
     return HELD if is_held else 0
+
+
+def run_hold(folder: Path, layout: str | None) -> None:
+    """For the hooks of an agent that writes files. A failure is noted, and the gate then counts as not holding."""
+    from memtui.changes.apply import recover_if_killed
+    from memtui.review.gate.hold import hold_writes
+    from memtui.review.gate.rehearsal import open_scratch
+    from memtui.service.opening import with_settings
+
+    scratch = os.environ.get(REHEARSAL)
+    memory = open_memory(folder, catch_up=False, layout=layout)
+    if not (setting := read_setting(memory)):
+        return
+    with locked(gate_folder(memory), lambda _: None):
+        if scratch:
+            hold_writes(with_settings(open_scratch(Path(scratch), None)), setting)
+            return
+        if memory.write_marker.exists():
+            recover_if_killed(memory)
+        note_failure(memory, INTERRUPTED)
+        try:
+            hold_writes(with_settings(memory), setting)
+        except (MemtuiError, OSError) as error:
+            note_failure(memory, f"It could not hold a write: {error}.")
+        else:
+            note_failure(memory, None)
 
 
 class Arrival(NamedTuple):
@@ -99,7 +126,6 @@ def landing_of(repo: Repository, arrival: Arrival) -> str:
     return next((each for each in mainline if repo.contains(each, arrival.tip)), arrival.tip)
 
 
-_JUDGING_SECONDS = 5
 _CUT_SHORT = "The gate was interrupted before it could take it back."
 _REWRITTEN = "The agent rewrote some of its facts before the gate could take them back."
 _CAME_BACK = "The gate held it, but it was then brought in without a review."
@@ -125,7 +151,7 @@ def hold_merge(memory: Memory, before: str, failed: str | None = None, real: Mem
         try:
             landed = _would_have_landed(memory, arrival) if failed else landing_of(repo, arrival)
             _finish_merge(repo, arrival.tip)
-            if setting.mode == "risky" and not failed and _is_ordinary(memory, before, landed):
+            if setting.mode == "risky" and not failed and is_ordinary(memory, before, landed):
                 _note(memory, arrival.commits, LET_THROUGH)
                 return False
             _hold(memory, arrival, landed)
@@ -184,30 +210,6 @@ def _finish_merge(repo: Repository, tip: str) -> None:
         if tip.encode() in (repo.git_dir / "MERGE_HEAD").read_bytes().split():
             for name in ("MERGE_HEAD", "MERGE_MSG", "MERGE_MODE"):
                 (repo.git_dir / name).unlink(missing_ok=True)
-
-
-def _is_ordinary(memory: Memory, before: str, merged: str) -> bool:
-    """What cannot be judged, or not in time, is held."""
-    from memtui.changes.open_memory import OpenMemory
-    from memtui.memory.measure import Measurer
-    from memtui.memory.tokens import local_tokenizer
-    from memtui.review.risks import risks_between
-    from memtui.state.config import load_config
-
-    verdict: list[bool] = []
-
-    def judge() -> None:
-        with suppress(Exception):
-            config = load_config()
-            own = memory_in(Repository(memory.repo.location), forced=memory.forced)  # this thread may be left behind
-            verdict.append(
-                not risks_between(OpenMemory(own, config, Measurer(local_tokenizer(config))), before, merged)
-            )
-
-    thread = threading.Thread(target=judge, daemon=True)
-    thread.start()
-    thread.join(_JUDGING_SECONDS)
-    return verdict == [True]
 
 
 def _note(memory: Memory, commits: Iterable[Commit], cause: str) -> None:

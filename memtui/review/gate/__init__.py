@@ -1,1 +1,1 @@
-"""Makes reflections wait for approval: git hooks save each one and take its merge back."""
+"""Makes an agent's changes wait for approval: hooks save each one and take it out of the memory."""

@@ -6,11 +6,13 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
+from memtui import wording
 from memtui.git import log, refs
 from memtui.git.objects import Commit
 from memtui.memory.layout import Layout, Tag
 from memtui.memory.memory import Memory
 from memtui.review.gate.setting import Setting, gate_folder
+from memtui.state import trigger
 from memtui.state.storage import StateError, damaged, read_record, write_record
 
 LET_THROUGH = ""
@@ -57,6 +59,18 @@ def _file(memory: Memory) -> Path:
     return gate_folder(memory) / "passages.json"
 
 
+def note_failure(memory: Memory, failure: str | None) -> None:
+    """How the last run of a hook that holds writes ended. The caller holds the gate's lock."""
+    write_record(gate_folder(memory) / "hold.json", {"failure": failure, "time": wording.now()})
+
+
+def hold_failure(memory: Memory) -> str | None:
+    record = read_record(gate_folder(memory) / "hold.json")
+    is_at_work = record.get("failure") == INTERRUPTED and wording.now() < record.get("time", 0) + trigger.SECONDS
+    return None if is_at_work else record.get("failure")
+
+
+INTERRUPTED = "It was interrupted while it held a write."
 SYNCED = "It was made on a server or another machine and arrived by a sync, which the gate leaves alone."
 UNSEEN = "The gate did not see it arrive: it came in by hand or in a new way, or the hook was not working."
 

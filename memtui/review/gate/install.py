@@ -18,7 +18,6 @@ from memtui.review.gate.script import (
     EDITION,
     HOOK,
     HOOKS,
-    PACKAGE,
     digest,
     hook_scripts,
     is_gate,
@@ -26,6 +25,7 @@ from memtui.review.gate.script import (
     write_script,
 )
 from memtui.review.gate.setting import Setting, gate_folder, read_setting, write_setting
+from memtui.state.hook_calls import PACKAGE
 from memtui.state.storage import locked
 from memtui.system import remove_tree
 
@@ -130,7 +130,7 @@ def bring_up_to_date(memory: Memory) -> None:
     """Rewrite the hooks of an earlier memtui. Hooks that somebody changed are left for `gate status` to report."""
 
     def outdated() -> Setting | None:
-        if not (setting := read_setting(memory)) or setting.edition >= EDITION:
+        if not (setting := read_setting(memory)) or not setting.hook or setting.edition >= EDITION:
             return None
         if not is_private(memory.repo, setting.folder):
             return None  # this is a copy of the gated repository, and must not take its gate away

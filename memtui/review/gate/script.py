@@ -3,29 +3,21 @@
 import hashlib
 import os
 import shlex
-import site
-import sys
 from collections.abc import Iterable
 from pathlib import Path
 
-import memtui
 from memtui.git.lockfiles import replace_in_git_dir
 from memtui.git.repository import Repository
+from memtui.state.hook_calls import FOLDER_VARIABLES, python_command
+from memtui.state.trigger import REHEARSAL
 
 HOOK, WATCHER = HOOKS = ("post-merge", "post-index-change")
 EDITION = 2
 """Rises whenever the scripts change. A gate with a lower one is rewritten when its memory is next opened."""
-PACKAGE = Path(memtui.__file__).parent
 HELD = 3
 """The exit status with which `memtui gate hook` tells the script that it took the merge back."""
-REHEARSAL = "MEMTUI_REHEARSAL"
-"""In a rehearsal, this variable names the real memory."""
 
 _MARK = b"# memtui's review gate."
-_FOLDERS = (
-    *("HOME", "XDG_DATA_HOME", "XDG_CONFIG_HOME", "XDG_CACHE_HOME", "TIKTOKEN_CACHE_DIR"),
-    *(("USERPROFILE", "APPDATA", "LOCALAPPDATA") if sys.platform == "win32" else ()),
-)
 # Letta gives git 30 seconds, and then deletes the branch.
 _FIRST_SECONDS, _SECOND_SECONDS = 17, 8
 
@@ -71,23 +63,11 @@ _BODIES = {
 }
 
 
-def python_command() -> list[str]:
-    """Starts this memtui, given a time limit and its arguments. `-I` keeps the memory's files from being imported."""
-    is_for_user = PACKAGE.is_relative_to(site.getusersitepackages())  # which `-I` leaves out
-    program = (
-        "import faulthandler, site, sys",
-        "faulthandler.dump_traceback_later(int(sys.argv.pop(1)), exit=True)",
-        *[f"site.addsitedir({str(PACKAGE.parent)!a})"] * is_for_user,
-        "from memtui.cli import main",
-        "main()",
-    )
-    return [sys.executable, "-I", "-c", "; ".join(program)]
-
-
 def hook_scripts(earlier: str, layout: str | None) -> dict[str, bytes]:
     """By name. `earlier` is a shell word for the earlier hooks' folder, and `layout` one that the user insisted on."""
     settings = [
-        f"export {name}={shlex.quote(os.environ[name])}" if name in os.environ else f"unset {name}" for name in _FOLDERS
+        f"export {name}={shlex.quote(os.environ[name])}" if name in os.environ else f"unset {name}"
+        for name in FOLDER_VARIABLES
     ]
     return {
         name: os.fsencode(

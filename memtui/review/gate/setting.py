@@ -22,6 +22,8 @@ class Setting:
     edition: int = 1
     repaired_at: str | None = None
     """The commit that was checked out when it was last turned on again. What got past before that is known."""
+    gated: str = ""
+    """For a gate in the agent's own hooks, the path that they were given."""
 
     @property
     def folder(self) -> Path:

@@ -1,9 +1,6 @@
 """Whether the gate is on, and whether it holds."""
 
-import os
-import sys
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Literal, NamedTuple
 
 from memtui import wording
@@ -11,18 +8,17 @@ from memtui.errors import MemtuiError
 from memtui.git.objects import Commit
 from memtui.memory.memory import Memory
 from memtui.review.gate import rehearsal
-from memtui.review.gate.escapes import SYNCED, Escape, find_escapes
-from memtui.review.gate.hooks_path import own_folder
-from memtui.review.gate.install import active_folder, bring_up_to_date
-from memtui.review.gate.script import HOOK, HOOKS, digest, is_gate, read_script
-from memtui.review.gate.setting import Setting, read_setting
+from memtui.review.gate.escapes import SYNCED, Escape, hold_failure
+from memtui.review.gate.gates import gate_of
+from memtui.review.gate.install import bring_up_to_date
+from memtui.review.gate.setting import read_setting
 from memtui.review.ledger import Ledger
 
-LIMITS = (
-    "The gate cannot hold the agent's own commits, or reflections that run on a server or another machine. "
-    "Those appear under Applied."
-)
 _NOT_HOLDING = "The gate is not holding."
+_STRAY = (
+    f"{_NOT_HOLDING} It was set up with another data folder, or for another copy of this repository. "
+    "`memtui gate on` repairs it, and `memtui gate off` removes it."
+)
 
 
 class GateStatus(NamedTuple):
@@ -55,12 +51,14 @@ def gate_status(memory: Memory, rehearse: bool = False) -> GateStatus:
         setting = read_setting(memory)
     except MemtuiError as error:
         return GateStatus(trouble=f"{_NOT_HOLDING} It cannot work: {error}.")
+    gate = gate_of(memory)
     if setting is None:
-        return GateStatus(trouble=_stray_hook(memory))
+        return GateStatus(trouble=_STRAY if gate.has_stray_hook() else None)
     try:
         Ledger(memory).read()  # a rehearsal has a ledger of its own, but a real reflection is saved in this one
-        escapes = tuple(find_escapes(memory, setting))
-        fault = _fault(memory, setting) or (rehearsal.rehearse if rehearse else rehearsal.last_failure)(memory)
+        escapes = tuple(gate.escapes(setting))
+        fault = gate.fault(setting) or hold_failure(memory)
+        fault = fault or (gate.rehearse(setting) if rehearse else rehearsal.last_failure(memory))
     except MemtuiError as error:
         return GateStatus(setting.mode, setting.since, f"{_NOT_HOLDING} It cannot work: {error}.")
     cure = f"`memtui gate on{' --risky' * (setting.mode == 'risky')}` repairs it."
@@ -75,28 +73,3 @@ def _got_past(escapes: Sequence[Escape], with_cause: bool) -> str | None:
     return f"A reflection got past it ({commit.short_id}, {wording.ago(commit.time)}{more})." + (
         f" {local[0].cause}" * with_cause
     )
-
-
-def _stray_hook(memory: Memory) -> str | None:
-    repo = memory.repo
-    if any(is_gate(folder / HOOK) for folder in (repo.git_dir / "hooks", own_folder(repo))):
-        return (
-            f"{_NOT_HOLDING} It was set up with another data folder, or for another copy of this repository. "
-            "`memtui gate on` repairs it, and `memtui gate off` removes it."
-        )
-    return None
-
-
-def _fault(memory: Memory, setting: Setting) -> str | None:
-    hooks = [setting.folder / name for name in HOOKS]
-    if not os.path.lexists(setting.hook):
-        return "Its hook was removed."
-    if digest(map(read_script, hooks)) != setting.digest:
-        return "Its hook was changed or replaced."
-    if not all(os.access(hook, os.X_OK) for hook in hooks):
-        return "Its hook is not executable."
-    if setting.python != sys.executable and not (os.access(setting.python, os.X_OK) and Path(setting.package).is_dir()):
-        return "Its hook calls a memtui that is no longer installed."
-    if (active := active_folder(memory.repo)).resolve() != setting.folder.resolve():
-        return f"Its hook is not run: git now takes its hooks from {active}."
-    return None

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 
 from memtui.errors import MemtuiError, Nothing
 from memtui.history.comparison import FileChange, Step
-from memtui.review.gate.status import LIMITS
 from memtui.review.items import State
 from memtui.review.verdicts import Verdict
 from memtui.service.decisions import decide, decide_at_once, review_older
-from memtui.service.gate import read_gate, turn_off, turn_on
+from memtui.service.gate import gate_terms, read_gate, turn_off, turn_on
+from memtui.service.refusals import lift, list_refusals
 from memtui.ui.changes import actions
 from memtui.ui.changes.preview import announcement, change
 from memtui.ui.changes.purge import purge_from
@@ -136,7 +136,8 @@ async def gate(view: "ReviewView") -> None:
     def draw(mode: str, _: int) -> Line:
         return Line(modes[mode]).add("  ● now" * (mode == status.mode), "accent")
 
-    note = f"The gate keeps a reflection from the agent until you approve it.\n\n{LIMITS}"
+    subject, limits = gate_terms(session.memory)
+    note = f"The gate keeps a {subject} from the agent until you approve it.\n\n{limits}"
     if mode := await session.app.ask(Choice("The gate", list(modes), draw, note)):
         switch = partial(turn_off, opened) if mode == "off" else partial(turn_on, opened, mode == "risky")
         try:

@@ -1,0 +1,61 @@
+"""What an agent's package supplies for a gate: hooks that run one command before the agent reads its memory."""
+
+import shlex
+import subprocess
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+
+class HookCall(NamedTuple):
+    """The command that holds what was written to one memory.
+
+    It reads no input, prints nothing, exits with 0 within `seconds`, and is quick if no file has changed. When it
+    returns, the files on disk are free of what waits for review. It needs nothing from the agent's environment.
+    """
+
+    command: tuple[str, ...]
+    folder: Path
+    """This gate's own, in memtui's data. It is the command's last word, so it tells this gate's hooks from others."""
+    seconds: int
+
+    @property
+    def shell_line(self) -> str:
+        """It succeeds even after memtui is uninstalled."""
+        return f"{shlex.join(self.command)} || true"
+
+
+class GateHooks(ABC):
+    """Each method may raise a MemtuiError that names the cause."""
+
+    limits: str
+    """What this gate cannot hold, in a sentence or two."""
+
+    @abstractmethod
+    def install(self, call: HookCall) -> None:
+        """Have the agent run the call before it reads its memory, and after it writes. Repeating this repairs it."""
+
+    @abstractmethod
+    def remove(self, call: HookCall) -> None:
+        """Put back what `install` changed, and leave the hooks of other gates. Harmless if there is nothing."""
+
+    @abstractmethod
+    def fault(self, call: HookCall) -> str | None:
+        """A sentence on why the agent would not run the call, such as "Its hook was removed." It must be quick."""
+
+    def rehearse(self, call: HookCall, environment: Mapping[str, str]) -> str:
+        """Run the installed hook as the agent would, and return its complaints.
+
+        The call must get this `environment`, which sends it to a scratch memory. The caller judges the outcome.
+        """
+        return run_hook(call.command, environment, call.seconds)
+
+
+def run_hook(command: Sequence[str], environment: Mapping[str, str], seconds: int) -> str:
+    """What the command printed as errors."""
+    try:
+        done = subprocess.run(command, input=b"{}", capture_output=True, env=environment, timeout=seconds, check=False)
+    except subprocess.TimeoutExpired:
+        return f"it took over {seconds} seconds"
+    return done.stderr.decode(errors="replace")

@@ -1,0 +1,64 @@
+"""What a gate leaves live: the accepted memory, what waited before the gate was on, and what `--risky` let through."""
+
+from collections.abc import Iterator, Sequence
+
+from memtui.changes.open_memory import OpenMemory
+from memtui.changes.uncommitted import saved_versions
+from memtui.git import log
+from memtui.git.objects import Entry
+from memtui.memory.snapshot import Snapshot, differences_between
+from memtui.review.accepted import Accepted, Baseline, is_the_persons
+from memtui.review.gate.setting import gate_folder
+from memtui.review.versions import Versions
+from memtui.state.operations import Operation
+from memtui.state.storage import damaged, read_record, write_record
+
+
+class Allowed:
+    """Only the files in which it differs from the accepted memory are stored. They follow the person's changes."""
+
+    def __init__(self, opened: OpenMemory) -> None:
+        self._opened, self._file = opened, gate_folder(opened.memory) / "allowed.json"
+        self.operations = [each for each in opened.log.read() if not each.landing]
+        self._accepted, self.live = Accepted.up_to_date(opened, self.operations), opened.memory.live()
+        self._agreed = self._accepted.beside(self.live)
+
+    def read(self) -> tuple[Snapshot, Baseline]:
+        """The files, and where the history stood when they were saved."""
+        record = read_record(self._file)
+        try:
+            spared = {path: Entry(*entry) if entry else None for path, entry in record.get("files", {}).items()}
+            later = self.operations[record.get("operations", 0) :]
+            start = Baseline(*record["start"]) if record else self._accepted.baseline
+        except (KeyError, TypeError, AttributeError) as error:
+            raise damaged(self._file) from error
+        state, paths = self._accepted.with_copies(self._agreed, spared), set(spared)
+        for operation in filter(is_the_persons, later if spared else ()):
+            origins = {new: old for old, new in operation.renames.items() if old in paths}
+            paths |= origins.keys()
+            for before, after, goal in self._effects(operation):
+                change = {path: pair for path, pair in differences_between(before, after).items() if path in paths}
+                versions = Versions(state, before, after, goal)
+                state = versions.snapshot(state, versions.carry(state, change, goal, origins, overrides=True))
+        # A file that is as it was accepted needs no gate.
+        open_paths = differences_between(self._agreed, self.live)
+        entries = {path: state.files.get(path) for path in open_paths}
+        return Versions(state, self.live).snapshot(self.live, entries), start
+
+    def save(self, state: Snapshot) -> None:
+        entries = {path: new for path, (_, new) in differences_between(self._agreed, state).items()}
+        head = self.live.commit
+        start = Baseline(head, log.commit(self._opened.repo, head).time if head else 0, 0)
+        files = self._accepted.keep(entries, Versions(state))
+        write_record(self._file, {"files": files, "operations": len(self.operations), "start": start}, exact=True)
+
+    def _effects(self, operation: Operation) -> Iterator[Sequence[Snapshot]]:
+        """Each as the files before, the files after, and where to take the words from."""
+        memory, repo = self._opened.memory, self._opened.repo
+        if operation.commit and repo.has(operation.commit):
+            after = memory.snapshot(operation.commit)
+            yield memory.snapshot(log.commit(repo, operation.commit).parent), after, after
+        before, after = saved_versions(self._opened, operation.id)
+        yield before, after, after
+        if "reviewed" in operation.details:
+            yield *self._accepted.around(operation.id), self.live
