@@ -30,7 +30,7 @@ def home(tmp_path_factory, monkeypatch):
     """A scratch home, no network, and nothing inherited from the shell that runs the tests."""
     folder = tmp_path_factory.mktemp("home")
     inherited = ("XDG_", "GIT_", "LETTA_", "MEMTUI_", "TIKTOKEN_", "TEXTUAL", "AGENT_", "MEMORY_DIR", "NO_COLOR")
-    inherited += ("CLAUDE", "CODEX_", "OPENCLAW_", "COLUMNS", "LINES")
+    inherited += ("CLAUDE", "CODEX_", "OPENCLAW_", "HERMES_", "COLUMNS", "LINES")
     for name in [name for name in os.environ if name.startswith(inherited)]:
         monkeypatch.delenv(name)
     for name, value in {

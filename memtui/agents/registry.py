@@ -2,9 +2,9 @@
 
 from functools import cache
 
-from memtui.agents import Layouts, claude_code, codex, letta, openclaw, plain
+from memtui.agents import Layouts, claude_code, codex, hermes, letta, openclaw, plain
 
-KINDS = (letta.KIND, claude_code.KIND, codex.KIND, openclaw.KIND, plain.KIND)
+KINDS = (letta.KIND, claude_code.KIND, codex.KIND, hermes.KIND, openclaw.KIND, plain.KIND)
 """Of two with equal evidence, the first wins. The last takes any folder."""
 
 LAYOUT_NAMES = tuple(name for kind in KINDS for name in kind.layout_names)

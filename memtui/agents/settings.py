@@ -29,7 +29,7 @@ def as_object(value: object) -> dict[str, Any]:
 
 
 def read_settings(path: Path, form: str = "JSON") -> Settings:
-    """`form` is JSON, JSON5 or TOML. A missing file is an empty one."""
+    """`form` is JSON, JSON5, TOML or YAML. A missing file is an empty one."""
     try:
         text = require_text(path.read_bytes())[0]
         values = parse_settings(text, form) if text.strip() else {}
@@ -81,6 +81,15 @@ def _parse(text: str, form: str) -> object:
         import tomllib
 
         return tomllib.loads(text)
+    if form == "YAML":
+        import yaml
+
+        try:
+            return yaml.safe_load(text) or {}
+        except yaml.YAMLError as error:
+            mark = getattr(error, "problem_mark", None)
+            problem = getattr(error, "problem", None) or "it has a character that YAML forbids"
+            raise json.JSONDecodeError(problem, text, mark.index if mark else 0) from error
     if form == "JSON5":
         import pyjson5
 

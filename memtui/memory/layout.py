@@ -159,6 +159,18 @@ class WriteRules:
 PROPOSER_ADDRESS = "agent@memtui.invalid"
 
 
+class WaitingWrite(NamedTuple):
+    """A write that the agent itself holds back until a person approves it."""
+
+    file: Path
+    summary: str
+    time: float
+    results: Mapping[str, bytes]
+    """The files as the agent would leave them."""
+    problem: str | None = None
+    """Why the agent would refuse to carry it out."""
+
+
 class ReviewRules:
     """These defaults suit an agent that proposes nothing of its own accord."""
 
@@ -168,6 +180,12 @@ class ReviewRules:
     """The path and the frontmatter of a file in context, for the gate's rehearsal to change."""
     litter: tuple[str, ...] = ()
     """The folders, each with its slash, that the agent's harness leaves wherever it runs. They are no memory."""
+    waiting_folder: Path | None = None
+    """Where the agent keeps a JSON file for each write that waits for approval, until that is decided."""
+
+    def waiting_write(self, file: Path, data: bytes, snapshot: Snapshot) -> WaitingWrite:
+        """What one of those files would do to `snapshot`."""
+        raise NotImplementedError
 
     def proposer(self, agent: "Agent") -> Person:
         """Whose name goes on what a run proposes."""

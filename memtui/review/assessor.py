@@ -48,7 +48,7 @@ class Assessor:
 
     def _assess(self, item: Item) -> Assessment:
         opened, is_applied = self._opened, item.state is State.APPLIED
-        if item.problem and not item.before.files:
+        if item.problem and (item.waiting or not item.before.files):
             return Assessment((Risk("blocked", 20, f"It cannot be approved: {item.problem}"),), 0, Fit.BLOCKED)
         lost = [Risk("lost", 100, "Drops what you had accepted, and no commit says so")] * item.lost
         try:
@@ -98,7 +98,7 @@ class Assessor:
             return ()  # its risks already say that it cannot be read or merged
 
     def _merged(self, item: Item) -> tuple[Staging, Fit]:
-        opened, current = self._opened, self._head
+        opened, current = self._opened, item.before if item.waiting else self._head
         stage, fit = Staging(opened.memory, current, opened.measurer, {}), Fit.CLEAN
         try:
             merge_into(stage, item.comparison)

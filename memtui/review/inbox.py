@@ -14,6 +14,7 @@ from memtui.review.items import Item, State
 from memtui.review.ledger import Ledger, Record
 from memtui.review.proposals import Proposals
 from memtui.review.runs.store import with_runs
+from memtui.review.waiting import follow_decisions, waiting_items
 from memtui.state.erased import Eraser
 from memtui.state.storage import Erased
 
@@ -40,8 +41,12 @@ def read_inbox(opened: OpenMemory, thorough: bool = True, remember: bool = True)
     record, decisions = ledger.read(), Decisions(opened.repo, opened.log.read())
     accepted, live = Accepted.up_to_date(opened, decisions.logged), memory.live()
     applied = tuple(applied_items(memory, accepted.beside(live), live, accepted.baseline, decisions))
+    if remember:
+        with suppress(MemtuiError):  # the decision itself has said so
+            follow_decisions(memory, decisions.logged)
+    asked = tuple(waiting_items(memory, live, decisions))
     if (head := live.commit) is None:
-        return Inbox(None, applied, (), decisions, record, accepted.baseline, live)
+        return Inbox(None, (*asked, *applied), (), decisions, record, accepted.baseline, live)
     proposals = Proposals(memory, head, record, decisions, thorough)
     erased = Erased(memory.state_folder)
     unmerged = with_runs(memory, (item for item in proposals.items() if item.id not in erased.replaced))
@@ -55,7 +60,7 @@ def read_inbox(opened: OpenMemory, thorough: bool = True, remember: bool = True)
                 record.seen.setdefault(item.id, {"base": item.before.commit, "branch": item.branch})
     waiting = [item for item in unmerged if not (item.decision or proposals.has_landed(item))]
     declined = [item for item in unmerged if item.decision not in (None, APPROVED)]
-    items = sorted((*waiting, *applied), key=lambda item: not item.lost)
+    items = sorted((*asked, *waiting, *applied), key=lambda item: not item.lost)
     return Inbox(head, tuple(items), tuple(declined), decisions, record, accepted.baseline, live)
 
 

@@ -12,6 +12,7 @@ from memtui.errors import MemtuiError
 from memtui.git.objects import Commit
 from memtui.git.repository import EntryPair, Repository
 from memtui.history.cost import context_change_between
+from memtui.memory.layout import WaitingWrite
 from memtui.memory.memory import Memory
 from memtui.memory.snapshot import Snapshot, differences_between
 from memtui.memory.tokens import Tokenizer
@@ -61,6 +62,8 @@ class Item:
     """If it is applied: its share of the differences between the accepted memory and the live one."""
     rank: int = 0
     """If it is applied: its place among those shares, from the oldest."""
+    waiting: WaitingWrite | None = None
+    """If the agent itself holds it for approval."""
 
     @property
     def key(self) -> ItemKey:
@@ -78,6 +81,8 @@ class Item:
 
     @property
     def reason(self) -> str:
+        if self.waiting:
+            return self.waiting.summary
         if self.run:
             return f"{self.run.outcome}: " * bool(self.run.outcome) + self.run.request.reason.partition("\n")[0]
         if self.lead:
@@ -88,6 +93,8 @@ class Item:
 
     @property
     def time(self) -> int:
+        if self.waiting:
+            return int(self.waiting.time)
         return self.lead.time if self.lead else int(self.run.started) if self.run else 0
 
     @cached_property

@@ -12,6 +12,7 @@ from memtui.changes.open_memory import OpenMemory
 from memtui.changes.plan import Plan, Recipe
 from memtui.errors import MemtuiError
 from memtui.review.accepted import Accepted
+from memtui.review.waiting import follow_decisions
 from memtui.state.person import remember_person
 
 
@@ -42,6 +43,7 @@ def apply_and_accept(opened: OpenMemory, plan: Plan, reason: str, waiting: Calla
     applied = apply(opened, plan, reason, waiting)
     with cancel.Scope().entered(), suppress(MemtuiError):  # the change is made, and the next look tries again
         Accepted.up_to_date(opened)
+    follow_decisions(opened.memory, opened.log.read())
     return applied
 
 

@@ -85,7 +85,8 @@ def _wanted(opened: OpenMemory, verdict: Verdict) -> Staging:
 def _decide(opened: OpenMemory, verdicts: Sequence[Verdict], stage: Staging) -> Intent:
     decisions = Decisions(opened.repo, opened.log.read())
     opened.require_person("approve or reject a change")
-    applied = [each for each in _in_order(verdicts) if each.item.state is State.APPLIED]
+    # What the agent holds is written to the live files, and so is decided as if it were there already.
+    applied = [each for each in _in_order(verdicts) if each.item.state is State.APPLIED or each.item.waiting]
     live = opened.memory.live() if applied else stage.before
     touched = {path for each in applied if each.changes_files for path in each.item.differences}
     stage.use_disk({path for path in touched if live.files.get(path) != stage.before.files.get(path)})
@@ -168,7 +169,9 @@ def _check_current(opened: OpenMemory, decisions: Decisions, verdict: Verdict) -
     item, repo = verdict.item, opened.repo
     if item.run and item.run.outcome:
         raise MemtuiError(f"{item.problem}\nSee `memtui runs show|retry|submit|discard {item.run.id}`")
-    if item.state is State.RUNNING or (item.problem and (verdict.approve or not item.commits)):
+    if item.waiting and not still_waits(item):
+        raise MemtuiError(f'"{item.reason}" no longer waits; it was decided elsewhere')
+    if item.state is State.RUNNING or (item.problem and (verdict.approve or not (item.commits or item.waiting))):
         raise MemtuiError(f'"{item.reason}" cannot be decided: {item.problem}')
     earlier = [decisions.on(commit) for commit in item.commits]
     if (
@@ -178,7 +181,7 @@ def _check_current(opened: OpenMemory, decisions: Decisions, verdict: Verdict) -
         and not (verdict.approve and earlier[0].verdict == item.decision != APPROVED)
     ):
         raise MemtuiError(f'"{item.reason}" was already {earlier[0].verdict}')
-    if item.state is State.APPLIED:
+    if item.state is State.APPLIED or item.waiting:
         return
     tips = {repo.resolve(ref) for ref in (f"refs/heads/{item.branch}", f"refs/remotes/{item.branch}") if repo.has(ref)}
     if tips and item.id not in tips and item.state is State.PENDING:
@@ -212,6 +215,8 @@ def _credited(opened: OpenMemory, intent: Intent, verdicts: Sequence[Verdict]) -
     first, layout = verdicts[0], opened.memory.layout()
     trailers = [("Review-Decision", first.word + ", edited" * (first.edited is not None))]
     trailers += [("Reviewed-Commit", verdict.item.id) for verdict in verdicts if verdict.item.commits]
+    if len(verdicts) == 1 and first.approve and first.item.waiting:
+        intent = replace(intent, reason=first.item.reason, author=layout.review_rules().proposer(opened.memory.agent))
     lead = first.item.lead
     if len(verdicts) > 1 or not (lead and first.approve) or first.item.state is State.APPLIED:
         return replace(intent, trailers=tuple(trailers), names_reviewer=True)

@@ -166,7 +166,7 @@ def _reused(item: Item, earlier: Item | None) -> Item:
         return item
     is_same = all(
         getattr(item, name) == getattr(earlier, name)
-        for name in ("commits", "problem", "has_uncommitted_work", "step", "rank")
+        for name in ("commits", "problem", "has_uncommitted_work", "step", "rank", "waiting")
     )
     return earlier if is_same and item.before.commit == earlier.before.commit else item
 

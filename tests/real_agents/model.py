@@ -1,4 +1,4 @@
-"""A scripted model on the loopback interface. It speaks Anthropic's Messages and OpenAI's Responses."""
+"""A scripted model on the loopback interface. It speaks Anthropic's Messages, and OpenAI's Responses and chat."""
 
 import json
 import threading
@@ -60,6 +60,7 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         call = self.server.answer(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
         events = _responses_events if "/responses" in self.path else _messages_events
+        events = _chat_events if "/chat/completions" in self.path else events
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream")
         self.end_headers()
@@ -86,6 +87,15 @@ def _messages_events(call, serial):
         {"type": "message_delta", "delta": {"stop_reason": "tool_use" if call else "end_turn"}, "usage": usage},
         {"type": "message_stop"},
     ]
+
+
+def _chat_events(call, serial):
+    delta = {"role": "assistant", "content": None if call else REPLY}
+    if call:
+        function = {"name": call.tool, "arguments": json.dumps(call.arguments)}
+        delta["tool_calls"] = [{"index": 0, "id": serial, "type": "function", "function": function}]
+    choice = {"index": 0, "delta": delta, "finish_reason": "tool_calls" if call else "stop"}
+    return [{"type": "chunk", "id": serial, "model": "scripted", "choices": [choice]}]
 
 
 def _responses_events(call, serial):

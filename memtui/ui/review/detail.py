@@ -82,6 +82,8 @@ def _origin(item: Item, width: int, folded: bool) -> Iterator[Line]:
         )
         if width >= 90 or not folded:  # in a small terminal the facts need the room
             yield from (Line(" " * 6) + row for row in reason_lines(commit, width - 6, folded))
+    if item.waiting:
+        yield from _labelled("Why", Line(item.reason, "bold"), width)
     if item.lead:
         who = Line(item.lead.author.name).add(f" · {wording.ago(item.time)}", "muted")
         yield from _labelled("Who", who, width)

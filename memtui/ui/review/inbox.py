@@ -55,7 +55,7 @@ def entry_row(entry: Entry, picked: bool, width: int) -> Line:
     line.add(
         *(("!! ", "bold bad") if worst and worst.is_serious else (" ! ", "bold warning") if worst else ("   ", ""))
     )
-    if item.run or item.lead or item.state is State.APPLIED:
+    if item.run or item.lead or item.waiting or item.state is State.APPLIED:
         line.add(without_type(item.run.request.reason.partition("\n")[0] if item.run else item.reason)[:300])
     else:
         line.add("still writing…" if item.state is State.RUNNING else "work that was never finished", "italic")
