@@ -29,6 +29,8 @@ class Cut(NamedTuple):
     """What the model gets instead of the file."""
     rule: str
     """The agent's limit, as a sentence."""
+    is_intended: bool = False
+    """Whether the file itself asks for it, so that it is no fault."""
 
     def facts(self, document: Document) -> list[Fact]:
         """The facts that do not reach the model whole, headings and markup among them."""
@@ -75,6 +77,15 @@ class Fault(NamedTuple):
     """The files that wait for a missing index."""
     cost: str = ""
     """What follows from it, for as long as it stays."""
+
+
+class Distrust(NamedTuple):
+    """A file that the agent no longer trusts, or will not once it next writes it."""
+
+    path: str
+    why: str
+    is_marked: bool
+    """Whether that has happened."""
 
 
 class WriteRules:
@@ -136,6 +147,25 @@ class WriteRules:
 
     def clean_up(self) -> None:
         """Remove what a killed memtui left of that lock."""
+
+    def write_refusals(self, revision: Revision) -> Iterator[str]:
+        """Why the agent's own records, as they stand now, would not survive this change to its files."""
+        yield from ()
+
+    def before_write(self, after: Snapshot, paths: Collection[str], journal: Path) -> None:
+        """Runs just before `paths` become on disk as they are in `after`. Raising prevents the write.
+
+        What `after_write` needs goes in the file `journal`. The agent must come to no harm if that never runs.
+        """
+
+    def after_write(self, journal: Path) -> None:
+        """Runs after the write, whether or not it succeeded, or at the next start if memtui was killed."""
+
+    def distrusted(self) -> Iterator[Distrust]:
+        yield from ()
+
+    def trust(self, shown: Snapshot, path: str) -> None:
+        """Have the agent trust the file, if it is still as the person saw it in `shown`."""
 
     def hook_environment(self, paths: Collection[str]) -> Mapping[str, str]:
         """What the agent's hook needs to accept a person's change to `paths`."""
@@ -245,6 +275,23 @@ class Agent(NamedTuple):
     home: str = ""
     """Where it runs, in a word or two."""
     last_active: float = 0
+    project: Path | None = None
+    """The folder that it works in, if the memory belongs to one. It may be gone."""
+    orphaned: str | None = None
+    """Why nothing will load this memory again, if that is so."""
+
+
+class Stranding(NamedTuple):
+    """How a memory that is named after its project has come apart from it."""
+
+    successors: tuple[Agent, ...] = ()
+    """For an orphaned memory, those that it may belong in, likeliest first. Their folders need not exist."""
+    strays: tuple[Agent, ...] = ()
+    """Orphaned memories that may belong in this one."""
+    sharers: tuple[Path, ...] = ()
+    """The projects that all load this memory, if there are several."""
+    parting_advice: str = ""
+    """How to give each of those its own."""
 
 
 class Program(NamedTuple):
@@ -286,6 +333,8 @@ class Prompt(NamedTuple):
     """Files that one would expect in it, each with the reason why it is not."""
     cuts: Mapping[str, Cut] = MappingProxyType({})
     """Files of which it holds only a part."""
+    cut_warning: str = ""
+    """The end of the text, if that is the agent's own note on a cut. It may quote what was not loaded."""
 
     @property
     def text(self) -> str:
@@ -326,9 +375,23 @@ class Compiled(NamedTuple):
     """The memory as the agent itself last compiled it."""
 
     text: str
-    commit: str
+    commit: str | None
+    """None if the agent read the files on disk."""
     time: float
     file: Path
+
+
+class Write(NamedTuple):
+    """What one recorded tool call did to one file of this memory. A call that failed wrote nothing."""
+
+    path: str
+    """Within the memory."""
+    text: str
+    """The passage that it put there, or the whole file."""
+    replaced: str = ""
+    """The passage that it took out, or a part of that, if the call names one."""
+    is_whole: bool = False
+    """Whether `text` is all that the file then held. For a deleted file it is empty."""
 
 
 class Turn(NamedTuple):
@@ -338,7 +401,17 @@ class Turn(NamedTuple):
     """One of person, agent, tool and system."""
     text: str
     detail: str = ""
-    """For a tool's output, the call that produced it."""
+    """For a tool's output, the call that produced it. For a turn with `writes`, the call that made them."""
+    tool: str = ""
+    """For a tool's output, the tool's name."""
+    address: str = ""
+    """For a tool's output, what it was asked for: a URL, a path, a query or a command."""
+    is_echo: bool = False
+    """Whether it only repeats this memory, as a read of its files or the receipt of a write does. That is no source."""
+    writes: tuple[Write, ...] = ()
+    """A call that wrote this memory is a turn of the agent's own, whose `text` is what it wrote."""
+    time: float = 0
+    """In seconds since the epoch. A turn with `writes` must have it."""
 
 
 class ReflectionStatus(NamedTuple):
@@ -465,6 +538,14 @@ class Layout(ABC):
         """None if memtui was never run against this kind of agent."""
         return None
 
+    def stranding(self, project: Path | None = None) -> Stranding:
+        """`project` is where the person says that the project is now."""
+        return Stranding()
+
+    def last_transcript(self) -> Path | None:
+        reflecting = self.reflection_status()
+        return reflecting.transcript if reflecting else None
+
     def prompt_needs(self) -> tuple[str, ...] | None:
         """If an edited file's cost depends on no other file, the paths that must be there beside it; else None."""
         return None
@@ -526,8 +607,15 @@ class Layout(ABC):
         yield from ()
 
     def transcript(self, name: str) -> tuple[Turn, ...] | None:
-        """The transcript that a commit names, or None if it is gone."""
+        """The transcript that a commit or `transcripts` names, or None if it is gone. Damaged records are skipped."""
         return None
+
+    def transcripts(self, since: float) -> Mapping[str, float]:
+        """The transcripts that may record a write to this memory at or after `since`, each with its last change.
+
+        It must be quick, and must not raise: one is read only when that time has changed.
+        """
+        return {}
 
     def reflection_status(self) -> ReflectionStatus | None:
         """None if this agent does not reflect."""
