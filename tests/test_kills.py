@@ -20,7 +20,10 @@ import pytest
 
 from memtui.cli import main
 from memtui.memory.tracking import tracked_folders
+from memtui.review.accepted import Accepted
 from memtui.service.branches import deleted_branches
+from memtui.service.opening import with_settings
+from tests.agents.folders import OPENCLAW
 from tests.changes.helpers import USER
 from tests.git.writing import eventually, hook, in_child, killed_at, signalled_at, steps_of
 from tests.repos import V1, Repo
@@ -80,12 +83,48 @@ class Approve(Write):
         self.command += " --only 2"
 
     def more(self):
-        return inbox(self.repo)
+        return inbox(self.repo), accepted_texts(self.repo)
 
 
 class Reject(Approve):
     def prepare(self):
         self.command = f"review reject {reflect(self.repo, 'pets', adding(self.repo, 'Has a cat.'))}"
+
+
+class FirstCopy(Write):
+    """The first reading of the inbox copies the memory."""
+
+    command = "review list"
+
+    def prepare(self):
+        reflect(self.repo, "pets", adding(self.repo, "Has a cat."))
+
+    def more(self):
+        return inbox(self.repo), accepted_texts(self.repo)
+
+
+class ApproveApplied(FirstCopy):
+    def prepare(self):
+        self.command = f"review approve {reflect(self.repo, 'pets', adding(self.repo, 'Has a cat.'))} -y"
+        inbox(self.repo)
+
+
+class RejectUncommitted(FirstCopy):
+    def __init__(self, home):
+        self.home, self.repo = home, Repo.create(home / "workspace")
+        self.repo.git("config", "--remove-section", "letta")
+        self.repo.git("config", "user.email", "agent@example.com")
+        self.repo.commit(OPENCLAW)
+        inbox(self.repo)
+        self.repo.write({"MEMORY.md": "- Nothing.\n", "USER.md": None, "memory/new.md": "- New.\n"})
+        self.command = f"review reject {self.repo.json('review', 'list')[0]['id']} -y"
+
+
+def accepted_texts(repo):
+    """From the store alone, as if the repository were gone."""
+    memory = repo.memory
+    accepted = Accepted.up_to_date(with_settings(memory)).beside(memory.snapshot(None))
+    return {path: accepted.unstored[entry.id].data for path, entry in accepted.files.items()}
 
 
 class Undo(Write):
@@ -240,8 +279,8 @@ class TrackedChange(Snapshot):
         self.run(f"track {self.repo.path}")
 
 
-MAIN = [Approve, Merge, Sync, Snapshot]
-OTHERS = [Reject, Undo, OnBranch, NewBranch, DeleteBranch, RecoverBranch, Track, TrackedChange]
+MAIN = [Approve, Merge, Sync, Snapshot, FirstCopy, RejectUncommitted]
+OTHERS = [ApproveApplied, Reject, Undo, OnBranch, NewBranch, DeleteBranch, RecoverBranch, Track, TrackedChange]
 OTHERS += [GateOn, GateBesideHook, GateOff]
 
 

@@ -13,7 +13,8 @@ from memtui.git.runner import Git
 from memtui.memory.layout import Agent, Layout
 from memtui.memory.memory import Memory
 from memtui.memory.tracking import glance, tracked_at, tracked_folders, tracked_location
-from memtui.memory.tracking.registry import follow_move
+from memtui.memory.tracking.registry import Tracked, follow_move, stand_in, track
+from memtui.state.memories import Vanished, is_let_go, vanished_memories
 from memtui.system import expand_home
 
 _LAYOUTS = all_layouts()
@@ -32,8 +33,8 @@ def memory_of_turn(event: bytes) -> Path | None:
 
 def open_memory(path: Path, catch_up: bool = True, layout: str | None = None) -> Memory:
     """The memory at `path`, or the one that `path` is part of. A tracked one gets a snapshot, if `catch_up`."""
-    if not os.path.lexists(path) and (tracked := tracked_at(path)):
-        return _deleted(tracked.location, layout)
+    if not os.path.lexists(path) and (gone := _gone(path, layout)):
+        return gone
     location = locate(path)
     real = path.resolve()
     follow_move([real, *real.parents])
@@ -68,11 +69,52 @@ def _looks_like_memory(folder: Path) -> bool:
     return bool(_claimant(folder)) or any(os.path.lexists(folder / sign) for each in _LAYOUTS for sign in each.signs)
 
 
-def _deleted(location: Location, forced: str | None) -> Memory:
-    """A single file whose deletion is on record still opens, so that the deletion can be reviewed or undone."""
-    if location.folder.is_dir() and not (memory := memory_in(Repository(location), forced=forced)).head().files:
-        return memory
-    raise UsageError(location.vanished)
+def _gone(path: Path, forced: str | None) -> Memory | None:
+    """A memory that is no longer there still opens, so that its loss can be reviewed."""
+    if tracked := tracked_at(path):
+        memory = memory_in(Repository(tracked.location), forced=forced)
+        if tracked.folder.is_dir() and not memory.head().files:
+            return memory  # a single file, whose deletion is on record
+        return _standing_in(tracked, memory.state_folder, memory.agent, memory.layout().name)
+    if not (vanished := _vanished_at(path)):
+        return None
+    return _standing_in(vanished.path, vanished.state, _agent_of(vanished), forced or vanished.owner.layout)
+
+
+def _standing_in(gone: Tracked | Path, state: Path, agent: Agent, layout: str) -> Memory:
+    location = stand_in(gone, None) if isinstance(gone, Path) else stand_in(gone.path, gone)
+    memory = memory_in(Repository(location), forced=layout)
+    memory.state_folder, memory.agent = state, agent
+    return memory
+
+
+def _vanished_at(path: Path) -> Vanished | None:
+    return next((each for each in vanished_memories() if each.path == Path(os.path.realpath(path))), None)
+
+
+def _agent_of(vanished: Vanished) -> Agent:
+    return Agent(vanished.owner.id, vanished.owner.name, vanished.path, vanished.owner.home)
+
+
+def recreate(gone: Memory) -> Memory:
+    """Makes the folder of a memory that is gone, and a new repository if it had one, and opens it. It has no files."""
+    path, tracked, vanished = gone.path, tracked_at(gone.path), _vanished_at(gone.path)
+    if os.path.lexists(path):
+        raise MemtuiError(f"{path} is there again; look at it anew")
+    try:
+        (tracked.folder if tracked else path).mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise MemtuiError(f"cannot make {path}: {error.strerror}") from error
+    if tracked:
+        memory = memory_in(Repository(tracked.location), forced=gone.forced)
+    else:
+        if vanished and vanished.owner.branch:
+            formats = {"GIT_DEFAULT_HASH": "sha1", "GIT_DEFAULT_REF_FORMAT": "files"}
+            Git(path).run("init", "--quiet", f"--initial-branch={vanished.owner.branch}", ".", env=formats)
+        memory = memory_in(Repository(replace(locate(path), names=gone.layout().names)), forced=gone.forced)
+    memory.state_folder = gone.state_folder
+    memory.catch_up()
+    return memory
 
 
 def _recognise(location: Location, file: str | None) -> Memory | None:
@@ -123,23 +165,37 @@ def _at(location: Location, names: tuple[str, ...], forced: str | None = None) -
     if _has_history(location):
         memory = memory_in(Repository(replace(location, names=names)), forced=forced)
         is_whole = not location.prefix and len(names) != 1
+        if is_whole and not memory.repo.head() and (protected := _protected(location.folder, names, forced)):
+            return protected
         if is_whole or memory.head().files:
             return _narrowed(memory)
-    return _glance(location.folder, names, forced)
+    return _without_history(location.folder, names, forced)
 
 
 def _narrowed(memory: Memory) -> Memory:
     """The files told whose memory this is, and that agent may have a say in how it is opened."""
     location, layout = memory.repo.location, memory.layout()
     if layout.resets_git and not (location.prefix or location.is_bare):
-        return _glance(location.folder, layout.names, memory.forced)
+        return _without_history(location.folder, layout.names, memory.forced)
     if layout.names and not location.names:
         return memory_in(Repository(replace(location, names=layout.names)), forced=memory.forced)
     return memory
 
 
-def _glance(folder: Path, names: tuple[str, ...], forced: str | None) -> Memory:
-    return memory_in(Repository(glance(folder, names)), forced=forced)
+def _without_history(folder: Path, names: tuple[str, ...], forced: str | None) -> Memory:
+    return _protected(folder, names, forced) or memory_in(Repository(glance(folder, names)), forced=forced)
+
+
+def _protected(folder: Path, names: tuple[str, ...], forced: str | None) -> Memory | None:
+    """Starts tracking the folder, if an agent reads its memory from there."""
+    for kind in _LAYOUTS:
+        if not (kind.reads_disk and kind.names == names):
+            continue
+        if kind.claims(folder) or any(agent.path.resolve() == folder for agent in kind.discover()):
+            with suppress(MemtuiError):  # browsing goes on where nothing can be stored, and `track` says why
+                return memory_in(Repository(track(folder, names, keeps_state=True)[0].location), forced=forced)
+            break
+    return None
 
 
 class NoMemoryChosen(UsageError):
@@ -149,11 +205,17 @@ class NoMemoryChosen(UsageError):
 def all_agents() -> list[Agent]:
     """Most recently active first."""
     found = {agent.path.resolve(): agent for layout in _LAYOUTS for agent in layout.discover()}
+    follow_move(list(found))
     for tracked in tracked_folders():
         with suppress(MemtuiError):
             memory = memory_in(Repository(tracked.location))
-            if memory.path not in found and os.path.lexists(memory.path):
+            if memory.path not in found and (os.path.lexists(memory.path) or not is_let_go(tracked.home / "state")):
                 found[memory.path] = memory.agent
+    if any(not is_let_go(each.state) for each in vanished_memories()):
+        for path in found:
+            with suppress(MemtuiError):  # one that was only moved takes its state along here
+                open_memory(path, catch_up=False).state_folder  # noqa: B018
+        found |= {each.path: _agent_of(each) for each in vanished_memories() if not is_let_go(each.state)}
     return sorted(found.values(), key=lambda agent: -agent.last_active)
 
 
@@ -215,8 +277,8 @@ def _named(target: str) -> Path:
         return matches[0].path
     if matches:
         raise UsageError(f"{len(matches)} agents match '{target}'; use an id: {', '.join(each.id for each in matches)}")
-    if tracked_at(path):
-        return path  # it is gone, and opening it says what to do
+    if tracked_at(path) or _vanished_at(path):
+        return path
     if is_bare_word:
         raise UsageError(f"no folder or agent is called '{target}' (`memtui agents` lists the agents)")
     raise UsageError(f"{target} does not exist")

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from memtui import cancel, wording
 from memtui.changes.open_memory import OpenMemory
 from memtui.changes.plan import Plan
-from memtui.changes.uncommitted import save_versions, write_uncommitted
+from memtui.changes.uncommitted import finish_uncommitted, save_versions, write_uncommitted
 from memtui.errors import MemtuiError
 from memtui.git import branches, log
 from memtui.git.commit import create_commit, write_tree
@@ -58,6 +58,8 @@ def apply(opened: OpenMemory, plan: Plan, reason: str, waiting: Waiting = lambda
     """`waiting` is told who holds a lock, if one does. Cancelling the current scope gives up the wait."""
     check_reason(reason)
     _check(plan)
+    if opened.memory.is_gone and plan.differences:
+        raise MemtuiError(f"{opened.memory.path} is gone; rejecting its loss in Review brings it back")
     person, operation_id = opened.person(), uuid.uuid4().hex[:16]
     with exclusive(opened, waiting):
         hooks_agreed = False
@@ -160,6 +162,7 @@ def _recover_write(opened: OpenMemory) -> None:
             opened.memory.layout().write_rules().clean_up()
             clear_abandoned(opened.repo.git_dir)
         _settle_log(opened)
+        finish_uncommitted(opened)
     opened.memory.write_marker.unlink(missing_ok=True)
 
 

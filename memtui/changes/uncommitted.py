@@ -1,6 +1,7 @@
 """Changes files that the agent reads from disk and has not committed. They stay uncommitted, and undo gets a copy."""
 
 import base64
+from contextlib import suppress
 from pathlib import Path
 
 from memtui.changes.open_memory import OpenMemory
@@ -10,7 +11,7 @@ from memtui.git.checkout import DiskFile
 from memtui.git.layers import swap_file
 from memtui.git.objects import FILE
 from memtui.memory.snapshot import Snapshot
-from memtui.state.storage import damaged, read_record, write_record
+from memtui.state.storage import damaged, read_record, write_private, write_record
 
 _Versions = dict[str, list[bytes | None]]
 
@@ -19,6 +20,7 @@ def save_versions(opened: OpenMemory, plan: Plan, operation_id: str) -> None:
     if files := _versions(plan):
         encoded = {path: [side if side is None else _text(side) for side in sides] for path, sides in files.items()}
         write_record(_file(opened, operation_id), {"files": encoded})
+        write_private(_marker(opened), operation_id.encode())
 
 
 def write_uncommitted(opened: OpenMemory, plan: Plan) -> None:
@@ -29,6 +31,24 @@ def write_uncommitted(opened: OpenMemory, plan: Plan) -> None:
             raise MemtuiError(f"cannot write {path}, so the change is not complete: {error.strerror}") from error
         if not is_written:
             raise MemtuiError(f"the agent wrote {path} just now, so it was left as it is; look at it again")
+    _marker(opened).unlink(missing_ok=True)
+
+
+def finish_uncommitted(opened: OpenMemory) -> None:
+    """Writes the files of a logged operation that was cut short. One that the agent has written since stays."""
+    if not (marker := _marker(opened)).exists():
+        return
+    operation_id, repo = marker.read_bytes().decode(errors="replace"), opened.repo
+    if any(each.id == operation_id for each in opened.log.read()):
+        sides = saved_versions(opened, operation_id)
+        for path in sorted(sides[0].files.keys() | sides[1].files.keys()):
+            old, new = (side.read(path) if path in side.files else None for side in sides)
+            with suppress(OSError):  # Review goes on showing a file that cannot be written
+                if not swap_file(repo, repo.location.prefix + path, old, new) and old is None:
+                    swap_file(repo, repo.location.prefix + path, b"", new)  # it was made, and not yet filled
+    for leftover in (*repo.git_dir.glob("memtui-draft-*"), *repo.git_dir.glob("memtui-backup-*")):
+        leftover.unlink(missing_ok=True)
+    marker.unlink()
 
 
 def saved_versions(opened: OpenMemory, operation_id: str) -> tuple[Snapshot, Snapshot]:
@@ -53,6 +73,11 @@ def _text(data: bytes) -> str:
 
 def _disk_file(text: str | None) -> DiskFile | None:
     return None if text is None else DiskFile(FILE, len(data := base64.b64decode(text)), data)
+
+
+def _marker(opened: OpenMemory) -> Path:
+    """Names the operation whose files are still to be written."""
+    return opened.folder / "uncommitted" / "writing"
 
 
 def _file(opened: OpenMemory, operation_id: str) -> Path:

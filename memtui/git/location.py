@@ -36,6 +36,8 @@ class Location:
     """If given, only the files and folders directly in `folder` that match one of these globs belong to it."""
     history: Literal["own", "tracked", "none"] = "own"
     """Whether the git directory is the folder's own, one that memtui keeps for it, or only a copy of its present."""
+    stands_for: Path | None = None
+    """A memory that is gone. `folder` is then an empty one in the cache, since git needs one to run in."""
 
     def includes(self, path: str) -> bool:
         top = path.partition("/")[0]
@@ -48,7 +50,7 @@ class Location:
     @property
     def path(self) -> Path:
         """The folder, or the file if that is all there is to it."""
-        return self.folder / self.names[0] if self.is_one_file else self.folder
+        return self.stands_for or (self.folder / self.names[0] if self.is_one_file else self.folder)
 
     @property
     def track_command(self) -> str:
@@ -59,8 +61,11 @@ class Location:
     @property
     def vanished(self) -> str:
         """What to tell somebody who finds it gone."""
-        advice = f"; `{self.track_command} --restore` brings it back, and `--moved-from` follows a move"
-        return f"{self.path} is no longer there" + advice * (self.history == "tracked")
+        if self.history == "tracked":
+            advice = f"`{self.track_command} --restore` brings it back, and `--moved-from` follows a move"
+        else:
+            advice = "open it again, and Review shows what can be brought back"
+        return f"{self.path} is no longer there; {advice}"
 
     @property
     def root(self) -> Path:

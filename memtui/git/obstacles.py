@@ -27,7 +27,7 @@ class PathsInUse(GitError):
 def writable_branch(repo: Repository) -> str:
     """The branch that is checked out, if a commit can land on it."""
     root = repo.location.root
-    if repo.location.history == "none":
+    if repo.location.history == "none" and not repo.location.stands_for:
         path, command = repo.location.path, repo.location.track_command
         raise GitError(f"{path} has no history, so a change could not be undone; track it first (`{command}`)")
     if repo.location.is_bare:

@@ -17,8 +17,12 @@ from memtui.memory.layout import Agent, Budget, Layout, Prompt
 from memtui.memory.snapshot import Snapshot
 from memtui.memory.tracking import catch_up
 from memtui.state.config import Config
-from memtui.state.memories import Sighting, note_sighting, state_folder
+from memtui.state.memories import Owner, Sighting, note_owner, note_sighting, state_folder
+from memtui.state.storage import cache_folder, data_folder
 from memtui.system import expand_home
+
+TEMPORARY = ("memtui-demo-", "memtui-bisect-")
+"""How the temporary folders begin in which memtui makes a memory of its own."""
 
 
 class Memory:
@@ -76,7 +80,27 @@ class Memory:
                 note_sighting(repo.git_dir.parent / "state", Sighting.of(self.path, None), repo.has)
             return repo.git_dir.parent / "state"
         is_in_place = self.folder.parent.name == agent_id.partition("/")[0]
-        return state_folder(self.path, agent_id if is_in_place else None, repo.head(), repo.has)
+        folder = state_folder(self.path, agent_id if is_in_place else None, repo.head(), repo.has)
+        if self._is_lasting:
+            branch = None if repo.location.prefix else current_branch(repo) or "main"
+            note_owner(folder, Owner(agent_id, self.agent.name, self.agent.home, self.layout().name, branch))
+        return folder
+
+    @property
+    def _is_lasting(self) -> bool:
+        """Whether it is a checkout that would be missed. A linked worktree and memtui's own copies come and go."""
+        location = self.repo.location
+        return location.history == "own" and not (
+            location.is_bare
+            or location.is_one_file
+            or self.repo.git_dir != self.repo.common_dir
+            or any(self.folder.is_relative_to(each.resolve()) for each in (data_folder(), cache_folder()))
+            or any(part.startswith(TEMPORARY) for part in self.folder.parts)
+        )
+
+    @property
+    def is_gone(self) -> bool:
+        return self.repo.location.stands_for is not None
 
     def folder_of_branch(self, name: str) -> Path:
         return self.state_folder / "branches" / hashlib.sha256(name.encode(errors="surrogateescape")).hexdigest()[:20]
@@ -163,6 +187,8 @@ class Memory:
     def live(self) -> Snapshot:
         """The files as the agent would load them now."""
         head = self.head()
+        if self.is_gone:
+            return head.only({})
         if not self.layout(head).reads_disk:
             return head
         return head.with_disk(self.unsaved(read_checkout(self.repo).uncommitted))

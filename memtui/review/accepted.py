@@ -18,6 +18,7 @@ from memtui.git.objects import SUBMODULE, Entry, blob_id
 from memtui.git.repository import EntryPair
 from memtui.memory.snapshot import Snapshot
 from memtui.review.versions import Entries, Versions
+from memtui.state.memories import accepted_record
 from memtui.state.operations import Operation, undone_ids
 from memtui.state.storage import Erased, StateError, damaged, locked, make_private, read_record, write_record
 
@@ -38,8 +39,8 @@ class Baseline(NamedTuple):
 class Accepted:
     def __init__(self, opened: OpenMemory) -> None:
         self._opened, self._memory = opened, opened.memory
-        self._folder = opened.memory.state_folder / "review" / "accepted"
-        self._file = self._folder / "accepted.json"
+        self._file = accepted_record(opened.memory.state_folder)
+        self._folder = self._file.parent
         self._files: dict[str, Entry] = {}
         self._steps: dict[str, Step] = {}
         self._first = self.baseline = Baseline(None, 0, 0)

@@ -56,6 +56,11 @@ def applied_items(
     if not (differences := differences_between(accepted, live)):
         return
     head, versions = memory.snapshot(live.commit), Versions(accepted, live)
+    if memory.is_gone:
+        last = head if head.files else accepted  # a tracked history also has what was still to be reviewed
+        step = differences_between(last, live)
+        yield Item(memory, _digest(step), State.APPLIED, (), last, live, lost=True, step=step)
+        return
     groups = dict(enumerate(list(commit_groups(memory, live.commit, baseline, decisions))[::-1], _UNEXPLAINED + 1))
     made = {rank: memory.repo.differences(group.base, group.result) for rank, group in groups.items()}
     made[len(groups) + 1] = differences_between(head, live) if live.files != head.files else {}
@@ -78,7 +83,7 @@ def applied_items(
         else:
             around = memory.snapshot(group.result) if group else live if rank else accepted
             before, after = versions.snapshot(around, olds), versions.snapshot(around, news)
-        name = group.result if group else hashlib.sha256(ascii(sorted(step.items())).encode()).hexdigest()[:40]
+        name = group.result if group else _digest(step)
         lost = rank == _UNEXPLAINED and any(_line_changes(versions, path, *pair)[1] for path, pair in step.items())
         yield Item(
             *(memory, name, State.APPLIED, (*group.commits, *earlier[rank]) if group else (), before, after),
@@ -87,6 +92,10 @@ def applied_items(
             step=step,
             rank=rank,
         )
+
+
+def _digest(step: Mapping[str, EntryPair]) -> str:
+    return hashlib.sha256(ascii(sorted(step.items())).encode()).hexdigest()[:40]
 
 
 def _superseded(

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cache, partial
 
 from memtui import wording
+from memtui.agents.memories import recreate
 from memtui.changes import indexes
 from memtui.changes.apply import Applied
 from memtui.changes.links import rewrite_links
@@ -117,6 +118,8 @@ def _accepts(opened: OpenMemory, applied: Sequence[Verdict], stage: Staging, liv
         (each, _wanted(opened, each).now if each.changes_files else each.item.after) for each in applied if each.approve
     ]
     first = state = accepted.beside(live)
+    if not live.files and all(each.word == APPROVED and each.item.memory.is_gone for each in applied):
+        return dict.fromkeys(state.files)
     versions = Versions(state, live, stage.now, *(side for each, after in wanted for side in (each.item.before, after)))
     goal = versions.snapshot(live, {path: new for path, (_, new) in written.items()})
     for verdict, after in reversed(wanted):
@@ -148,6 +151,9 @@ def _apply_each(
     opened: OpenMemory, verdicts: Sequence[Verdict], whole: Plan, reason: str, waiting: Callable[[str], None]
 ) -> Applied:
     """Apply the plan for all the verdicts: a commit for each item brought in, so that it keeps its author."""
+    if opened.memory.is_gone and whole.differences:
+        opened = OpenMemory(recreate(opened.memory), opened.config, opened.measurer)
+        whole = opened.plan(partial(_decide, opened, verdicts), whole.answers)
     brought_in = [each for each in _in_order(verdicts) if each.approve and each.item.state is not State.APPLIED]
     rest = [each for each in verdicts if not any(each is other for other in brought_in)]
     batches = [*([rest] if rest else ()), *([each] for each in brought_in)]

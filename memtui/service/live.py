@@ -20,7 +20,7 @@ from memtui.memory.memory import Memory
 from memtui.memory.snapshot import Snapshot
 from memtui.memory.tokens import Tokenizer
 from memtui.memory.vocabulary import download_vocabulary, load_vocabulary, may_download
-from memtui.service.opening import repair
+from memtui.service.opening import memory_at, repair
 from memtui.state.config import Config
 
 _FIRST_LOOK_SECONDS = 0.03
@@ -50,6 +50,11 @@ class LiveMemory:
         self.closed = threading.Event()
         self._watcher: threading.Thread | None = None
         self._repaired = self._sought_vocabulary = self._tried_download = False
+
+    def returned(self) -> Memory | None:
+        """The memory itself, if this stands in for one that was gone and is there again."""
+        memory = self.memory
+        return memory_at(memory.path) if memory.is_gone and memory.path.exists() else None
 
     def opened(self, line: Memory) -> OpenMemory:
         return OpenMemory(line, self.config, self.measurer)

@@ -81,8 +81,11 @@ class AgentFormat(NamedTuple):
 def agent_format(agent: Agent) -> AgentFormat:
     """The layout of an agent's memory, or why it cannot be read."""
     try:
-        name = open_memory(agent.path, catch_up=False).layout().name
+        memory = open_memory(agent.path, catch_up=False)
+        name = memory.layout().name
     except MemtuiError as error:
         label = f"unsupported ({error.format})" if isinstance(error, UnsupportedFormat) else "unreadable"
         return AgentFormat(None, label, str(error))
+    if memory.is_gone:
+        return AgentFormat(name, f"{name} (gone)", f"{agent.path} is gone; Review can bring it back")
     return AgentFormat(name, name)

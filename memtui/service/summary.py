@@ -21,8 +21,8 @@ class Summary:
     tokens: int | None = None
     """None if the memory cannot be read."""
     exact: bool = False
-    open_reviews: int | None = None
-    """None without a history to review."""
+    open_reviews: int = 0
+    is_gone: bool = False
 
 
 def summaries(agents: Iterable[Agent], config: Config) -> Iterator[Summary]:
@@ -32,11 +32,8 @@ def summaries(agents: Iterable[Agent], config: Config) -> Iterator[Summary]:
         try:
             memory = open_memory(agent.path)
             tokens = context_tokens(memory, memory.live(), measurer.tokenizer)
-            has_history = memory.repo.location.history != "none"
-            waiting = (
-                read_inbox(OpenMemory(memory, config, measurer), thorough=False).open_count if has_history else None
-            )
+            waiting = read_inbox(OpenMemory(memory, config, measurer), thorough=False).open_count
         except MemtuiError:
             yield Summary(agent)
         else:
-            yield Summary(agent, tokens, measurer.tokenizer.exact, waiting)
+            yield Summary(agent, tokens, measurer.tokenizer.exact, waiting, memory.is_gone)

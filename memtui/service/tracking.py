@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from memtui.agents.memories import memory_of_turn, open_memory, require_memory
-from memtui.errors import MemtuiError
+from memtui.errors import MemtuiError, UsageError
 from memtui.git.repository import Repository
 from memtui.git.watch import watch
 from memtui.memory.memory import Memory
@@ -18,10 +18,16 @@ from memtui.system import expand_home
 
 def start_tracking(path: Path) -> tuple[Tracked, Taken]:
     """Harmless if it is tracked already. Every change from now on is open for review."""
+    known = registry.tracked_at(path)
     found = open_memory(path, catch_up=False)
+    if found.is_gone:
+        raise UsageError(found.repo.location.vanished)
     if found.layout().owns_repository():
         raise MemtuiError(f"{found.folder} needs no tracking: its agent commits every change itself")
-    return track(found.folder, found.repo.location.names)
+    tracked, taken = track(found.folder, found.repo.location.names, found.repo.location.history == "none")
+    if not (known or taken.commit) and (head := found.repo.head()) and tracked.path == path:
+        taken = taken._replace(commit=head, summary=found.repo.message(head).strip())  # opening it took the first
+    return tracked, taken
 
 
 def reopen_tracked(memory: Memory) -> Memory:

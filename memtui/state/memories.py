@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from memtui.state.storage import StateError, data_folder, locked, read_record, write_record
 
-_RECORD = "memory.json"
+_RECORD, _OWNER = "memory.json", "owner.json"
 
 
 class Sighting(NamedTuple):
@@ -34,6 +34,23 @@ class Sighting(NamedTuple):
         if os.path.lexists(self.path) and not _is_same(self.path, now.path):
             return False  # what stands there now has replaced the memory, and answers for it
         return self.inode == now.inode if self.device == now.device else Path(self.path).parent.is_dir()
+
+
+class Owner(NamedTuple):
+    """What is needed to list and open a memory in git once its folder is gone."""
+
+    id: str
+    name: str
+    home: str
+    layout: str
+    branch: str | None
+    """None if the repository only encloses the folder."""
+
+
+class Vanished(NamedTuple):
+    path: Path
+    state: Path
+    owner: Owner
 
 
 def state_folder(path: Path, agent_id: str | None, head: str | None, has_commit: Callable[[str], bool]) -> Path:
@@ -63,6 +80,45 @@ def note_sighting(folder: Path, now: Sighting, has_commit: Callable[[str], bool]
     last = last_sighting(folder)
     if not last or last[:3] != now[:3] or (last.commit != now.commit and not (last.commit and has_commit(last.commit))):
         write_record(folder / _RECORD, now._asdict())
+
+
+def note_owner(folder: Path, owner: Owner) -> None:
+    with suppress(OSError, StateError):
+        if _owner(folder) != owner:
+            write_record(folder / _OWNER, owner._asdict())
+
+
+def vanished_memories() -> list[Vanished]:
+    """Those in git that have an accepted state, and are not where they were last seen."""
+    return [
+        Vanished(Path(last.path), folder, owner)
+        for folder, last in _sightings()
+        if not os.path.lexists(last.path) and accepted_record(folder).exists() and (owner := _owner(folder))
+    ]
+
+
+def accepted_record(folder: Path) -> Path:
+    return folder / "review" / "accepted" / "accepted.json"
+
+
+def is_let_go(folder: Path) -> bool:
+    """Whether the person has accepted that nothing is left of the memory."""
+    with suppress(StateError):  # opening the memory tells what is wrong
+        return read_record(accepted_record(folder)).get("files") == {}
+    return False
+
+
+def hand_over_state(path: Path, to: Path) -> None:
+    """Moves what was decided about the memory at `path`, if anything was."""
+    if (folder := _named(str(path))).exists() and not to.exists():
+        folder.rename(to)
+
+
+def _owner(folder: Path) -> Owner | None:
+    with suppress(StateError, KeyError):
+        record = read_record(folder / _OWNER)
+        return Owner(*(record[key] for key in Owner._fields))
+    return None
 
 
 def _follow(folder: Path, now: Sighting, has_commit: Callable[[str], bool]) -> None:

@@ -137,6 +137,8 @@ class Session:
 
     def _update(self, state: Reading | None) -> None:
         if state is None:
+            if self.memory.is_gone:
+                self.app.jobs.run((self, "returned"), self.live.returned, self._reopen)
             self._download_once()
             self.app.jobs.when_idle(self._refresh_feeds, _HEAD_START_SECONDS)
             if self._outdated:
@@ -149,6 +151,13 @@ class Session:
         self.head = self.inventory.snapshot
         self.layout, self.trouble = self.inventory.layout, None
         self.announce(self)
+
+    def _reopen(self, memory: Memory | None) -> None:
+        from memtui.ui.view import Reopen
+
+        if memory and not self.live.closed.is_set():
+            for screen in self.app.screen_stack:  # a dialog may lie over the one that answers
+                screen.post_message(Reopen(memory))
 
     def _refresh_feeds(self) -> None:
         if not self.live.closed.is_set():

@@ -29,7 +29,8 @@ def test_memories_are_found_by_project_with_subagents_and_overrides(home, tmp_pa
     repository(project, {"src/a.py": ""})
     assert "what Ana drinks" in invoke("prompt", cwd=project / "src").stdout
     folder(tmp_path / "config/projects/named/memory", CLAUDE)
-    assert set(agents(env={"CLAUDE_CONFIG_DIR": str(tmp_path / "config")})) == {"named"}
+    elsewhere = {"CLAUDE_CONFIG_DIR": str(tmp_path / "config"), "XDG_DATA_HOME": str(tmp_path / "nothing-tracked")}
+    assert set(agents(env=elsewhere)) == {"named"}
 
 
 def test_instructions_and_four_hops_of_imports_are_in_context_and_read_only(home, tmp_path):

@@ -28,9 +28,8 @@ def test_a_change_warns_is_undone_and_never_touches_the_baseline(home):
     memory = repository(home / ".codex/memories", CODEX | {"MEMORY.md": "- See [[raw-memories]].\n"})
     baseline = {path: state for path, state in memory.fingerprint().items() if ".git" in path.parts}
     before = contents(memory)
-    for options in ((), ("--layout", "plain")):
-        memory.memtui("replace", "Said", "Told", *options, status=1)
-    invoke("track", memory.path)
+    memory.memtui("replace", "Said", "Told", "--layout", "plain")
+    memory.memtui("undo")
     done = memory.memtui("replace", "Said", "Told")
     assert "Codex regenerates raw_memories.md" in done.stdout + done.stderr
     memory.memtui("undo")

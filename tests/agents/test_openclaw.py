@@ -15,7 +15,8 @@ CONFIG = """// JSON5
 def test_workspaces_are_found_by_config_profile_and_environment(home, tmp_path):
     for path in (home / "claw", home / "work", home / ".openclaw-lab/workspace", tmp_path / "named"):
         folder(path, {"MEMORY.md": "- One.\n"})
-    found = json.loads(invoke("agents", "--json", env={"OPENCLAW_WORKSPACE_DIR": str(tmp_path / "named")}).stdout)
+    elsewhere = {"OPENCLAW_WORKSPACE_DIR": str(tmp_path / "named"), "XDG_DATA_HOME": str(tmp_path / "other-data")}
+    found = json.loads(invoke("agents", "--json", env=elsewhere).stdout)
     assert {each["id"]: each["path"] for each in found}["openclaw"] == str(tmp_path / "named")
     folder(home / ".openclaw", {"openclaw.json": CONFIG})
     found = json.loads(invoke("agents", "--json").stdout)

@@ -30,5 +30,6 @@ async def test_the_picker_lists_every_agent_with_cost_and_open_reviews(home, tmp
     folder(home / ".codex/memories", CODEX)
     claude(tmp_path / "app", tracked=True).write({"user_tea.md": None})
     async with running(None, size=(80, 24)) as app:
-        await app.sees("1 to review", "no history")
+        await app.sees("1 to review", "Codex")
+        await app.until(lambda: "…" not in app.text, "every figure")
         assert all("tokens" in app.row(name) for name in ("Orchard", "Codex", "Claude Code"))

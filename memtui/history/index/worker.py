@@ -203,6 +203,7 @@ def main(job: str) -> None:
     threading.Thread(target=_end_with_parent, daemon=True).start()
     place, branch, layout, path, head = json.loads(job)
     place |= {"folder": Path(place["folder"]), "git_dir": Path(place["git_dir"]), "names": tuple(place["names"])}
+    place["stands_for"] = place["stands_for"] and Path(place["stands_for"])
     try:
         memory = memory_in(Repository(Location(**place), branch), forced=layout)
         build(memory, Store(memory, Path(path)), head)

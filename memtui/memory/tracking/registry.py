@@ -12,7 +12,7 @@ from memtui.git.location import Location
 from memtui.git.repository import Repository
 from memtui.git.runner import Git
 from memtui.memory.tracking.snapshots import Taken, catch_up, refuse_home
-from memtui.state.memories import Sighting, last_sighting
+from memtui.state.memories import Sighting, hand_over_state, last_sighting, note_sighting
 from memtui.state.storage import (
     cache_folder,
     damaged,
@@ -90,8 +90,17 @@ def glance(folder: Path, names: tuple[str, ...] = ()) -> Location:
     return location
 
 
-def track(folder: Path, names: tuple[str, ...] = ()) -> tuple[Tracked, Taken]:
-    """Begin keeping the folder's history, or go on with it."""
+def stand_in(path: Path, tracked: Tracked | None) -> Location:
+    """For a memory that is gone: an empty folder, with the history that memtui kept, or else with an empty one."""
+    make_private(empty := cache_folder() / "gone")
+    if tracked:
+        return replace(tracked.location, folder=empty.resolve(), stands_for=path)
+    catch_up(Repository(location := glance(empty.resolve())))
+    return replace(location, stands_for=path)
+
+
+def track(folder: Path, names: tuple[str, ...] = (), keeps_state: bool = False) -> tuple[Tracked, Taken]:
+    """Begin keeping the folder's history, or go on with it. With `keeps_state`, earlier decisions on it go on too."""
     root = data_folder() / "tracked"
     if not _is_one_file(names):
         _refuse_too_wide(folder)
@@ -108,6 +117,9 @@ def track(folder: Path, names: tuple[str, ...] = ()) -> tuple[Tracked, Taken]:
             taken = catch_up(Repository(draft.location))
             draft.save()
             put_in_place(draft.home, tracked.home)
+            if keeps_state:
+                hand_over_state(tracked.path, tracked.home / "state")
+            note_sighting(tracked.home / "state", Sighting.of(tracked.path, None), lambda _: False)
         except OSError as error:
             raise MemtuiError(f"cannot write in {root}: {error.strerror}") from error
         finally:
@@ -121,7 +133,7 @@ def repoint(old: Path, new: Path) -> Tracked:
     if not (tracked_at(old) or old.exists()) and (followed := tracked_at(new)):
         return followed
     tracked = require_tracked(old)
-    if tracked_at(new):
+    if (begun := tracked_at(new)) and (begun == tracked or not _has_only_begun(begun)):
         raise MemtuiError(f"{new} already has a history of its own")
     if tracked.location.is_one_file:
         if new.name != old.name or not new.is_file():
@@ -132,8 +144,18 @@ def repoint(old: Path, new: Path) -> Tracked:
         moved = replace(tracked, folder=new)
     else:
         raise UsageError(f"{new} is not a folder")
+    if begun:
+        (begun.home / _RECORD).unlink()
+        remove_tree(begun.home, ignore_errors=True)
     moved.save()
     return moved
+
+
+def _has_only_begun(tracked: Tracked) -> bool:
+    """An agent's folder is tracked as soon as it is seen at its new place, and that history holds nothing yet."""
+    state = tracked.home / "state"
+    has_decisions = any((state / name).exists() for name in ("operations.json", "marks", "drafts"))
+    return tracked.path.exists() and not (has_decisions or Repository(tracked.location).has("HEAD~"))
 
 
 def restore_folder(target: Path) -> int:

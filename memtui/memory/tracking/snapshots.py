@@ -125,7 +125,7 @@ class Taken(NamedTuple):
 
 def catch_up(repo: Repository) -> Taken:
     """Take a snapshot of a folder whose history memtui keeps. A repository of the agent's own is left alone."""
-    if repo.location.history == "own" or repo.side_branch:
+    if repo.location.history == "own" or repo.side_branch or repo.location.stands_for:
         return Taken()
     with locked(repo.git_dir.parent, lambda _: None):
         if not (repo.git_dir.parent / "state" / "writing").exists():

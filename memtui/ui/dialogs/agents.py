@@ -59,6 +59,7 @@ def _figures(summary: "Summary | None") -> Line:
     if summary is None or summary.tokens is None:
         return Line(f"{'unreadable' if summary else '…':>15}{'':14}", "bad" if summary else "muted")
     line = Line(f" {wording.amount(summary.tokens, summary.exact):>7} tokens")
+    line = Line(f"{'folder is gone':>15}", "bad") if summary.is_gone else line
     if summary.open_reviews:
         return line.add(f"{summary.open_reviews:4,} to review", "warning")
-    return line.add(f"{'no history' if summary.open_reviews is None else '':>14}", "muted")
+    return line.add(" " * 14)

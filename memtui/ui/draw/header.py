@@ -55,6 +55,8 @@ def _repository(session: Session, roomy: bool, fetch_age: bool) -> Line:
     )
     if (history := session.memory.repo.location.history) != "own" and not session.line.branch:
         branch = Line("tracked" if history == "tracked" else "not tracked")
+    if session.memory.is_gone:
+        branch = Line("gone", "bad")
     line += branch
     line.add(f" ↑{checkout.ahead}" if checkout.ahead else "", "warning")
     line.add(f" ↓{checkout.behind}" if checkout.behind else "", "warning")
@@ -77,6 +79,8 @@ def _repository(session: Session, roomy: bool, fetch_age: bool) -> Line:
 def _trouble(session: Session) -> str | None:
     if session.checkout.unfinished:
         return f"A {session.checkout.unfinished} is unfinished here. The model still gets the last commit."
+    if session.memory.is_gone:
+        return "This memory's folder is gone. In Review, rejecting the loss brings its files back."
     if session.memory.repo.location.history == "none" and not session.trouble:
         key = display(session.app.key_of("track"))
         return f"This folder has no history, so it can only be read. {key} starts tracking it."

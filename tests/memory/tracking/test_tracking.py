@@ -27,11 +27,18 @@ def notes(home):
     return folder
 
 
+@pytest.fixture
+def loose_notes(notes, home):
+    """The same files, where no agent reads them."""
+    return Repo(notes.path.rename(home / "notes"))
+
+
 def subjects(folder):
     return [each["subject"] for each in folder.json("log")]
 
 
-def test_a_folder_without_history_reads_but_refuses_changes(notes):
+def test_a_folder_without_history_reads_but_refuses_changes(loose_notes):
+    notes = loose_notes
     before = contents(notes.path)
     assert "topic-3.md" in [file["path"] for file in notes.json("ls")["files"]]
     assert notes.json("log") == []
@@ -71,7 +78,8 @@ async def test_a_mass_deletion_shows_in_review_and_is_restored_exactly(notes):
         await driver.until(lambda: contents(notes.path) == before)
 
 
-async def test_the_app_offers_tracking_and_then_records_changes(notes):
+async def test_the_app_offers_tracking_and_then_records_changes(loose_notes):
+    notes = loose_notes
     async with running(notes.path, "history") as driver:
         await driver.sees("has no history")
         await driver.press("ctrl+t", "enter")
@@ -183,8 +191,7 @@ def test_a_tracked_folder_that_is_gone_points_to_restore(notes):
     invoke("track", notes.path)
     before = contents(notes.path)
     shutil.rmtree(notes.path)
-    for command in (("-C", notes.path, "ls"), ("track", notes.path)):
-        assert f"memtui track {notes.path} --restore" in invoke(*command, status=2).stderr
+    assert f"memtui track {notes.path} --restore" in invoke("track", notes.path, status=2).stderr
     invoke("-C", notes.path, "track", "--restore")
     assert contents(notes.path) == before
 
@@ -199,7 +206,7 @@ def test_a_single_file_is_tracked_restored_and_moved_by_its_own_path(notes, home
     assert [(each["path"], each["exists"]) for each in json.loads(invoke("track", "--json").stdout)] == [
         (str(file), False)
     ]
-    assert "--restore" in invoke("-C", file, "ls", status=2).stderr
+    assert [each["lost"] for each in Repo(file).json("review", "list")] == [True]
     invoke("track", file, "--restore")
     moved = file.rename(tmp_path / "notes.md")
     invoke("track", moved, "--moved-from", file)
