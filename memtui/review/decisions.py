@@ -33,7 +33,7 @@ def entry_for(item: Item, verdict: str, refused: Iterable[Name]) -> dict[str, An
         "reason": item.reason,
         "branch": item.branch,
         "commits": [[each.id, signature(each), content_signature(repo, each)] for each in item.commits],
-        "refused": to_store(refused),
+        "refused": list(refused),
         **({"waiting": item.waiting.file.name} if item.waiting else {}),
     }
 
