@@ -9,6 +9,7 @@ from scripts.bench.peers import BROWSERS, GIT
 from scripts.bench.workload import MEMTUI, Result
 
 TARGET_RATIO = 1.5
+WARNINGS_RATIO = 3
 FLOOR = "floor app"
 
 
@@ -24,13 +25,18 @@ def measure(workload):
     parts = {
         "Memory with its budget": ("Memory", "/ 30,000 tokens"),
         "Review with the first item's facts": ("Review", " in 1 file"),
-        "Review with that item's warnings": ("Review", "tokens in context"),
     }
+    # First use also copies the memory, as Review's baseline. The second of these finds the one that the first set.
+    warnings = {"Review's first warnings, at first use": True, "Review's first warnings, with a baseline": False}
     peers = (GIT, *BROWSERS)
     programs = {
         FLOOR: partial(_seconds, partial(workload.start, sys.executable, floor_app.__file__), newest),
         **{name: partial(_seconds, partial(_cold, workload, name), *texts) for name, texts in screens.items()},
         **{name: partial(_seconds, partial(_cold, workload, screen), text) for name, (screen, text) in parts.items()},
+        **{
+            name: partial(_seconds, partial(_cold, workload, "Review", is_first_use), "tokens in context")
+            for name, is_first_use in warnings.items()
+        },
         **{
             peer.name: partial(_seconds, partial(peer.start, workload), peer.newest_commit(workload))
             for peer in peers
@@ -51,6 +57,8 @@ def measure(workload):
         yield Result(f"Start-up: {name}", ratio(name, FLOOR), "x", TARGET_RATIO, f"{milliseconds(name):.0f} ms")
     for name in parts:
         yield Result(f"Start-up: {name}", milliseconds(name), "ms")
+    for name in warnings:
+        yield Result(f"Start-up: {name}", ratio(name, FLOOR), "x", WARNINGS_RATIO, f"{milliseconds(name):.0f} ms")
     for peer in peers:
         name = f"Start-up: {peer.name}"
         yield Result(name, milliseconds(peer.name), "ms") if peer.is_installed else peer.missing(name)
@@ -60,8 +68,8 @@ def measure(workload):
         yield Result(name, ratio(slowest, peer.name), "x", target, slowest) if peer.is_installed else peer.missing(name)
 
 
-def _cold(workload, screen):
-    workload.forget_caches()
+def _cold(workload, screen, is_first_use=True):
+    workload.forget_caches(state=is_first_use)
     return workload.start(MEMTUI, ".", "--view", screen.lower())
 
 
