@@ -54,7 +54,7 @@ def test_dismissals_hold_although_their_facts_are_cut_otherwise(notes):
 
 def test_refused_facts_are_found_in_what_was_rejected(notes):
     opened = open_for_changes(notes)
-    assert list(Decisions(opened.repo, opened.log.read()).refused()) == [
+    assert [(each.place, each.text) for each in Decisions(opened.repo, opened.log.read()).refused()] == [
         (("Notes", "Debts"), "Owes Bo a hundred euros since the trip to the coast in May"),
         (("Notes", "Debts"), "Lent the big ladder to the neighbours"),
     ]
@@ -74,7 +74,7 @@ def test_it_is_upgraded_once(notes):
 def test_what_matches_nothing_today_is_kept(notes):
     text = notes.read("MEMORY.md")
     notes.commit({"MEMORY.md": "# Notes\n"})
-    assert notes.json("check")["dismissed"] == 2
+    assert notes.json("check", status=1)["dismissed"] == 2
     assert {"path": "MEMORY.md", "place": None, "text": SNAPSHOT} in notes.json("pin")
     notes.commit({"MEMORY.md": text})
     assert read_marks(open_for_changes(notes)).confirmed_at(("Notes", "Staging"), SNAPSHOT)
