@@ -207,3 +207,11 @@ def test_integrate_adds_a_command_and_leaves_a_broken_config_alone(hermes):
     config.write_text("model: [\n")
     assert "not valid YAML" in invoke("integrate", "hermes", status=1).stderr
     assert config.read_text() == "model: [\n"
+
+
+def test_a_damaged_session_store_is_named_and_left_alone(hermes):
+    (store := hermes.path.parent / "state.db").write_bytes(b"not a database" * 100)
+    layout = open_memory(hermes.path).layout()
+    assert (layout.transcripts(0), layout.compiled()) == ({}, None)
+    assert [notice for notice in layout.notices() if f"{store} is damaged" in notice]
+    assert [file.name for file in store.parent.glob("state.db*")] == ["state.db"]

@@ -13,10 +13,11 @@ from memtui.agents.memories import open_memory
 from memtui.errors import MemtuiError
 from memtui.git.checkout import DiskFile
 from memtui.git.objects import FILE
+from memtui.memory.layout import Write
 from memtui.memory.outline import with_words, without_facts
 from tests.real_agents.harness import HERMES_BIN
 from tests.real_agents.hermes import Hermes
-from tests.real_agents.model import text_of
+from tests.real_agents.model import Call, text_of
 
 pytestmark = pytest.mark.agents
 
@@ -86,7 +87,8 @@ def test_memtui_reads_edits_and_writes_as_the_store_does(hermes):
 
 
 def test_the_threat_patterns_are_the_real_ones(hermes):
-    script = "from tools import threat_patterns as t; print(ascii(([(n, p) for p, n, _ in t._PATTERNS], sorted(t.INVISIBLE_CHARS))))"
+    theirs = "[(name, pattern) for pattern, name, _ in t._PATTERNS], sorted(t.INVISIBLE_CHARS)"
+    script = f"from tools import threat_patterns as t; print(ascii(({theirs})))"
     ours = list(tomllib.loads(Path(threats.__file__).with_suffix(".toml").read_text()).items())
     invisible = threats._INVISIBLE.findall("".join(map(chr, range(0x10000))))
     assert hermes.run(HERMES_BIN / "python", "-c", script).stdout.strip() == ascii((ours, invisible))
@@ -100,10 +102,18 @@ def test_the_prompt_is_true_and_hermes_goes_on_writing_after_an_edit(hermes):
     predicted = hermes.memtui("prompt").stdout.strip()
     decide = shlex.join([sys.executable, "-m", "memtui", "-C", str(hermes.memory), "undo"])
     replace = hermes.memory_call("replace", old_text="diesel", content="The van takes petrol.")
-    requests = hermes.turn(replace, hermes.shell_call(decide))
+    hermes.put({"page.txt": "The van takes petrol."}, hermes.project)
+    failing = hermes.memory_call("remove", old_text="bicycle")
+    requests = hermes.turn(Call("read_file", {"path": "page.txt"}), failing, replace, hermes.shell_call(decide))
     assert "[BLOCKED" in predicted and f"\n\n{predicted}\n\n" in text_of(requests[0])
     assert "only a person can" in text_of(requests[-1])
     assert (hermes.memory / "MEMORY.md").read_text() == "\n§\n".join(["The van takes petrol.", notes[1], notes[3]])
+    layout = open_memory(hermes.memory).layout()
+    [session] = layout.transcripts(0)
+    turns = layout.transcript(session)
+    assert [each.writes for each in turns if each.writes] == [(Write("MEMORY.md", "The van takes petrol.", "diesel"),)]
+    assert [each.address for each in turns if "petrol" in each.text and each.tool and not each.is_echo] == ["page.txt"]
+    assert turns[0].speaker == "person" and layout.compiled().text == predicted
 
 
 def test_the_gate_holds_a_write_until_it_is_approved(hermes):

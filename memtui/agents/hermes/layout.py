@@ -1,18 +1,18 @@
 """Hermes: two small files of entries, both in context."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from memtui.agents.folder_layout import FolderLayout
 from memtui.agents.hermes import entries
-from memtui.agents.hermes.homes import FOLDER, MEMORY, USER, MemorySettings, agent_at, all_homes, home_of
-from memtui.agents.settings import read_settings
+from memtui.agents.hermes.homes import CONFIG, FOLDER, MEMORY, USER, MemorySettings, agent_at, all_homes, home_of
+from memtui.agents.settings import modified, read_settings
 from memtui.git.objects import Person
 from memtui.memory.document import is_prose
-from memtui.memory.layout import Agent, Budget, Program, Prompt, ReviewRules, Tier, WriteRules
+from memtui.memory.layout import Agent, Budget, Compiled, Program, Prompt, ReviewRules, Tier, Turn, WriteRules
 from memtui.memory.snapshot import Snapshot
 
 if TYPE_CHECKING:
@@ -72,7 +72,9 @@ class Hermes(FolderLayout):
         return build_prompt(snapshot, MemorySettings(self.home))
 
     def notices(self) -> Iterator[str]:
-        yield from filter(None, [MemorySettings(self.home).problem])
+        from memtui.agents.hermes.transcripts import store_problem
+
+        yield from filter(None, [MemorySettings(self.home).problem, self.home and store_problem(self.home)])
         for path in self.names:
             if (self.folder / path).is_symlink():
                 yield f"{path} is a symlink. Hermes loads what it leads to, and memtui does not follow it."
@@ -84,6 +86,26 @@ class Hermes(FolderLayout):
             used = entries.size(entries.read(snapshot, path) or "")
             budgets.append(Budget(used, settings.limit(path), "character", f"Hermes's limit on {path}"))
         return max(budgets, key=lambda budget: budget.used / budget.limit)
+
+    def compiled(self) -> Compiled | None:
+        from memtui.agents.hermes.transcripts import last_prompt
+
+        return last_prompt(self.home) if self.home else None
+
+    def why_outdated(self, compiled: Compiled) -> str | None:
+        inputs = self.folder, *(self.folder / name for name in self.names), compiled.file.with_name(CONFIG)
+        has_changed = modified(*inputs) > compiled.time
+        return "The memory or Hermes's config has changed since its last session began." if has_changed else None
+
+    def transcripts(self, since: float) -> Mapping[str, float]:
+        from memtui.agents.hermes.transcripts import sessions
+
+        return sessions(self.home, since) if self.home else {}
+
+    def transcript(self, name: str) -> tuple[Turn, ...] | None:
+        from memtui.agents.hermes.transcripts import read_session
+
+        return read_session(self.home, name) if self.home else None
 
     def gate_hooks(self) -> "GateHooks | None":
         from memtui.agents.hermes.gate import HermesGate

@@ -1,5 +1,7 @@
 """The two blocks that Hermes puts into its system prompt when a session starts."""
 
+import re
+
 from memtui.agents.hermes import entries
 from memtui.agents.hermes.homes import MEMORY, USER, MemorySettings
 from memtui.agents.hermes.threats import threats_in
@@ -34,6 +36,17 @@ def build_prompt(snapshot: Snapshot, settings: MemorySettings) -> Prompt:
             rule = f"Hermes puts a [BLOCKED] note in place of an entry that matches a threat pattern: {names}."
             cuts[path] = Cut(_spans(document, {entry.lstrip("\ufeff").strip() for entry in blocked}), content, rule)
     return Prompt((*(f"{block}\n\n" for block in blocks[:-1]), *blocks[-1:]), left_out, cuts)
+
+
+def memory_in(system_prompt: str) -> str:
+    """The blocks in a prompt that Hermes built. Each one's header says how long it is."""
+    blocks, at = [], 0
+    for title in _TITLES.values():
+        header = re.compile(rf"{_BAR}\n{re.escape(title)} \[\d+% — (\d[\d,]{{0,11}})/[\d,]+ chars]\n{_BAR}\n")
+        if found := header.search(system_prompt, at):
+            at = found.end() + int(found[1].replace(",", ""))
+            blocks.append(system_prompt[found.start() : at])
+    return "\n\n".join(blocks)
 
 
 def _note(path: str, threats: tuple[str, ...]) -> str:
