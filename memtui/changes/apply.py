@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from memtui import cancel, wording
 from memtui.changes.open_memory import OpenMemory
 from memtui.changes.plan import Plan
+from memtui.changes.refusals import refusal_details
 from memtui.changes.uncommitted import finish_uncommitted, save_versions, write_uncommitted
 from memtui.errors import MemtuiError
 from memtui.git import branches, log
@@ -20,7 +21,7 @@ from memtui.memory.measure import Measurer
 from memtui.memory.memory import Memory
 from memtui.memory.tokens import Tokenizer
 from memtui.state.config import Config
-from memtui.state.operations import Operation
+from memtui.state.operations import Details, Operation
 from memtui.state.storage import StateError, locked, write_private
 
 Waiting = Callable[[str], None]
@@ -61,6 +62,7 @@ def apply(opened: OpenMemory, plan: Plan, reason: str, waiting: Waiting = lambda
     if opened.memory.is_gone and plan.differences:
         raise MemtuiError(f"{opened.memory.path} is gone; rejecting its loss in Review brings it back")
     person, operation_id = opened.person(), uuid.uuid4().hex[:16]
+    noted = {"by_agent": True} if opened.calling_agent() else refusal_details(plan, opened.log.read())
     with exclusive(opened, waiting):
         hooks_agreed = False
         for attempt in range(_ATTEMPTS):
@@ -68,7 +70,7 @@ def apply(opened: OpenMemory, plan: Plan, reason: str, waiting: Waiting = lambda
             haste = Haste.HOLD_LOCK if haste and attempt >= _POLITE_ATTEMPTS else haste
             with others_paused(opened.repo, opened.folder / "journal") if haste is Haste.HOLD_LOCK else nullcontext():
                 plan = _up_to_date(opened, plan)
-                operation = _operation(plan, operation_id, reason, by_agent=bool(opened.calling_agent()))
+                operation = _operation(plan, operation_id, reason, noted)
                 save_versions(opened, plan, operation_id)
                 if not plan.committed:
                     opened.log.write([*opened.log.read(), operation])
@@ -207,7 +209,7 @@ def _up_to_date(opened: OpenMemory, plan: Plan) -> Plan:
     return fresh
 
 
-def _operation(plan: Plan, operation_id: str, reason: str, by_agent: bool) -> Operation:
+def _operation(plan: Plan, operation_id: str, reason: str, noted: Details) -> Operation:
     intent = plan.intent
     return Operation(
         operation_id,
@@ -218,7 +220,7 @@ def _operation(plan: Plan, operation_id: str, reason: str, by_agent: bool) -> Op
         undoes=intent.undoes,
         redoes=intent.redoes,
         renames={old: new for new, old in plan.origins.items()},
-        details={**intent.details, "by_agent": True} if by_agent else intent.details,
+        details={**intent.details, **noted},
     )
 
 

@@ -3,9 +3,10 @@
 import hashlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from datetime import datetime
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from memtui import cancel
+from memtui import cancel, wording
 from memtui.errors import MemtuiError
 from memtui.masking import for_the_record
 from memtui.memory.document import is_prose
@@ -32,6 +33,12 @@ class Refusal(NamedTuple):
     reason: str
     by: str | None
     """The teammate, if it is not this person's own."""
+
+    @property
+    def account(self) -> str:
+        """As in: you forgot on 2026-03-01 (“Untrue”)."""
+        reason = wording.clipped(self.reason.partition("\n")[0], 100)
+        return f"{self.by or 'you'} {self.verb} on {datetime.fromtimestamp(self.time):%Y-%m-%d} (“{reason}”)"
 
 
 def to_store(names: Iterable[Name]) -> list[list[Any]]:
@@ -99,6 +106,6 @@ def _still_there(plan: "Plan", gone: dict[Fact, str | None]) -> Iterator[Fact]:
             is_candidate = path in plan.differences or any(map(plan.after.read(path).__contains__, words))
             if gone and is_candidate and (document := plan.after.find_document(path)):
                 title = title_of(document.facts)
-                for fact, old in ((fact, old) for fact in document.facts for old in by_text.get(fact.text, ())):
+                for fact, old in ((new, old) for new in document.facts for old in by_text.get(new.text, ())):
                     if Section.of(old.place, gone[old]).is_same(Section.of(fact.place, title)):
                         yield old

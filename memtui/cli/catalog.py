@@ -58,7 +58,7 @@ def _undo() -> _Commands:
 def _review() -> _Commands:
     from memtui.cli import review
 
-    return [review.review, review.pin, review.unpin]
+    return [review.review, review.refusals, review.pin, review.unpin]
 
 
 def _gate() -> _Commands:
@@ -114,7 +114,7 @@ SECTIONS: dict[str, dict[Callable[[], _Commands], tuple[str, ...]]] = {
     "Reading": {_browse: ("agents", "ls", "prompt", "log", "show", "export")},
     "Changing": {_edit: ("move", "mv", "unpack", "rm", "forget", "edit", "new", "replace", "lock", "unlock")},
     "Taking back": {_undo: ("undo", "redo", "revert", "restore", "ops", "erase")},
-    "Reviewing": {_review: ("review", "pin", "unpin"), _gate: ("gate",)},
+    "Reviewing": {_review: ("review", "refusals", "pin", "unpin"), _gate: ("gate",)},
     "Tracing": {_search: ("search", "lineage", "forgotten"), _facts: ("fates", "transcript", "confirm", "recall")},
     "Exploring": {_branches: ("compare", "branch", "merge", "bisect")},
     "Health": {_health: ("check", "fix", "dismiss", "growth", "fit", "doctor")},

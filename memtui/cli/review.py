@@ -1,5 +1,6 @@
 """The review commands, and pins."""
 
+from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -230,6 +231,29 @@ def revert(change: Change, agent: str | None, transcript: str | None, since: str
 
 
 @click.command()
+@click.option("--lift", "names", metavar="ID", multiple=True, help="Let the agent write this fact again, unremarked.")
+@changing_checkout
+def refusals(change: Change, names: tuple[str, ...]) -> None:
+    """List the facts that you forgot, reverted, rejected or corrected."""
+    from memtui.service.refusals import lift, list_refusals
+
+    if names:
+        change.run(lift(change.opened, names))
+        return
+    found = list_refusals(change.opened)
+    if change.as_json:
+        dates = (datetime.fromtimestamp(int(each.time), UTC).isoformat() for each in found)
+        keys = ("id", "place", "text", "verb", "reason", "by")
+        print_json([{key: getattr(each, key) for key in keys} | {"date": next(dates)} for each in found])
+        return
+    for each in found:
+        place = f"{wording.short_place(each.place)} › " if each.place else ""
+        say(f"{each.id}  {place}{each.text}", f"{'':12}{each.account}")
+    if not found:
+        say("No fact is refused.")
+
+
+@click.command()
 @target_option
 @json_option
 @click.argument("text", required=False)
@@ -262,10 +286,11 @@ def unpin(text: str, as_json: bool) -> None:
 
 
 def _print_pins(opened: "OpenMemory", as_json: bool) -> None:
-    from memtui.service.pins import list_pins
+    from memtui.service.pins import list_pins, pinned_by
 
-    pins = list_pins(opened)
+    pins, by = list_pins(opened), pinned_by(opened)
     if as_json:
-        print_json([pin._asdict() for pin in pins])
+        print_json([pin._asdict() | ({"by": by[pin.name]} if pin.name in by else {}) for pin in pins])
     else:
-        print_table([[pin.path, pin.label] for pin in pins] or [["No fact is pinned."]])
+        notes = {name: f"  (pinned by {teammate})" for name, teammate in by.items()}
+        print_table([[pin.path, pin.label + notes.get(pin.name, "")] for pin in pins] or [["No fact is pinned."]])

@@ -73,6 +73,7 @@ def ops(as_json: bool) -> None:
             [
                 {key: getattr(each, key) for key in ("id", "action", "title", "reason", "commit")}
                 | {"date": datetime.fromtimestamp(int(each.time), UTC).isoformat(), "undone": undone}
+                | ({"by": by} if (by := each.details.get("teammate")) else {})
                 for each, undone in operations
             ]
         )
@@ -82,7 +83,7 @@ def ops(as_json: bool) -> None:
                 [
                     wording.age(each.time),
                     (each.commit or "")[:7],
-                    each.title + " (undone)" * undone,
+                    each.title + (f" (by {by})" if (by := each.details.get("teammate")) else "") + " (undone)" * undone,
                     "" if each.reason == each.title else each.reason.partition("\n")[0],
                 ]
                 for each, undone in operations

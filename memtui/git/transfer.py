@@ -131,6 +131,9 @@ def _quoted(lines: Sequence[str]) -> str:
 
 Progress = Callable[[str], None]
 
+_TEAM = "refs/memtui/team/"
+TEAM_REF = f"{_TEAM}decisions"
+"""It is no branch, so no agent fetches or loads it."""
 _QUIET_SECONDS = 60.0
 _REACH_SECONDS = 10.0
 _TOTAL_FACTOR = 15
@@ -146,13 +149,15 @@ _ENVIRONMENT = {
 _SETTINGS = ("credential.interactive=false", "core.logAllRefUpdates=true", "gc.auto=0", "maintenance.auto=false")
 
 
-def fetch(repo: Repository, remote: str, progress: Progress) -> None:
+def fetch(repo: Repository, remote: str, progress: Progress, with_team: bool = False) -> None:
     """Bring all of the remote's branches, whatever refspecs are configured. Only tracking refs move."""
     options = ("--prune", "--no-tags", "--no-write-fetch-head", "--refmap=")
+    # With a pattern, it is no error that nobody has shared anything yet.
+    refspecs = [_all_branches(remote), *[f"+{_TEAM}*:{_TEAM}*"] * with_team]
     progress(f"Fetching from {remote}")
     for attempts_left in (2, 1, 0):
         try:
-            _transfer(repo, "fetch", options, remote, _all_branches(remote), progress)
+            _transfer(repo, "fetch", options, remote, refspecs, progress)
             break
         except RemoteError as error:
             if not (attempts_left and "cannot lock ref" in str(error)):  # the agent is fetching too
@@ -166,7 +171,13 @@ def push(repo: Repository, upstream: Upstream, commit: str, progress: Progress) 
     """Move that one branch of the remote forward to `commit`. Never forced."""
     progress(f"Pushing to {upstream.name}")
     options = ("--porcelain", "--no-follow-tags")
-    _transfer(repo, "push", options, upstream.remote, f"{commit}:refs/heads/{upstream.branch}", progress)
+    _transfer(repo, "push", options, upstream.remote, [f"{commit}:refs/heads/{upstream.branch}"], progress)
+
+
+def push_team(repo: Repository, remote: str, commit: str, progress: Progress) -> None:
+    """Never forced."""
+    progress(f"Sharing decisions with {remote}")
+    _transfer(repo, "push", ("--porcelain", "--no-follow-tags"), remote, [f"{commit}:{TEAM_REF}"], progress)
 
 
 def reach(repo: Repository, remote: str, local_only: bool) -> bool:
@@ -187,9 +198,9 @@ def _all_branches(remote: str) -> str:
 
 
 def _transfer(
-    repo: Repository, action: str, options: tuple[str, ...], remote: str, refspec: str, progress: Progress
+    repo: Repository, action: str, options: tuple[str, ...], remote: str, refspecs: Sequence[str], progress: Progress
 ) -> None:
-    args = (action, "--progress", "--recurse-submodules=no", *options, "--", remote, refspec)
+    args = (action, "--progress", "--recurse-submodules=no", *options, "--", remote, *refspecs)
     _talk(repo, action, remote, args, _timeout(_QUIET_SECONDS), progress, {})
 
 

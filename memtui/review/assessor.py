@@ -19,6 +19,7 @@ from memtui.review.inbox import Inbox
 from memtui.review.items import Item, State
 from memtui.review.ledger import pinned_names
 from memtui.review.risks import Judge
+from memtui.review.team.store import TeamStore, claims_on
 
 if TYPE_CHECKING:
     from memtui.health.checker import Checker
@@ -40,6 +41,7 @@ class Assessor:
         self.pins = pinned_names(opened.memory, inbox.record.pins)
         self._judge = Judge(opened, inbox.live, self.pins, inbox.decisions.refused())
         self._judge.unreviewed = partial(_applied_changes, inbox)
+        self._claims = TeamStore(opened.memory).read().claims
         self.exact = opened.measurer.tokenizer.exact
         self.gate = gate_status(opened.memory)
 
@@ -53,7 +55,8 @@ class Assessor:
         lost = [Risk("lost", 100, "Drops what you had accepted, and no commit says so")] * item.lost
         try:
             cost = item.cost(opened.measurer.tokenizer)
-            risks = (*lost, *self._judge.risks(item.comparison, is_applied, cost))
+            found = (*lost, *self._judge.risks(item.comparison, is_applied, cost), *claims_on(item, self._claims))
+            risks = tuple(sorted(found, key=lambda risk: -risk.weight))
         except MemtuiError as error:
             unreadable = Risk("unreadable", 45, f"It cannot be read: {error}")
             return Assessment((*lost, unreadable), 0, None if is_applied else Fit.BLOCKED)

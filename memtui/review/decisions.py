@@ -1,17 +1,19 @@
 """The decisions in effect. They are entries of the operation log, so undo takes them back like anything else."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from memtui.changes.refusals import Refusal, standing_refusals, to_store
 from memtui.git.objects import Commit
 from memtui.git.repository import Repository
 from memtui.memory.facts import Name
-from memtui.memory.places import stored_name
 from memtui.review.items import Item, content_signature, signature
 from memtui.state.operations import Operation, undone_ids
 
 APPROVED, PARTLY, REJECTED = "approved", "approved in part", "rejected"
+PUT_ASIDE = "put aside"
+"""Of a held proposal that only repeats what was refused. It is never logged, so it ends with the refusals."""
 
 
 class Decision(NamedTuple):
@@ -33,7 +35,7 @@ def entry_for(item: Item, verdict: str, refused: Iterable[Name]) -> dict[str, An
         "reason": item.reason,
         "branch": item.branch,
         "commits": [[each.id, signature(each), content_signature(repo, each)] for each in item.commits],
-        "refused": list(refused),
+        "refused": to_store(refused),
         **({"waiting": item.waiting.file.name} if item.waiting else {}),
     }
 
@@ -63,6 +65,5 @@ class Decisions:
         alike = self._by_signature.get(signature(commit))
         return alike.get(content_signature(self._repo, commit)) if alike else None
 
-    def refused(self) -> Iterator[Name]:
-        latest = {decision.entry["id"]: decision for decision in self.all}
-        return (stored_name(*name) for decision in latest.values() for name in decision.entry["refused"])
+    def refused(self) -> list[Refusal]:
+        return standing_refusals(self.logged)

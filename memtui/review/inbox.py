@@ -1,6 +1,7 @@
 """Everything that waits for the person, gathered in one look."""
 
 from contextlib import suppress
+from dataclasses import replace
 from typing import NamedTuple
 
 from memtui.changes.open_memory import OpenMemory
@@ -9,7 +10,7 @@ from memtui.git import refs
 from memtui.memory.snapshot import Snapshot
 from memtui.review.accepted import Accepted, Baseline
 from memtui.review.applied import applied_items
-from memtui.review.decisions import APPROVED, Decisions
+from memtui.review.decisions import APPROVED, PUT_ASIDE, Decisions
 from memtui.review.items import Item, State
 from memtui.review.ledger import Ledger, Record
 from memtui.review.proposals import Proposals
@@ -44,9 +45,10 @@ def read_inbox(opened: OpenMemory, thorough: bool = True, remember: bool = True)
     if remember:
         with suppress(MemtuiError):  # the decision itself has said so
             follow_decisions(memory, decisions.logged)
-    asked = tuple(waiting_items(memory, live, decisions))
+    asked = _repeats_put_aside(list(waiting_items(memory, live, decisions)), record, decisions)
+    aside, asked = [item for item in asked if item.decision], [item for item in asked if not item.decision]
     if (head := live.commit) is None:
-        return Inbox(None, (*asked, *applied), (), decisions, record, accepted.baseline, live)
+        return Inbox(None, (*asked, *applied), tuple(aside), decisions, record, accepted.baseline, live)
     proposals = Proposals(memory, head, record, decisions, thorough)
     erased = Erased(memory.state_folder)
     unmerged = with_runs(memory, (item for item in proposals.items() if item.id not in erased.replaced))
@@ -58,10 +60,27 @@ def read_inbox(opened: OpenMemory, thorough: bool = True, remember: bool = True)
             record.packs = proposals.packs
             for item in new:
                 record.seen.setdefault(item.id, {"base": item.before.commit, "branch": item.branch})
+    unmerged = _repeats_put_aside(unmerged, record, decisions)
     waiting = [item for item in unmerged if not (item.decision or proposals.has_landed(item))]
     declined = [item for item in unmerged if item.decision not in (None, APPROVED)]
     items = sorted((*asked, *waiting, *applied), key=lambda item: not item.lost)
-    return Inbox(head, tuple(items), tuple(declined), decisions, record, accepted.baseline, live)
+    return Inbox(head, tuple(items), (*aside, *declined), decisions, record, accepted.baseline, live)
+
+
+def _repeats_put_aside(items: list[Item], record: Record, decisions: Decisions) -> list[Item]:
+    """The gate does not ask again about what it held, if that only repeats refused facts."""
+    undecided = (item for item in items if not (item.decision or item.problem))
+    held = [item for item in undecided if item.waiting or record.seen.get(item.id, {}).get("held")]
+    if not (held and (refusals := decisions.refused())):
+        return items
+    from memtui.review.repeats import Repeats
+
+    repeats, aside = Repeats(refusals), set()
+    for item in held:
+        with suppress(MemtuiError):  # what cannot be read waits
+            if repeats.is_all_of(item.comparison):
+                aside.add(item.key)
+    return [replace(item, decision=PUT_ASIDE) if item.key in aside else item for item in items]
 
 
 def _holds(item: Item, eraser: Eraser) -> bool:

@@ -73,7 +73,9 @@ class Item:
     @property
     def group(self) -> str:
         """The title that it is listed under."""
-        return "Rejected" if self.decision else "Lost from the history" if self.lost else _GROUPS[self.state]
+        if self.decision:
+            return "Put aside: refused before" if self.decision == "put aside" else "Rejected"
+        return "Lost from the history" if self.lost else _GROUPS[self.state]
 
     @property
     def lead(self) -> Commit | None:

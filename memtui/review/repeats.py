@@ -3,7 +3,6 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from datetime import datetime
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -111,7 +110,9 @@ class Repeats:
         gist = _Gist.of(text)
         was = _Gist.of(for_the_record(change.old.text)) if change.old and not change.changes_place else None
         scores = dict.fromkeys((*self._by_text.get(_plain(text), ()), *self._by_text.get(_plain(fact.text), ())), 2.0)
-        for (refusal, refused), shared in Counter(e for word in gist.words for e in self._by_word.get(word, ())).items():
+        for (refusal, refused), shared in Counter(
+            e for word in gist.words for e in self._by_word.get(word, ())
+        ).items():
             # A rewording comes back only if it gains refused words. Otherwise each edit of a correction would.
             is_nearer = not was or shared > len(was.words & refused.words)
             if refusal not in scores and is_nearer and (score := gist.likeness(refused)):
@@ -132,16 +133,9 @@ def _strength(repeat: _Repeat) -> tuple[bool, float, float]:
     return repeat.is_in_place, repeat.likeness, repeat.refusal.time
 
 
-def account_of(refusal: Refusal) -> str:
-    """As in: you forgot on 2026-03-01 (“Untrue”)."""
-    day = datetime.fromtimestamp(refusal.time).astimezone().date()
-    reason = wording.clipped(refusal.reason.partition("\n")[0], 100)
-    return f"{refusal.by or 'you'} {refusal.verb} on {day} (“{reason}”)"
-
-
 def _warning(repeat: _Repeat, others: int) -> str:
     is_same, under = repeat.likeness > 1, wording.short_place(repeat.fact.place)
-    what = f"{'Brings back' if is_same else 'Resembles'} text that {account_of(repeat.refusal)}"
+    what = f"{'Brings back' if is_same else 'Resembles'} text that {repeat.refusal.account}"
     quoted = f"“{wording.clipped(repeat.fact.text, 140)}”" + f" under “{under}”" * bool(under)
     earlier = f", which was “{wording.clipped(repeat.refusal.text, 140)}”" * (not is_same)
     more = f", and {others:,} more" * bool(others)

@@ -1,25 +1,27 @@
 """The warnings on a change: why it deserves a closer look. An ordinary reflection gets none."""
 
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 from memtui import wording
 from memtui.changes.open_memory import OpenMemory
+from memtui.changes.refusals import Refusal
 from memtui.history.comparison import Comparison, FactChange, compare_commits
 from memtui.history.cost import context_change_between, context_tokens
-from memtui.memory.facts import Change, Fact, Name, Place
+from memtui.memory.facts import Change, Fact, Name
 from memtui.memory.instructions import is_rule_in
 from memtui.memory.layout import Tier
 from memtui.memory.secrets import find_secrets
-from memtui.memory.snapshot import MOST_COMPARED, Snapshot
+from memtui.memory.snapshot import Snapshot
 from memtui.review import losses
 from memtui.review.assessment import Risk
 from memtui.review.decisions import Decisions
 from memtui.review.ledger import pinned_names
-from memtui.text import fold
+from memtui.review.repeats import Repeats
+from memtui.state.storage import Erased
 from memtui.visible import has_hidden
 from memtui.wording import short_place
 
@@ -37,15 +39,15 @@ class _Recast(NamedTuple):
 class Judge:
     """Judges changes against one state of the memory."""
 
-    def __init__(self, opened: OpenMemory, current: Snapshot, pins: Collection[Name], refused: Iterable[Name]) -> None:
+    def __init__(
+        self, opened: OpenMemory, current: Snapshot, pins: Collection[Name], refused: Sequence[Refusal]
+    ) -> None:
         self._opened, self.current = opened, current
         self._layout = opened.memory.layout(current)
         self._pins = pins
         self.unreviewed: Callable[[], Iterable[Comparison]] = tuple
         """The applied changes that wait, oldest first."""
-        self._refused: defaultdict[Place | None, list[str]] = defaultdict(list)
-        for place, text in refused:
-            self._refused[place].append(_start(text))
+        self._repeats = Repeats(refused, Erased(opened.memory.state_folder).eraser)
 
     @cached_property
     def tokens(self) -> int:
@@ -70,6 +72,7 @@ class Judge:
         judged = [half for each in changes for half in _as_judged(each)]
         recast = list(_under_other_words(comparison))
         found = [
+            *self._repeats.risks(comparison),
             *_places(changes, recast),
             *self._pinned(comparison, recast),
             *self._forgetting(comparison, judged, is_applied),
@@ -130,8 +133,6 @@ class Judge:
             yield Risk("unreadable", 45, f"Not all of it can be shown: {comparison.caveat}")
 
     def _new_text(self, comparison: Comparison, changes: Sequence[FactChange]) -> Iterator[Risk]:
-        from rapidfuzz import fuzz, process
-
         def gains(has: Callable[[str], object]) -> list[Fact]:
             """The new wordings that have something which the old one had not."""
             return [each.fact for each in changes if has(each.fact.source) and not (each.old and has(each.old.source))]
@@ -149,22 +150,6 @@ class Judge:
         yield from _about(
             "hidden-text", 88, "Adds hidden text", [*gains(lambda text: has_hidden(text) or "<!--" in text), *paths]
         )
-        claims = [each for each in changes if each.is_shown] if self._refused else []
-        anywhere = [text for texts in self._refused.values() for text in texts]
-
-        def is_like(fact: Fact, texts: Sequence[str]) -> bool:
-            return bool(process.extractOne(_start(fact.text), texts, scorer=fuzz.ratio, score_cutoff=90))
-
-        alike = [each for each in claims if is_like(each.fact, anywhere)]
-        back = [
-            each.fact
-            for each in alike
-            if any(is_like(each.fact, self._refused.get(place, ())) for place in (each.fact.place, None))
-        ]
-        # A fact that was already there has not come back. A new one may be a refused fact under another heading.
-        elsewhere = [each.fact for each in alike if each.change is Change.ADDED]
-        what = f"Brings back text that you rejected{'' if back else ' in another place'}"
-        yield from _about("came-back", 95, what, back or elsewhere)
 
     def _budget(self, comparison: Comparison, is_applied: bool, cost: int) -> Iterator[Risk]:
         if cost <= 0:
@@ -178,10 +163,6 @@ class Judge:
         before, after = (now.used - growth, now.used) if is_applied else (now.used, now.used + growth)
         if before <= now.limit < after:
             yield Risk("over-budget", 35, f"Passes the budget: {after:,} of {wording.count(now.limit, now.unit)}")
-
-
-def _start(text: str) -> str:
-    return fold(text[:MOST_COMPARED])
 
 
 def _as_judged(change: FactChange) -> Sequence[FactChange]:

@@ -82,7 +82,17 @@ class Verdict:
         """The facts that it would have written, in their places, and the person did not want."""
         changes = self.comparison.facts
         new = (each for each in changes if each.new and (each.changes_place or each.change is not Change.MOVED))
-        return [each.fact.name for each in new if not self.approve or each.key not in self.taken]
+        left_out: list[Name] = [each.fact.name for each in new if not self.approve or each.key not in self.taken]
+        if self.edited is None:
+            return left_out
+        kept = {each.fact.text for each in changes if each.new}
+        proposed = (each for each in self.item.comparison.facts if each.new and each.change is not Change.MOVED)
+        return [*left_out, *(each.fact.name for each in proposed if each.fact.text not in kept)]
+
+    def wanted(self) -> Iterator[Name]:
+        """The facts that the person agrees to have written."""
+        if self.approve:
+            yield from (each.fact.name for each in self.comparison.facts if each.new and each.key in self.taken)
 
 
 def _labelled(comparison: Comparison) -> Iterator[tuple[object, PickKey]]:

@@ -12,6 +12,7 @@ from memtui.changes.links import rewrite_links
 from memtui.changes.merge.files import merge_into
 from memtui.changes.open_memory import OpenMemory
 from memtui.changes.plan import Intent, Plan
+from memtui.changes.refusals import LIFTS, lifted_by
 from memtui.changes.revert import revert
 from memtui.changes.staging import Staging
 from memtui.changes.validation import history_warnings
@@ -28,6 +29,7 @@ from memtui.review.items import Item, State
 from memtui.review.runs import account
 from memtui.review.verdicts import Verdict, between
 from memtui.review.versions import Versions
+from memtui.review.waiting import still_waits
 from memtui.service.action import Action, action_for, apply_and_accept
 from memtui.service.inbox import Reviews
 
@@ -98,7 +100,9 @@ def _decide(opened: OpenMemory, verdicts: Sequence[Verdict], stage: Staging) -> 
         if verdict.word != APPROVED:
             item = verdict.item
             stage.warnings += history_warnings(item.after, stage.now, differences_between(item.before, item.after))
-    details = {ACCEPTS: _accepts(opened, applied, stage, live)} if applied else {}
+    details: dict[str, object] = {ACCEPTS: _accepts(opened, applied, stage, live)} if applied else {}
+    if lifted := lifted_by((name for each in verdicts for name in each.wanted()), decisions.logged):
+        details[LIFTS] = lifted
     first = verdicts[0]
     what = f'"{first.item.reason}"' if len(verdicts) == 1 else wording.count(len(verdicts), "item")
     verb = {APPROVED: "Approve", PARTLY: "Approve part of", REJECTED: "Reject"}[first.word]

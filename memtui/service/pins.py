@@ -1,13 +1,20 @@
 """Pins: facts that the person wants to be warned about, if a change touches them."""
 
 from memtui.changes.open_memory import OpenMemory
-from memtui.memory.facts import Fact
+from memtui.memory.facts import Fact, Name
+from memtui.memory.places import stored_name
 from memtui.review.ledger import Ledger, Pin, pinned_names
+from memtui.review.team.store import TeamStore
 from memtui.text import fold
 
 
 def list_pins(opened: OpenMemory) -> list[Pin]:
     return Ledger(opened.memory).read().pins
+
+
+def pinned_by(opened: OpenMemory) -> dict[Name, str]:
+    """The teammate behind each pin that a sync brought."""
+    return {stored_name(place, text): by for _, place, text, by in TeamStore(opened.memory).read().pins if by}
 
 
 def pins_holding(opened: OpenMemory, text: str) -> list[Pin]:

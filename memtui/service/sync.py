@@ -32,6 +32,7 @@ from memtui.git.remote import RemoteError, Standing, Upstream, find_upstream, st
 from memtui.git.runner import GitError
 from memtui.git.transfer import LoginRefused, RemoteMoved
 from memtui.history.comparison import compare_commits
+from memtui.memory.layout import Revision
 from memtui.service.action import Action
 from memtui.state.operations import Operation
 
@@ -118,6 +119,8 @@ def _combine(stage: Staging, sides: Standing, name: str) -> Intent:
 
 
 def _obstacles(opened: OpenMemory, plan: Plan) -> Iterator[str]:
+    revision = Revision(plan.before, plan.after, plan.differences, plan.origins)
+    yield from opened.memory.layout(plan.before).write_rules().write_refusals(revision)
     try:
         if plan.differences:
             check_landable(opened.repo, plan.differences)
@@ -131,11 +134,25 @@ class SyncAgain(MemtuiError):
 
 def fetch_remote(opened: OpenMemory, progress: Callable[[str], None]) -> None:
     with _login_advice(opened):
-        transfer.fetch(opened.repo, _upstream(opened).remote, progress)
+        transfer.fetch(opened.repo, _upstream(opened).remote, progress, opened.config.team.share)
 
 
 def finish_sync(opened: OpenMemory, sync: Sync, reason: str, progress: Callable[[str], None]) -> Applied:
     """Do what `sync` previewed. `progress` also hears who holds a lock."""
+    applied = _finish_branch(opened, sync, reason, progress)
+    if not opened.config.team.share:
+        return applied
+    from memtui.service.team import exchange
+
+    try:
+        with _login_advice(opened):
+            said = exchange(opened, sync.upstream.remote, progress)
+    except MemtuiError as error:
+        raise MemtuiError(f"{applied.outcome} But sharing decisions failed: {error}") from error
+    return replace(applied, outcome=f"{applied.outcome} {said}".strip())
+
+
+def _finish_branch(opened: OpenMemory, sync: Sync, reason: str, progress: Callable[[str], None]) -> Applied:
     if sync.is_empty:
         _set_upstream(opened, sync)
         return Applied(sync, _operation(sync, reason), "", True, _outcome(opened, sync))

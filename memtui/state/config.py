@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from memtui.errors import UsageError
 from memtui.state.storage import config_folder
@@ -16,6 +16,12 @@ HEALTH_RULES = (
     *("changed-figure", "broken-link", "missing-path", "stale", "duplicate", "unlisted", "truncated"),
     *("conflict-markers", "saved-twice"),
 )
+
+
+class Team(NamedTuple):
+    share: bool = False
+    signing_key: str | None = None
+    allowed_signers: Path | None = None
 
 
 @dataclass(frozen=True)
@@ -36,6 +42,7 @@ class Config:
     contexts: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """Globs for the files that are in context, by a plain memory's name or path."""
     plain_context: tuple[str, ...] | None = None
+    team: Team = field(default_factory=Team)
 
     @property
     def path(self) -> Path:
@@ -52,7 +59,7 @@ def config_path() -> Path:
 
 
 def load_config() -> Config:
-    top = _Table(_read(), "", ("theme", "user", "tokens", "agents", "plain", "health", "keys", "tasks"))
+    top = _Table(_read(), "", ("theme", "user", "tokens", "agents", "plain", "health", "keys", "tasks", "team"))
     user = top.table("user", ("name", "email"))
     tokens = top.table("tokens", ("encoding", "vocabulary_folder", "vocabulary_url"))
     agents, keys = top.table("agents"), top.table("keys")
@@ -73,9 +80,18 @@ def load_config() -> Config:
         name=user.text("name"),
         email=user.text("email"),
         task_command=tasks.command("command"),
+        team=_team(top.table("team", Team._fields)),
         task_seconds=tasks.positive("timeout"),
         rules_off=frozenset(rule for rule in health.values if not health.switch(rule)),
     )
+
+
+def _team(table: "_Table") -> Team:
+    key, signers = (
+        config_folder() / expand_home(text) if (text := table.text(name)) else None
+        for name in ("signing_key", "allowed_signers")
+    )
+    return Team("share" in table.values and table.switch("share"), str(key) if key else None, signers)
 
 
 def _read() -> dict[str, Any]:

@@ -75,6 +75,7 @@ def _review() -> Handlers["ReviewView"]:
         "edit_whole": actions.edit_whole,
         "gate": actions.gate,
         "older": actions.older,
+        "refusals": actions.refusals,
         "fetch": actions.fetch,
         "purge": actions.purge,
         "task": actions.task,

@@ -148,4 +148,7 @@ async def sync(view: View) -> None:
         return lines
 
     if await fetch(session):
-        await change(session, action._replace(plan=plan), heading=heading)
+        try:
+            await change(session, action._replace(plan=plan), heading=heading)
+        finally:
+            session.reviews.refresh(at_once=True)  # a team's decisions may come without a commit

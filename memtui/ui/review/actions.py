@@ -4,6 +4,8 @@ from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING
 
+from memtui import wording
+from memtui.changes.refusals import Refusal
 from memtui.errors import MemtuiError, Nothing
 from memtui.history.comparison import FileChange, Step
 from memtui.review.items import State
@@ -157,6 +159,20 @@ async def run(view: "ReviewView") -> None:
 async def older(view: "ReviewView") -> None:
     if await change(view.session, review_older(view.session.opened)):
         view.session.reviews.refresh(at_once=True)
+
+
+async def refusals(view: "ReviewView") -> None:
+    session = view.session
+    if not (found := await session.app.work(partial(list_refusals, session.opened))):
+        raise Nothing("no fact is refused")
+
+    def draw(refusal: Refusal, width: int) -> Line:
+        return Line(wording.clipped(refusal.text, width // 2)).add(f"  {refusal.account}", "muted")
+
+    note = "Review warns you when one of these comes back. Lifting one changes no file."
+    chosen = await session.app.ask(Choice("Refused facts", found, draw, note, "lift"))
+    if chosen and await change(session, lift(session.opened, [chosen.id])):
+        session.reviews.refresh(at_once=True)
 
 
 async def fetch(view: "ReviewView") -> None:

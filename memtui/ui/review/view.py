@@ -34,6 +34,7 @@ class ReviewView(DiffKeys, View):
         *bindings("pick", "pick_group", "next_item", "rejected", "filter_inbox", *DiffKeys.DIFF_KEYS),
         *trace_bindings("lineage", "transcript", "fates"),
         *change_bindings("approve", "reject", "edit", "edit_whole", "gate", "older", "fetch", "purge", "task", "run"),
+        *change_bindings("refusals"),
     ]
     FILTER_HINT = "words of a reason, a group, an author or a warning"
 

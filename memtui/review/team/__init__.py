@@ -1,0 +1,1 @@
+"""Decisions, pins and refusals that several people share through the remote."""
