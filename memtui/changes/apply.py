@@ -1,7 +1,7 @@
 """The one way to write: a Plan becomes one commit, or nothing happens."""
 
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, replace
 
@@ -19,13 +19,15 @@ from memtui.git.objects import Person
 from memtui.memory.layout import CALLER_TRAILER
 from memtui.memory.measure import Measurer
 from memtui.memory.memory import Memory
+from memtui.memory.snapshot import Snapshot
 from memtui.memory.tokens import Tokenizer
 from memtui.state.config import Config
-from memtui.state.operations import Details, Operation
+from memtui.state.operations import TRUSTS, Details, Operation
 from memtui.state.storage import StateError, locked, write_private
 
 Waiting = Callable[[str], None]
 OPERATION_TRAILER = "Memtui-Op"
+_AGENT_JOURNAL = "agent-records.json"
 _ATTEMPTS = 100
 _POLITE_ATTEMPTS = 10
 
@@ -72,7 +74,11 @@ def apply(opened: OpenMemory, plan: Plan, reason: str, waiting: Waiting = lambda
                 plan = _up_to_date(opened, plan)
                 operation = _operation(plan, operation_id, reason, noted)
                 save_versions(opened, plan, operation_id)
+                if trusted := plan.intent.details.get(TRUSTS):
+                    opened.require_person("have the agent trust a file")
+                    opened.memory.layout().write_rules().trust(plan.before, trusted)
                 if not plan.committed:
+                    _before_write(opened, plan.after, plan.differences)
                     opened.log.write([*opened.log.read(), operation])
                     break
                 commit, hooks_agreed = _commit(opened, plan, operation, person, run_hooks=not hooks_agreed)
@@ -83,6 +89,8 @@ def apply(opened: OpenMemory, plan: Plan, reason: str, waiting: Waiting = lambda
                     cancel.check()
         else:
             raise MemtuiError("the agent kept committing, so nothing was changed; try again when it is less busy")
+        if plan.committed:
+            _before_write(opened, plan.after, plan.differences.keys() & plan.on_disk)
         write_uncommitted(opened, plan)
     rules = opened.memory.layout().write_rules()
     if not operation.commit:
@@ -145,6 +153,7 @@ def recover_if_killed(memory: Memory) -> None:
 def land_logged(opened: OpenMemory, base: str | None, operation: Operation, haste: Haste = Haste.NONE) -> Operation:
     """Move the branch to the operation's commit, and log it. The caller holds `exclusive`, which settles the entry."""
     assert operation.commit
+    _before_write(opened, opened.memory.snapshot(operation.commit), opened.repo.differences(base, operation.commit))
     earlier = opened.log.read()
     opened.log.write([*earlier, replace(operation, landing=True)])
     try:
@@ -157,6 +166,11 @@ def land_logged(opened: OpenMemory, base: str | None, operation: Operation, hast
     return replace(operation, commit=commit)
 
 
+def _before_write(opened: OpenMemory, after: Snapshot, paths: Collection[str]) -> None:
+    if paths and not opened.memory.branch:
+        opened.memory.layout().write_rules().before_write(after, paths, opened.folder / _AGENT_JOURNAL)
+
+
 def _recover_write(opened: OpenMemory) -> None:
     with cancel.Scope().entered():  # this must finish even for work that was cancelled
         recover(opened.repo, opened.folder / "journal", opened.folder / "scratch")
@@ -164,6 +178,8 @@ def _recover_write(opened: OpenMemory) -> None:
             opened.memory.layout().write_rules().clean_up()
             clear_abandoned(opened.repo.git_dir)
         _settle_log(opened)
+        if not opened.memory.branch:
+            opened.memory.layout().write_rules().after_write(opened.folder / _AGENT_JOURNAL)
         finish_uncommitted(opened)
     opened.memory.write_marker.unlink(missing_ok=True)
 

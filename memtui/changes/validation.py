@@ -138,6 +138,8 @@ def make_plan(opened: "OpenMemory", stage: Staging, recipe: Recipe) -> Plan:
     tokens = [opened.measurer.tokenizer.count_parts(prompt.parts) for prompt in prompts]
     budgets = memory.budget(before, tokens[0], opened.config), memory.budget(after, tokens[1], opened.config)
     refusals = (*_refusals(opened, stage, revision), *written_masks(intent, revision))
+    if not memory.branch and intent.action != "hold":  # a gate that gave up would leave the write live
+        refusals += tuple(stage.rules.write_refusals(revision))
     warnings = [*stage.warnings, *_warnings(stage, revision, prompts, budgets)]
     if intent.action != "erase":  # which says exactly where the text remains
         warnings += history_warnings(before, after, revision.paths)

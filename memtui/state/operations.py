@@ -10,6 +10,8 @@ from memtui.masking import for_the_record
 from memtui.state.storage import StateError, damaged, is_outdated, locked, read_record, write_record
 
 Details = Mapping[str, Any]
+TRUSTS = "trusts"
+"""The detail that names a file which the person told the agent to trust."""
 FINAL = "final"
 """The detail of an operation that undo passes over."""
 

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from memtui.agents.openclaw.prompt import length, trim
+from memtui.agents.openclaw.truncation import length, trim
 from tests.agents.folders import OPENCLAW, contents, folder, items, listed, repository, tiers, unseen
 from tests.repos import invoke
 
@@ -92,3 +92,27 @@ def test_a_file_moves_out_and_back_and_links_follow(tmp_path):
     assert contents(memory) == before
     assert "OpenClaw loads only" in memory.memtui("move", "TOOLS.md", "--in", status=1).stderr
     assert "outside this memory" in memory.memtui("mv", "TOOLS.md", "projects/tools.md", status=1).stderr
+
+
+def test_the_digest_keeps_the_line_above_a_rule_and_knows_chinese_words():
+    filler = "Some plain words.\n\n" * 700
+    text, _ = trim(f"{filler}In production:\n- Drop nothing.\n\n禁止删除\n\n```\n{filler}", "AGENTS.md", 20_000)
+    assert "[Policy digest from AGENTS.md]\nIn production:\n- Drop nothing.\n禁止删除\n…" in text
+
+
+def test_entries_of_other_projects_are_unseen_but_no_fault(tmp_path):
+    tagged = "- Here. <!-- project: Example.com/ana/home -->\n- Away. <!-- project: example.com/ana/shop -->\n  More.\n"
+    memory = repository(tmp_path / "claw", OPENCLAW | {"MEMORY.md": f"{tagged}- Anywhere.\n"})
+    memory.git("remote", "add", "origin", "git@example.com:ana/home.git")
+    assert memory.json("prompt")["text"].endswith("MEMORY.md\n" + tagged.split("\n")[0] + "\n- Anywhere.")
+    assert unseen(memory, "MEMORY.md")[0].startswith("Away.")
+    assert "truncated" not in [each["rule"] for each in memory.json("check")["findings"]]
+
+
+def test_a_hard_link_and_a_late_bootstrap_file_are_left_out(tmp_path):
+    memory = repository(tmp_path / "claw", OPENCLAW | {"BOOTSTRAP.md": "Wake up.\n"})
+    (tmp_path / "second").hardlink_to(memory.path / "SOUL.md")
+    prompt = memory.json("prompt")
+    assert prompt["left_out"].keys() == {"SOUL.md", "BOOTSTRAP.md"}
+    assert "SOUL.md\n[UNREADABLE: path must not be hardlinked]\n" in prompt["text"]
+    assert "IDENTITY.md\n[MISSING] Expected at: " in prompt["text"]

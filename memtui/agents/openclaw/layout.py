@@ -1,21 +1,19 @@
 """OpenClaw's layout: a fixed set of workspace files in context, and dated notes beside them."""
 
 import os
-import posixpath
 from collections.abc import Container, Iterator
 from functools import cached_property
 from pathlib import Path
 
-from memtui.agents.folder_layout import FolderLayout, FolderWriteRules
+from memtui.agents.folder_layout import FolderLayout
 from memtui.agents.openclaw.workspaces import Workspace, workspace_at, workspaces
 from memtui.agents.settings import modified
-from memtui.errors import MemtuiError
 from memtui.git.checkout import read_disk_file
 from memtui.git.objects import Person
-from memtui.git.repository import Repository
-from memtui.memory.layout import Agent, Budget, Prompt, Tier, WriteRules
+from memtui.memory.layout import Agent, Budget, Program, Prompt, Tier, WriteRules
 from memtui.memory.snapshot import Snapshot
 
+TESTED = "2026.9.6"
 _COMPANIONS = ("AGENTS.md", "IDENTITY.md", "USER.md", "HEARTBEAT.md", "TOOLS.md", "BOOTSTRAP.md", "MEMORY.md")
 
 
@@ -96,28 +94,16 @@ class OpenClaw(FolderLayout):
         return Budget(characters(snapshot, self._workspace), self._workspace.total, "character", "OpenClaw's limit")
 
     def notices(self) -> Iterator[str]:
-        yield from filter(None, [self._workspace.problem])
+        from memtui.agents.openclaw.exclusions import store_problem
+
+        yield from filter(None, [self._workspace.problem, store_problem(self._workspace)])
+
+    def program(self) -> Program:
+        from memtui.agents.openclaw.store import program_version
+
+        return Program("OpenClaw", program_version(self._workspace.store) or self._workspace.version, (TESTED,), TESTED)
 
     def write_rules(self) -> WriteRules:
-        return _WriteRules(self.repo, self._workspace)
+        from memtui.agents.openclaw.rules import OpenClawWriteRules
 
-
-class _WriteRules(FolderWriteRules):
-    persona = "SOUL.md"
-
-    def __init__(self, repo: Repository, workspace: Workspace) -> None:
-        super().__init__(repo)
-        self._injected = workspace.injected
-
-    def destination(self, path: str, into_context: bool) -> str:
-        if not into_context:
-            return f"memory/{path}"
-        if (name := posixpath.basename(path)) in self._injected:
-            return name
-        raise MemtuiError(f"OpenClaw loads only {', '.join(self._injected)}; put what matters of {path} in MEMORY.md")
-
-    def overflow(self, path: str) -> str:
-        return f"memory/{path.removesuffix('.md').lower()}-overflow.md"
-
-    def when_seen(self) -> str:
-        return "The agent sees it when it next loads its workspace."
+        return OpenClawWriteRules(self.repo, self._workspace)

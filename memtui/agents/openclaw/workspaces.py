@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from memtui.agents.settings import Settings, as_object, read_settings
+from memtui.agents.settings import as_object, read_settings
 from memtui.system import expand_home
 
 _INJECTED = ("AGENTS.md", "SOUL.md", "IDENTITY.md", "USER.md", "BOOTSTRAP.md", "MEMORY.md")
@@ -25,6 +25,21 @@ class Workspace(NamedTuple):
     injected: tuple[str, ...] = _INJECTED
     injects: bool = True
     problem: str | None = None
+    state: Path | None = None
+    """The folder of the OpenClaw that uses it."""
+    config: Path | None = None
+    agent_id: str = "main"
+    repo_root: Path | None = None
+    version: str | None = None
+    """Of the OpenClaw that last wrote the config."""
+
+    @property
+    def store(self) -> Path | None:
+        return self.state and self.state / "state" / "openclaw.sqlite"
+
+    @property
+    def agent_store(self) -> Path | None:
+        return self.state and self.state / "agents" / self.agent_id.lower() / "agent" / "openclaw-agent.sqlite"
 
     def limit(self, path: str) -> int:
         return min(self.per_file, _USER_LIMIT) if path == "USER.md" else self.per_file
@@ -40,19 +55,21 @@ def workspaces() -> Iterator[Workspace]:
             config = expand_home(os.environ.get("OPENCLAW_CONFIG_PATH") or str(config))
             folder = expand_home(os.environ.get("OPENCLAW_WORKSPACE_DIR") or str(folder))
         profile = "openclaw" if state == main else state.name.lstrip(".")
-        yield from _configured(read_settings(config, "JSON5"), state, folder, profile)
+        yield from _configured(config, state, folder, profile)
 
 
 def workspace_at(folder: Path) -> Workspace:
     return next((each for each in workspaces() if each.folder == folder), Workspace(folder))
 
 
-def _configured(settings: Settings, state: Path, usual: Path, profile: str) -> Iterator[Workspace]:
+def _configured(config: Path, state: Path, usual: Path, profile: str) -> Iterator[Workspace]:
+    settings = read_settings(config, "JSON5")
     defaults, listed = as_object(settings.get("agents", "defaults")), settings.get("agents", "list")
     entries = {str(as_object(each).get("id") or "main"): each for each in listed} if isinstance(listed, list) else {}
     entries = entries | as_object(settings.get("agents", "entries")) or {"main": {}}
     shared = _folder(defaults) or usual
-    version = [int(part) for part in re.findall(r"\d{1,9}", str(settings.get("meta", "lastTouchedVersion")))]
+    release = settings.get("meta", "lastTouchedVersion")
+    version = [int(part) for part in re.findall(r"\d{1,9}", str(release))]
     for agent_id, entry in entries.items():
         own, places = as_object(entry), [shared / agent_id, state / f"workspace-{agent_id}"]
         if len(entries) == 1:
@@ -68,11 +85,16 @@ def _configured(settings: Settings, state: Path, usual: Path, profile: str) -> I
             _ONCE_INJECTED if version and version < _SHORTER_LIST_SINCE else _INJECTED,
             (defaults | own).get("contextInjection") != "never",
             settings.problem or _odd_limit(own, defaults),
+            state,
+            config,
+            agent_id,
+            _folder(defaults, "repoRoot"),
+            str(release) if version else None,
         )
 
 
-def _folder(table: dict[str, Any]) -> Path | None:
-    named = table.get("workspace")
+def _folder(table: dict[str, Any], key: str = "workspace") -> Path | None:
+    named = table.get(key)
     return expand_home(named.strip()) if isinstance(named, str) and named.strip() and "\0" not in named else None
 
 

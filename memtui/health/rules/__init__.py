@@ -15,6 +15,7 @@ from memtui.health.rules.saved_twice import SavedTwice
 from memtui.health.rules.secret import Secret
 from memtui.health.rules.stale import Stale
 from memtui.health.rules.structure import Invalid, Unlisted, Unreadable
+from memtui.health.rules.untrusted import Untrusted
 
 RULES: tuple[type[Rule[Any]], ...] = (
     Secret,
@@ -23,6 +24,7 @@ RULES: tuple[type[Rule[Any]], ...] = (
     ConflictMarkers,
     WrongEncoding,
     Unreadable,
+    Untrusted,
     Invalid,
     Truncated,
     OverBudget,

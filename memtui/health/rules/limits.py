@@ -56,6 +56,8 @@ class Truncated(Rule[None]):
     def find(self, survey: Survey, notes: Mapping[str, None]) -> Iterator[Finding]:
         layout, snapshot = survey.layout, survey.loaded
         for path, cut in layout.prompt(snapshot).cuts.items():
+            if cut.is_intended:
+                continue
             places = [Citation.of(path, fact) for fact in cut.claims(snapshot.document(path))]
             options = [fixes.edit(places[0] if places else Citation(path), "Shorten it")]
             if target := layout.write_rules().overflow(path):

@@ -52,7 +52,10 @@ class Invalid(Rule[None]):
                     " ".join(dict.fromkeys(fault.cost for fault in by_path[group[0]] if fault.cost)),
                     about=[text, *group],
                 )
+        distrusted = {each.path for each in rules.distrusted() if each.is_marked}
         for path, why in survey.opened.memory.prompt(snapshot).left_out.items():
+            if path in distrusted:
+                continue  # the rule `untrusted` has the fix
             if path not in survey.failures and not any(fault.text in why for fault in by_path.get(path, ())):
                 yield self.finding(
                     "warning", f"The model never gets this file. {why}", [Citation(path)], about=[path, why]
