@@ -178,9 +178,9 @@ def _recover_write(opened: OpenMemory) -> None:
             opened.memory.layout().write_rules().clean_up()
             clear_abandoned(opened.repo.git_dir)
         _settle_log(opened)
+        finish_uncommitted(opened)
         if not opened.memory.branch:
             opened.memory.layout().write_rules().after_write(opened.folder / _AGENT_JOURNAL)
-        finish_uncommitted(opened)
     opened.memory.write_marker.unlink(missing_ok=True)
 
 
