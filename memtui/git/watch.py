@@ -11,8 +11,11 @@ _QUIET = ("objects", "logs", "hooks")
 _POLL_SECONDS = 2
 
 
-def watch(location: Location, changed: Callable[[], None], stop: threading.Event) -> None:
-    """Call `changed` once watching has begun, and after each burst of changes, until `stop` is set."""
+def watch(location: Location, changed: Callable[[], None], stop: threading.Event, beside: Path | None = None) -> None:
+    """Call `changed` once watching has begun, and after each burst of changes, until `stop` is set.
+
+    A file that comes or goes in the folder `beside` counts too. That folder need not exist yet.
+    """
     import watchfiles
 
     git_dirs = {folder for folder in (location.git_dir, location.common_dir) if folder}
@@ -24,6 +27,7 @@ def watch(location: Location, changed: Callable[[], None], stop: threading.Event
     def matters(_: object, path: str) -> bool:
         return not path.startswith(quiet) and not (path.endswith(".lock") and f"{os.sep}.git{os.sep}" in path)
 
+    listed = _listing(beside)
     while not stop.is_set():
         identity = _identity(location.folder)
         try:
@@ -40,7 +44,8 @@ def watch(location: Location, changed: Callable[[], None], stop: threading.Event
                 ignore_permission_denied=True,
             )
             for number, burst in enumerate(bursts):
-                if burst or not number:
+                earlier, listed = listed, _listing(beside)
+                if burst or not number or listed != earlier:
                     changed()
                 if _identity(location.folder) != identity or (watchfiles.Change.deleted, str(location.folder)) in burst:
                     break  # the folder was replaced, as by a restore, and the new one may have the old one's inode
@@ -48,6 +53,13 @@ def watch(location: Location, changed: Callable[[], None], stop: threading.Event
             # The folder is gone, or the system has no watches left: look at intervals instead.
             if not stop.wait(_POLL_SECONDS):
                 changed()
+
+
+def _listing(folder: Path | None) -> set[Path]:
+    try:
+        return set(folder.iterdir()) if folder else set()
+    except OSError:
+        return set()
 
 
 def _identity(folder: Path) -> tuple[int | None, int | None]:

@@ -144,8 +144,10 @@ class LiveMemory:
 
     def watch(self, changed: Callable[[], None]) -> None:
         """Calls `changed` from another thread, until this is closed."""
-        location = self.memory.repo.location
-        self._watcher = threading.Thread(target=watch, args=(location, changed, self.closed), daemon=True)
+        location, layout = self.memory.repo.location, self.memory.layout(self.first_head)
+        self._watcher = threading.Thread(
+            target=lambda: watch(location, changed, self.closed, layout.review_rules().waiting_folder), daemon=True
+        )
         self._watcher.start()
 
     def close(self) -> None:

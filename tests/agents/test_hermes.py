@@ -2,14 +2,26 @@
 
 import fcntl
 import json
+import random
 
 import pytest
 import yaml
 
 from memtui.agents.hermes.config import put_back, set_value
 from memtui.agents.memories import open_memory
+from memtui.changes.merge.conflicts import Choice
+from memtui.changes.merge.files import merge_into
+from memtui.changes.staging import Staging
+from memtui.git.checkout import DiskFile
+from memtui.git.objects import FILE
+from memtui.history.comparison import compare
+from memtui.history.picks import picks
+from memtui.memory.measure import Measurer
+from memtui.memory.snapshot import differences_between
+from memtui.memory.tokens import Tokenizer
 from tests.agents.folders import folder, repository, unseen
 from tests.repos import invoke
+from tests.ui.driver import running
 
 VAN, UNIT, GATE, TOLLS = (
     "The van takes diesel.",
@@ -77,6 +89,31 @@ def test_reverting_and_undoing_take_whole_entries_with_their_separators(hermes):
     agent_writes(hermes, VAN, UNIT)
     hermes.memtui("undo")
     assert text(hermes) == UNIT
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+def test_any_merge_leaves_whole_entries(hermes, end):
+    memory, pick = open_memory(hermes.path), random.Random(19)
+    pool = [VAN, UNIT, GATE, TOLLS, "The van takes petrol.", "# Depot\n\nSee § 4.", "- Lock up.", "```\nkeys"]
+
+    def version(entries):
+        data = joined(*entries).replace("\n", end).encode()
+        return memory.snapshot(None).with_files({"MEMORY.md": DiskFile(FILE, len(data), data)})
+
+    for _ in range(150):
+        earlier, current, proposed = ([each for each in pool if pick.random() < 0.5] for _ in range(3))
+        sides = version(earlier), version(proposed)
+        change = compare(memory, *sides, differences_between(*sides))
+        picked = None if pick.random() < 0.5 else {each.key for each in picks(change) if pick.random() < 0.5}
+        stage = Staging(memory, version(current), Measurer(Tokenizer()), {None: pick.choice(list(Choice))})
+        merge_into(stage, change, picked)
+        merged = stage.now.read("MEMORY.md").decode().replace(end, "\n")
+        result = set(merged.split("\n§\n") if merged else ())
+        assert {*current} & {*proposed} - {VAN, pool[4]} <= result <= {*current, *proposed}, (
+            earlier,
+            current,
+            proposed,
+        )
 
 
 def test_rejecting_restores_the_entries(hermes):
@@ -215,3 +252,13 @@ def test_a_damaged_session_store_is_named_and_left_alone(hermes):
     assert (layout.transcripts(0), layout.compiled()) == ({}, None)
     assert [notice for notice in layout.notices() if f"{store} is damaged" in notice]
     assert [file.name for file in store.parent.glob("state.db*")] == ["state.db"]
+
+
+async def test_the_app_shows_entries_and_a_write_that_begins_to_wait(hermes):
+    async with running(hermes.path, size=(80, 24)) as app:
+        await app.select("MEMORY.md")
+        await app.sees(f"• {VAN}", "  - Ring twice.")
+        await app.press("3")
+        stage(hermes, "add to memory", action="add", content=TOLLS)
+        await app.sees("add to memory", TOLLS)
+        assert "§" not in app.text

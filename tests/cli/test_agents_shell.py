@@ -9,6 +9,7 @@ SHELLS = {
     "Letta Agent": {"LETTA_AGENT_ID": "agent-x"},
     "Claude Code": {"CLAUDECODE": "1"},
     "Codex": {"CODEX_THREAD_ID": "0199"},
+    "Hermes": {"HERMES_SESSION_ID": "20260301_120000_33082c"},
     "OpenClaw": {"OPENCLAW_SHELL": "exec"},
 }
 
