@@ -89,8 +89,8 @@ class Item:
             return f"{self.run.outcome}: " * bool(self.run.outcome) + self.run.request.reason.partition("\n")[0]
         if self.lead:
             return self.lead.subject
-        if self.memory.is_gone:
-            return f"{self.memory.path} is gone"
+        if self.memory.is_gone and self.lost:
+            return "the whole memory is gone"
         if self.state is State.APPLIED:
             return "changes that are not committed" if self.has_uncommitted_work else "changes that no commit explains"
         return f"{'at work on' if self.state is State.RUNNING else 'uncommitted work on'} {self.branch}"

@@ -51,6 +51,8 @@ def _ids(item: Item, layout: Layout, width: int) -> list[Line]:
 
 
 def headline(item: Item, layout: Layout) -> str:
+    if item.memory.is_gone and item.lost:
+        return "The folder was deleted or moved. Rejecting this brings the files back"
     if item.lost:
         return "The history was rewritten. Rejecting this brings the text back"
     if item.run:
