@@ -46,14 +46,16 @@ class Accepted:
         self._first = self.baseline = Baseline(None, 0, 0)
 
     @classmethod
-    def up_to_date(cls, opened: OpenMemory, operations: Sequence[Operation] | None = None) -> "Accepted":
-        """On first use this sets the baseline, and copies the memory."""
+    def up_to_date(
+        cls, opened: OpenMemory, operations: Sequence[Operation] | None = None, keeps_commit: bool = True
+    ) -> "Accepted":
+        """On first use this sets the baseline, copies the memory, and with `keeps_commit` adds a ref to its commit."""
         operations = opened.log.read() if operations is None else operations
         accepted = cls(opened)
         if not (accepted._load() and all(each.id in accepted._steps or each.landing for each in operations)):
             with locked(accepted._folder, lambda _: None):
                 if not accepted._load():
-                    accepted._begin(operations)
+                    accepted._begin(operations, keeps_commit)
                 accepted._follow(operations)
                 accepted._save()
         undone = undone_ids(operations)
@@ -127,7 +129,7 @@ class Accepted:
     def _save(self) -> None:
         write_record(self._file, {"baseline": self._first, "files": self._files, "steps": self._steps}, exact=True)
 
-    def _begin(self, operations: Sequence[Operation]) -> None:
+    def _begin(self, operations: Sequence[Operation], keeps_commit: bool) -> None:
         from memtui.review.baseline import first_state
 
         self._first, state, self._steps = first_state(self._opened, operations)
@@ -137,7 +139,7 @@ class Accepted:
             self.keep({path: old for path, (old, _) in step.items()}, versions)
             self.keep({path: new for path, (_, new) in step.items()}, versions)
         with suppress(MemtuiError):  # a read-only repository can still be reviewed
-            refs.keep(self._memory.repo, list(filter(None, [self._first.commit])))
+            refs.keep(self._memory.repo, [self._first.commit] if self._first.commit and keeps_commit else [])
 
     def _follow(self, operations: Sequence[Operation]) -> None:
         latest: dict[str, str] = {}
