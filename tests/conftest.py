@@ -41,6 +41,7 @@ def home(tmp_path_factory, monkeypatch):
         "TZ": "UTC",
     }.items():
         monkeypatch.setenv(name, value)
+    monkeypatch.setattr("memtui.service.tasks.which", lambda _: None)  # or a task would start an installed agent
     time.tzset()
     MASKER.reset()
     return folder

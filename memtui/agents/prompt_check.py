@@ -19,10 +19,11 @@ def check_prompt(memory: Memory) -> PromptCheck:
     layout = memory.layout()
     if (compiled := layout.compiled()) is None:
         return PromptCheck("unknown", "No prompt that this agent compiled is kept on this machine.")
-    commit = compiled.commit[:7]
-    if not memory.repo.has(compiled.commit):
+    commit = compiled.commit[:7] if compiled.commit else "today's files"
+    if compiled.commit and not memory.repo.has(compiled.commit):
         return PromptCheck("unknown", f"The agent's last prompt is of the commit {commit}, which is no longer here.")
-    ours = memory.prompt(memory.at(compiled.commit)).text
+    snapshot = memory.at(compiled.commit) if compiled.commit else memory.head().with_disk(layout.prompt_paths())
+    ours = memory.prompt(snapshot).text
     if ours == compiled.text:
         return PromptCheck("same", f"memtui's prompt for {commit} equals the one that the agent last compiled.")
     if doubt := layout.why_outdated(compiled):

@@ -38,8 +38,9 @@ def agents(as_json: bool) -> None:
         rows.append(
             {"id": agent.id, "name": agent.name, "path": str(agent.path)}
             | {"layout": layout, "home": agent.home, "problem": problem}
+            | {"project": agent.project and str(agent.project), "orphaned": bool(agent.orphaned)}
         )
-        table.append([agent.name, agent.home, label, agent.id])
+        table.append([agent.name, agent.home, label + " (orphaned)" * bool(agent.orphaned), agent.id])
     warn(*problems)
     if as_json:
         print_json(rows)
@@ -124,7 +125,8 @@ def prompt(revision: str | None, as_json: bool) -> None:
     compiled, warnings = read_prompt(chosen_memory(), revision)
     warn(*warnings)
     if as_json:
-        print_json({"text": compiled.text, "left_out": compiled.left_out, "truncated": list(compiled.cuts)}, exact=True)
+        texts = {"text": compiled.text.removesuffix(compiled.cut_warning), "cut_warning": compiled.cut_warning}
+        print_json(texts | {"left_out": dict(compiled.left_out), "truncated": list(compiled.cuts)}, exact=True)
     elif is_terminal(sys.stdout):
         sys.stdout.write(visible(compiled.text, keep="\n\t") + "\n")
     elif compiled.text:

@@ -24,10 +24,11 @@ _PLACES_SHOWN = 6
 
 project_option = click.option(
     "--paths",
+    "--project",
     "project",
     metavar="PROJECT",
     type=click.Path(exists=True, file_okay=False, path_type=Path),
-    help="Also check that the paths which facts name exist in this folder.",
+    help="The project's folder: look there for the paths that facts name, and offer it to an orphaned memory.",
 )
 
 

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from memtui import wording
@@ -56,6 +57,8 @@ class Fix:
     dismisses: bool = False
     converts: str | None = None
     """A file to convert to UTF-8, from an encoding that the person names."""
+    moves_memory: tuple[Path, Path] | None = None
+    """A memory's folder, and that of the memory to move it into."""
     fits_budget: bool = False
     guess: str | None = None
     """The encoding that its recipe assumes. Only a person who sees the text may apply it."""

@@ -506,6 +506,11 @@ class Layout(ABC):
         """The memory that this input of `track --after-turn` is about, if this agent's hook sent it."""
         return None
 
+    @classmethod
+    def memory_of_project(cls, folder: Path) -> Path | None:
+        """The memory that a session in `folder` would use, if this agent has a status line. It need not exist."""
+        return None
+
     @abstractmethod
     def fits(self, snapshot: Snapshot) -> bool:
         """Whether the agent would read this revision by this layout's rules."""

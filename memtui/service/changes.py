@@ -3,15 +3,17 @@
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
+from pathlib import Path
+from typing import Any, NamedTuple
 
 from memtui import wording
-from memtui.changes.apply import find_commit
+from memtui.agents.memories import open_memory
+from memtui.changes.apply import Applied, Refused, find_commit
 from memtui.changes.forget import FactName, forget_facts, forget_files
 from memtui.changes.merge.files import merge_into
 from memtui.changes.move import change_tier, rename, unpack
 from memtui.changes.open_memory import OpenMemory
-from memtui.changes.plan import Intent
+from memtui.changes.plan import Intent, Plan
 from memtui.changes.revert import restore, revert, take_back
 from memtui.changes.staging import Staging
 from memtui.changes.uncommitted import saved_versions
@@ -137,11 +139,42 @@ def restore_points(commit: Commit, comparison: Comparison) -> list[RestorePoint]
 
 def undo(opened: OpenMemory, skip: bool = False) -> Action:
     """With `skip`, the newest change stays in effect and leaves the undo stack, so that earlier ones can be reached."""
-    return action_for(opened, "Undo", partial(_step, opened, "skip" if skip else "undo"))
+    return _step_action(opened, "Undo", "skip" if skip else "undo")
 
 
 def redo(opened: OpenMemory) -> Action:
-    return action_for(opened, "Redo", partial(_step, opened, "redo"))
+    return _step_action(opened, "Redo", "redo")
+
+
+def _step_action(opened: OpenMemory, title: str, action: str) -> Action:
+    own = action_for(opened, title, partial(_step, opened, action))
+
+    def apply_in_both(plan: Plan, reason: str, waiting: Callable[[str], None]) -> Applied:
+        if not (twin := _twin(opened, action)):
+            return own.apply(plan, reason, waiting)
+        other = action_for(twin, title, partial(_step, twin, action))
+        if refusals := (others_plan := other.plan(plan.answers)).refusals:
+            raise Refused(refusals)
+        applied = own.apply(plan, reason, waiting)
+        other.apply(others_plan, reason, waiting)
+        return applied
+
+    return own._replace(apply=apply_in_both)
+
+
+def _next_details(opened: OpenMemory, action: str) -> Mapping[str, Any]:
+    state = stacks(opened.log.read())
+    stack = {"undo": state.done, "redo": state.undone}.get(action)
+    return stack[-1].details if stack else {}
+
+
+def _twin(opened: OpenMemory, action: str) -> OpenMemory | None:
+    """If the step changed a second memory too, and is the next there as well, that memory."""
+    details = _next_details(opened, action)
+    if "twin" not in details or not (folder := Path(details["twin_in"])).exists():
+        return None
+    other = opened.on(open_memory(folder))
+    return other if _next_details(other, action).get("twin") == details["twin"] else None
 
 
 def _step(opened: OpenMemory, action: str, stage: Staging) -> Intent:
@@ -154,6 +187,9 @@ def _step(opened: OpenMemory, action: str, stage: Staging) -> Intent:
         opened.require_person(f"{action} a person's step")
     if action == "skip":
         return Intent("skip", f"Keep for good: {operation.title}", details={"settles": operation.id})
+    if folder := operation.details.get("twin_in"):
+        also = "changes back too" if _twin(opened, action) else "has changed since, and stays as it is"
+        stage.warnings.append(f"The other memory, {folder}, {also}.")
     before, after = saved_versions(opened, latest.id)
     if on_disk := differences_between(after, before):
         stage.use_disk(on_disk)

@@ -71,6 +71,10 @@ def require_fixes(finding: Finding) -> None:
 
 def fix_action(opened: OpenMemory, fix: Fix) -> Action | None:
     """None for a fix that makes no commit, or that needs more from the person."""
+    if fix.moves_memory:
+        from memtui.service.move_memory import move_memory
+
+        return move_memory(opened, fix.label, *fix.moves_memory)
     return action_for(opened, fix.label, fix.recipe) if fix.recipe else None
 
 

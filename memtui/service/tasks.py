@@ -3,6 +3,7 @@
 import json
 from importlib.resources import files
 from pathlib import Path
+from shutil import which
 from string import Template
 
 from memtui.agents.registry import KINDS
@@ -27,8 +28,19 @@ EXAMPLES = {kind.title: json.dumps(kind.task_command) for kind in KINDS if kind.
 _MOST_FINDINGS = 100
 
 
+def task_command(opened: OpenMemory) -> tuple[str, ...]:
+    """The command in the config, or else that of the agent whose memory this is, if it is installed."""
+    own = _owners_command(opened)
+    return opened.config.task_command or (own if own and which(own[0]) else ())
+
+
+def _owners_command(opened: OpenMemory) -> tuple[str, ...]:
+    name = opened.memory.layout().name
+    return next((kind.task_command for kind in KINDS if name in kind.layout_names), ())
+
+
 def set_up_note() -> str:
-    """For beside the examples, when no agent command is set."""
+    """For beside the examples, when there is no agent command."""
     path = config_path()
     shown = "~" / path.relative_to(Path.home()) if path.is_relative_to(Path.home()) else path
     return (
@@ -44,14 +56,14 @@ def _how_to_configure() -> str:
 
 def usual_source(opened: OpenMemory, task: str) -> Path | None:
     if task == "reflect":
-        reflecting = opened.memory.layout().reflection_status()
-        return reflecting.transcript if reflecting else None
-    return Path.cwd() if task == "init" else None
+        return opened.memory.layout().last_transcript()
+    return (opened.memory.agent.project or Path.cwd()) if task == "init" else None
 
 
 def task_request(opened: OpenMemory, task: str, given: str | None) -> Request:
-    if not (command := opened.config.task_command):
-        raise UsageError(f"no agent command is set. {_how_to_configure()}")
+    if not (command := task_command(opened)):
+        missing = "".join(f", and {program} is not on the PATH" for program in _owners_command(opened)[:1])
+        raise UsageError(f"no agent command is set{missing}. {_how_to_configure()}")
     source = _checked(task, expand_home(given).absolute() if given else usual_source(opened, task))
     layout = opened.memory.layout()
     rules = layout.review_rules().guidance(opened.memory.head())

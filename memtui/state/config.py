@@ -14,7 +14,7 @@ ENCODINGS = ("cl100k_base", "o200k_base", "p50k_base", "r50k_base")
 HEALTH_RULES = (
     *("secret", "hidden-text", "repository", "encoding", "unreadable", "invalid", "over-budget", "contradiction"),
     *("changed-figure", "broken-link", "missing-path", "stale", "duplicate", "unlisted", "truncated", "untrusted"),
-    *("conflict-markers", "saved-twice"),
+    *("conflict-markers", "saved-twice", "orphaned"),
 )
 
 

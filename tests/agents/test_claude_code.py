@@ -59,11 +59,12 @@ def test_instructions_and_four_hops_of_imports_are_in_context_and_read_only(home
         (f"<!-- a\nb -->\n{items(203)}", 201),
         (items(100, 249) + "\n", None),
         (items(101, 249), 101),
-        (items(100, 249).replace("x", "é", 2), 100),
+        (items(100, 249).replace("x", "茶"), None),
+        (items(100, 249).replace("x", "🌱", 2), 100),
     ],
-    ids=range(7),
+    ids=range(8),
 )
-def test_the_cut_is_at_200_lines_or_25000_bytes(tmp_path, text, first_unseen):
+def test_the_cut_is_at_200_lines_or_25000_utf16_units(tmp_path, text, first_unseen):
     memory = claude(tmp_path / "app", {"MEMORY.md": text}).memory
     head = memory.head()
     prompt = memory.prompt()
@@ -71,7 +72,8 @@ def test_the_cut_is_at_200_lines_or_25000_bytes(tmp_path, text, first_unseen):
     if first_unseen:
         assert prompt.cuts["MEMORY.md"].claims(head.document("MEMORY.md"))[0].text.startswith(f"Fact {first_unseen}.")
         assert f"Fact {first_unseen - 1}." in prompt.text
-        assert f"Fact {first_unseen}." not in prompt.text
+        assert f"Fact {first_unseen}." not in prompt.text.removesuffix(prompt.cut_warning)
+        assert f'starting at line {first_unseen} ("- Fact {first_unseen}.' in prompt.cut_warning
 
 
 def test_links_go_by_stem_name_and_either_dash(tmp_path):

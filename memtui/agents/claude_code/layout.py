@@ -9,20 +9,28 @@ from contextlib import suppress
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from memtui.agents.claude_code import places
+from memtui.agents.claude_code import last_session, places
+from memtui.agents.claude_code.instructions import Instruction, instructions
 from memtui.agents.claude_code.places import INDEX, MemoryFolder
-from memtui.agents.claude_code.prompt import instructions, load_index
+from memtui.agents.claude_code.prompt import file_section, index_section, load_index, quoted
 from memtui.agents.folder_layout import FolderLayout, FolderWriteRules
+from memtui.agents.settings import modified
 from memtui.errors import MemtuiError
 from memtui.git.objects import Person
 from memtui.memory.document import Document
-from memtui.memory.layout import Agent, Budget, Outside, Prompt, Tier, Turn, WriteRules
+from memtui.memory.layout import Agent, Budget, Compiled, Outside, Program, Prompt, Stranding, Tier, Turn, WriteRules
 from memtui.memory.snapshot import Snapshot
+from memtui.state.storage import make_private
 from memtui.system import is_terminal
+
+if TYPE_CHECKING:
+    from memtui.memory.gate import GateHooks
 
 _TYPES = ("user", "feedback", "project", "reference")
 _FRESH_SECONDS = 1
+_TESTED = "2.1.358"
 
 
 def _field(document: Document, key: str) -> str:
@@ -36,7 +44,7 @@ class ClaudeCode(FolderLayout):
     name = family = "claude-code"
     title = "Claude Code"
     signature = r"noreply@anthropic\.com|^claude code\b"
-    _instructions: tuple[float, Mapping[str, Outside]] | None = None
+    _instructions: tuple[float, Mapping[str, Instruction]] | None = None
 
     @classmethod
     def calling_agent(cls, on_own_memory: bool) -> Person | None:
@@ -65,10 +73,26 @@ class ClaudeCode(FolderLayout):
     @classmethod
     def memory_of_turn(cls, event: bytes) -> Path | None:
         try:
-            folder = Path(json.loads(event)["transcript_path"]).parent / "memory"
+            fields = json.loads(event)
+            folder, project = Path(fields["transcript_path"]).parent / "memory", fields.get("cwd")
+            place = places.place_for(Path(project)) if project else None
         except (ValueError, KeyError, TypeError):
             return None
-        return folder.resolve() if (folder / INDEX).is_file() else None
+        folder = place.folder if place and place.moved() else folder.resolve()
+        is_off = place is None or place.setting("autoMemoryEnabled") is False
+        if fields.get("hook_event_name") == "SessionStart" and not is_off:
+            with suppress(OSError):  # the first write is a change only if there is a snapshot from before it
+                make_private(folder)
+        return folder
+
+    @classmethod
+    def memory_of_project(cls, folder: Path) -> Path:
+        return places.place_for(folder).folder
+
+    def gate_hooks(self) -> "GateHooks":
+        from memtui.agents.claude_code.gate import ClaudeGate
+
+        return ClaudeGate(self._place)
 
     @cached_property
     def _place(self) -> MemoryFolder | None:
@@ -96,26 +120,57 @@ class ClaudeCode(FolderLayout):
         return ()
 
     def outside(self) -> Mapping[str, Outside]:
+        return {name: each.outside for name, each in self._loaded_beside().items()}
+
+    def _loaded_beside(self) -> Mapping[str, Instruction]:
         # A timeline asks for hundreds of prompts a second.
         if self._instructions is None or time.monotonic() > self._instructions[0]:
             self._instructions = time.monotonic() + _FRESH_SECONDS, instructions(self._place) if self._place else {}
         return self._instructions[1]
 
     def prompt(self, snapshot: Snapshot) -> Prompt:
-        files = [(each.path, each.loaded) for each in self.outside().values()]
-        left_out, cuts = {}, {}
+        sections = [file_section(file.path, scope, file.loaded) for file, scope in self._loaded_beside().values()]
+        left_out, cuts, warning = {}, {}, ""
         if INDEX in snapshot.files and self._turned_off_by:
             left_out[INDEX] = f"Auto memory is turned off by {self._turned_off_by}."
         elif INDEX in snapshot.files:
             try:
                 document, is_true = snapshot.as_loaded(INDEX)
                 index = load_index(document)
-                files.append((self.folder / INDEX, index.text))
+                sections += [index_section(self.folder / INDEX, index.text)] * bool(index.text)
+                warning = index.warning and f"\n> \n{quoted(index.warning)}"
                 cuts = {INDEX: index.cut} if index.cut and is_true else {}
             except MemtuiError as error:
                 left_out[INDEX] = f"It is {error}."
-        parts = [f"Contents of {path}:\n\n{text}\n\n" for path, text in files if text]
-        return Prompt((*parts[:-1], *(part.rstrip() for part in parts[-1:])), left_out, cuts)
+        parts = (*(f"{each}\n\n" for each in sections[:-1]), *(each + warning for each in sections[-1:]))
+        return Prompt(parts, left_out, cuts, cut_warning=warning)
+
+    def last_transcript(self) -> Path | None:
+        return last_session.last_transcript(self._place) if self._place else None
+
+    def program(self) -> Program:
+        transcript = self.last_transcript()
+        return Program(self.title, last_session.version_in(transcript) if transcript else None, (_TESTED,), _TESTED)
+
+    def compiled(self) -> Compiled | None:
+        transcript = self.last_transcript() if self._place and not self._place.subagent else None
+        return last_session.loaded_in(transcript) if transcript else None
+
+    def why_outdated(self, compiled: Compiled) -> str | None:
+        assert self._place
+        if self.agent().orphaned or self.stranding().sharers:
+            return "The last session may have run in another folder than the project's."
+        then = last_session.files_in(compiled.file)
+        now = [self.folder / INDEX, *(each.path for each in self.outside().values())]
+        for path in (*then, *now, *self._place.settings_files()):
+            if modified(path) > compiled.time or (path in then and not modified(path)):
+                return f"{path} has changed since the last session began."
+        return None
+
+    def stranding(self, project: Path | None = None) -> Stranding:
+        from memtui.agents.claude_code.stranded import stranding
+
+        return stranding(self._place, project) if self._place else Stranding()
 
     @cached_property
     def _turned_off_by(self) -> str | None:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from memtui.agents.settings import Settings, as_object, modified, read_settings
 from memtui.errors import UsageError
@@ -17,6 +17,7 @@ from memtui.system import expand_home
 INDEX = "MEMORY.md"
 _SUBAGENTS = ("agent-memory", "agent-memory-local")
 _LONGEST_NAME = 200
+_PATH_KEY = re.compile("-|[A-Za-z]--")
 
 
 class MemoryFolder(NamedTuple):
@@ -35,12 +36,30 @@ class MemoryFolder(NamedTuple):
         agent_id = ":".join(filter(None, ("claude-code", self.key, scope, self.subagent)))
         is_known = self.home == config_home() and is_usual_place(self.folder)
         active = modified(self.folder / INDEX, self.folder)
-        return Agent(agent_id if is_known else str(self.folder), name, self.folder, "Claude Code", active)
+        agent_id = agent_id if is_known else str(self.folder)
+        orphaned = self.why_orphaned() if is_known and _entries(self.folder) else None
+        return Agent(agent_id, name, self.folder, "Claude Code", active, project=self.project, orphaned=orphaned)
 
-    def settings(self) -> list[Settings]:
+    def why_orphaned(self) -> str | None:
+        """A memory with a name that the person chose belongs to no one path, so it is not judged."""
+        if self.subagent or not _PATH_KEY.match(self.key):
+            return None
+        if self.project is None:
+            can_tell = self.key.startswith("-") and len(self.key) <= _LONGEST_NAME
+            return f"no folder on this machine has the path that {self.key} stands for" if can_tell else None
+        if _is_gone(self.project):
+            return f"its project, {self.project}, is gone"
+        if (used := place_for(self.project).folder) != self.folder:
+            return f"a session in {self.project} uses {used}"
+        return None
+
+    def settings_files(self) -> list[Path]:
         """The one that wins comes first."""
         own = [self.project / ".claude" / f"settings{scope}.json" for scope in (".local", "") if self.project]
-        return [read_settings(path) for path in dict.fromkeys([*own, self.home / "settings.json"])]
+        return list(dict.fromkeys([*own, self.home / "settings.json"]))
+
+    def settings(self) -> list[Settings]:
+        return list(map(read_settings, self.settings_files()))
 
     def setting(self, key: str) -> object:
         return next((each.values[key] for each in self.settings() if key in each.values), None)
@@ -65,6 +84,26 @@ def config_home() -> Path:
 def key_of(project: Path | str) -> str:
     """JavaScript sees two characters in one beyond the basic plane."""
     return re.sub(r"[^A-Za-z0-9]", lambda match: "-" * (1 + (ord(match[0]) > 0xFFFF)), str(project))
+
+
+def _folder_name(project: Path) -> str:
+    """A long key is cut, and given Java's hash of the path in base 36."""
+    if len(key := key_of(project)) <= _LONGEST_NAME:
+        return key
+    number, digits = 0, ""
+    for unit in memoryview(str(project).encode("utf-16", "replace")[2:]).cast("H"):
+        number = (number * 31 + unit) % 2**32
+    number = min(number, 2**32 - number)
+    while number:
+        number, digit = divmod(number, 36)
+        digits = "0123456789abcdefghijklmnopqrstuvwxyz"[digit] + digits
+    return f"{key[:_LONGEST_NAME]}-{digits}"
+
+
+def project_state(home: Path, project: Path) -> dict[str, Any]:
+    """What the person has answered about a project."""
+    file = (home if os.environ.get("CLAUDE_CONFIG_DIR") else home.parent) / ".claude.json"
+    return as_object(read_settings(file).get("projects", project.as_posix()))
 
 
 def is_usual_place(folder: Path) -> bool:
@@ -98,7 +137,7 @@ def all_places() -> Iterator[MemoryFolder]:
 
 def place_for(working_folder: Path) -> MemoryFolder:
     """The memory that a session started there would use. A repository's worktrees and subfolders share one."""
-    project, home = working_folder, config_home()
+    project, home = _real(working_folder), config_home()
     try:
         location = locate(working_folder)
         if common := location.common_dir:
@@ -106,9 +145,7 @@ def place_for(working_folder: Path) -> MemoryFolder:
     except UsageError:
         pass
     named = os.environ.get("CLAUDE_CONFIG_DIR") and os.environ.get("CLAUDE_CODE_PROJECT_DIR_NAME")
-    key = named or key_of(project)
-    if len(key) > _LONGEST_NAME:
-        key = next((each.name for each in _folders(home / "projects") if _project_of(each) == project), key)
+    key = named or _folder_name(project)
     usual = MemoryFolder(_real(home / "projects" / key / "memory"), home, project, key)
     return usual.moved() or usual
 
@@ -120,8 +157,9 @@ def _subagents(owner: MemoryFolder, settings_folder: Path) -> list[MemoryFolder]
 
 def _project_of(entry: Path) -> Path | None:
     """The name cannot be decoded, so it is matched: against the folders that exist, or those that sessions ran in."""
-    if entry.name.startswith("-") and (found := _descend(Path("/"), entry.name[1:])):
-        return found
+    if found := projects_named(entry.name):
+        used = set(_session_folders(entry)) if len(found) > 1 else set()
+        return min(found, key=lambda each: (each not in used, each != _real(each)))
     for folder in _session_folders(entry):
         named = (
             each for each in (folder, *folder.parents) if key_of(each)[:_LONGEST_NAME] == entry.name[:_LONGEST_NAME]
@@ -130,16 +168,30 @@ def _project_of(entry: Path) -> Path | None:
     return None
 
 
-def _descend(folder: Path, key: str) -> Path | None:
-    """The folder below this one whose path from here has that key."""
+def projects_named(key: str) -> list[Path]:
+    return list(_descend(Path("/"), key[1:])) if key.startswith("-") else []
+
+
+def _is_gone(folder: Path) -> bool:
+    try:
+        folder.stat()
+    except OSError as error:
+        return isinstance(error, FileNotFoundError | NotADirectoryError)
+    return False
+
+
+def _descend(folder: Path, key: str) -> Iterator[Path]:
+    """The folders below this one whose paths from here have that key."""
+    if not key:
+        yield folder
+        return
     for name in _entries(folder):
         if name[0].isascii() and name[0].isalnum() and name[0] != key[:1]:
             continue
         if (own := key_of(name)) == key and os.path.isdir(folder / name):  # noqa: PTH112
-            return folder / name
-        if key.startswith(f"{own}-") and (found := _descend(folder / name, key[len(own) + 1 :])):
-            return found
-    return None
+            yield folder / name
+        elif key.startswith(f"{own}-") and key != f"{own}-":
+            yield from _descend(folder / name, key[len(own) + 1 :])
 
 
 def _session_folders(entry: Path) -> Iterator[Path]:

@@ -1,58 +1,122 @@
-"""What Claude Code loads: part of the index, and the CLAUDE.md files, rules and imports beside the memory."""
+"""How Claude Code cuts its index, and the words in which it gives a file to the model."""
 
-import os
 import re
-import sys
 from collections.abc import Iterator
-from fnmatch import fnmatchcase
+from decimal import ROUND_HALF_UP, Decimal
 from pathlib import Path
 from typing import NamedTuple
 
-from memtui.agents.claude_code.places import MemoryFolder
-from memtui.git.checkout import read_disk_file
 from memtui.memory.document import Document
 from memtui.memory.facts import Kind
-from memtui.memory.layout import Budget, Cut, Outside
-from memtui.memory.snapshot import MAX_TEXT_BYTES
-from memtui.system import expand_home
+from memtui.memory.layout import Budget, Cut
 
-MAX_LINES, MAX_BYTES = 200, 25_000
+MAX_LINES, MAX_UNITS = 200, 25_000
 _SOURCE = "Claude Code's limit"
+_QUOTED_UNITS = 80
+_SPACE = "\t\n\v\f\r \xa0\u1680\u2028\u2029\u202f\u205f\u3000\ufeff" + "".join(map(chr, range(0x2000, 0x200B)))
+"""What JavaScript trims."""
+_LINE_BREAK = re.compile(r"\r\n|[\r\n\u2028\u2029]")
+_INVISIBLE = r"(?V1)[[\p{C}\p{Default_Ignorable_Code_Point}]--[\t\n\u200c\u200d\ufe0f]]"
+_COMMENTS = re.compile(r"[ \t]*(?:<!--(?:(?!-->).)*-->)+(?:[ \t]*(?:\r?\n|\Z)(?:[ \t]*\r?\n)*)?", re.DOTALL)
+_OWN_TAG = re.compile(r"(?i)[<＜](?=\s*/?\s*system[-_]reminder\b)")
 
 
 class Index(NamedTuple):
     text: str
     cut: Cut | None
     budget: Budget
+    warning: str = ""
+    """What Claude Code tells the model about the cut."""
+
+
+def file_section(path: Path, scope: str, text: str) -> str:
+    return f"Contents of {path} ({scope}):\n\n{text}"
+
+
+def index_section(path: Path, text: str) -> str:
+    lead = 'Each line\'s leading "> " was added here: leave it out of edits to the file.'
+    return file_section(path, "user's auto-memory, persists across conversations", f"{lead}\n\n{quoted(text)}")
+
+
+def quoted(text: str) -> str:
+    """Claude Code marks each line of its memory as a quotation, and takes out what could hide or pose as its own."""
+    text = _LINE_BREAK.sub("\n", text)
+    if not text.replace("\n", "").isprintable() or not text.isascii():
+        import regex
+
+        text = regex.sub(_INVISIBLE, "", text)
+    lines = _OWN_TAG.sub(r"<\\", text).strip(_SPACE).split("\n")
+    return "\n".join(re.sub("^(?:> )*", "> ", line) for line in lines)
 
 
 def stripped(document: Document) -> str:
-    return "".join(text for _, text in _kept(document)).strip()
+    text = "".join(text for _, text in _kept(document)).strip(_SPACE)
+    # It looks for comments with a Markdown parser, which also changes the line ends.
+    return re.sub(r"\r\n?", "\n", text) if "<!--" in document.text else text
 
 
 def load_index(document: Document) -> Index:
-    """The first 200 lines or 25,000 bytes, in whole lines, once frontmatter and comments are gone."""
+    """The first 200 lines or 25,000 UTF-16 units, in whole lines, once frontmatter and comments are gone."""
     pieces = list(_kept(document))
     joined = "".join(text for _, text in pieces)
-    whole = joined.strip()
-    lines, size = whole.split("\n") if whole else [], len(whole.encode(errors="replace"))
-    budgets = Budget(len(lines), MAX_LINES, "line", _SOURCE), Budget(size, MAX_BYTES, "byte", _SOURCE)
+    whole = joined.strip(_SPACE)
+    lines, size = whole.split("\n") if whole else [], _units(whole)
+    budgets = Budget(len(lines), MAX_LINES, "line", _SOURCE), Budget(size, MAX_UNITS, "character", _SOURCE)
     budget = max(budgets, key=lambda each: each.used / each.limit)
     text, limit = "\n".join(lines[:MAX_LINES]), f"{MAX_LINES} lines"
-    if len(data := text.encode(errors="replace")) > MAX_BYTES:
-        line_end = data.rfind(b"\n", 0, MAX_BYTES + 1)
-        text = text[: len(data[: line_end if line_end > 0 else MAX_BYTES].decode(errors="ignore"))]
-        limit = f"{MAX_BYTES:,} bytes"
+    if _units(text) > MAX_UNITS:
+        text = _first(text, MAX_UNITS + 1).rpartition("\n")[0] or _first(text, MAX_UNITS)
+        limit = f"{MAX_UNITS:,} characters"
     if text == whole:
         return Index(text, None, budget)
-    position = len(joined) - len(joined.lstrip()) + len(text)
+    position = len(joined) - len(joined.lstrip(_SPACE)) + len(text)
     hidden = []
     for start, piece in pieces:
         if position < len(piece):
             hidden.append((start + max(position, 0), start + len(piece)))
         position -= len(piece)
     rule = f"Claude Code loads only the first {limit} of this file."
-    return Index(text.rstrip(), Cut(tuple(hidden), text.rstrip(), rule), budget)
+    return Index(text, Cut(tuple(hidden), text.rstrip(), rule), budget, _warning(lines, size, text))
+
+
+def _warning(lines: list[str], size: int, loaded: str) -> str:
+    total, kept = len(lines), loaded.count("\n") + 1
+    if size <= MAX_UNITS:
+        excess = f"{total} lines (limit: {MAX_LINES})"
+    elif total <= MAX_LINES:
+        excess = f"{_size(size)} (limit: {_size(MAX_UNITS)}) — index entries are too long"
+    else:
+        excess = f"{total} lines and {_size(size)}"
+    if len(loaded) < len(lines[0]):
+        lost = f"everything after the first {MAX_UNITS} characters of line 1 was cut off"
+    else:
+        start = _opening(lines[kept].strip(_SPACE))
+        lost = f"{total - kept} of {total} lines were cut off, starting at line {kept + 1}" + f' ("{start}")' * bool(
+            start
+        )
+    advice = "Keep index entries to one line under ~200 chars; move detail into topic files."
+    return f"WARNING: MEMORY.md is {excess}. Only part of it was loaded: {lost}. {advice}"
+
+
+def _opening(line: str) -> str:
+    if _units(line) <= _QUOTED_UNITS:
+        return line
+    start = _first(line, _QUOTED_UNITS - 1)
+    words = start.rpartition(" ")[0]
+    return f"{(words if _units(words) > _QUOTED_UNITS // 2 else start).rstrip(_SPACE)}…"
+
+
+def _size(units: int) -> str:
+    amount, unit = (Decimal(units) / 1024, "KB") if units < 1 << 20 else (Decimal(units) / (1 << 20), "MB")
+    return f"{amount.quantize(Decimal('0.1'), ROUND_HALF_UP)}".removesuffix(".0") + unit
+
+
+def _units(text: str) -> int:
+    return len(text.encode("utf-16-le", "replace")) // 2
+
+
+def _first(text: str, units: int) -> str:
+    return text[:units].encode("utf-16-le", "replace")[: 2 * units].decode("utf-16-le", "ignore")
 
 
 def _kept(document: Document) -> Iterator[tuple[int, str]]:
@@ -60,68 +124,8 @@ def _kept(document: Document) -> Iterator[tuple[int, str]]:
     text, start = document.text, sum(map(len, document.lines[: document.frontmatter.end]))
     offset = 0
     for fact in document.facts if "<!--" in text else ():
-        if fact.kind is Kind.COMMENT and (comment := re.match(r"(?s)\s*<!--.*?-->\s*", fact.source)):
+        if fact.kind is Kind.COMMENT and (comment := _COMMENTS.match(fact.source)):
             yield start, text[start:offset]
             start = offset + comment.end()
         offset += len(fact.source)
     yield start, text[start:]
-
-
-_MANAGED_ON = {"darwin": "/Library/Application Support/ClaudeCode", "win32": "C:/Program Files/ClaudeCode"}
-_MANAGED = Path(_MANAGED_ON.get(sys.platform, "/etc/claude-code"))
-_MAX_HOPS = 4
-_IMPORT = re.compile(r"`[^`\n]*`|(?<!\S)@((?:\\ |[^\s`#])+)")
-
-
-def instructions(place: MemoryFolder) -> dict[str, Outside]:
-    """In the order in which they load, by the name that each is shown under."""
-    found: dict[Path, Outside] = {}
-    excluded = [each for scope in place.settings() for each in _patterns(scope.get("claudeMdExcludes"))]
-
-    def load(path: Path, hops: int, is_rule: bool = False) -> None:
-        real = Path(os.path.realpath(path))
-        if real in found or any(fnmatchcase(str(path), pattern) for pattern in excluded):
-            return
-        file = read_disk_file(real.parent, real.name, MAX_TEXT_BYTES)
-        if not (file and file.data):
-            return
-        document = Document(file.data.decode("utf-8-sig", "replace"))  # as Claude Code reads it
-        if is_rule and document.frontmatter.get("paths"):
-            return  # it loads only with the files that it names
-        found[real] = Outside(path, file, stripped(document))
-        for target in _imports(document) if hops < _MAX_HOPS else ():
-            load(Path(os.path.normpath(real.parent / expand_home(target))), hops + 1)
-
-    for path in _candidates(place):
-        load(path, 0, is_rule=not path.name.startswith("CLAUDE."))
-    return {_label(each.path, place): each for each in found.values()}
-
-
-def _candidates(place: MemoryFolder) -> Iterator[Path]:
-    yield from (_MANAGED / "CLAUDE.md", place.home / "CLAUDE.md", *_rules(place.home))
-    for folder in reversed((place.project, *place.project.parents)) if place.project else ():
-        yield from (folder / "CLAUDE.md", folder / ".claude" / "CLAUDE.md", *_rules(folder / ".claude"))
-        yield folder / "CLAUDE.local.md"
-
-
-def _rules(folder: Path) -> list[Path]:
-    walked = os.walk(folder / "rules")
-    return sorted(Path(parent, name) for parent, _, names in walked for name in names if name.endswith(".md"))
-
-
-def _imports(document: Document) -> Iterator[str]:
-    for fact in document.facts if "@" in document.text else ():
-        if fact.kind not in (Kind.CODE, Kind.COMMENT):
-            targets = (match[1] for match in _IMPORT.finditer(fact.source))
-            yield from (target.replace("\\ ", " ") for target in targets if target and target.isprintable())
-
-
-def _patterns(value: object) -> list[str]:
-    return [each for each in value if isinstance(each, str)] if isinstance(value, list) else []
-
-
-def _label(path: Path, place: MemoryFolder) -> str:
-    for name, root in (("user", place.home), ("project", place.project), ("home", Path.home())):
-        if root and path.is_relative_to(root):
-            return f"({name})/{path.relative_to(root)}"
-    return f"(elsewhere){path}"

@@ -9,4 +9,9 @@ def _layouts() -> Layouts:
     return (Codex,)
 
 
-KIND = AgentKind("Codex", ("codex",), _layouts, task_command=("codex", "exec", "--sandbox", "workspace-write", "-"))
+KIND = AgentKind(
+    "Codex",
+    ("codex",),
+    _layouts,
+    task_command=("codex", "exec", "--sandbox", "workspace-write", "--ephemeral", "--disable", "memories", "-"),
+)

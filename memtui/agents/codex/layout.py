@@ -2,19 +2,30 @@
 
 import os
 from collections.abc import Iterator
+from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from memtui.agents.codex import last_session
 from memtui.agents.folder_layout import FolderLayout, FolderWriteRules
-from memtui.agents.settings import modified, read_settings
+from memtui.agents.settings import Settings, modified, read_settings
 from memtui.errors import MemtuiError
 from memtui.git.objects import Person
-from memtui.memory.layout import Agent, Budget, Cut, FileRules, Prompt, Tier, WriteRules
+from memtui.memory.document import Document
+from memtui.memory.layout import Agent, Budget, Compiled, Cut, FileRules, Program, Prompt, Tier, WriteRules
 from memtui.memory.snapshot import Snapshot
 from memtui.memory.tokens import estimate
 from memtui.system import expand_home
 
+if TYPE_CHECKING:
+    from memtui.memory.gate import GateHooks
+
 SUMMARY, REGISTRY, NOTES = "memory_summary.md", "MEMORY.md", "extensions/ad_hoc/notes/"
 _REBUILT = ("raw_memories.md", "rollout_summaries/", "phase2_workspace_diff.md")
+_FOLDERS = {"v1": "memories", "v2": "memories_v2"}
+_TESTED = "0.177.3"
+_SPACE = "\t\n\v\f\r \x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B)))
+"""What Rust trims."""
 _TOKENS = 2_500
 _BYTES = 4 * _TOKENS  # Codex's tokens are bytes / 4
 _RULE = f"Codex loads {_TOKENS:,} tokens of the summary, at four bytes each, and drops the middle."
@@ -24,11 +35,30 @@ def _home() -> Path:
     return expand_home(os.environ.get("CODEX_HOME") or "~/.codex").resolve()
 
 
+def _folders() -> dict[str, Path]:
+    return {version: (_home() / name).resolve() for version, name in _FOLDERS.items()}
+
+
+def _settings() -> Settings:
+    return read_settings(_home() / "config.toml", "TOML")
+
+
+def _folder_in_use() -> Path:
+    return _folders()["v2" if _settings().get("memories", "version") == "v2" else "v1"]
+
+
 def _agent(folder: Path) -> Agent:
     active = modified(folder / SUMMARY, folder)
-    if folder == (_home() / "memories").resolve():
+    if not (version := next((version for version, each in _folders().items() if each == folder), None)):
+        return Agent(str(folder), folder.name, folder, "Codex", active)
+    if folder == _folder_in_use():
         return Agent("codex", "Codex", folder, "Codex", active)
-    return Agent(str(folder), folder.name, folder, "Codex", active)
+    return Agent(f"codex:{version}", f"Codex {version}", folder, "Codex", active)
+
+
+def _summary(document: Document) -> str:
+    """Codex keeps a byte order mark as a character."""
+    return (document.encoding.mark.decode() + document.text).strip(_SPACE)
 
 
 class Codex(FolderLayout):
@@ -44,12 +74,11 @@ class Codex(FolderLayout):
 
     @classmethod
     def discover(cls) -> Iterator[Agent]:
-        if os.path.isdir(folder := _home() / "memories"):  # noqa: PTH112
-            yield _agent(folder.resolve())
+        return map(_agent, filter(os.path.isdir, _folders().values()))
 
     @classmethod
     def claims(cls, folder: Path) -> bool:
-        if folder == (_home() / "memories").resolve() or folder.parts[-2:] == (".codex", "memories"):
+        if folder in _folders().values() or (folder.parent.name == ".codex" and folder.name in _FOLDERS.values()):
             return True
         return os.path.lexists(folder / SUMMARY) and any(os.path.lexists(folder / name) for name in _REBUILT)
 
@@ -75,33 +104,67 @@ class Codex(FolderLayout):
     def prompt(self, snapshot: Snapshot) -> Prompt:
         if SUMMARY not in snapshot.files:
             return Prompt()
+        if self._why_unread:
+            return Prompt(left_out={SUMMARY: self._why_unread})
         document = snapshot.find_document(SUMMARY)
         if document is None or document.encoding.codec != "utf-8":
             return Prompt(left_out={SUMMARY: "Codex loads the summary only if it is UTF-8 text."})
-        if not (text := document.text.strip()):
+        if not (text := _summary(document)):
             return Prompt()
         cuts = {}
         if len(data := text.encode(errors="replace")) > _BYTES:
             head, tail = data[: _BYTES // 2].decode(errors="ignore"), data[-_BYTES // 2 :].decode(errors="ignore")
-            lead = len(document.text) - len(document.text.lstrip())
+            lead = len(document.text.rstrip(_SPACE)) - len(text)
             hidden = lead + len(head), lead + len(text) - len(tail)
             text = f"{head}…{estimate(len(data) - _BYTES)} tokens truncated…{tail}"
             cuts[SUMMARY] = Cut((hidden,), text, _RULE)
-        begins, ends = (f"========= MEMORY_SUMMARY {word} =========" for word in ("BEGINS", "ENDS"))
-        return Prompt((f"{begins}\n{text}\n{ends}",), cuts=cuts)
+        return Prompt((f"{last_session.BEGINS}\n{text}\n{last_session.ENDS}",), cuts=cuts)
+
+    @cached_property
+    def _why_unread(self) -> str | None:
+        if self.folder not in _folders().values():
+            return None
+        settings, config = _settings(), _home() / "config.toml"
+        if settings.get("features", "memories") is False or settings.get("memories", "use_memories") is False:
+            return f"Memories are turned off in {config}, so Codex loads none of this."
+        if self.folder != (used := _folder_in_use()):
+            return f"Codex reads {used} instead; `version` under [memories] in {config} decides that."
+        return None
 
     def notices(self) -> Iterator[str]:
-        if self.agent().id == "codex":
-            settings = read_settings(_home() / "config.toml", "TOML")
-            if settings.problem:
-                yield settings.problem
-            elif settings.get("features", "memories") is False or settings.get("memories", "use_memories") is False:
-                yield f"Memories are turned off in {_home() / 'config.toml'}, so Codex loads none of this."
+        if self.folder in _folders().values():
+            settings = _settings()
+            if trouble := settings.problem or self._why_unread:
+                yield trouble
+            elif settings.get("features", "memories") is not True:
+                yield f"Codex loads this only with `memories = true` under [features] in {_home() / 'config.toml'}."
+
+    def last_transcript(self) -> Path | None:
+        return last_session.last_transcript(_home()) if self.folder == _folder_in_use() else None
+
+    def program(self) -> Program:
+        transcript = self.last_transcript()
+        return Program(self.title, last_session.version_in(transcript) if transcript else None, (_TESTED,), _TESTED)
+
+    def compiled(self) -> Compiled | None:
+        transcript = self.last_transcript()
+        return last_session.loaded_in(transcript) if transcript else None
+
+    def why_outdated(self, compiled: Compiled) -> str | None:
+        for path in (self.folder / SUMMARY, _home() / "config.toml"):
+            if not 0 < modified(path) <= compiled.time:
+                return f"{path} has changed since the last session began."
+        return None
 
     def budget(self, snapshot: Snapshot, tokens: int) -> Budget:
         document = snapshot.find_document(SUMMARY)
-        text = document.text.strip() if document and document.encoding.codec == "utf-8" else ""
+        text = _summary(document) if document and document.encoding.codec == "utf-8" else ""
         return Budget(estimate(len(text.encode(errors="replace"))), _TOKENS, "token", "Codex's limit")
+
+    def gate_hooks(self) -> "GateHooks":
+        from memtui.agents.codex.gate import CodexGate
+
+        return CodexGate(_home(), self.folder in _folders().values())
 
     def file_rules(self, snapshot: Snapshot) -> FileRules:
         return _Regenerated()

@@ -10,6 +10,7 @@ from memtui.health.rules.encoding import WrongEncoding
 from memtui.health.rules.hidden_text import HiddenText
 from memtui.health.rules.limits import OverBudget, Truncated
 from memtui.health.rules.links import BrokenLink, MissingPath
+from memtui.health.rules.orphaned import Orphaned
 from memtui.health.rules.repository import RepositoryTrouble
 from memtui.health.rules.saved_twice import SavedTwice
 from memtui.health.rules.secret import Secret
@@ -21,6 +22,7 @@ RULES: tuple[type[Rule[Any]], ...] = (
     Secret,
     HiddenText,
     RepositoryTrouble,
+    Orphaned,
     ConflictMarkers,
     WrongEncoding,
     Unreadable,

@@ -56,14 +56,14 @@ class Output(Sheet):
 
 async def start_task(session: Session) -> None:
     app, opened = session.app, session.opened
-    if not session.config.task_command:
+    if not (command := await app.work(partial(tasks.task_command, opened))):
         await _explain_set_up(session)
         return
 
     def draw(name: str, width: int) -> Line:
         return Line(f"{name:9}", "bold").add(tasks.TASKS[name])
 
-    note = f"{session.config.task_command[0]} works on a copy of the memory, and its changes wait here for you."
+    note = f"{command[0]} works on a copy of the memory, and its changes wait here for you."
     if not (name := await app.ask(Choice("Start a task", list(tasks.TASKS), draw, note))):
         return
     source = None
