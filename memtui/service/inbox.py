@@ -200,7 +200,7 @@ def notices(memory: Memory, fetch: str, sync: str, checkout: Checkout | None = N
     checkout = checkout or read_checkout(memory.repo)
     yield from memory.layout().review_rules().obstacles(checkout)
     if memory.repo.location.history == "tracked":
-        yield "Here review comes after the write: the agent already uses these changes, until you reject them."
+        yield "Here review comes after the write: the agent already uses what is applied, until you reject it."
     if checkout.behind:
         yield f"The remote is {wording.count(checkout.behind, 'commit')} ahead of this inbox; {sync} catches up."
     if remote_name(memory.repo):

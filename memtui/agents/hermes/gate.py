@@ -1,7 +1,7 @@
 """The gate's plugin for Hermes. Its shell hooks would need consent, and its other front ends do not run them."""
 
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from memtui.agents.hermes.config import put_back, set_value
@@ -50,7 +50,7 @@ class HermesGate(GateHooks):
         self._config, self._folder = home / CONFIG, home / "plugins" / NAME
         self._record = self._folder / "config-before.json"
 
-    def _files(self, call: HookCall) -> dict[Path, bytes]:
+    def _contents(self, call: HookCall) -> dict[Path, bytes]:
         program = _PROGRAM.format(command=list(call.command), seconds=call.seconds)
         return {self._folder / "plugin.yaml": _MANIFEST.encode(), self._folder / "__init__.py": program.encode()}
 
@@ -64,7 +64,7 @@ class HermesGate(GateHooks):
             raise MemtuiError(f"{self._config} disables the gate's plugin; run `hermes plugins enable {NAME}`")
         if NAME not in (enabled := self._listed("enabled")):
             set_value(self._config, _ENABLED, [NAME, *enabled], self._record)
-        for file, data in self._files(call).items():
+        for file, data in self._contents(call).items():
             write_private(file, data)
 
     def remove(self, call: HookCall) -> None:
@@ -74,9 +74,12 @@ class HermesGate(GateHooks):
             if not any(self._folder.parent.iterdir()):
                 self._folder.parent.rmdir()
 
+    def files(self) -> Sequence[Path]:
+        return self._config, self._folder / "plugin.yaml", self._folder / "__init__.py"
+
     def fault(self, call: HookCall) -> str | None:
         try:
-            if any(file.read_bytes() != data for file, data in self._files(call).items()):
+            if any(file.read_bytes() != data for file, data in self._contents(call).items()):
                 return "Its plugin was changed or replaced."
         except OSError:
             return "Its plugin was removed."
