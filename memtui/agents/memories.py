@@ -31,6 +31,10 @@ def memory_of_turn(event: bytes) -> Path | None:
     return next(filter(None, (layout.memory_of_turn(event) for layout in _LAYOUTS)), None)
 
 
+def memory_of_project(folder: Path) -> Path | None:
+    return next(filter(None, (layout.memory_of_project(folder) for layout in _LAYOUTS)), None)
+
+
 def open_memory(path: Path, catch_up: bool = True, layout: str | None = None) -> Memory:
     """The memory at `path`, or the one that `path` is part of. A tracked one gets a snapshot, if `catch_up`."""
     if not os.path.lexists(path) and (gone := _gone(path, layout)):

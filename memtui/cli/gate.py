@@ -18,18 +18,19 @@ if TYPE_CHECKING:
 @click.group()
 @target_option
 def gate() -> None:
-    """Make reflections wait for your approval."""
+    """Make an agent's changes wait for your approval."""
 
 
 @gate.command()
 @target_option
-@click.option("--risky", is_flag=True, help="Hold only reflections that have a warning.")
+@click.option("--risky", is_flag=True, help="Hold only what has a warning.")
+@click.option("--own-commits", is_flag=True, help="Where the agent commits, hold its own commits too.")
 @json_option
-def on(risky: bool, as_json: bool) -> None:
-    """Hold reflections from now on, even with memtui closed."""
+def on(risky: bool, own_commits: bool, as_json: bool) -> None:
+    """Hold reflections or writes from now on, even with memtui closed."""
     from memtui.service.gate import gate_terms, turn_on
 
-    said = turn_on(open_chosen(), risky)
+    said = turn_on(open_chosen(), risky, own_commits)
     memory = chosen_memory()  # it may have a history only now
     _report(memory, as_json, said, gate_terms(memory)[1])
 
@@ -38,7 +39,7 @@ def on(risky: bool, as_json: bool) -> None:
 @target_option
 @json_option
 def off(as_json: bool) -> None:
-    """Stop holding reflections, and put the hooks back as they were."""
+    """Stop holding, and put the hooks back as they were."""
     from memtui.service.gate import turn_off
 
     opened = open_chosen()
@@ -49,7 +50,7 @@ def off(as_json: bool) -> None:
 @target_option
 @json_option
 def status(as_json: bool) -> None:
-    """Rehearse a reflection, and say whether the gate holds."""
+    """Rehearse a change, and say whether the gate holds."""
     from memtui.service.gate import read_gate
 
     memory = chosen_memory()
@@ -61,11 +62,12 @@ def status(as_json: bool) -> None:
 @click.argument("folder", type=click.Path(path_type=Path))
 @click.option("--before", default="ORIG_HEAD")
 @click.option("--failed")
-def hook(folder: Path, before: str, failed: str | None) -> None:
-    """Hold the reflection, if any, that a merge onto --before brought."""
+@click.option("--committed", is_flag=True)
+def hook(folder: Path, before: str, failed: str | None, committed: bool) -> None:
+    """Hold the reflection, if any, that a merge onto --before brought; or the commit that was just made."""
     from memtui.service.gate_hook import run_hook
 
-    sys.exit(run_hook(folder, given_layout(), before, failed))
+    sys.exit(run_hook(folder, given_layout(), before, failed, committed))
 
 
 @gate.command(hidden=True)
@@ -86,4 +88,5 @@ def _report(memory: "Memory", as_json: bool, *lines: str) -> None:
         return
     found, limits = read_gate(memory)[0], gate_terms(memory)[1]
     since = found.since and datetime.fromtimestamp(found.since, UTC).isoformat(timespec="seconds")
-    print_json({"on": found.holds, "mode": found.mode, "since": since, "trouble": found.trouble, "limits": limits})
+    state = {"on": found.holds, "mode": found.mode, "since": since, "trouble": found.trouble}
+    print_json(state | {"limits": limits, "own_commits": found.own_commits})

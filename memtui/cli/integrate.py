@@ -53,16 +53,26 @@ _PATH = click.Path(path_type=Path)
 @click.option("--restore", is_flag=True, help="Write the last snapshot's files back, if the folder was deleted.")
 @click.option("--moved-from", type=_PATH, metavar="OLD", help="Go on with the history of a folder that is now DIR.")
 @click.option("--after-turn", is_flag=True, hidden=True)
+@click.option("--status-line", is_flag=True, hidden=True)
 @json_option
 @click.argument("folder", metavar="[DIR]", type=_PATH, required=False)
 def track(
-    folder: Path | None, watch: bool, restore: bool, moved_from: Path | None, after_turn: bool, as_json: bool
+    folder: Path | None,
+    watch: bool,
+    restore: bool,
+    moved_from: Path | None,
+    after_turn: bool,
+    status_line: bool,
+    as_json: bool,
 ) -> None:
     """Keep a history of DIR in memtui's data folder. Without DIR, list the tracked folders."""
-    from memtui.service import tracking
+    from memtui.service import agent_hooks, tracking
 
+    if status_line:
+        agent_hooks.save_status_line()
+        return
     if after_turn:
-        tracking.track_after_turn(None if is_terminal(sys.stdin) else sys.stdin.buffer.read())
+        agent_hooks.track_after_turn(None if is_terminal(sys.stdin) else sys.stdin.buffer.read())
         return
     if folder is None and (target := given_target()):
         folder = tracking.folder_named(target)

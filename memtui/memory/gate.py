@@ -25,12 +25,31 @@ class HookCall(NamedTuple):
         """It succeeds even after memtui is uninstalled."""
         return f"{shlex.join(self.command)} || true"
 
+    @property
+    def mid_turn(self) -> "HookCall":
+        """Holds only the files that are in context, and leaves the others for the agent to go on with."""
+        return self._replace(command=(*self.command[:-1], "--mid-turn", self.command[-1]))
+
+    def is_in(self, shell_line: str) -> bool:
+        """Whether that line is this gate's, whichever memtui wrote it."""
+        return f" {shlex.quote(str(self.folder))} " in f"{shell_line} "
+
 
 class GateHooks(ABC):
     """Each method may raise a MemtuiError that names the cause."""
 
     limits: str
     """What this gate cannot hold, in a sentence or two."""
+    setup = ""
+    """What a person should know of what `install` did, beyond adding hooks."""
+
+    def lets_pass(self, path: str) -> bool:
+        """Whether the agent needs this file as it wrote it. It is then reviewed afterwards."""
+        return False
+
+    def files(self) -> Sequence[Path]:
+        """The settings that `fault` reads."""
+        return ()
 
     @abstractmethod
     def install(self, call: HookCall) -> None:
@@ -52,10 +71,11 @@ class GateHooks(ABC):
         return run_hook(call.command, environment, call.seconds)
 
 
-def run_hook(command: Sequence[str], environment: Mapping[str, str], seconds: int) -> str:
-    """What the command printed as errors."""
+def run_hook(command: str | Sequence[str], environment: Mapping[str, str], seconds: int) -> str:
+    """What the command printed as errors. A string is for the shell."""
     try:
-        done = subprocess.run(command, input=b"{}", capture_output=True, env=environment, timeout=seconds, check=False)
+        words = ["sh", "-c", command] if isinstance(command, str) else command
+        done = subprocess.run(words, input=b"{}", capture_output=True, env=environment, timeout=seconds, check=False)
     except subprocess.TimeoutExpired:
         return f"it took over {seconds} seconds"
     return done.stderr.decode(errors="replace")

@@ -89,7 +89,7 @@ def _decide(opened: OpenMemory, verdicts: Sequence[Verdict], stage: Staging) -> 
     decisions = Decisions(opened.repo, opened.log.read())
     opened.require_person("approve or reject a change")
     # What the agent holds is written to the live files, and so is decided as if it were there already.
-    applied = [each for each in _in_order(verdicts) if each.item.state is State.APPLIED or each.item.waiting]
+    applied = [each for each in _in_order(verdicts) if _is_on_live_files(each.item)]
     live = opened.memory.live() if applied else stage.before
     touched = {path for each in applied if each.changes_files for path in each.item.differences}
     stage.use_disk({path for path in touched if live.files.get(path) != stage.before.files.get(path)})
@@ -113,6 +113,12 @@ def _decide(opened: OpenMemory, verdicts: Sequence[Verdict], stage: Staging) -> 
         "approve" if first.approve else "reject", f"{verb} {what}", details={"reviewed": entries, **details}
     )
     return _credited(opened, intent, verdicts)
+
+
+def _is_on_live_files(item: Item) -> bool:
+    """A write that the gate held was made to the files on disk, which may be ahead of the agent's last commit."""
+    is_held_write = item.state is State.PENDING and not item.branch and item.memory.repo.location.history == "own"
+    return item.state is State.APPLIED or bool(item.waiting) or (is_held_write and item.memory.layout().reads_disk)
 
 
 def _accepts(opened: OpenMemory, applied: Sequence[Verdict], stage: Staging, live: Snapshot) -> dict[str, object]:

@@ -24,6 +24,7 @@ _PROMISES = {
     "risky": "The gate is on: {0}s with a warning wait for your approval, and the others go through.",
     "off": "The gate is off: {0}s reach the agent at once.",
 }
+_OWN = " The same goes for the agent's own commits."
 _REHEARSED = "It held a {0} in a rehearsal just now."
 
 
@@ -36,7 +37,7 @@ def gate_terms(memory: Memory) -> tuple[str, str]:
 def read_gate(memory: Memory, rehearse: bool = False) -> tuple[GateStatus, list[str]]:
     """Its status, and the same in sentences. A new rehearsal takes about a second."""
     status, (subject, limits) = gate_status(memory, rehearse), gate_terms(memory)
-    promise = _PROMISES[status.mode] + f" {_REHEARSED}" * (status.holds and rehearse)
+    promise = _PROMISES[status.mode] + _OWN * status.own_commits + f" {_REHEARSED}" * (status.holds and rehearse)
     lines = [status.trouble or promise.format(subject)]
     if status.since:
         lines += [f"It was turned on {wording.ago(status.since)}.", limits]
@@ -45,8 +46,11 @@ def read_gate(memory: Memory, rehearse: bool = False) -> tuple[GateStatus, list[
     return status, lines
 
 
-def turn_on(opened: OpenMemory, risky: bool) -> str:
-    """Also repairs a gate that is not holding. It succeeds only if the gate then holds in a rehearsal."""
+def turn_on(opened: OpenMemory, risky: bool, own_commits: bool | None = None) -> str:
+    """Also repairs a gate that is not holding. It succeeds only if the gate then holds in a rehearsal.
+
+    Without `own_commits`, that stays as it is. It means nothing to a gate that holds every write.
+    """
     mode: Literal["all", "risky"] = "risky" if risky else "all"
     if not opened.memory.layout().gate_hooks():
         if not opened.memory.layout().review_rules().gated_prefixes:
@@ -57,8 +61,14 @@ def turn_on(opened: OpenMemory, risky: bool) -> str:
     memory, repo, gate = opened.memory, opened.repo, gate_of(opened.memory)
     with switching(memory):
         earlier = read_setting(memory)
-        if earlier and earlier.mode == "all" and risky:
+        setting = replace(earlier, mode=mode) if earlier else Setting(mode, wording.now(), repo.head())
+        if own_commits not in (None, setting.own_commits) and not isinstance(gate, WriteGate):
+            setting = replace(setting, own_commits=bool(own_commits), own_from=repo.head())
+        if earlier and ((earlier.mode == "all" and risky) or earlier.own_commits > setting.own_commits):
             opened.require_person("loosen the gate")
+        if leak := earlier and gate.leak(earlier):
+            opened.require_person("clear the news that a write got past the gate")
+            setting = replace(setting, cleared=wording.now())
         escaped = [each for each in gate.escapes(earlier) if each.is_new] if earlier else []
         escaped = [each for each in escaped if each.cause != SYNCED]
         if escaped:
@@ -67,7 +77,7 @@ def turn_on(opened: OpenMemory, risky: bool) -> str:
         if isinstance(gate, WriteGate) and not earlier:
             memory.catch_up()
             (allowed := Allowed(opened)).save(allowed.live)
-        setting = gate.install(replace(earlier, mode=mode) if earlier else Setting(mode, wording.now(), repo.head()))
+        setting = gate.install(setting)
         if isinstance(gate, WriteGate):
             hold_writes(opened, setting)
             note_failure(memory, None)
@@ -83,7 +93,9 @@ def turn_on(opened: OpenMemory, risky: bool) -> str:
         with switching(memory):
             write_setting(memory, replace(setting, repaired_at=repo.head()))
     past = f" This does not undo what got past it ({escaped[0].commit.short_id}); Review can." if escaped else ""
-    return f"{_PROMISES[mode]} {_REHEARSED}".format(gate.subject) + past
+    past += " A conversation that already has an unapproved write keeps it." * bool(leak)
+    promise = f"{_PROMISES[mode]}{_OWN * setting.own_commits} {_REHEARSED}".format(gate.subject)
+    return f"{promise}{past} {gate.setup}".rstrip()
 
 
 def turn_off(opened: OpenMemory) -> str:

@@ -1,11 +1,11 @@
-"""What the hook does: saves the reflection that git has just merged, and takes it out again.
+"""What the gate's hooks do: save the reflection, commit or write that has just arrived, and take it out again.
 
-The agent holds its own lock meanwhile, and another memtui may be waiting for that with memtui's lock in hand. So
-this takes neither. The gate has its own lock, whose holders wait for no other.
+During a git hook the agent holds its own lock, and another memtui may be waiting for that with memtui's lock in hand.
+So those hooks take neither, and have the gate's own lock.
 """
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -27,17 +27,21 @@ from memtui.review.gate.script import HELD
 from memtui.review.gate.setting import Setting, gate_folder, read_setting
 from memtui.review.gate.withdrawal import GATE, Withdrawal
 from memtui.review.ledger import Ledger
+from memtui.state.operations import OperationLog
 from memtui.state.storage import StateError, locked
-from memtui.state.trigger import REHEARSAL
+from memtui.state.trigger import MID_TURN, REHEARSAL
 
 
-def run_hook(folder: Path, layout: str | None, before: str, failed: str | None) -> int:
+def run_hook(folder: Path, layout: str | None, before: str, failed: str | None, committed: bool) -> int:
     """Returns the exit status for the hook's script. Imports wait, since the agent sees the merge until it is held."""
     if real := os.environ.get(REHEARSAL):
         from memtui.review.gate.rehearsal import open_scratch
 
         memory = open_memory(Path(real), layout=layout)
-        is_held = hold_merge(open_scratch(folder, layout), before, real=memory)
+        scratch = open_scratch(folder, layout)
+        is_held = hold_commit(scratch, memory) if committed else hold_merge(scratch, before, real=memory)
+    elif committed:
+        is_held = hold_commit(open_memory(folder, layout=layout))
     else:
         is_held = hold_merge(memory := open_memory(folder, layout=layout), before, failed)
         from memtui.review.gate.install import bring_up_to_date
@@ -50,6 +54,7 @@ def run_hold(folder: Path, layout: str | None) -> None:
     """For the hooks of an agent that writes files. A failure is noted, and the gate then counts as not holding."""
     from memtui.changes.apply import recover_if_killed
     from memtui.review.gate.hold import hold_writes
+    from memtui.review.gate.leaks import find_leak
     from memtui.review.gate.rehearsal import open_scratch
     from memtui.service.opening import with_settings
 
@@ -65,7 +70,8 @@ def run_hold(folder: Path, layout: str | None) -> None:
             recover_if_killed(memory)
         note_failure(memory, INTERRUPTED)
         try:
-            hold_writes(with_settings(memory), setting)
+            hold_writes(with_settings(memory), setting, MID_TURN in os.environ)
+            find_leak(memory, setting)
         except (MemtuiError, OSError) as error:
             note_failure(memory, f"It could not hold a write: {error}.")
         else:
@@ -161,21 +167,72 @@ def hold_merge(memory: Memory, before: str, failed: str | None = None, real: Mem
     return True
 
 
-def _hold(memory: Memory, arrival: Arrival, landed: str) -> None:
-    repo, ledger = memory.repo, Ledger(memory)
-    lead = next((each for each in arrival.commits if len(each.parents) < 2), arrival.commits[0])
+def hold_commit(memory: Memory, real: Memory | None = None) -> bool:
+    """Whether the newest commit was the agent's own, and is now held. If commits race, each hook takes one."""
+    repo, owner = memory.repo, real or memory
+    if repo.git_dir != repo.common_dir or not ((setting := read_setting(owner)) and setting.own_commits):
+        return False
+    with cancel.protected(), cancel.Scope().entered(), locked(gate_folder(owner), lambda _: None):
+        commit = log.commit(repo, repo.resolve("HEAD"))
+        if not (commit.parent and _is_new_work(memory, setting, commit)):
+            return False
+        is_amended = repo.git.run("reflog", "-1", "--format=%H %gs").text.startswith(f"{commit.id} commit (amend)")
+        before = repo.git.run("rev-parse", "HEAD@{1}").text if is_amended else commit.parent
+        arrival = Arrival(None, commit.id, (commit,), before)
+        _note(memory, arrival.commits, _CUT_SHORT)
+        try:
+            if setting.mode == "risky" and is_ordinary(memory, before, commit.id):
+                _note(memory, arrival.commits, LET_THROUGH)
+                return False
+            # It waits as a copy, which stands alone whatever was committed on top of it meanwhile.
+            _hold_copy(memory, arrival, commit.id)
+            _withdraw(memory, arrival, commit.id, lambda: None)
+        except (MemtuiError, OSError) as error:
+            _note(memory, arrival.commits, f"The gate could not take it back: {error}.")
+            return False
+    return True
 
-    def hold_a_copy() -> None:
+
+def _is_new_work(memory: Memory, setting: Setting, commit: Commit) -> bool:
+    """A rebase makes its commits off the branch, and what a person does through memtui is in the log."""
+    repo = memory.repo
+    if len(commit.parents) != 1 or not current_branch(repo) or noted(memory, commit) == TAKEN_OUT:
+        return False
+    operations = OperationLog(memory.work_folder).read()
+    if any(each.commit == commit.id and not each.details.get("by_agent") for each in operations):
+        return False
+    settled = [each for each in (setting.own_from, *refs.fetched_tips(repo)) if each and repo.has(each)]
+    return not any(repo.contains(each, commit.id) for each in settled)
+
+
+def _lead(arrival: Arrival) -> Commit:
+    return next((each for each in arrival.commits if len(each.parents) < 2), arrival.commits[0])
+
+
+def _hold_copy(memory: Memory, arrival: Arrival, landed: str) -> None:
+    repo, ledger, lead = memory.repo, Ledger(memory), _lead(arrival)
+    message = lead.message.rstrip() + ("\n" if lead.trailers else "\n\n") + f"Held-Commit: {arrival.tip}\n"
+    copy = layers.write_commit(repo, repo.tree_id(landed), arrival.before, message, lead.author, lead.time)
+    if copy not in ledger.read().seen:
+        ledger.hold(copy, arrival.before, None)
+
+
+def _hold(memory: Memory, arrival: Arrival, landed: str) -> None:
+    repo = memory.repo
+
+    def raced() -> None:
         """A commit that stays in the history cannot also wait to be merged."""
         if repo.contains(repo.resolve("HEAD"), arrival.tip):
-            message = f"{lead.message.rstrip()}\nHeld-Commit: {arrival.tip}\n"
-            copy = layers.write_commit(repo, repo.tree_id(landed), arrival.before, message, lead.author, lead.time)
-            if copy not in ledger.read().seen:
-                ledger.hold(copy, arrival.before, None)
+            _hold_copy(memory, arrival, landed)
 
-    ledger.hold(arrival.tip, repo.merge_base(arrival.before, arrival.tip) or arrival.before, arrival.branch)
-    withdrawal = Withdrawal(memory, arrival.before, landed, f'Hold "{lead.subject}"')
-    withdrawal.run(hold_a_copy)
+    Ledger(memory).hold(arrival.tip, repo.merge_base(arrival.before, arrival.tip) or arrival.before, arrival.branch)
+    _withdraw(memory, arrival, landed, raced)
+
+
+def _withdraw(memory: Memory, arrival: Arrival, landed: str, raced: Callable[[], None]) -> None:
+    repo = memory.repo
+    withdrawal = Withdrawal(memory, arrival.before, landed, f'Hold "{_lead(arrival).subject}"')
+    withdrawal.run(raced)
     head = repo.resolve("HEAD")
     own = [log.commit(repo, each) for each in withdrawal.commits if repo.contains(head, each)]
     if not repo.contains(head, arrival.tip):

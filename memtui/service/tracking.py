@@ -2,10 +2,9 @@
 
 import threading
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 
-from memtui.agents.memories import memory_of_turn, open_memory, require_memory
+from memtui.agents.memories import open_memory, require_memory
 from memtui.errors import MemtuiError, UsageError
 from memtui.git.repository import Repository
 from memtui.git.watch import watch
@@ -75,11 +74,3 @@ def keep_tracking(tracked: Tracked, report: Callable[[Taken], None], complain: C
     except KeyboardInterrupt:
         stop.set()
         watcher.join()
-
-
-def track_after_turn(hook_input: bytes | None) -> None:
-    """Snapshot every tracked folder, and begin with the memory of this turn's project if it is new."""
-    own = None if hook_input is None else memory_of_turn(hook_input)
-    for folder in dict.fromkeys([*filter(None, [own]), *(each.path for each in tracked_folders())]):
-        with suppress(MemtuiError):  # the app and `track` say what is wrong; a hook has nobody to tell
-            start_tracking(folder)

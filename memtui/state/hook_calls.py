@@ -3,15 +3,17 @@
 import os
 import site
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 import memtui
+from memtui.git.location import Location
 from memtui.state import trigger
 from memtui.state.storage import write_private
 
 PACKAGE = Path(memtui.__file__).parent
+_STAMPS = ("stamp", trigger.MID_TURN_STAMP)
 FOLDER_VARIABLES = (
     *("HOME", "XDG_DATA_HOME", "XDG_CONFIG_HOME", "XDG_CACHE_HOME", "TIKTOKEN_CACHE_DIR"),
     *(("USERPROFILE", "APPDATA", "LOCALAPPDATA") if sys.platform == "win32" else ()),
@@ -31,8 +33,8 @@ def python_command() -> list[str]:
     return [sys.executable, "-I", "-c", "; ".join(program)]
 
 
-def trigger_command(folder: Path, python: str = sys.executable, package: Path = PACKAGE) -> tuple[str, ...]:
-    return python, "-I", "-S", str(package / Path(trigger.__file__).relative_to(PACKAGE)), str(folder)
+def trigger_command(folder: Path, *mode: str, python: str = sys.executable, package: Path = PACKAGE) -> tuple[str, ...]:
+    return python, "-I", "-S", str(package / Path(trigger.__file__).relative_to(PACKAGE)), *mode, str(folder)
 
 
 def write_call(folder: Path, arguments: Sequence[str]) -> None:
@@ -43,18 +45,33 @@ def write_call(folder: Path, arguments: Sequence[str]) -> None:
     forget_stamp(folder)
 
 
+def watched_paths(location: Location) -> Iterator[Path]:
+    pending = [""]
+    yield location.folder
+    while pending:
+        prefix = pending.pop()
+        with suppress(OSError):
+            for entry in list(os.scandir(location.folder / prefix)):
+                if entry.name != ".git" and location.includes(prefix + entry.name):
+                    yield Path(entry)
+                    pending += [f"{prefix}{entry.name}/"] * entry.is_dir(follow_symlinks=False)
+
+
 def take_stamp(paths: Iterable[Path]) -> bytes:
     """Take it before looking at the files, and save it afterwards. A folder's mark covers the names in it."""
     return _joined(field for path in map(os.fsencode, paths) for field in (path, trigger.mark(path)))
 
 
-def save_stamp(folder: Path, stamp: bytes) -> None:
-    write_private(folder / "stamp", stamp)
+def save_stamp(folder: Path, stamp: bytes, mid_turn: bool) -> None:
+    """What leaves nothing to do at the end of a turn leaves nothing in the middle of one."""
+    for name in _STAMPS[mid_turn:]:
+        write_private(folder / name, stamp)
 
 
 def forget_stamp(folder: Path) -> None:
-    with suppress(OSError):
-        (folder / "stamp").unlink()
+    for name in _STAMPS:
+        with suppress(OSError):
+            (folder / name).unlink()
 
 
 def _joined(fields: Iterable[bytes]) -> bytes:

@@ -119,3 +119,17 @@ def test_risky_lets_an_ordinary_reflection_through_and_holds_one_with_a_warning(
     prompt = agent.prompt()
     assert ordinary in prompt and risky not in prompt
     assert find(agent, "pending", risky)["warnings"] and not find(agent, "applied", ordinary)["warnings"]
+
+
+def test_own_commits_are_held_after_letta_has_rewritten_its_hooks(agent):
+    first, second = "Collects stamps.", "Plays the cello."
+    agent.memtui("gate", "on", "--own-commits")
+    head = agent.git("rev-parse", "HEAD")
+
+    agent.run(f"{adding(agent, first)} && git commit -am 'Note a hobby' && {adding(agent, second)}")
+
+    assert agent.git("rev-parse", "HEAD") == head and first not in agent.prompt()
+    assert agent.memtui_json("gate", "status")["on"] and find(agent, "pending", second)
+    agent.memtui("review", "approve", find(agent, "pending", first)["id"])
+    prompt = agent.prompt()
+    assert first in prompt and second not in prompt

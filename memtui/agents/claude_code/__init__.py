@@ -10,9 +10,9 @@ def _layouts() -> Layouts:
 
 
 def _integrate(remove: bool) -> IntegrationReport:
-    from memtui.agents.claude_code.hook import add_hook, remove_hook
+    from memtui.agents.claude_code.hook import add_integration, remove_integration
 
-    return IntegrationReport((remove_hook() if remove else add_hook(),))
+    return IntegrationReport(remove_integration() if remove else add_integration())
 
 
 KIND = AgentKind(
@@ -22,8 +22,8 @@ KIND = AgentKind(
     task_command=("claude", "-p", "--permission-mode", "acceptEdits", "--add-dir", "{source}"),
     integration=Integration(
         "claude-code",
-        "Have Claude Code take a snapshot of its memory after each turn.",
-        {"--remove": "Take the hook away again."},
+        "Give Claude Code snapshots of its memory, a status line, and /memtui.",
+        {"--remove": "Take them away again."},
         _integrate,
     ),
 )

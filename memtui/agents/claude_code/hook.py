@@ -1,121 +1,113 @@
-"""The hook that has Claude Code take a snapshot after each turn. The rest of its settings file stays byte for byte."""
+"""What `integrate` adds to Claude Code: hooks that take snapshots, a status line, and the command /memtui."""
 
-import json
-import os
 import re
 import shlex
 import sys
-from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
-from memtui.errors import MemtuiError
-from memtui.state.storage import write_private
-from memtui.text import UTF8, Encoding, EncodingError, require_text
+from memtui.agents.claude_code.gate import EVENTS
+from memtui.agents.claude_code.places import config_home
+from memtui.agents.hook_settings import HookSettings, changing, command_hook, read_config, write_config
+from memtui.agents.settings import as_object
+from memtui.state import trigger
+from memtui.state.hook_calls import trigger_command, write_call
+from memtui.state.storage import data_folder, write_private
+from memtui.system import remove_tree
 
-# Installed hooks hold this command, so it can never change.
-_MARK = "memtui track --after-turn"
-_SPACE = re.compile(r"[\s,:]*")
-_PATH = ("hooks", "Stop")
+# The first release's hook holds the first of these, and is replaced.
+_OURS = re.compile(r"memtui track --after-turn|trigger\.py'? --each-project ")
+_STATUS = re.compile(r"^(?:printf '%s ' \"\$\()?[^\n]*?trigger\.py'? --say [^\n]*?\|\| true(?:\)\"; )?")
+_COMMAND_MARK = "# Written by `memtui integrate claude-code`."
+_COMMAND = """\
+---
+{mark}
+description: Open memtui on this project's memory
+allowed-tools: Bash({script})
+disable-model-invocation: true
+---
+!`{script}`
+
+Repeat the lines above to the user, and do nothing else.
+"""
+# Its output goes to the model, so it must never quote what the gate holds.
+_OPEN = """\
+{status}
+if [ -n "$TMUX" ] && tmux new-window -c "$PWD" {memtui} 2>/dev/null; then
+    echo "memtui is open in a new tmux window."
+else
+    echo "To open it, run this in another terminal: cd '$PWD' && memtui"
+fi
+"""
 
 
-def settings_file() -> Path:
-    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude") / "settings.json"
-
-
-def add_hook() -> str:
-    file = settings_file()
-    text, encoding = _read(file)
+def add_integration() -> tuple[str, ...]:
+    file, folder = config_home() / "settings.json", _folder()
     # Any exit status but 0 could keep Claude from ending its turn.
-    command = f"{shlex.quote(sys.executable)} -P -m {_MARK} || true"
-    if json.dumps(command) in text:
-        return f"The hook is already in {file}."
-    text = _without_ours(text)
-    value: Any = {"hooks": [{"type": "command", "command": command}]}
-    start, depth = _descend(text)[-1][1], len(_descend(text)) - 1
-    for key in reversed(_PATH[depth:]):
-        value = {key: [value] if key == _PATH[-1] else value}
-    member = json.dumps(value) if depth == len(_PATH) else json.dumps(value)[1:-1]
-    _write(file, text[: start + 1] + member + "," * any(_members(text, start)) + text[start + 1 :], encoding)
-    return f"Claude Code now takes a snapshot after each turn, through a hook in {file}."
+    snapshot, status = (
+        f"{shlex.join(trigger_command(folder / name, option))} || true"
+        for name, option in (("snapshot", "--each-project"), ("status", "--say"))
+    )
+    with changing(file) as settings:
+        write_call(folder / "snapshot", ["track", "--after-turn"])
+        write_call(folder / "status", ["track", "--status-line"])
+        settings.set_hooks(_is_ours, dict.fromkeys(EVENTS, command_hook(snapshot, trigger.SECONDS + 5)))
+        has_status = _set_status_line(settings, status)
+    memtui = shlex.quote(shlex.join([sys.executable, "-P", "-m", "memtui"]))
+    write_private(script := folder / "open.sh", _OPEN.format(status=status, memtui=memtui).encode())
+    if has_command := _may_write(command := _command_file()):
+        write_config(command, _COMMAND.format(mark=_COMMAND_MARK, script=shlex.join(["sh", str(script)])).encode())
+    return (
+        f"Claude Code now takes a snapshot before each session and after each turn, through hooks in {file}.",
+        "Its status line shows how many items wait." if has_status else "Its status line was left as it is.",
+        "/memtui opens memtui, in tmux." if has_command else f"{command} is not memtui's, so it was left alone.",
+    )
 
 
-def remove_hook() -> str:
-    file = settings_file()
-    text, encoding = _read(file)
-    if (rest := _without_ours(text)) == text:
-        return f"{file} has no hook of memtui's."
-    _write(file, rest, encoding)
-    return f"The hook is gone from {file}. The history that it took stays."
+def remove_integration() -> tuple[str, ...]:
+    file, command = config_home() / "settings.json", _command_file()
+    with changing(file) as settings:
+        before = settings.text
+        settings.set_hooks(_is_ours, {})
+        _set_status_line(settings, "")
+    if command.exists() and _may_write(command):
+        command.unlink()
+        if not any(command.parent.iterdir()) and not command.parent.is_symlink():
+            command.parent.rmdir()
+    remove_tree(_folder(), ignore_errors=True)
+    if settings.text == before:
+        return (f"{file} has no hook of memtui's.",)
+    return (f"The hooks and the status line are gone from {file}. The history that they took stays.",)
 
 
-def _read(file: Path) -> tuple[str, Encoding]:
-    try:
-        text, encoding = require_text(file.read_bytes())
-        settings = json.loads(text)
-    except FileNotFoundError:
-        return "{}\n", UTF8
-    except EncodingError as error:
-        raise MemtuiError(f"{file} is {error}, so it was left alone; save it as UTF-8") from error
-    except (OSError, ValueError) as error:
-        raise MemtuiError(f"{file} cannot be read as JSON, so it was left alone: {error}") from error
-    hooks = settings.get("hooks", {}) if isinstance(settings, dict) else None
-    if not (isinstance(hooks, dict) and isinstance(hooks.get("Stop", []), list)):
-        raise MemtuiError(f"{file} does not have the form that Claude Code expects, so it was left alone")
-    return text, encoding
+def _set_status_line(settings: HookSettings, ours: str) -> bool:
+    """A line of the user's own follows ours, and still gets Claude Code's input."""
+    if "statusLine" not in settings.values:
+        if ours:
+            settings.add(("statusLine",), {"type": "command", "command": ours})
+        return bool(ours)
+    if not isinstance(command := as_object(settings.values["statusLine"]).get("command"), str):
+        return False
+    old = found[0] if (found := _STATUS.match(command)) else ""
+    is_alone = bool(old) and old == command and not old.startswith("printf")
+    if is_alone and not ours:
+        settings.remove(("statusLine",))
+    else:
+        new = ours if is_alone or not ours else f"printf '%s ' \"$({ours})\"; "
+        settings.set_prefix(("statusLine", "command"), old, new)
+    return bool(ours)
 
 
-def _write(file: Path, text: str, encoding: Encoding) -> None:
-    json.loads(text)
-    real = file.resolve()  # it is often a link into a folder of dotfiles
-    mode = real.stat().st_mode if real.exists() else 0o600
-    write_private(real, encoding.encode(text))
-    real.chmod(mode)
+def _is_ours(command: str) -> bool:
+    return bool(_OURS.search(command))
 
 
-def _members(text: str, opening: int) -> Iterator[tuple[str | None, int, int, int]]:
-    """For the object or list that opens there: each member's key, its start, and its value's start and end."""
-
-    def skip(index: int) -> int:
-        match = _SPACE.match(text, index)
-        return match.end() if match else index
-
-    decoder, index = json.JSONDecoder(), skip(opening + 1)
-    while text[index] not in "]}":
-        key, value_start = decoder.raw_decode(text, index) if text[opening] == "{" else (None, index)
-        end = decoder.raw_decode(text, skip(value_start))[1]
-        yield key, index, skip(value_start), end
-        index = skip(end)
+def _folder() -> Path:
+    return data_folder() / "hooks" / "claude-code"
 
 
-def _descend(text: str) -> list[tuple[int, int, int]]:
-    """The member's start, and its value's start and end, for the root and for as much of the path as exists."""
-    root = text.index("{")
-    levels = [(root, root, len(text))]
-    for key in _PATH:
-        if not (found := [each[1:] for each in _members(text, levels[-1][1]) if each[0] == key]):
-            break
-        levels.append(found[-1])
-    return levels
+def _command_file() -> Path:
+    return config_home() / "commands" / "memtui.md"
 
 
-def _without_ours(text: str) -> str:
-    levels = _descend(text)
-    if len(levels) <= len(_PATH):
-        return text
-    groups = [each[1:] for each in _members(text, levels[-1][1]) if _MARK in text[each[1] : each[3]]]
-    if not groups:
-        return text
-    # If the user added a hook of their own to our group, only our entry goes.
-    lists = [each for each in _members(text, groups[0][1]) if each[0] == "hooks"]
-    entries = list(_members(text, lists[0][2])) if lists else []
-    chain = [groups[0]] if len(entries) < 2 else [each[1:] for each in entries if _MARK in text[each[1] : each[3]]][:1]
-    for level in reversed(levels[1:]) if len(entries) < 2 else ():
-        # What holds nothing but ours goes too, if it is written as we wrote it.
-        if text[level[1] + 1 : level[2] - 1] != text[chain[-1][0] : chain[-1][2]]:
-            break
-        chain.append(level)
-    start, _, end = chain[-1]
-    if (after := re.compile(r"\s*,").match(text, end)) is None:
-        start = len(text[:start].rstrip().removesuffix(",")) if text[:start].rstrip().endswith(",") else start
-    return _without_ours(text[:start] + text[after.end() if after else end :])
+def _may_write(command: Path) -> bool:
+    return _COMMAND_MARK in read_config(command, _COMMAND_MARK)[0]

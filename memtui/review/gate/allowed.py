@@ -6,10 +6,11 @@ from memtui.changes.open_memory import OpenMemory
 from memtui.changes.uncommitted import saved_versions
 from memtui.git import log
 from memtui.git.objects import Entry
+from memtui.memory.layout import Tier
 from memtui.memory.snapshot import Snapshot, differences_between
 from memtui.review.accepted import Accepted, Baseline, is_the_persons
 from memtui.review.gate.setting import gate_folder
-from memtui.review.versions import Versions
+from memtui.review.versions import Entries, Versions
 from memtui.state.operations import Operation
 from memtui.state.storage import damaged, read_record, write_record
 
@@ -17,7 +18,10 @@ from memtui.state.storage import damaged, read_record, write_record
 class Allowed:
     """Only the files in which it differs from the accepted memory are stored. They follow the person's changes."""
 
-    def __init__(self, opened: OpenMemory) -> None:
+    def __init__(self, opened: OpenMemory, mid_turn: bool = False) -> None:
+        """In the middle of a turn, files that are not in context are allowed for now."""
+        self._mid_turn = mid_turn
+        self._deferred: tuple[Snapshot, Entries, Baseline] | None = None
         self._opened, self._file = opened, gate_folder(opened.memory) / "allowed.json"
         self.operations = [each for each in opened.log.read() if not each.landing]
         self._accepted, self.live = Accepted.up_to_date(opened, self.operations), opened.memory.live()
@@ -42,15 +46,31 @@ class Allowed:
                 state = versions.snapshot(state, versions.carry(state, change, goal, origins, overrides=True))
         # A file that is as it was accepted needs no gate.
         open_paths = differences_between(self._agreed, self.live)
-        entries = {path: state.files.get(path) for path in open_paths}
+        hooks = self._opened.memory.layout().gate_hooks()
+        entries = {path: state.files.get(path) for path in open_paths if not (hooks and hooks.lets_pass(path))}
+        if self._mid_turn:
+            tier = self._opened.memory.layout().tier
+            self._deferred = (
+                state,
+                {path: entries.pop(path) for path in [*entries] if tier(path) is not Tier.CONTEXT},
+                start,
+            )
         return Versions(state, self.live).snapshot(self.live, entries), start
 
     def save(self, state: Snapshot) -> None:
-        entries = {path: new for path, (_, new) in differences_between(self._agreed, state).items()}
         head = self.live.commit
         start = Baseline(head, log.commit(self._opened.repo, head).time if head else 0, 0)
+        if self._deferred:
+            earlier, unjudged, start = self._deferred
+            state = Versions(state, earlier).snapshot(state, unjudged)
+        entries = {path: new for path, (_, new) in differences_between(self._agreed, state).items()}
         files = self._accepted.keep(entries, Versions(state))
         write_record(self._file, {"files": files, "operations": len(self.operations), "start": start}, exact=True)
+
+    def replaced_since(self, time: float) -> Iterator[Snapshot]:
+        """The files as they were before each of the person's changes since then."""
+        later = (each for each in self.operations if each.time >= time and is_the_persons(each))
+        return (before for each in later for before, _, _ in self._effects(each))
 
     def _effects(self, operation: Operation) -> Iterator[Sequence[Snapshot]]:
         """Each as the files before, the files after, and where to take the words from."""

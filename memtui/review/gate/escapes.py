@@ -88,9 +88,10 @@ def find_escapes(memory: Memory, setting: Setting) -> list[Escape]:
     """Newest first. It judges by what is in the history, so it does not rely on the hook having run."""
     repo, layout = memory.repo, memory.layout()
     causes = {}
+    own = set(_since(memory, setting.own_from, setting.since)) if setting.own_commits else set()
     for commit in _since(memory, setting.head, setting.since):
         cause = noted(memory, commit) if len(commit.parents) < 2 else ""
-        if cause is None and is_reflection(layout, commit):
+        if cause is None and (is_reflection(layout, commit) or (commit in own and "memtui-op" not in commit.trailers)):
             cause = UNSEEN
         if cause and cause != TAKEN_OUT:
             causes[commit] = cause

@@ -4,6 +4,7 @@ import os
 import sys
 from abc import ABC, abstractmethod
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from memtui.errors import MemtuiError
@@ -12,7 +13,8 @@ from memtui.memory.memory import Memory
 from memtui.review.gate import install, rehearsal
 from memtui.review.gate.escapes import Escape, find_escapes
 from memtui.review.gate.hooks_path import own_folder
-from memtui.review.gate.script import HOOK, HOOKS, digest, is_gate, read_script
+from memtui.review.gate.leaks import find_leak
+from memtui.review.gate.script import HOOK, digest, hook_names, is_gate, read_script
 from memtui.review.gate.setting import Setting, gate_folder, write_setting
 from memtui.state import trigger
 from memtui.state.hook_calls import PACKAGE, trigger_command, write_call
@@ -22,6 +24,7 @@ class Gate(ABC):
     subject: str
     """What it holds, as a noun."""
     limits: str
+    setup = ""
 
     def __init__(self, memory: Memory) -> None:
         self.memory = memory
@@ -46,6 +49,10 @@ class Gate(ABC):
         """Whether there is a hook although the gate is off."""
         return False
 
+    def leak(self, setting: Setting) -> str | None:
+        """A sentence, if a write reached a prompt since the gate was last turned on."""
+        return None
+
     def escapes(self, setting: Setting) -> list[Escape]:
         """The commits that got past it, newest first."""
         return []
@@ -60,8 +67,8 @@ def gate_of(memory: Memory) -> Gate:
 class GitGate(Gate):
     subject = "reflection"
     limits = (
-        "The gate cannot hold the agent's own commits, or reflections that run on a server or another machine. "
-        "Those appear under Applied."
+        "The gate cannot hold reflections that run on a server or another machine, or the agent's own commits without "
+        "--own-commits. Those appear under Applied."
     )
 
     def install(self, setting: Setting) -> Setting:
@@ -74,7 +81,7 @@ class GitGate(Gate):
         return [f"Another hook had replaced the gate's, so the one from before is left at {aside}." for aside in left]
 
     def fault(self, setting: Setting) -> str | None:
-        hooks = [setting.folder / name for name in HOOKS]
+        hooks = [setting.folder / name for name in hook_names(setting.own_commits)]
         if not os.path.lexists(setting.hook):
             return "Its hook was removed."
         if digest(map(read_script, hooks)) != setting.digest:
@@ -88,7 +95,7 @@ class GitGate(Gate):
         return None
 
     def rehearse(self, setting: Setting) -> str | None:
-        return rehearsal.rehearse(self.memory, rehearsal.land_reflection)
+        return rehearsal.rehearse(self.memory, partial(rehearsal.land_reflection, commits_too=setting.own_commits))
 
     def has_stray_hook(self) -> bool:
         repo = self.memory.repo
@@ -103,7 +110,7 @@ class WriteGate(Gate):
 
     def __init__(self, memory: Memory, hooks: GateHooks) -> None:
         super().__init__(memory)
-        self._hooks, self.limits = hooks, hooks.limits
+        self._hooks, self.limits, self.setup = hooks, hooks.limits, hooks.setup
 
     def install(self, setting: Setting) -> Setting:
         memory = self.memory
@@ -131,10 +138,13 @@ class WriteGate(Gate):
 
         return rehearsal.rehearse(self.memory, write)
 
+    def leak(self, setting: Setting) -> str | None:
+        return find_leak(self.memory, setting)
+
     def _call(self, setting: Setting | None) -> HookCall:
         folder = gate_folder(self.memory)
-        installed = (setting.python, Path(setting.package)) if setting else (sys.executable, PACKAGE)
-        return HookCall(trigger_command(folder, *installed), folder, trigger.SECONDS + 5)
+        python, package = (setting.python, Path(setting.package)) if setting else (sys.executable, PACKAGE)
+        return HookCall(trigger_command(folder, python=python, package=package), folder, trigger.SECONDS + 5)
 
 
 def _uninstalled(setting: Setting) -> str | None:

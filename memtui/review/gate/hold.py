@@ -1,10 +1,7 @@
 """Keeps the live memory equal to the accepted one: saves each new write as a proposal, and then takes it out."""
 
-import os
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Mapping, Sequence
 from functools import partial
-from pathlib import Path
 
 from memtui import wording
 from memtui.changes.apply import apply
@@ -26,7 +23,7 @@ from memtui.review.gate.withdrawal import GATE
 from memtui.review.items import Item
 from memtui.review.ledger import Ledger
 from memtui.review.versions import Versions
-from memtui.state.hook_calls import forget_stamp, save_stamp, take_stamp
+from memtui.state.hook_calls import forget_stamp, save_stamp, take_stamp, watched_paths
 from memtui.state.operations import FINAL
 
 _ATTEMPTS = 8
@@ -39,7 +36,7 @@ class _AsTheGate(OpenMemory):
         return GATE
 
 
-def hold_writes(opened: OpenMemory, setting: Setting) -> list[str]:
+def hold_writes(opened: OpenMemory, setting: Setting, mid_turn: bool = False) -> list[str]:
     """Returns the ids of the new proposals, once a fresh look finds nothing to hold. The caller has the gate's lock."""
     memory = opened.memory
     opened = _AsTheGate(memory, opened.config, opened.measurer)
@@ -47,8 +44,8 @@ def hold_writes(opened: OpenMemory, setting: Setting) -> list[str]:
     failure = MemtuiError("the files kept changing")
     forget_stamp(gate_folder(memory))
     for _ in range(_ATTEMPTS):
-        stamp, unrecorded = take_stamp(_watched(memory)), memory.catch_up()
-        allowed = Allowed(opened)
+        stamp, unrecorded = take_stamp(watched_paths(memory.repo.location)), memory.catch_up()
+        allowed = Allowed(opened, mid_turn)
         goal, items = new_writes(opened, allowed)
         held: list[Item] = []
         for item in items:
@@ -66,7 +63,7 @@ def hold_writes(opened: OpenMemory, setting: Setting) -> list[str]:
         if not held:
             allowed.save(goal)
             if not unrecorded:
-                save_stamp(gate_folder(memory), stamp)
+                save_stamp(gate_folder(memory), stamp, mid_turn)
             return list(saved.values())
         try:
             plan = opened.plan(partial(_take_out, allowed.live, goal, held))
@@ -118,15 +115,3 @@ def _take_out(live: Snapshot, goal: Snapshot, held: Sequence[Item], stage: Stagi
             stage.remove(path)
     what = f'"{held[0].reason}"' if len(held) == 1 and held[0].lead else wording.count(len(held), "write")
     return Intent("hold", f"Hold {what} for review", details={FINAL: True})
-
-
-def _watched(memory: Memory) -> Iterator[Path]:
-    location, pending = memory.repo.location, [""]
-    yield memory.folder
-    while pending:
-        prefix = pending.pop()
-        with suppress(OSError):
-            for entry in list(os.scandir(memory.folder / prefix)):
-                if entry.name != ".git" and location.includes(prefix + entry.name):
-                    yield Path(entry)
-                    pending += [f"{prefix}{entry.name}/"] * entry.is_dir(follow_symlinks=False)

@@ -6,11 +6,12 @@ An included config file points this one repository at a folder in its git direct
 import os
 import re
 import shlex
+from collections.abc import Collection
 from pathlib import Path
 
 from memtui.git.lockfiles import edit_config
 from memtui.git.repository import Repository
-from memtui.review.gate.script import HOOKS, write_script
+from memtui.review.gate.script import write_script
 from memtui.system import remove_tree
 
 _BLOCK = re.compile(rb"\n(\[include[^]]*]) # memtui's review gate\n(?:.*gate\.config.*\n?)?")
@@ -32,11 +33,18 @@ def users_folder(repo: Repository) -> Path:
     return paths[-1] if paths else repo.git_dir / "hooks"
 
 
-def redirect(repo: Repository) -> None:
-    folder, real = own_folder(repo), users_folder(repo)
+def users_folder_word(repo: Repository) -> str:
+    """As a shell word for a hook in our own folder. The usual one goes by that hook's path, so as to outlast a move."""
+    folder = users_folder(repo)
+    return '"${0%/*}"/../hooks' if folder == repo.git_dir / "hooks" else shlex.quote(folder.as_posix())
+
+
+def redirect(repo: Repository, taken: Collection[str]) -> None:
+    """`taken` names the gate's own hooks."""
+    folder, real, word = own_folder(repo), users_folder(repo), users_folder_word(repo)
     present = [file.name for file in (repo.location.root / real).glob("[a-z]*") if not file.suffix and file.is_file()]
-    for name in {*_USUAL, *present} - {*HOOKS}:
-        call = f'#!/bin/sh\nhook={shlex.quote((real / name).as_posix())}\n[ -x "$hook" ] || exit 0\n'
+    for name in {*_USUAL, *present} - {*taken}:
+        call = f'#!/bin/sh\nhook={word}/{shlex.quote(name)}\n[ -x "$hook" ] || exit 0\n'
         write_script(repo, folder / name, os.fsencode(call + 'exec "$hook" "$@"\n'))
     section, hooks = b"[include]", folder
     if repo.git_dir == repo.location.root / ".git":

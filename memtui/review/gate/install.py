@@ -13,12 +13,13 @@ from pathlib import Path
 from memtui.errors import MemtuiError
 from memtui.git.repository import Repository
 from memtui.memory.memory import Memory
-from memtui.review.gate.hooks_path import own_folder, redirect, undo, users_folder
+from memtui.review.gate.hooks_path import own_folder, redirect, undo, users_folder, users_folder_word
 from memtui.review.gate.script import (
     EDITION,
     HOOK,
     HOOKS,
     digest,
+    hook_names,
     hook_scripts,
     is_gate,
     read_script,
@@ -44,14 +45,15 @@ def users_hook(repo: Repository, name: str) -> Path:
     return _aside(hook) if is_gate(hook) else hook
 
 
-def choose_place(repo: Repository) -> tuple[Path, str]:
+def choose_place(repo: Repository, own_commits: bool = False) -> tuple[Path, str]:
     """The folder for the gate's hooks and, as a shell word, the one in which they call those that git ran before."""
     folder = users_folder(repo)
-    if is_private(repo, repo.location.root / folder):
+    # Letta rewrites the post-commit hook in the usual folder at each start.
+    if is_private(repo, repo.location.root / folder) and not own_commits:
         folder = (repo.location.root / folder).resolve()
         # It goes by the hook's own path, so that it is still found after the repository is moved.
         return folder, '"${0%/*}"/../' + shlex.quote(_aside(folder).name)
-    return own_folder(repo), shlex.quote(folder.as_posix())
+    return own_folder(repo), users_folder_word(repo)
 
 
 def _write_hooks(repo: Repository, folder: Path, scripts: Mapping[str, bytes]) -> None:
@@ -59,7 +61,7 @@ def _write_hooks(repo: Repository, folder: Path, scripts: Mapping[str, bytes]) -
         folder.mkdir(exist_ok=True)
         for name, script in scripts.items():
             write_script(repo, folder / name, script)
-        redirect(repo)
+        redirect(repo, scripts)
         return
     if not folder.exists():
         folder.mkdir(parents=True)
@@ -134,7 +136,7 @@ def bring_up_to_date(memory: Memory) -> None:
             return None
         if not is_private(memory.repo, setting.folder):
             return None  # this is a copy of the gated repository, and must not take its gate away
-        hooks = (setting.folder / name for name in HOOKS)
+        hooks = (setting.folder / name for name in hook_names(setting.own_commits))
         return setting if digest(read_script(hook) for hook in hooks if is_gate(hook)) == setting.digest else None
 
     with suppress(MemtuiError):
@@ -146,8 +148,8 @@ def bring_up_to_date(memory: Memory) -> None:
 
 def install_gate(memory: Memory, setting: Setting) -> Setting:
     repo = memory.repo
-    folder, folder_before = choose_place(repo)
-    scripts = hook_scripts(folder_before, memory.forced)
+    folder, folder_before = choose_place(repo, setting.own_commits)
+    scripts = hook_scripts(folder_before, memory.forced, setting.own_commits)
     _write_hooks(repo, folder, scripts)
     if setting.hook and setting.folder != folder:
         remove(repo, setting.folder)

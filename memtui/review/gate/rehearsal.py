@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -13,7 +13,7 @@ from memtui.git.runner import NO_HOOKS, Git
 from memtui.git.scratch import scratch_folder
 from memtui.memory.memory import Memory
 from memtui.review.gate.install import active_folder
-from memtui.review.gate.script import HOOK
+from memtui.review.gate.script import COMMIT_HOOK, HOOK
 from memtui.review.gate.setting import gate_folder
 from memtui.review.ledger import Ledger
 from memtui.state.storage import StateError, read_record, write_record
@@ -75,15 +75,16 @@ def _let_through(subject: str, complaint: str) -> str:
     return f"In a rehearsal it let a {subject} through" + (f" ({wording.clipped(said, 200)})." if said else ".")
 
 
-def land_reflection(memory: Memory, scratch: Path) -> str | None:
+def land_reflection(memory: Memory, scratch: Path, commits_too: bool) -> str | None:
     rules, folder, hooks = memory.layout().review_rules(), scratch / "memory", scratch / "hooks"
     git, branch = Git(folder), f"{rules.gated_prefixes[0]}rehearsal"
     path, frontmatter = rules.rehearsal_file
     (folder / path).parent.mkdir(parents=True)
     hooks.mkdir()
-    # Only the hook that git would run after this merge. The person's other hooks must not hear of a rehearsal.
-    if os.access(hook := active_folder(memory.repo) / HOOK, os.X_OK):
-        shutil.copy2(hook, hooks)
+    # Only the gate's hooks, as git would find them. The person's other hooks must not hear of a rehearsal.
+    for name in (HOOK, COMMIT_HOOK) if commits_too else (HOOK,):
+        if os.access(hook := active_folder(memory.repo) / name, os.X_OK):
+            shutil.copy2(hook, hooks)
 
     def run(*args: str) -> str:
         return git.run(*args, env=_IDENTITY, settings=_SETTINGS).text
@@ -99,16 +100,27 @@ def land_reflection(memory: Memory, scratch: Path) -> str | None:
     run("checkout", "-b", branch)
     tip = commit(_AFTER)
     run("checkout", "-")
-    merge = git.supervise(
-        *rules.landing_command(branch, tip),
-        env={**_IDENTITY, REHEARSAL: str(memory.folder)},
-        settings=[f"core.hooksPath={hooks.as_posix()}", "merge.verifySignatures=false", "merge.ff=true"],
-        check=True,
-    )
-    is_out = run("rev-parse", "HEAD") == before and not run("status", "--porcelain")
-    if is_out and Ledger(open_scratch(folder, memory.forced)).read().seen.get(tip, {}).get("held"):
-        return None
-    return _let_through("reflection", merge.complaint)
+
+    def play(subject: str, command: Sequence[str], proposals: int) -> str | None:
+        done = git.supervise(
+            *command,
+            env={**_IDENTITY, REHEARSAL: str(memory.folder)},
+            settings=[
+                *_SETTINGS,
+                f"core.hooksPath={hooks.as_posix()}",
+                "merge.verifySignatures=false",
+                "merge.ff=true",
+            ],
+            check=True,
+        )
+        is_out = run("rev-parse", "HEAD") == before and not run("status", "--porcelain")
+        is_saved = len(Ledger(open_scratch(folder, memory.forced)).read().seen) == proposals
+        return None if is_out and is_saved else _let_through(subject, done.complaint)
+
+    if (failure := play("reflection", rules.landing_command(branch, tip), 1)) or not commits_too:
+        return failure
+    (folder / path).write_bytes((frontmatter + _AFTER).encode())
+    return play("commit", ("commit", "--all", "--message", "Rehearse a commit"), 2)
 
 
 def _file(memory: Memory) -> Path:

@@ -12,6 +12,7 @@ from memtui.state.hook_calls import FOLDER_VARIABLES, python_command
 from memtui.state.trigger import REHEARSAL
 
 HOOK, WATCHER = HOOKS = ("post-merge", "post-index-change")
+COMMIT_HOOK = "post-commit"
 EDITION = 2
 """Rises whenever the scripts change. A gate with a lower one is rewritten when its memory is next opened."""
 HELD = 3
@@ -60,10 +61,18 @@ _BODIES = {
             [ -e "$merging" ] && rm -f "$merging" && gate {first} --before "$1" --failed "$2"
         ) </dev/null >/dev/null 2>&1 &
     esac""",
+    COMMIT_HOOK: """\
+    said=$(gate {first} --committed </dev/null 2>&1)
+    [ $? = {held} ] && [ -t 2 ] && echo "memtui: the gate took this commit back; see: memtui review list" >&2
+    [ -n "${rehearsal}" ] && printf '%s\\n' "$said" >&2""",
 }
 
 
-def hook_scripts(earlier: str, layout: str | None) -> dict[str, bytes]:
+def hook_names(own_commits: bool) -> tuple[str, ...]:
+    return (*HOOKS, COMMIT_HOOK) if own_commits else HOOKS
+
+
+def hook_scripts(earlier: str, layout: str | None, own_commits: bool) -> dict[str, bytes]:
     """By name. `earlier` is a shell word for the earlier hooks' folder, and `layout` one that the user insisted on."""
     settings = [
         f"export {name}={shlex.quote(os.environ[name])}" if name in os.environ else f"unset {name}"
@@ -82,6 +91,7 @@ def hook_scripts(earlier: str, layout: str | None) -> dict[str, bytes]:
             )
         )
         for name, body in _BODIES.items()
+        if name in hook_names(own_commits)
     }
 
 

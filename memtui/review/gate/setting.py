@@ -24,6 +24,11 @@ class Setting:
     """The commit that was checked out when it was last turned on again. What got past before that is known."""
     gated: str = ""
     """For a gate in the agent's own hooks, the path that they were given."""
+    cleared: float = 0
+    """When it was turned on again after a write had reached a prompt."""
+    own_commits: bool = False
+    own_from: str | None = None
+    """The commit that was checked out when it began to hold the agent's own commits."""
 
     @property
     def folder(self) -> Path:
@@ -39,12 +44,14 @@ def read_setting(memory: Memory) -> Setting | None:
         return None
     try:
         setting = Setting(**{field.name: record[field.name] for field in fields(Setting) if field.name in record})
-        commits = (setting.head or "", setting.repaired_at or "")
+        commits = (setting.head or "", setting.repaired_at or "", setting.own_from or "")
         texts = (setting.hook, setting.digest, setting.python, setting.package, *commits)
         if setting.mode not in ("all", "risky") or not all(isinstance(text, str) for text in texts):
             raise ValueError
         hook = setting.hook and str(memory.repo.git_dir.resolve() / setting.hook)
-        return replace(setting, hook=hook, since=float(setting.since), edition=int(setting.edition))
+        return replace(
+            setting, hook=hook, since=float(setting.since), cleared=float(setting.cleared), edition=int(setting.edition)
+        )
     except (TypeError, ValueError) as error:
         raise damaged(_file(memory)) from error
 

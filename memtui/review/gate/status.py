@@ -8,7 +8,7 @@ from memtui.errors import MemtuiError
 from memtui.git.objects import Commit
 from memtui.memory.memory import Memory
 from memtui.review.gate import rehearsal
-from memtui.review.gate.escapes import SYNCED, Escape, hold_failure
+from memtui.review.gate.escapes import SYNCED, Escape, hold_failure, is_reflection
 from memtui.review.gate.gates import gate_of
 from memtui.review.gate.install import bring_up_to_date
 from memtui.review.gate.setting import read_setting
@@ -28,6 +28,7 @@ class GateStatus(NamedTuple):
     trouble: str | None = None
     """Why the gate does not do what `mode` says, and the cure."""
     escapes: tuple[Escape, ...] = ()
+    own_commits: bool = False
 
     @property
     def holds(self) -> bool:
@@ -57,19 +58,24 @@ def gate_status(memory: Memory, rehearse: bool = False) -> GateStatus:
     try:
         Ledger(memory).read()  # a rehearsal has a ledger of its own, but a real reflection is saved in this one
         escapes = tuple(gate.escapes(setting))
+        leak = gate.leak(setting)
         fault = gate.fault(setting) or hold_failure(memory)
         fault = fault or (gate.rehearse(setting) if rehearse else rehearsal.last_failure(memory))
     except MemtuiError as error:
         return GateStatus(setting.mode, setting.since, f"{_NOT_HOLDING} It cannot work: {error}.")
-    cure = f"`memtui gate on{' --risky' * (setting.mode == 'risky')}` repairs it."
-    causes = " ".join(filter(None, [fault, _got_past(escapes, with_cause=not fault)]))
-    return GateStatus(setting.mode, setting.since, f"{_NOT_HOLDING} {causes} {cure}" if causes else None, escapes)
+    cure = (
+        f"`memtui gate on{' --risky' * (setting.mode == 'risky')}{' --own-commits' * setting.own_commits}` repairs it."
+    )
+    causes = " ".join(filter(None, [fault, leak, _got_past(memory, escapes, with_cause=not fault)]))
+    trouble = f"{_NOT_HOLDING} {causes} {cure}" if causes else None
+    return GateStatus(setting.mode, setting.since, trouble, escapes, setting.own_commits)
 
 
-def _got_past(escapes: Sequence[Escape], with_cause: bool) -> str | None:
+def _got_past(memory: Memory, escapes: Sequence[Escape], with_cause: bool) -> str | None:
     if not (local := [each for each in escapes if each.is_new and each.cause != SYNCED]):
         return None
     commit, more = local[0].commit, f", and {len(local) - 1:,} more" * (len(local) > 1)
-    return f"A reflection got past it ({commit.short_id}, {wording.ago(commit.time)}{more})." + (
+    what = "reflection" if is_reflection(memory.layout(), commit) else "commit"
+    return f"A {what} got past it ({commit.short_id}, {wording.ago(commit.time)}{more})." + (
         f" {local[0].cause}" * with_cause
     )

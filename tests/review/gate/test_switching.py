@@ -258,6 +258,7 @@ def test_a_newer_setting_is_refused_and_kept(v1):
 
 
 def test_it_refuses_where_a_hook_cannot_start_memtui(v1, monkeypatch):
+    v1.memtui("review", "list")  # this keeps the baseline under a ref
     before = state(v1)
     monkeypatch.setattr("sys.executable", shutil.which("false"))
     assert "must be able to start" in v1.memtui("gate", "on", status=1).stderr
