@@ -129,7 +129,7 @@ STORIES = {
         dismiss {{finding}}; dismiss {{finding}} --undo; !2 fix {{finding}}; fix {{finding}} 1 --dry-run
         review approve {{pending}} --on-conflict take; review reject {{pending}}; review revert --since 3d --dry-run
         branch {LABELLED}; branch; rm system/persona.md --branch {LABELLED}; merge {LABELLED}; sync
-        gate on; gate off; integrate letta; integrate claude-code; integrate hermes
+        gate on; gate off; integrate letta; integrate claude-code; integrate hermes; integrate openclaw
     """,
     "running": f"""
         !1 propose {WHY} -- {FAILS}; runs list; runs show {{run}}; !1 runs cancel {{run}}; !1 runs retry {{run}}

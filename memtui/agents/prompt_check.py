@@ -23,7 +23,10 @@ def check_prompt(memory: Memory) -> PromptCheck:
     if compiled.commit and not memory.repo.has(compiled.commit):
         return PromptCheck("unknown", f"The agent's last prompt is of the commit {commit}, which is no longer here.")
     snapshot = memory.at(compiled.commit) if compiled.commit else memory.head().with_disk(layout.prompt_paths())
-    ours = memory.prompt(snapshot).text
+    lengths = layout.recorded_lengths(snapshot)
+    if lengths == compiled.text:
+        return PromptCheck("same", "Each file has the length that the agent recorded for its last prompt.")
+    ours = memory.prompt(snapshot).text if lengths is None else lengths
     if ours == compiled.text:
         return PromptCheck("same", f"memtui's prompt for {commit} equals the one that the agent last compiled.")
     if doubt := layout.why_outdated(compiled):

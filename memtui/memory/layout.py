@@ -603,6 +603,10 @@ class Layout(ABC):
         """None if the agent keeps no prompt here. It must be quick."""
         return None
 
+    def recorded_lengths(self, snapshot: Snapshot) -> str | None:
+        """If `compiled` lists only each file's length, that list for `snapshot`."""
+        return None
+
     def why_outdated(self, compiled: Compiled) -> str | None:
         """A sentence on why the agent may no longer compile that commit in that way."""
         return None

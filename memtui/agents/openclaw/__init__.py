@@ -1,6 +1,6 @@
 """OpenClaw's workspace."""
 
-from memtui.agents import AgentKind, Layouts
+from memtui.agents import AgentKind, Integration, IntegrationReport, Layouts
 
 
 def _layouts() -> Layouts:
@@ -9,4 +9,22 @@ def _layouts() -> Layouts:
     return (OpenClaw,)
 
 
-KIND = AgentKind("OpenClaw", ("openclaw",), _layouts)
+def _integrate(remove: bool) -> IntegrationReport:
+    from memtui.agents.openclaw.chat_command import add_command, remove_command
+
+    return IntegrationReport(tuple(remove_command() if remove else add_command()))
+
+
+KIND = AgentKind(
+    "OpenClaw",
+    ("openclaw",),
+    _layouts,
+    task_command=("openclaw", "agent", "exec", "--cwd", "{memory}", "--message-file", "-"),
+    task_command=("openclaw", "agent", "exec", "--message-file", "-"),
+    integration=Integration(
+        "openclaw",
+        "Add /memtui to OpenClaw's chats, which says how many items wait.",
+        {"--remove": "Take the command away again."},
+        _integrate,
+    ),
+)

@@ -1,17 +1,21 @@
 """OpenClaw's layout: a fixed set of workspace files in context, and dated notes beside them."""
 
 import os
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from memtui.agents.folder_layout import FolderLayout
 from memtui.agents.openclaw.workspaces import Workspace, workspace_at, workspaces
 from memtui.agents.settings import modified
 from memtui.git.checkout import read_disk_file
 from memtui.git.objects import Person
-from memtui.memory.layout import Agent, Budget, Program, Prompt, Tier, WriteRules
+from memtui.memory.layout import Agent, Budget, Compiled, Program, Prompt, Tier, Turn, WriteRules
 from memtui.memory.snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from memtui.memory.gate import GateHooks
 
 TESTED = "2026.9.6"
 _COMPANIONS = ("AGENTS.md", "IDENTITY.md", "USER.md", "HEARTBEAT.md", "TOOLS.md", "BOOTSTRAP.md", "MEMORY.md")
@@ -102,6 +106,39 @@ class OpenClaw(FolderLayout):
         from memtui.agents.openclaw.store import program_version
 
         return Program("OpenClaw", program_version(self._workspace.store) or self._workspace.version, (TESTED,), TESTED)
+
+    def compiled(self) -> Compiled | None:
+        from memtui.agents.openclaw.last_session import last_prompt
+
+        return last_prompt(self._workspace)
+
+    def recorded_lengths(self, snapshot: Snapshot) -> str:
+        from memtui.agents.openclaw.last_session import lengths
+        from memtui.agents.openclaw.prompt import injections
+        from memtui.agents.openclaw.truncation import length
+
+        return lengths((each.path, length(each.text)) for each in injections(snapshot, self._workspace))
+
+    def why_outdated(self, compiled: Compiled) -> str | None:
+        from memtui.agents.openclaw.last_session import why_outdated
+
+        return why_outdated(self._workspace, compiled)
+
+    def transcripts(self, since: float) -> Mapping[str, float]:
+        from memtui.agents.openclaw.transcripts import sessions
+
+        return sessions(self._workspace, since)
+
+    def transcript(self, name: str) -> tuple[Turn, ...] | None:
+        from memtui.agents.openclaw.transcripts import read_session
+
+        return read_session(self._workspace, self.repo.location, name)
+
+    def gate_hooks(self) -> "GateHooks | None":
+        from memtui.agents.openclaw.gate import OpenClawGate
+
+        state, config = self._workspace.state, self._workspace.config
+        return OpenClawGate(self.folder, state, config) if state and config else None
 
     def write_rules(self) -> WriteRules:
         from memtui.agents.openclaw.rules import OpenClawWriteRules

@@ -91,9 +91,8 @@ def project_context(snapshot: Snapshot, workspace: Workspace) -> Prompt:
                 rule = " ".join(filter(None, (why, _OTHER_PROJECTS * bool(elsewhere))))
                 cuts[path] = Cut(spans, loaded, rule, is_intended=not hidden)
         if text:
-            loaded = re.sub(r"\n{3,}", "\n\n", _HEARTBEAT.sub("", loaded))
-            lines = re.split(r"\r\n?|\n", loaded) if loaded else []
-            sections[path] = "\n".join((f"## {workspace.folder / path}", *(line.rstrip(" \t") for line in lines)))
+            loaded = re.sub(r"\n{3,}", "\n\n", _HEARTBEAT.sub("", loaded)).replace("\r\n", "\n")
+            sections[path] = "\n".join(filter(None, (f"## {workspace.folder / path}", loaded)))
     if not sections:
         return Prompt((), left_out, cuts)
     legend = "".join(f"{path}: {meaning}\n" for path, meaning in _LEGEND.items() if path in sections)

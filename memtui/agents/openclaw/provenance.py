@@ -7,6 +7,7 @@ So a record is taken out for the length of a write and put back after it, and a 
 
 import re
 import sqlite3
+import time
 from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -145,9 +146,9 @@ class Provenance:
             if _fingerprint(text) != _fingerprint(_text_in(shown, path)):
                 raise MemtuiError(f"{path} changed just now, so it is not trusted; read it again")
             if record:
-                value = "json_set(value_json, '$.originClass', 'agent', '$.fileHash', ?)"
-                update = f"UPDATE plugin_state_entries SET value_json = {value} WHERE {_OWNED} AND entry_key = ?"
-                connection.execute(update, [sha256(text), record.key])
+                values = "value_json = json_set(value_json, '$.originClass', 'agent', '$.fileHash', ?), created_at = ?"
+                update = f"UPDATE plugin_state_entries SET {values} WHERE {_OWNED} AND entry_key = ?"
+                connection.execute(update, [sha256(text), int(time.time() * 1000), record.key])
 
     def _on_disk(self, path: str) -> str:
         """As OpenClaw reads it before a write."""

@@ -1,0 +1,66 @@
+"""What `integrate` adds to OpenClaw: a plugin with the command /memtui, which never reaches the model."""
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from memtui.agents.openclaw.workspaces import Workspace, workspaces
+from memtui.agents.settings import read_settings
+from memtui.errors import MemtuiError
+from memtui.state import trigger
+from memtui.state.hook_calls import FOLDER_VARIABLES, python_command
+from memtui.state.storage import write_private
+from memtui.system import remove_tree
+
+_PACKAGE = {"name": "memtui", "version": "1.0.0", "type": "module", "openclaw": {"extensions": ["./index.js"]}}
+_MANIFEST = {
+    "id": "memtui",
+    "activation": {"onStartup": True},
+    "commandAliases": [{"name": "memtui", "kind": "runtime-slash"}],
+    "configSchema": {"type": "object", "additionalProperties": False},
+}
+
+
+def add_command() -> Iterator[str]:
+    if not (profiles := _profiles()):
+        raise MemtuiError("there is no openclaw.json on this machine; set OpenClaw up first")
+    for folder, workspace in profiles.items():
+        if folder.exists() and not _is_ours(folder):
+            raise MemtuiError(f"{folder} is another plugin, so it was left alone")
+        variables = {name: os.environ[name] for name in FOLDER_VARIABLES if name in os.environ}
+        call = {
+            "command": [*python_command(), str(trigger.SECONDS)],
+            "variables": variables | {"MEMTUI_OFFLINE": "1"},
+            "seconds": trigger.SECONDS,
+            "profile": workspace.name.partition(":")[0],
+        }
+        for name, values in (("call.json", call), ("package.json", _PACKAGE), ("openclaw.plugin.json", _MANIFEST)):
+            write_private(folder / name, json.dumps(values, indent=2).encode())
+        write_private(folder / "index.js", Path(__file__).with_name("chat_command.js").read_bytes())
+        yield f"Added {folder}. Once the gateway restarts, /memtui in a chat says how many items wait."
+        allowed = workspace.config and read_settings(workspace.config, "JSON5").get("plugins", "allow")
+        if isinstance(allowed, list) and allowed and "memtui" not in allowed:
+            yield f'It loads only if you add "memtui" to plugins.allow in {workspace.config}.'
+
+
+def remove_command() -> Iterator[str]:
+    folders = list(filter(_is_ours, _profiles()))
+    for folder in folders:
+        remove_tree(folder)
+        with suppress(OSError):
+            folder.parent.rmdir()
+        yield f"Removed {folder}. /memtui goes when the gateway restarts."
+    if not folders:
+        yield "OpenClaw has no plugin of memtui's."
+
+
+def _profiles() -> dict[Path, Workspace]:
+    """By the plugin's folder in each."""
+    set_up = (each for each in workspaces() if each.config and each.config.exists())
+    return {each.state / "extensions" / "memtui": each for each in set_up if each.state}
+
+
+def _is_ours(folder: Path) -> bool:
+    return (folder / "call.json").exists()
