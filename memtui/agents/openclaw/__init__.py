@@ -19,8 +19,6 @@ KIND = AgentKind(
     "OpenClaw",
     ("openclaw",),
     _layouts,
-    task_command=("openclaw", "agent", "exec", "--cwd", "{memory}", "--message-file", "-"),
-    task_command=("openclaw", "agent", "exec", "--message-file", "-"),
     integration=Integration(
         "openclaw",
         "Add /memtui to OpenClaw's chats, which says how many items wait.",
