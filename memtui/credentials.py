@@ -21,21 +21,54 @@ _SHAPE = (
     r"|(?<=hooks\.slack\.com/services/)T\w+/B\w+/\w+|(?<=/api/webhooks/)\d+/[\w-]{40,}"
     r"|(?<=softlayer\.com/soap/v3/)\w{64}|(?<=softlayer\.com/soap/v3\.1/)\w{64}"
 )
-_LOGIN = r"://[^\s:/@]{0,100}:([^\s/@]{1,200})@"
+_ARGUMENT = r"[\"']?((?<=')[^\n']{4,200}|(?<=\")[^\n\"]{4,200}|[^\s`\"'-][^\s`\"']{3,200})"
+_MIXED = r"(?=[^\s`\"']{0,80}\d)(?=[^\s`\"']{0,80}[A-Za-z])"
+_IN_SYNTAX = (
+    # People do not escape an `@` or a `/` in a password, nor the `@` in a user's name.
+    (
+        "://",
+        r"://(?:[^\s:/@\[]{0,100}:(?!\d*/|port/|\d+\?)|[^\s:/]{1,100}:(?=[^\s/@?]{1,200}@))"
+        r"([^\s@]{1,200}(?:@[^\s/@,;?`\"']{1,100}){0,3})@",
+    ),
+    ("://", rf"://{_MIXED}(\w{{24,200}})@"),
+    ("@tcp(", r"\w:([^\s:]{4,200})@tcp\("),
+    ("sig=", r"[?&]sig=([\w%+/=-]{20,})"),
+    ("basic ", r"(?i:authorization)\W{1,5}Basic ([A-Za-z0-9+/]{8,}=*)"),
+    ("mysql", rf"\bmysql\w{{0,8}} (?:[^\n|;&`]{{0,200}}? )?-p(?!\d+\b){_ARGUMENT}"),
+    ("sshpass", rf"\bsshpass -p ?{_ARGUMENT}"),
+    ("redis-cli", rf"\bredis-cli (?:[^\n|;&`]{{0,200}}? )?-a {_ARGUMENT}"),
+    ("docker login", rf"\bdocker login (?:[^\n|;&`]{{0,200}}? )?-p {_ARGUMENT}"),
+    ("curl ", r"\bcurl (?:[^\n|;&`]{0,200}? )?(?:-u|--user) [\"']?[^\s:]{1,100}:([^\s`\"']{4,200})"),
+    ("app password", r"(?i:app password)[*:` ]{2,6}([a-z]{4}(?: [a-z]{4}){3})(?! ?\w)"),
+)
+"""A cheap cue in lower case, and a pattern whose group can only be a credential."""
+_PAIR = (
+    r"(?i)\b(?:login|creds|credentials)[*`]{0,2}(?::| is| are)[*` ]{1,5}[\w.@+-]{2,60}`?(?: / |:)`?([^\s`\"']{6,200})"
+)
+_BEFORE_LABEL = r"(?<!\S)[`\"']?([^\s`\"']{6,80})[`\"']? (?:is|as) (?:the|my|her|his|their|our) (?:[\w-]+ ){0,2}$"
 _KEY_BLOCK = (
     r"(?s)(?:BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?|Private-Lines: \d+)"
     r"((?:(?:[-\s>\"',]|\\[rn]|(?:Proc-Type|DEK-Info|Version|Comment): [^\n]{0,80})*+"
     r"(?:[A-Za-z0-9+/=]{16,}+|[A-Za-z0-9+/=]++(?=(?:\s|\\n)*+-----END)))++)"
 )
 _PASSWORD = (
-    r"pass(?:word|phrase|code|wd|wort)|kennwort|wachtwoord|contraseña|senha|mot de passe|пароль|密[码碼]|パスワード"
+    r"pass(?:word|phrase|code|wd|wort|ord)|kennwort|wachtwoord|contrase[ñn]a|senha|mot de passe|mdp(?= ?:)|пароль"
+    r"|密[码碼]|パスワード|비밀번호|hasło|heslo|şifre|lösenord|adgangskode|salasana|jelszó|mật khẩu|kata sandi"
 )
-_KEYWORD = re.compile(f"{_PASSWORD}|pass|pwd?|pin|secret|token|key|credential|bearer")
+_KEY = "key|schlüssel|clave|chave|clé|ключ|キー"
+_KEYWORD = re.compile(
+    f"{_PASSWORD}|pass|pwd?|pin|secret|token|{_KEY}|credential|bearer|токен|密[钥鑰]|令牌|トークン|토큰"
+)
+_OF = "for|of|to|on|für|zum|vom|du|de|del|do|da|di|della|para|pour|voor|от|для"
+_IS = "ist|lautet|est|es|é|è|är|er|jest|это|should be|will be|[-–—→]|->"
 _LABELLED = (
-    r"s?(?: (?:for|of|to|on)(?: [^\s:=]{1,30}+){1,4}?(?= ?[:=]| is | was )| \([^()\n]{1,40}\))?[*_`\"'\]]{0,3}"
-    r"(?P<sign> ?(?::=|=>|[:=：])| (?:is|was)(?: now)?:?(?= )| (?:changed|set|reset) to(?= )| +\||(?= ))"
+    rf"s?(?: (?:{_OF})(?: [^\s:=]{{0,30}}[^\s:=.;]){{1,7}}?(?= ?[:=]| (?:is|was|{_IS}) )| \([^()\n]{{1,40}}\)"
+    r"|(?i: code)(?=:| is ))?[*_`\"'\]]{0,3}"
+    rf"(?P<sign> ?(?::=|=>|[:=：])| (?:is|was)(?: now)?:?(?= )| (?:{_IS}):?(?= )|(?:是|为|為|は|는|은)[:：]?"
+    r"|(?: changed| set| reset| from \S{4,80})? to(?= )|>(?=[^\s<]{4,200}</)| +\||(?= ))"
     r"(?:\*\*|__)?[ \t]{0,8}(?:\*\*)?"
-    r"(?:(?P<quote>[`\"'])(?P<quoted>[^\n`\"']{4,200})(?P=quote)|[`\"'“]?(?P<bare>[^\s`\"'“”，。；（]{4,400}))"
+    r"(?:(?P<quote>[`\"'])(?P<quoted>[^\n`\"']{4,200})(?P=quote)|[`\"'“「]?"
+    r"(?P<bare>(?:(?!</)[^\s`\"'“”，。；（、」]){4,400}))"
 )
 _PLACE = (
     rf"(?i)(?:{_PASSWORD}|\bsecret|\bcredential|\bpin|\b(?:api|access|auth|bot)[ _-](?:key|token))s?\W{{0,6}}$"
@@ -49,17 +82,24 @@ _PUBLIC_NAME = (
     r"(?i)user|login|host|server|mail|url|port|model|region|account|project|name|file|path|(?<![a-z])s?s?id\b"
 )
 _PLACEHOLDER = (
-    r"(?i)example|x{5}|\*{3}|your[_-]|change_?me|placeholder|redacted|\.\.\.|[•…<>{}]|^\$[a-z_(]+\)?$|^\$[A-Z_(]|^[\[(%]"
+    r"(?i)example|x{5}|\*{3}|your[_-]|change_?me|placeholder|redacted|\.\.\.|[•…]|^\$[a-z_(]+\)?$|^\$[A-Z_(]"
+    r"|^[\[(<{]|^%(?:\w+%$|\()|[${]\{|<[\w-]+>|[<{][a-z_-]+$|\{\w+\}"
     r"|^(?:pass|password|pwd|secret|token)$"
 )
 # Addresses, paths, code, the names of variables, dates and amounts.
 _REFERENCE = (
-    r"://|^[~.]{0,2}/|^--|\w\(|\w\[|^[\w.+-]+@[\w-]+\.[a-z.]+$|^[\w./-]+\.[a-z]{2,5}$|^[A-Za-z_]+(?:[./][A-Za-z_-]+)+/?$"
-    r"|^[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+$|^\d{4}-\d\d-\d\d|^[~≈v]?\d+(?:[.,/-]\d+)+\w?$|^\d+-?[a-z]{1,10}$|(?i:^1password)"
+    r"://|^[~.]{0,2}/|^--|^[\w.:>$-]+[(\[](?:[\w.$=,(]*[)\]]|[A-Za-z_.=,($]*\d{0,3}$)"
+    r"|^[\w.+-]+@[\w-]+\.[a-z.]+$|^[\w./-]+\.[a-z]{2,5}$|^[A-Za-z_]+(?:[./][A-Za-z_-]+)+/?$"
+    r"|^[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+$|^\d{4}-\d\d-\d\d|^[~≈v]?\d+(?:[.,/-]\d+)+\w?$|(?i:^1password)"
+    r"|^(?:\d{1,3}|\d+-)[a-z]{1,10}$|^\d+[a-z]{1,2}$"
+    # The names of hashes, protocols and models, which stand next to these labels and all over a memory.
+    r"|(?i:^(?:argon2(?:id|i|d)?|pbkdf2|sha-?\d{1,3}|aes-?\d{3}|base64|oauth[12](?:\.\d)?|k8s|[a-z]{1,2}\d+k_base"
+    r"|(?:gpt|claude|gemini|llama|text-embedding)(?=-))(?:-[a-z\d.]{1,10})*$)"
 )
 _PROSE = (
     r"(?i)(?:\w+(?:ed|ing|ion)|none|null|true|false|same|unknown|empty|blank|unset|optional|string|text|never|below|above"
-    r"|vault|keychain|bitwarden|lastpass|keepass\w*|reset|default|hidden|here|there|sent|kept|lost|forgotten|valid|invalid)"
+    r"|vault|keychain|bitwarden|lastpass|keepass\w*|reset|default|hidden|here|there|sent|kept|lost|forgotten|valid|invalid"
+    r"|todo|manager)"
 )
 _PRIVATE_FILE = (
     r"(?i)(?:^|/)(?:\.env(?:[._-][^/]*)?|[^/]*\.env|\.envrc|[._]netrc|\.npmrc|\.pypirc|\.pgpass|\.htpasswd|\.git-credentials"
@@ -83,15 +123,21 @@ def secret_spans(text: str) -> Iterator[Span]:
     for word in _LONG_WORD.finditer(text):
         found = re.compile(_SHAPE).finditer(text, *word.span())
         yield from (each.span() for each in found if not re.search(_PLACEHOLDER, each[0]))
-    if "://" in text and "@" in text:
-        yield from (each.span(1) for each in re.finditer(_LOGIN, text) if not re.search(_PLACEHOLDER, each[1]))
     if "PRIVATE KEY" in text or "Private-Lines" in text:
         for block in re.finditer(_KEY_BLOCK, text):
             lines = re.compile(r"(?<!\\)[A-Za-z0-9+/=]+").finditer(text, *block.span(1))
             yield from (line.span() for line in lines)
     lower, line_end = text.replace("İ", "i").lower(), 0
+    for pattern in (pattern for cue, pattern in _IN_SYNTAX if cue in lower):
+        yield from (each.span(1) for each in re.finditer(pattern, text) if not re.search(_PLACEHOLDER, each[1]))
+    for pair in re.finditer(_PAIR, text) if "login" in lower or "cred" in lower else ():
+        yield from _if_random(pair)
     for keyword in _KEYWORD.finditer(lower):
         yield from _after_label(text, lower, keyword)
+        if keyword[0] == "password" and re.compile(r"[.,;]|\s*$| for |\r?\n").match(text, keyword.end()):
+            yield from _if_random(
+                re.compile(_BEFORE_LABEL).search(text, max(keyword.start() - 120, 0), keyword.start())
+            )
         if keyword.start() >= line_end and (end := text.find("\n", keyword.end(), keyword.end() + 300)) > 0:
             line_end, reach = end, max(keyword.start() - 300, 0)
             yield from _by_place(text, max(text.rfind("\n", reach, keyword.start()) + 1, reach), end)
@@ -109,6 +155,8 @@ def _after_label(text: str, lower: str, keyword: re.Match[str]) -> Iterator[Span
     word, lead, sign = keyword[0], lower[max(keyword.start() - 12, 0) : keyword.start()], match["sign"].strip()
     start = match.start("quoted" if match["quoted"] else "bare")
     value = match["quoted"] or match["bare"].removesuffix("**").rstrip(".,;:)]}|*")
+    if not match["quoted"] and (before_letters := re.match(r"[!-~]{6,}(?=[\u2e80-\ud7ff])", value)):
+        value = before_letters[0]  # Chinese, Japanese and Korean go on without a space
     if lead[-1:] in ("?", "&") or re.search(r"[?&]\w+$", lead):
         value = value.partition("&")[0]
     if len(value) < 4 or re.search(_PLACEHOLDER, value) or re.search(_REFERENCE, value):
@@ -128,7 +176,7 @@ def _after_label(text: str, lower: str, keyword: re.Match[str]) -> Iterator[Span
         is_one_word = max(value) < "\u2e80"  # Chinese and Japanese have no spaces to tell a word from a sentence
         is_plain = is_said and is_last and is_one_word and not re.fullmatch(_PROSE, value)
         is_secret = bool(is_plain) or _looks_random(value, 6 if sign else 8)
-    elif word == "key" and not re.search(r"(?:api|access|secret|private|account|auth|licen[cs]e)[ _-]?$", lead):
+    elif re.fullmatch(_KEY, word) and not re.search(r"(?:api|access|secret|private|account|auth|licen[cs]e)[ _-]?$", lead):
         is_named = lead.endswith("_") and is_variable and "public" not in lead
         is_id = bool(re.fullmatch(r"[0-9a-f]{40}|.*[0-9a-f]{8}-[0-9a-f]{4}-.*", value))
         is_secret = _looks_random(value, 12) if is_named else bool(sign) and not is_id and _looks_random(value, 32)
@@ -138,6 +186,12 @@ def _after_label(text: str, lower: str, keyword: re.Match[str]) -> Iterator[Span
         is_secret = _looks_random(value, 8 if is_assigned else 10 if sign and sign != "|" else 20)
     if is_secret:
         yield start, start + len(value)
+
+
+def _if_random(match: re.Match[str] | None) -> Iterator[Span]:
+    value = match[1].rstrip(".,;)*") if match else ""
+    if match and _looks_random(value, 6) and not re.search(_PLACEHOLDER, value) and not re.search(_REFERENCE, value):
+        yield match.start(1), match.start(1) + len(value)
 
 
 def _looks_random(value: str, shortest: int) -> bool:
