@@ -24,6 +24,8 @@ class Masker:
         self.shows_secrets = False
         self.lessons: list[Callable[[], object]] = []
         """Work that teaches it, put off until something is to be masked."""
+        self.erased: dict[Hashable, Callable[[str], Iterable[Span]]] = {}
+        """For each memory, what finds the texts that were erased from it. Only their hashes are known."""
         self._hidden: dict[str, Span] = {}
         """Each known text, and the part of it to hide."""
         self._lengths: dict[str, frozenset[int]] = {}
@@ -70,6 +72,8 @@ class Masker:
         if len(text) < _OPENING:
             return text
         spans = [(start + _shown(end - start), end) for start, end in secret_spans(text)]
+        for start, end in (span for find in list(self.erased.values()) for span in find(text)):
+            spans += [word.span() for word in re.compile(r"\S+").finditer(text, start, end)]
         if self._hidden:
             spans += [*self._whole(text), *self._clipped(text)]
             words = re.finditer(r"\w+" if strictly else r"(?<=')\w+(?=')", text)

@@ -40,9 +40,10 @@ def learn_secrets(memory: Memory, seconds: float = float("inf")) -> None:
             for start, end in spans:
                 seen.add(text[start:end])
                 MASKER.add(text[start:end])
+        if erased := Erased(memory.state_folder).eraser:
+            MASKER.erased[memory.state_folder] = erased.spans
         if head is None or head == tip:
             return
-        erased = Erased(memory.state_folder).eraser
         for blob in _blobs(memory, tip if tip and memory.repo.is_commit(tip) else None, head):
             cancel.check()
             if time.monotonic() > deadline:
