@@ -147,7 +147,8 @@ def take_inventory(
             )
     files = {path: files[path] for path in sorted(files)}
     if is_kept and measurer.files_read > read_before + len(uncommitted) and snapshot.commit == memory.repo.head():
-        keep_measures(measurer, snapshot, {path: file.measure for path, file in files.items() if not file.uncommitted})
+        committed = {path: file.measure for path, file in files.items() if not file.uncommitted}
+        keep_measures(measurer, snapshot, committed, memory.state_folder)
     on_disk = on_disk.with_files({name: each.file for name, each in outside.items()})
     for name, each in outside.items():
         files[name] = MemoryFile(

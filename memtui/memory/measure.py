@@ -16,7 +16,7 @@ from memtui.memory.document import is_prose
 from memtui.memory.links import Link
 from memtui.memory.snapshot import MAX_TEXT_BYTES, NotText, Snapshot
 from memtui.memory.tokens import Tokenizer, estimate
-from memtui.state.storage import cache_folder, write_private
+from memtui.state.storage import Erased, cache_folder, write_private
 from memtui.text import UTF8, with_line_ends
 
 _MAX_REMEMBERED = 100_000
@@ -111,14 +111,17 @@ def recall_measures(measurer: Measurer, snapshot: Snapshot) -> None:
         snapshot.repo.learn_sizes(sizes)
 
 
-def keep_measures(measurer: Measurer, snapshot: Snapshot, measures: Mapping[str, Measure | None]) -> None:
-    """They replace what was kept before."""
+def keep_measures(measurer: Measurer, snapshot: Snapshot, measures: Mapping[str, Measure | None], state: Path) -> None:
+    """They replace what was kept before. One that quotes an erased text is left out."""
     with suppress(MemtuiError):  # it is only a cache
+        erased = Erased(state).eraser
         rows = [
             (*entry, is_prose(path), snapshot.size(path), *measure[:5])
             for path, entry in snapshot.files.items()
             if (measure := measures.get(path)) and not measure.not_text
         ]
+        if erased:
+            rows = [row for row in rows if not erased.spans(json.dumps(row[6:], ensure_ascii=False))]
         write_private(_file(measurer, snapshot), json.dumps(rows, separators=(",", ":")).encode())
 
 
