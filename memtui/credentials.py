@@ -176,7 +176,9 @@ def _after_label(text: str, lower: str, keyword: re.Match[str]) -> Iterator[Span
         is_one_word = max(value) < "\u2e80"  # Chinese and Japanese have no spaces to tell a word from a sentence
         is_plain = is_said and is_last and is_one_word and not re.fullmatch(_PROSE, value)
         is_secret = bool(is_plain) or _looks_random(value, 6 if sign else 8)
-    elif re.fullmatch(_KEY, word) and not re.search(r"(?:api|access|secret|private|account|auth|licen[cs]e)[ _-]?$", lead):
+    elif re.fullmatch(_KEY, word) and not re.search(
+        r"(?:api|access|secret|private|account|auth|licen[cs]e)[ _-]?$", lead
+    ):
         is_named = lead.endswith("_") and is_variable and "public" not in lead
         is_id = bool(re.fullmatch(r"[0-9a-f]{40}|.*[0-9a-f]{8}-[0-9a-f]{4}-.*", value))
         is_secret = _looks_random(value, 12) if is_named else bool(sign) and not is_id and _looks_random(value, 32)

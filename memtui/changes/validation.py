@@ -11,6 +11,7 @@ from memtui import wording
 from memtui.changes.links import broken_links
 from memtui.changes.plan import Intent, Plan, Recipe
 from memtui.changes.staging import Staging
+from memtui.credentials import is_private_file, secret_spans, settings
 from memtui.errors import MemtuiError
 from memtui.git.landing import check_landable
 from memtui.masking import MASKER
@@ -92,7 +93,12 @@ def history_warnings(before: Snapshot, after: Snapshot, paths: Collection[str]) 
     new = "\n".join(after.raw_text(path) or "" for entry, path in now.items() if entry not in was)
     staying = set(new.splitlines())
     gone = "\n".join(line for line in old.splitlines() if line not in staying)
-    return [_STILL_IN_HISTORY] * any(gone[each.start : each.end] not in new for each in find_secrets(gone))
+    secrets = [gone[each.start : each.end] for each in find_secrets(gone)]
+    if gone:  # a label that stays, such as a heading, may be all that marks a secret
+        secrets += [old[start:end] for start, end in secret_spans(old)]
+    private = (before.raw_text(path) or "" for entry, path in was.items() if entry not in now and is_private_file(path))
+    secrets += [line for text in private for line, _ in settings(text)]
+    return [_STILL_IN_HISTORY] * any(each in gone and each not in new for each in secrets)
 
 
 def keep_erased_out(stage: Staging) -> None:

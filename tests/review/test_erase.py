@@ -259,3 +259,34 @@ def test_an_erased_text_is_masked_where_the_agents_history_shows_it(repo, tmp_pa
     memtui("-C", repo.path, "export", "--html", tmp_path / "page.html")
     for shown in (memtui("-C", repo.path, "show", leak).stdout, (tmp_path / "page.html").read_text()):
         assert "She lives at" in shown and text not in shown
+
+
+def test_an_erased_text_that_no_note_had_is_masked_too(repo, tmp_path):
+    repo.commit({"run.py": f'connect("{SECRET}")\n'}, f"Connect with {SECRET}")
+    erase(repo.path)
+    memtui("-C", repo.path, "export", "--html", tmp_path / "page.html")
+    for shown in (memtui("-C", repo.path, "log").stdout, (tmp_path / "page.html").read_text()):
+        assert "Connect with" in shown and SECRET not in shown
+
+
+def test_a_file_that_keeps_it_does_not_bring_it_into_the_measures(repo, monkeypatch):
+    monkeypatch.setattr("memtui.memory.inventory.MANY_FILES", 0)
+    repo.commit({"locked.md": f"---\ndescription: About {SECRET}\n---\n", "other.md": "- Tea.\n"})
+    (repo.path / "locked.md").unlink()
+    erase(repo.path)
+    repo.git("checkout", "locked.md")
+    repo.memtui("ls")
+    assert list(cache_folder().glob("measures/*")) and stored() == []
+
+
+@pytest.mark.parametrize(
+    "files, command",
+    [
+        ({"a.md": "- The wifi password is hunter2.\n- Tea.\n"}, "forget wifi"),
+        ({"a.md": "## Passwords\n\n- Gate: otter-93-kzq\n- Ask Ana.\n"}, "forget Gate"),
+        ({".env": "MAIL=otter\n"}, "rm .env"),
+    ],
+)
+def test_removing_whatever_is_masked_says_that_history_has_it(repo, files, command):
+    repo.commit(files)
+    assert "history still has it" in " ".join(repo.json(*command.split())["warnings"])
