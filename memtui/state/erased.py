@@ -16,6 +16,7 @@ STAND_IN = "REDACTED"
 # Any run of white space, and the marks with which a wrapped quotation goes on.
 _GAP = r"(?:\s*\n[ \t]*>[>\s]*|\s+)"
 _BOMS = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
+_OLDER_CODECS = ("cp1250", "cp1251", "cp1252", "gbk", "big5", "cp932", "cp949")
 _BASE64 = re.compile(r"[A-Za-z0-9+/]{6,}={0,2}")
 _LONGEST_TOKEN = 4096
 _ID = re.compile(r"[0-9a-f]{16,64}")
@@ -118,8 +119,9 @@ class KnownText(Eraser):
         super().__init__((), stand_in)
         forms = [unicodedata.normalize(form, text.strip()) for form in ("NFC", "NFD")]
         forms += [json.dumps(forms[0], ensure_ascii=only_ascii)[1:-1] for only_ascii in (True, False)]
-        with suppress(UnicodeError):
-            forms.append(forms[0].encode("cp1252").decode(errors="surrogateescape"))
+        for codec in _OLDER_CODECS:
+            with suppress(UnicodeError):
+                forms.append(forms[0].encode(codec).decode(errors="surrogateescape"))
         self.spellings = list(dict.fromkeys(forms))
 
     def __bool__(self) -> bool:

@@ -290,3 +290,15 @@ def test_a_file_that_keeps_it_does_not_bring_it_into_the_measures(repo, monkeypa
 def test_removing_whatever_is_masked_says_that_history_has_it(repo, files, command):
     repo.commit(files)
     assert "history still has it" in " ".join(repo.json(*command.split())["warnings"])
+
+
+@pytest.mark.parametrize(
+    "text, codec", [("улица Садовая", "cp1251"), ("北京市朝阳区", "gbk"), ("東京都千代田区", "cp932")]
+)
+def test_it_is_found_in_a_file_of_an_older_encoding(repo, text, codec):
+    (repo.path / "old.md").write_bytes(f"- {text}.\n".encode(codec))
+    repo.git("add", "old.md")
+    repo.git("commit", "-qm", "Add")
+    leak = repo.head
+    assert erase(repo.path, text=text)["history"]["commits"] == [leak]
+    assert (repo.path / "old.md").read_bytes() == b"- REDACTED.\n"
