@@ -144,9 +144,11 @@ def secret_spans(text: str) -> Iterator[Span]:
 
 
 def settings(text: str) -> Iterator[tuple[str, int]]:
-    """Each line of a private file that sets something, and where its value starts."""
+    """Each setting in a private file, and where its value starts."""
     lines = re.finditer(r"(?m)^[ \t]*(?:export )?([\w.\"-]{1,100} ?[=:] ?)([^\s{\[][^\r\n]*)", text)
-    return ((f"{line[1]}{line[2]}".rstrip(), len(line[1])) for line in lines)
+    # JSON and a .netrc can have many on one line.
+    inline = re.finditer(r'("[\w.-]{1,100}" ?: ?(?=")|\bpassword[ \t]+)("(?:[^"\\\n]|\\.)*+"|[^\s=:]\S*)', text)
+    return ((f"{each[1]}{each[2]}".rstrip(), len(each[1])) for each in (*lines, *inline))
 
 
 def _after_label(text: str, lower: str, keyword: re.Match[str]) -> Iterator[Span]:

@@ -260,6 +260,13 @@ def test_a_secret_is_known_by_its_earlier_wording_even_with_a_damaged_cache(keys
         assert "Use ••••••••" in said and not leaks(said)
 
 
+def test_settings_that_share_a_line_of_a_private_file_are_masked(v1):
+    netrc, data = "machine mail login ana password otter\n", '{"mail": {"refresh": "heron", "n": 1}}\n'
+    v1.commit({".netrc": netrc, "credentials.json": data})
+    said = run(v1, "show")
+    assert "machine mail" in said and "refresh" in said and not re.findall("otter|heron", said)
+
+
 @pytest.mark.parametrize("options", [(), ("--no-history",)])
 def test_a_page_leaves_out_private_and_ignored_files(v1, home, options):
     private = {".env": "MAIL=otter\n", "app/.env.local": "A=heron\n", "diary/may.md": "- Saw a stoat [[nowhere]].\n"}
