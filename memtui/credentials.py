@@ -163,6 +163,9 @@ def _after_label(text: str, lower: str, keyword: re.Match[str]) -> Iterator[Span
         value = value.partition("&")[0]
     if len(value) < 4 or re.search(_PLACEHOLDER, value) or re.search(_REFERENCE, value):
         return
+    before = lower[max(keyword.start() - 40, 0) : keyword.start()]
+    if sign == "to" and not re.search(r"\b(?:changed?|(?:re)?set|updated?|rotated?) [\w' -]*$", before):
+        return  # it is sent to somebody
     is_assigned = sign in (":", "=", "：", ":=", "=>", "is:") and not lower.startswith("s", keyword.end())
     is_variable = text[keyword.start() : keyword.end()].isupper() and match["sign"] == "="
     is_end_of_word = word in ("pass", "pw", "pwd", "pin") and lead[-1:].isalpha() and not is_variable

@@ -309,6 +309,7 @@ def test_a_page_leaves_out_private_and_ignored_files(v1, home, options):
         "Authorization: Basic «YW5hOnR1bGlwNDgyMQ==»",
         "mysql -u root -p shop; docker run --name mysql -p3306:3306 a; curl -u ana:$PASS a.test; login: ana / email",
         "http://localhost:3000/@ana https://a.test:8080?to=a@b.test git+ssh://git@a.test:org/repo2@v1",
+        "Send the password to user123. Pass the token to worker-01-east.",
         "First pass: gpt-4o-mini. The token is o200k_base. The password is argon2id-hashed. Password: TODO",
         "password = getpass(prompt), token = env['TOKEN2'], password: z.string().min(8), api key: sk-<key2>",
         "The password is stored in the vault. Password: required. Password: see notes/keys.md",
