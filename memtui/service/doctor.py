@@ -21,6 +21,7 @@ from memtui.git.runner import Git
 from memtui.git.transfer import LoginRefused, reach
 from memtui.memory.memory import Memory
 from memtui.memory.vocabulary import load_vocabulary, may_download
+from memtui.review.gate.gates import gate_of
 from memtui.review.gate.install import users_hook
 from memtui.review.gate.script import HOOK, is_gate
 from memtui.review.gate.status import gate_status
@@ -155,12 +156,12 @@ def _interpreter_fault(hook: Path) -> str | None:
 
 
 def _gate(memory: Memory) -> _Found:
-    status = gate_status(memory, rehearse=True)
+    status, subject = gate_status(memory, rehearse=True), gate_of(memory).subject
     if status.trouble:
         return "failed", status.trouble
     if status.mode == "off":
-        return "ok", "The gate is off, so no new reflection is held."
-    return "ok", f"The gate is on{' for risky changes' * (status.mode == 'risky')}, and held a rehearsed reflection."
+        return "ok", f"The gate is off, so no new {subject} is held."
+    return "ok", f"The gate is on{' for risky changes' * (status.mode == 'risky')}, and held a rehearsed {subject}."
 
 
 def _remote(memory: Memory) -> _Found:

@@ -129,8 +129,9 @@ class WholeFileEditor(Editor):
 async def gate(view: "ReviewView") -> None:
     session, opened = view.session, view.session.opened
     status, _ = await session.app.work(partial(read_gate, session.memory))
+    subject, limits = gate_terms(session.memory)
     modes = {
-        "all": "Hold every reflection until I approve it",
+        "all": f"Hold every {subject} until I approve it",
         "risky": "Hold only those with a warning, so that the agent keeps learning",
         "off": "Hold nothing; I review afterwards",
     }
@@ -138,7 +139,6 @@ async def gate(view: "ReviewView") -> None:
     def draw(mode: str, _: int) -> Line:
         return Line(modes[mode]).add("  ● now" * (mode == status.mode), "accent")
 
-    subject, limits = gate_terms(session.memory)
     note = f"The gate keeps a {subject} from the agent until you approve it.\n\n{limits}"
     if mode := await session.app.ask(Choice("The gate", list(modes), draw, note)):
         switch = partial(turn_off, opened) if mode == "off" else partial(turn_on, opened, mode == "risky")
