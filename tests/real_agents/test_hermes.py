@@ -114,6 +114,7 @@ def test_the_prompt_is_true_and_hermes_goes_on_writing_after_an_edit(hermes):
     assert [each.writes for each in turns if each.writes] == [(Write("MEMORY.md", "The van takes petrol.", "diesel"),)]
     assert [each.address for each in turns if "petrol" in each.text and each.tool and not each.is_echo] == ["page.txt"]
     assert turns[0].speaker == "person" and layout.compiled().text == predicted
+    assert [commit["kind"] for commit in hermes.memtui_json("log")[:2]] == ["agent", "human"]
 
 
 def test_the_gate_holds_a_write_until_it_is_approved(hermes):
@@ -145,3 +146,12 @@ def test_a_write_that_hermes_holds_is_approved_in_review(hermes):
     hermes.memtui("review", "approve", item["id"])
     assert (hermes.memory / "MEMORY.md").read_text() == "The van takes diesel.\n§\nTolls are prepaid."
     assert not any((hermes.home / ".hermes/pending/memory").iterdir())
+
+
+def test_a_task_runs_through_hermes_and_waits_for_review(hermes):
+    hermes.put({"MEMORY.md": "The van takes diesel.\n§\nIt runs on diesel."}, hermes.memory)
+    hermes.model.script("Edit these files", Call("write_file", {"path": "MEMORY.md", "content": "It takes diesel."}))
+    hermes.memtui("task", "defrag")
+    assert "memory" not in [tool["function"]["name"] for tool in hermes.model.requests[0]["tools"]]
+    [item] = hermes.memtui_json("review", "list")
+    assert item["state"] == "pending" and "runs on" in (hermes.memory / "MEMORY.md").read_text()
