@@ -7,33 +7,25 @@ undo puts back exactly what was accepted before.
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
 from memtui import cancel
 from memtui.changes.open_memory import OpenMemory
 from memtui.errors import MemtuiError
-from memtui.git import log, refs
+from memtui.git import log
 from memtui.git.checkout import DiskFile
 from memtui.git.objects import SUBMODULE, Entry, blob_id
-from memtui.git.repository import EntryPair
 from memtui.memory.snapshot import Snapshot
-from memtui.review.versions import Entries, Versions
+from memtui.review.applied import Baseline
+from memtui.review.baseline import counted, first_state
+from memtui.review.versions import Differences, Entries, Versions
 from memtui.state.memories import accepted_record
-from memtui.state.operations import Operation, undone_ids
+from memtui.state.operations import Operation, is_the_persons, undone_ids
 from memtui.state.storage import Erased, StateError, damaged, locked, make_private, read_record, write_record
+from memtui.system import put_in_place
 
 ACCEPTS, START = "accepts", "start"
 """Details of an operation: the files that it accepts, and the earlier baseline that it sets."""
-Step = Mapping[str, EntryPair]
-
-
-class Baseline(NamedTuple):
-    """Where reviewing began."""
-
-    commit: str | None
-    time: int
-    older: int
-    """How many commits lead up to it, which nobody has reviewed."""
 
 
 class Accepted:
@@ -42,20 +34,18 @@ class Accepted:
         self._file = accepted_record(opened.memory.state_folder)
         self._folder = self._file.parent
         self._files: dict[str, Entry] = {}
-        self._steps: dict[str, Step] = {}
+        self._steps: dict[str, Differences] = {}
         self._first = self.baseline = Baseline(None, 0, 0)
 
     @classmethod
-    def up_to_date(
-        cls, opened: OpenMemory, operations: Sequence[Operation] | None = None, keeps_commit: bool = True
-    ) -> "Accepted":
-        """On first use this sets the baseline, copies the memory, and with `keeps_commit` adds a ref to its commit."""
+    def up_to_date(cls, opened: OpenMemory, operations: Sequence[Operation] | None = None) -> "Accepted":
+        """On first use this sets the baseline, and copies the memory."""
         operations = opened.log.read() if operations is None else operations
         accepted = cls(opened)
         if not (accepted._load() and all(each.id in accepted._steps or each.landing for each in operations)):
             with locked(accepted._folder, lambda _: None):
                 if not accepted._load():
-                    accepted._begin(operations, keeps_commit)
+                    accepted._begin(operations)
                 accepted._follow(operations)
                 accepted._save()
         undone = undone_ids(operations)
@@ -64,6 +54,16 @@ class Accepted:
         ]
         accepted.baseline = starts[-1] if starts else accepted._first
         return accepted
+
+    @classmethod
+    def at_a_glance(cls, opened: OpenMemory, operations: Sequence[Operation]) -> "Accepted":
+        """On first use this copies nothing yet, which would hold up the first frame."""
+        accepted = cls(opened)
+        if operations or accepted._file.exists() or not opened.repo.head():
+            return cls.up_to_date(opened, operations)
+        accepted.baseline, state, _ = first_state(opened, operations)
+        accepted._files = dict(state.files)
+        return cls.up_to_date(opened, operations) if state.unstored else accepted
 
     def beside(self, live: Snapshot) -> Snapshot:
         """The accepted files. Only those that `live` has otherwise are read."""
@@ -81,7 +81,7 @@ class Accepted:
                     with suppress(MemtuiError):  # what cannot be read is accepted by its id alone
                         data, draft = versions.read(path, entry), blobs / f".{_file_name(entry)}"
                         draft.write_bytes(eraser.data(data) if eraser else data)
-                        draft.replace(blobs / _file_name(entry))
+                        put_in_place(draft, blobs / _file_name(entry))
         except OSError as error:
             raise StateError(f"cannot write in {blobs}: {error.strerror}") from error
         return {path: entry and list(entry) for path, entry in entries.items()}
@@ -129,17 +129,14 @@ class Accepted:
     def _save(self) -> None:
         write_record(self._file, {"baseline": self._first, "files": self._files, "steps": self._steps}, exact=True)
 
-    def _begin(self, operations: Sequence[Operation], keeps_commit: bool) -> None:
-        from memtui.review.baseline import first_state
-
-        self._first, state, self._steps = first_state(self._opened, operations)
+    def _begin(self, operations: Sequence[Operation]) -> None:
+        baseline, state, self._steps = first_state(self._opened, operations)
+        self._first = counted(self._memory, baseline)
         self._files, versions = dict(state.files), Versions(state)
         self.keep(self._files, versions)
         for step in self._steps.values():
             self.keep({path: old for path, (old, _) in step.items()}, versions)
             self.keep({path: new for path, (_, new) in step.items()}, versions)
-        with suppress(MemtuiError):  # a read-only repository can still be reviewed
-            refs.keep(self._memory.repo, [self._first.commit] if self._first.commit and keeps_commit else [])
 
     def _follow(self, operations: Sequence[Operation]) -> None:
         latest: dict[str, str] = {}
@@ -167,15 +164,11 @@ class Accepted:
         change = {path: (after.files.get(path), before.files.get(path)) for path in step}
         return self._carried(change, replace(before, unstored={**before.unstored, **after.unstored}), {})
 
-    def _carried(self, change: Step, goal: Snapshot, origins: Mapping[str, str]) -> Entries:
+    def _carried(self, change: Differences, goal: Snapshot, origins: Mapping[str, str]) -> Entries:
         state = self.with_copies(goal.only({}), {path: self._files.get(path) for path in change})
         versions = Versions(state, goal)
         self.keep(entries := versions.carry(state, change, goal, origins, overrides=True), versions)
         return entries
-
-
-def is_the_persons(operation: Operation) -> bool:
-    return operation.undoable and not operation.details.get("by_agent")
 
 
 def _entry(stored: Any) -> Entry | None:

@@ -21,16 +21,25 @@ from memtui.memory.facts import Kind
 from memtui.memory.layout import Layout, Tag
 from memtui.memory.memory import Memory
 from memtui.memory.snapshot import Snapshot, differences_between
-from memtui.review.accepted import Baseline, is_the_persons
 from memtui.review.decisions import Decisions
 from memtui.review.items import Item, State, signature
 from memtui.review.versions import Versions
+from memtui.state.operations import is_the_persons
 
 if TYPE_CHECKING:
     from memtui.history.comparison import FactChange
 
 _UNEXPLAINED = 0
 """The rank of what no commit explains. Commits follow from the oldest, and what is not committed comes last."""
+
+
+class Baseline(NamedTuple):
+    """Where reviewing began."""
+
+    commit: str | None
+    time: int
+    older: int
+    """How many commits lead up to it, which nobody has reviewed."""
 
 
 class Group(NamedTuple):

@@ -1,4 +1,4 @@
-"""Decides what counts as accepted when a memory is first reviewed, and moves that back on request."""
+"""Decides what counts as accepted when a memory is first reviewed."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -7,27 +7,26 @@ from itertools import islice
 
 from memtui import wording
 from memtui.changes.open_memory import OpenMemory
-from memtui.changes.plan import Intent
-from memtui.changes.staging import Staging
-from memtui.errors import MemtuiError, Nothing
+from memtui.errors import MemtuiError
 from memtui.git import log, refs
 from memtui.git.objects import Commit
 from memtui.memory.layout import Tag
 from memtui.memory.memory import Memory
 from memtui.memory.snapshot import Snapshot, differences_between
-from memtui.review.accepted import ACCEPTS, START, Accepted, Baseline, Step, is_the_persons
-from memtui.review.applied import commit_groups
+from memtui.review.applied import Baseline, commit_groups
 from memtui.review.decisions import REJECTED, Decisions
 from memtui.review.items import State, signature
 from memtui.review.ledger import Ledger
-from memtui.review.versions import Versions
-from memtui.state.operations import Operation
+from memtui.review.versions import Differences, Versions
+from memtui.state.operations import Operation, is_the_persons
 
 _FIRST_DAYS, _AT_LEAST, _AT_MOST = 14, 5, 25
 _MOST_COMMITS = 20_000
 
 
-def first_state(opened: OpenMemory, operations: Sequence[Operation]) -> tuple[Baseline, Snapshot, dict[str, Step]]:
+def first_state(
+    opened: OpenMemory, operations: Sequence[Operation]
+) -> tuple[Baseline, Snapshot, dict[str, Differences]]:
     """The baseline, the accepted files, and what each operation so far would have done to them.
 
     Review state of format 1 had decisions on commits and no accepted files. Those are the memory without what still
@@ -37,7 +36,7 @@ def first_state(opened: OpenMemory, operations: Sequence[Operation]) -> tuple[Ba
     if head is None:
         return Baseline(None, 0, 0), memory.live(), {each.id: {} for each in operations}
     start = Ledger(memory).read().start
-    baseline = _baseline_at(memory, start["commit"], start["time"]) if start else _recent_baseline(memory, head)
+    baseline = Baseline(start["commit"], start["time"], 0) if start else _recent_baseline(memory, head)
     if not (start or operations):
         return baseline, memory.snapshot(baseline.commit), {}
     decisions, state = Decisions(opened.repo, operations), memory.snapshot(head)
@@ -54,22 +53,11 @@ def first_state(opened: OpenMemory, operations: Sequence[Operation]) -> tuple[Ba
     return baseline, state, _earlier_steps(memory, operations)
 
 
-def open_older(opened: OpenMemory, stage: Staging) -> Intent:
-    """Open the commits before the baseline for review, a screenful at a time."""
-    opened.require_person("move the baseline")
-    memory, accepted = opened.memory, Accepted.up_to_date(opened)
-    if not ((start := accepted.baseline.commit) and accepted.baseline.older):
-        raise Nothing("there is no older history to review")
-    if not memory.repo.has(start):
-        raise MemtuiError("the repository no longer has the history from before the baseline")
+def earlier_baseline(memory: Memory, start: str) -> Baseline:
+    """A screenful of commits further back."""
     mainline = list(islice(log.walk(memory.repo, "--first-parent", start), _AT_MOST + 1))
-    first = mainline[_AT_MOST] if len(mainline) > _AT_MOST else None
-    baseline = _baseline_at(memory, first.id, first.time) if first else Baseline(None, 0, 0)
-    state, then = accepted.beside(memory.live()), memory.snapshot(baseline.commit)
-    versions = Versions(state)
-    entries = versions.carry(state, memory.repo.differences(start, baseline.commit), then)
-    title = f"Open {wording.count(accepted.baseline.older - baseline.older, 'older commit')} for review"
-    return Intent("older", title, details={ACCEPTS: accepted.keep(entries, versions), START: list(baseline)})
+    first = mainline[-1] if len(mainline) > _AT_MOST else None
+    return counted(memory, Baseline(first.id, first.time, 0)) if first else Baseline(None, 0, 0)
 
 
 def _recent_baseline(memory: Memory, head: str) -> Baseline:
@@ -78,12 +66,15 @@ def _recent_baseline(memory: Memory, head: str) -> Baseline:
     mainline = list(islice(log.walk(memory.repo, "--first-parent", head), None if is_tracked else _AT_MOST + 1))
     recent = sum(is_tracked or commit.time > wording.now() - _FIRST_DAYS * 86400 for commit in mainline)
     start = mainline[min(max(recent, _AT_LEAST), len(mainline) - 1)] if mainline else log.commit(memory.repo, head)
-    return _baseline_at(memory, start.id, start.time)
+    return Baseline(start.id, start.time, 0)
 
 
-def _baseline_at(memory: Memory, commit: str, time: int) -> Baseline:
-    older = memory.repo.git.run("rev-list", "--count", commit, "--", *log.scope(memory.repo), check=False).text
-    return Baseline(commit, time, int(older or 0))
+def counted(memory: Memory, baseline: Baseline) -> Baseline:
+    """With the number of older commits, which takes a walk through all of them."""
+    if baseline.commit is None:
+        return baseline
+    older = memory.repo.git.run("rev-list", "--count", baseline.commit, "--", *log.scope(memory.repo), check=False)
+    return baseline._replace(older=int(older.text or 0))
 
 
 def _is_a_persons(memory: Memory, commit: Commit, decisions: Decisions) -> bool:
@@ -110,9 +101,9 @@ def _lost_changes(memory: Memory, head: str, decisions: Decisions) -> Iterator[t
                 yield before, after
 
 
-def _earlier_steps(memory: Memory, operations: Sequence[Operation]) -> dict[str, Step]:
+def _earlier_steps(memory: Memory, operations: Sequence[Operation]) -> dict[str, Differences]:
     """So that undo can take them back."""
-    repo, steps, latest = memory.repo, dict[str, Step](), dict[str, str]()
+    repo, steps, latest = memory.repo, dict[str, Differences](), dict[str, str]()
     for operation in (each for each in operations if not each.landing):
         subject, step = operation.undoes or operation.redoes, {}
         applied = [each for each in operation.details.get("reviewed", ()) if each["state"] == State.APPLIED]

@@ -8,8 +8,8 @@ from memtui.changes.open_memory import OpenMemory
 from memtui.errors import MemtuiError
 from memtui.git import refs
 from memtui.memory.snapshot import Snapshot
-from memtui.review.accepted import Accepted, Baseline
-from memtui.review.applied import applied_items
+from memtui.review.accepted import Accepted
+from memtui.review.applied import Baseline, applied_items
 from memtui.review.decisions import APPROVED, PUT_ASIDE, Decisions
 from memtui.review.items import Item, State
 from memtui.review.ledger import Ledger, Record
@@ -40,7 +40,8 @@ def read_inbox(opened: OpenMemory, thorough: bool = True, remember: bool = True)
     """To `remember` is to note the proposals that it saw, and keep them from garbage collection."""
     memory, ledger = opened.memory, Ledger(opened.memory)
     record, decisions = ledger.read(), Decisions(opened.repo, opened.log.read())
-    accepted, live = Accepted.up_to_date(opened, decisions.logged), memory.live()
+    accepted = (Accepted.up_to_date if thorough or remember else Accepted.at_a_glance)(opened, decisions.logged)
+    live = memory.live()
     applied = tuple(applied_items(memory, accepted.beside(live), live, accepted.baseline, decisions))
     if remember:
         with suppress(MemtuiError):  # the decision itself has said so

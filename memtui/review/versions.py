@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from memtui.history.comparison import FactChange, Step
 
 Entries = Mapping[str, Entry | None]
+Differences = Mapping[str, EntryPair]
 
 
 class Versions:

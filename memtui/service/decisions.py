@@ -16,14 +16,14 @@ from memtui.changes.refusals import LIFTS, lifted_by
 from memtui.changes.revert import revert
 from memtui.changes.staging import Staging
 from memtui.changes.validation import history_warnings
-from memtui.errors import MemtuiError, UsageError
+from memtui.errors import MemtuiError, Nothing, UsageError
 from memtui.git import log
 from memtui.git.objects import Commit
 from memtui.history.timeline import Filter
 from memtui.memory.layout import Tag
 from memtui.memory.snapshot import Snapshot, differences_between
-from memtui.review.accepted import ACCEPTS, Accepted
-from memtui.review.baseline import open_older
+from memtui.review.accepted import ACCEPTS, START, Accepted
+from memtui.review.baseline import earlier_baseline
 from memtui.review.decisions import APPROVED, PARTLY, REJECTED, Decisions, entry_for
 from memtui.review.items import Item, State
 from memtui.review.runs import account
@@ -146,7 +146,22 @@ def _accepts(opened: OpenMemory, applied: Sequence[Verdict], stage: Staging, liv
 
 def review_older(opened: OpenMemory) -> Action:
     """Open the commits before the baseline for review."""
-    return action_for(opened, "Review older history", partial(open_older, opened))
+    return action_for(opened, "Review older history", partial(_open_older, opened))
+
+
+def _open_older(opened: OpenMemory, stage: Staging) -> Intent:
+    opened.require_person("move the baseline")
+    memory, accepted = opened.memory, Accepted.up_to_date(opened)
+    if not ((start := accepted.baseline.commit) and accepted.baseline.older):
+        raise Nothing("there is no older history to review")
+    if not memory.repo.has(start):
+        raise MemtuiError("the repository no longer has the history from before the baseline")
+    baseline = earlier_baseline(memory, start)
+    state, then = accepted.beside(memory.live()), memory.snapshot(baseline.commit)
+    versions = Versions(state)
+    entries = versions.carry(state, memory.repo.differences(start, baseline.commit), then)
+    title = f"Open {wording.count(accepted.baseline.older - baseline.older, 'older commit')} for review"
+    return Intent("older", title, details={ACCEPTS: accepted.keep(entries, versions), START: list(baseline)})
 
 
 def _in_order(verdicts: Sequence[Verdict]) -> list[Verdict]:

@@ -40,13 +40,11 @@ class Waiting(NamedTuple):
 
 def count_waiting(memory: Memory) -> Waiting:
     """In Review. Its code is imported late, because listing the operations needs none of it."""
-    from memtui.review.accepted import Accepted
     from memtui.review.inbox import read_inbox
     from memtui.service.inbox import Reviews
     from memtui.service.opening import with_settings
 
     opened = with_settings(memory)
-    Accepted.up_to_date(opened, keeps_commit=False)  # `status` writes nothing in the repository
     reviews = Reviews(opened, read_inbox(opened, remember=False))
     items = [item for item in reviews.items() if item.state != "running"]
     assessments = reviews.assessed(items).assessments.values() if items else ()

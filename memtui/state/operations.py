@@ -43,6 +43,10 @@ class Operation:
         return replace(self, title=for_the_record(self.title), reason=for_the_record(self.reason))
 
 
+def is_the_persons(operation: Operation) -> bool:
+    return operation.undoable and not operation.details.get("by_agent")
+
+
 class Stacks(NamedTuple):
     done: Sequence[Operation]
     """Those in effect, oldest first."""

@@ -70,7 +70,7 @@ KEYS = {
         "exclamation_mark", "Run a task with your agent: init, reflect or defrag", (REVIEW,), "task", spare="r"
     ),
     "run": Key("J", "A run's output; cancel, retry or discard it", (REVIEW,), spare="L"),
-    "older": Key("H", "Review the history from before the baseline", (REVIEW,), spare=""),
+    "older": Key("ctrl+o", "Review the history from before the baseline", (REVIEW,), spare=""),
     "refusals": Key("minus", "List the facts that you refused, and lift one", (REVIEW,), spare=""),
     "fetch": Key("F", "Look for newer changes on the remote", (REVIEW,)),
     "purge": Key("X", "Take back all from one agent id, transcript or time", (HISTORY, REVIEW)),

@@ -78,7 +78,7 @@ async def test_a_new_item_raises_a_notice_and_a_reset_an_alarm(v1):
         await driver.hears("New to review")
         await driver.press("a")
         v1.git("reset", "-q", "--hard", first)
-        await driver.sees("1 reviewed change vanished", "Lost from the history 1")
+        await driver.sees("you had accepted has vanished", "Lost from the history 1")
 
 
 async def test_the_filter_narrows_the_list_and_drops_the_picks_that_it_hides(v1):

@@ -8,10 +8,11 @@ from memtui.git import log
 from memtui.git.objects import Entry
 from memtui.memory.layout import Tier
 from memtui.memory.snapshot import Snapshot, differences_between
-from memtui.review.accepted import Accepted, Baseline, is_the_persons
+from memtui.review.accepted import Accepted
+from memtui.review.applied import Baseline
 from memtui.review.gate.setting import gate_folder
 from memtui.review.versions import Entries, Versions
-from memtui.state.operations import Operation
+from memtui.state.operations import Operation, is_the_persons
 from memtui.state.storage import damaged, read_record, write_record
 
 

@@ -11,14 +11,14 @@ from memtui.changes.open_memory import OpenMemory
 from memtui.changes.refusals import LIFTS, REFUSES, TEAMMATE, to_store
 from memtui.masking import for_the_record
 from memtui.memory.places import stored_name
-from memtui.review.accepted import ACCEPTS, START, Accepted, is_the_persons
+from memtui.review.accepted import ACCEPTS, START, Accepted
 from memtui.review.items import State
 from memtui.review.ledger import Ledger, Pin
 from memtui.review.team.approvals import approval_of, approved_version
 from memtui.review.team.records import FileApproval, Record
 from memtui.review.team.store import Shared
 from memtui.review.versions import Versions
-from memtui.state.operations import Operation
+from memtui.state.operations import Operation, is_the_persons
 
 Signed = tuple[str, Record]
 """A record, and the trusted signer's name."""
