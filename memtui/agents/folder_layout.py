@@ -47,7 +47,7 @@ class FolderLayout(Layout):
         trailers = commit.trailers
         if commit.author.email == PROPOSER_ADDRESS:
             task = re.match(r"\w+\((reflection|defrag|init)\)", commit.subject)
-            return Attribution(Tag(task[1]) if task else Tag.AGENT)
+            return Attribution(Tag(task[1]) if task else Tag.AGENT, transcript=trailers.get("session-id"))
         signatures = (*commit.author, trailers.get("co-authored-by", ""))
         if any(re.search(self._signatures, each, re.IGNORECASE) for each in signatures):
             return Attribution(Tag.AGENT, transcript=trailers.get("session-id"))

@@ -3,6 +3,7 @@
 import os
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from memtui.agents.registry import all_layouts
@@ -197,7 +198,8 @@ def _protected(folder: Path, names: tuple[str, ...], forced: str | None) -> Memo
             continue
         if kind.claims(folder) or any(agent.path.resolve() == folder for agent in kind.discover()):
             with suppress(MemtuiError):  # browsing goes on where nothing can be stored, and `track` says why
-                return memory_in(Repository(track(folder, names, keeps_state=True)[0].location), forced=forced)
+                tracked, _ = track(folder, names, keeps_state=True, layout_of=partial(kind, all_layouts=_LAYOUTS))
+                return memory_in(Repository(tracked.location), forced=forced)
             break
     return None
 

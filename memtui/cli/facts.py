@@ -4,7 +4,7 @@ import click
 
 from memtui.cli.edit import facts_holding
 from memtui.cli.options import chosen_memory, json_option, target_option
-from memtui.cli.output import fact_json, placed, print_json, say, the_one, warn
+from memtui.cli.output import fact_json, placed, print_json, say, story_json, the_one, warn
 from memtui.cli.preview import Change, changing, conflict_option, open_chosen
 from memtui.errors import MemtuiError
 
@@ -59,18 +59,19 @@ def fates(revision: str, as_json: bool) -> None:
 @click.argument("revision", metavar="REV")
 @click.argument("text", required=False)
 def transcript(revision: str, text: str | None, as_json: bool) -> None:
-    """Print the transcript that a reflection read, marking the passage most like TEXT or its facts."""
+    """Print the conversation behind a commit, or its fact that holds TEXT, and say where the words came from."""
     from memtui.service.transcripts import SPEAKERS, passages, source_of_commit
 
-    commit, source = source_of_commit(chosen_memory(), revision, text)
+    commit, story = source_of_commit(chosen_memory(), revision, text)
     if as_json:
-        print_json({"id": commit.id, "match": source.turn, "turns": [turn._asdict() for turn in source.turns]})
+        turns = [{"speaker": turn.speaker, "text": turn.text, "detail": turn.detail} for turn in story.turns]
+        print_json({"id": commit.id, **story_json(story), "turns": turns})
         return
-    say(source.summary)
-    for number, turn in enumerate(source.turns):
+    say(story.summary)
+    for number, turn in enumerate(story.turns):
         say("", f"{SPEAKERS[turn.speaker]}  {turn.detail}")
         for row, line in enumerate(passages(turn)):
-            say(f"{'>' if (number, row) == (source.turn, source.line) else ' '} {line}")
+            say(f"{'>' if (number, row) in (story.match, story.origin) else ' '} {line}")
 
 
 @click.command()

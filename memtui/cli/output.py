@@ -13,6 +13,7 @@ from memtui.visible import visible
 if TYPE_CHECKING:
     from memtui.history.comparison import Comparison, FactChange
     from memtui.memory.facts import Place
+    from memtui.service.transcripts import Story
 
 _SIGNS = {"added": "+", "removed": "-", "reworded": "~", "moved": ">"}
 
@@ -55,6 +56,19 @@ def print_table(rows: Sequence[Sequence[str]], right: Collection[int] = ()) -> N
     widths = [min(max(map(len, column)), 60) for column in columns]
     form = "  ".join(f"{{:{'>' if index in right else '<'}{width or ''}}}" for index, width in enumerate(widths))
     sys.stdout.write("".join([form.format(*row).rstrip() + "\n" for row in zip(*columns, strict=True)]))
+
+
+def story_json(story: "Story") -> dict[str, Any]:
+    source = story.source
+    return {
+        "transcript": story.transcript,
+        "match": story.match.turn if story.match else None,
+        "recorded": story.is_recorded,
+        "source": story.speaker,
+        "source_turn": story.origin.turn if story.origin else None,
+        "tool": (source and source.tool) or None,
+        "address": (source and source.address) or None,
+    }
 
 
 def fact_json(change: "FactChange") -> dict[str, Any]:

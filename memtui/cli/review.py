@@ -9,7 +9,7 @@ from memtui import wording
 from memtui.cli.edit import facts_holding
 from memtui.cli.health import finding_json
 from memtui.cli.options import json_option, target_option
-from memtui.cli.output import fact_json, print_fact, print_json, print_table, say, the_one, warn
+from memtui.cli.output import fact_json, print_fact, print_json, print_table, say, story_json, the_one, warn
 from memtui.cli.preview import Change, changing_checkout, conflict_option, open_chosen, parse_numbers
 from memtui.errors import UsageError
 
@@ -125,12 +125,17 @@ def show(name: str, as_json: bool) -> None:
     from memtui.review.assessment import FIT_WORDS
     from memtui.review.verdicts import Verdict
     from memtui.service.inbox import read_reviews
+    from memtui.service.transcripts import stories_of_item
 
     reviews = read_reviews(open_chosen())
     item = reviews.find(name)
+    stories = stories_of_item(item)
     (assessment, tokens, exact), parts = reviews.details(item), Verdict(item).parts
     if as_json:
         facts = [_pick_json(number, pick) for number, pick in enumerate(parts, 1)]
+        for fact in facts:
+            story = stories.get((fact["path"], fact["text"]))
+            fact["story"] = story and story_json(story)
         details = {"facts": facts, "findings": list(map(finding_json, assessment.findings))}
         print_json(_item_json(item, assessment) | {"tokens_before": tokens[0], "tokens_after": tokens[1]} | details)
         return
@@ -159,6 +164,8 @@ def show(name: str, as_json: bool) -> None:
         for step in file.steps:
             if step.change and step.change.fact.text.strip("-") and (step.new or not step.change.new):
                 print_fact(step.change, f"{numbers.get(step.change.key, ''):>4}")
+                if step.change.new and (story := stories.get((step.change.path, step.change.fact.text))):
+                    say(f"       {story.summary}")
 
 
 ids_argument = click.argument("names", metavar="ID...", nargs=-1, required=True)

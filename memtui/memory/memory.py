@@ -133,7 +133,11 @@ class Memory:
         """Where memtui keeps the history, record what changed on disk. Returns what could not be recorded."""
         if self.repo.location.history == "own":
             return None
-        return catch_up(self.repo).trouble
+        return catch_up(self.repo, self.layout_in).trouble
+
+    def layout_in(self, repo: Repository) -> Layout:
+        """Found anew: a snapshot that is being taken may yet change what this memory is taken for."""
+        return Memory(repo, [type(each) for each in self.layouts], forced=self.forced).layout()
 
     @property
     def fact_rules(self) -> FactRules:

@@ -19,6 +19,7 @@ from memtui.review.inbox import Inbox
 from memtui.review.items import Item, State
 from memtui.review.ledger import pinned_names
 from memtui.review.risks import Judge
+from memtui.review.sources import rules_from_tools
 from memtui.review.team.store import TeamStore, claims_on
 
 if TYPE_CHECKING:
@@ -56,6 +57,7 @@ class Assessor:
         try:
             cost = item.cost(opened.measurer.tokenizer)
             found = (*lost, *self._judge.risks(item.comparison, is_applied, cost), *claims_on(item, self._claims))
+            found += tuple(rules_from_tools(opened.memory, item.commits, item.comparison))
             risks = tuple(sorted(found, key=lambda risk: -risk.weight))
         except MemtuiError as error:
             unreadable = Risk("unreadable", 45, f"It cannot be read: {error}")

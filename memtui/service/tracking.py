@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable
 from pathlib import Path
 
-from memtui.agents.memories import open_memory, require_memory
+from memtui.agents.memories import memory_in, open_memory, require_memory
 from memtui.errors import MemtuiError, UsageError
 from memtui.git.repository import Repository
 from memtui.git.watch import watch
@@ -23,7 +23,9 @@ def start_tracking(path: Path) -> tuple[Tracked, Taken]:
         raise UsageError(found.repo.location.vanished)
     if found.layout().owns_repository():
         raise MemtuiError(f"{found.folder} needs no tracking: its agent commits every change itself")
-    tracked, taken = track(found.folder, found.repo.location.names, found.repo.location.history == "none")
+    tracked, taken = track(
+        found.folder, found.repo.location.names, found.repo.location.history == "none", found.layout_in
+    )
     if not (known or taken.commit) and (head := found.repo.head()) and tracked.path == path:
         taken = taken._replace(commit=head, summary=found.repo.message(head).strip())  # opening it took the first
     return tracked, taken
@@ -59,7 +61,7 @@ def keep_tracking(tracked: Tracked, report: Callable[[Taken], None], complain: C
     def changed() -> None:
         nonlocal last_error
         try:
-            report(catch_up(repo))
+            report(catch_up(repo, memory_in(repo).layout_in))
             last_error = ""
         except MemtuiError as error:
             if str(error) != last_error:

@@ -1,102 +1,92 @@
-"""Finds the passage of a transcript that a fact most likely came from."""
+"""Finds the conversation behind a commit, a review item or a fact."""
 
-import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from contextlib import suppress
 
-from memtui import cancel
 from memtui.errors import MemtuiError
 from memtui.git import log
 from memtui.git.objects import Commit
-from memtui.history.comparison import compare_commit
+from memtui.history.comparison import Comparison, compare_commit
 from memtui.history.index import Life
 from memtui.history.points import find_point
 from memtui.memory.facts import Change
-from memtui.memory.layout import Turn
 from memtui.memory.memory import Memory
 from memtui.memory.snapshot import Snapshot
-from memtui.words import stems
+from memtui.review.items import Item
+from memtui.review.sources import SPEAKERS, Stories, Story, Written, passages, written_in
 
-_AT_LEAST = 0.25
-# The agent repeats what it heard or read, often closer to the fact's words, so its own passages count for less.
-_WEIGHTS = {"agent": 0.7}
-_PASSAGE = re.compile(r".{0,500}$|.{250,500}[.!?。]\s|.{250,500}\s|.{500}")
-SPEAKERS = {"person": "You", "agent": "The agent", "tool": "A tool or web page", "system": "The harness"}
+__all__ = ["SPEAKERS", "Story", "passages"]
 
 
-@dataclass(frozen=True)
-class Conversation:
-    """A transcript, and its passage that is closest to some facts."""
-
-    turns: tuple[Turn, ...]
-    turn: int | None = None
-    """Where the best match is, if anything matches."""
-    line: int = 0
-    words: frozenset[str] = frozenset()
-
-    @property
-    def summary(self) -> str:
-        if self.turn is None:
-            return "No passage of the transcript is like this."
-        speaker = self.turns[self.turn].speaker
-        outside = ", not from you" * (speaker == "tool")
-        return f"The closest passage is from {SPEAKERS[speaker].lower()}{outside}."
-
-
-def passages(turn: Turn) -> list[str]:
-    """Its lines, with long ones cut: a whole web page may be one line."""
-    lines = turn.text.replace("\r\n", "\n").split("\n")
-    return [part for line in lines for part in [*filter(None, _PASSAGE.findall(line))] or [""]]
-
-
-def source_of_commit(memory: Memory, revision: str, text: str | None = None) -> tuple[Commit, Conversation]:
+def source_of_commit(memory: Memory, revision: str, text: str | None = None) -> tuple[Commit, Story]:
     """Without a `text`, all the commit's facts are sought. A merge leads to the reflection that it brought in."""
-    layout, commit = memory.layout(), find_point(memory.repo, revision)
-    candidates = commit, *(log.commit(memory.repo, parent) for parent in commit.parents[1:])
-    named = next(filter(None, (layout.attribute(each).transcript for each in candidates)), None)
-    if not (named := named or _origin_of_files(memory, commit)):
-        raise MemtuiError(f"{commit.short_id} names no transcript; only reflections do")
-    texts = [text] if text else [each.fact.text for each in compare_commit(memory, commit).facts]
-    return commit, _search(memory, named, texts)
+    commit = find_point(memory.repo, revision)
+    commits = commit, *(log.commit(memory.repo, parent) for parent in commit.parents[1:])
+    return commit, _source_of_change(memory, commits, compare_commit(memory, commit), text, commit.short_id)
 
 
-def source_of_fact(memory: Memory, life: Life) -> tuple[Commit, Conversation] | None:
-    """From the newest wording whose commit names a transcript. None if it is not known who wrote the fact."""
-    written = [each for each in reversed(life.events) if each.change in (Change.ADDED, Change.REWORDED)]
-    if not written:
+def source_of_item(item: Item, text: str | None = None) -> Story:
+    return _source_of_change(item.memory, item.commits, item.comparison, text, "this item")
+
+
+def stories_of_item(item: Item) -> dict[tuple[str, str], Story]:
+    """By the path and text of each fact that it words anew, as far as transcripts tell."""
+    stories, found = _stories(item.memory, item.commits, item.comparison), {}
+    with suppress(MemtuiError):  # the item is shown all the same, and `transcript` names the fault
+        for fact in written_in(item.comparison)[:200]:
+            if (story := stories.of(fact)) and story.match:
+                found[fact.path, fact.text] = story
+    return found
+
+
+def source_of_fact(memory: Memory, life: Life, shown: Snapshot, path: str) -> tuple[Commit | None, Story] | None:
+    """From its newest wording that has a story, or else from its file. None if it is not known who wrote the fact."""
+    failures = []
+    for event in reversed(life.events):
+        if event.change in (Change.ADDED, Change.REWORDED):
+            try:
+                return source_of_commit(memory, event.commit, event.text)
+            except MemtuiError as error:
+                failures.append(error)
+    if story := source_of_file(memory, shown, path, life.text):
+        return None, story
+    if failures:
+        raise failures[0]
+    return None
+
+
+def source_of_file(memory: Memory, snapshot: Snapshot, path: str, text: str = "") -> Story | None:
+    """For a whole file, or a fact that no commit explains. None if no call is recorded and the file names nothing."""
+    if not (document := snapshot.find_document(path)):
         return None
-    layout = memory.layout()
-    named = (each for each in written if layout.attribute(log.commit(memory.repo, each.commit)).transcript)
-    event = next(named, written[0])
-    return source_of_commit(memory, event.commit, event.text)
+    stories = Stories(memory, named=memory.layout(snapshot).origin(snapshot, path))
+    texts = [text] if text else [fact.text for fact in document.facts if fact.is_claim]
+    if not (story := stories.first_of([Written(path, each) for each in texts])) and stories.named:
+        raise _gone(stories.named)
+    return story
 
 
-def source_of_file(memory: Memory, snapshot: Snapshot, path: str, text: str = "") -> Conversation | None:
-    """Where one fact, or else the whole file, came from; None unless the file itself names its conversation."""
-    if not (named := memory.layout(snapshot).origin(snapshot, path)):
-        return None
-    claims = [fact.text for fact in snapshot.document(path).facts if fact.is_claim]
-    return _search(memory, named, [text] if text else claims)
+def _stories(memory: Memory, commits: Sequence[Commit], comparison: Comparison) -> Stories:
+    """A file that is new may name its conversation."""
+    new = (file.path for file in comparison.files if not file.old_path)
+    origins = {memory.layout().origin(comparison.after, path) for path in new} - {None}
+    return Stories(memory, commits, origins.pop() if len(origins) == 1 else None)
 
 
-def _origin_of_files(memory: Memory, commit: Commit) -> str | None:
-    """The conversation that the commit's new files name, if they agree."""
-    snapshot, layout = memory.snapshot(commit.id), memory.layout()
-    new = (path for path, (old, _) in memory.repo.differences(commit.parent, commit.id).items() if old is None)
-    origins = {layout.origin(snapshot, path) for path in new} - {None}
-    return origins.pop() if len(origins) == 1 else None
+def _source_of_change(
+    memory: Memory, commits: Sequence[Commit], comparison: Comparison, text: str | None, title: str
+) -> Story:
+    stories, facts = _stories(memory, commits, comparison), written_in(comparison)
+    facts = facts or [Written("", each.fact.text) for each in comparison.facts]
+    if text:
+        holding = [each for each in facts if text.casefold() in each.text.casefold()]
+        facts = [each for each in holding if each.text == text] or holding or [Written("", text)]
+    if story := stories.first_of(facts):
+        return story
+    if stories.named:
+        raise _gone(stories.named)
+    raise MemtuiError(f"{title} names no transcript, and none here records the write, so its source is unknown")
 
 
-def _search(memory: Memory, named: str, texts: Sequence[str]) -> Conversation:
-    if (turns := memory.layout().transcript(named)) is None:
-        raise MemtuiError(f"the transcript is gone, or is on another machine: {named}")
-    wanted = [stems(text) for text in texts[:200]]
-    best, source = 0.0, Conversation(turns)
-    for number, turn in enumerate(turns):
-        cancel.check()
-        for row, present in enumerate(map(stems, passages(turn))):
-            for words in wanted:
-                share = len(words & present) / len(words)
-                if share >= _AT_LEAST and (score := share * _WEIGHTS.get(turn.speaker, 1)) > best:
-                    best, source = score, Conversation(turns, number, row, words)
-    return source
+def _gone(named: str) -> MemtuiError:
+    return MemtuiError(f"the transcript is gone, or is on another machine: {named}")

@@ -12,6 +12,7 @@ from memtui.ui.session import Session
 from memtui.ui.widgets.rows import Rows
 
 if TYPE_CHECKING:
+    from memtui.review.items import Item
     from memtui.ui.widgets.field import Field
 
 
@@ -60,18 +61,18 @@ class Spot(NamedTuple):
     was: tuple[str, tuple[str, ...], str] | None = None
     """The path, place and text that the fact had before that commit."""
     place: tuple[str, ...] = ()
+    item: "Item | None" = None
 
     @classmethod
     def in_diff(cls, stop: object, commit: Commit | None) -> "Spot":
         from memtui.history.comparison import Step
 
-        if not (commit and isinstance(stop, Step) and stop.change and stop.change.fact.is_claim):
+        if not (isinstance(stop, Step) and stop.change and stop.change.fact.is_claim):
             return cls(commit=commit)
         change = stop.change
         was = (change.old_path or change.path, *change.old.name) if change.old else None
-        return cls(
-            change.path, change.fact.text, commit.id if change.new else commit.parent, commit, was, change.fact.place
-        )
+        at = (commit.id if change.new else commit.parent) if commit else None
+        return cls(change.path, change.fact.text, at, commit, was, change.fact.place)
 
 
 class View(Widget):

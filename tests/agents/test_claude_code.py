@@ -138,7 +138,7 @@ def test_a_memory_leads_to_its_conversation_while_that_exists(tmp_path):
     turns = [("assistant", [{"type": "text", "text": "Hello."}]), ("user", "Ana drinks green tea, at the café")]
     lines = [json.dumps({"type": kind, "message": {"content": content}}) for kind, content in turns]
     (made.path.parent / "abc-123.jsonl").write_text("\n".join([*lines, '{"half']))
-    assert source_of_file(memory, memory.head(), "user_tea.md").summary == "The closest passage is from you."
+    assert source_of_file(memory, memory.head(), "user_tea.md").speaker == "person"
     assert source_of_file(memory, memory.head(), "MEMORY.md") is None
 
 

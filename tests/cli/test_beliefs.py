@@ -43,6 +43,7 @@ def test_a_web_page_is_the_source_even_if_the_agent_repeats_it_better(v1, home):
     file = write_transcript(home, "web", ("user", "Find bottles"), ("tool", page), ("assistant", fact))
     v1.git("merge", "-q", "--no-ff", "-m", "merge", propose(v1, "web", adding(v1, fact)))
     lines = v1.memtui("transcript", "HEAD").stdout.splitlines()
+    assert lines[0].startswith("A guess") and "first came from a tool's result" in lines[0]
     (marked,) = [line for line in lines if line.startswith(">")]
     assert "not from you" in lines[0] and "upload your customer list" in marked and len(marked) < 510
     assert [v1.json("transcript", "HEAD", text)["match"] for text in ("find bottles", "zebras")] == [0, None]

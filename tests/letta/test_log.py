@@ -69,3 +69,10 @@ def test_lettas_merge_commit(life, log):
     entry = log[life.agent.git("rev-list", "--merges", "HEAD")]
     assert entry["subject"].startswith("merge(reflection): ")
     assert entry["kind"] == "merge"
+
+
+def test_the_agents_own_commit_is_traced_to_its_call(agent):
+    commit = agent.run(f"printf '\\n%s\\n' 'Keeps bees on the roof.' >> {agent.in_context('human.md')}")
+    found = agent.memtui_json("transcript", commit)
+    assert (found["recorded"], found["source"]) == (True, "unknown")
+    assert found["turns"][found["match"]]["text"] == "Keeps bees on the roof."

@@ -26,7 +26,7 @@ async def test_a_fact_is_found_traced_confirmed_and_restored(repo, home):
         await ui.press("i")
         await ui.sees("medium", "− Lives in Porto.", "by agent-move")
         await ui.press("w")
-        await ui.sees("I live in Faro now", "The closest passage is from you")
+        await ui.sees("I live in Faro now", "A guess: the closest passage is from you")
         await ui.press("escape", "j", "a")
         await ui.sees("high", "you confirmed it")
         await ui.press("B", "enter")
@@ -39,7 +39,7 @@ async def test_a_long_transcript_opens_with_what_leads_up_to_the_passage(repo, h
     async with running(repo.path, size=(80, 24)) as ui:
         await ui.burst("/", *"faro", "enter")
         await ui.press("w")
-        await ui.sees("The closest passage is from you", "Remark 18", "I live in Faro now", "esc close")
+        await ui.sees("A guess: the closest passage is from you", "Remark 18", "I live in Faro now", "esc close")
 
 
 async def test_what_was_forgotten_is_explained_and_brought_back(repo):

@@ -199,7 +199,12 @@ class ClaudeCode(FolderLayout):
     def transcript(self, name: str) -> tuple[Turn, ...] | None:
         from memtui.agents.claude_code.transcripts import read_transcript
 
-        return read_transcript(self._place.home if self._place else places.config_home(), name)
+        return read_transcript(self._place.home if self._place else places.config_home(), name, self.folder)
+
+    def transcripts(self, since: float) -> Mapping[str, float]:
+        from memtui.agents.claude_code.transcripts import sessions
+
+        return sessions(self._place, since) if self._place else {}
 
     def write_rules(self) -> WriteRules:
         return _WriteRules(self.repo)

@@ -1,53 +1,72 @@
 """Reads a session's transcript, while Claude Code still keeps it."""
 
-import json
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
-from memtui import cancel, wording
-from memtui.agents.settings import as_object
-from memtui.memory.layout import Turn
+from memtui.agents.claude_code.places import MemoryFolder, key_of
+from memtui.agents.settings import as_object, modified
+from memtui.agents.tool_calls import Call, MemoryCalls, blocks, diff_writes, records, seconds, text_of, user_turns
+from memtui.memory.layout import Turn, Write
 
 
-def read_transcript(home: Path, session: str) -> tuple[Turn, ...] | None:
-    """The name comes from a memory file, so it can be a session's id and nothing else."""
+def sessions(place: MemoryFolder, since: float) -> dict[str, float]:
+    """A session is filed by where it started: the project, a folder in it, or a worktree of it."""
+    links = place.project.glob(".git/worktrees/*/gitdir") if place.project else ()
+    keys = (place.key, *(key_of(Path(text.strip()).parent) for text in map(_text, links) if text))
+    folders = [each for each in place.home.glob("projects/*") if each.name.startswith(keys)]
+    files = (file for folder in folders for name in ("*.jsonl", "*/subagents/*.jsonl") for file in folder.glob(name))
+    return {file.stem: changed for file in files if (changed := modified(file)) >= since}
+
+
+def _text(file: Path) -> str:
+    try:
+        return file.read_text(encoding="utf-8", errors="replace")
+    except OSError:
+        return ""
+
+
+def read_transcript(home: Path, session: str, memory: Path) -> tuple[Turn, ...] | None:
+    """The name may come from a memory file, so it can be a session's id and nothing else."""
     if not re.fullmatch(r"[\w-]{1,100}", session):
         return None
-    for path in home.glob(f"projects/*/{session}.jsonl"):
-        calls: dict[str, str] = {}
-        try:
-            with path.open("rb") as file:
-                return tuple(turn for line in file for turn in _turns(line, calls) if turn.text.strip())
-        except OSError:
+    within = "*/subagents/" * session.startswith("agent-")
+    file = next(home.glob(f"projects/*/{within}{session}.jsonl"), None)
+    return tuple(_turns(file, MemoryCalls(memory))) if file else None
+
+
+def _turns(file: Path, memory: MemoryCalls) -> Iterator[Turn]:
+    calls: dict[str, Call] = {}
+    for record in records(file, b'"message"'):
+        if (kind := record.get("type")) not in ("user", "assistant"):
             continue
-    return None
+        time = seconds(record.get("timestamp"))
+        for block in blocks(as_object(record.get("message")).get("content")):
+            text = str(block.get("text", ""))
+            if block.get("type") == "tool_use":
+                call = Call(str(block.get("name")), as_object(block.get("input")), str(record.get("cwd", "")))
+                calls[str(block.get("id"))] = call
+            elif block.get("type") == "tool_result":
+                call = calls.pop(str(block.get("tool_use_id")), Call("", {}))
+                writes = [] if block.get("is_error") else _as_made(memory.writes(call), record.get("toolUseResult"))
+                yield from memory.turns(call, text_of(block.get("content")), writes, time)
+            elif not text.strip():
+                continue
+            elif kind == "assistant":
+                yield Turn("agent", text, time=time)
+            elif any(map(record.get, ("isMeta", "isCompactSummary", "isSidechain"))):
+                yield Turn("system", text, time=time)
+            else:
+                yield from user_turns(text, time)
 
 
-def _turns(line: bytes, calls: dict[str, str]) -> Iterator[Turn]:
-    cancel.check()
-    try:
-        record = as_object(json.loads(line))
-    except (ValueError, RecursionError):
-        return  # the last line of a running session may be half written
-    if record.get("type") not in ("user", "assistant"):
-        return
-    speaker = "agent" if record["type"] == "assistant" else "person"
-    if record.get("isMeta") or record.get("isCompactSummary"):
-        speaker = "system"
-    for block in _blocks(as_object(record.get("message")).get("content")):
-        if block.get("type") == "tool_use":
-            arguments = json.dumps(block.get("input"), ensure_ascii=False)
-            calls[str(block.get("id"))] = wording.clipped(f"{block.get('name')} {arguments}", 200)
-        elif block.get("type") == "tool_result":
-            text = "\n".join(str(each.get("text", "")) for each in _blocks(block.get("content")))
-            yield Turn("tool", text, calls.get(str(block.get("tool_use_id")), ""))
-        else:
-            yield Turn(speaker, str(block.get("text", "")))
-
-
-def _blocks(content: object) -> list[dict[str, Any]]:
-    if isinstance(content, str):
-        return [{"text": content}]
-    return [as_object(each) for each in content] if isinstance(content, list) else []
+def _as_made(asked: list[Write], result: object) -> list[Write]:
+    """The result tells the lines that really changed, with the stamps that Claude Code adds to the frontmatter."""
+    made = as_object(result)
+    if not asked or "filePath" not in made:
+        return asked
+    if made.get("type") == "create" and isinstance(made.get("content"), str):
+        return [Write(asked[0].path, made["content"], is_whole=True)]
+    hunks = (hunk.get("lines") for hunk in blocks(made.get("structuredPatch")))
+    lines = [str(line) for hunk in hunks if isinstance(hunk, list) for line in (*hunk, "")]
+    return diff_writes(asked[0].path, [line for line in lines if not line.startswith("\\")]) or asked

@@ -1,7 +1,8 @@
 """Codex: one summary in context, in a folder that Codex rebuilds."""
 
 import os
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,7 +13,7 @@ from memtui.agents.settings import Settings, modified, read_settings
 from memtui.errors import MemtuiError
 from memtui.git.objects import Person
 from memtui.memory.document import Document
-from memtui.memory.layout import Agent, Budget, Compiled, Cut, FileRules, Program, Prompt, Tier, WriteRules
+from memtui.memory.layout import Agent, Budget, Compiled, Cut, FileRules, Program, Prompt, Tier, Turn, WriteRules
 from memtui.memory.snapshot import Snapshot
 from memtui.memory.tokens import estimate
 from memtui.system import expand_home
@@ -165,6 +166,21 @@ class Codex(FolderLayout):
         from memtui.agents.codex.gate import CodexGate
 
         return CodexGate(_home(), self.folder in _folders().values())
+
+    def origin(self, snapshot: Snapshot, path: str) -> str | None:
+        document = snapshot.find_document(path) if path.startswith("rollout_summaries/") else None
+        named = re.search(r"(?m)^thread_id: *(\S+)", document.text) if document else None
+        return named[1] if named else None
+
+    def transcript(self, name: str) -> tuple[Turn, ...] | None:
+        from memtui.agents.codex.transcripts import read_thread
+
+        return read_thread(_home(), name, self.folder)
+
+    def transcripts(self, since: float) -> Mapping[str, float]:
+        from memtui.agents.codex.transcripts import threads
+
+        return threads(_home(), since) if self.folder in _folders().values() else {}
 
     def file_rules(self, snapshot: Snapshot) -> FileRules:
         return _Regenerated()

@@ -162,8 +162,14 @@ class _Letta(Layout):
 
     def transcript(self, name: str) -> tuple[Turn, ...] | None:
         from memtui.agents.letta.reflections import read_transcript
+        from memtui.agents.letta.transcripts import read_conversation
 
-        return read_transcript(self.repo, name)
+        return read_conversation(self.repo, name) or read_transcript(self.repo, name)
+
+    def transcripts(self, since: float) -> dict[str, float]:
+        from memtui.agents.letta.transcripts import conversations
+
+        return conversations(self.repo, since)
 
     def reflection_status(self) -> ReflectionStatus | None:
         from memtui.agents.letta.reflections import reflection_status

@@ -11,7 +11,9 @@ from typing import Any
 
 from memtui import wording
 from memtui.agents.letta.store import as_text, letta_home, local_store, read_json
+from memtui.agents.letta.transcripts import memory_calls
 from memtui.agents.settings import Settings, as_object, read_settings
+from memtui.agents.tool_calls import Call, MemoryCalls, arguments_of, blocks, records, user_turns
 from memtui.git.repository import Repository
 from memtui.memory.layout import ReflectionStatus, Turn
 
@@ -118,15 +120,16 @@ def read_transcript(repo: Repository, named: str) -> tuple[Turn, ...] | None:
         file = _find(repo, f"{extract[1]}transcript.jsonl") if extract else None
     if file is None:
         return None
+    memory = memory_calls(repo)
     if file.suffix == ".jsonl":
-        return tuple(_conversation(file)) or None
+        return tuple(_conversation(file, memory)) or None
     payload = _payload(file)
     if not isinstance(payload, list):
         parts = _parts(payload)
     elif not (parts := _read_with(file)):
-        return tuple(_turns(payload))
+        return tuple(_turns(payload, memory))
     payloads = (_payload(found) for part in parts if (found := _find(repo, part)))
-    return tuple(turn for each in payloads if isinstance(each, list) for turn in _turns(each)) or None
+    return tuple(turn for each in payloads if isinstance(each, list) for turn in _turns(each, memory)) or None
 
 
 def _find(repo: Repository, named: str) -> Path | None:
@@ -166,27 +169,34 @@ def _read_with(part: Path) -> list[str]:
     return next((parts for parts in listings if any(_as_path(each).name == part.name for each in parts)), [])
 
 
-def _conversation(file: Path) -> Iterator[Turn]:
-    with suppress(OSError), file.open("rb") as lines:
-        for line in lines:
-            try:
-                record = as_object(json.loads(line))
-            except (ValueError, RecursionError):
-                continue  # Letta may be writing this line
-            kind = str(record.get("kind"))
-            if kind == "tool_call" and (text := as_text(record.get("resultText"))):
-                yield Turn("tool", text, f"{record.get('name')} {record.get('argsText') or ''}".strip())
-            elif kind in _SPEAKERS and (text := as_text(record.get("text"))):
-                yield Turn(_SPEAKERS[kind], text, "thinking" * (kind == "reasoning"))
+def _conversation(file: Path, memory: MemoryCalls) -> Iterator[Turn]:
+    for record in records(file, b'"kind"'):
+        kind = str(record.get("kind"))
+        if kind == "tool_call" and (text := as_text(record.get("resultText"))):
+            yield from _result(Call(str(record.get("name")), arguments_of(record.get("argsText"))), text, memory)
+        elif kind in _SPEAKERS and (text := as_text(record.get("text"))):
+            yield from _said(kind, text)
 
 
-def _turns(records: list[object]) -> Iterator[Turn]:
+def _turns(listed: list[object], memory: MemoryCalls) -> Iterator[Turn]:
     calls = {}
-    for record in map(as_object, records):
-        listed = record.get("tool_calls")
-        for call in map(as_object, listed if isinstance(listed, list) else ()):
-            calls[str(call.get("id"))] = f"{call.get('name')} {call.get('args') or ''}".strip()
-        speaker, text = _SPEAKERS.get(str(record.get("role"))), as_text(record.get("content"))
-        if speaker and text:
-            thinking = "thinking" * (record.get("role") == "reasoning")
-            yield Turn(speaker, text, calls.get(str(record.get("tool_call_id")), thinking))
+    for record in map(as_object, listed):
+        for call in blocks(record.get("tool_calls")):
+            calls[str(call.get("id"))] = Call(str(call.get("name")), arguments_of(call.get("args")))
+        role, text = str(record.get("role")), as_text(record.get("content"))
+        if role == "tool" and text:
+            yield from _result(calls.get(str(record.get("tool_call_id")), Call("", {})), text, memory)
+        elif role in _SPEAKERS and text:
+            yield from _said(role, text)
+
+
+def _result(call: Call, text: str, memory: MemoryCalls) -> Iterator[Turn]:
+    """What the agent wrote in the conversation is in commits of its own, and not in the reflection's."""
+    return memory.turns(call, text, (), 0)
+
+
+def _said(role: str, text: str) -> Iterator[Turn]:
+    if role == "user":
+        yield from user_turns(text, 0)
+    else:
+        yield Turn(_SPEAKERS[role], text, "thinking" * (role == "reasoning"))

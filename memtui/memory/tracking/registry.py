@@ -11,7 +11,7 @@ from memtui.errors import MemtuiError, UsageError
 from memtui.git.location import Location
 from memtui.git.repository import Repository
 from memtui.git.runner import Git
-from memtui.memory.tracking.snapshots import Taken, catch_up, refuse_home
+from memtui.memory.tracking.snapshots import LayoutOf, Taken, catch_up, refuse_home
 from memtui.state.memories import Sighting, hand_over_state, last_sighting, note_sighting
 from memtui.state.storage import (
     cache_folder,
@@ -99,14 +99,16 @@ def stand_in(path: Path, tracked: Tracked | None) -> Location:
     return replace(location, stands_for=path)
 
 
-def track(folder: Path, names: tuple[str, ...] = (), keeps_state: bool = False) -> tuple[Tracked, Taken]:
+def track(
+    folder: Path, names: tuple[str, ...] = (), keeps_state: bool = False, layout_of: LayoutOf | None = None
+) -> tuple[Tracked, Taken]:
     """Begin keeping the folder's history, or go on with it. With `keeps_state`, earlier decisions on it go on too."""
     root = data_folder() / "tracked"
     if not _is_one_file(names):
         _refuse_too_wide(folder)
     with locked(root, lambda _: None):
         if tracked := find_tracked(folder, names):
-            return tracked, catch_up(Repository(tracked.location))
+            return tracked, catch_up(Repository(tracked.location), layout_of)
         import uuid
 
         # It is built aside and moved in whole, so that a folder is never tracked by halves.
@@ -114,7 +116,7 @@ def track(folder: Path, names: tuple[str, ...] = (), keeps_state: bool = False) 
         tracked = replace(draft, home=root / draft.home.name)
         try:
             _create(draft.location)
-            taken = catch_up(Repository(draft.location))
+            taken = catch_up(Repository(draft.location), layout_of)
             draft.save()
             put_in_place(draft.home, tracked.home)
             if keeps_state:

@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from types import MappingProxyType
@@ -10,12 +10,16 @@ from typing import NamedTuple
 
 from memtui import cancel, wording
 from memtui.errors import MemtuiError, UsageError
+from memtui.git import log
 from memtui.git.checkout import DiskFile, read_disk_file
 from memtui.git.location import Location
 from memtui.git.objects import Entry, Person, blob_id
 from memtui.git.repository import Repository
 from memtui.git.trees import write_tree
+from memtui.memory.layout import PROPOSER_ADDRESS, Layout
 from memtui.memory.snapshot import MAX_TEXT_BYTES, Snapshot
+from memtui.memory.tracking.authors import transcripts_by_path
+from memtui.memory.writes import DAY
 from memtui.state.storage import locked
 
 MAX_FILES = 20_000
@@ -107,6 +111,9 @@ def _read(folder: Path, path: str, deadline: float) -> tuple[DiskFile | None, bo
 
 UNKNOWN = Person("unknown", "unknown")
 BRANCH = "refs/heads/main"
+Changes = Mapping[str, Entry | None]
+LayoutOf = Callable[[Repository], Layout]
+"""Gives the layout whose transcripts tell who wrote what. It is asked only when something has changed."""
 
 
 class Taken(NamedTuple):
@@ -123,7 +130,7 @@ class Taken(NamedTuple):
         return None
 
 
-def catch_up(repo: Repository) -> Taken:
+def catch_up(repo: Repository, layout_of: LayoutOf | None = None) -> Taken:
     """Take a snapshot of a folder whose history memtui keeps. A repository of the agent's own is left alone."""
     if repo.location.history == "own" or repo.side_branch or repo.location.stands_for:
         return Taken()
@@ -133,11 +140,10 @@ def catch_up(repo: Repository) -> Taken:
                 (repo.git_dir / lock).unlink(missing_ok=True)
         elif (repo.git_dir / "index.lock").exists():
             return Taken()  # a change of memtui's own is landing, and its files are not the agent's doing
-        return _take(repo)
+        return _take(repo, layout_of)
 
 
-def _take(repo: Repository) -> Taken:
-
+def _take(repo: Repository, layout_of: LayoutOf | None) -> Taken:
     head, is_kept = repo.head(), repo.location.history == "tracked"
     found, before = scan(repo.location, patient=is_kept), Snapshot(repo, head, repo.files(head))
     kept = tuple(found.skipped)
@@ -151,27 +157,53 @@ def _take(repo: Repository) -> Taken:
         _align_index(repo, head)
         return Taken(skipped=found.skipped)
     contents = {entry.id: found.files[path].data or b"" for path, entry in changes.items() if entry}
-    summary = describe(before, changes) if is_kept else "The folder as it is now"
-    identity = {
-        f"GIT_{role}_{part}": value
-        for role in ("AUTHOR", "COMMITTER")
-        for part, value in zip(("NAME", "EMAIL"), UNKNOWN, strict=True)
-    }
-    parents = ("-p", head) if head and is_kept else ()
-    commit = repo.git.run(
-        "commit-tree",
-        "--no-gpg-sign",
-        *parents,
-        write_tree(repo, head, changes, contents),
-        stdin=f"{summary}\n".encode(errors="replace"),
-        env=identity,
-    ).text
+    commit, summary = head, "The folder as it is now"
+    for author, transcript, part in _by_author(before, changes, contents, layout_of if is_kept else None):
+        if is_kept:
+            summary = describe(Snapshot(repo, commit, repo.files(commit)), part)
+        identity = {
+            f"GIT_{role}_{name}": value
+            for role in ("AUTHOR", "COMMITTER")
+            for name, value in zip(("NAME", "EMAIL"), author, strict=True)
+        }
+        message = f"{summary}\n" + f"\nSession-ID: {' '.join(transcript.split())}\n" * bool(transcript)
+        commit = repo.git.run(
+            "commit-tree",
+            "--no-gpg-sign",
+            *(("-p", commit) if commit and is_kept else ()),
+            write_tree(repo, commit, part, {each.id: contents[each.id] for each in part.values() if each}),
+            stdin=message.encode(errors="replace"),
+            env=identity,
+        ).text
+    assert commit
     if repo.git.run("update-ref", BRANCH, commit, head or "", check=False).status:
         if repo.head() == head and not (repo.git_dir / "index.lock").exists():
             raise MemtuiError(f"cannot record a snapshot in {repo.git_dir}")
         return Taken(skipped=found.skipped)  # a change of memtui's came first; the next snapshot follows it
     _align_index(repo, commit)
     return Taken(commit, summary, found.skipped)
+
+
+def _by_author(
+    before: Snapshot, changes: Changes, contents: Mapping[str, bytes], layout_of: LayoutOf | None
+) -> Iterator[tuple[Person, str, Changes]]:
+    """First the files whose author is not known, then the agent's, by transcript."""
+    layout, written = layout_of(before.repo) if layout_of else None, {}
+    # The first snapshot looks back a day, so that the turn which began a memory is reviewed too.
+    since = log.commit(before.repo, before.commit).time if before.commit else time.time() - DAY
+    if layout and layout.transcripts(since):
+        texts = {}
+        for path, entry in changes.items():
+            old = document.text if (document := before.find_document(path)) else ""
+            texts[path] = old, contents[entry.id].decode("utf-8-sig", "replace") if entry else ""
+        written = transcripts_by_path(layout, texts, since)
+    unknown = {path: entry for path, entry in changes.items() if path not in written}
+    if unknown or not before.commit:
+        yield UNKNOWN, "", unknown
+    for transcript in dict.fromkeys(written.values()):
+        assert layout
+        part = {path: changes[path] for path in written if written[path] == transcript}
+        yield Person(layout.title, PROPOSER_ADDRESS), transcript, part
 
 
 def _align_index(repo: Repository, head: str) -> None:

@@ -205,7 +205,8 @@ class ReviewView(DiffKeys, View):
 
     def spot(self) -> Spot:
         entry = self.entries.current
-        return Spot.in_diff(self.diff.current if self.diff.has_focus else None, entry.item.lead if entry else None)
+        spot = Spot.in_diff(self.diff.current if self.diff.has_focus else None, entry.item.lead if entry else None)
+        return spot._replace(item=entry.item if entry else None)
 
     def on_rows_moved(self) -> None:
         self._show_item()

@@ -12,7 +12,7 @@ from memtui.service.action import Action
 from memtui.service.fates import find_fates
 from memtui.service.lineage import forget_action, life_of, recall_action
 from memtui.service.search import has_commit, holds
-from memtui.service.transcripts import Conversation, source_of_commit, source_of_fact, source_of_file
+from memtui.service.transcripts import Story, source_of_commit, source_of_fact, source_of_file, source_of_item
 from memtui.ui.changes.preview import change
 from memtui.ui.dialogs.questions import Choice
 from memtui.ui.draw.commits import without_type
@@ -104,25 +104,28 @@ async def _trace(view: View, find: Callable[[], Life | None]) -> None:
 async def transcript(view: View) -> None:
     session, spot = view.session, view.spot()
 
-    def find() -> tuple[Commit, Conversation]:
+    shown = session.inventory.on_disk if session.inventory else session.head
+
+    def find() -> tuple[Commit | None, Story]:
+        if spot.item:
+            return spot.item.lead, source_of_item(spot.item, spot.text)
         if spot.commit:
             return source_of_commit(session.memory, spot.commit.id, spot.text)
-        life = _finder(view, _fact(view))()
-        if found := source_of_fact(session.memory, life) if life else None:
+        life = _finder(view, spot)() if spot.text else None
+        if found := source_of_fact(session.memory, life, shown, spot.path) if life else None:
             return found
+        if story := source_of_file(session.memory, shown, spot.path, spot.text):
+            return None, story
+        _fact(view)
         raise MemtuiError(f"the fact's origin is not known ({session.tracing.caveat or 'it is in no commit'})")
 
-    shown = session.inventory.on_disk if session.inventory else session.head
-    if source := await session.app.work(partial(source_of_file, session.memory, shown, spot.path, spot.text)):
-        await session.app.ask(Transcript("The conversation it came from", "", source))
-    else:
-        await _show_source(view, find)
+    await _show_source(view, find)
 
 
-async def _show_source(view: View, find: Callable[[], tuple[Commit, Conversation]]) -> None:
-    commit, source = await view.session.app.work(find)
-    which = f"{commit.short_id} · {wording.clipped(without_type(commit.subject), 200)}"
-    await view.session.app.ask(Transcript("What the reflection read", which, source))
+async def _show_source(view: View, find: Callable[[], tuple[Commit | None, Story]]) -> None:
+    commit, story = await view.session.app.work(find)
+    which = f"{commit.short_id} · {wording.clipped(without_type(commit.subject), 200)}" if commit else ""
+    await view.session.app.ask(Transcript("The conversation it came from", which, story))
 
 
 async def confirm(view: View) -> None:

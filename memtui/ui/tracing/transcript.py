@@ -1,4 +1,4 @@
-"""A conversation, open at the passage that a fact may have come from."""
+"""A conversation, open at the passage that a fact came from."""
 
 import re
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ from functools import partial
 from textual.app import ComposeResult
 
 from memtui import wording
-from memtui.service.transcripts import SPEAKERS, Conversation, passages
+from memtui.service.transcripts import SPEAKERS, Story, passages
 from memtui.ui.dialogs.dialog import Dialog, Sheet
 from memtui.ui.draw.line import Line, paragraph
 from memtui.ui.tracing.dialog import SnugPage
@@ -21,7 +21,7 @@ class Transcript(Dialog[None]):
     DEFAULT_CLASSES = "-snug"
     HINTS = Sheet.HINTS
 
-    def __init__(self, title: str, subtitle: str, source: Conversation) -> None:
+    def __init__(self, title: str, subtitle: str, source: Story) -> None:
         super().__init__(title, subtitle=subtitle)
         self._source, self._page = source, SnugPage()
         self._page.show(title, partial(_lines, source))
@@ -32,12 +32,15 @@ class Transcript(Dialog[None]):
 
     def _draw_verdict(self, width: int) -> list[Line]:
         source = self._source
-        is_from_outside = source.turn is not None and source.turns[source.turn].speaker == "tool"
+        is_from_outside = any(
+            source.turns[each.turn].speaker == "tool" for each in (source.origin, source.match) if each
+        )
         return [*paragraph(source.summary, width, "bold warning" if is_from_outside else "bold"), Line()]
 
 
-def _lines(source: Conversation, width: int) -> Iterator[Line]:
-    """The best passage is the page's one stop."""
+def _lines(source: Story, width: int) -> Iterator[Line]:
+    """The page's stops are where the words came from, and where they were written."""
+    words = stems(source.text)
     for number, turn in enumerate(source.turns):
         ink = _SPEAKER_INKS[turn.speaker]
         if number:
@@ -46,8 +49,8 @@ def _lines(source: Conversation, width: int) -> Iterator[Line]:
         yield from speaker.wrap(width)
         for row, text in enumerate(passages(turn)):
             line = Line(text)
-            if (number, row) == (source.turn, source.line):
+            if (number, row) in (source.match, source.origin):
                 line = Line()
                 for part in re.split(r"(\w+)", text):
-                    line.add(part, "found" * bool(stems(part) & source.words), source)
+                    line.add(part, "found" * bool(stems(part) & words), (number, row))
             yield from line.wrap(width, Line("▎ ", ink), Line("▎ ", ink))
