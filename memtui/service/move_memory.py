@@ -27,15 +27,14 @@ from memtui.service.tracking import start_tracking
 
 
 def move_memory(opened: OpenMemory, title: str, source: Path, destination: Path) -> Action:
-    move = _Move(opened, source, destination)
+    move = _Move(opened, title, source, destination)
     return Action(title, move.plan, move.apply, "move")
 
 
 class _Move:
-    def __init__(self, opened: OpenMemory, source: Path, destination: Path) -> None:
-        self._opened, self._source, self._destination = opened, source, destination
+    def __init__(self, opened: OpenMemory, title: str, source: Path, destination: Path) -> None:
+        self._opened, self._title, self._source, self._destination = opened, title, source, destination
         self._id = uuid.uuid4().hex[:16]
-        self._title = f"Move the memory in {source} to {destination}"
 
     def plan(self, answers: Answers) -> Plan:
         """What the destination gains. Neither folder is made or tracked until it is applied."""

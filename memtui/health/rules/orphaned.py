@@ -16,7 +16,7 @@ class Orphaned(Rule[None]):
     def find(self, survey: Survey, notes: Mapping[str, None]) -> Iterator[Finding]:
         agent, stranding = survey.layout.agent(), survey.layout.stranding(survey.project)
         if agent.orphaned and survey.files:
-            fixes = [_move(agent, each, f"Move it into the memory of {_owner(each)}") for each in stranding.successors]
+            fixes = [_move(agent, each) for each in stranding.successors]
             advice = (
                 "The memory is named after the project's path, so it stays behind when that changes. "
                 "If no fix names the right project, add `--project FOLDER` to `memtui fix`."
@@ -25,16 +25,13 @@ class Orphaned(Rule[None]):
             yield self.finding("warning", message, _WHOLE, fixes, advice, about=["orphaned"])
         for stray in stranding.strays:
             message = f"A memory that nothing loads may belong here: {stray.orphaned}"
-            fix = _move(stray, agent, f"Move the memory of {_owner(stray)} into this one")
-            yield self.finding("info", message, _WHOLE, [fix], f"It is in {stray.path}.", about=[str(stray.path)])
+            fixes = [_move(stray, agent)]
+            yield self.finding("info", message, _WHOLE, fixes, f"It is in {stray.path}.", about=[str(stray.path)])
         if projects := list(map(str, stranding.sharers)):
             message = f"These projects all load and write this one memory: {', '.join(projects)}"
             yield self.finding("warning", message, _WHOLE, advice=stranding.parting_advice, about=projects)
 
 
-def _move(source: Agent, destination: Agent, label: str) -> Fix:
+def _move(source: Agent, destination: Agent) -> Fix:
+    label = f"Move the memory of {source.name} to {destination.project or destination.path}"
     return Fix(label, moves_memory=(source.path, destination.path))
-
-
-def _owner(agent: Agent) -> str:
-    return str(agent.project or agent.name)
