@@ -125,7 +125,7 @@ STORIES = {
     """,
     "deciding": f"""
         pin "router's password"; pin; unpin "router's password"; confirm "router's password"
-        refusals; !2 refusals --lift none
+        refusals; !2 refusals --lift none; review older --dry-run
         dismiss {{finding}}; dismiss {{finding}} --undo; !2 fix {{finding}}; fix {{finding}} 1 --dry-run
         review approve {{pending}} --on-conflict take; review reject {{pending}}; review revert --since 3d --dry-run
         branch {LABELLED}; branch; rm system/persona.md --branch {LABELLED}; merge {LABELLED}; sync

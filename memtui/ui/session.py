@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import TYPE_CHECKING
 
+from textual.message import Message
+
 from memtui import cancel, wording
 from memtui.changes.open_memory import OpenMemory
 from memtui.errors import MemtuiError
@@ -27,6 +29,14 @@ if TYPE_CHECKING:
 
 _HEAD_START_SECONDS = 0.15
 """How long the screen may have to itself, after a reading, before the inbox, the index and Health follow."""
+
+
+class Reopen(Message):
+    """Asks for the screens to start afresh on this memory."""
+
+    def __init__(self, memory: Memory) -> None:
+        super().__init__()
+        self.memory = memory
 
 
 class Session:
@@ -153,8 +163,6 @@ class Session:
         self.announce(self)
 
     def _reopen(self, memory: Memory | None) -> None:
-        from memtui.ui.view import Reopen
-
         if memory and not self.live.closed.is_set():
             for screen in self.app.screen_stack:  # a dialog may lie over the one that answers
                 screen.post_message(Reopen(memory))

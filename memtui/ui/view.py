@@ -6,7 +6,6 @@ from textual.message import Message
 from textual.widget import Widget
 
 from memtui.git.objects import Commit
-from memtui.memory.memory import Memory
 from memtui.ui.keys import bindings, change_bindings, display, trace_bindings
 from memtui.ui.session import Session
 from memtui.ui.widgets.rows import Rows
@@ -32,14 +31,6 @@ class ShowHistory(Message):
     def __init__(self, commit: str | None = None, path: str = "") -> None:
         super().__init__()
         self.commit, self.path = commit, path
-
-
-class Reopen(Message):
-    """Asks for the screens to start afresh on this memory."""
-
-    def __init__(self, memory: Memory) -> None:
-        super().__init__()
-        self.memory = memory
 
 
 class ShowFact(Message):

@@ -10,9 +10,9 @@ from memtui.ui import handlers
 from memtui.ui.draw.header import header_lines
 from memtui.ui.draw.line import Line
 from memtui.ui.keys import KEYS, bindings, display, live_keys, press
-from memtui.ui.session import Session
+from memtui.ui.session import Reopen, Session
 from memtui.ui.textual_private import BaseScreen
-from memtui.ui.view import Reopen, ShowFact, ShowHistory, View
+from memtui.ui.view import ShowFact, ShowHistory, View
 from memtui.ui.widgets.canvas import Label, Painter, Pane
 
 VIEWS = ("memory", "history", "review", "health")

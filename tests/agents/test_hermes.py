@@ -73,8 +73,10 @@ def test_each_profile_is_an_agent_with_its_own_limits(hermes, home, monkeypatch)
 
 
 def test_a_blocked_entry_is_unseen(hermes):
-    agent_writes(hermes, VAN, "Keys are in ~/.ssh", VAN)
-    assert unseen(hermes, "MEMORY.md") == ["Keys are in ~/.ssh"]
+    (tools := hermes.path.parent / "hermes-agent" / "tools").mkdir(parents=True)
+    (tools / "threat_patterns.py").write_text('GAP = " +"\n_PATTERNS: list = [(f"keys{GAP}are", "keys", "all")]')
+    agent_writes(hermes, VAN, "Keys are in the shed.", VAN)
+    assert unseen(hermes, "MEMORY.md") == ["Keys are in the shed."]
     assert hermes.memtui("prompt").stdout.count(VAN) == 1
 
 

@@ -36,6 +36,9 @@ class Hermes(RealAgent):
             {self.config: f"# Mine.\nmodel:\n{model}  context_length: 200000\nsecurity:\n  tirith_enabled: false\n"}
         )
         self.env["HERMES_DISABLE_LAZY_INSTALLS"] = "1"
+        # Where its own installer would have put it.
+        (home / ".hermes/hermes-agent").mkdir()
+        (home / ".hermes/hermes-agent/tools").symlink_to(next(HERMES_BIN.parent.glob("lib/*/site-packages/tools")))
 
     def send(self, message, cwd):
         self.run(self.program, "--toolsets", "memory,file,terminal", "--oneshot", message, cwd=cwd)

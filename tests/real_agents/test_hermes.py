@@ -3,8 +3,6 @@
 import random
 import shlex
 import sys
-import tomllib
-from pathlib import Path
 
 import pytest
 
@@ -89,7 +87,7 @@ def test_memtui_reads_edits_and_writes_as_the_store_does(hermes):
 def test_the_threat_patterns_are_the_real_ones(hermes):
     theirs = "[(name, pattern) for pattern, name, _ in t._PATTERNS], sorted(t.INVISIBLE_CHARS)"
     script = f"from tools import threat_patterns as t; print(ascii(({theirs})))"
-    ours = list(tomllib.loads(Path(threats.__file__).with_suffix(".toml").read_text()).items())
+    ours = [(name, pattern.pattern) for name, pattern in threats.installed_patterns(hermes.memory.parent)]
     invisible = threats._INVISIBLE.findall("".join(map(chr, range(0x10000))))
     assert hermes.run(HERMES_BIN / "python", "-c", script).stdout.strip() == ascii((ours, invisible))
 

@@ -23,14 +23,14 @@ def _usual_home() -> Path:
     return expand_home("~/.hermes")
 
 
-def _root() -> Path:
+def root_home() -> Path:
     """The default profile's home. While another profile runs, $HERMES_HOME names that one's."""
     home = expand_home(named) if (named := os.environ.get("HERMES_HOME", "").strip()) else _usual_home()
     return home.parent.parent if home.parent.name == "profiles" else home
 
 
 def all_homes() -> list[Path]:
-    roots = dict.fromkeys(each.resolve() for each in (_root(), _usual_home()))
+    roots = dict.fromkeys(each.resolve() for each in (root_home(), _usual_home()))
     homes = (home for root in roots for home in (root, *sorted(root.glob("profiles/*/"))))
     return [home for home in homes if os.path.isdir(home / FOLDER)]  # noqa: PTH112
 
@@ -47,9 +47,9 @@ def home_of(folder: Path) -> Path | None:
 
 def agent_at(folder: Path) -> Agent:
     home, active = home_of(folder), modified(folder / MEMORY, folder / USER, folder)
-    if home and home.parent.name == "profiles" and home.parent.parent == _root().resolve():
+    if home and home.parent.name == "profiles" and home.parent.parent == root_home().resolve():
         return Agent(f"hermes-{home.name}", home.name, folder, "Hermes", active)
-    if home == _root().resolve():
+    if home == root_home().resolve():
         return Agent("hermes", "Hermes", folder, "Hermes", active)
     return Agent(str(folder), folder.parent.name if folder.name == FOLDER else folder.name, folder, "Hermes", active)
 

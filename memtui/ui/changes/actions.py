@@ -23,8 +23,8 @@ from memtui.ui.dialogs.questions import Ask, Choice
 from memtui.ui.draw.commits import commit_row
 from memtui.ui.draw.line import Line, both_ends, short_path
 from memtui.ui.jobs import WRITING
-from memtui.ui.session import Session
-from memtui.ui.view import Reopen, ShowHistory, View
+from memtui.ui.session import Reopen, Session
+from memtui.ui.view import ShowHistory, View
 
 _LISTED = 6
 
