@@ -19,6 +19,7 @@ KIND = AgentKind(
     "OpenClaw",
     ("openclaw",),
     _layouts,
+    task_command=("openclaw", "agent", "exec", "--message-file", "-"),
     integration=Integration(
         "openclaw",
         "Add /memtui to OpenClaw's chats, which says how many items wait.",
