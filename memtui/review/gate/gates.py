@@ -125,6 +125,8 @@ class WriteGate(Gate):
         return []
 
     def fault(self, setting: Setting) -> str | None:
+        if self.memory.is_gone:
+            return "The memory's folder is gone; first reject that loss in Review, which brings it back."
         if setting.gated != str(self.memory.path):
             return f"It was set up for {setting.gated}, and the memory has moved."
         try:

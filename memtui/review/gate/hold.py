@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 
 from memtui import wording
+from memtui.agents.settings import modified
 from memtui.changes.apply import apply
 from memtui.changes.open_memory import OpenMemory
 from memtui.changes.plan import Intent
@@ -43,6 +44,10 @@ def hold_writes(opened: OpenMemory, setting: Setting, mid_turn: bool = False) ->
     saved: dict[object, str] = {}
     failure = MemtuiError("the files kept changing")
     forget_stamp(gate_folder(memory))
+    if memory.is_gone:  # Review shows that as a loss, and a deleted project must not slow the others' hooks
+        save_stamp(gate_folder(memory), take_stamp([memory.path]), mid_turn)
+        return []
+    failed_on: object = None
     for _ in range(_ATTEMPTS):
         stamp, unrecorded = take_stamp(watched_paths(memory.repo.location)), memory.catch_up()
         allowed = Allowed(opened, mid_turn)
@@ -70,7 +75,9 @@ def hold_writes(opened: OpenMemory, setting: Setting, mid_turn: bool = False) ->
             apply(opened, plan, plan.reason)
             allowed.save(goal)
         except MemtuiError as error:  # most often the agent wrote again
-            failure = error
+            if failed_on == allowed.live.files:
+                raise  # it will not get better, and the agent is waiting
+            failure, failed_on = error, allowed.live.files
     raise failure
 
 
@@ -85,7 +92,7 @@ def _as_commits(memory: Memory, item: Item) -> tuple[str, str]:
     """A base and a tip beside the history, since a commit that is in it cannot also wait to be merged."""
     repo, lead = memory.repo, item.lead
     head = repo.resolve("HEAD")
-    time = lead.time if lead else int(wording.now())
+    time = lead.time if lead else int(modified(*(memory.folder / path for path in item.differences)) or wording.now())
 
     def tree(side: Snapshot, entries: Mapping[str, Entry | None]) -> str:
         contents = {entry.id: side.read(path) for path, entry in entries.items() if entry and entry.id in side.unstored}

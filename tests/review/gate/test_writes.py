@@ -1,6 +1,7 @@
 """The gate of an agent that writes files, and its hooks in the settings of Claude Code and Codex."""
 
 import json
+import shutil
 import subprocess
 import tomllib
 
@@ -8,6 +9,7 @@ import pytest
 
 from memtui.review.gate import hold
 from memtui.review.gate.gates import WriteGate
+from memtui.state.trigger import MID_TURN
 from tests.repos import Repo, invoke
 
 TEA, PORTO, CELLO = "- Likes tea.\n", "- Lives in Porto.\n", "- Plays the cello.\n"
@@ -95,6 +97,22 @@ def test_what_waited_before_stays_and_follows_the_persons_changes(memory):
     memory.memtui("review", "reject", *items(memory, "applied"))
     turn(memory, {"MEMORY.md": PORTO + RULE})
     assert memory.read("MEMORY.md") == "" and len(items(memory, "pending")) == 2
+
+
+def test_a_folder_that_is_gone_is_a_loss_and_no_proposal(memory):
+    memory.memtui("gate", "on")
+    shutil.rmtree(memory.path)
+    turn(memory, {})
+    assert not items(memory, "pending") and "is gone" in memory.json("gate", "status")["trouble"]
+
+
+def test_in_the_middle_of_a_turn_only_what_is_in_context_is_held(memory):
+    memory.memtui("gate", "on")
+    memory.write({"MEMORY.md": TEA + PORTO, "city.md": PORTO})
+    invoke("gate", "hold", memory.path, env={MID_TURN: "1"})
+    assert (memory.read("MEMORY.md"), memory.read("city.md")) == (TEA, PORTO)
+    turn(memory, {})
+    assert not (memory.path / "city.md").exists() and len(items(memory, "pending")) == 2
 
 
 def test_risky_holds_only_a_write_with_a_warning(memory):
