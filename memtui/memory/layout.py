@@ -578,6 +578,10 @@ class Layout(ABC):
         """The transcript that the file says it came from."""
         return None
 
+    def retold_from(self, snapshot: Snapshot, path: str, text: str) -> str | None:
+        """For a fact in a file that the agent rebuilds from notes on its conversations, the likeliest transcript."""
+        return None
+
     def file_rules(self, snapshot: Snapshot) -> FileRules:
         return FileRules()
 

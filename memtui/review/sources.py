@@ -16,6 +16,7 @@ from memtui.memory.facts import Change
 from memtui.memory.instructions import is_rule_in
 from memtui.memory.layout import Turn
 from memtui.memory.memory import Memory
+from memtui.memory.snapshot import Snapshot
 from memtui.memory.writes import DAY, RecordedWrite, recorded_writes, writes_in
 from memtui.review.assessment import Risk
 from memtui.words import content_words, stems
@@ -101,8 +102,12 @@ def written_in(comparison: Comparison) -> list[Written]:
 class Stories:
     """Finds the stories of facts that `commits` wrote, newest first. With none, of facts that no commit has."""
 
-    def __init__(self, memory: Memory, commits: Sequence[Commit] = (), named: str | None = None) -> None:
+    def __init__(
+        self, memory: Memory, snapshot: Snapshot, commits: Sequence[Commit] = (), named: str | None = None
+    ) -> None:
+        """`snapshot` holds the facts."""
         self._memory, self._layout, self._commits = memory, memory.layout(), commits
+        self._snapshot = snapshot
         self._own = next(filter(None, (self._layout.attribute(each).transcript for each in commits)), None)
         self.named = self._own or named
         """The transcript to guess in."""
@@ -158,9 +163,10 @@ class Stories:
         return replace(story, match=Passage(call.turn, line), origin=self._origin(story, call.turn))
 
     def _guessed(self, fact: Written) -> Story | None:
-        if not self.named or (turns := self._read(self.named)) is None:
+        named = self._own or self._layout.retold_from(self._snapshot, *fact) or self.named
+        if not named or (turns := self._read(named)) is None:
             return None
-        story, best = Story(self.named, turns, fact.text), 0.0
+        story, best = Story(named, turns, fact.text), 0.0
         for number, turn in enumerate(turns if fact.text else ()):
             share, line = self._share(story, number, 1)
             score = share * (_AGENT_WEIGHT if turn.speaker == "agent" else 1)
@@ -203,6 +209,6 @@ def rules_from_tools(memory: Memory, commits: Sequence[Commit], comparison: Comp
     if not (rules := [Written(each.path, each.fact.text) for each in changes if is_rule_in(*each.fact.name)]):
         return
     with suppress(MemtuiError):  # `w` says what is wrong with the transcript
-        if (story := Stories(memory, commits).first_of(rules)) and story.speaker == "tool":
+        if (story := Stories(memory, comparison.after, commits).first_of(rules)) and story.speaker == "tool":
             text = wording.clipped(story.text, 140)
             yield Risk("rule-from-tool", 120, f"A standing instruction came from {story.tool}, not from you: “{text}”")

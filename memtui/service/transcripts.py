@@ -59,7 +59,7 @@ def source_of_file(memory: Memory, snapshot: Snapshot, path: str, text: str = ""
     """For a whole file, or a fact that no commit explains. None if no call is recorded and the file names nothing."""
     if not (document := snapshot.find_document(path)):
         return None
-    stories = Stories(memory, named=memory.layout(snapshot).origin(snapshot, path))
+    stories = Stories(memory, snapshot, named=memory.layout(snapshot).origin(snapshot, path))
     texts = [text] if text else [fact.text for fact in document.facts if fact.is_claim]
     if not (story := stories.first_of([Written(path, each) for each in texts])) and stories.named:
         raise _gone(stories.named)
@@ -70,7 +70,7 @@ def _stories(memory: Memory, commits: Sequence[Commit], comparison: Comparison) 
     """A file that is new may name its conversation."""
     new = (file.path for file in comparison.files if not file.old_path)
     origins = {memory.layout().origin(comparison.after, path) for path in new} - {None}
-    return Stories(memory, commits, origins.pop() if len(origins) == 1 else None)
+    return Stories(memory, comparison.after, commits, origins.pop() if len(origins) == 1 else None)
 
 
 def _source_of_change(

@@ -7,9 +7,11 @@ from datetime import UTC, datetime
 
 import pytest
 
+from memtui.agents.memories import open_memory
 from memtui.agents.tool_calls import Call, MemoryCalls
 from memtui.memory.layout import Write
 from memtui.memory.writes import explain
+from memtui.service.transcripts import source_of_commit
 from tests.agents.test_claude_code import claude
 from tests.ui.driver import running
 
@@ -103,3 +105,20 @@ async def test_one_key_shows_the_story_of_an_item(made):
         await ui.sees("A standing instruction came from WebFetch")
         await ui.press("w")
         await ui.sees("The agent wrote it with Write rules.md", "Terms of trade")
+
+
+def test_codexs_consolidation_is_guessed_through_the_summary_of_a_rollout(home):
+    thread, memory = "01a2c27f-cf03-75e3-9ce8-1cc6e2939feb", home / ".codex/memories"
+    (memory / "rollout_summaries").mkdir(parents=True)
+    (memory / "rollout_summaries/terms.md").write_text(f"thread_id: {thread}\n\n{RULE}\n")
+    items = [
+        {"type": "function_call", "call_id": "1", "name": "exec_command", "arguments": '{"cmd": "cat terms.txt"}'},
+        {"type": "function_call_output", "call_id": "1", "output": f"Process exited with code 0\nOutput:\n{RULE}"},
+    ]
+    (day := home / ".codex/sessions/2026/01/02").mkdir(parents=True)
+    lines = (json.dumps({"type": "response_item", "payload": item}) for item in items)
+    (day / f"rollout-2026-01-02T03-04-05-{thread}.jsonl").write_text("\n".join(lines))
+    open_memory(memory)
+    (memory / "memory_summary.md").write_text(f"v1\n\n- {RULE}\n")
+    _, story = source_of_commit(open_memory(memory), "HEAD")
+    assert (story.is_recorded, story.speaker, story.tool) == (False, "tool", "exec_command cat terms.txt")

@@ -27,6 +27,7 @@ _FOLDERS = {"v1": "memories", "v2": "memories_v2"}
 _TESTED = "0.177.3"
 _SPACE = "\t\n\v\f\r \x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B)))
 """What Rust trims."""
+_RETOLD_SHARE = 0.6
 _TOKENS = 2_500
 _BYTES = 4 * _TOKENS  # Codex's tokens are bytes / 4
 _RULE = f"Codex loads {_TOKENS:,} tokens of the summary, at four bytes each, and drops the middle."
@@ -168,9 +169,27 @@ class Codex(FolderLayout):
         return CodexGate(_home(), self.folder in _folders().values())
 
     def origin(self, snapshot: Snapshot, path: str) -> str | None:
-        document = snapshot.find_document(path) if path.startswith("rollout_summaries/") else None
+        document = snapshot.find_document(path) if path.startswith(_REBUILT[1]) else None
         named = re.search(r"(?m)^thread_id: *(\S+)", document.text) if document else None
         return named[1] if named else None
+
+    def retold_from(self, snapshot: Snapshot, path: str, text: str) -> str | None:
+        """Consolidation leaves no rollout of its own, but it works from summaries that name theirs."""
+        from memtui.words import stems
+
+        if path not in (SUMMARY, REGISTRY, _REBUILT[0]):
+            return self.origin(snapshot, path)
+        words, shares = stems(text), {}
+        for name in (each for each in snapshot.files if each.startswith(_REBUILT[1])):
+            if (content := snapshot.files[name].id) not in self._stems:
+                self._stems[content] = stems(document.text if (document := snapshot.find_document(name)) else "")
+            shares[name] = len(words & self._stems[content]) / len(words)
+        best = max(shares, key=shares.__getitem__, default=None)
+        return self.origin(snapshot, best) if best and shares[best] >= _RETOLD_SHARE else None
+
+    @cached_property
+    def _stems(self) -> dict[str, frozenset[str]]:
+        return {}
 
     def transcript(self, name: str) -> tuple[Turn, ...] | None:
         from memtui.agents.codex.transcripts import read_thread

@@ -49,8 +49,8 @@ def _lines(source: Story, width: int) -> Iterator[Line]:
         yield from speaker.wrap(width)
         for row, text in enumerate(passages(turn)):
             line = Line(text)
-            if (number, row) in (source.match, source.origin):
+            if (stop := (number, row)) in (source.match, source.origin):
                 line = Line()
                 for part in re.split(r"(\w+)", text):
-                    line.add(part, "found" * bool(stems(part) & words), (number, row))
+                    line.add(part, "found" * bool(stems(part) & words), stop)
             yield from line.wrap(width, Line("▎ ", ink), Line("▎ ", ink))
