@@ -22,7 +22,7 @@ from memtui.memory.memory import Memory
 from memtui.memory.snapshot import Snapshot
 from memtui.memory.tokens import Tokenizer
 from memtui.state.config import Config
-from memtui.state.operations import TRUSTS, Details, Operation
+from memtui.state.operations import TRUSTS, TYPED, Details, Operation
 from memtui.state.storage import StateError, locked, write_private
 
 Waiting = Callable[[str], None]
@@ -236,7 +236,7 @@ def _operation(plan: Plan, operation_id: str, reason: str, noted: Details) -> Op
         undoes=intent.undoes,
         redoes=intent.redoes,
         renames={old: new for new, old in plan.origins.items()},
-        details={**intent.details, **noted},
+        details={**intent.details, **noted, **({TYPED: True} if intent.is_typed else {})},
     )
 
 

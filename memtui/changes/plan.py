@@ -32,6 +32,8 @@ class Intent:
     names_reviewer: bool = False
     only_tidies: bool = False
     """What it removes is said elsewhere, so the person refuses nothing."""
+    is_typed: bool = False
+    """The person wrote the facts that it changes, and so has read them."""
     undoes: str | None = None
     redoes: str | None = None
     details: Mapping[str, Any] = field(default_factory=dict)

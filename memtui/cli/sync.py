@@ -136,11 +136,14 @@ def status(as_json: bool) -> None:
         )
         return
     counts = f"{checkout.upstream}: {checkout.ahead:,} ahead, {checkout.behind:,} behind"
+    not_live = "the agent reads its server; `memtui sync` pushes"
+    if memory.is_gone:
+        not_live = "its folder is gone; rejecting the loss in `memtui review` brings it back"
     rows = {
         "Branch": [checkout.branch or "none (HEAD is detached)"],
         "Remote": [counts if is_counted else f"{remote}: not known to have this branch" if remote else "none"],
         "Last fetch": [wording.ago(fetched) if fetched else "never"] * bool(remote),
-        "Live": ["yes" if live else "no: the agent reads its server; `memtui sync` pushes"],
+        "Live": ["yes" if live else f"no: {not_live}"],
         "Unfinished": [f"a {checkout.unfinished}"] * bool(checkout.unfinished),
         "Uncommitted": sorted(checkout.uncommitted) or ["nothing"],
         "To review": [to_review],

@@ -99,4 +99,4 @@ def drop_copies(stage: Staging, copies: Sequence[Citation], originals: Sequence[
 def reword(stage: Staging, place: Citation, words: str) -> Intent:
     [fact] = _facts_at(place.path, document := stage.document(place.path), [place])
     stage.edit(place.path, with_words(document, fact, words))
-    return Intent("edit", f"Reword a fact in {place.path}")
+    return Intent("edit", f"Reword a fact in {place.path}", is_typed=True)

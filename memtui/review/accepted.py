@@ -4,7 +4,7 @@ It follows the operation log, and records what each operation did to it. So a ki
 undo puts back exactly what was accepted before.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -15,12 +15,15 @@ from memtui.errors import MemtuiError
 from memtui.git import log
 from memtui.git.checkout import DiskFile
 from memtui.git.objects import SUBMODULE, Entry, blob_id
+from memtui.git.repository import EntryPair
 from memtui.memory.snapshot import Snapshot
-from memtui.review.applied import Baseline
+from memtui.review.applied import Baseline, commit_groups
 from memtui.review.baseline import counted, first_state
+from memtui.review.decisions import Decisions
+from memtui.review.own_words import without_unreviewed
 from memtui.review.versions import Differences, Entries, Versions
 from memtui.state.memories import accepted_record
-from memtui.state.operations import Operation, is_the_persons, undone_ids
+from memtui.state.operations import TYPED, Operation, is_the_persons, undone_ids
 from memtui.state.storage import Erased, StateError, damaged, locked, make_private, read_record, write_record
 from memtui.system import put_in_place
 
@@ -48,11 +51,7 @@ class Accepted:
                     accepted._begin(operations)
                 accepted._follow(operations)
                 accepted._save()
-        undone = undone_ids(operations)
-        starts = [
-            Baseline(*each.details[START]) for each in operations if START in each.details and each.id not in undone
-        ]
-        accepted.baseline = starts[-1] if starts else accepted._first
+        accepted.baseline = accepted._baseline_after(operations)
         return accepted
 
     @classmethod
@@ -138,37 +137,63 @@ class Accepted:
             self.keep({path: old for path, (old, _) in step.items()}, versions)
             self.keep({path: new for path, (_, new) in step.items()}, versions)
 
+    def _baseline_after(self, operations: Sequence[Operation]) -> Baseline:
+        undone = undone_ids(operations)
+        starts = [each.details[START] for each in operations if START in each.details and each.id not in undone]
+        return Baseline(*starts[-1]) if starts else self._first
+
     def _follow(self, operations: Sequence[Operation]) -> None:
         latest: dict[str, str] = {}
-        for operation in operations:
+        for at, operation in enumerate(operations):
             subject = operation.undoes or operation.redoes
             if operation.id not in self._steps and not operation.landing:
-                entries = self._taken_back(latest.get(subject, "")) if subject else self._done_by(operation)
+                earlier = operations[:at]
+                entries = self._taken_back(latest.get(subject, "")) if subject else self._done_by(operation, earlier)
                 self._steps[operation.id] = {path: (self._files.get(path), entry) for path, entry in entries.items()}
                 self._files = {path: entry for path, entry in {**self._files, **entries}.items() if entry}
             latest[subject or operation.id] = operation.id
 
-    def _done_by(self, operation: Operation) -> Entries:
+    def _done_by(self, operation: Operation, earlier: Sequence[Operation]) -> Entries:
         """What the person changed is accepted. What an agent changed, or a sync brought, is not."""
         if ACCEPTS in operation.details:
             return {path: _entry(entry) for path, entry in operation.details[ACCEPTS].items()}
         repo = self._memory.repo
         if not (operation.commit and is_the_persons(operation) and repo.has(operation.commit)):
             return {}
-        after = self._memory.snapshot(operation.commit)
-        change = repo.differences(log.commit(repo, operation.commit).parent, operation.commit)
-        return self._carried(change, after, {new: old for old, new in operation.renames.items()})
+        commit, after = log.commit(repo, operation.commit), self._memory.snapshot(operation.commit)
+        change = repo.differences(commit.parent, commit.id)
+        origins = {new: old for old, new in operation.renames.items() if new in change and old in change}
+        state = self._only(change)
+        versions = Versions(state, after)
+        entries: Entries = versions.carry(state, change, after, origins, overrides=True)
+        if not operation.details.get(TYPED):
+            goes_back = commit.trailers.keys() & {"reverts", "restores"}
+            unreviewed = self._unreviewed(commit.parent, change, earlier) if goes_back else ()
+            entries = without_unreviewed(versions, state, entries, change, origins, unreviewed)
+        self.keep(entries, versions)
+        return entries
+
+    def _unreviewed(
+        self, head: str | None, change: Differences, operations: Sequence[Operation]
+    ) -> Iterator[tuple[str, EntryPair]]:
+        """What the commits that still wait for a decision did to these files, under their earlier names too."""
+        repo, paths = self._memory.repo, set(change)
+        for operation in reversed(operations):
+            paths |= {old for old, new in operation.renames.items() if new in paths}
+        for group in commit_groups(self._memory, head, self._baseline_after(operations), Decisions(repo, operations)):
+            if not group.is_plain_merge:
+                yield from (each for each in repo.differences(group.base, group.result).items() if each[0] in paths)
 
     def _taken_back(self, operation_id: str) -> Entries:
         step, (before, after) = self._steps.get(operation_id, {}), self.around(operation_id)
         change = {path: (after.files.get(path), before.files.get(path)) for path in step}
-        return self._carried(change, replace(before, unstored={**before.unstored, **after.unstored}), {})
-
-    def _carried(self, change: Differences, goal: Snapshot, origins: Mapping[str, str]) -> Entries:
-        state = self.with_copies(goal.only({}), {path: self._files.get(path) for path in change})
-        versions = Versions(state, goal)
-        self.keep(entries := versions.carry(state, change, goal, origins, overrides=True), versions)
+        state = self._only(change)
+        versions = Versions(state, before, after)
+        self.keep(entries := versions.carry(state, change, before, overrides=True), versions)
         return entries
+
+    def _only(self, change: Differences) -> Snapshot:
+        return self.with_copies(self._memory.snapshot(None), {path: self._files.get(path) for path in change})
 
 
 def _entry(stored: Any) -> Entry | None:

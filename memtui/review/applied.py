@@ -17,7 +17,7 @@ from memtui.git import log
 from memtui.git.objects import Commit, Entry
 from memtui.git.repository import EntryPair
 from memtui.memory.document import is_prose
-from memtui.memory.facts import Kind
+from memtui.memory.facts import Fact, Kind
 from memtui.memory.layout import Layout, Tag
 from memtui.memory.memory import Memory
 from memtui.memory.snapshot import Snapshot, differences_between
@@ -137,7 +137,7 @@ def _steps(
         return touches
     writers = [each.rank for each in (*merges, *touches) if each.new == new]
     changes = versions.changes(path, old, new) or ()
-    blame = _blamer(versions, path, [*touches[::-1], *merges[::-1]] if changes else [])
+    blame = _blamer(versions, path, [*touches[::-1], *merges[::-1]] if changes else [], new)
     owners = {change: rank for change in changes if (rank := blame(change)) is not None}
     *earlier, last = sorted(set(owners.values())) or writers[-1:] or [_UNEXPLAINED]
 
@@ -171,7 +171,9 @@ def _line_changes(versions: Versions, path: str, old: Entry | None, new: Entry |
     return set(after - before), set(before - after)
 
 
-def _blamer(versions: Versions, path: str, touches: Sequence[_Touch]) -> "Callable[[FactChange], int | None]":
+def _blamer(
+    versions: Versions, path: str, touches: Sequence[_Touch], live: Entry | None
+) -> "Callable[[FactChange], int | None]":
     """Gives the rank of the first of `touches` that made a change. None means that it may go with any."""
     come, gone, counted = dict[Hashable, int](), dict[Hashable, int](), dict[Entry | None, Counter[Hashable]]()
     for touch in touches:
@@ -191,7 +193,17 @@ def _blamer(versions: Versions, path: str, touches: Sequence[_Touch]) -> "Callab
         if old and old.text not in gone and old.name not in gone:
             return _UNEXPLAINED
         found = come if new else gone
-        return found.get(change.fact.text, found.get(change.fact.name, _UNEXPLAINED))
+        rank = found.get(change.fact.text, found.get(change.fact.name))
+        return rank if rank is not None else writer_of(new) if new else _UNEXPLAINED
+
+    def writer_of(fact: Fact) -> int:
+        """Of a fact that has been reworded since, as when the person renames a file that it links to."""
+        for touch in touches:
+            cancel.check()
+            for later in versions.changes(path, touch.new, live) or ():
+                if later.old and later.new and later.new.name == fact.name and later.old.name in come:
+                    return come[later.old.name]
+        return _UNEXPLAINED
 
     return blame
 

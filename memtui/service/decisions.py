@@ -20,12 +20,14 @@ from memtui.errors import MemtuiError, Nothing, UsageError
 from memtui.git import log
 from memtui.git.objects import Commit
 from memtui.history.timeline import Filter
+from memtui.memory.facts import Kind
 from memtui.memory.layout import Tag
 from memtui.memory.snapshot import Snapshot, differences_between
 from memtui.review.accepted import ACCEPTS, START, Accepted
 from memtui.review.baseline import earlier_baseline
 from memtui.review.decisions import APPROVED, PARTLY, REJECTED, Decisions, entry_for
 from memtui.review.items import Item, State
+from memtui.review.own_words import without_unreviewed
 from memtui.review.runs import account
 from memtui.review.verdicts import Verdict, between
 from memtui.review.versions import Versions
@@ -137,11 +139,32 @@ def _accepts(opened: OpenMemory, applied: Sequence[Verdict], stage: Staging, liv
         change = item.differences if after is item.after else differences_between(item.before, after)
         origins = {file.path: file.old_path or "" for file in verdict.comparison.files if file.is_rename}
         state = versions.snapshot(state, versions.carry(state, change, goal, origins, overrides=verdict.changes_files))
+    if along := list(_accepted_along(versions, first, state, wanted)):
+        quoted = wording.some([f"“{wording.clipped(text, 140)}”" for text in along])
+        stage.warnings.append(f"This also accepts {quoted} from another item, since its facts stand under that.")
     mended = {
         path: pair for path, pair in written.items() if all(path not in each.item.differences for each in applied)
     }
-    state = versions.snapshot(state, versions.carry(state, mended, goal, overrides=True))
+    entries = versions.carry(state, mended, goal, overrides=True)
+    state = versions.snapshot(state, without_unreviewed(versions, state, entries, mended, {}))
     return accepted.keep({path: new for path, (_, new) in differences_between(first, state).items()}, versions)
+
+
+def _accepted_along(
+    versions: Versions, first: Snapshot, state: Snapshot, wanted: Sequence[tuple[Verdict, Snapshot]]
+) -> Iterator[str]:
+    """The headings, parents and descriptions that an approved fact needs, and that an undecided item wrote."""
+    items = [each.item for each, _ in wanted]
+    earliest = {path: old for item in items for path, (old, _) in item.differences.items()}
+    if paths := [path for path, old in earliest.items() if old != first.files.get(path)]:
+        sides = [(path, each.item.before, after) for each, after in wanted for path in each.item.differences]
+        own = [(path, before.files.get(path), after.files.get(path)) for path, before, after in sides if path in paths]
+        shown = {change.new.text for each in own for change in versions.changes(*each) or () if change.new}
+        shown |= {change.new.text for item in items for change in item.comparison.facts if change.new}
+        for path in paths:
+            for change in versions.changes(path, first.files.get(path), state.files.get(path)) or ():
+                if change.new and change.new.kind is not Kind.MARKUP and change.new.text not in shown:
+                    yield change.new.text
 
 
 def review_older(opened: OpenMemory) -> Action:

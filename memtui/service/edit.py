@@ -148,7 +148,7 @@ def write_file(stage: Staging, path: str, text: str, since: Snapshot | None = No
     if since and since.commit != stage.before.commit and path in since.files:
         return _merge_edit(stage, path, since.commit, since.read(path), text)
     stage.put_text(path, in_form_of(stage.document(path).text, text))
-    return Intent("edit", f"Edit {path}")
+    return Intent("edit", f"Edit {path}", is_typed=True)
 
 
 def _merge_edit(stage: Staging, path: str, base: str | None, original: bytes, text: str) -> Intent:
@@ -160,7 +160,7 @@ def _merge_edit(stage: Staging, path: str, base: str | None, original: bytes, te
     _merge_file(stage, path, base, *(DiskFile(mode, len(data), data) for data in sides))
     if path not in stage.before.files or stage.before.read(path) != original:
         stage.warnings.append("The agent changed this file while you were editing; the two are merged.")
-    return Intent("edit", f"Edit {path}")
+    return Intent("edit", f"Edit {path}", is_typed=True)
 
 
 def create_file(stage: Staging, path: str, text: str, description: str | None = None, merge: bool = False) -> Intent:
@@ -175,7 +175,7 @@ def create_file(stage: Staging, path: str, text: str, description: str | None = 
             stage.warnings.append(f"{path} does not end in .md, so the agent will not treat it as memory.")
         complete_frontmatter(stage, path, stage.rules.required_fields(path), description, path)
         indexes.list_files(stage, [path])
-    return Intent("new", f"Add {path}")
+    return Intent("new", f"Add {path}", is_typed=True)
 
 
 def _merge_file(stage: Staging, path: str, commit: str | None, old: DiskFile | None, new: DiskFile) -> None:

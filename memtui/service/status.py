@@ -27,7 +27,7 @@ def read_status(memory: Memory) -> Status:
     gate, repo, layout = gate_status(memory, rehearse=True), memory.repo, memory.layout()
     checkout, drafts = read_checkout(repo), sorted(draft.path for draft in Drafts(memory.state_folder).all())
     is_counted = bool(checkout.upstream and repo.has(checkout.upstream))
-    is_live = not layout.write_rules().is_remote() or (is_counted and not checkout.ahead)
+    is_live = not memory.is_gone and (not layout.write_rules().is_remote() or (is_counted and not checkout.ahead))
     return Status(
         checkout, remote_name(repo), last_fetch(repo), is_counted, is_live, drafts, gate, layout.reflection_status()
     )

@@ -12,6 +12,8 @@ from memtui.state.storage import StateError, damaged, is_outdated, locked, read_
 Details = Mapping[str, Any]
 TRUSTS = "trusts"
 """The detail that names a file which the person told the agent to trust."""
+TYPED = "typed"
+"""A detail of an operation whose facts the person wrote by hand."""
 FINAL = "final"
 """The detail of an operation that undo passes over."""
 
