@@ -12,6 +12,7 @@ from memtui.agents.openclaw.workspaces import workspace_at
 from memtui.git.location import Location
 from memtui.memory.layout import Write
 from tests.agents.folders import OPENCLAW, folder
+from tests.repos import invoke
 
 PATCH = "*** Begin Patch\n*** Update File: USER.md\n@@\n-Porto\n+Braga\n*** Add File: ../x.md\n+No.\n*** End Patch"
 
@@ -59,8 +60,8 @@ def test_writes_speakers_and_sources_are_told_apart(home):
     assert [write for each in turns for write in each.writes] == [
         Write("MEMORY.md", "One.", is_whole=True),
         Write("MEMORY.md", "Two", "One"),
-        Write("USER.md", "Braga\n", "Porto\n"),
-        Write("memory/a b.md", "echo Three >> 'memory/a b.md'"),
+        Write("USER.md", "Braga", "Porto"),
+        Write("memory/a b.md", "Three"),
     ]
 
 
@@ -68,5 +69,6 @@ def test_a_damaged_store_says_so(home):
     workspace = stored(home, [])
     workspace.agent_store.write_bytes(b"not a database" * 100)
     assert sessions(workspace, 0) == {}
+    assert "cannot tell which conversation" in invoke("-C", workspace.folder, "prompt").stderr
     with pytest.raises(StoreError, match="cannot be read"):
         read_session(workspace, Location(workspace.folder, None), "one")

@@ -99,8 +99,12 @@ class OpenClaw(FolderLayout):
 
     def notices(self) -> Iterator[str]:
         from memtui.agents.openclaw.exclusions import store_problem
+        from memtui.agents.openclaw.store import transcripts_problem
 
-        yield from filter(None, [self._workspace.problem, store_problem(self._workspace)])
+        workspace = self._workspace
+        yield from filter(
+            None, [workspace.problem, store_problem(workspace), transcripts_problem(workspace.agent_store)]
+        )
 
     def program(self) -> Program:
         from memtui.agents.openclaw.store import program_version

@@ -44,6 +44,16 @@ def program_version(store: Path | None) -> str | None:
     return row[0] if row and isinstance(row[0], str) else None
 
 
+def transcripts_problem(store: Path | None) -> str | None:
+    try:
+        if store and store.exists():
+            with database(store) as connection:
+                connection.execute("SELECT event_json, event_zstd FROM transcript_events, session_windows LIMIT 0")
+    except StoreError as error:
+        return f"{error}, so memtui cannot tell which conversation wrote what."
+    return None
+
+
 def json_object(text: object, file: Path) -> dict[str, Any]:
     try:
         value = json.loads(text) if isinstance(text, str | bytes) else None

@@ -22,7 +22,7 @@ class Untrusted(Rule[None]):
         for path, why, is_marked in survey.layout.write_rules().distrusted():
             on_disk = survey.snapshot.with_disk([path])
             document, version = on_disk.find_document(path), _version(on_disk, path)
-            places = [Citation.of(path, fact) for fact in (document.facts if document else ()) if fact.is_claim]
+            places = [Citation.of(path, fact) for fact in (document.facts if document else ()) if fact.text]
             options = [Fix("I have read it: trust it as it is", partial(trust, path=path, version=version))]
             severity: Severity = "info"
             message = f"The agent {'does not trust' if is_marked else 'is about to distrust'} {path}"
