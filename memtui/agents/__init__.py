@@ -7,6 +7,8 @@ from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
+    from pathlib import Path
+
     from memtui.memory.layout import Layout
 
 Layouts = tuple[type["Layout"], ...]
@@ -15,6 +17,8 @@ Layouts = tuple[type["Layout"], ...]
 class IntegrationReport(NamedTuple):
     lines: tuple[str, ...]
     json: Mapping[str, object] | None = None
+    to_track: tuple["Path", ...] = ()
+    """Memories whose history is to begin now, so that the agent's next turn has something to differ from."""
 
 
 class Integration(NamedTuple):

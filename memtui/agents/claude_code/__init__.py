@@ -1,9 +1,6 @@
 """Claude Code's auto memory."""
 
-from contextlib import suppress
-
 from memtui.agents import AgentKind, Integration, IntegrationReport, Layouts
-from memtui.errors import MemtuiError
 
 
 def _layouts() -> Layouts:
@@ -14,13 +11,10 @@ def _layouts() -> Layouts:
 
 def _integrate(remove: bool) -> IntegrationReport:
     from memtui.agents.claude_code.hook import add_integration, remove_integration
-    from memtui.agents.memories import open_memory
 
-    report = IntegrationReport(remove_integration() if remove else add_integration())
-    for agent in () if remove else _layouts()[0].discover():
-        with suppress(MemtuiError):  # `track` says what is wrong with it
-            open_memory(agent.path)  # this begins its history, so that the next turn has something to differ from
-    return report
+    if remove:
+        return IntegrationReport(remove_integration())
+    return IntegrationReport(add_integration(), to_track=tuple(agent.path for agent in _layouts()[0].discover()))
 
 
 KIND = AgentKind(
