@@ -178,6 +178,9 @@ def hold_commit(memory: Memory, real: Memory | None = None) -> bool:
             return False
         is_amended = repo.git.run("reflog", "-1", "--format=%H %gs").text.startswith(f"{commit.id} commit (amend)")
         before = repo.git.run("rev-parse", "HEAD@{1}").text if is_amended else commit.parent
+        # An amended commit is noted under the same key as the one that it replaced.
+        if (earlier := noted(memory, commit)) == TAKEN_OUT and not is_amended:
+            return False
         arrival = Arrival(None, commit.id, (commit,), before)
         _note(memory, arrival.commits, _CUT_SHORT)
         try:
@@ -187,6 +190,8 @@ def hold_commit(memory: Memory, real: Memory | None = None) -> bool:
             # It waits as a copy, which stands alone whatever was committed on top of it meanwhile.
             _hold_copy(memory, arrival, commit.id)
             _withdraw(memory, arrival, commit.id, lambda: None)
+            if is_amended and repo.head() == before:
+                _note(memory, arrival.commits, earlier)
         except (MemtuiError, OSError) as error:
             _note(memory, arrival.commits, f"The gate could not take it back: {error}.")
             return False
@@ -196,7 +201,7 @@ def hold_commit(memory: Memory, real: Memory | None = None) -> bool:
 def _is_new_work(memory: Memory, setting: Setting, commit: Commit) -> bool:
     """A rebase makes its commits off the branch, and what a person does through memtui is in the log."""
     repo = memory.repo
-    if len(commit.parents) != 1 or not current_branch(repo) or noted(memory, commit) == TAKEN_OUT:
+    if len(commit.parents) != 1 or not current_branch(repo):
         return False
     operations = OperationLog(memory.work_folder).read()
     if any(each.commit == commit.id and not each.details.get("by_agent") for each in operations):
@@ -269,6 +274,6 @@ def _finish_merge(repo: Repository, tip: str) -> None:
                 (repo.git_dir / name).unlink(missing_ok=True)
 
 
-def _note(memory: Memory, commits: Iterable[Commit], cause: str) -> None:
+def _note(memory: Memory, commits: Iterable[Commit], cause: str | None) -> None:
     with suppress(StateError):  # holding matters more than explaining
         note(memory, commits, cause)

@@ -14,6 +14,7 @@ from memtui.git.remote import last_fetch, remote_name
 from memtui.memory.facts import Name
 from memtui.memory.memory import Memory
 from memtui.review.assessment import Assessment, riskiest_first
+from memtui.review.gate.setting import is_set
 from memtui.review.inbox import Inbox, read_inbox
 from memtui.review.items import Item, ItemKey, State, signature
 
@@ -199,7 +200,7 @@ def notices(memory: Memory, fetch: str, sync: str, checkout: Checkout | None = N
     """Why the inbox may not be the whole story. `fetch` and `sync` name the ways to do those."""
     checkout = checkout or read_checkout(memory.repo)
     yield from memory.layout().review_rules().obstacles(checkout)
-    if memory.repo.location.history == "tracked":
+    if memory.repo.location.history == "tracked" and not is_set(memory):
         yield "Here review comes after the write: the agent already uses what is applied, until you reject it."
     if checkout.behind:
         yield f"The remote is {wording.count(checkout.behind, 'commit')} ahead of this inbox; {sync} catches up."

@@ -22,11 +22,11 @@ TAKEN_OUT = "taken out"
 _MOST = 5000
 
 
-def note(memory: Memory, commits: Iterable[Commit], cause: str) -> None:
+def note(memory: Memory, commits: Iterable[Commit], cause: str | None) -> None:
     """Record how the commits got into the memory, should they be found there. The caller holds the gate's lock."""
     file = _file(memory)
     causes = _read(file) | {key_of(commit): cause for commit in commits}
-    write_record(file, {"causes": dict(list(causes.items())[-_MOST:])})
+    write_record(file, {"causes": dict([pair for pair in causes.items() if pair[1] is not None][-_MOST:])})
 
 
 def noted(memory: Memory, commit: Commit) -> str | None:

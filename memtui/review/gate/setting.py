@@ -39,6 +39,10 @@ def gate_folder(memory: Memory) -> Path:
     return memory.state_folder / "gate"
 
 
+def is_set(memory: Memory) -> bool:
+    return _file(memory).exists()
+
+
 def read_setting(memory: Memory) -> Setting | None:
     if not (record := read_record(_file(memory))):
         return None
