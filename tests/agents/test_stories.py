@@ -100,11 +100,14 @@ def test_one_snapshot_claims_only_the_files_that_calls_explain(made):
 
 
 async def test_one_key_shows_the_story_of_an_item(made):
-    converse(made, "Read the terms", FETCH, writing(made, "rules.md", f"{RULE}\n"))
+    work = [("Bash", {"command": "make"}, "Compiling a file.\n" * 12_000), *["Go on"] * 5]
+    converse(made, *work, "Read the terms", FETCH, writing(made, "rules.md", f"{RULE}\n"))
     async with running(made.path, "review") as ui:
         await ui.sees("A standing instruction came from WebFetch")
         await ui.press("w")
         await ui.sees("The agent wrote it with Write rules.md", "Terms of trade")
+        await ui.press(*"k" * 20)
+        await ui.sees("Turns are left out")
 
 
 def test_codexs_consolidation_is_guessed_through_the_summary_of_a_rollout(home):

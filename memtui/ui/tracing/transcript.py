@@ -14,6 +14,7 @@ from memtui.ui.tracing.dialog import SnugPage
 from memtui.ui.widgets.canvas import Label
 from memtui.words import stems
 
+_MOST_CHARACTERS, _NEAR = 200_000, 4
 _SPEAKER_INKS = {"person": "tag-human", "agent": "tag-agent", "tool": "bad", "system": "muted"}
 
 
@@ -38,10 +39,23 @@ class Transcript(Dialog[None]):
         return [*paragraph(source.summary, width, "bold warning" if is_from_outside else "bold"), Line()]
 
 
+def _shown_turns(source: Story) -> set[int]:
+    """A long day's work takes too long to lay out, so it is cut to the turns around those that matter."""
+    if sum(len(turn.text) for turn in source.turns) <= _MOST_CHARACTERS:
+        return set(range(len(source.turns)))
+    marked = [each.turn for each in (source.origin, source.match) if each] or [0]
+    return {number for turn in marked for number in range(turn - _NEAR, turn + _NEAR + 1)}
+
+
 def _lines(source: Story, width: int) -> Iterator[Line]:
     """The page's stops are where the words came from, and where they were written."""
     words = stems(source.text)
+    shown = _shown_turns(source)
     for number, turn in enumerate(source.turns):
+        if number not in shown:
+            if not number or number - 1 in shown:
+                yield from (Line(), *paragraph("⋮ Turns are left out; `memtui transcript` prints all.", width, "muted"))
+            continue
         ink = _SPEAKER_INKS[turn.speaker]
         if number:
             yield Line()
