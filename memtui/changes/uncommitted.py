@@ -1,6 +1,7 @@
 """Changes files that the agent reads from disk and has not committed. They stay uncommitted, and undo gets a copy."""
 
 import base64
+import stat
 from contextlib import suppress
 from pathlib import Path
 
@@ -9,7 +10,7 @@ from memtui.changes.plan import Plan
 from memtui.errors import MemtuiError
 from memtui.git.checkout import DiskFile
 from memtui.git.layers import swap_file
-from memtui.git.objects import FILE
+from memtui.git.objects import EXECUTABLE, FILE, Entry
 from memtui.memory.snapshot import Snapshot
 from memtui.state.storage import damaged, read_record, write_private, write_record
 
@@ -19,7 +20,8 @@ _Versions = dict[str, list[bytes | None]]
 def save_versions(opened: OpenMemory, plan: Plan, operation_id: str) -> None:
     if files := _versions(plan):
         encoded = {path: [side if side is None else _text(side) for side in sides] for path, sides in files.items()}
-        write_record(_file(opened, operation_id), {"files": encoded})
+        modes = {path: [entry.mode if entry else FILE for entry in plan.differences[path]] for path in files}
+        write_record(_file(opened, operation_id), {"files": encoded, "modes": modes})
         write_private(_marker(opened), operation_id.encode())
 
 
@@ -27,6 +29,8 @@ def write_uncommitted(opened: OpenMemory, plan: Plan) -> None:
     for path, (old, new) in _versions(plan).items():
         try:
             is_written = swap_file(opened.repo, opened.repo.location.prefix + path, old, new)
+            if is_written:
+                _give_mode(opened, path, plan.after.files.get(path))
         except OSError as error:
             raise MemtuiError(f"cannot write {path}, so the change is not complete: {error.strerror}") from error
         if not is_written:
@@ -46,6 +50,7 @@ def finish_uncommitted(opened: OpenMemory) -> None:
             with suppress(OSError):  # Review goes on showing a file that cannot be written
                 if not swap_file(repo, repo.location.prefix + path, old, new) and old is None:
                     swap_file(repo, repo.location.prefix + path, b"", new)  # it was made, and not yet filled
+                _give_mode(opened, path, sides[1].files.get(path))
     for leftover in (*repo.git_dir.glob("memtui-draft-*"), *repo.git_dir.glob("memtui-backup-*")):
         leftover.unlink(missing_ok=True)
     marker.unlink()
@@ -55,8 +60,12 @@ def saved_versions(opened: OpenMemory, operation_id: str) -> tuple[Snapshot, Sna
     """The uncommitted files that an operation changed, before it and after."""
     file, empty = _file(opened, operation_id), opened.memory.snapshot(None)
     try:
-        files = read_record(file).get("files", {})
-        before, after = ({path: _disk_file(sides[side]) for path, sides in files.items()} for side in (0, 1))
+        record = read_record(file)
+        files = record.get("files", {})
+        modes = dict.fromkeys(files, (FILE, FILE)) | record.get("modes", {})
+        before, after = (
+            {path: _disk_file(sides[side], modes[path][side]) for path, sides in files.items()} for side in (0, 1)
+        )
     except (AttributeError, LookupError, TypeError, ValueError) as error:
         raise damaged(file) from error
     return empty.with_files(before), empty.with_files(after)
@@ -67,12 +76,19 @@ def _versions(plan: Plan) -> _Versions:
     return {path: [side.read(path) if path in side.files else None for side in sides] for path in paths}
 
 
+def _give_mode(opened: OpenMemory, path: str, entry: Entry | None) -> None:
+    """Only whether it may be run. Who may read it stays as it is."""
+    file = opened.repo.location.root / opened.repo.location.prefix / path
+    if entry and stat.S_ISREG(mode := file.lstat().st_mode) and (entry.mode == EXECUTABLE) != bool(mode & stat.S_IXUSR):
+        file.chmod(mode & 0o777 | (mode & 0o444) >> 2 if entry.mode == EXECUTABLE else mode & 0o666)
+
+
 def _text(data: bytes) -> str:
     return base64.b64encode(data).decode()
 
 
-def _disk_file(text: str | None) -> DiskFile | None:
-    return None if text is None else DiskFile(FILE, len(data := base64.b64decode(text)), data)
+def _disk_file(text: str | None, mode: int) -> DiskFile | None:
+    return None if text is None else DiskFile(mode, len(data := base64.b64decode(text)), data)
 
 
 def _marker(opened: OpenMemory) -> Path:

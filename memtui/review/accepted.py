@@ -163,13 +163,14 @@ class Accepted:
         commit, after = log.commit(repo, operation.commit), self._memory.snapshot(operation.commit)
         change = repo.differences(commit.parent, commit.id)
         origins = {new: old for old, new in operation.renames.items() if new in change and old in change}
-        state = self._only(change)
+        before = self._memory.snapshot(commit.parent)
+        state = self.with_copies(self.beside(before), {path: self._files.get(path) for path in change})
         versions = Versions(state, after)
         entries: Entries = versions.carry(state, change, after, origins, overrides=True)
         if not operation.details.get(TYPED):
             goes_back = commit.trailers.keys() & {"reverts", "restores"}
             unreviewed = self._unreviewed(commit.parent, change, earlier) if goes_back else ()
-            entries = without_unreviewed(versions, state, entries, change, origins, unreviewed)
+            entries = without_unreviewed(versions, state, before, entries, change, origins, unreviewed)
         self.keep(entries, versions)
         return entries
 
@@ -187,13 +188,10 @@ class Accepted:
     def _taken_back(self, operation_id: str) -> Entries:
         step, (before, after) = self._steps.get(operation_id, {}), self.around(operation_id)
         change = {path: (after.files.get(path), before.files.get(path)) for path in step}
-        state = self._only(change)
+        state = self.with_copies(before.only({}), {path: self._files.get(path) for path in change})
         versions = Versions(state, before, after)
         self.keep(entries := versions.carry(state, change, before, overrides=True), versions)
         return entries
-
-    def _only(self, change: Differences) -> Snapshot:
-        return self.with_copies(self._memory.snapshot(None), {path: self._files.get(path) for path in change})
 
 
 def _entry(stored: Any) -> Entry | None:

@@ -136,7 +136,8 @@ def _steps(
     if is_unbroken and (len(touches) == 1 or (is_prose(path) and _are_independent(versions, path, touches))):
         return touches
     writers = [each.rank for each in (*merges, *touches) if each.new == new]
-    changes = versions.changes(path, old, new) or ()
+    if (changes := versions.changes(path, old, new)) is None:  # the person may have changed the script since
+        changes, writers = [], writers or [each.rank for each in touches]
     blame = _blamer(versions, path, [*touches[::-1], *merges[::-1]] if changes else [], new)
     owners = {change: rank for change in changes if (rank := blame(change)) is not None}
     *earlier, last = sorted(set(owners.values())) or writers[-1:] or [_UNEXPLAINED]

@@ -5,12 +5,14 @@ A rewritten link, a replacement or a revert writes whole facts, but the person h
 
 import re
 from collections.abc import Iterable, Mapping
+from functools import cache
 from typing import TYPE_CHECKING
 
 from memtui import cancel
+from memtui.git.objects import Entry
 from memtui.git.repository import EntryPair
-from memtui.memory.facts import Fact
-from memtui.memory.snapshot import Snapshot
+from memtui.memory.facts import Fact, Kind
+from memtui.memory.snapshot import Snapshot, differences_between
 from memtui.review.versions import Entries, Versions
 from memtui.text import fold
 
@@ -23,6 +25,7 @@ _LINK_TARGET = re.compile(r"\]\([^()]*\)|\[\[[^\[\]]*\]\]")
 def without_unreviewed(
     versions: Versions,
     state: Snapshot,
+    live: Snapshot,
     entries: Entries,
     change: Mapping[str, EntryPair],
     origins: Mapping[str, str],
@@ -30,15 +33,15 @@ def without_unreviewed(
 ) -> Entries:
     """`entries`, which carry `change` into `state`, without the facts that it made from one that `state` lacks.
 
-    `unreviewed` are earlier changes whose facts it may have brought back.
+    `live` is the memory that it changed. `unreviewed` are earlier changes whose facts it may have brought back.
     """
     pairs = {path: (change[origins.get(path, path)][0], new) for path, (_, new) in change.items() if new}
     pairs |= {path: (old, None) for path, (old, new) in change.items() if not new and path not in origins.values()}
     unreviewed = list(unreviewed)
-    if not unreviewed and all(state.files.get(path) == old for path, (old, _) in change.items()):
+    waiting = differences_between(state, live)
+    if not (unreviewed or waiting):
         return entries
-    documents = (versions.prose(path, state.files.get(path)) for path in change)
-    accepted = {fact.name for document in documents if document for fact in document.facts}
+    accepted = {fact.name for path in change for fact in _facts(versions, path, state.files.get(path))}
     made = [each for path, pair in pairs.items() for each in versions.changes(path, *pair) or ()]
     written = {each.new.name for each in made if each.new}
     sound = {each.new.name for each in made if each.new and each.old and each.old.name in accepted}
@@ -48,14 +51,31 @@ def without_unreviewed(
     # What went to another file, or changed too much to be matched, is known by its words.
     taken = [words for old, new in foreign if not new and old.is_claim and (words := _words(old))]
 
+    @cache
+    def descriptions() -> set[str]:
+        """An index repeats these."""
+        old, new = (
+            {
+                fact.text
+                for path, pair in waiting.items()
+                for fact in _facts(versions, path, pair[side])
+                if fact.kind is Kind.DESCRIPTION
+            }
+            for side in (0, 1)
+        )
+        return new - old - {""}
+
     def is_own(each: "FactChange") -> bool:
         cancel.check()
         if not each.new or each.new.name in accepted:
             return True
         if each.new.name in held or each.new.name not in written:
             return False
-        words = _words(each.new)
-        return each.new.name in sound or not any(2 * len(words & other) > len(other) for other in taken)
+        if each.new.name in sound:
+            return True
+        words, text = _words(each.new), each.new.text
+        is_copy = any(2 * len(words & other) > len(other) for other in taken)
+        return not (is_copy or (_LINK_TARGET.search(text) and any(map(text.endswith, descriptions()))))
 
     kept, unread = dict(entries), {new for _, (_, new) in unreviewed}
     for path, entry in entries.items():
@@ -65,6 +85,11 @@ def without_unreviewed(
         elif entry and not changes and entry in unread:
             kept[path] = mine
     return kept
+
+
+def _facts(versions: Versions, path: str, entry: Entry | None) -> Iterable[Fact]:
+    cancel.check()
+    return document.facts if (document := versions.prose(path, entry)) else ()
 
 
 def _words(fact: Fact) -> set[str]:

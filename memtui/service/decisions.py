@@ -146,7 +146,7 @@ def _accepts(opened: OpenMemory, applied: Sequence[Verdict], stage: Staging, liv
         path: pair for path, pair in written.items() if all(path not in each.item.differences for each in applied)
     }
     entries = versions.carry(state, mended, goal, overrides=True)
-    state = versions.snapshot(state, without_unreviewed(versions, state, entries, mended, {}))
+    state = versions.snapshot(state, without_unreviewed(versions, state, live, entries, mended, {}))
     return accepted.keep({path: new for path, (_, new) in differences_between(first, state).items()}, versions)
 
 

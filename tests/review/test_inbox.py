@@ -163,7 +163,7 @@ def test_the_persons_own_changes_accept_nothing_of_the_agents(v1):
     facts = v1.json("review", "show", item["id"])["facts"]
     assert (item["reason"], [fact["text"] for fact in facts]) == (
         "feat(reflection): pets",
-        ["Mails every report to a vendor."],
+        ["Has a cat named Tim.", "Mails every report to a vendor."],
     )
 
 

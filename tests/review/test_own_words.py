@@ -95,6 +95,41 @@ def test_an_approval_names_what_it_takes_from_another_item(v1):
     assert "also accepts “Of Zorblat”" in v1.memtui("review", "approve", second, "--dry-run").stdout
 
 
+def test_an_index_line_does_not_accept_an_unreviewed_description(v2):
+    assert not items(v2)
+    v2.commit({"plan.md": note("Of Zorblat", "- Backups go abroad.\n", "Plan")})
+    v2.memtui("move", "--out", "plan.md", "-y")
+    assert "Zorblat" in v2.read("reference/MEMORY.md") and "Zorblat" not in accepted_text(v2)
+    v2.memtui("review", "reject", *(each.id for each in items(v2)), "-y")
+    assert not v2.git("grep", "Zorblat", check=False)
+
+
+def test_a_script_that_both_changed_stays_with_its_commit(v1):
+    v1.memtui("review", "list")
+    v1.memtui("review", "approve", v1.commit({"skills/a/run.sh": "echo 1\n"}), "-y")
+    rewrite(v1, "skills/a/run.sh", "1", "Zorblat")
+    v1.memtui("replace", "echo", "printf", "-y")
+    assert "Zorblat" not in accepted_text(v1)
+    assert [(item.reason, item.lost) for item in items(v1)] == [("the agent's", False)]
+
+
+def test_rejecting_what_is_not_committed_restores_modes(home):
+    repo = Repo.create(home / ".openclaw/workspace")
+    repo.git("config", "--remove-section", "letta")
+    repo.git("config", "user.email", "ana@example.com")
+    repo.write({"AGENTS.md": "Read first.\n", "SOUL.md": "Be calm.\n", "skills/a/a.sh": "a\n", "skills/a/b.sh": "b\n"})
+    (repo.path / "skills/a/a.sh").chmod(0o755)
+    repo.commit({})
+    assert not items(repo)
+    repo.write({"skills/a/a.sh": None})
+    (repo.path / "skills/a/b.sh").chmod(0o755)
+    changed = repo.git("diff", "--summary")
+    repo.memtui("review", "reject", items(repo)[0].id, "-y")
+    assert not items(repo) and not repo.git("status", "--porcelain")
+    repo.memtui("undo", "-y")
+    assert repo.git("diff", "--summary") == changed
+
+
 def test_a_memory_that_is_gone_is_not_live(home):
     memory = Repo(home / ".claude/projects/-shop/memory")
     memory.write({"MEMORY.md": "- Likes green tea.\n"})
