@@ -34,12 +34,12 @@ class OpenClaw(RealAgent):
         }
         self.put({self.config: json.dumps(config, indent=2)})
         self.log = home / "tmp/gateway.log"
+
+    def __enter__(self):
         with self.log.open("w") as log:
             streams = {"stdin": subprocess.DEVNULL, "stdout": log, "stderr": subprocess.STDOUT}
             command = [self.program, "gateway"]
-            self.gateway = subprocess.Popen(command, env=self.env, cwd=home, start_new_session=True, **streams)
-
-    def __enter__(self):
+            self.gateway = subprocess.Popen(command, env=self.env, cwd=self.home, start_new_session=True, **streams)
         try:
             self.wait_for_log("[gateway] ready")
         except BaseException:
@@ -71,6 +71,19 @@ class OpenClaw(RealAgent):
             Request(f"http://127.0.0.1:{self.port}/v1/chat/completions", body, headers), None, TIMEOUT
         ) as reply:
             return json.load(reply)["choices"][0]["message"]["content"]
+
+    def command(self, text):
+        """A slash command, as the web chat sends it. Returns what the chat then shows."""
+
+        def call(method, **params):
+            params = json.dumps({"sessionKey": "main", **params})
+            return self.run(self.program, "gateway", "call", method, "--params", params, "--json").stdout
+
+        call("chat.send", message=text, idempotencyKey="one")
+        for _ in range(10):
+            if messages := [each for each in json.loads(call("chat.history"))["messages"] if each["role"] != "user"]:
+                return json.dumps(messages)
+        raise AssertionError(f"{text} got no answer")
 
     def write_calls(self, path, text):
         return [Call("write", {"path": str(path), "content": text})]

@@ -3,11 +3,30 @@
 import json
 import re
 from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
+from memtui.agents.hook_settings import read_config, write_config
 from memtui.agents.settings import as_object, parse_settings
+from memtui.state.storage import read_record, write_record
 
 _TOKEN = re.compile(r"""//[^\r\n]*|/\*.*?\*/|("(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|[{}\[\]:,]|[\w$.+-]+)""", re.DOTALL)
+
+
+def add_setting(config: Path, keys: Sequence[str], value: object, record: Path) -> None:
+    """`record` gets what `remove_setting` needs."""
+    text, encoding = read_config(config, "")
+    new, passage, depth = with_setting(text if text.strip() else "{}", keys, value)
+    write_record(record, {"keys": keys, "passage": passage, "depth": depth}, exact=True)
+    write_config(config, encoding.encode(new))
+
+
+def remove_setting(config: Path, record: Path) -> None:
+    added, (text, encoding) = read_record(record), read_config(config, "")
+    with suppress(ValueError, LookupError):  # A setting for something that is gone does nothing.
+        if (new := _without_setting(text, added["keys"], added["passage"], added["depth"])) != text:
+            write_config(config, encoding.encode(new))
 
 
 def with_setting(text: str, keys: Sequence[str], value: object) -> tuple[str, str, int]:
@@ -28,7 +47,7 @@ def with_setting(text: str, keys: Sequence[str], value: object) -> tuple[str, st
     return text[:at] + passage + text[at:], passage, depth
 
 
-def without_setting(text: str, keys: Sequence[str], passage: str, depth: int) -> str:
+def _without_setting(text: str, keys: Sequence[str], passage: str, depth: int) -> str:
     """Raises ValueError if the setting can go only with the file's comments."""
     wanted = as_object(parse_settings(text, "JSON5"))
     if not _remove(wanted, keys, depth):

@@ -7,13 +7,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from memtui.agents.hook_settings import read_config, write_config
-from memtui.agents.openclaw.config_text import with_setting, without_setting
+from memtui.agents.hook_settings import read_config
+from memtui.agents.openclaw.config_text import add_setting, remove_setting, with_setting
 from memtui.agents.openclaw.store import sha256
 from memtui.agents.settings import as_object, parse_settings
 from memtui.errors import MemtuiError
 from memtui.memory.gate import GateHooks, HookCall
-from memtui.state.storage import read_record, write_private, write_record
+from memtui.state.storage import write_private
 from memtui.system import remove_tree
 
 _NAME = "memtui-gate"
@@ -39,32 +39,23 @@ class OpenClawGate(GateHooks):
         self._added = self._folder / "added.json"
 
     def install(self, call: HookCall) -> None:
-        text, encoding = read_config(self._config, "")
-        new, added = text, None
-        if not self._is_enabled(hooks := self._hooks(text)):
-            # Where every hook runs, naming one would switch off the rest. A change also makes the gateway look again.
-            runs_all = hooks.get("enabled") is True and not hooks.get("entries")
-            own = ("load", "extraDirs") if runs_all else ("entries", _NAME)
-            keys = ["hooks", "internal", *own]
-            new, passage, depth = with_setting(text, keys, [str(self._folder)] if runs_all else {"enabled": True})
-            added = {"keys": keys, "passage": passage, "depth": depth}
-            if not self._is_enabled(self._hooks(new)):
-                raise MemtuiError(f"hooks.internal in {self._config} keeps the hook {_NAME} off; enable it there first")
+        hooks = self._hooks(text := read_config(self._config, "")[0])
+        # Where every hook runs, naming one would switch off the rest. A change also makes the gateway look again.
+        runs_all = hooks.get("enabled") is True and not hooks.get("entries")
+        keys = ["hooks", "internal", *(("load", "extraDirs") if runs_all else ("entries", _NAME))]
+        value = [str(self._folder)] if runs_all else {"enabled": True}
+        if not (self._is_enabled(hooks) or self._is_enabled(self._hooks(with_setting(text, keys, value)[0]))):
+            raise MemtuiError(f"hooks.internal in {self._config} keeps the hook {_NAME} off; enable it there first")
         for file, data in self._files(call).items():
             write_private(file, data)
-        if added:
-            write_record(self._added, added, exact=True)
-            write_config(self._config, encoding.encode(new))
+        if not self._is_enabled(hooks):
+            add_setting(self._config, keys, value, self._added)
 
     def remove(self, call: HookCall) -> None:
         self._gate_file(call).unlink(missing_ok=True)
         if not self._folder.is_dir() or any(self._folder.glob("gates/*.json")):
             return
-        if added := read_record(self._added):
-            text, encoding = read_config(self._config, "")
-            with suppress(ValueError, LookupError):  # A setting for a hook that is gone does nothing.
-                if (new := without_setting(text, added["keys"], added["passage"], added["depth"])) != text:
-                    write_config(self._config, encoding.encode(new))
+        remove_setting(self._config, self._added)
         remove_tree(self._folder)
         with suppress(OSError):
             self._folder.parent.rmdir()
