@@ -20,6 +20,7 @@ EXEMPT = [
     *PACKAGES,
     SOURCE / "agents/registry.py",
     SOURCE / "demo",  # It is sample data, which imitates one agent.
+    SOURCE / "credentials.py",  # It names models, not agents.
     SOURCE / "health/contradictions/tokens.py",  # It names models, not agents.
 ]
 

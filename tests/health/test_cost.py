@@ -1,12 +1,12 @@
 import time
 
 import pytest
-from memtui.review.pins import Pin
 
 from memtui.history.index import Index
 from memtui.memory.inventory import take_inventory
 from memtui.memory.layout import Budget
 from memtui.memory.tokens import Tokenizer
+from memtui.review.ledger import Pin
 from memtui.service import growth as growing
 from memtui.service.fit import apply_steps, fit_steps, relevance
 from memtui.service.pins import set_pin
