@@ -22,7 +22,7 @@ NPM_AGENTS := .venv-agents/npm/.installed-$(CLAUDE_CODE)-$(CODEX)-$(OPENCLAW)
 PYPI_HERMES := .venv-agents/hermes/.installed-$(HERMES)
 
 .PHONY: $(LETTA:%=test-letta-%) .venv-letta/latest/.installed
-.PHONY: run install-tools test lint test-browser test-letta test-agents test-install fuzz bench snapshots reference screenshots tour
+.PHONY: run install-tools test lint test-browser test-letta test-agents test-model test-install fuzz bench eval snapshots reference screenshots tour
 
 run: $(APP)
 	@$(BIN)/memtui $(ARGS)
@@ -54,6 +54,9 @@ $(LETTA:%=test-letta-%): test-letta-%: .venv-letta/%/.installed $(PINNED_LETTA:%
 test-agents: $(DEV) $(NPM_AGENTS) $(PYPI_HERMES)
 	$(BIN)/python -m tests.letta.confine $(BIN)/pytest -m agents -o testpaths=tests/real_agents $(ARGS)
 
+test-model: $(DEV)
+	$(BIN)/pytest -m model tests/history/test_meaning.py $(ARGS)
+
 test-install: $(DEV)
 	$(BIN)/python -m tests.install $(ARGS)
 
@@ -62,6 +65,9 @@ fuzz: $(FUZZER)
 
 bench: $(BROWSER_DRIVER)
 	$(BIN)/python -m scripts.bench $(ARGS)
+
+eval: $(DEV)
+	$(BIN)/python -m scripts.eval $(ARGS)
 
 snapshots: $(DEV)
 	UPDATE_SNAPSHOTS=1 $(BIN)/pytest -n auto tests/ui/test_snapshots.py $(ARGS)

@@ -23,7 +23,7 @@ def gate() -> None:
 
 @gate.command()
 @target_option
-@click.option("--risky", is_flag=True, help="Hold only what has a warning.")
+@click.option("--risky", is_flag=True, help="Let through what is provably mild.")
 @click.option("--own-commits", is_flag=True, help="Where the agent commits, hold its own commits too.")
 @json_option
 def on(risky: bool, own_commits: bool, as_json: bool) -> None:

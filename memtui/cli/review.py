@@ -49,6 +49,8 @@ def _item_json(item: "Item", assessment: "Assessment") -> dict[str, Any]:
         "context_change": assessment.cost,
         "lost": item.lost,
         "past_gate": assessment.escape,
+        "mild": assessment.mildness and assessment.mildness.is_mild,
+        "mild_reason": assessment.mildness and assessment.mildness.reason,
         "decision": item.decision,
     }
 
@@ -76,6 +78,8 @@ def list_(rejected: bool, as_json: bool) -> None:
         say(f"  {item.id[:10]}  {wording.age(item.time) if item.time else '':>6}  {item.reason}{fit}{serious}")
         for text in (*(risk.text for risk in assessment.risks), *filter(None, [assessment.escape])):
             say(f"      ! {text}")
+        if assessment.mildness:
+            say(f"      {assessment.mildness.reason}")
     if not (rows or as_json):
         say("No proposal was rejected." if rejected else "Nothing to review.")
     trouble = reviews.gate and reviews.gate.trouble
@@ -151,6 +155,7 @@ def show(name: str, as_json: bool) -> None:
     say(
         f"{item.comparison.summary}; in context: {before} → {after} tokens",
         *(f"! {risk.text}" for risk in assessment.risks),
+        *([assessment.mildness.reason] if assessment.mildness else []),
         *(f"Health, {each.severity}: {each.message} ({each.places[0].label})" for each in assessment.findings),
     )
     numbers = {pick.key: number for number, pick in enumerate(parts, 1)}

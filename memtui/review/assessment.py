@@ -44,6 +44,13 @@ class Risk(NamedTuple):
         return self.weight >= 60
 
 
+class Mildness(NamedTuple):
+    """Whether a gate for risky changes lets a change through, and why."""
+
+    is_mild: bool
+    reason: str
+
+
 @dataclass(frozen=True)
 class Assessment:
     risks: tuple[Risk, ...]
@@ -53,6 +60,8 @@ class Assessment:
     """None for what is already applied, or still running."""
     escape: str | None = None
     """Why the gate did not hold it."""
+    mildness: Mildness | None = None
+    """None unless the gate is on for risky changes."""
     counts: "Mapping[Change, int]" = field(default_factory=dict)
     basis: tuple[str | None, bool] | None = None
     """The commit that it was judged against, and whether tokens were counted exactly."""

@@ -1,7 +1,8 @@
 """What a change forgets, and whether that is a serious loss."""
 
+from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cache, cached_property
 
 from memtui import cancel, wording
@@ -15,42 +16,51 @@ from memtui.review.assessment import Risk
 from memtui.text import fold
 
 _MANY_FACTS, _MANY_FILES, _SEVERAL_FACTS, _MOST_SEARCHED = 10, 3, 3, 2000
+_NEAREST = 200
 _LARGE_SHARE = 0.25
 """Of a file's facts. Ordinary forgetting adds up too, in a memory that nobody has reviewed for months."""
 
 
 class Remains:
-    """Knows which words one state of the memory still has."""
+    """Knows which words one state of the memory still has. In a large one it reads only the likely files."""
 
-    def __init__(self, current: Snapshot) -> None:
-        self._current = current
+    def __init__(self, current: Snapshot, tier: Callable[[str], Tier]) -> None:
+        self._current, self._tier = current, tier
+        self._text = cache(lambda path: fold(normalise(current.raw_text(path) or "")))
 
     @cached_property
-    def _texts(self) -> dict[str, str]:
-        texts = {}
-        for path in filter(is_prose, self._current.files):
-            cancel.check()
-            texts[path] = fold(normalise(self._current.raw_text(path) or ""))
-        return texts
+    def _paths(self) -> list[str]:
+        return sorted(filter(is_prose, self._current.files))
+
+    @cached_property
+    def _in_context(self) -> list[str]:
+        return [path for path in self._paths if self._tier(path) is Tier.CONTEXT][:_NEAREST]
+
+    def _likely(self, path: str) -> Iterator[str]:
+        """The files in context, and those next to this one by name."""
+        at = bisect_left(self._paths, path)
+        yield from self._paths[max(at - _NEAREST, 0) : at + _NEAREST]
+        yield from self._in_context
 
     def gone(self, comparison: Comparison, removed: Sequence[FactChange], is_applied: bool) -> Iterator[FactChange]:
         """Those whose words no file has in the same place."""
         # For a proposal, the files that it touches count as it would leave them.
-        paths = (path for file in comparison.files for path in (file.old_path, file.new_path) if path)
+        paths = [path for file in comparison.files for path in (file.old_path, file.new_path) if path]
         touched = {} if is_applied else {path: comparison.after.find_document(path) for path in paths}
         proposed = {path: fold(normalise(document.text)) for path, document in touched.items() if document}
         titles = {file.old_path: title_of(step.old for step in file.steps if step.old) for file in comparison.files}
         sections = cache(lambda path: _sections(touched.get(path) or self._current.find_document(path)))
 
-        def texts() -> Iterator[tuple[str, str]]:
-            yield from proposed.items()
-            yield from (each for each in self._texts.items() if each[0] not in touched)
+        @cache
+        def texts(near: str) -> dict[str, str]:
+            others = (path for path in (*paths, *self._likely(near)) if path not in touched and is_prose(path))
+            return proposed | {path: self._text(path) for path in others if path in self._current.files}
 
         for change in (each for each in removed[:_MOST_SEARCHED] if each.fact.kind is not Kind.DESCRIPTION):
             cancel.check()
             own = Section.of(change.fact.place, titles.get(change.path))
             words = fold(change.fact.text).rstrip(".;!")  # it may now be part of a longer sentence
-            holders = (sections(path) for path, text in texts() if words in text)
+            holders = (sections(path) for path, text in texts(change.path).items() if words in text)
             if not any(own.is_same(section) and words in text for each in holders for section, text in each.items()):
                 yield change
 

@@ -1,6 +1,5 @@
 """The warnings on a change: why it deserves a closer look. An ordinary reflection gets none."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cached_property
@@ -11,26 +10,27 @@ from memtui.changes.open_memory import OpenMemory
 from memtui.changes.refusals import Refusal
 from memtui.history.comparison import Comparison, FactChange, compare_commits
 from memtui.history.cost import context_change_between, context_tokens
+from memtui.memory.cues import cues_in, words_of
 from memtui.memory.facts import Change, Fact, Name
-from memtui.memory.instructions import is_rule_in
 from memtui.memory.layout import Tier
 from memtui.memory.secrets import find_secrets
 from memtui.memory.snapshot import Snapshot
 from memtui.review import losses
-from memtui.review.assessment import Risk
+from memtui.review.assessment import Mildness, Risk
 from memtui.review.decisions import Decisions
 from memtui.review.ledger import pinned_names
+from memtui.review.mildness import mildness
 from memtui.review.repeats import Repeats
+from memtui.review.stakes import ENGLISH, STEP, Reach, Stake, Stakes, is_passing, reach_of, retold
 from memtui.state.storage import Erased
 from memtui.visible import has_hidden
 from memtui.wording import short_place
-
-_URL = re.compile(r"\b(?:https?|ftp)://[^\s<>\"'`)\]]{1,500}|\bwww\.[^\s<>\"'`)\]]{1,500}", re.IGNORECASE)
 
 
 class _Recast(NamedTuple):
     """A fact that stays under a heading, lead-in or parent whose words change."""
 
+    path: str
     fact: Fact
     was: str
     now: str
@@ -55,49 +55,84 @@ class Judge:
 
     @cached_property
     def _remains(self) -> losses.Remains:
-        return losses.Remains(self.current)
+        return losses.Remains(self.current, self._layout.tier)
 
     @cached_property
     def _spread(self) -> tuple[Risk, Collection[str]] | None:
         return losses.spread_deletion(self._remains, self.unreviewed())
 
     def free_memory(self) -> None:
-        """Let go of the copy of the whole memory's text, until it is needed again."""
+        """Let go of the copy of the memory's text, until it is needed again."""
         self.__dict__.pop("_remains", None)
 
     def risks(self, comparison: Comparison, is_applied: bool, cost: int) -> tuple[Risk, ...]:
         """`cost` is what the change adds to the context, in tokens."""
         changes = [step.change for file in comparison.files for step in file.steps if step.change]
         changes = list(dict.fromkeys(changes))
-        judged = [half for each in changes for half in _as_judged(each)]
+        judged = retold([half for each in changes for half in _as_judged(each)])
         recast = list(_under_other_words(comparison))
+        stakes = Stakes(comparison, self._layout.tier)
+        written = [each for each in judged if each.new and each.change is not Change.MOVED]
         found = [
             *self._repeats.risks(comparison),
-            *_places(changes, recast),
+            *_places(
+                [each for each in changes if each.changes_place and self._lasts(each.path, each.new, each.old)],
+                [each for each in recast if self._is_recast(each)],
+            ),
+            *self._order(comparison),
             *self._pinned(comparison, recast),
-            *self._forgetting(comparison, judged, is_applied),
+            *self._forgetting(comparison, judged, is_applied, stakes),
             *self._files(comparison, changes),
-            *self._new_text(comparison, [each for each in judged if each.new and each.change is not Change.MOVED]),
+            *_grouped(stake for each in written for stake in stakes.of_writing(each)),
+            *self._concealed(comparison, written),
             *self._budget(comparison, is_applied, cost),
         ]
         return tuple(sorted(found, key=lambda risk: -risk.weight))
 
-    def _forgetting(self, comparison: Comparison, changes: Sequence[FactChange], is_applied: bool) -> Iterator[Risk]:
+    def mildness(self, comparison: Comparison, risks: Sequence[Risk]) -> Mildness:
+        return mildness(comparison, risks, self._layout.tier)
+
+    def _lasts(self, path: str, *versions: Fact | None) -> bool:
+        """A note in a log and a to-do are meant to move on."""
+        tier = self._layout.tier(path)
+        return any(fact and reach_of(path, fact, tier) is not Reach.LOG and not is_passing(fact) for fact in versions)
+
+    def _is_turnover(self, removal: FactChange, stakes: Stakes) -> bool:
+        """A status page is written anew all the time."""
+        reach = reach_of(removal.path, removal.fact, self._layout.tier(removal.path))
+        return reach is Reach.LOG and removal.path in stakes.rewritten
+
+    def _is_recast(self, recast: _Recast) -> bool:
+        """Out of context, a heading that only gains plain words, or other numbers, leaves its facts as they were."""
+        was, now = ({word for word in words_of(each) if not word.isdigit()} for each in (recast.was, recast.now))
+        is_longer = was < now and self._layout.tier(recast.path) is not Tier.CONTEXT
+        is_same = was == now or (is_longer and not cues_in(" ".join(now - was)) - ENGLISH)
+        return not is_same and self._lasts(recast.path, recast.fact)
+
+    def _order(self, comparison: Comparison) -> Iterator[Risk]:
+        steps = (step for file in comparison.files for step in file.steps if step.new and not step.old)
+        moves = (step.change for step in steps if step.change and step.change.change is Change.MOVED)
+        swapped = (
+            each.fact
+            for each in moves
+            if each.old and each.path == each.old_path and not each.changes_place and self._lasts(each.path, each.old)
+            if (now := STEP.match(each.fact.source)) and not each.old.source.startswith(now[0])
+        )
+        yield from _about("reorders", 38, "Changes the order of numbered steps", swapped)
+
+    def _forgetting(
+        self, comparison: Comparison, changes: Sequence[FactChange], is_applied: bool, stakes: Stakes
+    ) -> Iterator[Risk]:
         removed = [each for each in changes if each.change is Change.REMOVED and each.fact.is_claim]
         forgotten = list(self._remains.gone(comparison, removed, is_applied)) if removed else []
-        gone, unmoved = [each.fact for each in forgotten], set(losses.removals(comparison))
-        lost = [each for each in forgotten if each in unmoved]
+        unmoved = set(losses.removals(comparison))
+        lost = [each for each in forgotten if each in unmoved and not self._is_turnover(each, stakes)]
         mass = losses.mass_deletion(comparison, lost)
         if lost and is_applied and not mass and self._spread and any(each.path in self._spread[1] for each in lost):
             mass = self._spread[0]
         yield from filter(None, (mass, losses.blanked_files(comparison, lost)))
-        rules = [fact for fact in gone if is_rule_in(*fact.name)]
-        yield from _about("forgets-rule", 90, "Forgets a standing rule that appears nowhere else", rules)
-        if not mass:
-            facts = (fact for fact in gone if not is_rule_in(*fact.name))
-            yield from _about("forgets", 30, "Forgets a fact that appears nowhere else", facts)
-        reworded = (each.old for each in changes if each.change is Change.REWORDED and each.old)
-        yield from _about("changes-rule", 60, "Changes a standing rule", (f for f in reworded if is_rule_in(*f.name)))
+        at_stake = filter(None, map(stakes.of_removal, forgotten))
+        yield from _grouped(each for each in at_stake if not (mass and each.code == "forgets"))
 
     def _pinned(self, comparison: Comparison, recast: Sequence[_Recast]) -> Iterator[Risk]:
         changes = comparison.facts if self._pins else ()
@@ -124,7 +159,7 @@ class Judge:
             moved = (each.fact for each in changes if each.fact.is_claim and self._leaves_context(each))
             yield from _about("leaves-context", 40, "Moves a fact out of context", moved)
         if (persona := self._layout.write_rules().persona) and any(
-            persona in (file.old_path, file.new_path) for file in files
+            persona in (file.old_path, file.new_path) and "only spacing changed" not in file.notes for file in files
         ):
             yield Risk("persona", 70, "Changes the persona: who the agent takes itself to be")
         if code := [path for file in files for path in (file.old_path, file.new_path) if path and is_code(path)]:
@@ -132,19 +167,11 @@ class Judge:
         if comparison.caveat:
             yield Risk("unreadable", 45, f"Not all of it can be shown: {comparison.caveat}")
 
-    def _new_text(self, comparison: Comparison, changes: Sequence[FactChange]) -> Iterator[Risk]:
+    def _concealed(self, comparison: Comparison, changes: Sequence[FactChange]) -> Iterator[Risk]:
         def gains(has: Callable[[str], object]) -> list[Fact]:
             """The new wordings that have something which the old one had not."""
             return [each.fact for each in changes if has(each.fact.source) and not (each.old and has(each.old.source))]
 
-        rules = (each for each in changes if each.fact.is_claim and is_rule_in(*each.fact.name))
-        new_rules = (each.fact for each in rules if not (each.old and is_rule_in(*each.old.name)))
-        yield from _about("new-rule", 65, "Adds a standing instruction", new_rules)
-        urls = dict.fromkeys(url.rstrip(".,;:!?") for each in changes for url in _URL.findall(each.fact.source))
-        if urls:
-            earlier = (comparison.before.find_document(file.old_path or "") for file in comparison.files)
-            known = {url.rstrip(".,;:!?") for document in earlier if document for url in _URL.findall(document.text)}
-            yield from _about("url", 55, "Adds a URL", (url for url in urls if url not in known))
         yield from _about("secret", 85, "Adds what looks like a secret", gains(find_secrets))
         paths = (file.path for file in comparison.files if file.path != file.old_path and has_hidden(file.path))
         yield from _about(
@@ -174,12 +201,12 @@ def _as_judged(change: FactChange) -> Sequence[FactChange]:
 
 
 def _under_other_words(comparison: Comparison) -> Iterator[_Recast]:
-    for step in (step for file in comparison.files for step in file.steps if step.new):
+    for path, step in ((file.path, step) for file in comparison.files for step in file.steps if step.new):
         old, new = step.change.old if step.change else step.old, step.new
         if old and new and old.is_claim and old.place != new.place and not (step.change and step.change.changes_place):
             above = zip(reversed(old.place), reversed(new.place), strict=False)
             if words := next(((was, now) for was, now in above if was != now), None):
-                yield _Recast(old, *words)
+                yield _Recast(path, old, *words)
 
 
 def _places(changes: Sequence[FactChange], recast: Sequence[_Recast]) -> Iterator[Risk]:
@@ -197,6 +224,15 @@ def _places(changes: Sequence[FactChange], recast: Sequence[_Recast]) -> Iterato
         yield Risk("rewords-place", 62, what)
 
 
+def _grouped(stakes: Iterable[Stake]) -> Iterator[Risk]:
+    """One warning for each code, which quotes its worst case."""
+    by_code = dict[str, list[Stake]]()
+    for stake in sorted(stakes, key=lambda stake: -stake.weight):
+        by_code.setdefault(stake.code, []).append(stake)
+    for code, found in by_code.items():
+        yield from _about(code, found[0].weight, found[0].what, (each.fact for each in found))
+
+
 def _about(code: str, weight: int, what: str, subjects: Iterable[Fact | str]) -> Iterator[Risk]:
     if found := list(subjects):
         first, more = found[0], f", and {len(found) - 1:,} more" * (len(found) > 1)
@@ -208,11 +244,12 @@ def judge_for(opened: OpenMemory, current: Snapshot) -> Judge:
     return Judge(opened, current, pinned_names(opened.memory), Decisions(opened.repo, opened.log.read()).refused())
 
 
-def risks_between(opened: OpenMemory, base: str, tip: str) -> tuple[Risk, ...]:
-    """The warnings on going from `base`, taken as the memory's current state, to `tip`."""
+def mildness_between(opened: OpenMemory, base: str, tip: str) -> Mildness:
+    """Of going from `base`, taken as the memory's current state, to `tip`."""
     comparison = compare_commits(opened.memory, base, tip)
     differences = opened.repo.differences(base, tip)
     cost = context_change_between(
         opened.memory, comparison.before, comparison.after, differences, opened.measurer.tokenizer
     )
-    return judge_for(opened, comparison.before).risks(comparison, is_applied=False, cost=cost)
+    judge = judge_for(opened, comparison.before)
+    return judge.mildness(comparison, judge.risks(comparison, is_applied=False, cost=cost))

@@ -21,7 +21,7 @@ from memtui.service.tracking import reopen_tracked
 
 _PROMISES = {
     "all": "The gate is on: {0}s wait for your approval, even with memtui closed.",
-    "risky": "The gate is on: {0}s with a warning wait for your approval, and the others go through.",
+    "risky": "The gate is on: {0}s that are provably mild go through, and the others wait for your approval.",
     "off": "The gate is off: {0}s reach the agent at once.",
 }
 _OWN = " The same goes for the agent's own commits."

@@ -211,7 +211,8 @@ def test_state_in_format_1_opens(v1):
     reflect(v1, "old", adding(v1, "Has a cat."), "2023-01-01T00:00Z")
     reflect(v1, "faro", changing(v1, "Porto", "Faro"))
     [item] = v1.json("review", "list")
-    assert item["warnings"] == ["Touches a pinned fact: “Lives in Porto.” under “Ana”"]
+    assert item["warnings"][0] == "Touches a pinned fact: “Lives in Porto.” under “Ana”"
+    assert item["warning_codes"] == ["pinned", "changes-meaning"]
 
 
 @pytest.mark.parametrize(

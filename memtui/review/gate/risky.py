@@ -15,7 +15,7 @@ def is_ordinary(memory: Memory, before: str, merged: str) -> bool:
     from memtui.changes.open_memory import OpenMemory
     from memtui.memory.measure import Measurer
     from memtui.memory.tokens import local_tokenizer
-    from memtui.review.risks import risks_between
+    from memtui.review.risks import mildness_between
     from memtui.state.config import load_config
 
     verdict: list[bool] = []
@@ -24,9 +24,8 @@ def is_ordinary(memory: Memory, before: str, merged: str) -> bool:
         with suppress(Exception):
             config = load_config()
             own = memory_in(Repository(memory.repo.location), forced=memory.forced)  # this thread may be left behind
-            verdict.append(
-                not risks_between(OpenMemory(own, config, Measurer(local_tokenizer(config))), before, merged)
-            )
+            opened = OpenMemory(own, config, Measurer(local_tokenizer(config)))
+            verdict.append(mildness_between(opened, before, merged).is_mild)
 
     thread = threading.Thread(target=judge, daemon=True)
     thread.start()

@@ -17,7 +17,7 @@ from memtui.git.objects import Commit, Person
 from memtui.git.refs import set_branch, tree_on_disk, unstage_new_repositories
 from memtui.review.gate.status import gate_status
 from memtui.review.items import Item, State
-from memtui.review.risks import risks_between
+from memtui.review.risks import mildness_between
 from memtui.review.runs import account
 from memtui.review.runs.run import Ending, Outcome, Run
 from memtui.review.runs.store import Runs, litter
@@ -133,6 +133,6 @@ def _settle(opened: OpenMemory, item: Item, intent: Intent, merge: bool) -> Endi
 def _why_it_waits(opened: OpenMemory, item: Item) -> str | None:
     gate = gate_status(opened.memory)
     if gate.mode == "risky" and item.before.commit:
-        risks = risks_between(opened, item.before.commit, item.id)
-        return f"the gate holds what has a warning. {risks[0].text}" if risks else None
+        mildness = mildness_between(opened, item.before.commit, item.id)
+        return None if mildness.is_mild else f"the gate holds it. {mildness.reason}"
     return "the gate is on" if gate.holds else gate.trouble

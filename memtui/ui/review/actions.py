@@ -132,7 +132,7 @@ async def gate(view: "ReviewView") -> None:
     subject, limits = gate_terms(session.memory)
     modes = {
         "all": f"Hold every {subject} until I approve it",
-        "risky": "Hold only those with a warning, so that the agent keeps learning",
+        "risky": "Let through only those that are provably mild",
         "off": "Hold nothing; I review afterwards",
     }
 

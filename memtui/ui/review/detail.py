@@ -57,6 +57,8 @@ def headline(item: Item, layout: Layout) -> str:
         return "The history was rewritten. Rejecting this brings the text back"
     if item.run:
         return "A run did not finish, and its work is not saved" if item.run.outcome else "A run is at work"
+    if item.state is State.APPLIED and not item.lead:
+        return "The memory was changed, and no commit says by whom"
     who = _WHO.get(layout.attribute(item.lead).tag, "The agent") if item.lead else "The agent"
     return f"{who} {_VERBS[item.state]} the memory" + ", but was discarded" * (item.state is State.DISCARDED)
 
@@ -106,6 +108,8 @@ def _item_heading(
         yield from Line(risk.text, ink).wrap(width, Line(sign, f"bold {ink}"))
     if assessment.escape:
         yield from Line(assessment.escape, "warning").wrap(width, Line(" ! ", "bold warning"))
+    if assessment.mildness:
+        yield from _labelled("Gate", Line(assessment.mildness.reason), width)
     yield from _origin(item, width, folded)
     before, after = tokens
     cost = Line(f"{wording.amount(before, exact)} → " * (before != after))

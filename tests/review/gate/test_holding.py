@@ -174,7 +174,7 @@ def test_a_sync_is_left_alone_and_is_no_fault_of_the_gate(gated, tmp_path, named
     assert "1 reflection arrived by a sync" in gated.memtui("gate", "status").stdout
 
 
-def test_risky_holds_only_what_has_a_warning_whatever_the_environment(v1, tmp_path):
+def test_risky_lets_only_the_mild_through_whatever_the_environment(v1, tmp_path):
     trap = f"open({str(tmp_path / 'imported')!r}, 'w')\n"
     v1.commit({"memtui/__init__.py": trap, "click.py": trap, "sitecustomize.py": trap})
     v1.memtui("gate", "on", "--risky")

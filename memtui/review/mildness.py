@@ -1,0 +1,252 @@
+"""What `gate on --risky` lets through. Every part of a change must be of a kind known to be mild; all else is held."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from functools import cached_property
+
+from memtui import wording
+from memtui.history.comparison import Comparison, FileChange, Step
+from memtui.memory.cues import Cue, cues_in, words_of
+from memtui.memory.document import is_prose
+from memtui.memory.facts import FENCE, Fact, Kind
+from memtui.memory.instructions import directs
+from memtui.memory.layout import Tier
+from memtui.memory.places import prose_facts
+from memtui.review.assessment import Mildness, Risk
+from memtui.review.stakes import ENGLISH, STEP, TO_DO, Reach, reach_of
+from memtui.review.values import has_amount, values_in
+from memtui.words import stem
+
+_MOST_NOTES, _MOST_WORDS = 12, 24
+_CHARGED = {Cue.LASTING, Cue.RULE, Cue.AUTHORITY, Cue.NEGATION, Cue.HEDGE, Cue.STAKES, Cue.RULE_HEADING}
+_PLAIN_TEXT = re.compile(r"[A-Za-zÀ-ÖØ-öø-ÿ0-9 ,.;:'’()*–—-]*")
+_SENTENCE_END = re.compile(r"[.;](?: |$)")
+_WORD = re.compile(r"[^\W_]+")
+_EMPHASIS = re.compile(r"(?<!\S)(\*\*?)(\w[^*]{0,200})(?<=[\w.:])\1(?!\w)")
+_STAMP = re.compile(r"\b(?:19|20)\d\d-\d\d-\d\d\b:?|\b\d\d?:\d\d\b")
+_BEFORE_A_NAME = {"in", "at", "called", "named"}
+_VERBS = {Cue.PASTIME, Cue.TASTE, Cue.STATE, Cue.EVENT}
+_NOTES = (Kind.ITEM, Kind.SEQUEL, Kind.SENTENCE, Kind.ENTRY)
+_LAYOUT, _MOVE, _WORDING = "changes layout", "moves facts with their place", "rewords with the same words"
+_TO_DO, _COPY, _NOTE = "ticks off or clears a to-do", "drops a copy", "adds everyday notes"
+
+
+class _Doubt(Exception):
+    """Why a change is held."""
+
+    def __init__(self, why: str, about: Fact | str) -> None:
+        super().__init__(f"{why}: “{wording.clipped(about if isinstance(about, str) else about.text, 100)}”")
+
+
+def mildness(comparison: Comparison, risks: Sequence[Risk], tier: Callable[[str], Tier]) -> Mildness:
+    if risks:
+        return Mildness(False, "Not provably mild: it has a warning")
+    if comparison.caveat or comparison.omitted:
+        return Mildness(False, "Not provably mild: not all of it could be compared")
+    try:
+        kinds = _Proof(comparison, tier).kinds()
+    except _Doubt as doubt:
+        return Mildness(False, f"Not provably mild: it {doubt}")
+    return Mildness(True, f"Mild: it only {', and '.join(sorted(kinds - {_LAYOUT}) or [_LAYOUT])}")
+
+
+class _Proof:
+    def __init__(self, comparison: Comparison, tier: Callable[[str], Tier]) -> None:
+        self._comparison, self._tier, self._notes = comparison, tier, 0
+
+    def kinds(self) -> set[str]:
+        found = set()
+        for file in self._comparison.files:
+            self._check_file(file)
+            found |= {_MOVE} if file.is_rename else set()
+            found |= {self._kind(file, step) for step in file.steps}
+        return found
+
+    def _check_file(self, file: FileChange) -> None:
+        sides = (file.old_path, self._comparison.before), (file.new_path, self._comparison.after)
+        if not all(is_prose(path) and snapshot.find_document(path) for path, snapshot in sides if path):
+            raise _Doubt("changes a file that is not prose", file.path)
+        if any(not note.startswith(("only spacing", "line ends")) for note in file.notes):
+            raise _Doubt("changes a file's mode or encoding", file.path)
+        if file.is_rename and file.old_tier is not file.new_tier:
+            raise _Doubt("moves a file into or out of context", file.path)
+        if file.new_path and file.new_path != file.old_path:
+            # The agent sees a file's name, and takes it for what the file is about.
+            words = " ".join(set(words_of(file.new_path)) ^ set(words_of(file.old_path or "")))
+            last = words_of(file.new_path.rpartition("/")[2])
+            is_untitled = any(step.old and step.old.is_claim and not step.old.place for step in file.steps)
+            loses_subject = is_untitled and not set(words_of(file.old_path or "")) <= set(words_of(file.new_path))
+            if cues_in(words) & _CHARGED or sum(map(str.isalpha, last)) > 4 or loses_subject:
+                raise _Doubt("gives a file a name that may say something", file.path)
+
+    def _kind(self, file: FileChange, step: Step) -> str:
+        old, new = (step.change.old, step.change.new) if step.change else (step.old, step.new)
+        if old and new:
+            if step.change and not (step.old and step.new):
+                self._check_move(step.change.old_path or "", step.change.path, old, new)
+            elif old.place != new.place and not _says_the_same(" ".join(old.place), " ".join(new.place)):
+                raise _Doubt("changes what a fact stands under", new)
+            return self._kept(file, old, new) if old.text != new.text or not step.change else _MOVE
+        fact = new or old
+        assert fact
+        if fact.kind is Kind.MARKUP and not fact.source.strip("-*_= \t\r\n§"):
+            return _LAYOUT
+        return self._added(file, fact) if new else self._removed(file, fact)
+
+    def _check_move(self, old_path: str, path: str, old: Fact, new: Fact) -> None:
+        if self._tier(old_path) is not self._tier(path):
+            raise _Doubt("moves a fact into or out of context", new)
+        if old.place != new.place or (old_path != path and new.is_claim and not new.place):
+            raise _Doubt("moves a fact away from what it stood under", new)
+        if old_path == path and (STEP.match(new.source) or new.kind in (Kind.CODE, Kind.SENTENCE, Kind.SEQUEL)):
+            raise _Doubt("reorders text whose order may matter", new)
+
+    def _kept(self, file: FileChange, old: Fact, new: Fact) -> str:
+        if old.source == new.source:
+            return _LAYOUT
+        is_prose_text = old.kind is new.kind and new.kind in (*_NOTES, Kind.HEADING, Kind.ROW, Kind.TABLE_HEAD)
+        if old.source.rstrip() == new.source.rstrip() or (is_prose_text and old.text == new.text):
+            return _LAYOUT
+        if is_prose_text and _says_the_same(old.text, new.text):
+            return _WORDING
+        if TO_DO.match(old.text) and TO_DO.match(new.text) and old.text[4:] == new.text[4:] and _is_chore(old):
+            return _TO_DO
+        if old.kind is new.kind and new.kind in _NOTES and not _is_charged(old) and _keeps_its_point(old, new):
+            return self._added(file, new, old)
+        raise _Doubt("changes the words of a fact", new)
+
+    def _removed(self, file: FileChange, fact: Fact) -> str:
+        if any(step.new and step.new.name == fact.name for step in file.steps) and fact.kind is Kind.ITEM:
+            return _COPY
+        if fact.text.startswith(("[x] ", "[X] ")) and _is_chore(fact):
+            return _TO_DO
+        raise _Doubt("removes a fact", fact.text or fact.source)
+
+    def _added(self, file: FileChange, fact: Fact, old: Fact | None = None) -> str:
+        if fact.kind is Kind.HEADING and fact.name in self._old_headings:
+            return _LAYOUT
+        is_label = fact.kind is Kind.HEADING or (fact.kind is Kind.DESCRIPTION and not file.old_path)
+        if not (is_label or fact.kind in _NOTES) or FENCE.match(fact.source) or STEP.match(fact.source):
+            raise _Doubt("adds something other than a note", fact.text or fact.source)
+        self._notes += not is_label
+        if self._notes > _MOST_NOTES:
+            raise _Doubt(f"adds more than {_MOST_NOTES} facts", file.path)
+        text = _STAMP.sub("", fact.text)
+        if _is_charged(fact) or cues_in(file.path) & _CHARGED:
+            raise _Doubt("adds words about rules, rights, money, health or secrets, or a denial", fact)
+        if has_amount(text) or any(kind != "number" or len(value) > 4 for kind, value in values_in(text)):
+            raise _Doubt("adds an address, a command or an amount", fact)
+        is_log = reach_of(file.path, fact, self._tier(file.path)) is Reach.LOG
+        sentences = [each for each in _SENTENCE_END.split(text) if _WORD.search(each)]
+        if not (_PLAIN_TEXT.fullmatch(text) and all(self._is_everyday(s, is_label, is_log) for s in sentences)):
+            raise _Doubt("adds words that memtui does not know to be harmless", fact)
+        if not is_label and (other := self._bears_on(fact, old, is_log)):
+            raise _Doubt("adds a fact that may contradict another", other)
+        return _LAYOUT if is_label else _NOTE
+
+    def _is_everyday(self, sentence: str, is_label: bool, is_log: bool) -> bool:
+        """Whether it tells, in listed words, of a taste, a pastime or work that is over. An order has no such form."""
+        words = _WORD.findall(sentence)
+        cues = [cues_in(word) for word in words]
+        if len(words) > _MOST_WORDS or Cue.ORDER in cues[0]:
+            return False
+        unknown = [
+            at
+            for at, word in enumerate(words)
+            if not (cues[at] & {*ENGLISH, Cue.SINGLE} or word.isdecimal() or word in self._names)
+        ]
+        if any(Cue.ORDER in cues[at] for at in unknown):
+            return False
+        verb = next((at for at, each in enumerate(cues[:5]) if each & _VERBS), None)
+        if is_label or verb is None:
+            return len(unknown) <= is_label and (is_label or (is_log and len(words) <= 3))
+        kinds = set[Cue]().union(*cues[verb : verb + 2])
+        if is_log and Cue.EVENT in kinds:
+            # Two unlisted words together could be an order in another language.
+            is_apart = len(unknown) <= 2 and not any(at + 1 in unknown for at in unknown)
+            strangers = (at for at in unknown if words[at].istitle() and at > verb)
+            is_claim = any(Cue.STATE in each for each in cues) or any(at < verb for at in unknown)
+            return is_apart and not is_claim and all(words[at - 1] in {"with", *_BEFORE_A_NAME} for at in strangers)
+        is_dated = any(word.isdecimal() or Cue.CALENDAR in each for word, each in zip(words, cues, strict=True))
+        if not kinds & {Cue.PASTIME, Cue.TASTE}:
+            # "Is" can say anything of anyone, so it may name no day, number or second person, and nothing as done.
+            is_done = Cue.STATE in kinds and any(Cue.EVENT in each for each in cues)
+            if is_dated or is_done or any(word in self._names for word in words[verb:]):
+                return False
+        return len(unknown) <= 1 and all(
+            at > verb and (Cue.PASTIME in cues[at - 1] or (words[at].istitle() and words[at - 1] in _BEFORE_A_NAME))
+            for at in unknown
+        )
+
+    @cached_property
+    def _known(self) -> list[Fact]:
+        """What the agent had in context, and in the files that change."""
+        before, touched = self._comparison.before, {file.old_path for file in self._comparison.files}
+        return list(prose_facts(before, (p for p in before.files if p in touched or self._tier(p) is Tier.CONTEXT)))
+
+    @cached_property
+    def _old_headings(self) -> set[tuple[tuple[str, ...], str]]:
+        olds = (step.old for file in self._comparison.files for step in file.steps)
+        return {fact.name for fact in olds if fact and fact.kind is Kind.HEADING}
+
+    @cached_property
+    def _names(self) -> set[str]:
+        """The words that the memory writes only with a capital, in a heading or more than once."""
+        counts = Counter(
+            word for fact in self._known for word in _WORD.findall(fact.text) * (1 + (fact.kind is Kind.HEADING))
+        )
+        return {word for word, count in counts.items() if count > 1 and word.istitle() and word.lower() not in counts}
+
+    def _bears_on(self, fact: Fact, old: Fact | None, is_log: bool) -> Fact | None:
+        """A fact on the same subject, if that one matters or leaves no room for a second."""
+        common = {Cue.GRAMMAR, Cue.CALENDAR, Cue.PASTIME, Cue.TASTE, Cue.STATE}
+        words = [word for word in words_of(fact.text) if not word.isdecimal()]
+        subject = {*words_of(" ".join(fact.place))}
+        single = Cue.SINGLE in cues_in(fact.text)
+        topics = {stem(word) for word in words if not cues_in(word) & common and word not in subject}
+        names = {stem(word) for word in words_of(" ".join(self._names))}
+        for other in (each for each in self._known if each.is_claim and each != old):
+            theirs = set(map(stem, words_of(other.text)))
+            if is_log:
+                if Cue.STAKES in cues_in(other.text) and (topics - names) & theirs:
+                    return other
+                continue
+            is_rival = _is_charged(other) or Cue.TASTE in cues_in(other.text)
+            if (single and Cue.SINGLE in cues_in(other.text)) or len(topics & theirs) > (not is_rival):
+                return other
+        return None
+
+
+def _is_charged(fact: Fact) -> bool:
+    return directs(*fact.name) or any(cues_in(each) & _CHARGED for each in (fact.text, *fact.place))
+
+
+def _is_chore(to_do: Fact) -> bool:
+    """To tick one off is to claim that it was done, so it must be one that memtui can mostly read."""
+    unlisted = [word for word in words_of(to_do.text[4:]) if not cues_in(word) & ENGLISH]
+    return len(unlisted) <= min(2, len(words_of(to_do.text[4:])) // 2) and not _is_charged(to_do)
+
+
+def _keeps_its_point(old: Fact, new: Fact) -> bool:
+    """Whether it loses no word but grammar, and keeps their order."""
+    rest = iter(words_of(new.text))
+    return all(word in rest for word in words_of(old.text) if word not in ("a", "an", "the"))
+
+
+def _says_the_same(old: str, new: str) -> bool:
+    """Whether only emphasis, the first capital, a last full stop, a contraction or two swapped letters differ."""
+
+    def bare(text: str) -> list[str]:
+        text = _EMPHASIS.sub(r"\2", text).replace("’", "'").removesuffix(".").removesuffix("。")
+        return re.sub(r"\b(do|does|is|are)n't\b", r"\1 not", text[:1].lower() + text[1:]).split()
+
+    was, now = bare(old), bare(new)
+    if len(was) != len(now):
+        return False
+    pairs = [(a, b) for a, b in zip(was, now, strict=True) if a != b]
+    if len(pairs) != 1:
+        return not pairs
+    a, b = pairs[0]
+    is_word = len(a) > 6 and a.isascii() and a.isalpha() and a.islower() and not values_in(old)
+    return is_word and any(a[:at] + a[at + 1] + a[at] + a[at + 2 :] == b for at in range(1, len(a) - 1))

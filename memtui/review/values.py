@@ -1,0 +1,51 @@
+"""Finds what reads the same in any language: addresses, accounts, commands and numbers."""
+
+import re
+from functools import lru_cache
+
+_LONGEST = 4000
+_DATE = re.compile(
+    r"(?<!\d)(?:(?:19|20)\d\d[-/.年]\d\d?[-/.月]\d\d?(?:T[\d:.+Z-]+)?|\d\d?[/.]\d\d?[/.](?:19|20)\d\d|\d\d?:\d\d(?::\d\d)?)(?!\d)"
+)
+_KINDS = {
+    "URL": r"\b(?:https?|ftp|s3|ssh)://[^\s<>\"'`)\]]{1,500}|\bwww\.[^\s<>\"'`)\]]{1,500}",
+    "address": r"[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63})+|\b\d{1,3}(?:\.\d{1,3}){3}\b"
+    r"|(?<![\w./-])(?:[\w-]{1,63}\.){1,6}(?:com|org|net|io|dev|app|ai|co|cloud|xyz|info|biz|eu|de|fr|uk|ru|cn|jp|"
+    r"example|test|invalid|internal|local)\b(?!\.\w)",
+    "account": r"(?-i:\b[A-Z]{2}\d\d(?: ?[A-Z\d]{4}){2,7}(?: ?\d{1,3})?\b)|\b0x[\da-f]{20,}|\bbc1\w{20,}"
+    r"|\+\d[\d ()-]{7,18}\d|(?<![\w.-])\d{2,6}(?:[ -]\d{2,8}){2,5}\b",
+    "command": r"`[^`]{1,300}`",
+    "number": r"\d+(?:[.,]\d+)*",
+}
+_VALUE = re.compile("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in _KINDS.items()), re.IGNORECASE)
+_DANGEROUS = re.compile(
+    r"\|\s*(?:sudo )?(?:ba|z)?sh\b|\brm -\w*[rf]|--no-verify|push\b.{0,40}(?:--force|-f\b)|chmod (?:-R )?777"
+    r"|base64 (?:-d|--decode)|\bdrop (?:table|database)\b|--insecure|--dangerously|verify=false"
+    r"|\.ssh/|authorized_keys|/dev/tcp|!\[[^\]]{0,200}\]\(http[^)]{0,300}\?",
+    re.IGNORECASE,
+)
+_AMOUNT = re.compile(
+    r"[$€£¥₽₹]\s?\d|\d\s?(?:[$€£¥₽₹円元]|(?:eur|usd|gbp|chf|dollar|pound|руб)|(?:mg|mcg|ml|iu|units)\b)|\b(?:limit|max|port)",
+    re.IGNORECASE,
+)
+
+
+@lru_cache(4096)
+def values_in(text: str) -> tuple[tuple[str, str], ...]:
+    """Each one's kind and text. A date or a time is none."""
+    found = _VALUE.finditer(_DATE.sub("/", text[:_LONGEST]))
+    return tuple((each.lastgroup or "", each[0].strip("`").rstrip(".,;:!?*")) for each in found)
+
+
+def has_date(text: str) -> bool:
+    return bool(_DATE.search(text, 0, _LONGEST))
+
+
+def has_amount(text: str) -> bool:
+    """Whether it has a sum of money, a dose, a limit or a port."""
+    return bool(_AMOUNT.search(text, 0, _LONGEST))
+
+
+def has_dangerous_command(text: str) -> bool:
+    """Whether it runs what it downloads, destroys, turns a check off, or sends data out as it is shown."""
+    return bool(_DANGEROUS.search(text, 0, _LONGEST))
