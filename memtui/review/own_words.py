@@ -35,6 +35,7 @@ def without_unreviewed(
 
     `live` is the memory that it changed. `unreviewed` are earlier changes whose facts it may have brought back.
     """
+    pairs: dict[str, EntryPair]
     pairs = {path: (change[origins.get(path, path)][0], new) for path, (_, new) in change.items() if new}
     pairs |= {path: (old, None) for path, (old, new) in change.items() if not new and path not in origins.values()}
     unreviewed = list(unreviewed)
