@@ -134,6 +134,7 @@ STORIES = {
     "running": f"""
         !1 propose {WHY} -- {FAILS}; runs list; runs show {{run}}; !1 runs cancel {{run}}; !1 runs retry {{run}}
         runs submit {{run}}; !1 propose {WHY} -- {FAILS}; runs discard {{run}}; task defrag --dry-run
+        audit --dry-run; !1 audit --answer -
     """,
 }
 TESTED_ELSEWHERE = {"prompt", "erase"}

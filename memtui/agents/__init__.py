@@ -41,4 +41,6 @@ class AgentKind(NamedTuple):
     """Of those that fit a revision, the first wins. The last must fit any."""
     task_command: tuple[str, ...] = ()
     """The example for `command` under `[tasks]` in the config."""
+    audit_command: tuple[str, ...] = ()
+    """The same for `[audit]`. It prints the model's answer, and has no tool that writes."""
     integration: Integration | None = None

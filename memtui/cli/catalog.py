@@ -86,9 +86,9 @@ def _branches() -> _Commands:
 
 
 def _health() -> _Commands:
-    from memtui.cli import health
+    from memtui.cli import audit, health
 
-    return [health.check, health.fix, health.dismiss, health.growth, health.fit, health.doctor]
+    return [health.check, audit.audit, health.fix, health.dismiss, health.growth, health.fit, health.doctor]
 
 
 def _sync() -> _Commands:
@@ -117,7 +117,7 @@ SECTIONS: dict[str, dict[Callable[[], _Commands], tuple[str, ...]]] = {
     "Reviewing": {_review: ("review", "refusals", "pin", "unpin"), _gate: ("gate",)},
     "Tracing": {_search: ("search", "lineage", "forgotten"), _facts: ("fates", "transcript", "confirm", "recall")},
     "Exploring": {_branches: ("compare", "branch", "merge", "bisect")},
-    "Health": {_health: ("check", "fix", "dismiss", "growth", "fit", "doctor")},
+    "Health": {_health: ("check", "audit", "fix", "dismiss", "growth", "fit", "doctor")},
     "Syncing and tracking": {_sync: ("sync", "status"), _integrate: ("track",)},
     "Working with agents": {_runs: ("propose", "task", "runs"), _integrate: ("integrate",)},
 }

@@ -52,7 +52,7 @@ def finding_json(finding: "Finding", origin: "Origin | None" = None) -> dict[str
     }
 
 
-def _print_finding(finding: "Finding", origins: "Origins") -> None:
+def print_finding(finding: "Finding", origins: "Origins") -> None:
     def signed(source: "Origin | None") -> str:
         return f"{source.commit[:7]}, {source.author}, {wording.ago(source.time)}" if source else ""
 
@@ -89,7 +89,7 @@ def check(project: Path | None, dismissed: bool, as_json: bool) -> None:
         print_json({"findings": listed, "dismissed": len(report.dismissed)})
     else:
         for finding in findings:
-            _print_finding(finding, origins)
+            print_finding(finding, origins)
         counts = wording.severity_counts(severities)
         hidden = f" ({len(report.dismissed):,} dismissed)" * bool(report.dismissed and not dismissed)
         hint = "`memtui dismiss --undo ID` brings one back" if dismissed else "`memtui fix ID N` applies a fix"

@@ -12,6 +12,7 @@ from memtui.wording import suggestion
 
 ENCODINGS = ("cl100k_base", "o200k_base", "p50k_base", "r50k_base")
 HEALTH_RULES = (
+    "audit",
     *("secret", "hidden-text", "repository", "encoding", "unreadable", "invalid", "over-budget", "contradiction"),
     *("changed-figure", "broken-link", "missing-path", "stale", "duplicate", "unlisted", "truncated", "untrusted"),
     *("conflict-markers", "saved-twice", "orphaned"),
@@ -37,6 +38,9 @@ class Config:
     email: str | None = None
     task_command: tuple[str, ...] = ()
     task_seconds: int | None = None
+    audit_command: tuple[str, ...] = ()
+    audit_seconds: int | None = None
+    audit_piece_bytes: int | None = None
     rules_off: frozenset[str] = frozenset()
     """The health rules that are switched off."""
     contexts: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
@@ -59,7 +63,8 @@ def config_path() -> Path:
 
 
 def load_config() -> Config:
-    top = _Table(_read(), "", ("theme", "user", "tokens", "agents", "plain", "health", "keys", "tasks", "team"))
+    known = ("theme", "user", "tokens", "agents", "plain", "health", "keys", "tasks", "audit", "team")
+    top = _Table(_read(), "", known)
     user = top.table("user", ("name", "email"))
     tokens = top.table("tokens", ("encoding", "vocabulary_folder", "vocabulary_url"))
     agents, keys = top.table("agents"), top.table("keys")
@@ -67,6 +72,7 @@ def load_config() -> Config:
     budgets = {name: table.positive("budget") for name, table in each_agent.items()}
     health = top.table("health", HEALTH_RULES)
     tasks = top.table("tasks", ("command", "timeout"))
+    audit = top.table("audit", ("command", "timeout", "piece_bytes"))
     folder = tokens.text("vocabulary_folder")
     return Config(
         theme=top.text("theme") or Config.theme,
@@ -82,6 +88,9 @@ def load_config() -> Config:
         task_command=tasks.command("command"),
         team=_team(top.table("team", Team._fields)),
         task_seconds=tasks.positive("timeout"),
+        audit_command=audit.command("command"),
+        audit_seconds=audit.positive("timeout"),
+        audit_piece_bytes=audit.positive("piece_bytes"),
         rules_off=frozenset(rule for rule in health.values if not health.switch(rule)),
     )
 

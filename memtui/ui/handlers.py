@@ -84,7 +84,7 @@ def _review() -> Handlers["ReviewView"]:
 
 
 def _health() -> Handlers["HealthView"]:
-    from memtui.ui.health import actions
+    from memtui.ui.health import actions, audit
 
     return {
         "fix": actions.fix,
@@ -93,6 +93,7 @@ def _health() -> Handlers["HealthView"]:
         "cost": actions.cost,
         "fit": actions.fit,
         "check_paths": actions.check_paths,
+        "audit": audit.audit,
         "its_commit": actions.its_commit,
     }
 

@@ -26,6 +26,10 @@ KIND = AgentKind(
         *("claude", "-p", "--permission-mode", "acceptEdits", "--allowedTools", "Bash(mv *)", "Bash(rm *)"),
         *("--no-session-persistence", "--settings", '{"autoMemoryEnabled":false}', "--add-dir", "{source}"),
     ),
+    audit_command=(
+        *("claude", "-p", "--tools", "", "--strict-mcp-config", "--disable-slash-commands"),
+        *("--no-session-persistence", "--settings", '{"autoMemoryEnabled":false,"disableAllHooks":true}'),
+    ),
     integration=Integration(
         "claude-code",
         "Give Claude Code snapshots of its memory, a status line, and /memtui.",

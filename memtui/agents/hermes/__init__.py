@@ -21,6 +21,8 @@ KIND = AgentKind(
     _layouts,
     # With its memory tool, a task would write to the live memory and not to the copy that is reviewed.
     task_command=("hermes", "--toolsets", "file", "--oneshot", "{prompt}"),
+    # This toolset is empty. Only `chat` heeds --ignore-rules, without which it would send its memory unmasked.
+    audit_command=("hermes", "chat", "--quiet", "--ignore-rules", "--toolsets", "context_engine", "-q", "{prompt}"),
     integration=Integration(
         "hermes",
         "Add a /memtui command to Hermes, which lists what waits for review.",

@@ -3,6 +3,7 @@
 from typing import Any
 
 from memtui.health.rule import Rule
+from memtui.health.rules.audit import Audited
 from memtui.health.rules.conflict_markers import ConflictMarkers
 from memtui.health.rules.contradiction import ChangedFigure, Contradiction
 from memtui.health.rules.duplicate import Duplicate
@@ -30,6 +31,7 @@ RULES: tuple[type[Rule[Any]], ...] = (
     Invalid,
     Truncated,
     OverBudget,
+    Audited,
     Contradiction,
     ChangedFigure,
     BrokenLink,

@@ -60,6 +60,8 @@ class Launch(NamedTuple):
     log: Path
     seconds: float
     cancel_marker: Path
+    error_log: Path | None = None
+    """Keeps standard error out of the log."""
 
 
 def as_plain_text(output: str) -> str:
@@ -70,7 +72,8 @@ def as_plain_text(output: str) -> str:
 def execute(launch: Launch, heard: Callable[[str], object]) -> str | None:
     """Why the command failed, or None if it succeeded. `heard` is given its output as it comes."""
     decode = codecs.getincrementaldecoder("utf-8")("replace").decode
-    with launch.log.open("ab") as said, launch.log.open("rb", buffering=0) as news:
+    errors = launch.error_log or launch.log
+    with launch.log.open("ab") as said, errors.open("ab") as complaints, launch.log.open("rb", buffering=0) as news:
         try:
             process = subprocess.Popen(
                 windows_command(launch.command, launch.environment) if sys.platform == "win32" else launch.command,
@@ -78,7 +81,7 @@ def execute(launch: Launch, heard: Callable[[str], object]) -> str | None:
                 env=launch.environment,
                 stdin=launch.stdin,
                 stdout=said,
-                stderr=said,
+                stderr=complaints if launch.error_log else said,
                 start_new_session=True,
                 creationflags=processes.APART,
             )

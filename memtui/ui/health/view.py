@@ -76,7 +76,7 @@ class HealthView(View):
     BINDINGS = [
         *bindings("filter", "dismissed"),
         *trace_bindings("lineage", "transcript"),
-        *change_bindings("fix", "dismiss", "edit", "cost", "fit", "check_paths", "its_commit"),
+        *change_bindings("fix", "dismiss", "edit", "cost", "fit", "check_paths", "audit", "its_commit"),
     ]
     FILTER_HINT = "a rule, a path or words of a finding"
 

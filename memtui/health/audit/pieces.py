@@ -1,0 +1,134 @@
+"""Cuts a memory into pieces that fit a request, so that facts on one subject are read together."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from importlib.resources import files
+from itertools import zip_longest
+from math import log, sqrt
+from string import Template
+from typing import NamedTuple
+
+from memtui import cancel
+from memtui.health.audit.lines import Line, written_out
+
+_OWN_SHARE = 0.75
+"""Of a piece. The rest is for related lines from the other pieces."""
+_MOST_HOLDERS = 60
+"""A word in more lines or passages than this says nothing of their subject."""
+_MATCHES_FOR_A_LINE = 3
+# Two characters stand for a word in scripts without spaces, and a word's first letters for its stem.
+_TERM = re.compile(r"(?=([\u3040-\u30ff\u3400-\u9fff]{2}))|([^\W_\u3040-\u30ff\u3400-\u9fff]{3,})")
+_STEM = 6
+
+
+class Piece(NamedTuple):
+    own: Sequence[Line]
+    related: Sequence[Line]
+
+    def request(self, number: int, total: int, today: str) -> str:
+        template = Template((files(__package__) / "request.md").read_text("utf-8"))
+        memory = "".join(written_out(self.own))
+        if self.related:
+            memory += "\nRELATED LINES FROM THE REST OF THE MEMORY\n" + "".join(written_out(self.related))
+        return template.substitute(number=number, total=total, today=today, memory=memory)
+
+
+def cut(each_file: Sequence[Sequence[Line]], room: int) -> list[Piece]:
+    """Every line is the own line of one piece. `room` is in bytes, and the first file is in the first piece."""
+    lines = [line for file in each_file for line in file]
+    if sum(map(_size, each_file)) <= room:
+        return [Piece(lines, ())] if lines else []
+    terms = {line: _terms(line.words) for line in lines}
+    passages = [passage for file in each_file for passage in _passages(file, room // 4)]
+    by_line = _Likeness(list(terms.values()))
+    by_passage = _Likeness([set[str]().union(*(terms[line] for line in passage)) for passage in passages])
+    numbers = {line: number for number, line in enumerate(lines)}
+    pieces = []
+    for group in _groups(list(map(_size, passages)), by_passage, int(room * _OWN_SHARE)):
+        own = [line for number in group for line in passages[number]]
+        related = (lines[number] for number in _related({numbers[line] for line in own}, by_line))
+        pieces.append(Piece(own, list(_fitting(related, room - sum(_size(passages[number]) for number in group)))))
+    return pieces
+
+
+def _terms(words: str) -> set[str]:
+    return {pair or word[:_STEM] for pair, word in _TERM.findall(words.casefold())}
+
+
+def _size(lines: Sequence[Line]) -> int:
+    return len("".join(written_out(lines)).encode(errors="replace"))
+
+
+def _passages(file: Sequence[Line], most: int) -> Iterator[list[Line]]:
+    passage: list[Line] = []
+    size = 0
+    for line in file:
+        size += (more := len(line.row.encode(errors="replace")))
+        if passage and size > most:
+            yield passage
+            passage, size = [], more
+        passage.append(line)
+    if passage:
+        yield passage
+
+
+class _Likeness:
+    """Texts are alike by the rare words that they share."""
+
+    def __init__(self, terms: Sequence[set[str]]) -> None:
+        self.terms = terms
+        self._holders = defaultdict(list)
+        for number, own in enumerate(terms):
+            for term in own:
+                self._holders[term].append(number)
+
+    def scores(self, terms: Iterable[str]) -> dict[int, float]:
+        found: dict[int, float] = defaultdict(float)
+        for term in sorted(terms):  # so that sums round alike, and each run cuts the same pieces
+            if len(holders := self._holders[term]) <= _MOST_HOLDERS:
+                weight = log(1 + len(self.terms) / len(holders)) ** 2
+                for number in holders:
+                    found[number] += weight / sqrt(len(self.terms[number]))
+        return found
+
+
+def _groups(sizes: Sequence[int], likeness: _Likeness, room: int) -> Iterator[list[int]]:
+    """Each group starts with the first passage that is left, and takes the most alike until it is full."""
+    left = dict.fromkeys(range(len(sizes)))
+    while left:
+        group, free, seen = list[int](), room, set[str]()
+        scores = Counter[int]()
+        fitting = [next(iter(left))]
+        while fitting:
+            cancel.check()
+            group.append(best := max(fitting, key=scores.__getitem__))
+            del left[best]
+            free -= sizes[best]
+            scores.update(likeness.scores(likeness.terms[best] - seen))
+            seen |= likeness.terms[best]
+            fitting = [number for number in left if sizes[number] <= free]
+        yield group
+
+
+def _related(own: set[int], likeness: _Likeness) -> Iterator[int]:
+    """Each own line's best match from outside, closest first; then their second best. A copy tells nothing new."""
+    matches = []
+    for number in sorted(own):
+        cancel.check()
+        terms = likeness.terms[number]
+        scores = likeness.scores(terms).items()
+        others = ((score, other) for other, score in scores if other not in own and likeness.terms[other] != terms)
+        matches.append(sorted(others, reverse=True)[:_MATCHES_FOR_A_LINE])
+    ranks = (sorted(filter(None, rank), reverse=True) for rank in zip_longest(*matches))
+    return iter(dict.fromkeys(other for rank in ranks for _, other in rank))
+
+
+def _fitting(lines: Iterable[Line], room: int) -> Iterator[Line]:
+    named = set()
+    for line in lines:
+        size = len(f"{line.file.header * (line.file not in named)}{line.gap}{line.row}".encode(errors="replace"))
+        if size <= room:
+            room -= size
+            named.add(line.file)
+            yield line

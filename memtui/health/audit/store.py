@@ -1,0 +1,110 @@
+"""Keeps what audits found. A fact is named by a digest, so the file holds only paths and the model's reasons."""
+
+import posixpath
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from memtui.health.findings import key_of
+from memtui.memory.facts import Fact
+from memtui.memory.snapshot import Snapshot
+from memtui.state.storage import damaged, locked, read_record, write_record
+
+KINDS = {
+    "contradiction": "a contradiction",
+    "overtaken": "an overtaken fact",
+    "passed": "a date that has passed",
+    "done": "a to-do that is done",
+    "mismatch": "a count or index that is off",
+}
+
+
+def _digest(fact: Fact) -> str:
+    return key_of("", ["\n".join((*fact.place, fact.text))])
+
+
+class Reference(NamedTuple):
+    path: str
+    line: int
+    digest: str
+
+    @classmethod
+    def to(cls, path: str, fact: Fact) -> "Reference":
+        return cls(path, fact.line, _digest(fact))
+
+
+class Claim(NamedTuple):
+    """A finding of the model's whose quotations were all found."""
+
+    kind: str
+    why: str
+    sure: bool
+    facts: tuple[Reference, ...]
+    """First the one that it holds to be wrong."""
+    time: float
+
+    @property
+    def subject(self) -> tuple[str, ...]:
+        """What makes it the same finding in another audit, whatever the wording, the order or the evidence."""
+        if self.kind == "contradiction":
+            return tuple(sorted(each.digest for each in self.facts[:2]))
+        return self.facts[0].path, self.facts[0].digest
+
+
+def standing(claims: Iterable[Claim], snapshot: Snapshot) -> Iterator[tuple[Claim, list[tuple[str, Fact]]]]:
+    """The claims whose facts are all unchanged, with those facts. A file that has moved is recognised by its name."""
+
+    @cache
+    def facts_in(path: str) -> list[tuple[str, str, Fact]]:
+        name = posixpath.basename(path)
+        paths = [path] if path in snapshot.files else (p for p in snapshot.files if posixpath.basename(p) == name)
+        documents = ((each, snapshot.find_document(each)) for each in paths)
+        return [(_digest(fact), each, fact) for each, document in documents if document for fact in document.facts]
+
+    def find(wanted: Reference) -> tuple[str, Fact] | None:
+        same = ((path, fact) for digest, path, fact in facts_in(wanted.path) if digest == wanted.digest)
+        return min(same, key=lambda each: abs(each[1].line - wanted.line), default=None)
+
+    for claim in claims:
+        if len(found := list(filter(None, map(find, claim.facts)))) == len(claim.facts):
+            yield claim, found
+
+
+class ClaimStore:
+    def __init__(self, state_folder: Path) -> None:
+        self._file = state_folder / "audit" / "audit.json"
+
+    def read(self) -> list[Claim]:
+        try:
+            return [_claim(each) for each in read_record(self._file).get("claims", ())]
+        except (TypeError, ValueError) as error:
+            raise damaged(self._file) from error
+
+    def add(self, claims: Sequence[Claim], snapshot: Snapshot) -> None:
+        """An earlier claim stays while its facts do: a model that overlooks it once has not disproved it."""
+        with locked(self._file.parent, lambda _: None):
+            earlier = [claim for claim, _ in standing(self.read(), snapshot)]
+            kept = {claim.subject: claim for claim in (*earlier, *claims)}
+            records = [each._asdict() | {"facts": [fact._asdict() for fact in each.facts]} for each in kept.values()]
+            write_record(self._file, {"claims": records})
+
+
+def _claim(record: object) -> Claim:
+    match record:
+        case {
+            "kind": str(kind),
+            "why": str(why),
+            "sure": bool(sure),
+            "facts": [_, *_] as facts,
+            "time": float() | int() as time,
+        }:
+            return Claim(kind, why, sure, tuple(map(_reference, facts)), time)
+    raise ValueError
+
+
+def _reference(record: object) -> Reference:
+    match record:
+        case {"path": str(path), "line": int(line), "digest": str(digest)}:
+            return Reference(path, line, digest)
+    raise ValueError
