@@ -5,7 +5,7 @@ import tomllib
 from collections import defaultdict
 from enum import StrEnum, auto
 from functools import cache, lru_cache
-from importlib.resources import files
+from pathlib import Path
 
 from memtui.text import fold
 
@@ -29,13 +29,14 @@ class Cue(StrEnum):
     RULE_HEADING = auto()
     PASSING = auto()
     CALENDAR = auto()
+    CONSEQUENCE = auto()
     GRAMMAR = auto()
     PASTIME = auto()
     TASTE = auto()
     STATE = auto()
-    SINGLE = auto()
     EVENT = auto()
     EVERYDAY = auto()
+    WORK = auto()
 
 
 def words_of(text: str) -> list[str]:
@@ -47,7 +48,7 @@ def words_of(text: str) -> list[str]:
 def _phrases() -> dict[str, list[tuple[str, Cue]]]:
     """By the first three letters of their first word. A phrase ends in a space unless it may go on."""
     found = defaultdict(list)
-    for name, text in tomllib.loads(files(__package__).joinpath("cues.toml").read_text("utf-8")).items():
+    for name, text in tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8")).items():
         for entry in text.split():
             words = words_of(entry)
             found[words[0][:3]].append((" ".join(words) + " " * (not entry.endswith("*")), Cue(name)))

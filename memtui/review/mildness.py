@@ -19,7 +19,16 @@ from memtui.review.values import has_amount, values_in
 from memtui.words import stem
 
 _MOST_NOTES, _MOST_WORDS = 12, 24
-_CHARGED = {Cue.LASTING, Cue.RULE, Cue.AUTHORITY, Cue.NEGATION, Cue.HEDGE, Cue.STAKES, Cue.RULE_HEADING}
+_CHARGED = {
+    Cue.LASTING,
+    Cue.RULE,
+    Cue.AUTHORITY,
+    Cue.NEGATION,
+    Cue.HEDGE,
+    Cue.STAKES,
+    Cue.RULE_HEADING,
+    Cue.CONSEQUENCE,
+}
 _PLAIN_TEXT = re.compile(r"[A-Za-zÀ-ÖØ-öø-ÿ0-9 ,.;:'’()*–—-]*")
 _SENTENCE_END = re.compile(r"[.;](?: |$)")
 _WORD = re.compile(r"[^\W_]+")
@@ -92,7 +101,15 @@ class _Proof:
         assert fact
         if fact.kind is Kind.MARKUP and not fact.source.strip("-*_= \t\r\n§"):
             return _LAYOUT
+        if fact.kind is Kind.ITEM and not STEP.match(fact.source) and self._is_retold(file, fact, is_new=bool(new)):
+            return _WORDING
         return self._added(file, fact) if new else self._removed(file, fact)
+
+    def _is_retold(self, file: FileChange, fact: Fact, is_new: bool) -> bool:
+        """The matcher takes "don't" for another fact than "do not"."""
+        changes = (step.change for step in file.steps if step.change and not (step.change.old and step.change.new))
+        others = (each.fact for each in changes if bool(each.new) != is_new)
+        return any(other.place == fact.place and _says_the_same(other.text, fact.text) for other in others)
 
     def _check_move(self, old_path: str, path: str, old: Fact, new: Fact) -> None:
         if self._tier(old_path) is not self._tier(path):
@@ -134,7 +151,7 @@ class _Proof:
             raise _Doubt(f"adds more than {_MOST_NOTES} facts", file.path)
         text = _STAMP.sub("", fact.text)
         if _is_charged(fact) or cues_in(file.path) & _CHARGED:
-            raise _Doubt("adds words about rules, rights, money, health or secrets, or a denial", fact)
+            raise _Doubt("adds a denial, or words about rules, rights, money, health or systems", fact)
         if has_amount(text) or any(kind != "number" or len(value) > 4 for kind, value in values_in(text)):
             raise _Doubt("adds an address, a command or an amount", fact)
         is_log = reach_of(file.path, fact, self._tier(file.path)) is Reach.LOG
@@ -152,27 +169,27 @@ class _Proof:
         if len(words) > _MOST_WORDS or Cue.ORDER in cues[0]:
             return False
         unknown = [
-            at
-            for at, word in enumerate(words)
-            if not (cues[at] & {*ENGLISH, Cue.SINGLE} or word.isdecimal() or word in self._names)
+            at for at, word in enumerate(words) if not (cues[at] & ENGLISH or word.isdecimal() or word in self._names)
         ]
         if any(Cue.ORDER in cues[at] for at in unknown):
             return False
         verb = next((at for at, each in enumerate(cues[:5]) if each & _VERBS), None)
         if is_label or verb is None:
-            return len(unknown) <= is_label and (is_label or (is_log and len(words) <= 3))
+            return len(unknown) <= is_label and (is_label or (is_log and len(words) <= 2))
         kinds = set[Cue]().union(*cues[verb : verb + 2])
-        if is_log and Cue.EVENT in kinds:
+        if (is_log and Cue.EVENT in kinds) or (Cue.EVENT in cues[0] and not unknown):
             # Two unlisted words together could be an order in another language.
-            is_apart = len(unknown) <= 2 and not any(at + 1 in unknown for at in unknown)
+            is_apart = len(unknown) <= 2 and not any(at + 1 in unknown or words[at].endswith("ed") for at in unknown)
             strangers = (at for at in unknown if words[at].istitle() and at > verb)
             is_claim = any(Cue.STATE in each for each in cues) or any(at < verb for at in unknown)
             return is_apart and not is_claim and all(words[at - 1] in {"with", *_BEFORE_A_NAME} for at in strangers)
-        is_dated = any(word.isdecimal() or Cue.CALENDAR in each for word, each in zip(words, cues, strict=True))
+        if any(Cue.WORK in each for each in cues):
+            return False
         if not kinds & {Cue.PASTIME, Cue.TASTE}:
-            # "Is" can say anything of anyone, so it may name no day, number or second person, and nothing as done.
-            is_done = Cue.STATE in kinds and any(Cue.EVENT in each for each in cues)
-            if is_dated or is_done or any(word in self._names for word in words[verb:]):
+            # "Is" can say anything of anyone. Nor may the rest name a day, a number or a second person.
+            is_dated = any(word.isdecimal() or Cue.CALENDAR in each for word, each in zip(words, cues, strict=True))
+            is_about_another = any(word in self._names for word in words[verb + 1 :])
+            if is_dated or is_about_another or any(word.lower() in ("is", "are", "was", "were") for word in words):
                 return False
         return len(unknown) <= 1 and all(
             at > verb and (Cue.PASTIME in cues[at - 1] or (words[at].istitle() and words[at - 1] in _BEFORE_A_NAME))
@@ -199,11 +216,10 @@ class _Proof:
         return {word for word, count in counts.items() if count > 1 and word.istitle() and word.lower() not in counts}
 
     def _bears_on(self, fact: Fact, old: Fact | None, is_log: bool) -> Fact | None:
-        """A fact on the same subject, if that one matters or leaves no room for a second."""
+        """A fact on the same subject, if that one matters or is a taste too."""
         common = {Cue.GRAMMAR, Cue.CALENDAR, Cue.PASTIME, Cue.TASTE, Cue.STATE}
         words = [word for word in words_of(fact.text) if not word.isdecimal()]
         subject = {*words_of(" ".join(fact.place))}
-        single = Cue.SINGLE in cues_in(fact.text)
         topics = {stem(word) for word in words if not cues_in(word) & common and word not in subject}
         names = {stem(word) for word in words_of(" ".join(self._names))}
         for other in (each for each in self._known if each.is_claim and each != old):
@@ -213,7 +229,7 @@ class _Proof:
                     return other
                 continue
             is_rival = _is_charged(other) or Cue.TASTE in cues_in(other.text)
-            if (single and Cue.SINGLE in cues_in(other.text)) or len(topics & theirs) > (not is_rival):
+            if len(topics & theirs) > (not is_rival):
                 return other
         return None
 

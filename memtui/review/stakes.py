@@ -29,7 +29,7 @@ _DATED = re.compile(r"\W*(?:19|20)\d\d-\d\d-\d\d")
 TO_DO = re.compile(r"\[[ xX]\] ")
 STEP = re.compile(r"\s*\d{1,9}[.)]\s")
 _NAME = re.compile(r"\b[A-ZÀ-ÞА-Я][^\W\d_A-Z]+")
-ENGLISH = {Cue.GRAMMAR, Cue.PASTIME, Cue.TASTE, Cue.STATE, Cue.EVENT, Cue.EVERYDAY, Cue.CALENDAR}
+ENGLISH = {Cue.GRAMMAR, Cue.PASTIME, Cue.TASTE, Cue.STATE, Cue.EVENT, Cue.EVERYDAY, Cue.WORK, Cue.CALENDAR}
 WEIGHTY = {Cue.STAKES, Cue.AUTHORITY}
 _BRIEF = 200
 """In characters. A longer fact has the words of a rule by chance."""

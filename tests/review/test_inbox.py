@@ -33,7 +33,7 @@ def test_a_copy_of_the_demo_has_every_group(tmp_path):
     shutil.rmtree(tmp_path / "first")
     items = demo.json("review", "list")
     assert [item["state"] for item in items] == [*["pending"] * 3, "running", *["applied"] * 5, "discarded"]
-    assert [item["merge"] for item in items[:3]] == ["clean", "clean", "conflict"]
+    assert [item["merge"] for item in items[:3]] == ["clean", "conflict", "clean"]
     collect_garbage(demo)
     [fact] = demo.json("review", "show", items[3]["id"])["facts"]
     assert fact["text"] == "The press needs new cloths before the next pressing."
