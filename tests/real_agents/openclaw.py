@@ -77,7 +77,8 @@ class OpenClaw(RealAgent):
 
         def call(method, **params):
             params = json.dumps({"sessionKey": "main", **params})
-            return self.run(self.program, "gateway", "call", method, "--params", params, "--json").stdout
+            options = "--params", params, "--timeout", "100000", "--json"
+            return self.run(self.program, "gateway", "call", method, *options).stdout
 
         call("chat.send", message=text, idempotencyKey="one")
         for _ in range(10):
