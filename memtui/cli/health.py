@@ -95,6 +95,8 @@ def check(project: Path | None, dismissed: bool, as_json: bool) -> None:
         hint = "`memtui dismiss --undo ID` brings one back" if dismissed else "`memtui fix ID N` applies a fix"
         hint = f" {hint}." * (dismissed or any(finding.fixes for finding in findings))
         say(f"{', '.join(counts)}{hidden}.{hint}" if counts else f"No {'dismissed ' * dismissed}findings{hidden}.")
+        if not (counts or dismissed):
+            say(report.scope)
     if "error" in severities and not dismissed:
         raise click.exceptions.Exit(1)
 

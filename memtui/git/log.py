@@ -189,6 +189,15 @@ def last_change(repo: Repository, tip: str, path: str) -> str | None:
     return repo.git.run("rev-list", "-1", tip, "--", literal_path(repo, path), settings=_SMALL_CACHES).text or None
 
 
+def deleted_paths(repo: Repository, tip: str, commits: int) -> frozenset[str]:
+    """The files that were deleted or moved away in the last so many commits."""
+    start = f"{tip}~{commits}"
+    has_more = repo.git.run("rev-parse", "-q", "--verify", start, check=False).status == 0
+    args = ("--format=", "--name-only", "--no-renames", "--diff-filter=D", tip, *[f"^{start}"] * has_more)
+    names = repo.git.run(*_LOG, *args, "--", *scope(repo)).text.split("\0")
+    return frozenset(name.removeprefix(repo.location.prefix) for name in names if name)
+
+
 def main_line(repo: Repository, tip: str) -> Generator[tuple[int, str], None, None]:
     """Each first parent with the time when it was authored, newest first."""
     scope = [literal_path(repo, "")] if repo.location.prefix else []

@@ -102,7 +102,7 @@ class Checker:
     ) -> Report:
         """With a `project`, the paths that facts name are looked for in it. Nothing hides those `from_review`."""
         report = self._report(self._rules, snapshot, checkout, project)
-        return Report((*from_review, *report.findings), report.dismissed)
+        return replace(report, findings=(*from_review, *report.findings))
 
     def check_context(self, snapshot: Snapshot) -> Report:
         """Those findings that the files in context show by themselves, which is quick in a memory of any size."""
@@ -130,6 +130,8 @@ class Checker:
         return Report(
             tuple(each for each in found if not marks.hides(each.key, each.where)),
             tuple(each for each in found if marks.hides(each.key, each.where)),
+            len(snapshot.files),
+            tuple(rule.id for rule in rules if project or not rule.needs_project),
         )
 
     def findings(self, snapshot: Snapshot, marks: Marks, checkout: Checkout) -> list[Finding]:
@@ -158,8 +160,6 @@ class Checker:
         survey = Survey(self.opened, snapshot, layout, marks, load, failures, checkout, project)
         found: list[Finding] = []
         with self._locked():
-            for rule in rules:
-                rule.prepare(survey)
             notes = defaultdict(dict, self._file_notes.notes(snapshot, failures))
             for rule in rules:
                 cancel.check()

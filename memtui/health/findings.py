@@ -36,6 +36,10 @@ class Citation:
     def of(cls, path: str, fact: Fact) -> "Citation":
         return cls(path, fact.line, fact.text, fact.place)
 
+    def in_file(self, path: str) -> "Citation":
+        """A rule's notes are of a text, which several files may hold."""
+        return Citation(path, self.line, self.text, self.under)
+
     @property
     def name(self) -> tuple[tuple[str, ...], str]:
         return self.under, self.text
@@ -100,6 +104,29 @@ class Report:
     findings: tuple[Finding, ...]
     """Worst first."""
     dismissed: tuple[Finding, ...] = ()
+    files: int = 0
+    rules: tuple[str, ...] = ()
+    """The ids of those that ran."""
+
+    @property
+    def scope(self) -> str:
+        """For an empty list, which proves less than it seems to."""
+        checked = f"Checked {wording.count(self.files, 'file')} by {wording.count(len(self.rules), 'rule')}"
+        kinds = ", ".join(dict.fromkeys(_KINDS[rule] for rule in self.rules if rule in _KINDS))
+        return f"{checked}{f' ({kinds})' * bool(kinds)}. Rules cannot tell whether a fact is true."
+
+
+_KINDS = {
+    "secret": "secrets",
+    "invalid": "format",
+    "over-budget": "size",
+    "contradiction": "clashing figures",
+    "overtaken": "to-dos",
+    "broken-link": "links",
+    "missing-path": "the project's paths",
+    "stale": "dates",
+    "duplicate": "repeats",
+}
 
 
 def key_of(rule: str, parts: Iterable[str]) -> str:

@@ -14,6 +14,18 @@ MONTH = (
 DATE = re.compile(
     rf"(?<!\d)20\d\d[-/]\d\d(?:[-/]\d\d)?(?!\d)|\b{MONTH}\.? \d{{1,4}}(?:st|nd|rd|th)?\b|\b\d{{1,2}} {MONTH}\b"
 )
+OPEN = re.compile(
+    r"(?i)\b(?:in[ -]progress|wip|pending|awaiting|not (?:yet )?started|blocked|to-?do|under review|still open|underway"
+    r"|next(?= =|[=:)]| is\b| slice| step| up\b|$)|in arbeit|ausstehend|noch offen|en cours|en attente|à faire"
+    r"|pendiente|en curso|pendente|em andamento|in corso|в работе)\b"
+    r"|[⏳🚧]|[进進]行中|待[办辦做]|(?<=[,，;；])\s?待|未完成|未[开開]始|未着手|[対對]応中|진행 ?중"
+)
+"""Words and signs of work that is not finished."""
+DONE = re.compile(
+    r"(?i)(?<!of )\b(?:done|merged|completed?|finished|shipped|resolved|fixed|closed|erledigt|abgeschlossen|terminée?"
+    r"|completad[oa]|terminad[oa]|hecho|conclu[ií]d[oa]|feito|completat[oa]|готово|сделано)\b(?!-|:\w)"
+    r"|[✅✔]|(?<!未)完成|已(?:合[并併]|修[复復]|解[决決]|上[线線])|完了|완료"
+)
 _LOG_PATH = re.compile(
     r"(?i)20\d\d-?\d\d-?\d\d|20\d\d[-/](?:w?\d\d)\b"
     r"|(?:^|[/_-])(?:archived?|archives|journal|diary|logs?|changelog|history|transcripts?|sessions)(?:/|\.\w+$)"
@@ -36,16 +48,16 @@ def is_record(path: str) -> bool:
     return bool(_LOG_PATH.search(path))
 
 
-def statements(document: Document) -> Iterator[Fact]:
+def statements(document: Document, with_description: bool = False) -> Iterator[Fact]:
     """The prose facts that are not entries of a log."""
     logs: set[int] = set()  # where the headings of logs start, and those under them
-    in_log = False
+    in_log, kinds = False, (*_STATEMENTS, Kind.DESCRIPTION) if with_description else _STATEMENTS
     for fact in document.facts if document.is_prose else ():
         if fact.kind is Kind.HEADING:
             is_log = DATE.search(fact.text) or _LOG_HEADING.search(fact.text)
             if in_log := bool(is_log or (fact.parent and fact.parent.start in logs)):
                 logs.add(fact.start)
-        elif fact.kind in _STATEMENTS and not (in_log or _ENTRY.match((fact.item or fact).text, 0, _LONGEST_STAMP)):
+        elif fact.kind in kinds and not (in_log or _ENTRY.match((fact.item or fact).text, 0, _LONGEST_STAMP)):
             yield fact
 
 

@@ -48,15 +48,17 @@ class Past:
     def serves(self, tip: str) -> bool:
         return 0 <= wording.now() - self._made < DAY and self._repo.contains(tip, self._tip)
 
-    def held(self, path: str, text: str, days_ago: int) -> bool:
-        """A file that has moved since is recognised by its name."""
+    def held(self, path: str, text: str, days_ago: int, may_have_moved: bool = True) -> bool:
+        """A file that has moved since is recognised by its name, which costs a list of all the files of that day."""
         if days_ago >= len(self._commits):
             return False
         key = self._commits[days_ago], path, text
         if key not in self._answers:
-            namesakes = self._files(key[0]).get(posixpath.basename(path), {})
-            places = [path] if path in namesakes else list(namesakes)[:5]
-            self._answers[key] = any(text in self._texts(each, namesakes[each]) for each in places)
+            if entry := self._repo.entry(key[0], path):
+                files = [(path, entry)]
+            else:
+                files = list(self._files(key[0]).get(posixpath.basename(path), {}).items()) if may_have_moved else []
+            self._answers[key] = any(text in self._texts(*each) for each in files[:5])
         return self._answers[key]
 
     def _files_by_name(self, commit: str) -> dict[str, dict[str, Entry]]:
@@ -120,10 +122,7 @@ class Rule(ABC, Generic[Note]):
     id: ClassVar[str]
     about_content: ClassVar[bool] = True
     """Whether the files alone decide it, so that a proposal can be judged by it."""
-
-    def prepare(self, survey: Survey) -> None:
-        """Runs before the notes are taken. Whatever it loads is not read again."""
-        return
+    needs_project: ClassVar[bool] = False
 
     def note(self, document: Document) -> Note | None:
         return None

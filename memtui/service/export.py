@@ -14,7 +14,8 @@ from memtui.errors import MemtuiError
 from memtui.git.checkout import Checkout, ignored, read_checkout
 from memtui.git.objects import Commit
 from memtui.health.checker import Checker
-from memtui.health.rules.contradiction import ChangedFigure
+from memtui.health.findings import Report
+from memtui.health.rules.changed_figure import ChangedFigure
 from memtui.history.comparison import Comparison, FileChange, Step, compare, compare_commit
 from memtui.history.cost import context_change
 from memtui.masking import MASKER, masked_data
@@ -83,6 +84,7 @@ def export_data(opened: OpenMemory, history: bool, limits: Limits = LIMITS) -> E
     reviews, commits = parts.reviews(), parts.commits()
     if not history:
         del parts.left_out[noted:]
+    report = parts.check(checkout)
     data = {
         "name": memory.agent.name,
         "layout": inventory.layout.title,
@@ -98,7 +100,8 @@ def export_data(opened: OpenMemory, history: bool, limits: Limits = LIMITS) -> E
         "files": files,
         "reviews": reviews,
         "commits": commits,
-        "findings": parts.findings(checkout, history),
+        "findings": parts.findings(report, history),
+        "checked": report.scope,
         "left_out": parts.left_out,
     }
     if names := parts.private if history else parts.private & inventory.files.keys():
@@ -182,8 +185,10 @@ class _Parts:
             self.left_out.append(f"Uncommitted changes to {wording.some(edited)}.")
         return rows
 
-    def findings(self, checkout: Checkout, history: bool) -> list[Data]:
-        report = Checker(self._opened).check(self._snapshot, checkout)
+    def check(self, checkout: Checkout) -> Report:
+        return Checker(self._opened).check(self._snapshot, checkout)
+
+    def findings(self, report: Report, history: bool) -> list[Data]:
         found = [finding for finding in report.findings if history or finding.rule not in _QUOTE_THE_PAST]
         hidden = self._private_among(place.path for finding in found for place in finding.places)
         found = [finding for finding in found if hidden.isdisjoint(place.path for place in finding.places)]

@@ -11,11 +11,12 @@ from memtui.system import expand_home
 from memtui.wording import suggestion
 
 ENCODINGS = ("cl100k_base", "o200k_base", "p50k_base", "r50k_base")
+MODELS = ("english", "multilingual")
 HEALTH_RULES = (
     "audit",
     *("secret", "hidden-text", "repository", "encoding", "unreadable", "invalid", "over-budget", "contradiction"),
     *("changed-figure", "broken-link", "missing-path", "stale", "duplicate", "unlisted", "truncated", "untrusted"),
-    *("conflict-markers", "saved-twice", "orphaned"),
+    *("conflict-markers", "saved-twice", "orphaned", "overtaken", "gone-file", "changed-file", "miscount"),
 )
 
 
@@ -31,6 +32,8 @@ class Config:
     encoding: str = ENCODINGS[0]
     vocabulary_folder: Path | None = None
     vocabulary_url: str | None = None
+    model: str = MODELS[0]
+    model_folder: Path | None = None
     budgets: Mapping[str, int] = field(default_factory=dict)
     """Context budgets in tokens, by an agent's name or id, or a memory's path."""
     keys: Mapping[str, str] = field(default_factory=dict)
@@ -63,7 +66,7 @@ def config_path() -> Path:
 
 
 def load_config() -> Config:
-    known = ("theme", "user", "tokens", "agents", "plain", "health", "keys", "tasks", "audit", "team")
+    known = ("theme", "user", "tokens", "agents", "plain", "health", "keys", "search", "tasks", "audit", "team")
     top = _Table(_read(), "", known)
     user = top.table("user", ("name", "email"))
     tokens = top.table("tokens", ("encoding", "vocabulary_folder", "vocabulary_url"))
@@ -73,12 +76,15 @@ def load_config() -> Config:
     health = top.table("health", HEALTH_RULES)
     tasks = top.table("tasks", ("command", "timeout"))
     audit = top.table("audit", ("command", "timeout", "piece_bytes"))
-    folder = tokens.text("vocabulary_folder")
+    search = top.table("search", ("model", "model_folder"))
+    folder, model_folder = tokens.text("vocabulary_folder"), search.text("model_folder")
     return Config(
         theme=top.text("theme") or Config.theme,
         encoding=tokens.text("encoding", ENCODINGS) or Config.encoding,
         vocabulary_folder=config_folder() / expand_home(folder) if folder else None,
         vocabulary_url=tokens.text("vocabulary_url"),
+        model=search.text("model", MODELS) or Config.model,
+        model_folder=config_folder() / expand_home(model_folder) if model_folder else None,
         budgets={name: budget for name, budget in budgets.items() if budget},
         contexts={name: globs for name, table in each_agent.items() if (globs := table.globs("context")) is not None},
         plain_context=top.table("plain", ("context",)).globs("context"),

@@ -21,7 +21,6 @@ EXEMPT = [
     SOURCE / "agents/registry.py",
     SOURCE / "demo",  # It is sample data, which imitates one agent.
     SOURCE / "credentials.py",  # It names models, not agents.
-    SOURCE / "health/contradictions/tokens.py",  # It names models, not agents.
 ]
 
 

@@ -13,7 +13,10 @@ def person(configure):
 
 
 def test_check_reports_and_fix_mends(v1):
-    assert v1.memtui("check").stdout == "No findings.\n"
+    said = v1.memtui("check").stdout
+    assert said.startswith(f"No findings.\nChecked {len(v1.git('ls-files').splitlines())} files by ")
+    assert "dates" in said
+    assert "project" not in said
     commit = v1.commit(LEAK)
     [finding] = v1.json("check", status=1)["findings"]
     expected = {"rule": "secret", "severity": "error", "path": "system/notes.md", "line": 4, "related": []}

@@ -27,10 +27,10 @@ def test_every_rule_has_a_switch_and_an_entry_in_the_manual():
     assert {rule.id for rule in RULES} == set(HEALTH_RULES)
 
 
-def test_the_demo_shows_each_kind(tmp_path):
+def test_the_demo_shows_its_planted_faults_and_no_others(tmp_path):
     build_demo(tmp_path / "demo")
-    expected = set(HEALTH_RULES) - {"repository", "encoding", "unreadable", "missing-path", "unlisted", "truncated"}
-    expected -= {"conflict-markers", "saved-twice"}
+    expected = ["secret", "hidden-text", "invalid", "over-budget", "contradiction", "changed-figure", "broken-link"]
+    expected += ["stale", "duplicate"]
     assert sorted(each.rule for each in check(Repo(tmp_path / "demo"))) == sorted(expected)
 
 

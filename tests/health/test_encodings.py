@@ -91,7 +91,7 @@ async def test_the_app_previews_the_guess_and_takes_another_encoding(repo):
         await ui.sees("from Windows-1251", "Reason", "понедельникам")
         assert data(repo) == RUSSIAN.encode("cp1251")
         await ui.press("enter")
-        await ui.sees("Nothing looks wrong")
+        await ui.sees("No findings")
     assert data(repo) == RUSSIAN.encode()
 
 

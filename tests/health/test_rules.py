@@ -7,7 +7,6 @@ import pytest
 
 from memtui.errors import MemtuiError
 from memtui.health.repeats import repeats, signatures
-from memtui.health.rules.stale import awaited
 from memtui.memory.document import Document
 from memtui.service.health import confirm
 from tests.changes.helpers import open_for_changes
@@ -108,23 +107,6 @@ def test_a_date_without_a_year_has_passed_only_if_the_fact_is_older(tmp_path):
     passed = [f"The audit is due {lately:%B} {lately.day}.", "The lease expires 2021-05-01."]
     fine = [f"The fair is planned for {earlier:%B} {earlier.day}.", "The licence expires 2099-05-01."]
     assert texts(check(memory_with(tmp_path, {NOTES: "\n\n".join(passed + fine)}, 30), "stale")) == passed
-
-
-@pytest.mark.parametrize(
-    ("text", "words"),
-    [
-        ("Deadline: 2026-03-01", "2026-03-01"),
-        ("She is moving to Oslo on 3 May 2026.", "3 May 2026"),
-        ("Launch is planned for Q3 2025.", "Q3 2025"),
-        ("On leave until Jan 2026, or 2 Feb 2026 at most.", "2 Feb 2026"),
-        ("The launch was planned for 2026-03-01.", None),
-        ("Taxes are due April 15 every year.", None),
-        ("Will has worked here since March 2020.", None),
-        ("Joined on 2024-01-05.", None),
-    ],
-)
-def test_dates_that_are_looked_forward_to(text, words):
-    assert getattr(awaited(text), "words", None) == words
 
 
 def test_duplicates_are_grouped_with_their_cost(tmp_path):

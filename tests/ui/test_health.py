@@ -24,7 +24,7 @@ def rules(ui):
 
 async def test_a_commit_brings_a_contradiction_which_is_settled_undone_and_dismissed(v1):
     async with running(v1.path, "health", (80, 24)) as ui:
-        await ui.sees("Nothing looks wrong", "tokens in context")
+        await ui.sees("No findings", "Checked", "tokens in context")
         await ui.press("a")
         await ui.hears("no finding here")
         v1.commit(adding(v1, CLASH))
@@ -32,7 +32,7 @@ async def test_a_commit_brings_a_contradiction_which_is_settled_undone_and_dismi
         await ui.press("a")
         await ui.sees("Which is true?", "PostgreSQL 15.", "PostgreSQL 16.", "Both are true")
         await ui.press("j", "enter", "enter")
-        await ui.sees("Nothing looks wrong")
+        await ui.sees("No findings")
         assert (CLASH in v1.read(HUMAN), "15" in v1.read(DB)) == (True, False)
         await ui.press("u", "enter")
         await ui.sees("disagree")

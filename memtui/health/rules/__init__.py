@@ -4,14 +4,18 @@ from typing import Any
 
 from memtui.health.rule import Rule
 from memtui.health.rules.audit import Audited
+from memtui.health.rules.changed_figure import ChangedFigure
 from memtui.health.rules.conflict_markers import ConflictMarkers
-from memtui.health.rules.contradiction import ChangedFigure, Contradiction
+from memtui.health.rules.contradiction import Contradiction
 from memtui.health.rules.duplicate import Duplicate
 from memtui.health.rules.encoding import WrongEncoding
 from memtui.health.rules.hidden_text import HiddenText
 from memtui.health.rules.limits import OverBudget, Truncated
-from memtui.health.rules.links import BrokenLink, MissingPath
+from memtui.health.rules.links import BrokenLink
+from memtui.health.rules.miscount import Miscount
+from memtui.health.rules.named_files import ChangedFile, GoneFile, MissingPath
 from memtui.health.rules.orphaned import Orphaned
+from memtui.health.rules.overtaken import Overtaken
 from memtui.health.rules.repository import RepositoryTrouble
 from memtui.health.rules.saved_twice import SavedTwice
 from memtui.health.rules.secret import Secret
@@ -33,10 +37,14 @@ RULES: tuple[type[Rule[Any]], ...] = (
     OverBudget,
     Audited,
     Contradiction,
+    Overtaken,
     ChangedFigure,
     BrokenLink,
+    GoneFile,
     MissingPath,
+    ChangedFile,
     Stale,
+    Miscount,
     Duplicate,
     SavedTwice,
     Unlisted,

@@ -1,25 +1,22 @@
-"""Links to memory files, and paths in the project, that lead nowhere."""
+"""Links to memory files that lead nowhere."""
 
-import os
 import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from urllib.parse import unquote
 
-from memtui import cancel, wording
+from memtui import wording
 from memtui.changes.links import with_targets
 from memtui.changes.plan import Intent
 from memtui.changes.staging import Staging
-from memtui.errors import MemtuiError, UsageError
+from memtui.errors import MemtuiError
 from memtui.health import fixes
 from memtui.health.findings import Citation, Finding, Fix
-from memtui.health.prose import statements
 from memtui.health.rule import Rule, Survey
-from memtui.memory.document import Document, is_prose
+from memtui.memory.document import Document
 from memtui.memory.facts import Fact
 from memtui.memory.links import ROOT_PREFIX, Link, find_links, link_text
 
@@ -50,8 +47,10 @@ class BrokenLink(Rule[_Note]):
                 label = f"Point {'it' if len(moved) == 1 else 'them'} at {wording.some(moved.values())}"
                 options.insert(0, Fix(label, partial(_repoint, path=path, targets=moved)))
             lead = "A link leads" if len(targets) == 1 else f"{len(targets):,} links lead"
+            # Agents put a bare name in brackets to mark a note that is worth writing some day.
+            is_wish = not moved and all(link.is_wiki and not {"/", "."} & set(link.target) for link, _ in broken)
             yield self.finding(
-                "info" if survey.is_record(path) else "warning",
+                "info" if survey.is_record(path) or (is_wish and not survey.in_context(path)) else "warning",
                 f"{lead} nowhere: {wording.some(targets)}",
                 places,
                 options,
@@ -118,63 +117,3 @@ def _repoint(stage: Staging, path: str, targets: Mapping[str, str]) -> Intent:
         raise MemtuiError(f"that link is no longer in {path}")
     stage.edit(path, with_targets(document, edits))
     return Intent("edit", f"Repair {wording.count(len(edits), 'link')} in {path}")
-
-
-_PATH = re.compile(r"(?:^|(?<=[\s`(\"']))(/?(?:[\w.@-]{1,80}/){1,12}(?:[\w.@-]{0,80}\.[a-z]\w{0,5}\b)?)(?![\w/*{<-])")
-_HOST = re.compile(r"[\w-]+(?:\.[\w-]+)+/")
-_KNOWN_GONE = re.compile(r"(?i)\b(?:removed|deleted|renamed|moved|no longer|used to|formerly|e\.g|will|create)\b")
-_MOST_FOLDERS = 20_000
-
-
-class MissingPath(Rule[None]):
-    id = "missing-path"
-    about_content = False
-
-    def find(self, survey: Survey, notes: Mapping[str, None]) -> Iterator[Finding]:
-        if (project := survey.project) is None:
-            return
-        if not project.is_dir():
-            raise UsageError(f"{project} is not a folder")
-        project = project.resolve()
-        tails = _by_name(project)
-        own = {path.rsplit("/", up)[0] for path in survey.files for up in range(path.count("/") + 1)}
-        for source in survey.files:
-            document = survey.load(source) if is_prose(source) and not survey.is_record(source) else None
-            for fact in statements(document) if document and "/" in document.text else ():
-                named = (_inside(path, project) for path in _PATH.findall(fact.text))
-                missing = [
-                    path
-                    for path in dict.fromkeys(filter(None, named))
-                    if own.isdisjoint((path, posixpath.join(posixpath.dirname(source), path)))
-                    and not os.path.lexists(project / path)
-                    and not any(each.endswith(f"/{path}") for each in tails.get(posixpath.basename(path), ()))
-                ]
-                if missing and not _KNOWN_GONE.search(fact.text):
-                    place, namesakes = Citation.of(source, fact), tails.get(posixpath.basename(missing[0]), ())
-                    yield self.finding(
-                        "warning",
-                        f"The project has no {wording.some(missing)}",
-                        [place],
-                        [fixes.edit(place), fixes.forget([place])],
-                        f"It has {namesakes[0]}." if len(namesakes) == 1 else f"Looked for in {project}.",
-                    )
-
-
-def _inside(path: str, project: Path) -> str | None:
-    """The path from the project's root, or None if it is somewhere else."""
-    if _HOST.match(path):
-        return None
-    whole = Path(os.path.normpath(project / path))
-    return whole.relative_to(project).as_posix() if project in whole.parents else None
-
-
-def _by_name(project: Path) -> dict[str, list[str]]:
-    """A fact often names a path from some inner folder."""
-    found: dict[str, list[str]] = {}
-    for _, (folder, folders, files) in zip(range(_MOST_FOLDERS), os.walk(project), strict=False):
-        cancel.check()
-        inner = Path(folder).relative_to(project)
-        for name in (*folders, *files):
-            found.setdefault(name, []).append((inner / name).as_posix())
-        folders[:] = [name for name in folders if name not in (".git", "node_modules", ".venv", "__pycache__")]
-    return found

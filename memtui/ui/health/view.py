@@ -42,9 +42,7 @@ def evidence_lines(session: Session, finding: Finding, width: int) -> Iterator[L
         if place.path or lines:
             yield from (Line(), *_place_line(session, place).wrap(width))
         if place.under:
-            yield from Line(f"{short_place(place.under)} ›", "muted").wrap(
-                width, Line("▎ ", "faint"), Line("▎ ", "faint")
-            )
+            yield Line("under ", "faint").add(short_place(place.under), "muted").fit(width)
         for line in lines:
             yield from line.wrap(width, Line("▎ ", "faint"), Line("▎ ", "faint"))
     if len(finding.places) > len(places):
@@ -169,7 +167,7 @@ class HealthView(View):
         if self.shows_dismissed:
             return f"You have dismissed nothing.\n{self.key_name('dismissed')}\tgo back to the findings"
         keys = f"{self.key_name('cost')}\tsee what the context costs\n{self.key_name('fit')}\tfit it to a budget"
-        return f"✓ Nothing looks wrong.\nmemtui checks again after each change.\n{keys}"
+        return f"No findings.\n{feed.report.scope}\n{keys}"
 
     def _draw_trend(self, width: int) -> list[Line]:
         if not (self.growth and self.growth.points and self.inventory):

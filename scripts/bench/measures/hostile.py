@@ -10,7 +10,6 @@ import sys
 import tempfile
 import time
 from collections import deque
-from functools import partial
 from pathlib import Path
 
 from memtui import words
@@ -21,7 +20,6 @@ from memtui.agents.settings import read_settings
 from memtui.credentials import secret_spans
 from memtui.git.objects import Commit, Person
 from memtui.health.checker import _without_remains
-from memtui.health.contradictions import ClashFinder, changed_figure
 from memtui.health.findings import Citation, Finding
 from memtui.health.rules import RULES
 from memtui.history import matching
@@ -57,12 +55,6 @@ def _facts(text):
 def _rules(text):
     document = Document(text, rules=FactRules(splits_items=True))
     return [rule().note(document) for rule in RULES], list(secret_spans(text))
-
-
-def _contradictions(text):
-    finder, file = ClashFinder(), ("1", partial(Document, text, rules=FactRules(splits_items=True)))
-    finder.find({"a.md": file, "b.md": file})
-    return finder.find({"a.md": file}), changed_figure(text, f"{text} 1")
 
 
 def _new_findings(text):
@@ -109,7 +101,6 @@ def _commit(text):
 READERS = {
     "facts and links": _facts,
     "health rules": _rules,
-    "contradictions": _contradictions,
     "new findings": _new_findings,
     "comparison": _comparison,
     "index": _index,

@@ -1,0 +1,138 @@
+"""What time and later notes do to a memory."""
+
+from datetime import date, timedelta
+
+import pytest
+
+from memtui.health.dates import mentions
+from memtui.service.health import confirm
+from tests.changes.helpers import open_for_changes
+from tests.health.checking import ago, check, memory_with
+from tests.repos import Repo, note
+
+NOTES = "system/notes.md"
+
+
+def firsts(findings):
+    return sorted(finding.places[0].text for finding in findings)
+
+
+def items(lines):
+    return "".join(f"- {line}\n" for line in lines)
+
+
+@pytest.mark.parametrize(
+    ("text", "day"),
+    [
+        ("am 3.5.2021", date(2021, 5, 3)),
+        ("2021年5月3日截止", date(2021, 5, 3)),
+        ("el 3 de mayo de 2021", date(2021, 5, 3)),
+        ("May 1-3, 2021", date(2021, 5, 3)),
+        ("5/3/2021", date(2021, 5, 3)),
+        ("3/5/2021", date(2021, 5, 3)),
+        ("3/04-4/15/2021", date(2021, 4, 15)),
+        ("Q3 2021", date(2021, 9, 30)),
+        ("Feb 2021", date(2021, 2, 28)),
+        ("2021-02-31", None),
+        ("notes/2021-05-03.md", None),
+    ],
+)
+def test_dates_are_read_in_several_forms(text, day):
+    assert next((each.last_day(date(2022, 1, 1)) for each in mentions(text)), None) == day
+
+
+def test_a_date_has_passed_if_the_words_or_the_history_looked_forward_to_it(tmp_path):
+    later, earlier = (date.today() - timedelta(days) for days in (10, 60))
+    passed = [f"Hammaslääkäri {later}", "Launch is planned for Q3 2021.", "[ ] Seed order, 2021-03-01"]
+    fine = [f"Muutti tänne {earlier}", "The launch was planned for 2021-03-01.", "Taxes are due April 15 every year."]
+    fine += ["Will has worked here since March 2020.", f"The lease runs {later} to 2099-01-01."]
+    assert firsts(check(memory_with(tmp_path, {NOTES: items(passed + fine)}, 30), "stale")) == sorted(passed)
+
+
+def test_a_current_section_is_stale_only_while_none_of_it_changes(tmp_path):
+    text = "## Current focus\n\n- The cider press.\n\n## 进行中\n\n- 修理压榨机\n\n## Family\n\n- Bea is her sister.\n"
+    repo = memory_with(tmp_path, {NOTES: text}, 45)
+    assert firsts(check(repo, "stale")) == ["Current focus", "进行中"]
+    repo.commit({NOTES: note("Notes", text.replace("press.\n", "press.\n- The labels.\n"))})
+    [finding] = check(repo, "stale")
+    confirm(open_for_changes(repo), *finding.fixes[0].confirms.name)
+    assert check(repo, "stale") == []
+
+
+def test_passing_words_outside_context_count_only_in_the_agents_own_notes(tmp_path):
+    waits = "The loan is awaiting approval."
+    files = {NOTES: f"{waits}\n", "reference/a.md": "We are currently hiring.\n\n- The crates arrive next week.\n"}
+    assert firsts(check(memory_with(tmp_path, files, 100), "stale")) == ["The crates arrive next week.", waits]
+
+
+def test_open_work_is_overtaken_only_by_a_later_word_that_it_is_done(tmp_path):
+    overtaken = ["PR #41 is in progress.", "[ ] Renew the cider licence"]
+    fine = ["PR #42 is in progress.", "PR #43 is in progress.", "[ ] Order 40 oak barrels", "[ ] Paint the barn door"]
+    repo = memory_with(tmp_path, {"journal/a.md": "- PR #43 merged.\n"}, 9)
+    repo.commit({NOTES: note("Notes", items(overtaken + fine))}, date=ago(5))
+    log = ["PR #41 merged.", "PR #42 is not merged.", "Renewed the cider licence ✅", "[x] Order 20 oak barrels"]
+    repo.commit({"journal/b.md": note("Log", items(log))})
+    found = check(repo, "overtaken")
+    assert firsts(found) == sorted(overtaken)
+    assert {each.places[1].path for each in found} == {"journal/b.md"}
+
+
+def test_a_count_is_compared_with_its_list(tmp_path):
+    three = "\n\n- Ash\n- Elm\n- Oak\n\n"
+    headings = ["Trees (4)", "Hedges (3)", "Pruning (4 hours)", "Saplings (40)"]
+    [finding] = check(memory_with(tmp_path, {NOTES: "".join(f"## {each}{three}" for each in headings)}), "miscount")
+    assert (finding.places[0].text, finding.message) == ("Trees (4)", "It counts 4, and lists 3")
+
+
+def test_a_named_file_is_gone_only_if_the_memory_once_had_it(tmp_path):
+    facts = items(["Prices are in `reference/prices.md`.", "The shop's code is in `src/shop.md`."])
+    repo = memory_with(tmp_path, {NOTES: facts, "reference/prices.md": "Kegs.\n"})
+    assert check(repo, "gone-file") == []
+    repo.commit({"reference/prices.md": None, "shop/prices.md": note("Notes", "Kegs.\n")})
+    [finding] = check(repo, "gone-file")
+    assert (finding.message, finding.advice) == (
+        "The memory no longer has reference/prices.md",
+        "It has shop/prices.md.",
+    )
+
+
+def test_a_file_of_the_project_that_was_rewritten_after_its_fact(tmp_path):
+    project, lines = Repo.create(tmp_path / "project"), "a = 1\nb = 2\nc = 3\n"
+    project.commit({f"src/{name}.py": f"{lines}LIMIT = 3\n" for name in "wxyz"}, date=ago(30))
+    project.commit({"src/z.py": "new = 1\n"}, date=ago(25))
+    repo = memory_with(
+        tmp_path, {NOTES: items(f"`src/{n}.py` {'sets `LIMIT`' if n == 'w' else 'adds'}." for n in "wxyz")}, 20
+    )
+    project.commit({"src/w.py": lines, "src/x.py": "new = 1\n", "src/y.py": f"{lines}LIMIT = 3\nd = 4\n"}, date=ago(9))
+    assert check(repo, "changed-file") == []
+    found = check(repo, "changed-file", project.path)
+    assert [(each.severity, each.message) for each in found] == [
+        ("warning", "src/w.py no longer has LIMIT"),
+        ("info", "src/x.py was rewritten after this fact"),
+    ]
+    confirm(open_for_changes(repo), *found[0].fixes[0].confirms.name)
+    assert check(repo, "changed-file", project.path) == found[1:]
+
+
+def test_two_values_disagree_only_where_they_are_about_one_thing(tmp_path):
+    files = {
+        NOTES: "- Die Presse fasst 200 Liter.\n- Always squash commits.\n",
+        "system/staging.md": "- The shop listens on port 80.\n",
+        "reference/a.md": "- Die Presse fasst 250 Liter.\n- Never squash commits.\n",
+        "reference/b.md": "## Production\n\n- The shop listens on port 443.\n",
+        "people/ana.md": "- Works 3 days a week.\n",
+        "people/bo.md": "- Works 4 days a week.\n",
+    }
+    found = check(memory_with(tmp_path, files), "contradiction")
+    assert firsts(found) == ["Die Presse fasst 250 Liter.", "Never squash commits."]
+
+
+def test_a_bare_name_in_brackets_outside_context_is_only_a_note(tmp_path):
+    repo = memory_with(
+        tmp_path, {"reference/a.md": "See [[grafting]].\n", "reference/b.md": "See [[trees/pears.md]].\n"}
+    )
+    found = check(repo, "broken-link")
+    assert [(each.places[0].path, each.severity) for each in found] == [
+        ("reference/b.md", "warning"),
+        ("reference/a.md", "info"),
+    ]
