@@ -13,7 +13,7 @@ from memtui.changes.open_memory import RUNNING_AS, OpenMemory
 from memtui.errors import MemtuiError, UsageError
 from memtui.git.runner import own_environment
 from memtui.health.audit.answer import Answer, Quotations, answers_in
-from memtui.health.audit.lines import Dates, Line, lines_of
+from memtui.health.audit.lines import ALWAYS_LOADED, Dates, Line, lines_of
 from memtui.health.audit.pieces import cut
 from memtui.health.audit.store import Claim, ClaimStore
 from memtui.health.findings import Report
@@ -32,9 +32,9 @@ from memtui.text import decode
 _PIECE_BYTES = 100_000
 """With the instructions, this stays under the 128 KiB that Linux allows for one argument."""
 _SECONDS = 900
-_ROLES = {Tier.CONTEXT: "always loaded", Tier.SKILL: "part of a skill"}
+_ROLES = {Tier.CONTEXT: ALWAYS_LOADED, Tier.SKILL: "part of a skill"}
 _PROMPT = "{prompt}"
-Reporter = Callable[[str], object]
+Reporter = Callable[[str], None]
 
 
 class Audit:
@@ -164,7 +164,7 @@ def _dates(index: Index, path: str) -> Dates:
     }
 
 
-def audit_command(opened: OpenMemory) -> tuple[str, ...]:
+def audit_command(opened: OpenMemory, with_examples: bool = True) -> tuple[str, ...]:
     """The config's, or else that of the memory's own agent. No other is chosen, since it would see the memory."""
     if command := opened.config.audit_command:
         return str(expand_home(command[0])), *command[1:]
@@ -173,6 +173,8 @@ def audit_command(opened: OpenMemory) -> tuple[str, ...]:
         return own
     examples = (f"# {kind.title}\ncommand = {json.dumps(kind.audit_command)}" for kind in KINDS if kind.audit_command)
     problem = "no audit command is set" + (f", and {own[0]} is not on the PATH" if own else "")
+    if not with_examples:
+        raise UsageError(f"{problem}. Run `memtui audit` in a shell to see what to add to {config_path()}")
     raise UsageError("\n".join([f"{problem}. Add one of these to {config_path()}:", "", "[audit]", *examples]))
 
 

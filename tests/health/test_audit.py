@@ -137,6 +137,10 @@ def test_a_failing_agent_is_an_error_and_earlier_pieces_are_kept(large, configur
     assert audited(large)
 
 
+def test_a_memory_of_no_known_agent_is_sent_nowhere(memory):
+    assert "[audit]" in memory.memtui("audit", "--layout", "plain", status=2).stderr
+
+
 def test_cancelling_ends_the_agent(memory):
     work, scope = Audit(with_settings(memory.memory)), cancel.Scope()
     with scope.entered(), pytest.raises(cancel.Cancelled):

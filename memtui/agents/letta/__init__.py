@@ -20,7 +20,7 @@ KIND = AgentKind(
     ("letta-system", "letta-root"),
     _layouts,
     task_command=("letta", "--ephemeral", "--yolo", "-p", "{prompt}"),
-    audit_command=("letta", "--ephemeral", "--toolset", "none", "--no-skills", "--no-mods", "-p", "{prompt}"),
+    audit_command=("letta", "--ephemeral", "--tools=", "--no-skills", "--no-mods", "-p", "{prompt}"),
     integration=Integration(
         "letta",
         "Make /memory in Letta Code open memtui on the current agent.",

@@ -11,6 +11,7 @@ from memtui.memory.document import Document
 from memtui.memory.facts import Fact, Kind, Place, normalise
 from memtui.visible import visible
 
+ALWAYS_LOADED = "always loaded"
 _LONGEST = 2000
 """Characters. A longer fact takes several lines, so that every line fits in a piece."""
 _LONGEST_PLACE = 300

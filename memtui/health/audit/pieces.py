@@ -10,13 +10,15 @@ from string import Template
 from typing import NamedTuple
 
 from memtui import cancel
-from memtui.health.audit.lines import Line, written_out
+from memtui.health.audit.lines import ALWAYS_LOADED, Line, written_out
 
 _OWN_SHARE = 0.75
 """Of a piece. The rest is for related lines from the other pieces."""
 _MOST_HOLDERS = 60
 """A word in more lines or passages than this says nothing of their subject."""
 _MATCHES_FOR_A_LINE = 3
+_SHORT_TEXT = 15
+"""Words added to each text's length, so that one word in common does not make a scrap the best match."""
 # Two characters stand for a word in scripts without spaces, and a word's first letters for its stem.
 _TERM = re.compile(r"(?=([\u3040-\u30ff\u3400-\u9fff]{2}))|([^\W_\u3040-\u30ff\u3400-\u9fff]{3,})")
 _STEM = 6
@@ -35,7 +37,7 @@ class Piece(NamedTuple):
 
 
 def cut(each_file: Sequence[Sequence[Line]], room: int) -> list[Piece]:
-    """Every line is the own line of one piece. `room` is in bytes, and the first file is in the first piece."""
+    """Every line is the own line of one piece. `room` is in bytes. What is always loaded comes first."""
     lines = [line for file in each_file for line in file]
     if sum(map(_size, each_file)) <= room:
         return [Piece(lines, ())] if lines else []
@@ -45,7 +47,8 @@ def cut(each_file: Sequence[Sequence[Line]], room: int) -> list[Piece]:
     by_passage = _Likeness([set[str]().union(*(terms[line] for line in passage)) for passage in passages])
     numbers = {line: number for number, line in enumerate(lines)}
     pieces = []
-    for group in _groups(list(map(_size, passages)), by_passage, int(room * _OWN_SHARE)):
+    loaded = {number for number, passage in enumerate(passages) if passage[0].file.role == ALWAYS_LOADED}
+    for group in _groups(list(map(_size, passages)), by_passage, loaded, int(room * _OWN_SHARE)):
         own = [line for number in group for line in passages[number]]
         related = (lines[number] for number in _related({numbers[line] for line in own}, by_line))
         pieces.append(Piece(own, list(_fitting(related, room - sum(_size(passages[number]) for number in group)))))
@@ -89,12 +92,12 @@ class _Likeness:
             if len(holders := self._holders[term]) <= _MOST_HOLDERS:
                 weight = log(1 + len(self.terms) / len(holders)) ** 2
                 for number in holders:
-                    found[number] += weight / sqrt(len(self.terms[number]))
+                    found[number] += weight / sqrt(len(self.terms[number]) + _SHORT_TEXT)
         return found
 
 
-def _groups(sizes: Sequence[int], likeness: _Likeness, room: int) -> Iterator[list[int]]:
-    """Each group starts with the first passage that is left, and takes the most alike until it is full."""
+def _groups(sizes: Sequence[int], likeness: _Likeness, first: set[int], room: int) -> Iterator[list[int]]:
+    """Each group takes what is left of the `first`, and then the most alike, until it is full."""
     left = dict.fromkeys(range(len(sizes)))
     while left:
         group, free, seen = list[int](), room, set[str]()
@@ -102,7 +105,7 @@ def _groups(sizes: Sequence[int], likeness: _Likeness, room: int) -> Iterator[li
         fitting = [next(iter(left))]
         while fitting:
             cancel.check()
-            group.append(best := max(fitting, key=scores.__getitem__))
+            group.append(best := max(fitting, key=lambda number: (number in first, scores[number])))
             del left[best]
             free -= sizes[best]
             scores.update(likeness.scores(likeness.terms[best] - seen))

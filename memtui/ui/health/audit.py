@@ -18,7 +18,7 @@ async def audit(view: "HealthView") -> None:
     opened, prepared = session.opened.agents_own, list[tuple[tuple[str, ...], Audit]]()
 
     def prepare(report: Callable[[str], None]) -> None:
-        prepared.append((audit_command(opened), Audit(opened, report)))
+        prepared.append((audit_command(opened, with_examples=False), Audit(opened, report)))
 
     if not await app.ask(Progress("Prepare the audit", prepare)):
         return
