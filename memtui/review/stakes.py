@@ -249,7 +249,8 @@ def _swapped_value(old: Fact, new: Fact, reach: Reach, was_rule: bool) -> str | 
         return f"Changes the command “{_clipped(old.text)}”" if is_run else None
     for kind, value in (each for each in was if each not in now):
         other = next((each[1] for each in now if each[0] == kind and each not in was), None)
-        if other and (kind != "number" or _number_matters(old, value, other, reach, was_rule)):
+        is_a_name = kind == "command" and " " not in value and reach is not Reach.CONTEXT and not was_rule
+        if other and not is_a_name and (kind != "number" or _number_matters(old, value, other, reach, was_rule)):
             return f"Changes the {kind} “{_clipped(value)}” to “{_clipped(other)}”"
     return None
 
