@@ -49,7 +49,7 @@ KEYS = {
     "fit": Key("dollar_sign", "Fit the context to a budget", (HEALTH,), "fit to budget", spare="b"),
     "dismissed": Key("t", "Show what you dismissed, or the findings", (HEALTH,)),
     "check_paths": Key("d", "Check that the paths named in facts are still on disk", (HEALTH,), spare="p"),
-    "audit": Key("r", "Have your agent read the memory for contradictions and rot", (HEALTH,), spare=""),
+    "audit": Key("Q", "Have your agent read the memory for contradictions and rot", (HEALTH,), spare=""),
     "its_commit": Key("H", "Show the commit that brought it", (HEALTH,)),
     "move": Key("m", "Move into or out of context", (MEMORY,), "move"),
     "edit": Key("e", "Edit the file; in Review, the fact", (MEMORY, REVIEW, HEALTH), "edit"),

@@ -162,7 +162,7 @@ def test_the_store_is_erasable_and_a_newer_one_is_left_alone(memory):
 async def test_the_key_in_health_asks_first_and_lists_the_findings(memory, configure):
     configure(agent(f"print({answer(FINDING)!r})"))
     async with running(memory.path, "health", (80, 24)) as ui:
-        await ui.press("r")
+        await ui.press("Q")
         await ui.sees("It is sent", "Send it to")
         await ui.press("enter")
         await ui.hears("1 finding")
