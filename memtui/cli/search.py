@@ -1,7 +1,8 @@
 """Commands that find facts and trace them."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -12,7 +13,7 @@ from memtui.cli.output import placed, print_json, say, warn
 from memtui.cli.preview import open_chosen
 from memtui.errors import UsageError
 from memtui.system import is_terminal
-from memtui.wording import short_place
+from memtui.wording import short_place, some
 
 if TYPE_CHECKING:
     from memtui.history.index import Event, Hit, Index, Life, Progress
@@ -30,22 +31,33 @@ _text_argument = click.argument("words", metavar="TEXT", nargs=-1, required=True
 @click.command()
 @target_option
 @click.option("--history", is_flag=True, help="Also all that the agent ever knew, and commit messages.")
+@click.option("--meaning", is_flag=True, help="Fetch the model for search by meaning, once, and read every fact.")
 @_limit_option
 @json_option
 @_text_argument
-def search(words: tuple[str, ...], history: bool, limit: int, as_json: bool) -> None:
+def search(words: tuple[str, ...], history: bool, meaning: bool, limit: int, as_json: bool) -> None:
     """Find names, descriptions and facts, best first."""
+    from memtui.service.search import fetch_model, find
+
     text = _text(words)
-    hits = _ask(lambda index: index.search(text, history, limit), about_the_past=history)
+    if meaning:
+        chosen_memory()  # A wrong target is told before the download.
+        fetch_model(warn)
+    with _progress("Reading for meaning", "facts") as report:
+        hits, notes = _ask(lambda index: find(index, text, history, limit, meaning, report), about_the_past=history)
+    for note in notes:
+        warn(f"Note: {note}.")
     if as_json:
         print_json([_hit_json(hit) for hit in hits])
         return
-    for hit in hits:
+    for number, hit in enumerate(hits):
+        if hit.match != "all" and (not number or hits[number - 1].match == "all"):
+            warn("These come close:" if number else "Nothing has all the words. These come closest:")
         if hit.kind == "message":
             say(f"commit {(hit.commit or '')[:7]}, {_day(hit.time)}: {hit.text}")
         else:
             until = "" if hit.present else f" (until {(hit.commit or '')[:7]}, {_day(hit.time)})"
-            say(f"{hit.path}{until}" + ("" if hit.kind == "name" else f": {placed(hit.place, hit.text)}"))
+            say(f"{hit.path}{until}" + ("" if hit.kind == "name" else f": {placed(hit.shown_place, hit.text)}"))
     if not hits:
         warn("Nothing matches." if history else "Nothing in memory matches; --history searches the past too.")
         head = chosen_memory().head()
@@ -91,19 +103,21 @@ def lineage(words: tuple[str, ...], limit: int, as_json: bool) -> None:
 @_limit_option
 @json_option
 def forgotten(limit: int, as_json: bool) -> None:
-    """List the facts and files that are now nowhere in memory."""
+    """List the facts and files that are gone from memory."""
     from memtui.service.search import forgotten
 
     removals = _ask(lambda index: forgotten(index, limit))
     lives, files = [each.life for each in removals if each.life], [each.event for each in removals if not each.life]
     if as_json:
-        print_json({"facts": list(map(_life_json, lives)), "files": list(map(_event_json, files))})
+        print_json({"facts": list(map(_forgotten_json, lives)), "files": list(map(_event_json, files))})
         return
     last = None
     for path, event, life in removals:
         if event.commit != last:
             say(*([""] if last else []), _heading(event))
         say(f"  - {path}: {placed(life.place, life.text)}" if life else f"  - {path} (the file)")
+        if life and life.elsewhere:
+            say(f"    the same words are in {some([_where(path, place) for path, place, _ in life.elsewhere])}")
         last = event.commit
     if not removals:
         warn("Nothing has been forgotten.")
@@ -119,22 +133,28 @@ def _text(words: tuple[str, ...]) -> str:
 def _ask(question: "Callable[[Index], _Answer]", about_the_past: bool = True) -> _Answer:
     from memtui.service.search import ask
 
+    with _progress("Indexing", "commits") as report:
+        answer, caveat = ask(chosen_memory(), question, report)
+    if about_the_past and caveat:
+        warn(f"Note: {caveat}.")
+    return answer
+
+
+@contextmanager
+def _progress(work: str, things: str) -> "Iterator[Callable[[Progress], None]]":
     shown = ""
 
     def report(progress: "Progress") -> None:
         nonlocal shown
         if is_terminal(sys.stderr) and progress.done < progress.total:
-            shown = f"Indexing: {progress.done:,} of {progress.total:,} commits"
+            shown = f"{work}: {progress.done:,} of {progress.total:,} {things}"
             click.echo(f"\r{shown}", nl=False, err=True)
 
     try:
-        answer, caveat = ask(chosen_memory(), question, report)
+        yield report
     finally:
         if shown:
             click.echo(f"\r{' ' * len(shown)}\r", nl=False, err=True)
-    if about_the_past and caveat:
-        warn(f"Note: {caveat}.")
-    return answer
 
 
 def _say_if_cut(count: int, limit: int) -> None:
@@ -174,12 +194,17 @@ def _date(time: int) -> str:
 
 def _hit_json(hit: "Hit") -> dict[str, Any]:
     found = {"kind": hit.kind, "path": hit.path or None, "text": hit.text, "spans": hit.spans, "present": hit.present}
+    found |= {"match": hit.match}
     return found | {"place": hit.place, "commit": hit.commit, "date": _date(hit.time) if hit.commit else None}
 
 
 def _life_json(life: "Life") -> dict[str, Any]:
     events = [_event_json(event) for event in life.events]
     return {"text": life.text, "path": life.path, "place": life.place, "present": life.present, "events": events}
+
+
+def _forgotten_json(life: "Life") -> dict[str, Any]:
+    return _life_json(life) | {"elsewhere": [{"path": each.path, "place": each.place} for each in life.elsewhere]}
 
 
 def _traced_json(life: "Life", trust: "Confidence | None", told: "dict[Event, Testimony]") -> dict[str, Any]:

@@ -15,7 +15,7 @@ from memtui.memory.memory import Memory
 from memtui.state.erased import KnownText
 from memtui.state.storage import ERASED, Erased, cache_folder, data_folder, locked, write_private
 
-_WITHOUT_MEMORY = ("vocabularies", "counts")
+_WITHOUT_MEMORY = ("vocabularies", "counts", "models")
 """The folders of the cache that hold no text of any memory. Every other file there is deleted."""
 
 

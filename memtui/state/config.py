@@ -32,8 +32,6 @@ class Config:
     encoding: str = ENCODINGS[0]
     vocabulary_folder: Path | None = None
     vocabulary_url: str | None = None
-    model: str = MODELS[0]
-    model_folder: Path | None = None
     budgets: Mapping[str, int] = field(default_factory=dict)
     """Context budgets in tokens, by an agent's name or id, or a memory's path."""
     keys: Mapping[str, str] = field(default_factory=dict)
@@ -50,6 +48,8 @@ class Config:
     """Globs for the files that are in context, by a plain memory's name or path."""
     plain_context: tuple[str, ...] | None = None
     team: Team = field(default_factory=Team)
+    model: str = MODELS[0]
+    model_folder: Path | None = None
 
     @property
     def path(self) -> Path:

@@ -55,7 +55,7 @@ async def test_what_was_forgotten_is_explained_and_brought_back(repo):
         assert "gone" in ui.row("Backups run at night.")
         assert ui.text.count("Backups run at night.") == 2  # in its row, and whole below the list
         await ui.press("enter")
-        await ui.sees("now nowhere in memory", "why: slim down")
+        await ui.sees("gone; last in", "why: slim down")
         await ui.press("escape", "Z")
         await ui.sees("3 facts, 1 file")
         await ui.press("B", "enter")

@@ -3,16 +3,20 @@
 import sqlite3
 from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from memtui.history.index import lineage, search, worker
 from memtui.history.index.query import Query
-from memtui.history.index.store import Store
+from memtui.history.index.store import Store, unpacked
 from memtui.history.index.values import Address, Event, Hit, Life, Progress
 from memtui.memory.facts import Place
 from memtui.memory.memory import Memory
 
+if TYPE_CHECKING:
+    from memtui.history.meaning.vectors import Vectors
+
 _Answer = TypeVar("_Answer")
+_MOST_NEAR = 200
 MOST_LIVES = 100
 
 
@@ -66,17 +70,25 @@ class Index:
         return self._ask(answer, [])
 
     def forgotten(self, limit: int = MOST_LIVES) -> list[Life]:
-        """Facts that are now nowhere in memory, the last removed first."""
+        """Facts that are gone from their place, the last removed first."""
         return self._ask(lambda db: lineage.forgotten(db, limit), [])
 
     def forgotten_files(self, limit: int = MOST_LIVES) -> list[tuple[str, Event]]:
         """Files that were deleted, not renamed, the last first."""
         return self._ask(lambda db: lineage.forgotten_files(db, limit), [])
 
-    def search(self, query: str, history: bool = False, limit: int = 100) -> list[Hit]:
-        """Raises UsageError if the query is empty."""
-        parsed = Query.parse(query)
-        return self._ask(lambda db: search.search(db, parsed, search.EVER if history else search.NOW, limit), [])
+    def search(
+        self, query: str, history: bool = False, limit: int = 100, vectors: "Vectors | None" = None
+    ) -> list[Hit]:
+        """By meaning too, given vectors and no quoted phrase. Raises UsageError if the query is empty."""
+        parsed, categories = Query.parse(query).heeding_quotes(), search.EVER if history else search.NOW
+        cosines = vectors.nearest(parsed.typed, _MOST_NEAR) if vectors and not parsed.required else {}
+        return self._ask(lambda db: search.search(db, parsed, categories, limit, cosines), [])
+
+    def texts(self) -> list[str]:
+        """The words of each present fact, once, the last indexed first."""
+        sql = "SELECT text FROM facts ORDER BY n DESC"
+        return self._ask(lambda db: list(dict.fromkeys(unpacked(text) for (text,) in db.execute(sql))), [])
 
     def _ask(self, question: Callable[[sqlite3.Connection], _Answer], nothing: _Answer) -> _Answer:
         try:

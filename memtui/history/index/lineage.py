@@ -199,11 +199,14 @@ def forgotten(db: sqlite3.Connection, limit: int) -> list[Life]:
     while len(found) < limit and (rows := removals.fetchmany(min(max(limit, 50), 2000))):
         removed = [(commit, _address(*rest)) for commit, *rest in rows]
         lives = Lives(db, [address.text for _, address in removed])
-        known = {(place, gist(text)) for _, place, text in lives.present}
+        known = defaultdict[str, list[Address]](list)
+        for each in lives.present:
+            known[gist(each.text)].append(each)
         for commit, address in removed:
             for life in lives.ever_at([address]):
-                if not life.present and life.events[-1].commit == commit and (life.place, gist(life.text)) not in known:
-                    found.setdefault((life.place, life.text), life)
+                same = tuple(known[gist(life.text)])
+                if not life.present and life.events[-1].commit == commit and all(e.place != life.place for e in same):
+                    found.setdefault((life.place, life.text), replace(life, elsewhere=same))
     return list(found.values())[:limit]
 
 

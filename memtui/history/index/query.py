@@ -6,7 +6,7 @@ import zlib
 from array import array
 from bisect import bisect_right
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate
 
@@ -67,6 +67,7 @@ def key_of(text: str) -> int:
 
 
 _MOST_TERMS, _MOST_GUESSES = 64, 8
+_QUOTED = re.compile('["“„]([^"“”„]+)["”“]')
 Phrase = tuple[str, ...]
 
 
@@ -75,6 +76,8 @@ class Query:
     typed: str
     words: tuple[tuple[Phrase, ...], ...]
     """For each typed word, the runs of terms that may stand for it. The last term of each may be unfinished."""
+    required: tuple[Phrase, ...] = ()
+    """The runs of terms that every match must have, exactly."""
 
     @classmethod
     def parse(cls, text: str) -> "Query":
@@ -82,6 +85,13 @@ class Query:
             raise UsageError("there is nothing to look for: give a word or two")
         phrases = [tuple(found[:_MOST_TERMS]) for word in text.split() if (found := terms(word))]
         return cls(" ".join(text.split()), tuple((phrase,) for phrase in phrases[:_MOST_TERMS]))
+
+    def heeding_quotes(self) -> "Query":
+        quoted = (tuple(terms(each)[:_MOST_TERMS]) for each in _QUOTED.findall(self.typed)[:_MOST_TERMS])
+        return replace(self, required=tuple(filter(None, quoted)))
+
+    def within_required(self, expression: str) -> str:
+        return " AND ".join([f"({expression})", *(f'"{" ".join(phrase)}"' for phrase in self.required)])
 
     @property
     def in_a_row(self) -> str:
@@ -101,7 +111,7 @@ class Query:
                 words.append((phrase, *(max(gap, key=len) for gap in gaps if max(map(len, gap)) > len(phrase) / 2)))
             else:
                 words += [((term,), *((guess,) for guess in _guesses(db, term))) for term in phrase]
-        return Query(self.typed, tuple(words))
+        return replace(self, words=tuple(words))
 
     def spans(self, text: str) -> tuple[Span, ...]:
         if text.isascii():

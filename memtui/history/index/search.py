@@ -1,10 +1,12 @@
 """Finds names, descriptions, facts and commit messages, best first."""
 
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from memtui import cancel
+from memtui.history.index import ranking
 from memtui.history.index.query import Query, folded, key_of
 from memtui.history.index.store import (
     DESCRIPTIONS,
@@ -20,7 +22,7 @@ from memtui.history.index.store import (
     unpacked,
     unpacked_place,
 )
-from memtui.history.index.values import Address, Hit, HitKind
+from memtui.history.index.values import Address, Hit, HitKind, Match
 from memtui.memory.facts import Place
 
 _CANDIDATES = 1000
@@ -36,6 +38,10 @@ class Category(NamedTuple):
     """The path, the commit's id and its time."""
     joined: str = ""
     place: str = "''"
+
+    @property
+    def selection(self) -> str:
+        return f"{self.source.text}, {self.columns}, {self.place} FROM {self.source.table} t {self.joined}"
 
 
 _IN_FILE = "path, NULL, 0", "JOIN files ON files.n = file", place_in("place")
@@ -68,18 +74,50 @@ class Found(NamedTuple):
     commit: str | None
 
 
-def search(db: sqlite3.Connection, query: Query, categories: Sequence[Category], limit: int) -> list[Hit]:
-    found, query = find(db, query, categories, limit)
-    writers = _writers(db, [each.text for each in found if categories[each.category].present])
+def search(
+    db: sqlite3.Connection, query: Query, categories: Sequence[Category], limit: int, cosines: Mapping[str, float]
+) -> list[Hit]:
+    """What has all the words comes first, and then what has some of them or is close in meaning."""
+    exact, marking = find(db, query, categories, limit)
+    found: dict[tuple[object, ...], tuple[Found, Match]] = {
+        _identity(each, categories): (each, "all") for each in exact
+    }
+    if len(exact) < limit and query.words:
+        loose = ranking.loosened(db, query)
+        marking = replace(marking, words=marking.words * bool(exact) + loose.words)
+        for each, match in _ranked(db, loose, categories, 2 * limit, cosines):
+            found.setdefault(_identity(each, categories), (each, match))
+    best = list(found.values())[:limit]
+    writers = _writers(db, [each.text for each, _ in best if categories[each.category].present])
     hits = []
-    for each in found:
+    for each, match in best:
         category, text = categories[each.category], each.text
         if category.kind == "message":
-            text = _best_line(query, text)
+            text = _best_line(marking, text)
         writer = writers.get(Address(each.path, each.place, text)) or writers.get((each.path, text))
         commit, time = (writer or (None, 0)) if category.present else (each.commit, -each.age)
-        hits.append(Hit(category.kind, each.path, text, query.spans(text), category.present, commit, time, each.place))
+        spans = () if match == "meaning" else marking.spans(text)
+        hits.append(Hit(category.kind, each.path, text, spans, category.present, commit, time, each.place, match))
     return hits
+
+
+def _ranked(
+    db: sqlite3.Connection, query: Query, categories: Sequence[Category], limit: int, cosines: Mapping[str, float]
+) -> Iterator[tuple[Found, Match]]:
+    ranked = ranking.rank(db, query, [each.source for each in categories], cosines, limit)
+    found: dict[ranking.Row, Found] = {}
+    for number, category in enumerate(categories):
+        sql = f"SELECT t.n, {category.selection} WHERE t.n IN (?)"
+        for n, text, path, commit, time, place in rows_for(db, sql, [e.row[1] for e in ranked if e.row[0] == number]):
+            found[number, n] = Found(0, number, 0, -time, unpacked(path), unpacked_place(place), unpacked(text), commit)
+    for each in ranked:
+        yield found[each.row], "all" if each.has_all else "some" if each.has_some else "meaning"
+
+
+def _identity(found: Found, categories: Sequence[Category]) -> tuple[object, ...]:
+    """The same for a fact that is there now and for its past."""
+    kind = categories[found.category].kind
+    return kind == "name", found.path, found.place, found.commit if kind == "message" else found.text
 
 
 def find(
@@ -93,8 +131,7 @@ def find(
             if sum(each.closeness <= level for each in best.values()) >= limit:
                 return  # nothing on a later category could come before those
             for each in sorted(_matches(db, query, expression, level, number, category, limit)):
-                name = each.commit if category.kind == "message" else each.text
-                best.setdefault((category.kind == "name", each.path, each.place, name), each)
+                best.setdefault(_identity(each, categories), each)
 
     if not query.words:
         gather(None, 0)
@@ -120,16 +157,19 @@ def _matches(
     limit: int,
 ) -> Iterator[Found]:
     cancel.check()
-    name, table, text, condition = category.source
+    name, _, text, condition = category.source
     if expression:
         where = f"t.n IN (SELECT rowid FROM {name} WHERE {name} MATCH ?1 ORDER BY rowid DESC LIMIT ?2)"
     else:
         where = f"{condition} AND instr({text}, ?1) AND ?2"  # symbols alone, which FTS5 does not hold
     order = "time DESC, id" if category.kind == "message" else f"length({text}), 1, 2, 5"
-    columns = f"{text}, {category.columns}, {category.place}"
     rows = db.execute(
-        f"SELECT {columns} FROM {table} t {category.joined} WHERE {where} ORDER BY {order} LIMIT ?3",
-        (expression or packed(query.typed), max(_CANDIDATES, 2 * limit), 2 * limit),
+        f"SELECT {category.selection} WHERE {where} ORDER BY {order} LIMIT ?3",
+        (
+            query.within_required(expression) if expression else packed(query.typed),
+            max(_CANDIDATES, 2 * limit),
+            2 * limit,
+        ),
     ).fetchall()
     typed = folded(query.typed)
     has_symbols = not typed.replace(" ", "").isalnum()

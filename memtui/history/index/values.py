@@ -1,12 +1,14 @@
 """What the index answers with."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+from memtui.history.index.query import terms
 from memtui.memory.facts import Change, Place
 from memtui.words import Span
 
 HitKind = Literal["name", "description", "fact", "message"]
+Match = Literal["all", "some", "meaning"]
 
 
 class Address(NamedTuple):
@@ -19,7 +21,7 @@ class Address(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Progress:
-    """In commits. The total is 0 until they have been counted."""
+    """In commits, or in facts for vectors. The total is 0 until they have been counted."""
 
     done: int
     total: int
@@ -61,6 +63,8 @@ class Life:
     """Oldest first, and never empty."""
     place: Place = ()
     """What it stands under now, or last stood under. A heading may have been reworded since the last event."""
+    elsewhere: tuple[Address, ...] = field(default=(), compare=False)
+    """For a forgotten fact, the present ones that have its words in another place."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,3 +80,11 @@ class Hit:
     time: int
     """That commit's time, or 0."""
     place: Place = ()
+    match: Match = "all"
+    """Whether it has all of the query's words, some of them, or only a close meaning."""
+
+    @property
+    def shown_place(self) -> Place:
+        """Without a title that says only what the path says."""
+        title = set(terms(self.place[0])) if self.place else None
+        return self.place[1:] if title and title <= set(terms(self.path)) else self.place

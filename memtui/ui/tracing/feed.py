@@ -1,4 +1,4 @@
-"""Keeps the index up to date in the background."""
+"""Keeps the index and its vectors up to date in the background."""
 
 from collections.abc import Iterator
 from functools import cached_property
@@ -8,6 +8,7 @@ from memtui.ui.feed import Feed
 
 if TYPE_CHECKING:
     from memtui.history.index import Index
+    from memtui.history.meaning.vectors import Vectors
     from memtui.ui.session import Session
 
 
@@ -17,6 +18,7 @@ class IndexFeed(Feed[tuple[float | None, str | None]]):
         self.share: float | None = 0
         """How much of the history is indexed; None once all of it is."""
         self.indexed: str | None = None
+        self.meaning = VectorFeed(session)
 
     @cached_property
     def index(self) -> "Index":
@@ -49,4 +51,34 @@ class IndexFeed(Feed[tuple[float | None, str | None]]):
     def take(self, result: tuple[float | None, str | None]) -> bool:
         before = self.share, self.indexed
         self.share, self.indexed = result
+        if self.share is None and (result != before or not self.meaning.vectors):
+            self.meaning.refresh(at_once=bool(self.meaning.vectors))
         return result != before
+
+
+class VectorFeed(Feed[int]):
+    """Has a lane of its own, since it may take minutes. Its results are the percentage of facts that have a vector."""
+
+    def __init__(self, session: "Session") -> None:
+        super().__init__(session)
+        self.vectors: Vectors | None = None
+        self._percent: int | None = None
+
+    @property
+    def caveat(self) -> str:
+        if self.error:
+            return f"by words alone. {self.error}"
+        return "" if self._percent in (None, 100) else f"by meaning in {self._percent}% of the facts so far"
+
+    def read(self) -> Iterator[int]:
+        from memtui.service.search import open_vectors
+
+        index = self.session.tracing.index
+        self.vectors = self.vectors or open_vectors(index)
+        if self.vectors:
+            for progress in self.vectors.update(index.texts()):
+                yield 100 * progress.done // progress.total if progress.total else 100
+
+    def take(self, result: int) -> bool:
+        before, self._percent = self._percent, result
+        return result != before or result == 100

@@ -1,4 +1,4 @@
-"""The facts and files that are now nowhere in memory."""
+"""The facts and files that are gone from memory."""
 
 from functools import partial
 
@@ -10,7 +10,7 @@ from memtui.ui.draw.commits import without_type
 from memtui.ui.draw.line import Line, short_path
 from memtui.ui.keys import bindings
 from memtui.ui.session import Session
-from memtui.ui.tracing.dialog import IndexDialog, nearest
+from memtui.ui.tracing.dialog import IndexDialog, nearest, whereabouts
 from memtui.ui.widgets.canvas import Label
 from memtui.ui.widgets.rows import Rows
 from memtui.wording import short_place
@@ -51,11 +51,13 @@ class ForgottenDialog(IndexDialog[tuple[str, Removal]]):
         removal = gone.event
         who = Line(short_path(gone.path, width // 2), "accent")
         who.add(f"  removed {wording.ago(removal.time)} by {removal.author}", "muted")
+        same = [whereabouts(path, place) for path, place, _ in gone.life.elsewhere] if gone.life else []
         return [
             Line("─" * width, "rule"),
             who.fit(width),
             Line(f"under: {short_place(removal.place)}" * bool(removal.place), "muted").fit(width),
             Line(f"why: {without_type(removal.reason) or 'no reason given'}", "italic").fit(width),
+            *([Line(f"the same words are in {wording.some(same)}", "warning").fit(width)] if same else []),
         ]
 
     def on_rows_moved(self) -> None:
@@ -74,6 +76,7 @@ def _row(gone: Removal, width: int) -> Line:
     removal = gone.event
     line = Line(f"{wording.age(removal.time):>6}  ", "muted").add(f"{removal.tag:12}", f"tag-{removal.tag}")
     if gone.life:
+        line.add("(now elsewhere) " * bool(gone.life.elsewhere), "muted")
         return (line + nearest(gone.life.place, width - line.width)).add(gone.life.text[:width]).fit(width)
     line.add("the file ", "muted")
     return line.add(short_path(gone.path, width - line.width), "bold").fit(width)

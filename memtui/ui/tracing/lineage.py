@@ -94,7 +94,7 @@ class LineageDialog(IndexDialog[StepRequest]):
 def _life_lines(session: Session, life: Life, width: int) -> Iterator[Line]:
     yield from Line(life.text, "bold").wrap(width)
     where = whereabouts(life.path, life.place)
-    yield from Line(f"in {where}" if life.present else f"now nowhere in memory; last in {where}", "muted").wrap(width)
+    yield from Line(f"in {where}" if life.present else f"gone; last in {where}", "muted").wrap(width)
     if life.present:
         yield from _confidence_lines(confidences(session.opened, [life], session.health.report)[life], width)
     yield from (Line(), rule(Line("Newest first", "muted"), width))

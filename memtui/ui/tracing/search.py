@@ -40,11 +40,18 @@ class SearchDialog(IndexDialog[Hit]):
         other = "only what it knows now" if self._history else "all that it ever knew"
         return ("enter", "open"), ("↑↓", "choose"), ("widen", other), ("escape", "close")
 
+    def _changed(self, source: object) -> None:
+        # A search under way is left to end, unless this is the last news of the vectors.
+        meaning = self.feed.meaning
+        if source is meaning and (meaning.error or not meaning.caveat or not self.session.app.jobs.busy(self)):
+            self.look_up()
+        super()._changed(source)
+
     def look_up(self) -> None:
         self.retitle("Search all that the agent ever knew" if self._history else "Search what the agent knows now")
         self._is_current = False
         if self._query.text.strip():
-            search = partial(self.feed.index.search, self._query.text, self._history, _LIMIT)
+            search = partial(self.feed.index.search, self._query.text, self._history, _LIMIT, self.feed.meaning.vectors)
             self.session.app.jobs.run(self, search, self._show, lambda error: self._show([], str(error)))
         else:
             self.session.app.jobs.cancel(self)
@@ -53,7 +60,7 @@ class SearchDialog(IndexDialog[Hit]):
     def _show(self, hits: list[Hit], when_empty: str = "") -> None:
         is_indexing = self.feed.share is not None and not self.feed.error
         wider = f"{display(self.session.app.key_of('widen'))}\tsearch all that the agent ever knew"
-        nothing = f"Nothing matches.\n{'Try fewer words.' if self._history else wider}"
+        nothing = f"Nothing matches.\n{'Try other words.' if self._history else wider}"
         when_empty = when_empty or ("Nothing so far; still indexing." if is_indexing else nothing)
         self._hits.empty_text, self._is_current = when_empty, True
         is_new_query, self._answered = self._answered != self._query.text, self._query.text
@@ -63,13 +70,16 @@ class SearchDialog(IndexDialog[Hit]):
         if is_new_query:
             self._hits.move_to(0)
         found = f"the best {_LIMIT}" if len(hits) >= _LIMIT else wording.count(len(hits), "result") * bool(hits)
-        self.retitle(subtitle=" · ".join(filter(None, (found, self.feed.caveat))))
+        inexact = "none has all the words" if hits and hits[0].match != "all" else ""
+        self.retitle(subtitle=" · ".join(filter(None, (found, inexact, self.feed.caveat, self.feed.meaning.caveat))))
         if self._opens_first:
             self.on_input_submitted()
 
     def _draw_hit(self, hit: Hit, width: int) -> Line:
         column = min(width // 3, 36, self._source_width + 2)
-        line = Line(short_path(_source(hit), column - 2), "muted").fit(column) + nearest(hit.place, width - column)
+        line = Line(short_path(_source(hit), column - 2), "muted").fit(column) + nearest(
+            hit.shown_place, width - column
+        )
         line += _excerpt(hit, width - line.width)
         return line.against(Line(f"  {_gone(hit)}" if _gone(hit) else "", "warning"), width)
 
@@ -78,7 +88,8 @@ class SearchDialog(IndexDialog[Hit]):
         if (hit := self._hits.current) is None:
             return []
         source = Line(short_path(_source(hit), width - 20), "accent").add(f"  {_gone(hit)}", "warning")
-        under = Line(f"under: {short_place(hit.place)}" * bool(hit.place), "muted").fit(width)
+        source.add("close in meaning" * (hit.match == "meaning"), "muted")
+        under = Line(f"under: {short_place(hit.shown_place)}" * bool(hit.shown_place), "muted").fit(width)
         first, *rest = _excerpt(hit, 2 * width).wrap(width)
         second = rest[0].add("…" * (len(rest) > 1)).fit(width) if rest else Line()
         return [Line("─" * width, "rule"), source.fit(width), under, first, second]

@@ -61,6 +61,35 @@ def test_names_and_descriptions_come_first(index, repo):
     assert hits[2].commit == repo.head and len(index.search("green", False, limit=2)) == 2
 
 
+def test_any_word_will_do_and_all_of_them_come_first(index):
+    def found(query):
+        return [(hit.text, hit.match) for hit in index.search(query) if hit.kind == "fact"]
+
+    assert found("which projects does she use") == [(FACTS[1], "all")]
+    assert found("liking teas") == [(FACTS[3], "all"), (FACTS[2], "some")]
+    assert found("tea postgresql")[0] == (FACTS[1], "some")  # the rarer word
+    assert found("东京的天气怎么样") == [(FACTS[4], "some")]
+    assert marked(index.search("drinking whisky")[0]) == ["Drinks"]
+    assert found('"green tea" best postgresql') == [(FACTS[3], "some")]
+    assert found('"green te"') == found('"tea green"') == found('"gren tea"') == []
+    assert index.lives_matching("tea postgresql") == index.lives_matching("liking teas") == []
+
+
+def test_a_title_that_repeats_the_path_is_left_out(repo):
+    repo.commit({"people/ana-silva.md": "# Ana Silva\n## Food\n- Likes figs.\n", "rules.md": "# Never\n- Buy figs.\n"})
+    shown = repo.memtui("search", "figs").stdout
+    assert shown == "rules.md: Never › Buy figs.\npeople/ana-silva.md: Food › Likes figs.\n"
+
+
+def test_forgotten_says_where_the_words_are_now(repo):
+    repo.commit({"rules.md": "# Never\n- Use sudo.\n"})
+    repo.commit({"rules.md": "# Never\n"})
+    repo.commit({"rules.md": "# Never\n# Allowed\n- Use sudo.\n"})
+    assert "Use sudo.\n    the same words are in rules.md › Allowed\n" in repo.memtui("forgotten").stdout
+    places = [each["elsewhere"] for each in repo.json("forgotten")["facts"]]
+    assert places == [[{"path": "rules.md", "place": ["Allowed"]}], []]
+
+
 def test_history_adds_the_past_and_messages(index, repo):
     assert not index.search("kayak", history=False)
     assert {(hit.kind, hit.text, hit.present, hit.commit) for hit in index.search("kayak", history=True)} == {
