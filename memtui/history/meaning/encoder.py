@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,7 +29,7 @@ class Encoder:
         tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         tokenizer.padding, tokenizer.truncation = None, Truncation(_MOST_TOKENS)
         self._tokenizer = tokenizer.compile()
-        self._file: Any = safe_open(folder / "model.safetensors", "numpy")
+        self._file = cast(Any, safe_open(folder / "model.safetensors", "numpy"))
         # The table of words is most of the file, so only the rows that a text needs are read.
         self._words = self._file.get_slice(_WORDS)
         self._weights = {name: self._file.get_tensor(name) for name in {*self._file.keys()} - {_WORDS}}
