@@ -34,7 +34,7 @@ STEPS = (
     Step("m", "m  Move it out of context. Every change is previewed, and can be undone"),
     Step("escape 2", "2  History: who changed what, and why"),
     Step("3", "3  Review: what the agent wants to change"),
-    Step("j enter space", "space  Pick the facts that may change", 2),
+    Step("@woodworking enter space", "space  Pick the facts that may change", 2),
     Step("slash =wholesale_orders_close enter i", "/ and i  Find a belief, and trace it to its source", 4),
     Step("escape 4 f =contradiction enter escape", "4  Health: what is contradictory or stale", 4),
 )

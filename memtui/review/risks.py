@@ -100,7 +100,7 @@ class Judge:
     def _is_turnover(self, removal: FactChange, stakes: Stakes) -> bool:
         """A status page is written anew all the time."""
         reach = reach_of(removal.path, removal.fact, self._layout.tier(removal.path))
-        return reach is Reach.LOG and removal.path in stakes.rewritten
+        return reach is Reach.LOG and removal.path in stakes.written
 
     def _is_recast(self, recast: _Recast) -> bool:
         """Out of context, a heading that only gains plain words, or other numbers, leaves its facts as they were."""

@@ -74,10 +74,12 @@ class Stakes:
         self._paths = [file.old_path for file in comparison.files if file.old_path]
         self._is_known = cache(lambda value: any(value in (self._old_text(path) or "") for path in self._paths))
         self._languages = cache(lambda path: Counter(map(_language, (self._old_text(path) or "").splitlines()[:500])))
-        written = Counter(each.path for each in comparison.facts if each.new)
-        self.rewritten = written.keys()
+        self.written = Counter(each.path for each in comparison.facts if each.new)
+        """How many facts the change writes in each file."""
         self._rule_places = cache(lambda path: _rule_places(comparison.before.find_document(path)))
-        self._is_long = lambda path: written[path] > 15
+
+    def _is_long(self, path: str) -> bool:
+        return self.written[path] > 15
 
     def _reach(self, path: str, fact: Fact) -> Reach:
         return reach_of(path, fact, self._tier(path))
@@ -91,7 +93,7 @@ class Stakes:
         if reach is Reach.LOG:
             return None
         is_weighty = Cue.STAKES in cues_in(fact.text) and not self._is_long(change.path)
-        if reach is Reach.CONTEXT or is_weighty or change.path not in self.rewritten:
+        if reach is Reach.CONTEXT or is_weighty or change.path not in self.written:
             return Stake("forgets", 58 if is_weighty else 30, "Forgets a fact", fact)
         return None
 
