@@ -5,6 +5,7 @@ import os
 
 import pytest
 
+from memtui.agents.claude_code.prompt import quoted
 from tests.agents.folders import OPENCLAW, repository
 from tests.changes.helpers import USER, open_for_changes
 from tests.health.checking import check, fix
@@ -115,7 +116,8 @@ def test_no_change_rewrites_it_and_each_says_so(repo, codec):
 def test_the_prompt_holds_what_the_agent_reads(repo, layout, codec):
     saved = TEXTS["gbk"].encode(codec)
     repo.commit({"MEMORY.md": saved})
-    assert saved.decode(errors="replace").strip() in run(repo, "--layout", layout, "prompt").stdout
+    read = saved.decode(errors="replace").strip()
+    assert (quoted(read) if layout == "claude-code" else read) in run(repo, "--layout", layout, "prompt").stdout
 
 
 def test_a_file_that_the_agent_loads_from_disk_is_named(tmp_path):

@@ -103,7 +103,7 @@ async def test_fit_to_budget_applies_the_picked_steps(v1):
 async def test_review_shows_the_findings_that_a_proposal_adds(v1):
     propose(v1, "upgrade", adding(v1, CLASH))
     async with running(v1.path, "review") as ui:
-        await ui.sees("Adds  Two facts", "PostgreSQL is 15")
+        await ui.sees("Adds  Two facts", "one says 15")
 
 
 async def test_health_is_about_the_agents_present_and_tracing_knows_a_branch(v1):
