@@ -16,6 +16,7 @@ from memtui.health.rules.encoding import convert
 from memtui.history.index import Index
 from memtui.memory.facts import Place
 from memtui.memory.memory import Memory
+from memtui.review.accepted import Accepted
 from memtui.review.gate.status import gate_status
 from memtui.review.items import State
 from memtui.review.unreviewed import gate_finding, unknown_finding, unreviewed_findings
@@ -38,6 +39,7 @@ def check(opened: OpenMemory, project: Path | None = None) -> Report:
 
 def _unreviewed(opened: OpenMemory) -> list[Finding]:
     try:
+        Accepted.up_to_date(opened.agents_own)  # A glance alone would not store the baseline.
         reviews = glance_at_reviews(opened)
         applied = [item for item in reviews.items() if item.state is State.APPLIED]
         assessments = reviews.assessed(applied).assessments if applied else {}
