@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Mapping
 from typing import TYPE_CHECKING
 
 from memtui.errors import MemtuiError, UsageError
-from memtui.git.checkout import DiskFile
+from memtui.git.checkout import DiskFile, ignored
 from memtui.git.objects import FILE, Entry, blob_id
 from memtui.memory.document import Document, is_prose
 from memtui.memory.edits import Checked, Edit, StrayChange, check
@@ -53,6 +53,14 @@ class Staging:
         self.files.clear()
         self.files |= self.before.files
         self.contents |= self.before.unstored
+
+    def use_live(self, live: Snapshot, paths: Collection[str]) -> None:
+        """Of these files, keep out of the commit those with uncommitted changes, and those that git must not add."""
+        repo, known = self.memory.repo, self.before.files
+        on_disk = {path for path in paths if live.files.get(path) != known.get(path)}
+        if repo.location.history == "own" and self.layout.reads_disk and (new := {*paths} - on_disk - known.keys()):
+            on_disk |= ignored(repo, new)
+        self.use_disk(on_disk)
 
     def fork(self) -> "Staging":
         """A copy to try something on."""

@@ -559,6 +559,10 @@ class Layout(ABC):
         """The files that the agent loads from disk by name, even if git ignores them."""
         return ()
 
+    def disk_paths(self) -> tuple[str, ...]:
+        """The files that are memory even if git ignores them."""
+        return self.prompt_paths()
+
     def outside(self) -> Mapping[str, Outside]:
         """By the name that each is shown under."""
         return {}

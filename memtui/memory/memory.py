@@ -184,7 +184,7 @@ class Memory:
     def unsaved(self, uncommitted: Collection[str]) -> frozenset[str]:
         """The paths to read from disk: the uncommitted ones, and any that the agent loads although git ignores it."""
         head = self.head()
-        named = () if self.branch else self.layout(head).prompt_paths()
+        named = () if self.branch else self.layout(head).disk_paths()
         ignored = (path for path in named if path not in head.files and os.path.lexists(self.folder / path))
         return frozenset((*uncommitted, *ignored))
 

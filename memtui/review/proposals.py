@@ -66,16 +66,17 @@ class Proposals:
                     yield item
         yield from self._from_copies()
 
-    def has_landed(self, item: Item) -> bool:
+    def has_landed(self, item: Item, live: Snapshot) -> bool:
         """Whether the memory has had all that it proposes, by a squash or otherwise."""
         if item.run or item.problem or item.has_uncommitted_work or not (base := item.before.commit):
             return False
         # What the gate held was in the history for a moment, and so was what the person approved and then undid.
         decided = (entry["id"] for each in self._decisions.logged for entry in each.details.get("reviewed", ()))
-        was_taken_out = self._record.seen.get(item.id, {}).get("held") or item.id in decided
         with suppress(MemtuiError):
+            if self._record.seen.get(item.id, {}).get("held"):
+                return _holds_all(live, item)  # it was made to the live files, which may be ahead of the last commit
             paths = [self._repo.location.prefix + path for path in islice(item.differences, 1)]
-            since = () if was_taken_out else log.touching(self._repo, self._head, base, paths, _MOST_STATES)
+            since = () if item.id in decided else log.touching(self._repo, self._head, base, paths, _MOST_STATES)
             return any(_holds_all(self._memory.snapshot(commit), item) for commit in (self._head, *since))
         return False
 

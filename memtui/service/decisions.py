@@ -94,7 +94,7 @@ def _decide(opened: OpenMemory, verdicts: Sequence[Verdict], stage: Staging) -> 
     applied = [each for each in _in_order(verdicts) if _is_on_live_files(each.item)]
     live = opened.memory.live() if applied else stage.before
     touched = {path for each in applied if each.changes_files for path in each.item.differences}
-    stage.use_disk({path for path in touched if live.files.get(path) != stage.before.files.get(path)})
+    stage.use_live(live, touched)
     for verdict in _in_order(verdicts):
         _check_current(opened, decisions, verdict)
         if verdict.changes_files:

@@ -81,3 +81,17 @@ def test_the_chat_command_comes_and_goes(home):
     assert json.loads(state.read("extensions/memtui/call.json"))["profile"] == "openclaw"
     invoke("integrate", "openclaw", "--remove")
     assert contents(state) == before
+
+
+def test_a_damaged_config_keeps_the_gate_until_it_can_be_put_back(home):
+    gate, call = gate_in(home, "{a: 1} // mine")
+    before = contents(state := folder(home / ".openclaw", {}))
+    gate.install(call)
+    installed = (config := home / ".openclaw/openclaw.json").read_text()
+    config.write_text(installed + "\n}")
+    with pytest.raises(MemtuiError, match="not valid JSON5"):
+        gate.remove(call)
+    config.write_text(installed)
+    assert gate.fault(call) is None
+    gate.remove(call)
+    assert contents(state) == before

@@ -9,6 +9,7 @@ from typing import Any
 
 from memtui.agents.hook_settings import read_config, write_config
 from memtui.agents.settings import as_object, parse_settings
+from memtui.errors import MemtuiError
 from memtui.state.storage import read_record, write_record
 
 _TOKEN = re.compile(r"""//[^\r\n]*|/\*.*?\*/|("(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|[{}\[\]:,]|[\w$.+-]+)""", re.DOTALL)
@@ -24,6 +25,12 @@ def add_setting(config: Path, keys: Sequence[str], value: object, record: Path) 
 
 def remove_setting(config: Path, record: Path) -> None:
     added, (text, encoding) = read_record(record), read_config(config, "")
+    if not (added and text.strip()):
+        return
+    try:
+        parse_settings(text, "JSON5")
+    except ValueError as error:
+        raise MemtuiError(f"{config} is not valid JSON5, so it was left alone: {error}") from error
     with suppress(ValueError, LookupError):  # A setting for something that is gone does nothing.
         if (new := _without_setting(text, added["keys"], added["passage"], added["depth"])) != text:
             write_config(config, encoding.encode(new))

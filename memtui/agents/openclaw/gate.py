@@ -52,8 +52,9 @@ class OpenClawGate(GateHooks):
             add_setting(self._config, keys, value, self._added)
 
     def remove(self, call: HookCall) -> None:
-        self._gate_file(call).unlink(missing_ok=True)
-        if not self._folder.is_dir() or any(self._folder.glob("gates/*.json")):
+        own = self._gate_file(call)
+        if not self._folder.is_dir() or any(each != own for each in self._folder.glob("gates/*.json")):
+            own.unlink(missing_ok=True)
             return
         remove_setting(self._config, self._added)
         remove_tree(self._folder)

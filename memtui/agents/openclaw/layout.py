@@ -87,6 +87,12 @@ class OpenClaw(FolderLayout):
     def prompt_paths(self) -> tuple[str, ...]:
         return self._workspace.injected
 
+    def disk_paths(self) -> tuple[str, ...]:
+        """People often keep the daily notes out of git, and the agent reads them all the same."""
+        notes = self.folder / "memory"
+        found = () if notes.is_symlink() else (each for each in notes.rglob("*.md") if not each.is_dir())
+        return *self.prompt_paths(), *(each.relative_to(self.folder).as_posix() for each in found)
+
     def prompt(self, snapshot: Snapshot) -> Prompt:
         from memtui.agents.openclaw.prompt import project_context
 

@@ -38,15 +38,17 @@ class Allowed:
         except (KeyError, TypeError, AttributeError) as error:
             raise damaged(self._file) from error
         state, paths = self._accepted.with_copies(self._agreed, spared), set(spared)
+        untouched = set(spared)
         for operation in filter(is_the_persons, later if spared else ()):
             origins = {new: old for old, new in operation.renames.items() if old in paths}
             paths |= origins.keys()
             for before, after, goal in self._effects(operation):
                 change = {path: pair for path, pair in differences_between(before, after).items() if path in paths}
+                untouched -= change.keys()
                 versions = Versions(state, before, after, goal)
                 state = versions.snapshot(state, versions.carry(state, change, goal, origins, overrides=True))
-        # A file that is as it was accepted needs no gate.
-        open_paths = differences_between(self._agreed, self.live)
+        # A file that is as it was accepted needs no gate, unless the agent has dropped what was still to be reviewed.
+        open_paths = differences_between(self._agreed, self.live).keys() | untouched
         hooks = self._opened.memory.layout().gate_hooks()
         entries = {path: state.files.get(path) for path in open_paths if not (hooks and hooks.lets_pass(path))}
         if self._mid_turn:

@@ -112,7 +112,9 @@ def _as_commits(memory: Memory, item: Item) -> tuple[str, str]:
 
 def _take_out(live: Snapshot, goal: Snapshot, held: Sequence[Item], stage: Staging) -> Intent:
     changes = differences_between(live, goal)
-    stage.use_disk({path for path in changes if live.files.get(path) != stage.before.files.get(path)})
+    stage.use_live(live, changes)
+    if stage.memory.repo.location.history == "own":  # only a write that was committed is taken out by a commit
+        stage.use_disk(changes.keys() - {path for item in held if item.commits for path in item.differences})
     for path, (seen, wanted) in changes.items():
         if stage.files.get(path) != seen:
             raise MemtuiError(f"{path} kept changing")

@@ -192,3 +192,35 @@ def test_the_status_line_keeps_the_users_own_and_the_first_hook_is_replaced(home
     assert shown == b"memtui: nothing waits mine" and len(settings["hooks"]["Stop"]) == 1
     invoke("integrate", "claude-code", "--remove")
     assert file.read_bytes().decode() == "{" + own and not (home / ".claude/commands").exists()
+
+
+def test_files_that_git_ignores_are_held_and_never_committed(home, unrehearsed):
+    (folder := home / ".openclaw/workspace").mkdir(parents=True)
+    (folder.parent / "openclaw.json").write_text("{}")
+    memory, note = Repo(folder), "memory/2026-05-01.md"
+    memory.git("init", "-q", "-b", "main")
+    head = memory.commit({"SOUL.md": "Be kind.\n", ".gitignore": "MEMORY.md\nmemory/\n"})
+    memory.write({"MEMORY.md": TEA, "USER.md": CELLO})
+    memory.memtui("gate", "on")
+    turn(memory, {note: PORTO})
+    assert not (folder / note).exists()
+    memory.memtui("review", "approve", *items(memory, "pending"))
+    for name in ("MEMORY.md", "USER.md", note):
+        (folder / name).unlink()
+    turn(memory, {})
+    assert [memory.read(name) for name in ("MEMORY.md", "USER.md", note)] == [TEA, CELLO, PORTO]
+    [deletion] = items(memory, "pending")
+    memory.memtui("review", "approve", deletion)
+    turn(memory, {})
+    assert memory.head == head and not (folder / note).exists() and memory.json("review", "list") == []
+
+
+def test_dropping_what_still_waits_under_applied_is_held_but_rejecting_it_is_not(memory):
+    memory.memtui("review", "list")
+    memory.write({"MEMORY.md": TEA + PORTO})
+    memory.memtui("gate", "on")
+    turn(memory, {"MEMORY.md": TEA})
+    assert memory.read("MEMORY.md") == TEA + PORTO and len(items(memory, "pending")) == 1
+    memory.memtui("review", "reject", *items(memory, "applied"))
+    turn(memory, {})
+    assert memory.read("MEMORY.md") == TEA and memory.json("review", "list") == []
