@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from pathlib import Path
 from unittest.mock import patch
 
 import click
@@ -88,6 +89,7 @@ def demo(original, monkeypatch):
     monkeypatch.setattr(wording, "now", NOW.timestamp)
     shutil.rmtree(place := original.with_name("scene"), ignore_errors=True)
     shutil.copytree(original.with_name("memtui") / "index", cache_folder() / "index")
+    (Path.home() / ".hermes" / "memories").mkdir(parents=True)
     MASKER.reset()
     return Repo(shutil.copytree(original, place) / "demo")
 
@@ -130,6 +132,7 @@ STORIES = {
         review approve {{pending}} --on-conflict take; review reject {{pending}}; review revert --since 3d --dry-run
         branch {LABELLED}; branch; rm system/persona.md --branch {LABELLED}; merge {LABELLED}; sync
         gate on; gate off; integrate letta; integrate claude-code; integrate hermes; integrate openclaw
+        integrate codex
     """,
     "running": f"""
         !1 propose {WHY} -- {FAILS}; runs list; runs show {{run}}; !1 runs cancel {{run}}; !1 runs retry {{run}}
@@ -174,6 +177,9 @@ def test_every_command_is_driven_and_can_show_secrets():
 def test_no_command_lets_a_secret_out(demo, home, configure, name, as_json):
     remember_person(PERSON)
     configure('[tasks]\ncommand = ["true"]\n')
+    for agent in (".hermes/memories", ".openclaw", ".codex"):
+        (home / agent).mkdir(parents=True, exist_ok=True)
+    (home / ".openclaw/openclaw.json").write_text("{}")
     add_remote(demo)
     finding = next(each["id"] for each in demo.json("check", status=1)["findings"] if each["rule"] == "secret")
     with_json = {name for name, each in commands() if any("--json" in option.opts for option in each.params)}

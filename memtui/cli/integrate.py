@@ -69,7 +69,10 @@ def track(
     from memtui.service import agent_hooks, tracking
 
     if status_line:
-        agent_hooks.save_status_line()
+        if agent := given_target():
+            say(agent_hooks.status_line_of(agent))
+        else:
+            agent_hooks.save_status_line()
         return
     if after_turn:
         agent_hooks.track_after_turn(None if is_terminal(sys.stdin) else sys.stdin.buffer.read())

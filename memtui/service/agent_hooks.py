@@ -5,13 +5,16 @@ from contextlib import suppress
 from pathlib import Path
 
 from memtui import wording
-from memtui.agents.memories import memory_of_project, memory_of_turn, open_memory
+from memtui.agents.memories import all_agents, memory_of_project, memory_of_turn, open_memory
 from memtui.errors import MemtuiError
 from memtui.git.location import Location
+from memtui.memory.memory import Memory
 from memtui.service.tracking import start_tracking, tracked_folders
 from memtui.state import trigger
 from memtui.state.hook_calls import take_stamp, watched_paths
 from memtui.state.storage import write_private
+
+_NOTHING = "nothing waits"
 
 
 def track_after_turn(hook_input: bytes | None) -> None:
@@ -30,22 +33,32 @@ def track_after_turn(hook_input: bytes | None) -> None:
 
 def save_status_line() -> None:
     """It takes no snapshot, since it runs in the middle of turns and would cut their writes apart."""
-    from memtui.review.gate.status import gate_status
-    from memtui.review.inbox import read_inbox
-    from memtui.service.opening import with_settings
-
     file, folder = Path(os.environ[trigger.STAMP]), memory_of_project(Path(os.environ[trigger.PROJECT]))
-    stamp, line = take_stamp(watched_paths(Location(folder))) if folder else b"", "nothing waits"
+    stamp, line = take_stamp(watched_paths(Location(folder))) if folder else b"", _NOTHING
     try:
         if folder and folder.is_dir():
             memory = open_memory(folder, catch_up=False)
             records = ("operations.json", "review/review.json", "gate/setting.json", "gate/hold.json")
             hooks = memory.layout().gate_hooks()
             stamp += take_stamp([*(memory.state_folder / name for name in records), *(hooks.files() if hooks else ())])
-            if count := read_inbox(with_settings(memory), thorough=False, remember=False).open_count:
-                line = f"{wording.count(count, 'item')} to review"
-            line += ", gate not holding" * bool(gate_status(memory).trouble)
+            line = _what_waits(memory)
     except MemtuiError:
         stamp, line = b"", "cannot read this memory"
     write_private(file.with_suffix(".line"), f"memtui: {line}\n".encode())
     write_private(file, stamp)
+
+
+def status_line_of(agent_id: str) -> str:
+    """It needs to write nothing, so it works in an agent's sandbox."""
+    folder = next((agent.path for agent in all_agents() if agent.id == agent_id), None)
+    return f"memtui: {_what_waits(open_memory(folder, catch_up=False)) if folder else _NOTHING}"
+
+
+def _what_waits(memory: Memory) -> str:
+    from memtui.review.gate.status import gate_status
+    from memtui.review.inbox import read_inbox
+    from memtui.service.opening import with_settings
+
+    count = read_inbox(with_settings(memory), thorough=False, remember=False).open_count
+    line = f"{wording.count(count, 'item')} to review" if count else _NOTHING
+    return line + ", gate not holding" * bool(gate_status(memory).trouble)

@@ -63,3 +63,18 @@ def test_the_mod_passes_the_path_as_one_word(tmp_path, program, variable, option
     )
     assert done.stdout.startswith(f"{name} Opened memtui"), done.stderr
     assert (tmp_path / f"{program}.words").read_text().splitlines()[-2:] == ["-C", folder]
+
+
+def test_the_skill_for_codex_comes_and_goes_and_spares_the_users_own(home):
+    assert "no home" in invoke("integrate", "codex", status=1).stderr
+    (codex := home / ".codex").mkdir()
+    invoke("integrate", "codex")
+    skill = codex / "skills/memtui/SKILL.md"
+    assert "-C codex" in skill.read_text()
+    invoke("integrate", "codex", "--remove")
+    assert not any(codex.iterdir())
+    skill.parent.mkdir(parents=True)
+    skill.write_text("Mine.")
+    assert "another skill" in invoke("integrate", "codex", status=1).stderr
+    invoke("integrate", "codex", "--remove")
+    assert skill.read_text() == "Mine."

@@ -1,4 +1,9 @@
+import re
+import sys
+
 import pytest
+
+from tests.real_agents.model import text_of
 
 pytestmark = pytest.mark.agents
 
@@ -37,3 +42,16 @@ def test_a_task_needs_no_config_and_waits_for_review(codex):
     assert list(codex.home.glob(".codex/sessions/**/*.jsonl")) == [transcript]
     codex.memtui("review", "approve", run["id"])
     assert "Coffee" in summary_sent(codex)
+
+
+def test_the_skill_counts_what_waits_from_the_sandbox_and_quotes_none_of_it(codex):
+    codex.put({"memory_summary.md": "v1\n- Tea.\n"}, codex.memory)
+    codex.run(sys.executable, "-m", "memtui", "integrate", "codex")
+    codex.memtui("gate", "on")
+    codex.put({"MEMORY.md": "- Plays the cello.\n"}, codex.memory)
+    [command] = re.findall(r"(?m)^    (.+)", (codex.home / ".codex/skills/memtui/SKILL.md").read_text())
+    codex.options += ["--disable", "memories"]  # or its working files would be a second item
+    codex.options += ["--config", "sandbox_workspace_write.exclude_slash_tmp=true"]
+    first, *_, last = codex.turn(codex.shell_call(command), say="$memtui")
+    assert command in text_of(first)
+    assert "memtui: 1 item to review\n" in text_of(last["input"][-1]) and "cello" not in text_of(last)

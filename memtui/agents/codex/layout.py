@@ -33,16 +33,16 @@ _BYTES = 4 * _TOKENS  # Codex's tokens are bytes / 4
 _RULE = f"Codex loads {_TOKENS:,} tokens of the summary, at four bytes each, and drops the middle."
 
 
-def _home() -> Path:
+def codex_home() -> Path:
     return expand_home(os.environ.get("CODEX_HOME") or "~/.codex").resolve()
 
 
 def _folders() -> dict[str, Path]:
-    return {version: (_home() / name).resolve() for version, name in _FOLDERS.items()}
+    return {version: (codex_home() / name).resolve() for version, name in _FOLDERS.items()}
 
 
 def _settings() -> Settings:
-    return read_settings(_home() / "config.toml", "TOML")
+    return read_settings(codex_home() / "config.toml", "TOML")
 
 
 def _folder_in_use() -> Path:
@@ -126,7 +126,7 @@ class Codex(FolderLayout):
     def _why_unread(self) -> str | None:
         if self.folder not in _folders().values():
             return None
-        settings, config = _settings(), _home() / "config.toml"
+        settings, config = _settings(), codex_home() / "config.toml"
         if settings.get("features", "memories") is False or settings.get("memories", "use_memories") is False:
             return f"Memories are turned off in {config}, so Codex loads none of this."
         if self.folder != (used := _folder_in_use()):
@@ -135,14 +135,14 @@ class Codex(FolderLayout):
 
     def notices(self) -> Iterator[str]:
         if self.folder in _folders().values():
-            settings = _settings()
+            settings, config = _settings(), codex_home() / "config.toml"
             if trouble := settings.problem or self._why_unread:
                 yield trouble
             elif settings.get("features", "memories") is not True:
-                yield f"Codex loads this only with `memories = true` under [features] in {_home() / 'config.toml'}."
+                yield f"Codex loads this only with `memories = true` under [features] in {config}."
 
     def last_transcript(self) -> Path | None:
-        return last_session.last_transcript(_home()) if self.folder == _folder_in_use() else None
+        return last_session.last_transcript(codex_home()) if self.folder == _folder_in_use() else None
 
     def program(self) -> Program:
         transcript = self.last_transcript()
@@ -153,7 +153,7 @@ class Codex(FolderLayout):
         return last_session.loaded_in(transcript) if transcript else None
 
     def why_outdated(self, compiled: Compiled) -> str | None:
-        for path in (self.folder / SUMMARY, _home() / "config.toml"):
+        for path in (self.folder / SUMMARY, codex_home() / "config.toml"):
             if not 0 < modified(path) <= compiled.time:
                 return f"{path} has changed since the last session began."
         return None
@@ -166,7 +166,7 @@ class Codex(FolderLayout):
     def gate_hooks(self) -> "GateHooks":
         from memtui.agents.codex.gate import CodexGate
 
-        return CodexGate(_home(), self.folder in _folders().values())
+        return CodexGate(codex_home(), self.folder in _folders().values())
 
     def origin(self, snapshot: Snapshot, path: str) -> str | None:
         document = snapshot.find_document(path) if path.startswith(_REBUILT[1]) else None
@@ -194,12 +194,12 @@ class Codex(FolderLayout):
     def transcript(self, name: str) -> tuple[Turn, ...] | None:
         from memtui.agents.codex.transcripts import read_thread
 
-        return read_thread(_home(), name, self.folder)
+        return read_thread(codex_home(), name, self.folder)
 
     def transcripts(self, since: float) -> Mapping[str, float]:
         from memtui.agents.codex.transcripts import threads
 
-        return threads(_home(), since) if self.folder in _folders().values() else {}
+        return threads(codex_home(), since) if self.folder in _folders().values() else {}
 
     def file_rules(self, snapshot: Snapshot) -> FileRules:
         return _Regenerated()
