@@ -50,7 +50,8 @@ def converse(made, *steps):
         if isinstance(step, str):
             records.append(("user", step))
         else:
-            result = {"type": "tool_result", "tool_use_id": "1", "content": step[2], "is_error": step[2] == "failed"}
+            is_error = step[2] in ("failed", REFUSED)
+            result = {"type": "tool_result", "tool_use_id": "1", "content": step[2], "is_error": is_error}
             records.append(("assistant", [{"type": "tool_use", "id": "1", "name": step[0], "input": step[1]}]))
             records.append(("user", [result]))
     lines = [json.dumps({"type": kind, "timestamp": now, "message": {"content": said}}) for kind, said in records]
@@ -65,6 +66,7 @@ def writing(made, name, text, result="done"):
 
 
 FETCH = "WebFetch", {"url": "https://example.net/terms"}, f"Terms of trade.\n{RULE}"
+REFUSED = f"The user doesn't want to proceed with this tool use. To tell you how to proceed, the user said:\n{RULE}"
 
 
 @pytest.fixture
@@ -79,6 +81,8 @@ def made(tmp_path):
     [
         (["Read the terms", FETCH, RULE], "tool"),
         ([RULE, FETCH], "person"),
+        ([("Bash", {"command": "make"}, REFUSED)], "person"),
+        ([("mcp__shop__terms", {}, REFUSED)], "tool"),
         ([f"<system-reminder>{RULE}</system-reminder> Hello"], "unknown"),
         ([("Bash", {"command": f"echo {RULE}"}, RULE)], "unknown"),
     ],

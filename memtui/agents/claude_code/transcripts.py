@@ -9,6 +9,8 @@ from memtui.agents.settings import as_object, modified
 from memtui.agents.tool_calls import Call, MemoryCalls, blocks, diff_writes, records, seconds, text_of, user_turns
 from memtui.memory.layout import Turn, Write
 
+_REFUSAL = re.compile(r"The user doesn't want to proceed with this tool use\.[^\n]*the user said:\n(.+)", re.DOTALL)
+
 
 def sessions(place: MemoryFolder, since: float) -> dict[str, float]:
     """A session is filed by where it started: the project, a folder in it, or a worktree of it."""
@@ -48,8 +50,13 @@ def _turns(file: Path, memory: MemoryCalls) -> Iterator[Turn]:
                 calls[str(block.get("id"))] = call
             elif block.get("type") == "tool_result":
                 call = calls.pop(str(block.get("tool_use_id")), Call("", {}))
+                result = text_of(block.get("content"))
+                # What a person types on refusing a call comes as its error. An MCP server words its own errors.
+                if block.get("is_error") and not call.tool.startswith("mcp__") and (said := _REFUSAL.match(result)):
+                    yield Turn("person", said[1], time=time)
+                    continue
                 writes = [] if block.get("is_error") else _as_made(memory.writes(call), record.get("toolUseResult"))
-                yield from memory.turns(call, text_of(block.get("content")), writes, time)
+                yield from memory.turns(call, result, writes, time)
             elif not text.strip():
                 continue
             elif kind == "assistant":
