@@ -104,5 +104,5 @@ def _without_clashes(source: Staging, destination: Staging) -> Snapshot:
             names = (f"{stem}-{number}{suffix}" for number in count(2))
             free = next(name for name in names if name not in source.files and name not in destination.files)
             rename(source, [path], free)
-            destination.warnings.append(f"Both memories have a {path}, so the one that moves becomes {free}.")
+            destination.warnings.append(f"Both memories have {path}, so the one that moves becomes {free}.")
     return source.now

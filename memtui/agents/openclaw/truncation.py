@@ -1,4 +1,8 @@
-"""How OpenClaw shortens a file that is over its limit. Every length is in UTF-16 code units."""
+"""How OpenClaw shortens a file that is over its limit. Every length is in UTF-16 code units.
+
+The prompt must match byte for byte, so the steps, markers and keywords follow OpenClaw's own source
+(MIT License, Copyright (c) 2026 OpenClaw Foundation).
+"""
 
 import re
 from typing import NamedTuple
