@@ -7,7 +7,6 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
-from pathlib import Path
 from unittest.mock import patch
 
 import click

@@ -54,6 +54,9 @@ def read_inbox(opened: OpenMemory, thorough: bool = True, remember: bool = True)
     erased = Erased(memory.state_folder)
     unmerged = with_runs(memory, (item for item in proposals.items() if item.id not in erased.replaced))
     new = [item for item in unmerged if item.id not in record.seen and item.commits and item.problem is None]
+    if remember and (start := accepted.baseline.commit) and opened.repo.has(start) and not erased.eraser:
+        with suppress(MemtuiError):  # after a rebase, the baseline's commits tell old work from new
+            refs.keep(opened.repo, [start])
     if remember and (new or record.packs != proposals.packs):
         with suppress(MemtuiError):  # a read-only repository can still be reviewed
             refs.keep(opened.repo, [item.id for item in new if not _holds(item, erased.eraser)])

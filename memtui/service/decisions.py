@@ -114,7 +114,8 @@ def _decide(opened: OpenMemory, verdicts: Sequence[Verdict], stage: Staging) -> 
     intent = Intent(
         "approve" if first.approve else "reject", f"{verb} {what}", details={"reviewed": entries, **details}
     )
-    return _credited(opened, intent, verdicts)
+    # Whoever chose between two wordings of a fact has read both.
+    return _credited(opened, replace(intent, is_typed=first.approve and bool(stage.answers)), verdicts)
 
 
 def _is_on_live_files(item: Item) -> bool:
