@@ -79,6 +79,10 @@ def find_facts(opened: OpenMemory, text: str, paths: Sequence[str], warn: Callab
     for note in stage.before.undecodable(files):
         warn(note)
     if not found:
+        live = opened.memory.live()
+        for path in filter(is_prose, differences_between(stage.before, live) if not paths else ()):
+            if (document := live.find_document(path)) and any(wanted in fold(each.text) for each in document.facts):
+                raise MemtuiError(f"'{text}' is only in uncommitted work in {path}; commit or track it first")
         raise MemtuiError(f"no fact holds '{text}'")
     return [name for name in found if fold(name.text) == wanted] or found
 

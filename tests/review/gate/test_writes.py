@@ -205,6 +205,7 @@ def test_files_that_git_ignores_are_held_and_never_committed(home, unrehearsed):
     turn(memory, {note: PORTO})
     assert not (folder / note).exists()
     memory.memtui("review", "approve", *items(memory, "pending"))
+    assert f"uncommitted work in {note}" in memory.memtui("forget", "Porto", status=1).stderr
     for name in ("MEMORY.md", "USER.md", note):
         (folder / name).unlink()
     turn(memory, {})
