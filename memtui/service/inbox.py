@@ -75,11 +75,10 @@ class Reviews:
 
     def unreviewed_history(self, older: str) -> str | None:
         """Said until the first decision, and whenever nothing else is open. `older` names the way to open it."""
-        commit, time, count = self.inbox.baseline
+        commit, _, count = self.inbox.baseline
         if not (commit and count) or (self.inbox.decisions.all and self.items()):
             return None
-        where = f"The baseline is {commit[:7]}, from {wording.ago(time)}"
-        return f"{where}; {wording.count(count, 'older commit')} never had a review. {older} goes through that history."
+        return f"{wording.count(count, 'commit')} up to the baseline ({commit[:7]}) had no review; {older} opens them."
 
     @property
     def findings(self) -> "tuple[Finding, ...]":

@@ -142,12 +142,12 @@ def test_a_branch_that_landed_by_a_squash_is_no_item_even_after_a_correction(v1)
 def test_first_use_says_what_was_never_reviewed_and_opens_it_on_request(v1):
     for number in range(40):
         v1.commit({f"reference/{number}.md": f"Shelf {number} is full.\n"}, f"shelf {number}")
-    assert "16 older commits never had a review" in v1.memtui("review", "list").stderr
+    assert "16 commits up to the baseline" in v1.memtui("review", "list").stderr
     v1.memtui("review", "approve", *(item["id"] for item in v1.json("review", "list")))
     v1.memtui("review", "older")
     assert len(inbox(v1)) == 16 and "baseline" not in v1.memtui("review", "list").stderr
     v1.memtui("undo")
-    assert inbox(v1) == {} and "16 older commits" in v1.memtui("review", "list").stderr
+    assert inbox(v1) == {} and "16 commits up to the baseline" in v1.memtui("review", "list").stderr
 
 
 def test_the_persons_own_changes_accept_nothing_of_the_agents(v1):
