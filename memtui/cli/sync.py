@@ -12,7 +12,6 @@ from memtui import wording
 from memtui.cli.options import chosen_memory, json_option, target_option
 from memtui.cli.output import print_json, print_table, say, warn
 from memtui.cli.preview import Change, changing_checkout, conflict_option, plan_json, print_plan
-from memtui.errors import MemtuiError
 from memtui.masking import masked
 from memtui.system import is_terminal
 from memtui.visible import visible
@@ -106,16 +105,10 @@ def _sync_json(change: Change, planned: "Sync") -> dict[str, Any]:
 @json_option
 def status(as_json: bool) -> None:
     """Say how the memory stands to its remote, and what is unfinished. Uses no network."""
-    from memtui.service.status import count_waiting, read_status
+    from memtui.service.status import read_status
 
     memory = chosen_memory()
     checkout, remote, fetched, is_counted, live, drafts, gate, reflecting = read_status(memory)
-    try:
-        waiting = count_waiting(memory)
-        to_review = wording.count(waiting.items, "item") if waiting.items else "nothing"
-        to_review += f", {waiting.serious:,} serious" * bool(waiting.serious)
-    except MemtuiError as error:
-        waiting, to_review = None, f"unknown: {error}"
     if as_json:
         print_json(
             {
@@ -129,7 +122,6 @@ def status(as_json: bool) -> None:
                 "unfinished": checkout.unfinished,
                 "live": live,
                 "drafts": drafts,
-                "review": waiting and waiting._asdict(),
                 "reflection": reflecting and _reflection_json(reflecting),
                 "gate": {"on": gate.holds, "mode": gate.mode, "trouble": gate.trouble},
             }
@@ -146,7 +138,6 @@ def status(as_json: bool) -> None:
         "Live": ["yes" if live else f"no: {not_live}"],
         "Unfinished": [f"a {checkout.unfinished}"] * bool(checkout.unfinished),
         "Uncommitted": sorted(checkout.uncommitted) or ["nothing"],
-        "To review": [to_review],
         "Drafts": drafts,
         "Gate": [gate.label] * bool(reflecting or gate.mode != "off" or gate.trouble),
         "Reflection": [reflecting.summary, reflecting.progress, reflecting.advice] if reflecting else [],

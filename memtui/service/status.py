@@ -33,24 +33,6 @@ def read_status(memory: Memory) -> Status:
     )
 
 
-class Waiting(NamedTuple):
-    items: int
-    serious: int
-
-
-def count_waiting(memory: Memory) -> Waiting:
-    """In Review. Its code is imported late, because listing the operations needs none of it."""
-    from memtui.review.inbox import read_inbox
-    from memtui.service.inbox import Reviews
-    from memtui.service.opening import with_settings
-
-    opened = with_settings(memory)
-    reviews = Reviews(opened, read_inbox(opened, remember=False))
-    items = [item for item in reviews.items() if item.state != "running"]
-    assessments = reviews.assessed(items).assessments.values() if items else ()
-    return Waiting(len(items), sum(each.severity == "error" for each in assessments))
-
-
 def list_operations(memory: Memory) -> list[tuple[Operation, bool]]:
     """Newest first, each with whether it is undone."""
     operations = OperationLog(memory.work_folder).read()

@@ -41,7 +41,7 @@ def test_only_a_serious_loss_fails_the_check(watched, case):
         watched.commit(files, f"night {number}")
     assert [each["message"] for each in unreviewed(watched, bool(message))] == [message] * bool(message)
     assert {item["severity"] == "error" for item in watched.json("review", "list")} == {bool(message)}
-    assert watched.json("status")["review"] == {"items": len(nights), "serious": len(nights) * bool(message)}
+    assert len(watched.json("review", "list")) == len(nights)
 
 
 def test_only_a_decision_ends_it(watched):

@@ -222,7 +222,6 @@ def test_status_reads_and_changes_nothing(world):
         **{"branch": "main", "remote": "origin", "upstream": "origin/main", "ahead": 1, "behind": 1, "live": False},
         **{"uncommitted": list(NEW), "unfinished": "merge", "drafts": ["system/human.md"]},
         "gate": {"on": False, "mode": "off", "trouble": None},
-        "review": {"items": 1, "serious": 0},
     }
     assert "origin/main: 1 ahead, 1 behind" in world.here.memtui("status").stdout
     assert world.here.fingerprint() == before
