@@ -6,8 +6,6 @@ from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 from functools import lru_cache
 
-from rapidfuzz.distance import Indel
-
 _WINDOW = 4000
 Run = tuple[int, int, int]
 
@@ -46,6 +44,8 @@ def _anchors(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[tuple[int
 
 def _between(old: Sequence[Hashable], new: Sequence[Hashable], a: int, a_end: int, b: int, b_end: int) -> Iterator[Run]:
     """A window at a time. Only its first half is trusted, since the rest may match what is beyond it."""
+    from rapidfuzz.distance import Indel  # slow to import, and no first frame needs it
+
     while a < a_end and b < b_end:
         left, right = old[a : min(a + _WINDOW, a_end)], new[b : min(b + _WINDOW, b_end)]
         blocks = [block for block in Indel.editops(left, right).as_matching_blocks() if block.size]
@@ -78,6 +78,8 @@ Span = tuple[int, int]
 
 def common_runs(old: Sequence[Hashable], new: Sequence[Hashable]) -> Iterator[tuple[int, int, int]]:
     """The stretches that both share, as (start in old, start in new, length). The last is empty, at the ends."""
+    from rapidfuzz.distance import Indel  # slow to import, and no first frame needs it
+
     if len(old) * len(new) > _MAX_CELLS:
         yield from long_runs(old, new)
     else:

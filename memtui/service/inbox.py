@@ -17,6 +17,7 @@ from memtui.review.assessment import Assessment, riskiest_first
 from memtui.review.gate.setting import is_set
 from memtui.review.inbox import Inbox, read_inbox
 from memtui.review.items import Item, ItemKey, State, signature
+from memtui.state.memories import accepted_record
 
 if TYPE_CHECKING:
     from memtui.health.checker import Checker
@@ -141,9 +142,11 @@ def watch_reviews(
         yield (reviews := Reviews(opened, inbox, assessor, assessments))
         return reviews
 
-    inbox = read_inbox(opened, thorough=False)
+    # First use copies the whole memory, which the first warnings should not wait for.
+    is_first_use = not accepted_record(opened.memory.state_folder).exists()
+    inbox = read_inbox(opened, thorough=False, remember=not is_first_use)
     reviews = yield from assess(inbox)
-    if inbox.head and inbox.record.packs != refs.pack_names(opened.repo):
+    if is_first_use or (inbox.head and inbox.record.packs != refs.pack_names(opened.repo)):
         reviews = yield from assess(read_inbox(opened))
     if rehearse and reviews.assessor:
         reviews.assessor.rehearse_gate()

@@ -41,7 +41,7 @@ class LiveMemory:
     def __init__(self, memory: Memory, config: Config) -> None:
         self.memory, self.config = memory, config
         self.first_head = memory.head()
-        learn_secrets(memory, _FIRST_LOOK_SECONDS)
+        learn_secrets(memory, 0 if self.is_large else _FIRST_LOOK_SECONDS)  # a large one could not finish anyway
         self.checkout = Checkout(current_branch(memory.repo))
         """The last one that could be read."""
         self.measurer = Measurer(Tokenizer())

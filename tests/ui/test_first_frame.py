@@ -31,7 +31,7 @@ jobs._BRIEF_SECONDS = 30
 Workspace._start = report
 main()
 """
-SLOW_TO_IMPORT = {"tiktoken", "detect_secrets", "watchfiles", "jinja2", "filelock"} | {
+SLOW_TO_IMPORT = {"tiktoken", "detect_secrets", "watchfiles", "jinja2", "filelock", "rapidfuzz"} | {
     f"memtui.{name}" for name in ("health.rules", "history.comparison", "changes.validation", "review.assessor")
 }
 

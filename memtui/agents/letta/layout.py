@@ -2,13 +2,14 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 
 from memtui.agents.letta import conversations, prompt, releases, store
 from memtui.agents.letta.constraints import INDEX, Constraints, read_policy
 from memtui.git.objects import Commit, Person
+from memtui.memory.inventory import MANY_FILES
 from memtui.memory.layout import (
     Agent,
     Attribution,
@@ -127,7 +128,13 @@ class _Letta(Layout):
     def notices(self) -> Iterator[str]:
         head = self.repo.head()
         snapshot = Snapshot(self.repo, head, self.repo.files(head))
-        for path, why in islice(prompt.fatal_files(snapshot, snapshot.files), 3):
+        # Asking for the size of every file would hold up each listing of a large memory. Health asks for them all.
+        paths: Iterable[str] = snapshot.files
+        if any(islice(self.repo.walk(head), MANY_FILES, None)):
+            nearby = self.repo.walk(head, lambda folder: self._is_core(f"{folder}any.md"))
+            snapshot = snapshot.only(dict(nearby))
+            paths = filter(self._is_core, snapshot.files)
+        for path, why in islice(prompt.fatal_files(snapshot, paths), 3):
             yield f"The agent is stopped: Letta can start no conversation until {path} is mended; {why}."
 
     def program(self) -> Program:
