@@ -63,6 +63,8 @@ class Assessment:
     mildness: Mildness | None = None
     """None unless the gate is on for risky changes."""
     counts: "Mapping[Change, int]" = field(default_factory=dict)
+    basis: tuple[str | None, bool] | None = None
+    """The commit that it was judged against, and whether tokens were exact. A change to either redraws the item."""
     find: "Callable[[], tuple[Finding, ...]]" = field(default=tuple, compare=False, repr=False)
 
     @cached_property

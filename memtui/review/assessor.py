@@ -47,7 +47,7 @@ class Assessor:
         self.gate = gate_status(opened.memory)
 
     def assess(self, item: Item) -> Assessment:
-        assessment = self._assess(item)
+        assessment = replace(self._assess(item), basis=(self._judge.current.commit, self.exact))
         if self.gate.mode == "risky" and assessment.fit is not Fit.BLOCKED:
             with suppress(MemtuiError):  # its risks already say that it cannot be read
                 return replace(assessment, mildness=self._judge.mildness(item.comparison, assessment.risks))

@@ -154,8 +154,8 @@ class _Merge:
     def _merge_into_deleted(self, file: FileChange, versions: tuple[Document, Document, Document]) -> None:
         """Its facts may live on in other files. Only for one that does not is the file brought back."""
         _, earlier, proposed = versions
-        changes = {step.change for step in compare_documents(earlier, proposed) if step.change}
-        changes = {each for each in changes if each.fact.is_claim and each.change is not Change.MOVED}
+        found = dict.fromkeys(step.change for step in compare_documents(earlier, proposed) if step.change)
+        changes = [each for each in found if each.fact.is_claim and each.change is not Change.MOVED]
         homeless = [each for each in changes if not (each.old and self._find_stray(file, None, each.old, each.new))]
         if any(each.new for each in homeless) and self._ask_about_file(file, None):
             mode = self._proposal.after.files[file.path].mode
