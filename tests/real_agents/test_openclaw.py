@@ -106,5 +106,5 @@ def test_openclaw(home):
         check_an_edit_stays_loaded(claw)
         check_the_gate(claw)
         check_a_mark(claw)
-        count = claw.memtui_json("status")["review"]["items"]
+        count = len(claw.memtui_json("review", "list"))
         assert re.search(rf'"{count} items? waits? for review', claw.command("/memtui"))

@@ -7,12 +7,14 @@ const { command, variables, seconds, profile } = JSON.parse(readFileSync(new URL
 function answer(sessionKey) {
   const agent = /^agent:([^:]+):/.exec(sessionKey ?? "")?.[1] ?? "main";
   const name = agent === "main" ? profile : `${profile}:${agent}`;
-  const [program, ...args] = [...command, "-C", name, "status", "--json"];
+  const [program, ...args] = [...command, "-C", name, "review", "list", "--json"];
   const options = { env: { ...process.env, ...variables }, timeout: seconds * 1000, windowsHide: true };
   return new Promise((done) =>
     execFile(program, args, options, (_, output) => {
       try {
-        const { items, serious } = JSON.parse(output).review;
+        const waiting = JSON.parse(output).filter(({ state }) => state !== "running");
+        const items = waiting.length;
+        const serious = waiting.filter(({ severity }) => severity === "error").length;
         const count = items === 1 ? "1 item waits" : `${items || "No"} items wait`;
         done(`${count} for review${serious ? `, ${serious} serious` : ""}. In a terminal, run: memtui ${name}`);
       } catch {
