@@ -3,19 +3,19 @@
 Bytes are read as UTF-8, or as their byte order mark says, and written back the same way. Nothing is guessed.
 """
 
-import re
 import unicodedata
 from typing import Literal, NamedTuple
 
 import webencodings
 
 from memtui.errors import MemtuiError
+from memtui.patterns import regex
 
-_BINARY_CONTROLS = re.compile("[\x00-\x06\x0e-\x19]")
-_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
-_LINE_END = re.compile(r"\r\n|\r|\n")
+_BINARY_CONTROLS = regex("[\x00-\x06\x0e-\x19]")
+_LINE = regex(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
+_LINE_END = regex(r"\r\n|\r|\n")
 _MOST_MARKS = 200
-_MANY_MARKS = re.compile(rf"((?:[^\w\x00-\x7f]|[\uff9e\uff9f]){{{_MOST_MARKS}}})")
+_MANY_MARKS = regex(rf"((?:[^\w\x00-\x7f]|[\uff9e\uff9f]){{{_MOST_MARKS}}})")
 
 
 class Encoding(NamedTuple):

@@ -3,8 +3,10 @@
 import re
 import unicodedata
 
-STAND_IN = re.compile(r"‹(?:U\+[0-9A-F]{4,6}|0x[0-9A-F]{2})›|[\u2400-\u241f]")
-_NOT_PLAIN = re.compile(r"[^\x20-\x7e]")
+from memtui.patterns import regex
+
+STAND_IN = regex(r"‹(?:U\+[0-9A-F]{4,6}|0x[0-9A-F]{2})›|[\u2400-\u241f]")
+_NOT_PLAIN = regex(r"[^\x20-\x7e]")
 _JOINERS = "\u200c\u200d"
 _BLANK_LETTERS = "\u034f\u115f\u1160\u17b4\u17b5\u2800\u3164\uffa0"
 _HIDDEN_CATEGORIES = {"Cc", "Cf", "Cs", "Zl", "Zp"}

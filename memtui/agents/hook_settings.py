@@ -3,7 +3,6 @@
 import hashlib
 import json
 import os
-import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,11 +11,12 @@ from typing import Any, NamedTuple
 from memtui.agents.settings import as_object, parse_settings
 from memtui.errors import MemtuiError
 from memtui.memory.gate import HookCall
+from memtui.patterns import regex
 from memtui.state.storage import data_folder, locked, read_record, write_private, write_record
 from memtui.text import UTF8, Encoding, EncodingError, require_text
 
 Keys = tuple[str | int, ...]
-_SPACE = re.compile(r"[\s,:]*")
+_SPACE = regex(r"[\s,:]*")
 _EMPTY = "{}\n"
 
 

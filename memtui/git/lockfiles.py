@@ -1,7 +1,6 @@
 """Lock files that name their owner, and replacing files in the git directory, so that a kill leaves no doubt."""
 
 import os
-import re
 import stat
 from collections.abc import Callable
 from contextlib import suppress
@@ -10,6 +9,7 @@ from pathlib import Path
 from memtui import cancel
 from memtui.git.processes import is_alive
 from memtui.git.runner import GitError
+from memtui.patterns import regex
 from memtui.system import replace_file
 
 
@@ -56,7 +56,7 @@ def release(lock: Path, owner: bytes) -> bool:
     return True
 
 
-_OWNER = re.compile(r"memtui-draft-(\d+)")
+_OWNER = regex(r"memtui-draft-(\d+)")
 
 
 @cancel.protected()

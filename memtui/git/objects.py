@@ -6,9 +6,11 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import NamedTuple
 
+from memtui.patterns import regex
+
 FILE, EXECUTABLE, SYMLINK, SUBMODULE, FOLDER = 0o100644, 0o100755, 0o120000, 0o160000, 0o040000
 
-_TRAILER = re.compile(r"^([A-Za-z][A-Za-z0-9-]{0,60}):[ \t]*(\S.*)$", re.MULTILINE)
+_TRAILER = regex(r"^([A-Za-z][A-Za-z0-9-]{0,60}):[ \t]*(\S.*)$", re.MULTILINE)
 
 
 class Entry(NamedTuple):

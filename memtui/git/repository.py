@@ -12,6 +12,7 @@ from memtui.errors import UsageError
 from memtui.git.location import Location, UnsupportedFormat
 from memtui.git.objects import EXECUTABLE, FILE, FOLDER, SUBMODULE, SYMLINK, Entry
 from memtui.git.runner import Git, GitError, MissingObject
+from memtui.patterns import regex
 
 __all__ = ["pygit2"]
 
@@ -61,9 +62,9 @@ class Tally:
 EntryPair = tuple[Entry | None, Entry | None]
 _UNREADABLE = (KeyError, ValueError, OSError, pygit2.GitError)
 _Row = tuple[str, str, int]  # name, id, mode
-_TREE_ROW = re.compile(rb"([0-7]{1,8}) ([^\0]*+)\0(.{20})", re.DOTALL)
+_TREE_ROW = regex(rb"([0-7]{1,8}) ([^\0]*+)\0(.{20})", re.DOTALL)
 _CLASSIC = {"extensions.objectFormat": "sha1", "extensions.refStorage": "files"}
-_FROM_HEAD = re.compile(r"(?:HEAD|@)(?=$|[~^])")
+_FROM_HEAD = regex(r"(?:HEAD|@)(?=$|[~^])")
 
 
 @contextmanager

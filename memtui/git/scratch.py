@@ -1,7 +1,6 @@
 """Work trees outside the checkout that the repository never hears of, so a kill leaves nothing in it."""
 
 import os
-import re
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -10,9 +9,10 @@ from pathlib import Path
 from memtui.git.processes import is_alive
 from memtui.git.repository import Repository
 from memtui.git.runner import Git
+from memtui.patterns import regex
 from memtui.system import remove_tree
 
-_NAME = re.compile(r"commit-(\d+)-\w+")
+_NAME = regex(r"commit-(\d+)-\w+")
 _SETTINGS = (f"core.hooksPath={os.devnull}", "core.sparseCheckout=false", "core.splitIndex=false")
 
 

@@ -1,19 +1,19 @@
 """How alike two wordings are, and whether they only fill in the same form."""
 
-import re
 from collections.abc import Iterable
 from functools import cached_property
 
 from rapidfuzz.distance import LCSseq
 
 from memtui.memory.snapshot import MOST_COMPARED
+from memtui.patterns import regex
 from memtui.words import common_runs, content_words, stem
 
 # The farther apart two facts are, the more alike they must be to count as one.
 SAME_SPOT, SAME_FILE, ANYWHERE = 0.45, 0.55, 0.62
-_LABEL = re.compile(r"[|*_`. ]*(\w[^:|：]{1,40}?)[*_` ]*(?::[*_ ]|：| [-–—|] )")
-_VERB_FIRST = re.compile(r"\W*[A-Z][a-z]+(?:s|ed)\s")
-_NUMBER = re.compile(r"\d+(?:[.:/-]\d+)*")
+_LABEL = regex(r"[|*_`. ]*(\w[^:|：]{1,40}?)[*_` ]*(?::[*_ ]|：| [-–—|] )")
+_VERB_FIRST = regex(r"\W*[A-Z][a-z]+(?:s|ed)\s")
+_NUMBER = regex(r"\d+(?:[.:/-]\d+)*")
 _SUBJECT_WORDS, _LONGEST_LABEL = 2, 100
 
 

@@ -1,6 +1,5 @@
 """Points in a memory's history, found by revision or date."""
 
-import re
 from contextlib import closing, suppress
 
 from memtui import wording
@@ -9,9 +8,10 @@ from memtui.git import log
 from memtui.git.objects import Commit
 from memtui.git.repository import Repository
 from memtui.history.timeline import parse_period
+from memtui.patterns import regex
 
-_DAYS = re.compile(r"\d{1,4}d")  # which could also be the start of a commit's id
-_LIKE_A_DATE = re.compile(r"\d{1,4}[-/.]\d")
+_DAYS = regex(r"\d{1,4}d")  # which could also be the start of a commit's id
+_LIKE_A_DATE = regex(r"\d{1,4}[-/.]\d")
 UNSHALLOW = "`git fetch --unshallow` gets the rest"
 
 

@@ -10,6 +10,7 @@ from memtui import wording
 from memtui.errors import UsageError
 from memtui.git.objects import Commit
 from memtui.memory.layout import Layout, Tag
+from memtui.patterns import regex
 from memtui.text import fold
 
 NODE, MERGE_NODE = "●", "◉"
@@ -56,8 +57,8 @@ class Graph:
         return self._lanes.index(None)
 
 
-_TERM = re.compile(r'(?:(tag|author|path|since|until):)?(?:"([^"]*)"?|(\S*))', re.IGNORECASE)
-_SPAN = re.compile(r"(\d{1,4})(h|d|w|mo|y)")
+_TERM = regex(r'(?:(tag|author|path|since|until):)?(?:"([^"]*)"?|(\S*))', re.IGNORECASE)
+_SPAN = regex(r"(\d{1,4})(h|d|w|mo|y)")
 _HOURS = {"h": 1, "d": 24, "w": 168, "mo": 720, "y": 8760}
 
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from memtui.memory.frontmatter import Frontmatter
 from memtui.memory.sentences import dangles, ends_with_colon, is_closed_off, split_item, split_sentences
+from memtui.patterns import regex
 from memtui.text import Encoding, in_form, with_line_ends
 
 
@@ -116,22 +117,22 @@ class Fact:
         return self.name in names or (None, self.text) in names
 
 
-ITEM = re.compile(r"([ \t]*+)([-*+•]|\d{1,9}[.)])(?:[ \t]+|(?=[\r\n]|$))")
-HEADING = re.compile(r" {0,3}(#{1,6})(?:[ \t]+|(?=[\r\n]|$))")
-FENCE = re.compile(r"[ \t]*+(`{3,}+(?![^\r\n]*`)|~{3,})")
-RULE = re.compile(r" {0,3}([-*_=])(?:[ \t]*+\1){2,}+\s*$")
-TABLE_RULE = re.compile(r"(?=[^-]*-)(?=[^|]*\|)[\s|:-]++$")
-QUOTE = re.compile(r"^[ \t]*+(?:> ?)+", re.MULTILINE)
+ITEM = regex(r"([ \t]*+)([-*+•]|\d{1,9}[.)])(?:[ \t]+|(?=[\r\n]|$))")
+HEADING = regex(r" {0,3}(#{1,6})(?:[ \t]+|(?=[\r\n]|$))")
+FENCE = regex(r"[ \t]*+(`{3,}+(?![^\r\n]*`)|~{3,})")
+RULE = regex(r" {0,3}([-*_=])(?:[ \t]*+\1){2,}+\s*$")
+TABLE_RULE = regex(r"(?=[^-]*-)(?=[^|]*\|)[\s|:-]++$")
+QUOTE = regex(r"^[ \t]*+(?:> ?)+", re.MULTILINE)
 
-_UNDERLINE = re.compile(r" {0,3}(=+|-{2,})\s*$")
-_QUOTED_BLOCK = re.compile(r"[ \t]*+>[ \t>]*+(?:[-*+•]|\d{1,9}[.)]|(#{1,6}))[ \t]")
-_QUOTE_MARGIN = re.compile(r"[ \t]*+>[ \t>]*+")
-_NOT_PROSE = re.compile(
+_UNDERLINE = regex(r" {0,3}(=+|-{2,})\s*$")
+_QUOTED_BLOCK = regex(r"[ \t]*+>[ \t>]*+(?:[-*+•]|\d{1,9}[.)]|(#{1,6}))[ \t]")
+_QUOTE_MARGIN = regex(r"[ \t]*+>[ \t>]*+")
+_NOT_PROSE = regex(
     "|".join([r"\s*+(?:$|\||<!--)", *(each.pattern for each in (ITEM, HEADING, FENCE, TABLE_RULE, _QUOTED_BLOCK))])
 )
 _WIDE = "\u3000-\u9fff\uff00-\uffef"
-_WRAP_IN_WIDE_TEXT = re.compile(rf"(?<=[{_WIDE}])(?:\r\n|\r|\n)[ \t]*+(?=[{_WIDE}])")
-_ANNOUNCES = re.compile(r"(?i)\b(?:following|follows|below|these|this list)\b")
+_WRAP_IN_WIDE_TEXT = regex(rf"(?<=[{_WIDE}])(?:\r\n|\r|\n)[ \t]*+(?=[{_WIDE}])")
+_ANNOUNCES = regex(r"(?i)\b(?:following|follows|below|these|this list)\b")
 _DEEPEST = 40
 
 _Piece = tuple[Kind, str, str]  # kind, source, the words in it

@@ -1,11 +1,12 @@
 """Reads frontmatter line by line. Real headers are often not valid YAML, so nothing here parses or writes YAML."""
 
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-_KEY = re.compile(r"([^\s:#-][^:]{0,80}):")
-_BLOCK_MARK = re.compile(r"[|>][+-]?")
+from memtui.patterns import regex
+
+_KEY = regex(r"([^\s:#-][^:]{0,80}):")
+_BLOCK_MARK = regex(r"[|>][+-]?")
 
 
 class Field(NamedTuple):

@@ -1,6 +1,5 @@
 """A file's facts while they are taken out, put in and reworded, and writing them back so that each keeps its place."""
 
-import re
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
@@ -8,11 +7,12 @@ from itertools import pairwise
 from memtui.memory.document import Document
 from memtui.memory.edits import Edit, Span, StrayChange, starts_of
 from memtui.memory.facts import IN_ITEM, ITEM, Fact, Kind, heading_level, normalise
+from memtui.patterns import regex
 from memtui.text import line_end, with_accents_of, with_line_ends
 
-_MARKER = re.compile(rf"{ITEM.pattern}|description:[ \t]*")
-_MARGIN = re.compile(r"[ \t]*+(?:>[ \t]*+)*+")
-_INNER_BREAK = re.compile(rf"[ \t]*(?:\r\n|\r|\n){_MARGIN.pattern}")
+_MARKER = regex(rf"{ITEM.pattern}|description:[ \t]*")
+_MARGIN = regex(r"[ \t]*+(?:>[ \t]*+)*+")
+_INNER_BREAK = regex(rf"[ \t]*(?:\r\n|\r|\n){_MARGIN.pattern}")
 _LINE_BREAK, _BLANK_LINE, _RULE = 1, 2, 3
 _MOST_ROUNDS = 8
 

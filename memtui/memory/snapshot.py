@@ -1,6 +1,5 @@
 """A memory's files at one moment: at a commit, on disk, or as a change would leave them."""
 
-import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -14,11 +13,12 @@ from memtui.git.repository import EntryPair, Repository
 from memtui.masking import MASKER
 from memtui.memory.document import Document, is_prose
 from memtui.memory.facts import MARKDOWN, FactRules
+from memtui.patterns import regex
 from memtui.text import UTF8, EncodingError, decode, is_binary, require_text
 
 MOST_PIECES = 100_000
 TOO_MANY_PIECES = f"too large to show: it has over {MOST_PIECES:,} lines and sentences"
-_END = re.compile(r"""[.!?…][)\]"'”’»*_`]{0,4}[^\S\r\n]|[。！？]|\r\n?|\n""")
+_END = regex(r"""[.!?…][)\]"'”’»*_`]{0,4}[^\S\r\n]|[。！？]|\r\n?|\n""")
 MOST_COMPARED = 30_000
 """The characters of a fact that decide how alike it is to another: comparing takes quadratic time."""
 

@@ -1,7 +1,6 @@
 """Reads a local agent's latest conversation from Letta's store."""
 
 import json
-import re
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
@@ -13,9 +12,10 @@ from memtui.agents.letta.store import agent_record, as_text, local_store, owner_
 from memtui.agents.settings import as_object
 from memtui.git.repository import Repository
 from memtui.memory.layout import Compiled, Conversation, Program, Prompt
+from memtui.patterns import regex
 
-_COMMIT = re.compile(r"[0-9a-f]{40}")
-_VERSION = re.compile(rb"\\n- \*\*Letta Code version\*\*: (\d[\w.+-]*)")
+_COMMIT = regex(r"[0-9a-f]{40}")
+_VERSION = regex(rb"\\n- \*\*Letta Code version\*\*: (\d[\w.+-]*)")
 _STALE = "This conversation still runs on an older memory. Type /recompile in Letta to bring it up to date."
 
 

@@ -29,25 +29,26 @@ from memtui.memory.layout import (
     memtuis_tag,
 )
 from memtui.memory.snapshot import Snapshot
+from memtui.patterns import regex
 from memtui.system import is_terminal
 
 _WARNING_TOKENS = 30_000
 _STORES = {"memfs", ".letta"}
-_AGENT_ADDRESS = re.compile(r"(agent-[\w-]+)@letta\.(?:com|ai)", re.IGNORECASE)
+_AGENT_ADDRESS = regex(r"(agent-[\w-]+)@letta\.(?:com|ai)", re.IGNORECASE)
 _HARNESS_ADDRESS = "noreply@letta.com"
-_SERVER_USER = re.compile(r"user-[\w-]+@letta\.(?:com|ai)", re.IGNORECASE)
-_NOT_A_PERSON = re.compile(
+_SERVER_USER = regex(r"user-[\w-]+@letta\.(?:com|ai)", re.IGNORECASE)
+_NOT_A_PERSON = regex(
     r"^[^@]*$|\[bot\]|^(?:root|noreply|no-reply|bot|ci|actions?|github-actions)@|@localhost|\(none\)$", re.IGNORECASE
 )
 _CONVENTIONS = (
-    (Tag.REFLECTION, re.compile(r"^\w+\(reflection\)|^reflection:|🔮", re.IGNORECASE)),
-    (Tag.DEFRAG, re.compile(r"^\w+\(defrag\w*\)|^(?:\w+: )?defrag", re.IGNORECASE)),
-    (Tag.INIT, re.compile(r"^\w+\((?:init|history-analyzer)\)|^(?:chore: )?initiali[sz]e (?:\w+ ){0,2}memory", re.I)),
+    (Tag.REFLECTION, regex(r"^\w+\(reflection\)|^reflection:|🔮", re.IGNORECASE)),
+    (Tag.DEFRAG, regex(r"^\w+\(defrag\w*\)|^(?:\w+: )?defrag", re.IGNORECASE)),
+    (Tag.INIT, regex(r"^\w+\((?:init|history-analyzer)\)|^(?:chore: )?initiali[sz]e (?:\w+ ){0,2}memory", re.I)),
 )
 _SUBAGENTS = {"Reflection Subagent": Tag.REFLECTION, "History Analyzer": Tag.INIT}
-_APP_EDIT = re.compile(r"(?:Update|Delete) memory file \S+$")
-_TRANSCRIPT = re.compile(r"^Reviewed(?: t|-T)ranscripts?:[ \t]*(?:\n[ \t]*[-*] +)?(\S.*)", re.MULTILINE)
-_TRANSCRIPT_OWNER = re.compile(r"[/\\](agent-[\w-]+)[/\\][^/\\]+[/\\][^/\\]+\.jsonl?$")
+_APP_EDIT = regex(r"(?:Update|Delete) memory file \S+$")
+_TRANSCRIPT = regex(r"^Reviewed(?: t|-T)ranscripts?:[ \t]*(?:\n[ \t]*[-*] +)?(\S.*)", re.MULTILINE)
+_TRANSCRIPT_OWNER = regex(r"[/\\](agent-[\w-]+)[/\\][^/\\]+[/\\][^/\\]+\.jsonl?$")
 
 
 def attribute(commit: Commit) -> Attribution:

@@ -3,7 +3,6 @@
 import base64
 import json
 import os
-import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -14,10 +13,11 @@ from memtui.errors import MemtuiError
 from memtui.git.location import Location, UnsupportedFormat
 from memtui.git.repository import Repository
 from memtui.memory.layout import Agent
+from memtui.patterns import regex
 
 _STORE = "lc-local-backend"
-_NOT_SHARED = re.compile(r"memory-worktrees|memory-backup-.*|.*\.checkout-.*|.*-git-clone-tmp")
-_CLOUD_ID = re.compile(r"agent-[0-9a-f]{8}-[0-9a-f-]{27}")
+_NOT_SHARED = regex(r"memory-worktrees|memory-backup-.*|.*\.checkout-.*|.*-git-clone-tmp")
+_CLOUD_ID = regex(r"agent-[0-9a-f]{8}-[0-9a-f-]{27}")
 
 
 def read_json(path: Path) -> dict[str, Any]:

@@ -1,7 +1,6 @@
 """What OpenClaw recorded of its last prompt: the length of each file in it, and not the text."""
 
 import os
-import re
 from collections.abc import Iterable
 from contextlib import suppress
 
@@ -9,9 +8,10 @@ from memtui.agents.openclaw.store import StoreError, database, json_object
 from memtui.agents.openclaw.workspaces import Workspace
 from memtui.agents.settings import as_object
 from memtui.memory.layout import Compiled
+from memtui.patterns import regex
 
 _MAIN_SESSIONS_SOUGHT = 20
-_GETS_LESS = re.compile(r":(?:subagent|cron|group|channel|heartbeat)(?::|$)")
+_GETS_LESS = regex(r":(?:subagent|cron|group|channel|heartbeat)(?::|$)")
 
 
 def lengths(files: Iterable[tuple[object, object]]) -> str:

@@ -7,12 +7,13 @@ from pathlib import Path
 
 from memtui.agents.openclaw.workspaces import Workspace
 from memtui.git.repository import Repository
+from memtui.patterns import regex
 
 TAGGED_FILES = ("MEMORY.md", "USER.md")
-TAG = re.compile(r"<!--\s*project\s*:", re.IGNORECASE)
-_WHOLE_TAG = re.compile(rf"{TAG.pattern}(.*?)(?:(-->)|\Z)", re.IGNORECASE | re.DOTALL)
-_ENTRY_START = re.compile(r"\n(?=- |#{1,6}(?:\s|\Z))")
-_REMOTE = re.compile(r"(?:\w+://(?:[^/@]*@)?([^/:]+)(?::\d+)?/|[^/@]+@([^/:]+):)/*([^#?]+/[^#?]+?)(?:\.git)?/*")
+TAG = regex(r"<!--\s*project\s*:", re.IGNORECASE)
+_WHOLE_TAG = regex(rf"{TAG.pattern}(.*?)(?:(-->)|\Z)", re.IGNORECASE | re.DOTALL)
+_ENTRY_START = regex(r"\n(?=- |#{1,6}(?:\s|\Z))")
+_REMOTE = regex(r"(?:\w+://(?:[^/@]*@)?([^/:]+)(?::\d+)?/|[^/@]+@([^/:]+):)/*([^#?]+/[^#?]+?)(?:\.git)?/*")
 
 
 def split_entries(text: str, key: str | None) -> tuple[str, list[tuple[int, int]]]:

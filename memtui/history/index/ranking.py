@@ -1,7 +1,6 @@
 """Ranks what has only some of a query's words, or only its meaning."""
 
 import json
-import re
 import sqlite3
 from collections.abc import Mapping, Sequence
 from itertools import groupby, pairwise
@@ -11,14 +10,15 @@ from typing import NamedTuple
 from memtui import cancel
 from memtui.history.index.query import UNSPACED, Phrase, Query, key_of, terms
 from memtui.history.index.store import SearchTable, rows_for, unpacked
+from memtui.patterns import regex
 
 _MOST_ROWS, _MOST_WORDS, _CANDIDATES = 2000, 24, 300
 _K1, _B = 1.2, 0.75
 _WORDS_WEIGHT = 0.25
 """What a full match of the words adds to a cosine. The share is squared, since one stray word says little."""
 _LEAST_COSINE, _MOST_BY_MEANING = 0.2, 10
-_CYRILLIC = re.compile("[а-я]")
-_FILLER = re.compile(
+_CYRILLIC = regex("[а-я]")
+_FILLER = regex(
     r"[a-z]|an|the|and|or|of|to|in|on|at|by|for|with|from|about|as|if|am|is|are|was|were|be|do|does|did|has|have|had"
     r"|can|may|should|will|would|it|its|he|his|she|her|they|their|we|our|you|your|me|my|this|that|there|any"
     r"|what|which|who|when|where|why|how"

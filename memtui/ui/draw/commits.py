@@ -10,15 +10,16 @@ from memtui import wording
 from memtui.git.objects import Commit
 from memtui.history.timeline import MERGE_NODE, NODE
 from memtui.memory.layout import Layout
+from memtui.patterns import regex
 from memtui.service.history import Moment
 from memtui.ui.draw.line import Line, short_path
 
-_SHOWN_APART = re.compile(
+_SHOWN_APART = regex(
     r"^(?:Agent-ID|Parent-Agent-ID|Generated-By|Memtui-Op|Memtui-Run|Reviewed[ -]transcript):.*\n*", re.I | re.M
 )
 # Without its "Undo: ", a subject would say the opposite of what the commit did.
-_CONVENTIONAL = re.compile(r"(?!(?i:undo|redo|revert)\b)\w+(?:\([\w -]+\))?!?: ")
-_LIST_TITLE = re.compile(r"\w+:")
+_CONVENTIONAL = regex(r"(?!(?i:undo|redo|revert)\b)\w+(?:\([\w -]+\))?!?: ")
+_LIST_TITLE = regex(r"\w+:")
 SHORT_TAGS = {"reflection": "refl.", "unknown": "?"}
 _REASON_ROWS = 4
 _ROOMY = 100

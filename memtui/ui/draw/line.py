@@ -3,7 +3,6 @@
 A line is masked before it is cut, wrapped or painted.
 """
 
-import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, pairwise, zip_longest
@@ -13,10 +12,11 @@ from rich.cells import cell_len, chop_cells, set_cell_size
 
 from memtui.masking import masked
 from memtui.memory.facts import Change
+from memtui.patterns import regex
 from memtui.visible import visible
 
-_WORD = re.compile(r"[^ ]+ *| +")
-_PATH_PART = re.compile(r"[^/-]*[/-]+ *|[^/-]+")
+_WORD = regex(r"[^ ]+ *| +")
+_PATH_PART = regex(r"[^/-]*[/-]+ *|[^/-]+")
 
 
 class Run(NamedTuple):

@@ -1,6 +1,5 @@
 """Renders a document fact by fact. Unlike most renderers it hides nothing: comments, HTML and addresses all show."""
 
-import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from itertools import groupby, pairwise
@@ -12,13 +11,14 @@ from memtui.masking import masked
 from memtui.memory.document import Document
 from memtui.memory.facts import IN_ITEM, ITEM, QUOTE, RULE, Fact, Kind
 from memtui.memory.links import WIKI_LINK, Link
+from memtui.patterns import regex
 from memtui.text import with_line_ends
 from memtui.ui.draw.line import Line, columns, rule
 from memtui.ui.draw.syntax import highlight, into_lines, lexer_for
 
-_WIKI = re.compile(WIKI_LINK)
-_MAYBE_MARKUP = re.compile(r"[*_`\[<&\\~]")
-_CELL_BORDER = re.compile(r"(?<!\\)\|")
+_WIKI = regex(WIKI_LINK)
+_MAYBE_MARKUP = regex(r"[*_`\[<&\\~]")
+_CELL_BORDER = regex(r"(?<!\\)\|")
 _EMPHASIS = {"strong": "bold", "em": "italic", "s": "strike"}
 _MAX_INLINE = 20_000
 

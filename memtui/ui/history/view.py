@@ -1,6 +1,5 @@
 """The History screen: the timeline, and what the selected commit changed."""
 
-import re
 from functools import lru_cache, partial
 from typing import TYPE_CHECKING
 
@@ -11,6 +10,7 @@ from memtui.errors import UsageError
 from memtui.git.objects import Commit
 from memtui.history.timeline import Filter
 from memtui.memory.layout import Tag
+from memtui.patterns import regex
 from memtui.service.history import commit_changes, timeline
 from memtui.ui.draw.commits import commit_ending, commit_heading, identifiers
 from memtui.ui.draw.line import Line, short_path
@@ -24,7 +24,7 @@ from memtui.ui.widgets.diff import MAX_DIFF_BYTES, DiffContent, DiffKeys, DiffPa
 if TYPE_CHECKING:
     from memtui.history.comparison import Comparison
 
-_TAG_TERM = re.compile(r"\btag:(\S*) ?")
+_TAG_TERM = regex(r"\btag:(\S*) ?")
 
 
 class HistoryView(DiffKeys, View):
