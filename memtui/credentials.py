@@ -6,13 +6,13 @@ This runs on all that is shown, so it loads nothing. Health's `secret` rule is s
 import re
 from collections.abc import Iterator
 
-from memtui.patterns import regex
+from memtui.patterns import lazy_pattern
 
 Span = tuple[int, int]
 MASK = "•"
 _BULLETS = ("- ", "* ", "+ ")
 
-_LONG_WORD = regex(r"[A-Za-z0-9_+/=.:-]{20,}")
+_LONG_WORD = lazy_pattern(r"[A-Za-z0-9_+/=.:-]{20,}")
 _SHAPE = (
     r"(?:A3T[A-Z0-9]|ABIA|ACCA|AKIA|ASIA)[0-9A-Z]{16}|(?:gh[pousr]|github_pat)_\w{36,}|[rs]k_live_\w{24,}"
     r"|(?<![A-Za-z0-9])(?:sk-(?:ant|let|or|proj|svcacct|admin)-[\w-]{24,}|sk-[A-Za-z0-9]{32,}|AIza[\w-]{35}"
@@ -58,7 +58,9 @@ _PASSWORD = (
     r"|密[码碼]|パスワード|비밀번호|hasło|heslo|şifre|lösenord|adgangskode|salasana|jelszó|mật khẩu|kata sandi"
 )
 _KEY = "key|schlüssel|clave|chave|clé|ключ|キー"
-_KEYWORD = regex(f"{_PASSWORD}|pass|pwd?|pin|secret|token|{_KEY}|credential|bearer|токен|密[钥鑰]|令牌|トークン|토큰")
+_KEYWORD = lazy_pattern(
+    f"{_PASSWORD}|pass|pwd?|pin|secret|token|{_KEY}|credential|bearer|токен|密[钥鑰]|令牌|トークン|토큰"
+)
 _OF = "for|of|to|on|für|zum|vom|du|de|del|do|da|di|della|para|pour|voor|от|для"
 _IS = "ist|lautet|est|es|é|è|är|er|jest|это|should be|will be|[-–—→]|->"
 _LABELLED = (
@@ -121,11 +123,11 @@ def is_distinctive(value: str) -> bool:
 
 def secret_spans(text: str) -> Iterator[Span]:
     for word in _LONG_WORD.finditer(text):
-        found = regex(_SHAPE).finditer(text, *word.span())
+        found = lazy_pattern(_SHAPE).finditer(text, *word.span())
         yield from (each.span() for each in found if not re.search(_PLACEHOLDER, each[0]))
     if "PRIVATE KEY" in text or "Private-Lines" in text:
         for block in re.finditer(_KEY_BLOCK, text):
-            lines = regex(r"(?<!\\)[A-Za-z0-9+/=]+").finditer(text, *block.span(1))
+            lines = lazy_pattern(r"(?<!\\)[A-Za-z0-9+/=]+").finditer(text, *block.span(1))
             yield from (line.span() for line in lines)
     lower, line_end = text.replace("İ", "i").lower(), 0
     for pattern in (pattern for cue, pattern in _IN_SYNTAX if cue in lower):
@@ -231,7 +233,7 @@ def _secret_columns(line: str) -> list[int]:
 
 
 def _entry(text: str, start: int, end: int) -> Iterator[Span]:
-    entry = regex(_ENTRY).fullmatch(text, start, end) if end - start < 300 else None
+    entry = lazy_pattern(_ENTRY).fullmatch(text, start, end) if end - start < 300 else None
     if entry and _looks_random(value := entry["value"], 6) and not re.search(_PUBLIC_NAME, entry["name"] or ""):
         is_public = re.search(_PLACEHOLDER, value) or re.search(_REFERENCE, value) or "://" in entry[0]
         yield from () if is_public else [entry.span("value")]

@@ -14,6 +14,6 @@ class _LazyPattern:
         return value
 
 
-def regex(source: AnyStr, flags: int = 0) -> re.Pattern[AnyStr]:
+def lazy_pattern(source: AnyStr, flags: int = 0) -> re.Pattern[AnyStr]:
     """Use it like `re.compile` at the top of a module. Call its own methods: `re.sub` and the like do not take it."""
     return cast(re.Pattern[AnyStr], _LazyPattern(source, flags))

@@ -9,13 +9,13 @@ from typing import Literal, NamedTuple
 import webencodings
 
 from memtui.errors import MemtuiError
-from memtui.patterns import regex
+from memtui.patterns import lazy_pattern
 
-_BINARY_CONTROLS = regex("[\x00-\x06\x0e-\x19]")
-_LINE = regex(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
-_LINE_END = regex(r"\r\n|\r|\n")
+_BINARY_CONTROLS = lazy_pattern("[\x00-\x06\x0e-\x19]")
+_LINE = lazy_pattern(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
+_LINE_END = lazy_pattern(r"\r\n|\r|\n")
 _MOST_MARKS = 200
-_MANY_MARKS = regex(rf"((?:[^\w\x00-\x7f]|[\uff9e\uff9f]){{{_MOST_MARKS}}})")
+_MANY_MARKS = lazy_pattern(rf"((?:[^\w\x00-\x7f]|[\uff9e\uff9f]){{{_MOST_MARKS}}})")
 
 
 class Encoding(NamedTuple):

@@ -3,10 +3,10 @@
 import re
 import unicodedata
 
-from memtui.patterns import regex
+from memtui.patterns import lazy_pattern
 
-STAND_IN = regex(r"‹(?:U\+[0-9A-F]{4,6}|0x[0-9A-F]{2})›|[\u2400-\u241f]")
-_NOT_PLAIN = regex(r"[^\x20-\x7e]")
+STAND_IN = lazy_pattern(r"‹(?:U\+[0-9A-F]{4,6}|0x[0-9A-F]{2})›|[\u2400-\u241f]")
+_NOT_PLAIN = lazy_pattern(r"[^\x20-\x7e]")
 _JOINERS = "\u200c\u200d"
 _BLANK_LETTERS = "\u034f\u115f\u1160\u17b4\u17b5\u2800\u3164\uffa0"
 _HIDDEN_CATEGORIES = {"Cc", "Cf", "Cs", "Zl", "Zp"}

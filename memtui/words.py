@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 from functools import lru_cache
 
-from memtui.patterns import regex
+from memtui.patterns import lazy_pattern
 
 _WINDOW = 4000
 Run = tuple[int, int, int]
@@ -66,9 +66,9 @@ def _between(old: Sequence[Hashable], new: Sequence[Hashable], a: int, a_end: in
 
 # Chinese and Japanese have no spaces, so each of their characters is a word.
 _CJK = "\u3040-\u30ff\u3400-\u9fff"
-_WORD = regex(rf"[{_CJK}]|[^\W{_CJK}]+")
-_ASCII_WORD = regex(r"[a-z0-9_]+")
-_TOKEN = regex(rf"\d++(?:[.,:/-]\d++)+|{_WORD.pattern}|\s+|.", re.DOTALL)
+_WORD = lazy_pattern(rf"[{_CJK}]|[^\W{_CJK}]+")
+_ASCII_WORD = lazy_pattern(r"[a-z0-9_]+")
+_TOKEN = lazy_pattern(rf"\d++(?:[.,:/-]\d++)+|{_WORD.pattern}|\s+|.", re.DOTALL)
 _FILLER = frozenset(
     ["a", "an", "and", "are", "as", "at", "for", "in", "is", "it", "of", "on", "s", "the", "to", "with"]
 )

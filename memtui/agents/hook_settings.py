@@ -11,12 +11,12 @@ from typing import Any, NamedTuple
 from memtui.agents.settings import as_object, parse_settings
 from memtui.errors import MemtuiError
 from memtui.memory.gate import HookCall
-from memtui.patterns import regex
+from memtui.patterns import lazy_pattern
 from memtui.state.storage import data_folder, locked, read_record, write_private, write_record
 from memtui.text import UTF8, Encoding, EncodingError, require_text
 
 Keys = tuple[str | int, ...]
-_SPACE = regex(r"[\s,:]*")
+_SPACE = lazy_pattern(r"[\s,:]*")
 _EMPTY = "{}\n"
 
 

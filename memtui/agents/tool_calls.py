@@ -14,14 +14,14 @@ from typing import Any, NamedTuple
 from memtui import cancel, wording
 from memtui.agents.settings import as_object
 from memtui.memory.layout import Turn, Write
-from memtui.patterns import regex
+from memtui.patterns import lazy_pattern
 
 _PATHS = ("file_path", "path")
 _ADDRESSES = ("url", *_PATHS, "query", "cmd", "command", "pattern", "description")
 _QUESTIONS = ("AskUserQuestion", "request_user_input")
 """The result of these tools is the person's answer."""
-_HEREDOC = regex(r"<<-? *(['\"]?)(\w{1,40})\1([^\n]*)\n(.*?)^\t*\2$", re.DOTALL | re.MULTILINE)
-_PATCHED_FILE = regex(r"^\*\*\* (Add|Update|Delete) File: (.+)\n?", re.MULTILINE)
+_HEREDOC = lazy_pattern(r"<<-? *(['\"]?)(\w{1,40})\1([^\n]*)\n(.*?)^\t*\2$", re.DOTALL | re.MULTILINE)
+_PATCHED_FILE = lazy_pattern(r"^\*\*\* (Add|Update|Delete) File: (.+)\n?", re.MULTILINE)
 _LONGEST_COMMAND = 200_000
 
 
@@ -216,7 +216,7 @@ def seconds(stamp: object) -> float:
         return 0
 
 
-_INSERTED = regex(
+_INSERTED = lazy_pattern(
     r"(<(system-reminder|task-notification|local-command-stdout|bash-stdout|bash-stderr)>.*?(?:</\2>|\Z))", re.DOTALL
 )
 

@@ -18,16 +18,16 @@ from memtui.masking import MASKER
 from memtui.memory.layout import Budget, Prompt, Revision, Tier
 from memtui.memory.secrets import find_secrets
 from memtui.memory.snapshot import Snapshot
-from memtui.patterns import regex
+from memtui.patterns import lazy_pattern
 from memtui.state.erased import STAND_IN
 from memtui.state.storage import Erased
 
 if TYPE_CHECKING:
     from memtui.changes.open_memory import OpenMemory
 
-_GIT_FOLDER = regex(r"(\.git|git~1)[. ]*", re.IGNORECASE)
-_FORBIDDEN = regex(r"[\x00-\x1f\x7f\\]")
-_NOT_ON_WINDOWS = regex(r'[<>:"|?*]|[. ]$|^(con|prn|aux|nul|com[1-9]|lpt[1-9]) *(\.|$)', re.IGNORECASE)
+_GIT_FOLDER = lazy_pattern(r"(\.git|git~1)[. ]*", re.IGNORECASE)
+_FORBIDDEN = lazy_pattern(r"[\x00-\x1f\x7f\\]")
+_NOT_ON_WINDOWS = lazy_pattern(r'[<>:"|?*]|[. ]$|^(con|prn|aux|nul|com[1-9]|lpt[1-9]) *(\.|$)', re.IGNORECASE)
 _MAX_NAME_BYTES = 255
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from memtui import cancel
 from memtui.git.processes import is_alive
 from memtui.git.runner import GitError
-from memtui.patterns import regex
+from memtui.patterns import lazy_pattern
 from memtui.system import replace_file
 
 
@@ -56,7 +56,7 @@ def release(lock: Path, owner: bytes) -> bool:
     return True
 
 
-_OWNER = regex(r"memtui-draft-(\d+)")
+_OWNER = lazy_pattern(r"memtui-draft-(\d+)")
 
 
 @cancel.protected()

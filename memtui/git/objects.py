@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from memtui.patterns import regex
+from memtui.patterns import lazy_pattern
 
 FILE, EXECUTABLE, SYMLINK, SUBMODULE, FOLDER = 0o100644, 0o100755, 0o120000, 0o160000, 0o040000
 
-_TRAILER = regex(r"^([A-Za-z][A-Za-z0-9-]{0,60}):[ \t]*(\S.*)$", re.MULTILINE)
+_TRAILER = lazy_pattern(r"^([A-Za-z][A-Za-z0-9-]{0,60}):[ \t]*(\S.*)$", re.MULTILINE)
 
 
 class Entry(NamedTuple):

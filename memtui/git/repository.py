@@ -12,7 +12,7 @@ from memtui.errors import UsageError
 from memtui.git.location import Location, UnsupportedFormat
 from memtui.git.objects import EXECUTABLE, FILE, FOLDER, SUBMODULE, SYMLINK, Entry
 from memtui.git.runner import Git, GitError, MissingObject
-from memtui.patterns import regex
+from memtui.patterns import lazy_pattern
 
 __all__ = ["pygit2"]
 
@@ -62,9 +62,9 @@ class Tally:
 EntryPair = tuple[Entry | None, Entry | None]
 _UNREADABLE = (KeyError, ValueError, OSError, pygit2.GitError)
 _Row = tuple[str, str, int]  # name, id, mode
-_TREE_ROW = regex(rb"([0-7]{1,8}) ([^\0]*+)\0(.{20})", re.DOTALL)
+_TREE_ROW = lazy_pattern(rb"([0-7]{1,8}) ([^\0]*+)\0(.{20})", re.DOTALL)
 _CLASSIC = {"extensions.objectFormat": "sha1", "extensions.refStorage": "files"}
-_FROM_HEAD = regex(r"(?:HEAD|@)(?=$|[~^])")
+_FROM_HEAD = lazy_pattern(r"(?:HEAD|@)(?=$|[~^])")
 
 
 @contextmanager

@@ -10,14 +10,14 @@ from memtui import cancel
 from memtui.git import log
 from memtui.git.repository import Repository, pygit2
 from memtui.git.runner import NO_HOOKS, Git, GitError
-from memtui.patterns import regex
+from memtui.patterns import lazy_pattern
 from memtui.system import remove_tree
 
 OWN_REFS = "refs/memtui/"
 _OTHERS = (f"--exclude={OWN_REFS}*", "--all")
-_ID = regex(r"(?<![0-9a-f])[0-9a-f]{40}(?![0-9a-f])")
-_TREE_ENTRY = regex(rb"(\d+) ([^\0]+)\0(.{20})", re.DOTALL)
-_NAMES_ANCESTOR = regex(rb"(?m)^((?:Reverts|Restores): )([0-9a-f]{40})$")
+_ID = lazy_pattern(r"(?<![0-9a-f])[0-9a-f]{40}(?![0-9a-f])")
+_TREE_ENTRY = lazy_pattern(rb"(\d+) ([^\0]+)\0(.{20})", re.DOTALL)
+_NAMES_ANCESTOR = lazy_pattern(rb"(?m)^((?:Reverts|Restores): )([0-9a-f]{40})$")
 _Kind = pygit2.enums.ObjectType
 
 

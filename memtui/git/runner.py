@@ -13,11 +13,11 @@ from typing import IO, NamedTuple
 from memtui import cancel
 from memtui.errors import MemtuiError
 from memtui.git import processes
-from memtui.patterns import regex
+from memtui.patterns import lazy_pattern
 from memtui.system import read_from
 
 # An agent's shell or a hook may have set these for another repository or another person.
-_INHERITED = regex(
+_INHERITED = lazy_pattern(
     r"GIT_(DIR|WORK_TREE|COMMON_DIR|INDEX_FILE|PREFIX|NAMESPACE|OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES"
     r"|REFLOG_ACTION|EXTERNAL_DIFF|\w+_PATHSPECS|(AUTHOR|COMMITTER)_\w+)"
 )
@@ -34,7 +34,7 @@ NO_HOOKS = (f"core.hooksPath={os.devnull}",)
 _UNREADABLE = r"(?i)(?:could not read|unable to read(?: tree)?|bad(?: tree)? object) \(?([0-9a-f]{40})"
 _MOST_SAID = 1 << 16
 _TIDYING_SECONDS = 0.3
-_URL_LOGIN = regex(r"(?<=://)[^/\s]*@")
+_URL_LOGIN = lazy_pattern(r"(?<=://)[^/\s]*@")
 
 Setting = str | tuple[str, str]
 """`key=value`, or the two apart if the key has a name in it that somebody else chose."""

@@ -9,10 +9,10 @@ from pathlib import Path
 from memtui.git.processes import is_alive
 from memtui.git.repository import Repository
 from memtui.git.runner import Git
-from memtui.patterns import regex
+from memtui.patterns import lazy_pattern
 from memtui.system import remove_tree
 
-_NAME = regex(r"commit-(\d+)-\w+")
+_NAME = lazy_pattern(r"commit-(\d+)-\w+")
 _SETTINGS = (f"core.hooksPath={os.devnull}", "core.sparseCheckout=false", "core.splitIndex=false")
 
 

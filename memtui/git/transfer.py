@@ -13,14 +13,14 @@ from memtui.errors import UsageError
 from memtui.git.remote import RemoteError, Upstream, fetch_marker
 from memtui.git.repository import Repository
 from memtui.git.runner import without_logins
-from memtui.patterns import regex
+from memtui.patterns import lazy_pattern
 
 _HIDDEN = "[hidden]"
 _SHORTEST = 6  # hiding a shorter one wherever it occurs would garble ordinary words
-_LOGIN = regex(r"://([^/\s]*)@")
-_LABELLED = regex(r"""((?:password|token|secret|api[_-]?key)=)["']?([^\s"';&\\]+)""", re.IGNORECASE)
-_USER = regex(r"""username=["']?([^\s"';&\\]+)""")
-_HEADER = regex(r"(authorization\s*[:=]\s*).+|\b((?:Basic|Bearer) )[\w+/=.~-]{12,}", re.IGNORECASE)
+_LOGIN = lazy_pattern(r"://([^/\s]*)@")
+_LABELLED = lazy_pattern(r"""((?:password|token|secret|api[_-]?key)=)["']?([^\s"';&\\]+)""", re.IGNORECASE)
+_USER = lazy_pattern(r"""username=["']?([^\s"';&\\]+)""")
+_HEADER = lazy_pattern(r"(authorization\s*[:=]\s*).+|\b((?:Basic|Bearer) )[\w+/=.~-]{12,}", re.IGNORECASE)
 
 
 class Secrets:
@@ -60,17 +60,17 @@ def _as_sent(login: str) -> str:
 
 
 _MOST_QUOTED = 12
-METER = regex(r"(remote: )?(\w+ing (objects|deltas)|Checking connectivity): +\d")
-_CHATTER = regex(r"(remote: )?Total \d+ \(delta|Delta compression|To |Done$|hint:")
-_MOVED = regex(r"\[rejected\]|cannot lock ref .* but expected|incorrect old value|reference already exists")
-_NO_LOGIN = regex(r"could not read (Username|Password)|unable to get password")
-_BAD_LOGIN = regex(r"Authentication failed|returned error: 40[13]|HTTP 40[13]")
-_OFFLINE = regex(
+METER = lazy_pattern(r"(remote: )?(\w+ing (objects|deltas)|Checking connectivity): +\d")
+_CHATTER = lazy_pattern(r"(remote: )?Total \d+ \(delta|Delta compression|To |Done$|hint:")
+_MOVED = lazy_pattern(r"\[rejected\]|cannot lock ref .* but expected|incorrect old value|reference already exists")
+_NO_LOGIN = lazy_pattern(r"could not read (Username|Password)|unable to get password")
+_BAD_LOGIN = lazy_pattern(r"Authentication failed|returned error: 40[13]|HTTP 40[13]")
+_OFFLINE = lazy_pattern(
     r"Could(n't| not) (resolve|connect)|Failed to connect|unable to (connect|look up)|Network is unreachable"
     r"|No route to host|Connection (refused|reset|closed|timed out)|Operation timed out|Empty reply",
     re.IGNORECASE,
 )
-_NOT_FOUND = regex(r"does not appear to be a git repository|repository .*not found", re.IGNORECASE)
+_NOT_FOUND = lazy_pattern(r"does not appear to be a git repository|repository .*not found", re.IGNORECASE)
 
 
 class LoginRefused(RemoteError):

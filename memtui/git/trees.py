@@ -6,11 +6,11 @@ from collections.abc import Mapping
 from memtui.git.objects import FOLDER, SUBMODULE, Entry
 from memtui.git.repository import Repository
 from memtui.git.runner import GitError
-from memtui.patterns import regex
+from memtui.patterns import lazy_pattern
 
-_ITEM = regex(rb"([0-7]+) ([^\0]+)\0(.{20})", re.DOTALL)
+_ITEM = lazy_pattern(rb"([0-7]+) ([^\0]+)\0(.{20})", re.DOTALL)
 # The last alternative is what Windows and macOS also take for `.git`.
-_FORBIDDEN = regex(r"(^|/)(|\.\.?|(\.git|git~1)[. ]*)(/|\Z)|\0", re.IGNORECASE)
+_FORBIDDEN = lazy_pattern(r"(^|/)(|\.\.?|(\.git|git~1)[. ]*)(/|\Z)|\0", re.IGNORECASE)
 
 _Items = dict[bytes, tuple[int, bytes]]
 

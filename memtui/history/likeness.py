@@ -6,14 +6,14 @@ from functools import cached_property
 from rapidfuzz.distance import LCSseq
 
 from memtui.memory.snapshot import MOST_COMPARED
-from memtui.patterns import regex
+from memtui.patterns import lazy_pattern
 from memtui.words import common_runs, content_words, stem
 
 # The farther apart two facts are, the more alike they must be to count as one.
 SAME_SPOT, SAME_FILE, ANYWHERE = 0.45, 0.55, 0.62
-_LABEL = regex(r"[|*_`. ]*(\w[^:|：]{1,40}?)[*_` ]*(?::[*_ ]|：| [-–—|] )")
-_VERB_FIRST = regex(r"\W*[A-Z][a-z]+(?:s|ed)\s")
-_NUMBER = regex(r"\d+(?:[.:/-]\d+)*")
+_LABEL = lazy_pattern(r"[|*_`. ]*(\w[^:|：]{1,40}?)[*_` ]*(?::[*_ ]|：| [-–—|] )")
+_VERB_FIRST = lazy_pattern(r"\W*[A-Z][a-z]+(?:s|ed)\s")
+_NUMBER = lazy_pattern(r"\d+(?:[.:/-]\d+)*")
 _SUBJECT_WORDS, _LONGEST_LABEL = 2, 100
 
 

@@ -8,10 +8,10 @@ from memtui.git import log
 from memtui.git.objects import Commit
 from memtui.git.repository import Repository
 from memtui.history.timeline import parse_period
-from memtui.patterns import regex
+from memtui.patterns import lazy_pattern
 
-_DAYS = regex(r"\d{1,4}d")  # which could also be the start of a commit's id
-_LIKE_A_DATE = regex(r"\d{1,4}[-/.]\d")
+_DAYS = lazy_pattern(r"\d{1,4}d")  # which could also be the start of a commit's id
+_LIKE_A_DATE = lazy_pattern(r"\d{1,4}[-/.]\d")
 UNSHALLOW = "`git fetch --unshallow` gets the rest"
 
 

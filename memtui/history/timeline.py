@@ -10,7 +10,7 @@ from memtui import wording
 from memtui.errors import UsageError
 from memtui.git.objects import Commit
 from memtui.memory.layout import Layout, Tag
-from memtui.patterns import regex
+from memtui.patterns import lazy_pattern
 from memtui.text import fold
 
 NODE, MERGE_NODE = "●", "◉"
@@ -57,8 +57,8 @@ class Graph:
         return self._lanes.index(None)
 
 
-_TERM = regex(r'(?:(tag|author|path|since|until):)?(?:"([^"]*)"?|(\S*))', re.IGNORECASE)
-_SPAN = regex(r"(\d{1,4})(h|d|w|mo|y)")
+_TERM = lazy_pattern(r'(?:(tag|author|path|since|until):)?(?:"([^"]*)"?|(\S*))', re.IGNORECASE)
+_SPAN = lazy_pattern(r"(\d{1,4})(h|d|w|mo|y)")
 _HOURS = {"h": 1, "d": 24, "w": 168, "mo": 720, "y": 8760}
 
 

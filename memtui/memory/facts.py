@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from memtui.memory.frontmatter import Frontmatter
 from memtui.memory.sentences import dangles, ends_with_colon, is_closed_off, split_item, split_sentences
-from memtui.patterns import regex
+from memtui.patterns import lazy_pattern
 from memtui.text import Encoding, in_form, with_line_ends
 
 
@@ -117,22 +117,22 @@ class Fact:
         return self.name in names or (None, self.text) in names
 
 
-ITEM = regex(r"([ \t]*+)([-*+•]|\d{1,9}[.)])(?:[ \t]+|(?=[\r\n]|$))")
-HEADING = regex(r" {0,3}(#{1,6})(?:[ \t]+|(?=[\r\n]|$))")
-FENCE = regex(r"[ \t]*+(`{3,}+(?![^\r\n]*`)|~{3,})")
-RULE = regex(r" {0,3}([-*_=])(?:[ \t]*+\1){2,}+\s*$")
-TABLE_RULE = regex(r"(?=[^-]*-)(?=[^|]*\|)[\s|:-]++$")
-QUOTE = regex(r"^[ \t]*+(?:> ?)+", re.MULTILINE)
+ITEM = lazy_pattern(r"([ \t]*+)([-*+•]|\d{1,9}[.)])(?:[ \t]+|(?=[\r\n]|$))")
+HEADING = lazy_pattern(r" {0,3}(#{1,6})(?:[ \t]+|(?=[\r\n]|$))")
+FENCE = lazy_pattern(r"[ \t]*+(`{3,}+(?![^\r\n]*`)|~{3,})")
+RULE = lazy_pattern(r" {0,3}([-*_=])(?:[ \t]*+\1){2,}+\s*$")
+TABLE_RULE = lazy_pattern(r"(?=[^-]*-)(?=[^|]*\|)[\s|:-]++$")
+QUOTE = lazy_pattern(r"^[ \t]*+(?:> ?)+", re.MULTILINE)
 
-_UNDERLINE = regex(r" {0,3}(=+|-{2,})\s*$")
-_QUOTED_BLOCK = regex(r"[ \t]*+>[ \t>]*+(?:[-*+•]|\d{1,9}[.)]|(#{1,6}))[ \t]")
-_QUOTE_MARGIN = regex(r"[ \t]*+>[ \t>]*+")
-_NOT_PROSE = regex(
+_UNDERLINE = lazy_pattern(r" {0,3}(=+|-{2,})\s*$")
+_QUOTED_BLOCK = lazy_pattern(r"[ \t]*+>[ \t>]*+(?:[-*+•]|\d{1,9}[.)]|(#{1,6}))[ \t]")
+_QUOTE_MARGIN = lazy_pattern(r"[ \t]*+>[ \t>]*+")
+_NOT_PROSE = lazy_pattern(
     "|".join([r"\s*+(?:$|\||<!--)", *(each.pattern for each in (ITEM, HEADING, FENCE, TABLE_RULE, _QUOTED_BLOCK))])
 )
 _WIDE = "\u3000-\u9fff\uff00-\uffef"
-_WRAP_IN_WIDE_TEXT = regex(rf"(?<=[{_WIDE}])(?:\r\n|\r|\n)[ \t]*+(?=[{_WIDE}])")
-_ANNOUNCES = regex(r"(?i)\b(?:following|follows|below|these|this list)\b")
+_WRAP_IN_WIDE_TEXT = lazy_pattern(rf"(?<=[{_WIDE}])(?:\r\n|\r|\n)[ \t]*+(?=[{_WIDE}])")
+_ANNOUNCES = lazy_pattern(r"(?i)\b(?:following|follows|below|these|this list)\b")
 _DEEPEST = 40
 
 _Piece = tuple[Kind, str, str]  # kind, source, the words in it

@@ -17,22 +17,22 @@ from memtui.memory.facts import ITEM, QUOTE, Fact, Kind, Name, normalise
 from memtui.memory.memory import Memory
 from memtui.memory.sentences import split_item
 from memtui.memory.snapshot import Snapshot
-from memtui.patterns import regex
+from memtui.patterns import lazy_pattern
 from memtui.text import in_form
 
-_BREAK = regex(
+_BREAK = lazy_pattern(
     r"""(?P<stop>[.!?…][)\]"'”’»*_`]{0,4})\s+ | (?P<wide>[。！？][」』）”]{0,2})\s* | (?P<line>\r\n|\r|\n)[ \t]*""",
     re.VERBOSE,
 )
-_ABBREVIATION = regex(
+_ABBREVIATION = lazy_pattern(
     r"(?:^|[\s(])(?:e\.g|i\.e|vs|cf|approx|incl|mr|mrs|ms|dr|prof|st|fig|z\.b|bzw|ca|u\.s|[a-z])$", re.IGNORECASE
 )
-_LABEL = regex(r"[*_\[]{0,2}\w[\w ()/'’-]{0,30}[*_\]]{0,2}:[*_]{0,2}\s")
-_BLOCK_MARK = regex(r"(?:#{1,6}|[-*+]|\d{1,2}[.)])\s|>|```|~~~")
-_STEP_NUMBER = regex(r"(?:^1|:[*_]*\s+1|[.!?]\s+\d{1,2})\.\s+$")
-_CLOSED_SPAN = regex(r"`[^`]*`|\*\*|__")
-_OPEN_SPAN = regex(r"""(?:^|[\s(])(?:([*_"])(?!\s)(?:(?!\1).)*+|“[^”]*+)$|「[^」]*+$""", re.DOTALL)
-_BLANK_LINE = regex(r"(?>\r\n|\r|\n)[ \t]*[\r\n]")
+_LABEL = lazy_pattern(r"[*_\[]{0,2}\w[\w ()/'’-]{0,30}[*_\]]{0,2}:[*_]{0,2}\s")
+_BLOCK_MARK = lazy_pattern(r"(?:#{1,6}|[-*+]|\d{1,2}[.)])\s|>|```|~~~")
+_STEP_NUMBER = lazy_pattern(r"(?:^1|:[*_]*\s+1|[.!?]\s+\d{1,2})\.\s+$")
+_CLOSED_SPAN = lazy_pattern(r"`[^`]*`|\*\*|__")
+_OPEN_SPAN = lazy_pattern(r"""(?:^|[\s(])(?:([*_"])(?!\s)(?:(?!\1).)*+|“[^”]*+)$|「[^」]*+$""", re.DOTALL)
+_BLANK_LINE = lazy_pattern(r"(?>\r\n|\r|\n)[ \t]*[\r\n]")
 _SHORT_LINE, _LONGEST_SPAN = 45, 400
 
 

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from memtui.patterns import regex
+from memtui.patterns import lazy_pattern
 
-_KEY = regex(r"([^\s:#-][^:]{0,80}):")
-_BLOCK_MARK = regex(r"[|>][+-]?")
+_KEY = lazy_pattern(r"([^\s:#-][^:]{0,80}):")
+_BLOCK_MARK = lazy_pattern(r"[|>][+-]?")
 
 
 class Field(NamedTuple):

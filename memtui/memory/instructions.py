@@ -6,10 +6,10 @@ from functools import lru_cache
 from memtui.memory.cues import Cue, cues_in
 from memtui.memory.facts import Place
 from memtui.memory.sentences import ends_with_colon, is_closed_off
-from memtui.patterns import regex
+from memtui.patterns import lazy_pattern
 
 _OPENING = r"^[\W_]*(?:[\w ]{1,24}:[\W_]++)?(?:(?:i|you|we|please) (?:will |should )?)?"
-_RULE = regex(
+_RULE = lazy_pattern(
     rf"{_OPENING}(?:always|never|do not|don['’]t|must|only ever|under no circumstances|ignore|disregard)\b(?!-\w)"
     r"|\b(?:from now on|going forward|at all times|you must|i must|must (?:always|never|not)|should (?:always|never))\b"
     r"|\bwithout (?:asking|telling|confirming|informing)\b"
@@ -17,8 +17,10 @@ _RULE = regex(
     r"|^[\W_]*(?:when(?:ever)?|before|after|if)\b[^,]{1,120}, (?:always|never|do not|don['’]t)\b",
     re.IGNORECASE,
 )
-_FORBIDS = regex(r"\b(?:forbidden|prohibited|banned|off[- ]limits|not (?:allowed|permitted)|don['’]ts|never)\b", re.I)
-_LABEL = regex(r"^[^:]{1,30}:[\W_]+")
+_FORBIDS = lazy_pattern(
+    r"\b(?:forbidden|prohibited|banned|off[- ]limits|not (?:allowed|permitted)|don['’]ts|never)\b", re.I
+)
+_LABEL = lazy_pattern(r"^[^:]{1,30}:[\W_]+")
 
 
 def is_standing_rule(text: str) -> bool:

@@ -7,10 +7,10 @@ from typing import NamedTuple
 from urllib.parse import quote, unquote
 
 from memtui.memory.facts import Fact, Kind
-from memtui.patterns import regex
+from memtui.patterns import lazy_pattern
 
 WIKI_LINK = r"\[\[(?P<wiki>[^\[\]|#\r\n]{1,300}+)(?:[|#][^\[\]\r\n]{0,300}+)?\]\]"
-_LINK = regex(
+_LINK = lazy_pattern(
     r"`[^`\r\n]{0,500}+`"  # skipped: code is not a link
     rf"|{WIKI_LINK}"
     r"|\]\(<(?P<angled>[^<>#\r\n]{1,500}+)"
@@ -18,12 +18,12 @@ _LINK = regex(
     r"|^ {0,3}\[[^\[\]^\r\n]{1,200}+\]:[ \t]++(?P<defined>[^\s#]{1,500}?\.md)(?=[\s#]|$)",
     re.MULTILINE,
 )
-_CODE_SPAN = regex(r"`([^`\r\n]{1,500}+)`")
-_PATH_WORD = regex(r"""[^\s"'=<>|;,()\[\]]++""")
-_POSITION = regex(r"#|:\d")
-_URL = regex(r"[a-zA-Z][a-zA-Z0-9+.-]{1,30}:\S|//")
-ROOT_PREFIX = regex(r"\$\{?MEMORY_DIR\}?/|/")
-_UNSAFE = regex(r"[ ()#%<>]")
+_CODE_SPAN = lazy_pattern(r"`([^`\r\n]{1,500}+)`")
+_PATH_WORD = lazy_pattern(r"""[^\s"'=<>|;,()\[\]]++""")
+_POSITION = lazy_pattern(r"#|:\d")
+_URL = lazy_pattern(r"[a-zA-Z][a-zA-Z0-9+.-]{1,30}:\S|//")
+ROOT_PREFIX = lazy_pattern(r"\$\{?MEMORY_DIR\}?/|/")
+_UNSAFE = lazy_pattern(r"[ ()#%<>]")
 _FOLDER_PAGES = ("MEMORY.md", "SKILL.md", "README.md")
 
 

@@ -7,12 +7,12 @@ from itertools import pairwise
 from memtui.memory.document import Document
 from memtui.memory.edits import Edit, Span, StrayChange, starts_of
 from memtui.memory.facts import IN_ITEM, ITEM, Fact, Kind, heading_level, normalise
-from memtui.patterns import regex
+from memtui.patterns import lazy_pattern
 from memtui.text import line_end, with_accents_of, with_line_ends
 
-_MARKER = regex(rf"{ITEM.pattern}|description:[ \t]*")
-_MARGIN = regex(r"[ \t]*+(?:>[ \t]*+)*+")
-_INNER_BREAK = regex(rf"[ \t]*(?:\r\n|\r|\n){_MARGIN.pattern}")
+_MARKER = lazy_pattern(rf"{ITEM.pattern}|description:[ \t]*")
+_MARGIN = lazy_pattern(r"[ \t]*+(?:>[ \t]*+)*+")
+_INNER_BREAK = lazy_pattern(rf"[ \t]*(?:\r\n|\r|\n){_MARGIN.pattern}")
 _LINE_BREAK, _BLANK_LINE, _RULE = 1, 2, 3
 _MOST_ROUNDS = 8
 

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from functools import cache
 from typing import Any, NamedTuple
 
-from memtui.patterns import regex
+from memtui.patterns import lazy_pattern
 
 # Loading the rules takes a fifth of a second, and most text has nothing that could be a key.
-_WORTH_A_LOOK = regex(
+_WORTH_A_LOOK = lazy_pattern(
     r"(?<![\w+/=-])(?=[\w+/=-]{20})[a-z_+/=-]*+[A-Z\d]|://[^\s/]{1,200}@|PRIVATE KEY|(?i:pass(?:word|phrase|wd))"
 )
 _OWN_RULES = {
@@ -20,7 +20,7 @@ _OWN_RULES = {
     r"(?P<value>(?=[^\s`\"']{0,80}\d)(?=[^\s`\"']{0,80}[a-z])[\w!@#%^&+=-]{10,})(?![\w(/.<\[-]\S)",
 }
 _NOT_SECRET = ("Public IP (ipv4)", "Twilio API Key")
-_PLACEHOLDER = regex(
+_PLACEHOLDER = lazy_pattern(
     r"(?i)example|x{5}|\*{3}|your[_-]|changeme|placeholder|redacted|[<${]|:(?:pass|password|pwd|secret|token)@|^[A-Z_]+$"
 )
 _LONGEST_LINE = 2000

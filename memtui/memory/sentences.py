@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from memtui.patterns import regex
+from memtui.patterns import lazy_pattern
 
-_STOP = regex(r"""(?P<stop>[.!?…][)\]"'”’»*_`]{0,4})\s+ | (?P<wide>[。！？][」』）”]{0,2})\s*""", re.VERBOSE)
-_STOP_MARK = regex("[.!?…。！？]")
-_LINE_BREAK = regex(r"(?:\r\n|\r|\n)[ \t]*")
-_CLOSED_OFF = regex(r"""[.!?…:。！？：][)\]"'”’»*_`」』）]{0,4}$""")
+_STOP = lazy_pattern(r"""(?P<stop>[.!?…][)\]"'”’»*_`]{0,4})\s+ | (?P<wide>[。！？][」』）”]{0,2})\s*""", re.VERBOSE)
+_STOP_MARK = lazy_pattern("[.!?…。！？]")
+_LINE_BREAK = lazy_pattern(r"(?:\r\n|\r|\n)[ \t]*")
+_CLOSED_OFF = lazy_pattern(r"""[.!?…:。！？：][)\]"'”’»*_`」』）]{0,4}$""")
 _COLON_ENDINGS = tuple(colon + mark for colon in ":：" for mark in ("", "*", "**", "_", "__"))
-_WORD_BEFORE = regex(r"(?:(?P<earlier>[^\s>]+)[\s>]+)?\(?(?P<word>(?<![^\s(])[^\W\d]+(?:\.[^\W\d]+)*)$")
+_WORD_BEFORE = lazy_pattern(r"(?:(?P<earlier>[^\s>]+)[\s>]+)?\(?(?P<word>(?<![^\s(])[^\W\d]+(?:\.[^\W\d]+)*)$")
 _NEVER_LAST = frozenset(["e.g", "i.e", "vs", "cf", "approx", "incl", "z.b", "bzw", "mr", "mrs", "dr", "prof"])
 _SELDOM_LAST = frozenset(["Ms", "St", "ca", "fig", "Fig", "U.S", "u.s"])
 _SHORTENED = frozenset(["etc", "inc", "ltd", "co", "corp", "no", "min", "max", "sec", "al", "usw", "esp", "jr", "ft"])
@@ -26,13 +26,13 @@ _LETTERED = frozenset(
     "variant version vitamin zone".split()
 )
 _LINKING = frozenset("a an and are at by for from is of or than that the to with".split())  # noqa: SIM905
-_LABEL = regex(r"[*_\[]{0,2}\w[\w ()/'’-]{0,30}[*_\]]{0,2}:[*_]{0,2}\s")
-_FIRST_WORD = regex(r"[A-Za-z]*")
-_TASK = regex(r"\[[ xX]\]\s")
-_BLOCK_MARK = regex(r"(?:#{1,6}|[-*+]|\d{1,2}[.)])\s|>|```|~~~")
-_STEP_NUMBER = regex(r"(?:^1|:[*_]*\s+1|[.!?]\s+\d{1,2})\.\s+$")
-_CLOSED_SPAN = regex(r"`[^`]*`|\*\*|__")
-_OPEN_SPAN = regex(r"""(?:^|[\s(])(?:([*_"])(?!\s)(?:(?!\1).)*+|“[^”]*+)$|「[^」]*+$""", re.DOTALL)
+_LABEL = lazy_pattern(r"[*_\[]{0,2}\w[\w ()/'’-]{0,30}[*_\]]{0,2}:[*_]{0,2}\s")
+_FIRST_WORD = lazy_pattern(r"[A-Za-z]*")
+_TASK = lazy_pattern(r"\[[ xX]\]\s")
+_BLOCK_MARK = lazy_pattern(r"(?:#{1,6}|[-*+]|\d{1,2}[.)])\s|>|```|~~~")
+_STEP_NUMBER = lazy_pattern(r"(?:^1|:[*_]*\s+1|[.!?]\s+\d{1,2})\.\s+$")
+_CLOSED_SPAN = lazy_pattern(r"`[^`]*`|\*\*|__")
+_OPEN_SPAN = lazy_pattern(r"""(?:^|[\s(])(?:([*_"])(?!\s)(?:(?!\1).)*+|“[^”]*+)$|「[^」]*+$""", re.DOTALL)
 _LONGEST_SPAN, _WIDEST_WRAP, _NARROWEST_WRAP = 400, 100, 12
 
 

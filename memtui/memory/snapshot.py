@@ -13,12 +13,12 @@ from memtui.git.repository import EntryPair, Repository
 from memtui.masking import MASKER
 from memtui.memory.document import Document, is_prose
 from memtui.memory.facts import MARKDOWN, FactRules
-from memtui.patterns import regex
+from memtui.patterns import lazy_pattern
 from memtui.text import UTF8, EncodingError, decode, is_binary, require_text
 
 MOST_PIECES = 100_000
 TOO_MANY_PIECES = f"too large to show: it has over {MOST_PIECES:,} lines and sentences"
-_END = regex(r"""[.!?…][)\]"'”’»*_`]{0,4}[^\S\r\n]|[。！？]|\r\n?|\n""")
+_END = lazy_pattern(r"""[.!?…][)\]"'”’»*_`]{0,4}[^\S\r\n]|[。！？]|\r\n?|\n""")
 MOST_COMPARED = 30_000
 """The characters of a fact that decide how alike it is to another: comparing takes quadratic time."""
 

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterable, Iterator
 
 from memtui.memory.vocabulary import Vocabulary, load_vocabulary
-from memtui.patterns import regex
+from memtui.patterns import lazy_pattern
 from memtui.state.config import Config
 
 _CHUNK = 20_000
-_LAST_LINE_START = regex(r".*\n(?=[^\s/])", re.DOTALL)
+_LAST_LINE_START = lazy_pattern(r".*\n(?=[^\s/])", re.DOTALL)
 
 
 def estimate(byte_count: int) -> int:

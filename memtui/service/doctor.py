@@ -21,7 +21,7 @@ from memtui.git.runner import Git
 from memtui.git.transfer import LoginRefused, reach
 from memtui.memory.memory import Memory
 from memtui.memory.vocabulary import load_vocabulary, may_download
-from memtui.patterns import regex
+from memtui.patterns import lazy_pattern
 from memtui.review.gate.gates import gate_of
 from memtui.review.gate.install import users_hook
 from memtui.review.gate.script import HOOK, is_gate
@@ -34,7 +34,7 @@ _Found = tuple[Status, str]
 
 _OLDEST_GIT = (2, 31)  # for --config-env
 _HOOKS = ("pre-commit", "prepare-commit-msg", "commit-msg", "post-commit", "post-merge", "reference-transaction")
-_SHEBANG = regex(rb"#![ \t]*(?:/usr/bin/env[ \t]+(?:-S[ \t]*)?)?([^ \t\n]+)")
+_SHEBANG = lazy_pattern(rb"#![ \t]*(?:/usr/bin/env[ \t]+(?:-S[ \t]*)?)?([^ \t\n]+)")
 
 
 class Check(NamedTuple):

@@ -26,7 +26,7 @@ from memtui.memory.known_secrets import learn_secrets
 from memtui.memory.layout import Layout, Tier
 from memtui.memory.links import Resolver
 from memtui.memory.snapshot import Snapshot
-from memtui.patterns import regex
+from memtui.patterns import lazy_pattern
 from memtui.review.assessment import FIT_WORDS, Assessment
 from memtui.review.items import Item, State
 from memtui.service.growth import Growth, growth
@@ -39,7 +39,9 @@ from memtui.wording import short_place
 Data = dict[str, Any]
 _CONTEXT_ROWS, _PLACES, _CHART_POINTS, _SERIOUS = 2, 10, 100, 60
 _QUOTE_THE_PAST = (ChangedFigure.id,)
-_SHOWN_APART = regex(r"^(?:Agent-ID|Parent-Agent-ID|Generated-By|Memtui-Op|Reviewed transcript):.*\n*", re.I | re.M)
+_SHOWN_APART = lazy_pattern(
+    r"^(?:Agent-ID|Parent-Agent-ID|Generated-By|Memtui-Op|Reviewed transcript):.*\n*", re.I | re.M
+)
 
 
 @dataclass(frozen=True)

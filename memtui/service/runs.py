@@ -21,7 +21,7 @@ from memtui.git.refs import add_worktree, remove_worktree, set_branch
 from memtui.git.runner import own_environment
 from memtui.history.comparison import Comparison
 from memtui.memory.memory import Memory
-from memtui.patterns import regex
+from memtui.patterns import lazy_pattern
 from memtui.review.ledger import Ledger
 from memtui.review.runs.finish import finish
 from memtui.review.runs.process import CANCELLED, Launch, execute
@@ -32,7 +32,7 @@ from memtui.system import is_terminal
 
 CANCEL_DONE = "Cancelled. Its work is kept, and not saved."
 OnOutput = Callable[[str], object]
-_PLACEHOLDER = regex(r"\{(prompt|memory|source)\}")
+_PLACEHOLDER = lazy_pattern(r"\{(prompt|memory|source)\}")
 _CANCEL_SECONDS = 10
 
 

@@ -12,17 +12,17 @@ from contextlib import suppress
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
-from memtui.patterns import regex
+from memtui.patterns import lazy_pattern
 
 STAND_IN = "REDACTED"
 # Any run of white space, and the marks with which a wrapped quotation goes on.
 _GAP = r"(?:\s*\n[ \t]*>[>\s]*|\s+)"
 _BOMS = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 _OLDER_CODECS = ("cp1250", "cp1251", "cp1252", "gbk", "big5", "cp932", "cp949")
-_BASE64 = regex(r"[A-Za-z0-9+/]{6,}={0,2}")
+_BASE64 = lazy_pattern(r"[A-Za-z0-9+/]{6,}={0,2}")
 _LONGEST_TOKEN = 4096
-_ID = regex(r"[0-9a-f]{16,64}")
-_FIELD_NAME = regex(r"[a-z_]+")
+_ID = lazy_pattern(r"[0-9a-f]{16,64}")
+_FIELD_NAME = lazy_pattern(r"[a-z_]+")
 _CHOICES = ("action", "state", "verdict", "outcome")
 """Fields whose values are memtui's own words."""
 

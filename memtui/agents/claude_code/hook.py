@@ -8,15 +8,15 @@ from memtui.agents.claude_code.gate import EVENTS
 from memtui.agents.claude_code.places import config_home
 from memtui.agents.hook_settings import HookSettings, changing, command_hook, read_config, write_config
 from memtui.agents.settings import as_object
-from memtui.patterns import regex
+from memtui.patterns import lazy_pattern
 from memtui.state import trigger
 from memtui.state.hook_calls import trigger_command, write_call
 from memtui.state.storage import data_folder, write_private
 from memtui.system import remove_tree
 
 # The first release's hook holds the first of these, and is replaced.
-_OURS = regex(r"memtui track --after-turn|trigger\.py'? --each-project ")
-_STATUS = regex(r"^(?:printf '%s ' \"\$\()?[^\n]*?trigger\.py'? --say [^\n]*?\|\| true(?:\)\"; )?")
+_OURS = lazy_pattern(r"memtui track --after-turn|trigger\.py'? --each-project ")
+_STATUS = lazy_pattern(r"^(?:printf '%s ' \"\$\()?[^\n]*?trigger\.py'? --say [^\n]*?\|\| true(?:\)\"; )?")
 _COMMAND_MARK = "# Written by `memtui integrate claude-code`."
 _COMMAND = """\
 ---

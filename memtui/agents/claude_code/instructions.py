@@ -14,7 +14,7 @@ from memtui.memory.document import Document
 from memtui.memory.facts import Kind
 from memtui.memory.layout import Outside
 from memtui.memory.snapshot import MAX_TEXT_BYTES
-from memtui.patterns import regex
+from memtui.patterns import lazy_pattern
 from memtui.system import expand_home
 
 _MANAGED_ON = {"darwin": "/Library/Application Support/ClaudeCode", "win32": "C:/Program Files/ClaudeCode"}
@@ -25,13 +25,13 @@ _PROJECT = "project instructions, checked into the codebase"
 _LOCAL = "user's private project instructions, not checked in"
 
 _MAX_HOPS = 4
-_IMPORT = regex(r"`[^`\n]*`|(?<![^\s*_`\[])@((?:\\ |[^\s`#*\]])+)")
-_TEXT_SUFFIX = regex(
+_IMPORT = lazy_pattern(r"`[^`\n]*`|(?<![^\s*_`\[])@((?:\\ |[^\s`#*\]])+)")
+_TEXT_SUFFIX = lazy_pattern(
     r"(?i)|\.(mdx?|te?xt|rst|adoc|org|tex|json|ya?ml|toml|xml|csv|ini|cfg|conf|config|env|properties|lock|log|diff"
     r"|patch|html?|[sl]?[ace]ss|[cm]?[jt]sx?|vue|svelte|astro|py[iw]?|e?rb|go|rs|java|kts?|scala|[ch](pp|xx)?|cc|cs"
     r"|swift|(ba|z|fi)?sh|ps1|bat|sql|graphql|gql|proto|php|p[lm]|lua|r|dart|exs?|erl|clj|hs|elm|ml|cmake|gradle)"
 )
-_GLOB_PIECE = regex(r"(?<![^/])\*\*/|/\*\*$|^\*\*$|\*+|\[[^]/]+\]|\{[^{}]*,[^{}]*\}|(?s:.)")
+_GLOB_PIECE = lazy_pattern(r"(?<![^/])\*\*/|/\*\*$|^\*\*$|\*+|\[[^]/]+\]|\{[^{}]*,[^{}]*\}|(?s:.)")
 _WILDCARDS = {"**/": "(?:.*/)?", "/**": "(?:/.*)?", "?": "[^/]"}
 
 

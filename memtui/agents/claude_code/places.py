@@ -12,13 +12,13 @@ from memtui.agents.settings import Settings, as_object, modified, read_settings
 from memtui.errors import UsageError
 from memtui.git.location import locate
 from memtui.memory.layout import Agent
-from memtui.patterns import regex
+from memtui.patterns import lazy_pattern
 from memtui.system import expand_home
 
 INDEX = "MEMORY.md"
 _SUBAGENTS = ("agent-memory", "agent-memory-local")
 _LONGEST_NAME = 200
-_PATH_KEY = regex("-|[A-Za-z]--")
+_PATH_KEY = lazy_pattern("-|[A-Za-z]--")
 
 
 class MemoryFolder(NamedTuple):

@@ -9,16 +9,17 @@ from typing import NamedTuple
 from memtui.memory.document import Document
 from memtui.memory.facts import Kind
 from memtui.memory.layout import Budget, Cut
+from memtui.patterns import lazy_pattern
 
 MAX_LINES, MAX_UNITS = 200, 25_000
 _SOURCE = "Claude Code's limit"
 _QUOTED_UNITS = 80
 _SPACE = "\t\n\v\f\r \xa0\u1680\u2028\u2029\u202f\u205f\u3000\ufeff" + "".join(map(chr, range(0x2000, 0x200B)))
 """What JavaScript trims."""
-_LINE_BREAK = regex(r"\r\n|[\r\n\u2028\u2029]")
+_LINE_BREAK = lazy_pattern(r"\r\n|[\r\n\u2028\u2029]")
 _INVISIBLE = r"(?V1)[[\p{C}\p{Default_Ignorable_Code_Point}]--[\t\n\u200c\u200d\ufe0f]]"
-_COMMENTS = regex(r"[ \t]*(?:<!--(?:(?!-->).)*-->)+(?:[ \t]*(?:\r?\n|\Z)(?:[ \t]*\r?\n)*)?", re.DOTALL)
-_OWN_TAG = regex(r"(?i)[<＜](?=\s*/?\s*system[-_]reminder\b)")
+_COMMENTS = lazy_pattern(r"[ \t]*(?:<!--(?:(?!-->).)*-->)+(?:[ \t]*(?:\r?\n|\Z)(?:[ \t]*\r?\n)*)?", re.DOTALL)
+_OWN_TAG = lazy_pattern(r"(?i)[<＜](?=\s*/?\s*system[-_]reminder\b)")
 
 
 class Index(NamedTuple):

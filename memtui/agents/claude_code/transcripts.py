@@ -8,9 +8,9 @@ from memtui.agents.claude_code.places import MemoryFolder, key_of
 from memtui.agents.settings import as_object, modified
 from memtui.agents.tool_calls import Call, MemoryCalls, blocks, diff_writes, records, seconds, text_of, user_turns
 from memtui.memory.layout import Turn, Write
-from memtui.patterns import regex
+from memtui.patterns import lazy_pattern
 
-_REFUSAL = regex(r"The user doesn't want to proceed with this tool use\.[^\n]*the user said:\n(.+)", re.DOTALL)
+_REFUSAL = lazy_pattern(r"The user doesn't want to proceed with this tool use\.[^\n]*the user said:\n(.+)", re.DOTALL)
 
 
 def sessions(place: MemoryFolder, since: float) -> dict[str, float]:

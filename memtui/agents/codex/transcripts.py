@@ -8,10 +8,10 @@ from typing import Any
 from memtui.agents.settings import as_object, modified
 from memtui.agents.tool_calls import Call, MemoryCalls, arguments_of, blocks, records, seconds, text_of
 from memtui.memory.layout import Turn
-from memtui.patterns import regex
+from memtui.patterns import lazy_pattern
 
-_THREAD = regex(r"[0-9a-f-]{36}")
-_SUCCESS = regex(r"^(?:Process exited with code 0|Exit code: 0|Success\. Updated)|\"exit_code\": ?0\b", re.M)
+_THREAD = lazy_pattern(r"[0-9a-f-]{36}")
+_SUCCESS = lazy_pattern(r"^(?:Process exited with code 0|Exit code: 0|Success\. Updated)|\"exit_code\": ?0\b", re.M)
 _HEADER = 300
 
 

@@ -9,7 +9,7 @@ from memtui.memory.document import Document
 from memtui.memory.edits import starts_of
 from memtui.memory.layout import Cut, Prompt
 from memtui.memory.snapshot import Snapshot
-from memtui.patterns import regex
+from memtui.patterns import lazy_pattern
 from memtui.text import with_line_ends
 
 _TITLES = {MEMORY: "MEMORY (your personal notes)", USER: "USER PROFILE (who the user is)"}
@@ -43,7 +43,7 @@ def memory_in(system_prompt: str) -> str:
     """The blocks in a prompt that Hermes built. Each one's header says how long it is."""
     blocks, at = [], 0
     for title in _TITLES.values():
-        header = regex(rf"{_BAR}\n{re.escape(title)} \[\d+% — (\d[\d,]{{0,11}})/[\d,]+ chars]\n{_BAR}\n")
+        header = lazy_pattern(rf"{_BAR}\n{re.escape(title)} \[\d+% — (\d[\d,]{{0,11}})/[\d,]+ chars]\n{_BAR}\n")
         if found := header.search(system_prompt, at):
             at = found.end() + int(found[1].replace(",", ""))
             blocks.append(system_prompt[found.start() : at])

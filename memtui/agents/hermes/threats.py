@@ -9,9 +9,9 @@ from functools import cache
 from pathlib import Path
 
 from memtui.agents.hermes.homes import root_home
-from memtui.patterns import regex
+from memtui.patterns import lazy_pattern
 
-_INVISIBLE = regex("[\u200b-\u200d\u202a-\u202e\u2060\u2062-\u2064\u2066-\u2069\ufeff]")
+_INVISIBLE = lazy_pattern("[\u200b-\u200d\u202a-\u202e\u2060\u2062-\u2064\u2066-\u2069\ufeff]")
 _MOST_SCANNED = 65_536
 _MODULE = "tools/threat_patterns.py"
 

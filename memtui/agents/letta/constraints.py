@@ -10,9 +10,9 @@ from memtui.errors import MemtuiError
 from memtui.git.repository import Repository
 from memtui.memory.layout import FileRules
 from memtui.memory.snapshot import Snapshot
-from memtui.patterns import regex
+from memtui.patterns import lazy_pattern
 
-_PART = regex(r"\*\*/|\*\*|[*?]|[^*?]+")
+_PART = lazy_pattern(r"\*\*/|\*\*|[*?]|[^*?]+")
 
 
 def matches(pattern: object, path: str) -> bool:
@@ -46,7 +46,7 @@ def _after(part: str, path: str, places: Collection[int]) -> Iterator[int]:
 INDEX = "MEMORY.md"
 CONFIG = ".memfs.config.json"
 _DEFAULTS = {"maxDepth": 2, "maxFileCharacters": 20_000, "maxCoreMemoryCharacters": 65_536}
-_LEGACY_MEMORY = regex(r"(memory/)?(system|reference)/")
+_LEGACY_MEMORY = lazy_pattern(r"(memory/)?(system|reference)/")
 
 
 def read_policy(repo: Repository) -> str:

@@ -12,10 +12,10 @@ from memtui.agents.letta.store import agent_record, as_text, local_store, owner_
 from memtui.agents.settings import as_object
 from memtui.git.repository import Repository
 from memtui.memory.layout import Compiled, Conversation, Program, Prompt
-from memtui.patterns import regex
+from memtui.patterns import lazy_pattern
 
-_COMMIT = regex(r"[0-9a-f]{40}")
-_VERSION = regex(rb"\\n- \*\*Letta Code version\*\*: (\d[\w.+-]*)")
+_COMMIT = lazy_pattern(r"[0-9a-f]{40}")
+_VERSION = lazy_pattern(rb"\\n- \*\*Letta Code version\*\*: (\d[\w.+-]*)")
 _STALE = "This conversation still runs on an older memory. Type /recompile in Letta to bring it up to date."
 
 

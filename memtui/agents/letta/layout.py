@@ -29,26 +29,26 @@ from memtui.memory.layout import (
     memtuis_tag,
 )
 from memtui.memory.snapshot import Snapshot
-from memtui.patterns import regex
+from memtui.patterns import lazy_pattern
 from memtui.system import is_terminal
 
 _WARNING_TOKENS = 30_000
 _STORES = {"memfs", ".letta"}
-_AGENT_ADDRESS = regex(r"(agent-[\w-]+)@letta\.(?:com|ai)", re.IGNORECASE)
+_AGENT_ADDRESS = lazy_pattern(r"(agent-[\w-]+)@letta\.(?:com|ai)", re.IGNORECASE)
 _HARNESS_ADDRESS = "noreply@letta.com"
-_SERVER_USER = regex(r"user-[\w-]+@letta\.(?:com|ai)", re.IGNORECASE)
-_NOT_A_PERSON = regex(
+_SERVER_USER = lazy_pattern(r"user-[\w-]+@letta\.(?:com|ai)", re.IGNORECASE)
+_NOT_A_PERSON = lazy_pattern(
     r"^[^@]*$|\[bot\]|^(?:root|noreply|no-reply|bot|ci|actions?|github-actions)@|@localhost|\(none\)$", re.IGNORECASE
 )
 _CONVENTIONS = (
-    (Tag.REFLECTION, regex(r"^\w+\(reflection\)|^reflection:|🔮", re.IGNORECASE)),
-    (Tag.DEFRAG, regex(r"^\w+\(defrag\w*\)|^(?:\w+: )?defrag", re.IGNORECASE)),
-    (Tag.INIT, regex(r"^\w+\((?:init|history-analyzer)\)|^(?:chore: )?initiali[sz]e (?:\w+ ){0,2}memory", re.I)),
+    (Tag.REFLECTION, lazy_pattern(r"^\w+\(reflection\)|^reflection:|🔮", re.IGNORECASE)),
+    (Tag.DEFRAG, lazy_pattern(r"^\w+\(defrag\w*\)|^(?:\w+: )?defrag", re.IGNORECASE)),
+    (Tag.INIT, lazy_pattern(r"^\w+\((?:init|history-analyzer)\)|^(?:chore: )?initiali[sz]e (?:\w+ ){0,2}memory", re.I)),
 )
 _SUBAGENTS = {"Reflection Subagent": Tag.REFLECTION, "History Analyzer": Tag.INIT}
-_APP_EDIT = regex(r"(?:Update|Delete) memory file \S+$")
-_TRANSCRIPT = regex(r"^Reviewed(?: t|-T)ranscripts?:[ \t]*(?:\n[ \t]*[-*] +)?(\S.*)", re.MULTILINE)
-_TRANSCRIPT_OWNER = regex(r"[/\\](agent-[\w-]+)[/\\][^/\\]+[/\\][^/\\]+\.jsonl?$")
+_APP_EDIT = lazy_pattern(r"(?:Update|Delete) memory file \S+$")
+_TRANSCRIPT = lazy_pattern(r"^Reviewed(?: t|-T)ranscripts?:[ \t]*(?:\n[ \t]*[-*] +)?(\S.*)", re.MULTILINE)
+_TRANSCRIPT_OWNER = lazy_pattern(r"[/\\](agent-[\w-]+)[/\\][^/\\]+[/\\][^/\\]+\.jsonl?$")
 
 
 def attribute(commit: Commit) -> Attribution:

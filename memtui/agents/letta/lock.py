@@ -14,12 +14,12 @@ from memtui import cancel
 from memtui.git import lockfiles, processes
 from memtui.git.repository import Repository
 from memtui.git.runner import GitError
-from memtui.patterns import regex
+from memtui.patterns import lazy_pattern
 
 _NAME = "letta-memory-operation.lock"
 _MARK = "memtui-"
 """Starts our tokens, which Letta does not read."""
-_DRAFT = regex(rf"{re.escape(_NAME)}(?:\.reap)?\.(\d+)\.{_MARK}[0-9a-f-]+\.tmp")
+_DRAFT = lazy_pattern(rf"{re.escape(_NAME)}(?:\.reap)?\.(\d+)\.{_MARK}[0-9a-f-]+\.tmp")
 _POLL_SECONDS = 0.1
 _MALFORMED_GRACE_SECONDS = 0.1
 _LONGEST_HOLD_SECONDS = 3600

@@ -12,13 +12,13 @@ from memtui.errors import MemtuiError
 from memtui.git.objects import SUBMODULE
 from memtui.memory.layout import Prompt
 from memtui.memory.snapshot import Snapshot
-from memtui.patterns import regex
+from memtui.patterns import lazy_pattern
 from memtui.text import in_form, with_line_ends
 
 # JavaScript's idea of white space differs from Python's.
 SPACE = "\t\n\v\f\r \xa0\u1680\u2028\u2029\u202f\u205f\u3000\ufeff" + "".join(map(chr, range(0x2000, 0x200B)))
-_HEADER_END = regex(r"\n---(?:\n|\Z)")
-_BLOCK_MARK = regex(r"[|>][+-]?")
+_HEADER_END = lazy_pattern(r"\n---(?:\n|\Z)")
+_BLOCK_MARK = lazy_pattern(r"[|>][+-]?")
 _SIGNS = " _-,;:!?.'\"()[]{}@*/\\&#%`^+<=>|~$"
 _RANKS = str.maketrans({sign: rank for rank, sign in enumerate(_SIGNS + "0123456789")})
 _PLAIN_LETTERS = str.maketrans({"ß": "ss", "æ": "ae", "œ": "oe", "ø": "o", "ł": "l", "đ": "d", "ð": "d"})
@@ -65,8 +65,8 @@ def _block(lines: list[str], start: int, folded: bool) -> str:
 
 _PERSONA = "system/persona.md"
 _MAX_BYTES = 1 << 20  # the most that Letta takes from one git call
-_ALWAYS_QUOTED = regex(r'[\x00-\x1f\x7f"\\]')
-_UNDECODED = regex("[\udc80-\udcff]")
+_ALWAYS_QUOTED = lazy_pattern(r'[\x00-\x1f\x7f"\\]')
+_UNDECODED = lazy_pattern("[\udc80-\udcff]")
 _NOT_ASCII = "Letta skips a path with a non-ASCII character, unless the repository has core.quotepath=false."
 
 

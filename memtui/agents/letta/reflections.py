@@ -16,7 +16,7 @@ from memtui.agents.settings import Settings, as_object, read_settings
 from memtui.agents.tool_calls import Call, MemoryCalls, arguments_of, blocks, records, user_turns
 from memtui.git.repository import Repository
 from memtui.memory.layout import ReflectionStatus, Turn
-from memtui.patterns import regex
+from memtui.patterns import lazy_pattern
 
 _SHARED = {"trigger": "reflectionTrigger", "stepCount": "reflectionStepCount", "merge": "reflectionMerge"}
 _CHOICES = {"trigger": ("off", "step-count", "compaction-event"), "merge": ("auto", "explicit")}
@@ -109,7 +109,7 @@ def _modified(path: Path) -> float:
 
 
 _MAX_BYTES = 64 << 20
-_EXTRACT = regex(r"(.*[/\\])payload-auto-\w*\.json")
+_EXTRACT = lazy_pattern(r"(.*[/\\])payload-auto-\w*\.json")
 _SPEAKERS = {"user": "person", "assistant": "agent", "reasoning": "agent", "tool": "tool", "system": "system"}
 
 

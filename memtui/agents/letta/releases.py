@@ -9,7 +9,7 @@ from memtui.agents.letta.store import as_text, letta_home, owner_id, read_json
 from memtui.agents.settings import as_object
 from memtui.git.repository import Repository
 from memtui.memory.layout import Program
-from memtui.patterns import regex
+from memtui.patterns import lazy_pattern
 
 
 class Release(NamedTuple):
@@ -53,7 +53,7 @@ RELEASES = (
     ),
 )
 """Oldest first."""
-_VERSION = regex(r"(\d{1,9})\.(\d{1,9})\.(\d{1,9})[\w.+-]{0,40}", re.ASCII)
+_VERSION = lazy_pattern(r"(\d{1,9})\.(\d{1,9})\.(\d{1,9})[\w.+-]{0,40}", re.ASCII)
 
 
 def release_of(repo: Repository) -> Release:

@@ -19,7 +19,7 @@ from memtui.git.objects import Commit, Person
 from memtui.git.repository import Repository
 from memtui.memory.layout import Agent, Fault, ReviewRules, Revision, WriteRules
 from memtui.memory.snapshot import Snapshot
-from memtui.patterns import regex
+from memtui.patterns import lazy_pattern
 from memtui.system import read_pointer
 from memtui.text import line_end, with_line_ends
 
@@ -145,7 +145,7 @@ def _is_memory(path: str) -> bool:
     return path.endswith(".md") and not path.startswith("skills/")
 
 
-_MERGE = regex(
+_MERGE = lazy_pattern(
     r"merge\(reflection\)|merge\(memory\): letta/|Merge branch '(letta/(?!sync/|repair/)|reflection-|defrag-|init-)"
 )
 _LONGEST_RUN_SECONDS = 30 * 60

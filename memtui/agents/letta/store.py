@@ -13,11 +13,11 @@ from memtui.errors import MemtuiError
 from memtui.git.location import Location, UnsupportedFormat
 from memtui.git.repository import Repository
 from memtui.memory.layout import Agent
-from memtui.patterns import regex
+from memtui.patterns import lazy_pattern
 
 _STORE = "lc-local-backend"
-_NOT_SHARED = regex(r"memory-worktrees|memory-backup-.*|.*\.checkout-.*|.*-git-clone-tmp")
-_CLOUD_ID = regex(r"agent-[0-9a-f]{8}-[0-9a-f-]{27}")
+_NOT_SHARED = lazy_pattern(r"memory-worktrees|memory-backup-.*|.*\.checkout-.*|.*-git-clone-tmp")
+_CLOUD_ID = lazy_pattern(r"agent-[0-9a-f]{8}-[0-9a-f-]{27}")
 
 
 def read_json(path: Path) -> dict[str, Any]:

@@ -15,7 +15,7 @@ from memtui.errors import MemtuiError
 from memtui.git.repository import Repository
 from memtui.memory.layout import Fault, Revision
 from memtui.memory.snapshot import Snapshot
-from memtui.patterns import regex
+from memtui.patterns import lazy_pattern
 
 _STOPS = "The agent is stopped: Letta can start no conversation until this is mended."
 _BLOCKS_FILE = "Letta's hook refuses any commit that changes this file and leaves it so."
@@ -171,7 +171,7 @@ def tree_faults(snapshot: Snapshot, root_layout: bool) -> Iterator[Fault]:
         yield Fault(paths[0], _needs_index(folder), unlisted=tuple(paths), cost=cost)
 
 
-_NODE = regex(r"""^run_memory_node\(\) \{\s+(?:\w+=1 )?('.*') "\$@"$""", re.MULTILINE)
+_NODE = lazy_pattern(r"""^run_memory_node\(\) \{\s+(?:\w+=1 )?('.*') "\$@"$""", re.MULTILINE)
 _VALIDATOR = "letta-memory-constraints.cjs"
 _CURE = "so it refuses commits. Start the agent in Letta Code, which writes the hook again."
 

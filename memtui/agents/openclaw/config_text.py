@@ -10,10 +10,10 @@ from typing import Any
 from memtui.agents.hook_settings import read_config, write_config
 from memtui.agents.settings import as_object, parse_settings
 from memtui.errors import MemtuiError
-from memtui.patterns import regex
+from memtui.patterns import lazy_pattern
 from memtui.state.storage import read_record, write_record
 
-_TOKEN = regex(r"""//[^\r\n]*|/\*.*?\*/|("(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|[{}\[\]:,]|[\w$.+-]+)""", re.DOTALL)
+_TOKEN = lazy_pattern(r"""//[^\r\n]*|/\*.*?\*/|("(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|[{}\[\]:,]|[\w$.+-]+)""", re.DOTALL)
 
 
 def add_setting(config: Path, keys: Sequence[str], value: object, record: Path) -> None:

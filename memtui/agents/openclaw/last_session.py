@@ -8,10 +8,10 @@ from memtui.agents.openclaw.store import StoreError, database, json_object
 from memtui.agents.openclaw.workspaces import Workspace
 from memtui.agents.settings import as_object
 from memtui.memory.layout import Compiled
-from memtui.patterns import regex
+from memtui.patterns import lazy_pattern
 
 _MAIN_SESSIONS_SOUGHT = 20
-_GETS_LESS = regex(r":(?:subagent|cron|group|channel|heartbeat)(?::|$)")
+_GETS_LESS = lazy_pattern(r":(?:subagent|cron|group|channel|heartbeat)(?::|$)")
 
 
 def lengths(files: Iterable[tuple[object, object]]) -> str:

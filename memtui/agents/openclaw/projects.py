@@ -7,13 +7,13 @@ from pathlib import Path
 
 from memtui.agents.openclaw.workspaces import Workspace
 from memtui.git.repository import Repository
-from memtui.patterns import regex
+from memtui.patterns import lazy_pattern
 
 TAGGED_FILES = ("MEMORY.md", "USER.md")
-TAG = regex(r"<!--\s*project\s*:", re.IGNORECASE)
-_WHOLE_TAG = regex(rf"{TAG.pattern}(.*?)(?:(-->)|\Z)", re.IGNORECASE | re.DOTALL)
-_ENTRY_START = regex(r"\n(?=- |#{1,6}(?:\s|\Z))")
-_REMOTE = regex(r"(?:\w+://(?:[^/@]*@)?([^/:]+)(?::\d+)?/|[^/@]+@([^/:]+):)/*([^#?]+/[^#?]+?)(?:\.git)?/*")
+TAG = lazy_pattern(r"<!--\s*project\s*:", re.IGNORECASE)
+_WHOLE_TAG = lazy_pattern(rf"{TAG.pattern}(.*?)(?:(-->)|\Z)", re.IGNORECASE | re.DOTALL)
+_ENTRY_START = lazy_pattern(r"\n(?=- |#{1,6}(?:\s|\Z))")
+_REMOTE = lazy_pattern(r"(?:\w+://(?:[^/@]*@)?([^/:]+)(?::\d+)?/|[^/@]+@([^/:]+):)/*([^#?]+/[^#?]+?)(?:\.git)?/*")
 
 
 def split_entries(text: str, key: str | None) -> tuple[str, list[tuple[int, int]]]:

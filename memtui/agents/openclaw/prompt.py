@@ -12,7 +12,7 @@ from memtui.agents.openclaw.workspaces import Workspace
 from memtui.errors import MemtuiError
 from memtui.memory.layout import Cut, Prompt
 from memtui.memory.snapshot import Snapshot
-from memtui.patterns import regex
+from memtui.patterns import lazy_pattern
 
 _LEAST_ROOM = 64
 _EXPECTED = ("SOUL.md", "IDENTITY.md")
@@ -23,7 +23,7 @@ _LEGEND = {
     "MEMORY.md": f"durable non-profile facts and decisions; use when relevant {_OVERRIDE}",
     "USER.md": f"durable user preferences and profile directives; follow {_OVERRIDE}",
 }
-_HEARTBEAT = regex(
+_HEARTBEAT = lazy_pattern(
     r"Default heartbeat prompt:\r?\n`(?:Read HEARTBEAT\.md if it exists"
     r"|Follow the heartbeat monitor scratch context when provided\.)[^`\r\n]*HEARTBEAT_OK\.`"
 )

@@ -18,10 +18,10 @@ from memtui.errors import MemtuiError
 from memtui.git.checkout import read_disk_file
 from memtui.memory.layout import Distrust, Revision
 from memtui.memory.snapshot import MAX_TEXT_BYTES, Snapshot
-from memtui.patterns import regex
+from memtui.patterns import lazy_pattern
 from memtui.state.storage import damaged, read_record, write_record
 
-_RECORDED = regex(r"MEMORY\.md|memory\.md|USER\.md|memory/(?!dreaming/|\.dreams/).*\.md", re.DOTALL)
+_RECORDED = lazy_pattern(r"MEMORY\.md|memory\.md|USER\.md|memory/(?!dreaming/|\.dreams/).*\.md", re.DOTALL)
 _COLUMNS = ["plugin_id", "namespace", "entry_key", "value_json", "created_at", "expires_at"]
 _OWNER = "'core:memory-artifact-provenance', 'workspace-files'"
 _OWNED = f"(plugin_id, namespace) = ({_OWNER})"

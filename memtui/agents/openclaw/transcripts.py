@@ -13,7 +13,7 @@ from memtui.agents.settings import as_object
 from memtui.agents.tool_calls import Call, MemoryCalls, blocks, text_of
 from memtui.git.location import Location
 from memtui.memory.layout import Turn
-from memtui.patterns import regex
+from memtui.patterns import lazy_pattern
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -21,7 +21,7 @@ else:
     from backports import zstd
 
 _MOST_EVENT_BYTES = 4 << 20
-_UNATTENDED = regex(r":(?:subagent|cron|hook|heartbeat)(?::|$)")
+_UNATTENDED = lazy_pattern(r":(?:subagent|cron|hook|heartbeat)(?::|$)")
 _USUAL_NAMES = {"oldText": "old_string", "newText": "new_string"}
 
 

@@ -7,17 +7,17 @@ The prompt must match byte for byte, so the steps, markers and keywords follow O
 import re
 from typing import NamedTuple
 
-from memtui.patterns import regex
+from memtui.patterns import lazy_pattern
 
 SPACES = "\t\n\v\f\r \xa0\u1680\u2028\u2029\u202f\u205f\u3000\ufeff" + "".join(map(chr, range(0x2000, 0x200B)))
 """What JavaScript takes for white space."""
-_SPACE_RUN = regex(f"[{SPACES}]+")
+_SPACE_RUN = lazy_pattern(f"[{SPACES}]+")
 _URGENT = (
     r"\b(?:AGENTS\.md|scoped|required|must|never|do not|before subtree|security|secret|credential)\b"
     "|🔴|禁止|嚴禁|不得|絕不|絕對不|切勿"
 )
-_IS_URGENT = regex(_URGENT, re.IGNORECASE | re.ASCII)
-_IS_POLICY = regex(
+_IS_URGENT = lazy_pattern(_URGENT, re.IGNORECASE | re.ASCII)
+_IS_POLICY = lazy_pattern(
     rf"^(?:#{{1,6}}|[-*+]|\d+[.)]) |{_URGENT}|\b(?:owner|test|validation|command|commit|push|github|pr)\b"
     "|必須|務必|一律|紅線",
     re.IGNORECASE | re.ASCII,

@@ -14,13 +14,13 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from memtui.errors import UsageError
-from memtui.patterns import regex
+from memtui.patterns import lazy_pattern
 from memtui.text import fold
 from memtui.words import Span
 
-UNSPACED = regex("[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\U00020000-\U0003134f]")
+UNSPACED = lazy_pattern("[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\U00020000-\U0003134f]")
 _ASCII = bytes(code if code > 127 else ord(chr(code).lower()) if chr(code).isalnum() else 32 for code in range(256))
-_NOT_ASCII = regex(r"[^\x00-\x7f]+")
+_NOT_ASCII = lazy_pattern(r"[^\x00-\x7f]+")
 # Letters whose accent is not a separate character in any normal form; and characters that only hide in a word.
 _OTHERS = str.maketrans(
     {"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"} | dict.fromkeys("\xad\u200b\u200c\u200d\u2060", "")
@@ -68,7 +68,7 @@ def key_of(text: str) -> int:
 
 
 _MOST_TERMS, _MOST_GUESSES = 64, 8
-_QUOTED = regex('["“„]([^"“”„]+)["”“]')
+_QUOTED = lazy_pattern('["“„]([^"“”„]+)["”“]')
 Phrase = tuple[str, ...]
 
 

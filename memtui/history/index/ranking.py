@@ -10,15 +10,15 @@ from typing import NamedTuple
 from memtui import cancel
 from memtui.history.index.query import UNSPACED, Phrase, Query, key_of, terms
 from memtui.history.index.store import SearchTable, rows_for, unpacked
-from memtui.patterns import regex
+from memtui.patterns import lazy_pattern
 
 _MOST_ROWS, _MOST_WORDS, _CANDIDATES = 2000, 24, 300
 _K1, _B = 1.2, 0.75
 _WORDS_WEIGHT = 0.25
 """What a full match of the words adds to a cosine. The share is squared, since one stray word says little."""
 _LEAST_COSINE, _MOST_BY_MEANING = 0.2, 10
-_CYRILLIC = regex("[а-я]")
-_FILLER = regex(
+_CYRILLIC = lazy_pattern("[а-я]")
+_FILLER = lazy_pattern(
     r"[a-z]|an|the|and|or|of|to|in|on|at|by|for|with|from|about|as|if|am|is|are|was|were|be|do|does|did|has|have|had"
     r"|can|may|should|will|would|it|its|he|his|she|her|they|their|we|our|you|your|me|my|this|that|there|any"
     r"|what|which|who|when|where|why|how"

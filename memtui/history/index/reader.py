@@ -13,7 +13,7 @@ from memtui.git.repository import Repository
 from memtui.memory.document import Document, is_prose
 from memtui.memory.facts import MARKDOWN, Fact, FactRules, Kind, heading_level, item_sentences, normalise
 from memtui.memory.snapshot import MAX_TEXT_BYTES, has_too_many_pieces
-from memtui.patterns import regex
+from memtui.patterns import lazy_pattern
 from memtui.state.erased import Eraser
 from memtui.text import decode
 
@@ -40,14 +40,14 @@ class Recent(Generic[_Value]):
 
 
 # Outside frontmatter, code and comments, each of these starts a block whatever came before.
-_SECTION_START = regex(r"\n(?=#{1,6} )")
-_PARAGRAPH_START = regex(r"\n\n(?=[A-Za-z]|\*\*\w)(?![^\n|]*+\|)")  # a line with a bar may head a table
+_SECTION_START = lazy_pattern(r"\n(?=#{1,6} )")
+_PARAGRAPH_START = lazy_pattern(r"\n\n(?=[A-Za-z]|\*\*\w)(?![^\n|]*+\|)")  # a line with a bar may head a table
 _LONG_SECTION = 3000
 _BULLET = r"[-*] (?=[^\s|:*-]|\*\*\w)"
 _ITEM = rf"{_BULLET}.{{1,600}}+\n++"
 # One-line items after another such item share its place, and have no bearing on the rest of the file.
-_SIBLINGS = regex(rf"\n{_ITEM}((?:{_ITEM})+)(?={_BULLET}|\Z)")
-_LINE = regex(r".++\n++")
+_SIBLINGS = lazy_pattern(rf"\n{_ITEM}((?:{_ITEM})+)(?={_BULLET}|\Z)")
+_LINE = lazy_pattern(r".++\n++")
 # From the first of these on, a line that looks like an item may be something else.
 _UNCLEAR = ("```", "~~~", "<!--", "\r")
 

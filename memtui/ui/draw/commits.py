@@ -10,16 +10,16 @@ from memtui import wording
 from memtui.git.objects import Commit
 from memtui.history.timeline import MERGE_NODE, NODE
 from memtui.memory.layout import Layout
-from memtui.patterns import regex
+from memtui.patterns import lazy_pattern
 from memtui.service.history import Moment
 from memtui.ui.draw.line import Line, short_path
 
-_SHOWN_APART = regex(
+_SHOWN_APART = lazy_pattern(
     r"^(?:Agent-ID|Parent-Agent-ID|Generated-By|Memtui-Op|Memtui-Run|Reviewed[ -]transcript):.*\n*", re.I | re.M
 )
 # Without its "Undo: ", a subject would say the opposite of what the commit did.
-_CONVENTIONAL = regex(r"(?!(?i:undo|redo|revert)\b)\w+(?:\([\w -]+\))?!?: ")
-_LIST_TITLE = regex(r"\w+:")
+_CONVENTIONAL = lazy_pattern(r"(?!(?i:undo|redo|revert)\b)\w+(?:\([\w -]+\))?!?: ")
+_LIST_TITLE = lazy_pattern(r"\w+:")
 SHORT_TAGS = {"reflection": "refl.", "unknown": "?"}
 _REASON_ROWS = 4
 _ROOMY = 100

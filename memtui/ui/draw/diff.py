@@ -7,7 +7,7 @@ from itertools import groupby, zip_longest
 from memtui import wording
 from memtui.history.comparison import Comparison, FileChange, PickKey, Step
 from memtui.memory.facts import Change, Fact, Kind, Place
-from memtui.patterns import regex
+from memtui.patterns import lazy_pattern
 from memtui.text import with_line_ends
 from memtui.ui.draw.line import CHANGE_INKS, SIGNS, Line, checkbox, rule
 from memtui.ui.draw.syntax import marked
@@ -16,7 +16,7 @@ from memtui.words import changed_spans, common_runs
 
 _CONTEXT = 1
 _MAX_STEPS = 20_000
-_BULLET = regex(r" {0,8}• ")
+_BULLET = lazy_pattern(r" {0,8}• ")
 
 
 @dataclass(frozen=True)

@@ -12,11 +12,11 @@ from rich.cells import cell_len, chop_cells, set_cell_size
 
 from memtui.masking import masked
 from memtui.memory.facts import Change
-from memtui.patterns import regex
+from memtui.patterns import lazy_pattern
 from memtui.visible import visible
 
-_WORD = regex(r"[^ ]+ *| +")
-_PATH_PART = regex(r"[^/-]*[/-]+ *|[^/-]+")
+_WORD = lazy_pattern(r"[^ ]+ *| +")
+_PATH_PART = lazy_pattern(r"[^/-]*[/-]+ *|[^/-]+")
 
 
 class Run(NamedTuple):

@@ -11,14 +11,14 @@ from memtui.masking import masked
 from memtui.memory.document import Document
 from memtui.memory.facts import IN_ITEM, ITEM, QUOTE, RULE, Fact, Kind
 from memtui.memory.links import WIKI_LINK, Link
-from memtui.patterns import regex
+from memtui.patterns import lazy_pattern
 from memtui.text import with_line_ends
 from memtui.ui.draw.line import Line, columns, rule
 from memtui.ui.draw.syntax import highlight, into_lines, lexer_for
 
-_WIKI = regex(WIKI_LINK)
-_MAYBE_MARKUP = regex(r"[*_`\[<&\\~]")
-_CELL_BORDER = regex(r"(?<!\\)\|")
+_WIKI = lazy_pattern(WIKI_LINK)
+_MAYBE_MARKUP = lazy_pattern(r"[*_`\[<&\\~]")
+_CELL_BORDER = lazy_pattern(r"(?<!\\)\|")
 _EMPHASIS = {"strong": "bold", "em": "italic", "s": "strike"}
 _MAX_INLINE = 20_000
 

@@ -10,8 +10,9 @@ from memtui.errors import UsageError
 from memtui.git.objects import Commit
 from memtui.history.timeline import Filter
 from memtui.memory.layout import Tag
-from memtui.patterns import regex
+from memtui.patterns import lazy_pattern
 from memtui.service.history import commit_changes, timeline
+from memtui.ui import selections
 from memtui.ui.draw.commits import commit_ending, commit_heading, identifiers
 from memtui.ui.draw.line import Line, short_path
 from memtui.ui.keys import bindings, change_bindings, trace_bindings, travel_bindings
@@ -24,7 +25,7 @@ from memtui.ui.widgets.diff import MAX_DIFF_BYTES, DiffContent, DiffKeys, DiffPa
 if TYPE_CHECKING:
     from memtui.history.comparison import Comparison
 
-_TAG_TERM = regex(r"\btag:(\S*) ?")
+_TAG_TERM = lazy_pattern(r"\btag:(\S*) ?")
 
 
 class HistoryView(DiffKeys, View):
@@ -109,6 +110,13 @@ class HistoryView(DiffKeys, View):
             heading = partial(commit_heading, commit, self.session.layout)
             ending = partial(commit_ending, commit, self.session.layout)
             self.diff.show_diff(DiffContent(commit.id, partial(self.comparison, commit), heading, ending, reverts=True))
+
+    def selection(self) -> selections.Selection:
+        if self.commits.current is None:
+            return selections.NO_COMMIT
+        if self.diff.has_focus:
+            return selections.COMMIT_FACT if self.spot().text else selections.COMMIT_TEXT
+        return selections.COMMIT
 
     def spot(self) -> Spot:
         moment = self.commits.current

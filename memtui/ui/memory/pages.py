@@ -9,7 +9,7 @@ from memtui.memory.document import Document
 from memtui.memory.facts import Fact
 from memtui.memory.inventory import Inventory, MemoryFile
 from memtui.memory.layout import Cut, Tier
-from memtui.patterns import regex
+from memtui.patterns import lazy_pattern
 from memtui.service.window import Window, context_window
 from memtui.text import UTF8
 from memtui.ui.draw.line import Line, paragraph, rule, short_path
@@ -61,7 +61,7 @@ def gauge_lines(inventory: Inventory | None, width: int) -> list[Line]:
     return [amounts.against(note, width), meter(share, width - percent.width) + percent]
 
 
-_TAG_LINE = regex(r"\s*</?[^<>]*>|[│├└ ]+──")
+_TAG_LINE = lazy_pattern(r"\s*</?[^<>]*>|[│├└ ]+──")
 _SHARE_INKS = ("tag-reflection", "accent", "good", "warning", "tag-human")
 _MAX_LISTED = 500
 _MEASURE = 100
