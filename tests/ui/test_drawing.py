@@ -3,10 +3,10 @@
 import pytest
 
 from memtui.memory.document import Document
+from memtui.ui.draw.gauge import meter
 from memtui.ui.draw.line import Line
 from memtui.ui.draw.markdown import rendered_lines
 from memtui.ui.memory.gutter import beside
-from memtui.ui.memory.pages import meter
 
 
 @pytest.mark.parametrize(

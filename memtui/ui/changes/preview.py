@@ -19,10 +19,10 @@ from memtui.ui.changes.conflict import ask_about
 from memtui.ui.dialogs.dialog import Dialog
 from memtui.ui.dialogs.questions import Ask
 from memtui.ui.draw.commits import plain_title
+from memtui.ui.draw.gauge import meter
 from memtui.ui.draw.line import Line, paragraph
 from memtui.ui.jobs import WRITING
 from memtui.ui.keys import display
-from memtui.ui.memory.pages import meter
 from memtui.ui.session import Session
 from memtui.ui.widgets.canvas import Label
 from memtui.ui.widgets.diff import DiffContent, DiffPage

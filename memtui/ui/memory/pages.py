@@ -12,6 +12,7 @@ from memtui.memory.layout import Cut, Tier
 from memtui.patterns import lazy_pattern
 from memtui.service.window import Window, context_window
 from memtui.text import UTF8
+from memtui.ui.draw.gauge import on_track
 from memtui.ui.draw.line import Line, paragraph, rule, short_path
 from memtui.ui.draw.markdown import rendered_lines
 from memtui.ui.draw.syntax import numbered, source_lines
@@ -31,34 +32,6 @@ def with_cut(lines: Iterable[Line], cut: Cut, document: Document, width: int) ->
             title = Line("✂ Cut: the model never sees this", "bold bad") if is_cut else Line("Loaded again", "good")
             yield rule(title, width)
         yield Line("┆ " if is_cut else " " * MARGIN, "bad") + line
-
-
-_EIGHTHS = ("", *"▏▎▍▌▋▊▉")
-
-
-def _ink(share: float) -> str:
-    return "bad" if share > 1 else "warning" if share > 0.8 else "good"
-
-
-def meter(share: float, width: int) -> Line:
-    whole, part = divmod(max(round(min(share, 1) * width * 8), share > 0), 8)
-    return on_track(Line("█" * whole + _EIGHTHS[part], _ink(share)), width)
-
-
-def on_track(filled: Line, width: int) -> Line:
-    return Line.of(filled.runs).add(" " * (width - filled.width)).under("resting")
-
-
-def gauge_lines(inventory: Inventory | None, width: int) -> list[Line]:
-    if inventory is None:
-        return [Line("Counting…", "muted")]
-    budget, tokenizer = inventory.budget, inventory.tokenizer
-    share, exact = budget.used / budget.limit, tokenizer.exact or budget.unit != "token"
-    amounts = Line(wording.amount(budget.used, exact), "bold").add(f" / {wording.count(budget.limit, budget.unit)}")
-    spare = Line(f" {wording.amount(budget.limit - budget.used, exact)} free", "muted")
-    note = Line(" over", "bold bad") if share > 1 else spare if amounts.width + spare.width < width else Line()
-    percent = Line(f" {share:4.0%}", f"bold {_ink(share)}")
-    return [amounts.against(note, width), meter(share, width - percent.width) + percent]
 
 
 _TAG_LINE = lazy_pattern(r"\s*</?[^<>]*>|[│├└ ]+──")

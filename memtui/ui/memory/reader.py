@@ -8,7 +8,6 @@ from memtui import wording
 from memtui.memory.inventory import Inventory, MemoryFile
 from memtui.memory.layout import Tier
 from memtui.memory.links import Link
-from memtui.ui.dialogs.questions import Choice
 from memtui.ui.draw.line import Line, short_path
 from memtui.ui.memory.gutter import Gutter
 from memtui.ui.memory.tree import GROUPS, MARKS, OVERVIEW, Node
@@ -25,6 +24,8 @@ def links_of(file: MemoryFile, inventory: Inventory) -> list[object]:
 
 
 def choose_link(view: "MemoryView", links: list[object], when_none: str) -> None:
+    from memtui.ui.dialogs.questions import Choice  # the first frame needs no dialog
+
     if links:
         view.app.push_screen(Choice("Follow a link", links, _row, verb="follow"), partial(follow, view))
     else:

@@ -6,13 +6,14 @@ from textual.app import ComposeResult
 from textual.containers import Vertical
 
 from memtui import wording
-from memtui.memory.facts import Fact
+from memtui.memory.facts import Fact, Kind
 from memtui.memory.inventory import Inventory
 from memtui.service.history import last_changed, timeline
+from memtui.ui import selections
+from memtui.ui.draw.gauge import gauge_lines
 from memtui.ui.keys import bindings, change_bindings, trace_bindings, travel_bindings
 from memtui.ui.memory.gutter import Gutter
-from memtui.ui.memory.pages import gauge_lines
-from memtui.ui.memory.reader import Reader
+from memtui.ui.memory.reader import Reader, choose_link, follow, links_of
 from memtui.ui.memory.tree import OVERVIEW, FileTree, Node, NodeKey, Order, Tree, build_tree, sketch_tree
 from memtui.ui.session import Session
 from memtui.ui.view import ShowHistory, Spot, View
@@ -25,9 +26,10 @@ class MemoryView(View):
     BINDINGS = [
         *bindings("expand", "collapse", "filter", "sort", "source", "prompt", "window", "links", "file_history"),
         *bindings("copy", "pick", "gutter"),
-        *trace_bindings("lineage", "transcript", "confirm"),
+        *trace_bindings("lineage", "transcript"),
         *travel_bindings("earlier", "later", "resume"),
         *change_bindings("move", "edit", "edit_outside", "forget", "new", "rename", "unpack", "lock", "pin"),
+        *change_bindings("confirm"),
     ]
     FILTER_HINT = "a name or description"
 
@@ -89,6 +91,28 @@ class MemoryView(View):
         if (gutter := Gutter(pins, ages, session.tracing.indexed)) != self.reader.notes:
             self.reader.notes = gutter
             self._show_node()
+
+    def selection(self) -> selections.Selection:
+        node, fact = self.files.current, self.reader.current
+        if self.recent.has_focus and self.recent.current:
+            return selections.RECENT_COMMIT
+        if self.reader.has_focus and node and node.file:
+            if isinstance(fact, Fact) and fact.is_claim:
+                return selections.FACT_WITH_LINK if self.reader.current_links else selections.FACT
+            return selections.HEADING if isinstance(fact, Fact) and fact.kind is Kind.HEADING else selections.FILE_TEXT
+        if self.files.has_focus and self.files.picked:
+            return selections.PICKED_FILES
+        if self.files.has_focus and node and node.path:
+            return selections.FILE if node.file else selections.FOLDER
+        return selections.WHOLE_MEMORY
+
+    def why_not(self, key_id: str) -> str | None:
+        node = self.files.current
+        if refusal := super().why_not(key_id):
+            return refusal
+        if key_id in ("edit", "edit_outside") and node and node.file and node.file.read_only:
+            return f"{node.path} is read-only."
+        return None
 
     def spot(self) -> Spot:
         node, fact = self.files.current, self.reader.current
@@ -276,21 +300,15 @@ class MemoryView(View):
         return None
 
     def action_links(self) -> None:
-        from memtui.ui.memory.reader import choose_link, links_of
-
         if (inventory := self._inventory(whole=True)) and (node := self._current_file("has links")) and node.file:
             choose_link(self, links_of(node.file, inventory), "This file has no links, and none leads to it.")
 
     async def on_page_opened(self) -> None:
-        from memtui.ui.memory.reader import choose_link, follow
-
         if len(links := self.reader.current_links) == 1:
             await follow(self, links[0])
         else:
             choose_link(self, links, "There is no link here to follow.")
 
     async def on_painter_clicked(self, event: Painter.Clicked) -> None:
-        from memtui.ui.memory.reader import follow
-
         event.stop()
         await follow(self, event.link)
