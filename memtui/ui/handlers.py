@@ -45,6 +45,7 @@ def _anywhere() -> Handlers[View]:
 
 def _memory() -> Handlers["MemoryView"]:
     from memtui.ui.memory import actions
+    from memtui.ui.tracing.actions import confirm
 
     return {
         "move": actions.move,
@@ -56,6 +57,7 @@ def _memory() -> Handlers["MemoryView"]:
         "unpack": actions.unpack,
         "lock": actions.lock,
         "pin": actions.pin,
+        "confirm": confirm,
     }
 
 
@@ -105,7 +107,6 @@ def for_tracing() -> Handlers[View]:
         "search": actions.search,
         "lineage": actions.lineage,
         "transcript": actions.transcript,
-        "confirm": actions.confirm,
         "fates": actions.fates,
         "forgotten": actions.forgotten,
     }

@@ -1,6 +1,6 @@
 """Every key, by the id that the config remaps. It runs a widget's `action_<id>`, or a function in `handlers.py`."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import combinations
 from typing import Any, NamedTuple
 
@@ -23,7 +23,7 @@ class Key(NamedTuple):
     help: str
     places: tuple[str, ...]
     hint: str = ""
-    """A word or two for the footer; without it the key shows only in the help."""
+    """A word or two for the footer. `selections.py` says when it shows there."""
     spare: str | None = None
     """For a config that uses `keys` for something else: a key that no such config can have taken, or "" for none."""
     follows: str = ""
@@ -37,7 +37,7 @@ KEYS = {
     "page_up": Key("pageup,ctrl+u", "Up a page", (MOVING,)),
     "first": Key("g,home", "To the top", (MOVING,)),
     "last": Key("G,end", "To the end", (MOVING,)),
-    "open": Key("enter", "Open what is selected, or follow its link", (MOVING,)),
+    "open": Key("enter", "Open what is selected, or follow its link", (MOVING,), "open"),
     "back": Key("escape", "Go back, or clear the filter", (MOVING,)),
     "next_pane": Key("tab", "Next pane", (MOVING,)),
     "previous_pane": Key("shift+tab", "Previous pane", (MOVING,)),
@@ -47,52 +47,56 @@ KEYS = {
     "dismiss": Key("x,delete", "Dismiss it until its facts change, or take that back", (HEALTH,), "dismiss"),
     "cost": Key("c", "Show the context's growth, and what is relevant", (HEALTH,), "cost"),
     "fit": Key("dollar_sign", "Fit the context to a budget", (HEALTH,), "fit to budget", spare="b"),
-    "dismissed": Key("t", "Show what you dismissed, or the findings", (HEALTH,)),
-    "check_paths": Key("d", "Check that the paths named in facts are still on disk", (HEALTH,), spare="p"),
-    "audit": Key("Q", "Have your agent read the memory for contradictions and rot", (HEALTH,), spare=""),
-    "its_commit": Key("H", "Show the commit that brought it", (HEALTH,)),
+    "dismissed": Key("t", "Show what you dismissed, or the findings", (HEALTH,), "dismissed"),
+    "check_paths": Key(
+        "d", "Check that the paths named in facts are still on disk", (HEALTH,), "check paths", spare="p"
+    ),
+    "audit": Key("Q", "Have your agent read the memory for contradictions and rot", (HEALTH,), "audit", spare=""),
+    "its_commit": Key("H", "Show the commit that brought it", (HEALTH,), "commit"),
     "move": Key("m", "Move into or out of context", (MEMORY,), "move"),
     "edit": Key("e", "Edit the file; in Review, the fact", (MEMORY, REVIEW, HEALTH), "edit"),
-    "edit_outside": Key("E", "Edit in $EDITOR", (MEMORY,)),
+    "edit_outside": Key("E", "Edit in $EDITOR", (MEMORY,), "$EDITOR"),
     "forget": Key("x,delete", "Forget the file, or in the reader the fact", (MEMORY, DIALOGS), "forget"),
-    "new": Key("C", "Create a file", (MEMORY,), spare="n"),
-    "rename": Key("r", "Rename, or move to another folder", (MEMORY,)),
-    "unpack": Key("less_than_sign", "Move a folder's contents up one level", (MEMORY,)),
-    "lock": Key("L", "Lock or unlock against the agent", (MEMORY,)),
+    "new": Key("C", "Create a file", (MEMORY,), "new file", spare="n"),
+    "rename": Key("r", "Rename, or move to another folder", (MEMORY,), "rename"),
+    "unpack": Key("less_than_sign", "Move a folder's contents up one level", (MEMORY,), "unpack"),
+    "lock": Key("L", "Lock or unlock against the agent", (MEMORY,), "lock"),
     "revert": Key("x,delete", "Revert the commit, or what is picked of it", (HISTORY,), "revert"),
     "restore": Key("B", "Bring a file, or everything, back to this point", (HISTORY, DIALOGS), "restore"),
     "pick": Key("space", "Pick a file, an item or a fact", (MEMORY, HISTORY, REVIEW, DIALOGS), "pick"),
-    "pick_group": Key("asterisk", "Pick the whole group", (REVIEW,)),
-    "edit_whole": Key("E", "Edit the proposed file", (REVIEW,)),
+    "pick_group": Key("asterisk", "Pick the whole group", (REVIEW,), "pick group"),
+    "edit_whole": Key("E", "Edit the proposed file", (REVIEW,), "edit file"),
     "next_item": Key("n", "Next item", (REVIEW,), "next"),
     "gate": Key("W", "Choose whether reflections wait for you", (REVIEW,), "gate"),
-    "rejected": Key("t", "Show what you rejected, or the inbox", (REVIEW,)),
+    "rejected": Key("t", "Show what you rejected, or the inbox", (REVIEW,), "rejected"),
     "task": Key(
         "exclamation_mark", "Run a task with your agent: init, reflect or defrag", (REVIEW,), "task", spare="r"
     ),
-    "run": Key("J", "A run's output; cancel, retry or discard it", (REVIEW,), spare="L"),
-    "older": Key("ctrl+o", "Review the history from before the baseline", (REVIEW,), spare=""),
-    "refusals": Key("minus", "List the facts that you refused, and lift one", (REVIEW,), spare=""),
-    "fetch": Key("F", "Look for newer changes on the remote", (REVIEW,)),
-    "purge": Key("X", "Take back all from one agent id, transcript or time", (HISTORY, REVIEW)),
-    "pin": Key("P", "Pin or unpin the fact", (MEMORY,)),
+    "run": Key("J", "A run's output; cancel, retry or discard it", (REVIEW,), "output", spare="L"),
+    "older": Key("ctrl+o", "Review the history from before the baseline", (REVIEW,), "older", spare=""),
+    "refusals": Key("minus", "List the facts that you refused, and lift one", (REVIEW,), "refused", spare=""),
+    "fetch": Key("F", "Look for newer changes on the remote", (REVIEW,), "fetch"),
+    "purge": Key("X", "Take back all from one agent id, transcript or time", (HISTORY, REVIEW), "take back"),
+    "pin": Key("P", "Pin or unpin the fact", (MEMORY,), "pin"),
     "undo": Key("u,z", "Undo your last change", (ANYWHERE,), "undo"),
     "search": Key("slash", "Search what the agent knows, or ever knew", (ANYWHERE,), "search"),
     "lineage": Key("i", "Trace the fact: its life, and its confidence", (MEMORY, HISTORY, REVIEW, HEALTH), "trace"),
-    "transcript": Key("w", "Open the transcript that it came from", (MEMORY, HISTORY, REVIEW, DIALOGS, HEALTH)),
-    "confirm": Key("a", "Record that the fact is still true", (MEMORY, DIALOGS)),
-    "gutter": Key("Y", "Show or hide each fact's age and author", (MEMORY,)),
-    "fates": Key("K", "Show what it kept, summarised and discarded", (HISTORY, REVIEW)),
-    "forgotten": Key("Z", "List what is forgotten", (ANYWHERE,)),
+    "transcript": Key(
+        "w", "Open the transcript that it came from", (MEMORY, HISTORY, REVIEW, DIALOGS, HEALTH), "conversation"
+    ),
+    "confirm": Key("a", "Record that the fact is still true", (MEMORY, DIALOGS), "confirm"),
+    "gutter": Key("Y", "Show or hide each fact's age and author", (MEMORY,), "ages"),
+    "fates": Key("K", "Show what it kept, summarised and discarded", (HISTORY, REVIEW), "fates"),
+    "forgotten": Key("Z", "List what is forgotten", (ANYWHERE,), "forgotten"),
     "widen": Key("tab", "Search: widen to all history, or narrow again", (SEARCH,)),
     "redo": Key("U", "Redo", (ANYWHERE,)),
     "operations": Key("O", "List what you did", (ANYWHERE,)),
     "drafts": Key("D", "List unfinished drafts", (ANYWHERE,)),
-    "replace": Key("percent_sign", "Replace across the whole memory", (ANYWHERE,)),
+    "replace": Key("percent_sign", "Replace across the whole memory", (ANYWHERE,), "replace"),
     "erase": Key("ctrl+e", "Erase a secret from the memory and from memtui", (ANYWHERE,), spare=""),
     "track": Key("ctrl+t", "Start keeping a history of this folder", (ANYWHERE,)),
-    "sync": Key("s", "Sync with the remote", (ANYWHERE,)),
-    "browser": Key("o", "Open the memory as a page in the browser", (ANYWHERE,)),
+    "sync": Key("s", "Sync with the remote", (ANYWHERE,), "sync"),
+    "browser": Key("o", "Open the memory as a page in the browser", (ANYWHERE,), "browser"),
     "save": Key("ctrl+s", "Finish editing", (DIALOGS,)),
     "is_pattern": Key("f2", "Replace: find by pattern", (DIALOGS,)),
     "ignore_case": Key("f3", "Replace: ignore case", (DIALOGS,)),
@@ -105,28 +109,28 @@ KEYS = {
     "source": Key("v", "Show the source, or the rendered text", (MEMORY,), "source"),
     "prompt": Key("p", "Show the memory as the model sees it", (MEMORY,), "prompt"),
     "window": Key("c", "Show the context window", (MEMORY,)),
-    "links": Key("b", "List the links to and from this file", (MEMORY,)),
-    "file_history": Key("H", "Show the history of this file or folder", (MEMORY,)),
+    "links": Key("b", "List the links to and from this file", (MEMORY,), "links"),
+    "file_history": Key("H", "Show the history of this file or folder", (MEMORY,), "history"),
     "tag": Key("t", "Show one tag at a time", (HISTORY,), "tag"),
     "next_change": Key("right_square_bracket", "Next change", (HISTORY, REVIEW), "next change"),
-    "previous_change": Key("left_square_bracket", "Previous change", (HISTORY, REVIEW)),
+    "previous_change": Key("left_square_bracket", "Previous change", (HISTORY, REVIEW), "previous change"),
     "split": Key("v", "Show old and new side by side, or in one column", (HISTORY, REVIEW), "view"),
     "unfold": Key("full_stop", "Show or fold unchanged text", (HISTORY, REVIEW), "unfold"),
-    "travel": Key("at", "Go to a commit, a date or a branch", (MEMORY, HISTORY)),
+    "travel": Key("at", "Go to a commit, a date or a branch", (MEMORY, HISTORY), "go to"),
     "visit": Key("V", "View the whole memory as of this commit", (HISTORY,), "visit"),
-    "earlier": Key("left_square_bracket", "Step back in time", (MEMORY,)),
-    "later": Key("right_square_bracket", "Step forward in time", (MEMORY,)),
-    "resume": Key("B", "Resume from this past state, as a new commit", (MEMORY,)),
-    "compare": Key("equals_sign", "Compare this point with another", (MEMORY, HISTORY, BRANCHES)),
-    "branches": Key("M", "List the branches, to compare or merge", (MEMORY, HISTORY)),
-    "new_branch": Key("N", "Start a branch here", (MEMORY, HISTORY, BRANCHES)),
+    "earlier": Key("left_square_bracket", "Step back in time", (MEMORY,), "earlier"),
+    "later": Key("right_square_bracket", "Step forward in time", (MEMORY,), "later"),
+    "resume": Key("B", "Resume from this past state, as a new commit", (MEMORY,), "resume"),
+    "compare": Key("equals_sign", "Compare this point with another", (MEMORY, HISTORY, BRANCHES), "compare"),
+    "branches": Key("M", "List the branches, to compare or merge", (MEMORY, HISTORY), "branches"),
+    "new_branch": Key("N", "Start a branch here", (MEMORY, HISTORY, BRANCHES), "branch"),
     "merge": Key("a", "Merge the branch", (BRANCHES,), spare="m"),
     "delete_branch": Key("x,delete", "Delete the branch, recoverably", (BRANCHES,)),
-    "bisect": Key("I", "Bisect: find when it went wrong", (MEMORY, HISTORY)),
+    "bisect": Key("I", "Bisect: find when it went wrong", (MEMORY, HISTORY), "bisect"),
     "good": Key("a", "It is good", (BISECTING,), spare="y"),
     "bad": Key("x", "It is bad", (BISECTING,), spare="n"),
     "skip": Key("n", "Skip it, and go to the next", (BISECTING,), spare="S"),
-    "copy": Key("y", "Copy the path, fact or id", (MEMORY, HISTORY)),
+    "copy": Key("y", "Copy the path, fact or id", (MEMORY, HISTORY), "copy"),
     "show_memory": Key("1", "Go to Memory", (ANYWHERE,)),
     "show_history": Key("2", "Go to History", (ANYWHERE,)),
     "show_review": Key("3", "Go to Review", (ANYWHERE,)),
@@ -136,6 +140,7 @@ KEYS = {
     "reload": Key("R", "Read the repository again", (ANYWHERE,)),
     "light_or_dark": Key("T", "Switch between light and dark", (ANYWHERE,)),
     "show_secrets": Key("ctrl+r", "Show or mask secrets", (ANYWHERE,), spare=""),
+    "menu": Key("comma", "List all that can be done to what is selected", (ANYWHERE,), "menu", spare=""),
     "palette": Key("colon,ctrl+p", "Open the command palette", (ANYWHERE,)),
     "help": Key("question_mark,f1", "Show the keys", (ANYWHERE,), "help"),
     "quit": Key("q", "Quit", (ANYWHERE,), "quit"),
@@ -162,6 +167,11 @@ def bindings(*ids: str, namespace: str = "") -> list[BindingType]:
 def change_bindings(*ids: str) -> list[BindingType]:
     """For keys that `handlers.for_changes` has a function for."""
     return _handler_bindings("change", ids)
+
+
+def changing_keys(bound: Iterable[BindingType]) -> set[str | None]:
+    """The ids of those that `change_bindings` made."""
+    return {each.id for each in bound if isinstance(each, Binding) and each.action.startswith("screen.change(")}
 
 
 def trace_bindings(*ids: str) -> list[BindingType]:

@@ -6,7 +6,8 @@ from textual.message import Message
 from textual.widget import Widget
 
 from memtui.git.objects import Commit
-from memtui.ui.keys import bindings, change_bindings, display, trace_bindings
+from memtui.ui.keys import bindings, change_bindings, changing_keys, display, trace_bindings
+from memtui.ui.selections import Selection
 from memtui.ui.session import Session
 from memtui.ui.widgets.rows import Rows
 
@@ -75,6 +76,7 @@ class View(Widget):
         self.session, self.main_list = session, main_list
         self.filter_text = ""
         self._field: Field | None = None
+        self._changing_keys = changing_keys([*View.BINDINGS, *self.BINDINGS])
         self.set_class(session.app.size.width >= _COLUMNS_FROM, "-columns", update=False)
 
     def on_resize(self) -> None:
@@ -142,7 +144,6 @@ class View(Widget):
             self.screen.set_focus(self.main_list)
         if is_empty != self.has_class("-empty"):
             self.set_class(is_empty, "-empty")
-            self.refresh_bindings()  # for the footer
 
     def no_match(self, thing: str) -> str:
         return f"No {thing} matches.\n{self.key_name('back')}\tclear the filter"
@@ -151,15 +152,24 @@ class View(Widget):
         """What is under the cursor."""
         return Spot()
 
-    def why_not(self, name: str) -> str | None:
-        """Why a changing key cannot act on what is being shown."""
-        session = self.session
-        resume, branch, branches = (display(session.app.key_of(each)) for each in ("resume", "new_branch", "branches"))
-        if session.is_past and name not in _ALSO_IN_THE_PAST:
-            ways = f"{self.back_key} returns to now; in Memory, {resume} resumes from here and {branch} branches."
-            return f"This is the past, which cannot be changed. {ways}"
-        if session.line.branch and name == "sync":
-            return f"Only the agent's own branch is synced. {branches} leads back to it."
+    def selection(self) -> Selection:
+        """The kind of thing that is under the cursor."""
+        raise NotImplementedError
+
+    def why_not(self, key_id: str) -> str | None:
+        """Why a key cannot act on what is being shown. The key, the footer and the menu all ask this."""
+        session, name = self.session, self.key_name
+        if session.is_past and key_id in self._changing_keys and key_id not in _ALSO_IN_THE_PAST:
+            ways = f"in Memory, {name('resume')} resumes from here and {name('new_branch')} branches."
+            return f"This is the past, which cannot be changed. {self.back_key} returns to now; {ways}"
+        if key_id == "sync" and session.line.branch:
+            return f"Only the agent's own branch is synced. {name('branches')} leads back to it."
+        if key_id == "later" and not session.is_past:
+            return "This is the present."
+        if key_id == "resume" and not session.is_past:
+            return (
+                f"Go to the past first, with {name('earlier')} or {name('travel')}, to resume from there."
+            )
         return None
 
     async def action_filter(self) -> None:

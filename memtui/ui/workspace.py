@@ -9,35 +9,19 @@ from textual.widget import Widget
 from memtui.ui import handlers
 from memtui.ui.draw.header import header_lines
 from memtui.ui.draw.line import Line
-from memtui.ui.keys import KEYS, bindings, display, live_keys, press
+from memtui.ui.footer import FooterScreen
+from memtui.ui.keys import bindings, display
+from memtui.ui.selections import Selection
 from memtui.ui.session import Reopen, Session
-from memtui.ui.textual_private import BaseScreen
 from memtui.ui.view import ShowFact, ShowHistory, View
-from memtui.ui.widgets.canvas import Label, Painter, Pane
+from memtui.ui.widgets.canvas import Label, Pane
 
 VIEWS = ("memory", "history", "review", "health")
-_NEED_A_SELECTION = {
-    "approve",
-    "move",
-    "forget",
-    "revert",
-    "restore",
-    "reject",
-    "edit",
-    "pick",
-    "next_item",
-    "lineage",
-    "fix",
-    "dismiss",
-    "next_change",
-    "split",
-    "unfold",
-}
 _HEAD_START_SECONDS = 0.6
 """How long the screen in front has the interpreter to itself."""
 
 
-class Workspace(BaseScreen[None], inherit_bindings=False):
+class Workspace(FooterScreen):
     BINDINGS = [
         *bindings(*(f"show_{name}" for name in VIEWS), "next_pane", "previous_pane", "zoom", "reload"),
         *bindings("switch_agent", "light_or_dark", "show_secrets", "palette", "help", "quit", namespace="app."),
@@ -51,7 +35,6 @@ class Workspace(BaseScreen[None], inherit_bindings=False):
         self.session, self.view_name = session, view
         self.views = {view: self._make(view)}
         self.header = Label(self._draw_header, id="header")
-        self.footer = Label(self._draw_footer, id="footer")
 
     @property
     def view(self) -> View:
@@ -81,7 +64,6 @@ class Workspace(BaseScreen[None], inherit_bindings=False):
         yield from (self.header, self.view, self.footer)
 
     def on_mount(self) -> None:
-        self.bindings_updated_signal.subscribe(self, lambda _: self.footer.redraw())
         self.set_focus(self.view.main_list)
         self.view.before_first_frame()
         self.session.listeners.append(self._session_changed)
@@ -163,39 +145,30 @@ class Workspace(BaseScreen[None], inherit_bindings=False):
         assert isinstance(view, MemoryView)
         await view.go_to_fact(event.path, event.text, event.place)
 
-    async def on_painter_clicked(self, event: Painter.Clicked) -> None:
-        """The header and footer link to keys."""
-        await press(self, str(event.link))
-
     def _draw_header(self, width: int) -> list[Line]:
         keys = {name: display(self.session.app.key_of(f"show_{name}")) for name in VIEWS}
         return header_lines(self.session, keys, self.view_name, width)
 
-    def _draw_footer(self, width: int) -> list[Line]:
-        hints = [
-            Line().add(f" {display(keys[0])}", "key", link=key_id).add(f" {KEYS[key_id].hint}  ", "muted", link=key_id)
-            for key_id, keys in live_keys(self).items()
-            if KEYS[key_id].hint and not (key_id in _NEED_A_SELECTION and self.view.has_class("-empty"))
-        ]
-        if self.focused and self.focused.id == "filter":
-            hints = [
-                Line(f" {key}", "key").add(f" {text}  ", "muted") for key, text in (("enter", "keep"), ("esc", "clear"))
-            ]
-        while len(hints) > 2 and sum(hint.width for hint in hints) > width:
-            del hints[-3]  # help and quit stay
-        return [sum(hints, Line())]
+    def selection(self) -> Selection:
+        return self.view.selection()
 
-    def action_change(self, key_id: str) -> None:
-        if refusal := self.view.why_not(key_id):
+    def why_not(self, key_id: str) -> str | None:
+        return self.view.why_not(key_id)
+
+    def _begin(self, table: handlers.Handlers[View], key_id: str) -> None:
+        if refusal := self.why_not(key_id):
             self.view.tell(refusal)
         else:
-            self.session.app.begin(partial(handlers.for_changes(self.view_name)[key_id], self.view))
+            self.session.app.begin(partial(table[key_id], self.view))
+
+    def action_change(self, key_id: str) -> None:
+        self._begin(handlers.for_changes(self.view_name), key_id)
 
     def action_trace(self, key_id: str) -> None:
-        self.session.app.begin(partial(handlers.for_tracing()[key_id], self.view))
+        self._begin(handlers.for_tracing(), key_id)
 
     def action_travel(self, key_id: str) -> None:
-        self.session.app.begin(partial(handlers.for_travel()[key_id], self.view))
+        self._begin(handlers.for_travel(), key_id)
 
     async def action_show_memory(self) -> None:
         await self.show("memory")

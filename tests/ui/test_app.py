@@ -31,12 +31,12 @@ async def test_picking_and_switching_agents():
 
 
 async def test_remapped_keys_work_and_show_in_the_footer_help_and_palette(v1, configure):
-    configure('theme = "memtui-light"\n[keys]\nsort = "C"\ndown = "J"\nquit = "Q"')
+    configure('theme = "memtui-light"\n[keys]\nsort = "C"\ndown = "J"\nquit = "Q"\nsearch = "ctrl+f"')
     async with running(v1.path) as driver:
         assert not driver.app.current_theme.dark
         await driver.press("S", "j", "q")
         assert driver.view.files.cursor == 0
-        await driver.sees("by name", "C sort", "Q quit")
+        await driver.sees("by name", "ctrl+f search")
         await driver.press("C", "J", "question_mark")
         assert driver.view.files.cursor == 1
         assert " C " in driver.row("Sort by name, cost or age")

@@ -17,7 +17,12 @@ from memtui.ui.memory.tree import MARKS
 
 _GROUPS = {"screen.change": "Act", "screen.trace": "Trace", "screen.travel": "Time and branches"}
 """This screen's keys, by the kind of their action."""
-_LOOKING = "Look"
+_LOOKING, _BEGIN = "Look", "To begin with"
+_FIRST = (
+    *("menu", "open", "back", "search", "undo"),
+    *("show_memory", "show_history", "show_review", "show_health", "switch_agent", "quit"),
+)
+"""With these, the footer and the menu lead to all the rest."""
 _MARKS = (
     *MARKS.values(),
     ("⚑", "key", "a pinned fact"),
@@ -32,9 +37,10 @@ class Help(Sheet):
     BINDINGS = bindings("help")
 
     def __init__(self, screen: Screen[Any]) -> None:
-        groups: dict[str, dict[str, list[str]]] = {each: {} for each in (*_GROUPS.values(), _LOOKING, ANYWHERE, MOVING)}
-        active = screen.active_bindings
-        for key_id, keys in live_keys(screen).items():
+        active, live = screen.active_bindings, live_keys(screen)
+        groups = {_BEGIN: {key_id: live.pop(key_id) for key_id in _FIRST if key_id in live}}
+        groups |= {each: {} for each in (*_GROUPS.values(), _LOOKING, ANYWHERE, MOVING)}
+        for key_id, keys in live.items():
             groups[_group_of(active[keys[0]].binding)][key_id] = keys
         super().__init__("Keys", "", partial(_help_lines, groups))
 

@@ -57,8 +57,7 @@ def _finding(view: "HealthView") -> Finding:
 
 def _place(view: "HealthView") -> Citation:
     _finding(view)
-    if view.place is None:
-        raise MemtuiError("this finding is about no single file")
+    assert view.place
     return view.place
 
 
@@ -70,7 +69,6 @@ def _inventory(view: "HealthView") -> Inventory:
 
 async def fix(view: "HealthView") -> None:
     session, finding = view.session, _finding(view)
-    health.require_fixes(finding)
     if (chosen := await session.app.ask(FixQuestion(session, finding))) is None:
         return
     if action := health.fix_action(session.opened, chosen):

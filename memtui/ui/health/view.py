@@ -10,6 +10,7 @@ from memtui import wording
 from memtui.errors import MemtuiError
 from memtui.health.findings import Citation, Finding
 from memtui.memory.inventory import Inventory
+from memtui.ui import selections
 from memtui.ui.draw.line import Line, paragraph, rule, short_path
 from memtui.ui.draw.syntax import marked
 from memtui.ui.keys import bindings, change_bindings, press, trace_bindings
@@ -206,6 +207,19 @@ class HealthView(View):
             return stop
         finding = self.findings.current
         return finding.places[0] if finding and finding.places and finding.places[0].path else None
+
+    def selection(self) -> selections.Selection:
+        if self.findings.current is None:
+            return selections.NO_FINDING
+        return selections.EVIDENCE if self.evidence.has_focus and self.place else selections.FINDING
+
+    def why_not(self, key_id: str) -> str | None:
+        if finding := self.findings.current:
+            if key_id == "fix" and not finding.fixes:
+                return f"memtui has no fix for this. {finding.advice}".strip()
+            if key_id in ("edit", "its_commit", "lineage", "transcript") and not self.place:
+                return "This finding is about no single file."
+        return super().why_not(key_id)
 
     def spot(self) -> Spot:
         return Spot(place.path, place.text, place=place.under) if (place := self.place) else Spot()

@@ -87,15 +87,8 @@ def _at_once(session: Session, verdict: Verdict) -> str | None:
     return None
 
 
-def _editable(view: "ReviewView") -> Verdict:
-    verdict = _current(view)
-    if verdict.item.problem:
-        raise MemtuiError(f"this cannot be edited: {verdict.item.problem}")
-    return verdict
-
-
 async def edit(view: "ReviewView") -> None:
-    verdict, app = _editable(view), view.session.app
+    verdict, app = _current(view), view.session.app
     if not view.diff.has_focus:
         view.diff.focus_facts()
     step = view.diff.current
@@ -106,7 +99,7 @@ async def edit(view: "ReviewView") -> None:
 
 
 async def edit_whole(view: "ReviewView") -> None:
-    verdict, app, stop = _editable(view), view.session.app, view.diff.current
+    verdict, app, stop = _current(view), view.session.app, view.diff.current
     files = [file for file in (await app.work(lambda: verdict.comparison)).files if file.new_path]
     under_cursor = (file for file in files if file is stop or (isinstance(stop, Step) and stop in file.steps))
     file: FileChange | None = next(under_cursor, files[0] if files else None)

@@ -11,6 +11,7 @@ from textual.app import ComposeResult
 from memtui.review.assessment import Assessment, Risk
 from memtui.review.items import Item, ItemKey, State
 from memtui.service.inbox import notices
+from memtui.ui import selections
 from memtui.ui.draw.line import Line
 from memtui.ui.keys import bindings, change_bindings, trace_bindings
 from memtui.ui.review.inbox import Entry, Inbox, hindrance
@@ -202,6 +203,28 @@ class ReviewView(DiffKeys, View):
             self._facts_picked.pop(item.key, None)
         self.session.reviews.drop(items)
         self.screen.set_focus(self.entries)
+
+    def selection(self) -> selections.Selection:
+        if (entry := self.entries.current) is None:
+            return selections.NO_ITEM
+        if self.entries.picked and not self.diff.has_focus:
+            return selections.PICKED_ITEMS
+        if entry.item.run:
+            return selections.RUN
+        if self.diff.has_focus:
+            return selections.ITEM_FACT if self.spot().text else selections.ITEM_TEXT
+        return selections.ITEM
+
+    def why_not(self, key_id: str) -> str | None:
+        if entry := self.entries.current:
+            item, decides = entry.item, not (self.entries.picked or entry.item.run)
+            if key_id in ("edit", "edit_whole") and item.problem:
+                return f"This cannot be edited: {item.problem}."
+            if key_id in ("approve", "reject") and decides and item.state is State.RUNNING:
+                return f"{item.branch} is still at work; decide when it has finished."
+            if key_id == "approve" and decides and item.problem:
+                return f"This cannot be approved: {item.problem}."
+        return super().why_not(key_id)
 
     def spot(self) -> Spot:
         entry = self.entries.current

@@ -129,7 +129,6 @@ async def _show_source(view: View, find: Callable[[], tuple[Commit | None, Story
 
 
 async def confirm(view: View) -> None:
-    _only_now(view.session)
     spot = _fact(view)
     await view.session.app.work(partial(health.confirm, view.session.opened, spot.place, spot.text))
     view.tell("Recorded as still true. No file changed.")

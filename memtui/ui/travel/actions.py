@@ -9,7 +9,6 @@ from memtui.service.travel import go_to, oldest_first, other_points, state_after
 from memtui.ui.changes.preview import change
 from memtui.ui.dialogs.questions import Ask, Choice
 from memtui.ui.draw.line import Line
-from memtui.ui.keys import display
 from memtui.ui.travel.points import POINTS, here, point_line, show, show_differences
 from memtui.ui.view import View
 
@@ -33,16 +32,13 @@ async def earlier(view: View) -> None:
 
 async def later(view: View) -> None:
     session = view.session
-    if not (session.past and (tip := session.latest.commit)):
-        raise Nothing("this is the present")
-    show(view, await session.app.work(partial(state_after, session.line, session.past.id, tip)))
+    if session.past and (tip := session.latest.commit):
+        show(view, await session.app.work(partial(state_after, session.line, session.past.id, tip)))
 
 
 async def resume(view: View) -> None:
     session = view.session
-    if session.past is None:
-        keys = (display(session.app.key_of(each)) for each in ("earlier", "travel"))
-        raise Nothing(f"go to the past first, with {' or '.join(keys)}; this key then resumes from there")
+    assert session.past
     await change(session, restore_to(session.opened, session.past.id)._replace(title="Resume from here"))
 
 
