@@ -9,17 +9,9 @@ from memtui.git.objects import Commit
 from memtui.git.repository import Repository
 from memtui.memory.document import is_prose
 from memtui.memory.facts import normalise
-from memtui.memory.layout import (
-    PROPOSER_ADDRESS,
-    Attribution,
-    Layout,
-    ReviewRules,
-    Revision,
-    Tag,
-    WriteRules,
-    memtuis_tag,
-)
+from memtui.memory.layout import Attribution, Layout, Tag, memtuis_tag
 from memtui.memory.links import Link, Resolver, resolve_link
+from memtui.memory.rules import PROPOSER_ADDRESS, ReviewRules, Revision, WriteRules
 from memtui.memory.snapshot import Snapshot
 
 _DATED = r"\d{4}-\d\d-\d\d"

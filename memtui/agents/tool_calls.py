@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from memtui import cancel, wording
 from memtui.agents.settings import as_object
-from memtui.memory.layout import Turn, Write
+from memtui.memory.conversations import Turn, Write
 from memtui.patterns import lazy_pattern
 
 _PATHS = ("file_path", "path")

@@ -8,10 +8,10 @@ from memtui.git.checkout import DiskFile, ignored
 from memtui.git.objects import FILE, Entry, blob_id
 from memtui.memory.document import Document, is_prose
 from memtui.memory.edits import Checked, Edit, StrayChange, check
-from memtui.memory.layout import Revision
 from memtui.memory.links import Link, Resolver
 from memtui.memory.measure import Measurer
 from memtui.memory.memory import Memory
+from memtui.memory.rules import Revision
 from memtui.memory.snapshot import Snapshot, differences_between
 from memtui.text import UTF8
 

@@ -15,7 +15,8 @@ from memtui.credentials import is_private_file, secret_spans, settings
 from memtui.errors import MemtuiError
 from memtui.git.landing import check_landable
 from memtui.masking import MASKER
-from memtui.memory.layout import Budget, Prompt, Revision, Tier
+from memtui.memory.layout import Budget, Prompt, Tier
+from memtui.memory.rules import Revision
 from memtui.memory.secrets import find_secrets
 from memtui.memory.snapshot import Snapshot
 from memtui.patterns import lazy_pattern

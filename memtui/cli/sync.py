@@ -18,7 +18,7 @@ from memtui.visible import visible
 
 if TYPE_CHECKING:
     from memtui.git.objects import Commit
-    from memtui.memory.layout import ReflectionStatus
+    from memtui.memory.conversations import ReflectionStatus
     from memtui.service.sync import Sync
 
 _LISTED = 20

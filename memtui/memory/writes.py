@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from memtui.errors import MemtuiError
-from memtui.memory.layout import Layout, Turn, Write
+from memtui.memory.conversations import Turn, Write
+from memtui.memory.layout import Layout
 
 DAY = 86_400
 

@@ -12,8 +12,8 @@ from memtui.errors import MemtuiError
 from memtui.git.objects import Commit
 from memtui.git.repository import EntryPair, Repository
 from memtui.history.cost import context_change_between
-from memtui.memory.layout import WaitingWrite
 from memtui.memory.memory import Memory
+from memtui.memory.rules import WaitingWrite
 from memtui.memory.snapshot import Snapshot, differences_between
 from memtui.memory.tokens import Tokenizer
 

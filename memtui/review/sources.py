@@ -12,9 +12,9 @@ from memtui.errors import MemtuiError
 from memtui.git import log
 from memtui.git.objects import Commit
 from memtui.history.comparison import Comparison
+from memtui.memory.conversations import Turn
 from memtui.memory.facts import Change
 from memtui.memory.instructions import is_rule_in
-from memtui.memory.layout import Turn
 from memtui.memory.memory import Memory
 from memtui.memory.snapshot import Snapshot
 from memtui.memory.writes import DAY, RecordedWrite, recorded_writes, writes_in

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from memtui.git.checkout import Checkout, read_checkout
 from memtui.git.remote import last_fetch, remote_name
-from memtui.memory.layout import ReflectionStatus
+from memtui.memory.conversations import ReflectionStatus
 from memtui.memory.memory import Memory
 from memtui.review.gate.status import GateStatus, gate_status
 from memtui.state.drafts import Drafts

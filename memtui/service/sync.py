@@ -32,7 +32,7 @@ from memtui.git.remote import RemoteError, Standing, Upstream, find_upstream, st
 from memtui.git.runner import GitError
 from memtui.git.transfer import LoginRefused, RemoteMoved
 from memtui.history.comparison import compare_commits
-from memtui.memory.layout import Revision
+from memtui.memory.rules import Revision
 from memtui.service.action import Action
 from memtui.state.operations import Operation
 

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
+from memtui.memory.conversations import Conversation
 from memtui.memory.inventory import Inventory
-from memtui.memory.layout import Conversation
 
 
 @dataclass(frozen=True)

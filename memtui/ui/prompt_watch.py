@@ -9,7 +9,7 @@ from memtui.errors import MemtuiError
 from memtui.ui.feed import Feed
 
 if TYPE_CHECKING:
-    from memtui.memory.layout import Compiled
+    from memtui.memory.conversations import Compiled
     from memtui.ui.session import Session
 
 _POLL_SECONDS = 5.0

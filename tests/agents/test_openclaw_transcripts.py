@@ -10,7 +10,7 @@ from memtui.agents.openclaw.store import StoreError
 from memtui.agents.openclaw.transcripts import read_session, sessions, zstd
 from memtui.agents.openclaw.workspaces import workspace_at
 from memtui.git.location import Location
-from memtui.memory.layout import Write
+from memtui.memory.conversations import Write
 from tests.agents.folders import OPENCLAW, folder
 from tests.repos import invoke
 

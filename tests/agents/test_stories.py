@@ -9,7 +9,7 @@ import pytest
 
 from memtui.agents.memories import open_memory
 from memtui.agents.tool_calls import Call, MemoryCalls
-from memtui.memory.layout import Write
+from memtui.memory.conversations import Write
 from memtui.memory.writes import explain
 from memtui.service.transcripts import source_of_commit
 from tests.agents.test_claude_code import claude

@@ -8,7 +8,7 @@ import pytest
 from memtui.changes import forget, move, revert
 from memtui.errors import MemtuiError
 from memtui.git import log
-from memtui.memory.layout import Revision
+from memtui.memory.rules import Revision
 from memtui.memory.snapshot import differences_between
 from memtui.service import changes, edit, replace
 from tests.changes.helpers import do, open_for_changes, step, tree

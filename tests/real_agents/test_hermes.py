@@ -11,7 +11,7 @@ from memtui.agents.memories import open_memory
 from memtui.errors import MemtuiError
 from memtui.git.checkout import DiskFile
 from memtui.git.objects import FILE
-from memtui.memory.layout import Write
+from memtui.memory.conversations import Write
 from memtui.memory.outline import with_words, without_facts
 from tests.real_agents.harness import HERMES_BIN
 from tests.real_agents.hermes import Hermes

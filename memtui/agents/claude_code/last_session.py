@@ -9,7 +9,7 @@ from typing import Any
 
 from memtui.agents.claude_code.places import MemoryFolder
 from memtui.agents.settings import as_object, modified
-from memtui.memory.layout import Compiled
+from memtui.memory.conversations import Compiled
 
 _OPENING_RECORDS = 60
 

@@ -19,8 +19,10 @@ from memtui.agents.folder_layout import FolderLayout, FolderWriteRules
 from memtui.agents.settings import modified
 from memtui.errors import MemtuiError
 from memtui.git.objects import Person
+from memtui.memory.conversations import Compiled, Turn
 from memtui.memory.document import Document
-from memtui.memory.layout import Agent, Budget, Compiled, Outside, Program, Prompt, Stranding, Tier, Turn, WriteRules
+from memtui.memory.layout import Agent, Budget, Outside, Program, Prompt, Stranding, Tier
+from memtui.memory.rules import WriteRules
 from memtui.memory.snapshot import Snapshot
 from memtui.state.storage import make_private
 from memtui.system import is_terminal

@@ -7,7 +7,7 @@ from pathlib import Path
 from memtui.agents.claude_code.places import MemoryFolder, key_of
 from memtui.agents.settings import as_object, modified
 from memtui.agents.tool_calls import Call, MemoryCalls, blocks, diff_writes, records, seconds, text_of, user_turns
-from memtui.memory.layout import Turn, Write
+from memtui.memory.conversations import Turn, Write
 from memtui.patterns import lazy_pattern
 
 _REFUSAL = lazy_pattern(r"The user doesn't want to proceed with this tool use\.[^\n]*the user said:\n(.+)", re.DOTALL)

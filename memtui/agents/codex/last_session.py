@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from memtui.agents.settings import as_object
-from memtui.memory.layout import Compiled
+from memtui.memory.conversations import Compiled
 
 BEGINS, ENDS = (f"========= MEMORY_SUMMARY {word} =========" for word in ("BEGINS", "ENDS"))
 _OPENING_RECORDS = 20

@@ -12,8 +12,10 @@ from memtui.agents.folder_layout import FolderLayout, FolderWriteRules
 from memtui.agents.settings import Settings, modified, read_settings
 from memtui.errors import MemtuiError
 from memtui.git.objects import Person
+from memtui.memory.conversations import Compiled, Turn
 from memtui.memory.document import Document
-from memtui.memory.layout import Agent, Budget, Compiled, Cut, FileRules, Program, Prompt, Tier, Turn, WriteRules
+from memtui.memory.layout import Agent, Budget, Cut, Program, Prompt, Tier
+from memtui.memory.rules import FileRules, WriteRules
 from memtui.memory.snapshot import Snapshot
 from memtui.memory.tokens import estimate
 from memtui.system import expand_home

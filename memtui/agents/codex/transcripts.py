@@ -7,7 +7,7 @@ from typing import Any
 
 from memtui.agents.settings import as_object, modified
 from memtui.agents.tool_calls import Call, MemoryCalls, arguments_of, blocks, records, seconds, text_of
-from memtui.memory.layout import Turn
+from memtui.memory.conversations import Turn
 from memtui.patterns import lazy_pattern
 
 _THREAD = lazy_pattern(r"[0-9a-f-]{36}")

@@ -11,8 +11,10 @@ from memtui.agents.hermes import entries
 from memtui.agents.hermes.homes import CONFIG, FOLDER, MEMORY, USER, MemorySettings, agent_at, all_homes, home_of
 from memtui.agents.settings import modified, read_settings
 from memtui.git.objects import Person
+from memtui.memory.conversations import Compiled, Turn
 from memtui.memory.document import is_prose
-from memtui.memory.layout import Agent, Budget, Compiled, Program, Prompt, ReviewRules, Tier, Turn, WriteRules
+from memtui.memory.layout import Agent, Budget, Program, Prompt, Tier
+from memtui.memory.rules import ReviewRules, WriteRules
 from memtui.memory.snapshot import Snapshot
 
 if TYPE_CHECKING:

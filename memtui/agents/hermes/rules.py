@@ -14,7 +14,7 @@ from memtui.agents.hermes.homes import TARGETS, MemorySettings
 from memtui.agents.settings import as_object, modified, parse_settings
 from memtui.errors import MemtuiError
 from memtui.git.repository import Repository
-from memtui.memory.layout import Fault, ReviewRules, Revision, WaitingWrite
+from memtui.memory.rules import Fault, ReviewRules, Revision, WaitingWrite
 from memtui.memory.snapshot import Snapshot
 from memtui.text import line_end, with_line_ends
 

@@ -13,7 +13,7 @@ from memtui.agents.hermes.homes import FOLDER, TARGETS
 from memtui.agents.hermes.prompt import memory_in
 from memtui.agents.settings import as_object
 from memtui.errors import MemtuiError
-from memtui.memory.layout import Compiled, Turn, Write
+from memtui.memory.conversations import Compiled, Turn, Write
 
 STORE = "state.db"
 _PARTS = "\0json:"

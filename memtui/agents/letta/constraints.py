@@ -8,7 +8,7 @@ from typing import Any
 from memtui.agents.settings import parse_settings
 from memtui.errors import MemtuiError
 from memtui.git.repository import Repository
-from memtui.memory.layout import FileRules
+from memtui.memory.rules import FileRules
 from memtui.memory.snapshot import Snapshot
 from memtui.patterns import lazy_pattern
 

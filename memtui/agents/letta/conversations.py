@@ -11,7 +11,8 @@ from memtui.agents.letta.prompt import without_framing
 from memtui.agents.letta.store import agent_record, as_text, local_store, owner_id, read_json
 from memtui.agents.settings import as_object
 from memtui.git.repository import Repository
-from memtui.memory.layout import Compiled, Conversation, Program, Prompt
+from memtui.memory.conversations import Compiled, Conversation
+from memtui.memory.layout import Program, Prompt
 from memtui.patterns import lazy_pattern
 
 _COMMIT = lazy_pattern(r"[0-9a-f]{40}")

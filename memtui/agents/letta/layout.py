@@ -9,25 +9,10 @@ from pathlib import Path
 from memtui.agents.letta import conversations, prompt, releases, store
 from memtui.agents.letta.constraints import INDEX, Constraints, read_policy
 from memtui.git.objects import Commit, Person
+from memtui.memory.conversations import Compiled, Conversation, ReflectionStatus, Turn
 from memtui.memory.inventory import MANY_FILES
-from memtui.memory.layout import (
-    Agent,
-    Attribution,
-    Budget,
-    Compiled,
-    Conversation,
-    FileRules,
-    Layout,
-    Program,
-    Prompt,
-    ReflectionStatus,
-    ReviewRules,
-    Tag,
-    Tier,
-    Turn,
-    WriteRules,
-    memtuis_tag,
-)
+from memtui.memory.layout import Agent, Attribution, Budget, Layout, Program, Prompt, Tag, Tier, memtuis_tag
+from memtui.memory.rules import FileRules, ReviewRules, WriteRules
 from memtui.memory.snapshot import Snapshot
 from memtui.patterns import lazy_pattern
 from memtui.system import is_terminal

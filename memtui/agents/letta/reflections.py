@@ -15,7 +15,7 @@ from memtui.agents.letta.transcripts import memory_calls
 from memtui.agents.settings import Settings, as_object, read_settings
 from memtui.agents.tool_calls import Call, MemoryCalls, arguments_of, blocks, records, user_turns
 from memtui.git.repository import Repository
-from memtui.memory.layout import ReflectionStatus, Turn
+from memtui.memory.conversations import ReflectionStatus, Turn
 from memtui.patterns import lazy_pattern
 
 _SHARED = {"trigger": "reflectionTrigger", "stepCount": "reflectionStepCount", "merge": "reflectionMerge"}

@@ -17,7 +17,8 @@ from memtui.git import processes
 from memtui.git.checkout import Checkout
 from memtui.git.objects import Commit, Person
 from memtui.git.repository import Repository
-from memtui.memory.layout import Agent, Fault, ReviewRules, Revision, WriteRules
+from memtui.memory.layout import Agent
+from memtui.memory.rules import Fault, ReviewRules, Revision, WriteRules
 from memtui.memory.snapshot import Snapshot
 from memtui.patterns import lazy_pattern
 from memtui.system import read_pointer

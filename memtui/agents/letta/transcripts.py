@@ -8,7 +8,7 @@ from memtui.agents.letta.store import local_store, owner_id, read_json
 from memtui.agents.settings import as_object, modified
 from memtui.agents.tool_calls import Call, MemoryCalls, blocks, records, seconds, text_of, user_turns
 from memtui.git.repository import Repository
-from memtui.memory.layout import Turn
+from memtui.memory.conversations import Turn
 
 
 def memory_calls(repo: Repository) -> MemoryCalls:

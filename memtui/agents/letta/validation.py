@@ -13,7 +13,7 @@ from memtui.agents.letta.prompt import fatal_files
 from memtui.agents.letta.releases import release_of
 from memtui.errors import MemtuiError
 from memtui.git.repository import Repository
-from memtui.memory.layout import Fault, Revision
+from memtui.memory.rules import Fault, Revision
 from memtui.memory.snapshot import Snapshot
 from memtui.patterns import lazy_pattern
 

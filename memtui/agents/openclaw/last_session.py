@@ -7,7 +7,7 @@ from contextlib import suppress
 from memtui.agents.openclaw.store import StoreError, database, json_object
 from memtui.agents.openclaw.workspaces import Workspace
 from memtui.agents.settings import as_object
-from memtui.memory.layout import Compiled
+from memtui.memory.conversations import Compiled
 from memtui.patterns import lazy_pattern
 
 _MAIN_SESSIONS_SOUGHT = 20

@@ -11,7 +11,9 @@ from memtui.agents.openclaw.workspaces import Workspace, workspace_at, workspace
 from memtui.agents.settings import modified
 from memtui.git.checkout import read_disk_file
 from memtui.git.objects import Person
-from memtui.memory.layout import Agent, Budget, Compiled, Program, Prompt, Tier, Turn, WriteRules
+from memtui.memory.conversations import Compiled, Turn
+from memtui.memory.layout import Agent, Budget, Program, Prompt, Tier
+from memtui.memory.rules import WriteRules
 from memtui.memory.snapshot import Snapshot
 
 if TYPE_CHECKING:

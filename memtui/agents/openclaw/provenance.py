@@ -16,7 +16,7 @@ from memtui.agents.openclaw.store import StoreError, database, folder_key, json_
 from memtui.agents.openclaw.workspaces import Workspace
 from memtui.errors import MemtuiError
 from memtui.git.checkout import read_disk_file
-from memtui.memory.layout import Distrust, Revision
+from memtui.memory.rules import Distrust, Revision
 from memtui.memory.snapshot import MAX_TEXT_BYTES, Snapshot
 from memtui.patterns import lazy_pattern
 from memtui.state.storage import damaged, read_record, write_record

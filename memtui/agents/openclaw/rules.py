@@ -11,7 +11,7 @@ from memtui.agents.openclaw.store import StoreError
 from memtui.agents.openclaw.workspaces import Workspace
 from memtui.errors import MemtuiError
 from memtui.git.repository import Repository
-from memtui.memory.layout import Distrust, Revision
+from memtui.memory.rules import Distrust, Revision
 from memtui.memory.snapshot import Snapshot
 
 

@@ -12,7 +12,7 @@ from memtui.agents.openclaw.workspaces import Workspace
 from memtui.agents.settings import as_object
 from memtui.agents.tool_calls import Call, MemoryCalls, blocks, text_of
 from memtui.git.location import Location
-from memtui.memory.layout import Turn
+from memtui.memory.conversations import Turn
 from memtui.patterns import lazy_pattern
 
 if sys.version_info >= (3, 14):

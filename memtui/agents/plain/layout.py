@@ -12,7 +12,8 @@ from memtui.errors import MemtuiError
 from memtui.git.repository import Repository
 from memtui.memory.document import is_prose
 from memtui.memory.facts import FactRules
-from memtui.memory.layout import Agent, Budget, Prompt, Tier, WriteRules
+from memtui.memory.layout import Agent, Budget, Prompt, Tier
+from memtui.memory.rules import WriteRules
 from memtui.memory.snapshot import Snapshot
 from memtui.state.config import config_path, load_config
 from memtui.system import expand_home

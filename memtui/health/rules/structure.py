@@ -13,8 +13,8 @@ from memtui.health.findings import Citation, Finding, Fix
 from memtui.health.rule import Rule, Survey
 from memtui.health.rules.encoding import saved_encoding
 from memtui.memory.document import Document
-from memtui.memory.layout import Fault
 from memtui.memory.links import Link
+from memtui.memory.rules import Fault
 
 _MANY = 4
 

@@ -16,7 +16,8 @@ from memtui.git.location import Location
 from memtui.git.objects import Entry, Person, blob_id
 from memtui.git.repository import Repository
 from memtui.git.trees import write_tree
-from memtui.memory.layout import PROPOSER_ADDRESS, Layout
+from memtui.memory.layout import Layout
+from memtui.memory.rules import PROPOSER_ADDRESS
 from memtui.memory.snapshot import MAX_TEXT_BYTES, Snapshot
 from memtui.memory.tracking.authors import transcripts_by_path
 from memtui.memory.writes import DAY

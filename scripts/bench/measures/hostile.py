@@ -28,9 +28,9 @@ from memtui.history.index.query import Query
 from memtui.history.index.reader import Reader
 from memtui.masking import MASKER, masked_data
 from memtui.memory import outline
+from memtui.memory.conversations import Turn
 from memtui.memory.document import Document
 from memtui.memory.facts import FactRules
-from memtui.memory.layout import Turn
 from memtui.service import transcripts
 from memtui.text import decode
 from memtui.ui.draw.markdown import rendered_lines
