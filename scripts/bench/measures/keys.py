@@ -7,7 +7,7 @@ from scripts.bench.repositories import LONG_FILE, LONG_FILE_LINES
 from scripts.bench.workload import Result
 from tests.terminal import ENTER, PAGE_DOWN
 
-TARGET_MS = 50
+TARGET_MS = 16
 DOWN_AND_UP = "j" * 25 + "k" * 15
 
 

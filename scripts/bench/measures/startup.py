@@ -8,7 +8,7 @@ from scripts.bench import floor_app
 from scripts.bench.peers import BROWSERS, GIT
 from scripts.bench.workload import MEMTUI, Result
 
-TARGET_RATIO = 1.5
+TARGET_RATIO = 1.25
 WARNINGS_RATIO = 3
 FLOOR = "floor app"
 
