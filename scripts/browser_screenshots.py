@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 
 from memtui.demo import build_demo
-from tests.browser.chromium import DESKTOP, PHONE, chromium
+from tests.browser.browsers import DESKTOP, PHONE, launched
 from tests.repos import Repo
 from tests.vocabulary import install_vocabulary
 
@@ -17,7 +17,7 @@ PICTURES = {
 
 
 def draw_browser(into, now, pictures=PICTURES):
-    with tempfile.TemporaryDirectory() as home, chromium() as browser:
+    with tempfile.TemporaryDirectory() as home, launched("chromium") as browser:
         os.environ.update(HOME=home, XDG_CONFIG_HOME=home, XDG_CACHE_HOME=home, XDG_DATA_HOME=home)
         install_vocabulary()
         build_demo(Path(home, "demo"), now)

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.browser.chromium import PHONE
+from tests.browser.browsers import PHONE
 from tests.repos import Repo, note
 
 pytestmark = pytest.mark.browser

@@ -9,7 +9,7 @@ from statistics import median
 
 from scripts.bench.repositories import SIZES
 from scripts.bench.workload import MEMTUI, Result
-from tests.browser.chromium import DESKTOP, chromium, find_chromium
+from tests.browser.browsers import DESKTOP, find_browser, launched
 
 WRITE_MS, OPEN_MS = 5000, 1000
 WRITE, OPEN = f"Browser page: write (usual ≤ {WRITE_MS} ms)", f"Browser page: open (usual ≤ {OPEN_MS} ms)"
@@ -24,10 +24,10 @@ def measure(workload):
         assert not is_usual or (report["commits"], report["left_out"]) == (SIZES["usual"].commits, []), report
         detail = f"{report['commits']:,} commits, {report['bytes'] / 1e6:.1f} MB"
         yield Result(WRITE, median(seconds) * 1000, "ms", WRITE_MS if is_usual else None, detail)
-        if not find_chromium():
+        if not find_browser("chromium"):
             yield Result(OPEN, None, "ms", detail="no Chromium")
             return
-        with chromium() as browser:
+        with launched("chromium") as browser:
             opened = [_open(browser, file) for _ in range(workload.runs)]
         yield Result(OPEN, median(opened) * 1000, "ms", OPEN_MS if is_usual else None)
 
