@@ -30,7 +30,7 @@ def compare(old: str, new: str, as_json: bool) -> None:
 
     from memtui.service import travel
 
-    first, second, comparison = travel.compare(chosen_memory(), old, new)
+    first, second, comparison = travel.compare_points(chosen_memory(), old, new)
     if as_json:
         facts = [fact_json(change) for change in comparison.facts]
         print_json({"from": first.id, "to": second.id, "summary": comparison.summary, "facts": facts})

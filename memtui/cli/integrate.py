@@ -66,16 +66,17 @@ def track(
     as_json: bool,
 ) -> None:
     """Keep a history of DIR in memtui's data folder. Without DIR, list the tracked folders."""
-    from memtui.service import agent_hooks, tracking
+    from memtui.service import tracking
+    from memtui.service.integrations import save_status_line, status_line_of, track_after_turn
 
     if status_line:
         if agent := given_target():
-            say(agent_hooks.status_line_of(agent))
+            say(status_line_of(agent))
         else:
-            agent_hooks.save_status_line()
+            save_status_line()
         return
     if after_turn:
-        agent_hooks.track_after_turn(None if is_terminal(sys.stdin) else sys.stdin.buffer.read())
+        track_after_turn(None if is_terminal(sys.stdin) else sys.stdin.buffer.read())
         return
     if folder is None and (target := given_target()):
         folder = tracking.folder_named(target)

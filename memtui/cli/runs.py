@@ -22,7 +22,7 @@ from memtui.masking import masked
 from memtui.visible import visible
 
 if TYPE_CHECKING:
-    from memtui.review.runs.run import Ending, Request, Run
+    from memtui.review.runs.store import Ending, Request, Run
     from memtui.service.runs import RunEntry
 
 merge_option = click.option("--merge", is_flag=True, help="Merge it if it is clean and valid, and the gate allows.")
@@ -45,7 +45,7 @@ id_argument = click.argument("name", metavar="ID")
 @click.argument("command", metavar="-- COMMAND...", nargs=-1, required=True)
 def propose(reason: str, command: tuple[str, ...], merge: bool, timeout: float | None, **options: bool) -> None:
     """Run COMMAND in a worktree of its own, and offer what it changes for review."""
-    from memtui.review.runs.run import DEFAULT_SECONDS, Request
+    from memtui.review.runs.store import DEFAULT_SECONDS, Request
 
     # It starts in the worktree, but `./script` was typed here.
     program = str(Path(command[0]).absolute()) if os.sep in command[0] else command[0]

@@ -14,13 +14,13 @@ from memtui.errors import MemtuiError
 from memtui.history.comparison import Comparison
 from memtui.history.cost import context_tokens
 from memtui.review.assessment import Assessment, Fit, Risk
-from memtui.review.gate.status import gate_status
+from memtui.review.gate.gates import gate_status
 from memtui.review.inbox import Inbox
 from memtui.review.items import Item, State
 from memtui.review.ledger import pinned_names
 from memtui.review.risks import Judge
 from memtui.review.sources import rules_from_tools
-from memtui.review.team.store import TeamStore, claims_on
+from memtui.review.team import TeamStore, claims_on
 
 if TYPE_CHECKING:
     from memtui.health.checker import Checker

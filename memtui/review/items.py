@@ -19,7 +19,7 @@ from memtui.memory.tokens import Tokenizer
 
 if TYPE_CHECKING:
     from memtui.history.comparison import Comparison
-    from memtui.review.runs.run import Run
+    from memtui.review.runs.store import Run
 
 
 class State(StrEnum):

@@ -13,8 +13,7 @@ from memtui.changes.open_memory import RUNNING_AS, OpenMemory
 from memtui.errors import MemtuiError, UsageError
 from memtui.git.runner import own_environment
 from memtui.health.audit.answer import Answer, Quotations, answers_in
-from memtui.health.audit.lines import ALWAYS_LOADED, Dates, Line, lines_of
-from memtui.health.audit.pieces import cut
+from memtui.health.audit.request import ALWAYS_LOADED, Dates, Line, cut, lines_of
 from memtui.health.audit.store import Claim, ClaimStore
 from memtui.health.findings import Report
 from memtui.health.marks import read_marks

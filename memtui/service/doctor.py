@@ -22,10 +22,9 @@ from memtui.git.transfer import LoginRefused, reach
 from memtui.memory.memory import Memory
 from memtui.memory.vocabulary import load_vocabulary, may_download
 from memtui.patterns import lazy_pattern
-from memtui.review.gate.gates import gate_of
+from memtui.review.gate.gates import gate_of, gate_status
 from memtui.review.gate.install import users_hook
 from memtui.review.gate.script import HOOK, is_gate
-from memtui.review.gate.status import gate_status
 from memtui.state.config import Config, config_path, load_config
 from memtui.state.storage import cache_folder, data_folder, make_private, read_record
 

@@ -21,10 +21,20 @@ from memtui.git.repository import Repository
 from memtui.git.trees import write_tree
 from memtui.memory.layout import Layout
 from memtui.memory.memory import Memory
-from memtui.review.gate.escapes import INTERRUPTED, LET_THROUGH, TAKEN_OUT, is_reflection, note, note_failure, noted
+from memtui.review.gate.records import (
+    INTERRUPTED,
+    LET_THROUGH,
+    TAKEN_OUT,
+    Setting,
+    gate_folder,
+    is_reflection,
+    note,
+    note_failure,
+    noted,
+    read_setting,
+)
 from memtui.review.gate.risky import is_ordinary
 from memtui.review.gate.script import HELD
-from memtui.review.gate.setting import Setting, gate_folder, read_setting
 from memtui.review.gate.withdrawal import GATE, Withdrawal
 from memtui.review.ledger import Ledger
 from memtui.state.operations import OperationLog
@@ -53,8 +63,8 @@ def run_hook(folder: Path, layout: str | None, before: str, failed: str | None, 
 def run_hold(folder: Path, layout: str | None) -> None:
     """For the hooks of an agent that writes files. A failure is noted, and the gate then counts as not holding."""
     from memtui.changes.apply import recover_if_killed
+    from memtui.review.gate.allowed import find_leak
     from memtui.review.gate.hold import hold_writes
-    from memtui.review.gate.leaks import find_leak
     from memtui.review.gate.rehearsal import open_scratch
     from memtui.service.opening import with_settings
 

@@ -17,7 +17,7 @@ from memtui.history.index import Index
 from memtui.memory.facts import Place
 from memtui.memory.memory import Memory
 from memtui.review.accepted import Accepted
-from memtui.review.gate.status import gate_status
+from memtui.review.gate.gates import gate_status
 from memtui.review.items import State
 from memtui.review.unreviewed import gate_finding, unknown_finding, unreviewed_findings
 from memtui.service.action import Action, action_for

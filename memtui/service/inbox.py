@@ -14,7 +14,7 @@ from memtui.git.remote import last_fetch, remote_name
 from memtui.memory.facts import Name
 from memtui.memory.memory import Memory
 from memtui.review.assessment import Assessment, riskiest_first
-from memtui.review.gate.setting import is_set
+from memtui.review.gate.records import is_set
 from memtui.review.inbox import Inbox, read_inbox
 from memtui.review.items import Item, ItemKey, State, signature
 from memtui.state.memories import accepted_record
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from memtui.health.checker import Checker
     from memtui.health.findings import Finding
     from memtui.review.assessor import Assessor
-    from memtui.review.gate.status import GateStatus
+    from memtui.review.gate.gates import GateStatus
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from memtui.changes.open_memory import OpenMemory
 from memtui.memory.facts import Fact, Name
 from memtui.memory.places import stored_name
 from memtui.review.ledger import Ledger, Pin, pinned_names
-from memtui.review.team.store import TeamStore
+from memtui.review.team import TeamStore
 from memtui.text import fold
 
 

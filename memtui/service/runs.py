@@ -25,8 +25,7 @@ from memtui.patterns import lazy_pattern
 from memtui.review.ledger import Ledger
 from memtui.review.runs.finish import finish
 from memtui.review.runs.process import CANCELLED, Launch, execute
-from memtui.review.runs.run import Ending, Outcome, Request, Run
-from memtui.review.runs.store import OUTPUT_BYTES, Runs, item_id, run_item
+from memtui.review.runs.store import OUTPUT_BYTES, Ending, Outcome, Request, Run, Runs, item_id, run_item
 from memtui.state.storage import write_private
 from memtui.system import is_terminal
 

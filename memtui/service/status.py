@@ -6,7 +6,7 @@ from memtui.git.checkout import Checkout, read_checkout
 from memtui.git.remote import last_fetch, remote_name
 from memtui.memory.conversations import ReflectionStatus
 from memtui.memory.memory import Memory
-from memtui.review.gate.status import GateStatus, gate_status
+from memtui.review.gate.gates import GateStatus, gate_status
 from memtui.state.drafts import Drafts
 from memtui.state.operations import Operation, OperationLog, undone_ids
 

@@ -10,7 +10,7 @@ from memtui.agents.registry import KINDS
 from memtui.changes.open_memory import OpenMemory
 from memtui.errors import UsageError
 from memtui.git.checkout import read_checkout
-from memtui.review.runs.run import DEFAULT_SECONDS, Request
+from memtui.review.runs.store import DEFAULT_SECONDS, Request
 from memtui.state.config import config_path
 from memtui.system import expand_home
 

@@ -10,9 +10,18 @@ from memtui.git.runner import NO_HOOKS
 from memtui.git.signed_log import SignedLog, signed_log
 from memtui.git.transfer import TEAM_REF, RemoteMoved
 from memtui.masking import for_the_record
-from memtui.review.team.exchange import exchange_pins, own_records, take_operations
-from memtui.review.team.records import Record, message_for, record_from, records_in
-from memtui.review.team.store import Claim, Shared, TeamStore
+from memtui.review.team import (
+    Claim,
+    Record,
+    Shared,
+    TeamStore,
+    exchange_pins,
+    message_for,
+    own_records,
+    record_from,
+    records_in,
+    take_operations,
+)
 from memtui.state.storage import locked
 
 _ATTEMPTS = 5

@@ -56,7 +56,9 @@ def oldest_first(memory: Memory, one: Commit, revision: str) -> list[Commit]:
     return [*log.newest_first(memory.repo, [one, other])][::-1]
 
 
-def compare(memory: Memory, old: str, new: str, max_bytes: int | None = None) -> tuple[Commit, Commit, Comparison]:
+def compare_points(
+    memory: Memory, old: str, new: str, max_bytes: int | None = None
+) -> tuple[Commit, Commit, Comparison]:
     """The commits that two revisions or dates name, and what changed from the one to the other."""
     first, second = find_point(memory.repo, old), find_point(memory.repo, new)
     return first, second, compare_commits(memory, first.id, second.id, max_bytes)

@@ -86,7 +86,7 @@ def _review() -> Handlers["ReviewView"]:
 
 
 def _health() -> Handlers["HealthView"]:
-    from memtui.ui.health import actions, audit
+    from memtui.ui.health import actions
 
     return {
         "fix": actions.fix,
@@ -95,7 +95,7 @@ def _health() -> Handlers["HealthView"]:
         "cost": actions.cost,
         "fit": actions.fit,
         "check_paths": actions.check_paths,
-        "audit": audit.audit,
+        "audit": actions.audit,
         "its_commit": actions.its_commit,
     }
 

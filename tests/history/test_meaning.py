@@ -7,8 +7,8 @@ import pytest
 from safetensors.numpy import save_file
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers
 
-from memtui.history.meaning.encoder import Encoder
 from memtui.history.meaning.model import Model
+from memtui.history.meaning.vectors import Encoder
 from memtui.service import search
 from memtui.state.config import Config
 from memtui.state.storage import cache_folder

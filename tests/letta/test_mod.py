@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from memtui.agents.letta.mod import mod_text
+from memtui.agents.letta.integration import mod_text
 from tests.letta.harness import INSTALLS, NEW
 
 pytestmark = pytest.mark.letta

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from memtui.agents.hermes import entries, threats
+from memtui.agents.hermes import entries
 from memtui.agents.memories import open_memory
 from memtui.errors import MemtuiError
 from memtui.git.checkout import DiskFile
@@ -87,8 +87,8 @@ def test_memtui_reads_edits_and_writes_as_the_store_does(hermes):
 def test_the_threat_patterns_are_the_real_ones(hermes):
     theirs = "[(name, pattern) for pattern, name, _ in t._PATTERNS], sorted(t.INVISIBLE_CHARS)"
     script = f"from tools import threat_patterns as t; print(ascii(({theirs})))"
-    ours = [(name, pattern.pattern) for name, pattern in threats.installed_patterns(hermes.memory.parent)]
-    invisible = threats._INVISIBLE.findall("".join(map(chr, range(0x10000))))
+    ours = [(name, pattern.pattern) for name, pattern in entries.installed_patterns(hermes.memory.parent)]
+    invisible = entries._INVISIBLE.findall("".join(map(chr, range(0x10000))))
     assert hermes.run(HERMES_BIN / "python", "-c", script).stdout.strip() == ascii((ours, invisible))
 
 

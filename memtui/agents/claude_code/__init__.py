@@ -10,7 +10,7 @@ def _layouts() -> Layouts:
 
 
 def _integrate(remove: bool) -> IntegrationReport:
-    from memtui.agents.claude_code.hook import add_integration, remove_integration
+    from memtui.agents.claude_code.integration import add_integration, remove_integration
 
     if remove:
         return IntegrationReport(remove_integration())

@@ -12,7 +12,7 @@ def _layouts() -> Layouts:
 
 
 def _integrate(remove: bool) -> IntegrationReport:
-    from memtui.agents.codex.skill import add_skill, remove_skill
+    from memtui.agents.codex.integration import add_skill, remove_skill
 
     if remove:
         return IntegrationReport((remove_skill(),))

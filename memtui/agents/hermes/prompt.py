@@ -3,8 +3,8 @@
 import re
 
 from memtui.agents.hermes import entries
+from memtui.agents.hermes.entries import threats_in
 from memtui.agents.hermes.homes import MEMORY, USER, MemorySettings
-from memtui.agents.hermes.threats import threats_in
 from memtui.memory.document import Document
 from memtui.memory.edits import starts_of
 from memtui.memory.layout import Cut, Prompt

@@ -10,7 +10,7 @@ def _layouts() -> Layouts:
 
 
 def _integrate(as_memtui: bool, remove: bool) -> IntegrationReport:
-    from memtui.agents.letta.mod import integrate
+    from memtui.agents.letta.integration import integrate
 
     return integrate(as_memtui, remove)
 

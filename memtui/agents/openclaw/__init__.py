@@ -10,7 +10,7 @@ def _layouts() -> Layouts:
 
 
 def _integrate(remove: bool) -> IntegrationReport:
-    from memtui.agents.openclaw.chat_command import add_command, remove_command
+    from memtui.agents.openclaw.integration import add_command, remove_command
 
     return IntegrationReport(tuple(remove_command() if remove else add_command()))
 

@@ -106,7 +106,7 @@ class OpenClaw(FolderLayout):
         return Budget(characters(snapshot, self._workspace), self._workspace.total, "character", "OpenClaw's limit")
 
     def notices(self) -> Iterator[str]:
-        from memtui.agents.openclaw.exclusions import store_problem
+        from memtui.agents.openclaw.prompt import store_problem
         from memtui.agents.openclaw.store import transcripts_problem
 
         workspace = self._workspace

@@ -1,18 +1,150 @@
-"""The workspace files as OpenClaw injects them, under "Project Context"."""
+"""The workspace files as OpenClaw injects them under "Project Context", and why it leaves a file or an entry out."""
 
 import codecs
+import os
 import re
+import unicodedata
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from functools import cache, lru_cache
+from pathlib import Path
 from typing import NamedTuple
 
-from memtui.agents.openclaw.exclusions import Exclusion, exclusions
-from memtui.agents.openclaw.projects import TAG, TAGGED_FILES, project_key, split_entries
+from memtui.agents.openclaw.provenance import MARKED, Provenance
+from memtui.agents.openclaw.store import StoreError, database, folder_key, sha256
 from memtui.agents.openclaw.truncation import Span, length, trim
 from memtui.agents.openclaw.workspaces import Workspace
+from memtui.agents.settings import modified
 from memtui.errors import MemtuiError
+from memtui.git.objects import SYMLINK
+from memtui.git.repository import Repository
 from memtui.memory.layout import Cut, Prompt
 from memtui.memory.snapshot import Snapshot
 from memtui.patterns import lazy_pattern
+
+_MOST_BYTES = 2 << 20
+_PROFILE = ("SOUL.md", "IDENTITY.md", "USER.md")
+
+
+class Exclusion(NamedTuple):
+    why: str
+    placeholder: str = ""
+    """What the model gets instead."""
+
+
+class _Stored(NamedTuple):
+    marked: frozenset[str] = frozenset()
+    is_set_up: bool = False
+    templates: frozenset[tuple[str, str]] = frozenset()
+    """The name and hash of each file that OpenClaw wrote from a template."""
+    problem: str | None = None
+
+
+def exclusions(snapshot: Snapshot, workspace: Workspace) -> dict[str, Exclusion]:
+    paths = [path for path in workspace.injected if path in snapshot.files]
+    if not workspace.injects:
+        return dict.fromkeys(paths, Exclusion('OpenClaw\'s contextInjection is "never".'))
+    stored, found = _stored(workspace), {}
+    for path in paths:
+        if path in stored.marked:
+            found[path] = Exclusion(f"{MARKED} Read it; `memtui check` or Health then offers to trust it.")
+        elif path == "BOOTSTRAP.md" and _is_set_up(snapshot, stored):
+            found[path] = Exclusion("OpenClaw loads it only while a new workspace is being set up.")
+        elif snapshot.files[path].mode == SYMLINK:
+            found[path] = Exclusion("OpenClaw refuses a symlink.", "[UNREADABLE: symlink path component not allowed]")
+        elif _has_other_names(workspace.folder / path):
+            why = "OpenClaw refuses a file that has a second hard link. Replace it with a copy."
+            found[path] = Exclusion(why, "[UNREADABLE: path must not be hardlinked]")
+        elif snapshot.size(path) > _MOST_BYTES:
+            found[path] = Exclusion(
+                "OpenClaw refuses a file of over 2 MiB.", f"[UNREADABLE: File exceeds {_MOST_BYTES} bytes]"
+            )
+    return found
+
+
+def store_problem(workspace: Workspace) -> str | None:
+    return _stored(workspace).problem
+
+
+def _has_other_names(file: Path) -> bool:
+    try:
+        return os.lstat(file).st_nlink > 1
+    except OSError:
+        return False
+
+
+def _is_set_up(snapshot: Snapshot, stored: _Stored) -> bool:
+    """Any sign of use ends the setup."""
+    if stored.is_set_up or any(
+        path == "MEMORY.md" or path.startswith(("memory/", "skills/")) for path in snapshot.files
+    ):
+        return True
+    documents = {path: snapshot.find_document(path) for path in _PROFILE if stored.templates}
+    return any(each and (path, sha256(each.text)) not in stored.templates for path, each in documents.items())
+
+
+def _stored(workspace: Workspace) -> _Stored:
+    store = workspace.store
+    changed = store and modified(store, Path(f"{store}-wal"))
+    return _read_store(workspace, store, changed) if store and changed else _Stored()
+
+
+@lru_cache(8)
+def _read_store(workspace: Workspace, store: Path, changed: float) -> _Stored:
+    try:
+        records = Provenance(workspace).records()
+    except StoreError as error:
+        return _Stored(problem=f"{error}, so memtui cannot tell whether OpenClaw trusts and loads these files.")
+    marked = frozenset(path for path, record in records.items() if record.is_marked)
+    key = [folder_key(unicodedata.normalize("NFC", str(workspace.folder)))]
+    with suppress(StoreError), database(store) as connection:  # Without these tables, the files alone decide.
+        done = "SELECT 1 FROM workspace_setup_state WHERE workspace_key = ? AND setup_completed_at <> ''"
+        written = "SELECT filename, sha256 FROM workspace_generated_bootstrap_hashes WHERE workspace_key = ?"
+        is_set_up = bool(connection.execute(done, key).fetchone())
+        return _Stored(marked, is_set_up, frozenset(connection.execute(written, key)))
+    return _Stored(marked)
+
+
+TAGGED_FILES = ("MEMORY.md", "USER.md")
+TAG = lazy_pattern(r"<!--\s*project\s*:", re.IGNORECASE)
+_WHOLE_TAG = lazy_pattern(rf"{TAG.pattern}(.*?)(?:(-->)|\Z)", re.IGNORECASE | re.DOTALL)
+_ENTRY_START = lazy_pattern(r"\n(?=- |#{1,6}(?:\s|\Z))")
+_REMOTE = lazy_pattern(r"(?:\w+://(?:[^/@]*@)?([^/:]+)(?::\d+)?/|[^/@]+@([^/:]+):)/*([^#?]+/[^#?]+?)(?:\.git)?/*")
+
+
+def split_entries(text: str, key: str | None) -> tuple[str, list[tuple[int, int]]]:
+    """The text without the entries of other projects, and the spans of those."""
+    kept, dropped, start = [], [], 0
+    for entry in _ENTRY_START.split(text):
+        tags = _WHOLE_TAG.findall(entry)
+        if all(closed and _normalised(each) == key for keys, closed in tags for each in keys.split(";")):
+            kept.append(entry)
+        else:
+            dropped.append((start, start + len(entry)))
+        start += len(entry) + 1
+    return "\n".join(kept), dropped
+
+
+def project_key(workspace: Workspace, repo: Repository) -> str | None:
+    """Of the repository in which a new conversation starts."""
+    root = workspace.repo_root if workspace.repo_root and workspace.repo_root.is_dir() else None
+    above = (workspace.folder, *workspace.folder.parents)
+    root = root or next((each for each in above if os.path.lexists(each / ".git")), None)
+    return _key_of(root, repo) if root else None
+
+
+@cache
+def _key_of(root: Path, repo: Repository) -> str:
+    origin = repo.git.run("config", "--file", str(root / ".git/config"), "remote.origin.url", check=False).text
+    remote = _REMOTE.fullmatch(origin)
+    key = f"{(remote[1] or remote[2]).lower()}/{remote[3]}" if remote else f"path:{root}"
+    return re.sub("[%;<>\r\n]", lambda match: f"%{ord(match[0]):02x}", key)
+
+
+def _normalised(key: str) -> str:
+    host, slash, path = (key := key.strip()).partition("/")
+    return key if key.startswith("path:") or not slash else f"{host.lower()}/{path}"
+
 
 _LEAST_ROOM = 64
 _EXPECTED = ("SOUL.md", "IDENTITY.md")

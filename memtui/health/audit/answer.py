@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from memtui import wording
 from memtui.errors import MemtuiError
-from memtui.health.audit.lines import Line
+from memtui.health.audit.request import Line
 from memtui.health.audit.store import KINDS, Claim, Reference
 from memtui.masking import for_the_record
 from memtui.memory.facts import normalise

@@ -2,6 +2,7 @@
 
 import os
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -19,8 +20,7 @@ from memtui.git.trees import write_tree
 from memtui.memory.layout import Layout
 from memtui.memory.rules import PROPOSER_ADDRESS
 from memtui.memory.snapshot import MAX_TEXT_BYTES, Snapshot
-from memtui.memory.tracking.authors import transcripts_by_path
-from memtui.memory.writes import DAY
+from memtui.memory.writes import DAY, RecordedWrite, explain, recorded_writes
 from memtui.state.storage import locked
 
 MAX_FILES = 20_000
@@ -235,3 +235,28 @@ def describe(before: Snapshot, changes: Mapping[str, Entry | None]) -> str:
     )
     text = " ".join("; ".join(parts).split())
     return text[:1].upper() + text[1:]
+
+
+_LAG_SECONDS, _PAUSE_SECONDS = 1.0, 0.2
+
+
+def transcripts_by_path(layout: Layout, texts: Mapping[str, tuple[str, str]], since: float) -> dict[str, str]:
+    """For each file whose whole change recorded calls explain, the transcript of the last of them."""
+    deadline = time.monotonic() + _LAG_SECONDS
+    while True:
+        calls = defaultdict[str, list[RecordedWrite]](list)
+        for each in recorded_writes(layout, since):
+            calls[each.write.path].append(each)
+        found = {
+            path: calls[path][-1].transcript
+            for path, (old, new) in texts.items()
+            if explain([each.write for each in calls[path]], old, new)
+        }
+        # An agent that is at work records a call a moment after the file has changed.
+        if (
+            len(found) == len(texts)
+            or time.monotonic() > deadline
+            or not layout.transcripts(time.time() - _LAG_SECONDS)
+        ):
+            return found
+        time.sleep(_PAUSE_SECONDS)

@@ -1,19 +1,26 @@
-"""What a gate leaves live: the accepted memory, what waited before the gate was on, and what `--risky` let through."""
+"""What a gate leaves live, and whether anything else has reached a prompt."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 
+from memtui import wording
 from memtui.changes.open_memory import OpenMemory
 from memtui.changes.uncommitted import saved_versions
 from memtui.git import log
 from memtui.git.objects import Entry
 from memtui.memory.layout import Tier
+from memtui.memory.measure import Measurer
+from memtui.memory.memory import Memory
 from memtui.memory.snapshot import Snapshot, differences_between
+from memtui.memory.tokens import Tokenizer
 from memtui.review.accepted import Accepted
 from memtui.review.applied import Baseline
-from memtui.review.gate.setting import gate_folder
+from memtui.review.gate.records import Setting, gate_folder
+from memtui.review.ledger import Ledger
 from memtui.review.versions import Entries, Versions
+from memtui.state.config import Config
 from memtui.state.operations import Operation, is_the_persons
-from memtui.state.storage import damaged, read_record, write_record
+from memtui.state.storage import StateError, damaged, read_record, write_record
 
 
 class Allowed:
@@ -85,3 +92,35 @@ class Allowed:
         yield before, after, after
         if "reviewed" in operation.details:
             yield *self._accepted.around(operation.id), self.live
+
+
+_SHORTEST = 8
+"""A shorter line could be in the prompt by chance."""
+
+
+def find_leak(memory: Memory, setting: Setting) -> str | None:
+    """Once found it is kept, since the agent's next conversation replaces the evidence."""
+    file, start = gate_folder(memory) / "leak.json", setting.cleared or setting.since
+    if (time := read_record(file).get("time", 0)) <= start:
+        compiled = memory.layout().compiled()
+        if not (compiled and compiled.time > start and _has_unapproved(memory, compiled.text, compiled.time)):
+            return None
+        with suppress(StateError):
+            write_record(file, {"time": (time := compiled.time)})
+    return f"A write reached a prompt without approval ({wording.ago(time)})."
+
+
+def _has_unapproved(memory: Memory, prompt: str, time: float) -> bool:
+    allowed, layout = Allowed(OpenMemory(memory, Config(), Measurer(Tokenizer()))), memory.layout()
+
+    def lines(snapshots: Iterable[Snapshot]) -> set[str]:
+        files = ((each, path) for each in snapshots for path in each.files if layout.tier(path) is Tier.CONTEXT)
+        documents = filter(None, (each.find_document(path) for each, path in files))
+        return {line.strip() for document in documents for line in document.text.splitlines()}
+
+    held = [tip for tip, seen in Ledger(memory).read().seen.items() if seen.get("held") and memory.repo.has(tip)]
+    state = allowed.read()[0]
+    # What the person has taken out since then was in that prompt by right.
+    rightful = "\n".join([memory.prompt(state).text, *lines([state, *allowed.replaced_since(time)])])
+    written = lines([allowed.live, *map(memory.snapshot, held[-50:])])
+    return any(len(line) >= _SHORTEST and line in prompt and line not in rightful for line in written)

@@ -15,12 +15,11 @@ from memtui.git.checkout import read_checkout
 from memtui.git.commit import HookRefused, create_commit
 from memtui.git.objects import Commit, Person
 from memtui.git.refs import set_branch, tree_on_disk, unstage_new_repositories
-from memtui.review.gate.status import gate_status
+from memtui.review.gate.gates import gate_status
 from memtui.review.items import Item, State
 from memtui.review.risks import mildness_between
 from memtui.review.runs import account
-from memtui.review.runs.run import Ending, Outcome, Run
-from memtui.review.runs.store import Runs, litter
+from memtui.review.runs.store import Ending, Outcome, Run, Runs, litter
 
 _NO_ACCOUNT = ("Confidence", "unknown; the agent gave no account of its changes")
 _ATTEMPTS = 20

@@ -16,6 +16,12 @@ from memtui.patterns import lazy_pattern
 from memtui.visible import visible
 
 _WORD = lazy_pattern(r"[^ ]+ *| +")
+_LETTERS = r"\u3001-\u30ff\u3400-\u9fff\uff01-\uff60"
+_OPENING = "「『（【《〈“"
+_CLOSING = r"、。，．！？：；」』）】》〉”ー々,.!?:;)\u3099\u309a\ufe00-\ufe0f"
+
+# Chinese and Japanese have no spaces, so a row may end at any character. Brackets and stops stay with theirs.
+_UNSPACED_WORD = lazy_pattern(rf"[{_OPENING}]{{0,3}}(?:[{_LETTERS}]|[^ {_LETTERS}]+)[{_CLOSING}]* *| +")
 _PATH_PART = lazy_pattern(r"[^/-]*[/-]+ *|[^/-]+")
 
 
@@ -113,12 +119,7 @@ class Line:
 
 def _pieces(text: str, width: int) -> Iterator[str]:
     """The stretches that are best kept on one row: words, a long path's parts, Chinese and Japanese characters."""
-    if text.isascii() or max(text) < "\u3000":
-        words = _WORD.findall(text)
-    else:
-        from memtui.ui.draw.unspaced import PIECE
-
-        words = PIECE.findall(text)
+    words = (_WORD if text.isascii() or max(text) < "\u3000" else _UNSPACED_WORD).findall(text)
     for word in words:
         if len(word.rstrip(" ")) > width:
             yield from _PATH_PART.findall(word)

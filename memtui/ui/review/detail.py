@@ -8,7 +8,7 @@ from memtui.health.findings import Finding
 from memtui.memory.layout import Layout, Tag
 from memtui.review.assessment import FIT_WORDS, Assessment, Fit
 from memtui.review.items import Item, State
-from memtui.review.runs.run import Run
+from memtui.review.runs.store import Run
 from memtui.review.verdicts import Verdict
 from memtui.service.inbox import Reviews
 from memtui.service.runs import run_output

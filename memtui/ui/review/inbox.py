@@ -10,7 +10,7 @@ from textual.strip import Strip
 from memtui import wording
 from memtui.review.assessment import Assessment, Fit
 from memtui.review.items import Item, ItemKey, State
-from memtui.review.runs.run import Outcome
+from memtui.review.runs.store import Outcome
 from memtui.ui.draw.commits import without_type
 from memtui.ui.draw.line import CHANGE_INKS, SIGNS, Line, rule
 from memtui.ui.view import View

@@ -7,7 +7,7 @@ from functools import partial
 from memtui import wording
 from memtui.errors import Nothing
 from memtui.memory.memory import Memory
-from memtui.review.runs.run import Run
+from memtui.review.runs.store import Run
 from memtui.service import runs, tasks
 from memtui.ui.dialogs.dialog import Sheet
 from memtui.ui.dialogs.questions import Ask, Choice

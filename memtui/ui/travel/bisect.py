@@ -12,7 +12,7 @@ from memtui.ui.draw.commits import commit_heading
 from memtui.ui.draw.line import Line, paragraph
 from memtui.ui.keys import bindings, display
 from memtui.ui.session import Session
-from memtui.ui.travel.points import POINTS, Differences, here, point_line, show
+from memtui.ui.travel.actions import POINTS, Differences, here, point_line, show
 from memtui.ui.view import View
 from memtui.ui.widgets.diff import MAX_DIFF_BYTES
 

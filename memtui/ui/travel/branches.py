@@ -26,7 +26,7 @@ from memtui.ui.draw.commits import without_type
 from memtui.ui.draw.line import Line, both_ends, short_path
 from memtui.ui.jobs import WRITING
 from memtui.ui.keys import bindings, display
-from memtui.ui.travel.points import here, show, show_differences
+from memtui.ui.travel.actions import here, show, show_differences
 from memtui.ui.view import View
 from memtui.ui.widgets.rows import Rows
 

@@ -14,7 +14,7 @@ import pytest
 from memtui import cancel
 from memtui.git import log
 from memtui.review.gate import script
-from memtui.review.gate.status import gate_status
+from memtui.review.gate.gates import gate_status
 from memtui.review.gate.withdrawal import Withdrawal
 from memtui.service.gate_hook import hold_merge
 from memtui.state.storage import locked

@@ -1,19 +1,89 @@
-"""Notes what the hook did with each commit, and finds the reflections that got past it."""
+"""What the gate stores: its setting, and what its hook did with each commit, which shows the ones that got past it."""
 
 import hashlib
 from collections.abc import Iterable
+from dataclasses import asdict, dataclass, fields, replace
 from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from memtui import wording
 from memtui.git import log, refs
 from memtui.git.objects import Commit
 from memtui.memory.layout import Layout, Tag
 from memtui.memory.memory import Memory
-from memtui.review.gate.setting import Setting, gate_folder
 from memtui.state import trigger
 from memtui.state.storage import StateError, damaged, read_record, write_record
+
+
+@dataclass(frozen=True)
+class Setting:
+    mode: Literal["all", "risky"]
+    since: float
+    head: str | None
+    """The commit that was checked out then."""
+    hook: str = ""
+    digest: str = ""
+    """Of the hooks' text."""
+    python: str = ""
+    package: str = ""
+    edition: int = 1
+    repaired_at: str | None = None
+    """The commit that was checked out when it was last turned on again. What got past before that is known."""
+    gated: str = ""
+    """For a gate in the agent's own hooks, the path that they were given."""
+    cleared: float = 0
+    """When it was turned on again after a write had reached a prompt."""
+    own_commits: bool = False
+    own_from: str | None = None
+    """The commit that was checked out when it began to hold the agent's own commits."""
+
+    @property
+    def folder(self) -> Path:
+        return Path(self.hook).parent
+
+
+def gate_folder(memory: Memory) -> Path:
+    return memory.state_folder / "gate"
+
+
+def is_set(memory: Memory) -> bool:
+    return _setting_file(memory).exists()
+
+
+def read_setting(memory: Memory) -> Setting | None:
+    if not (record := read_record(_setting_file(memory))):
+        return None
+    try:
+        setting = Setting(**{field.name: record[field.name] for field in fields(Setting) if field.name in record})
+        commits = (setting.head or "", setting.repaired_at or "", setting.own_from or "")
+        texts = (setting.hook, setting.digest, setting.python, setting.package, *commits)
+        if setting.mode not in ("all", "risky") or not all(isinstance(text, str) for text in texts):
+            raise ValueError
+        hook = setting.hook and str(memory.repo.git_dir.resolve() / setting.hook)
+        return replace(
+            setting, hook=hook, since=float(setting.since), cleared=float(setting.cleared), edition=int(setting.edition)
+        )
+    except (TypeError, ValueError) as error:
+        raise damaged(_setting_file(memory)) from error
+
+
+def write_setting(memory: Memory, setting: Setting) -> None:
+    hook, git_dir = Path(setting.hook), memory.repo.git_dir.resolve()
+    movable = str(hook.relative_to(git_dir)) if hook.is_relative_to(git_dir) else setting.hook
+    write_record(_setting_file(memory), asdict(replace(setting, hook=movable)))
+
+
+def remove_setting(memory: Memory) -> None:
+    try:
+        _setting_file(memory).unlink(missing_ok=True)
+    except OSError as error:
+        raise StateError(f"cannot remove {_setting_file(memory)}: {error.strerror}") from error
+
+
+def _setting_file(memory: Memory) -> Path:
+    return gate_folder(memory) / "setting.json"
+
 
 LET_THROUGH = ""
 """In place of a cause, for what the gate was not asked to hold."""
@@ -24,13 +94,13 @@ _MOST = 5000
 
 def note(memory: Memory, commits: Iterable[Commit], cause: str | None) -> None:
     """Record how the commits got into the memory, should they be found there. The caller holds the gate's lock."""
-    file = _file(memory)
+    file = _passages_file(memory)
     causes = _read(file) | {key_of(commit): cause for commit in commits}
     write_record(file, {"causes": dict([pair for pair in causes.items() if pair[1] is not None][-_MOST:])})
 
 
 def noted(memory: Memory, commit: Commit) -> str | None:
-    file = _file(memory)
+    file = _passages_file(memory)
     try:
         info = file.stat()
         return _remembered(file, (info.st_ino, info.st_mtime_ns, info.st_size)).get(key_of(commit))
@@ -55,7 +125,7 @@ def key_of(commit: Commit) -> str:
     return hashlib.sha256(identity.encode(errors="replace")).hexdigest()[:20]
 
 
-def _file(memory: Memory) -> Path:
+def _passages_file(memory: Memory) -> Path:
     return gate_folder(memory) / "passages.json"
 
 

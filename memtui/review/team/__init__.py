@@ -1,1 +1,0 @@
-"""Decisions, pins and refusals that several people share through the remote."""
