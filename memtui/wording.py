@@ -57,6 +57,11 @@ def clipped(text: str, length: int) -> str:
     return text if len(text) <= length else f"{masked(text[: length + 400])[: length - 1]}…"
 
 
+def with_subject(synopsis: str | None, subject: str) -> str:
+    """A row of the command line, which has no pane to show the subject in."""
+    return f"{synopsis}  [{subject}]" if synopsis and subject else synopsis or subject
+
+
 def sentence(message: str) -> str:
     """An error message as a sentence. One that starts with a path keeps the path's spelling."""
     first = message.partition(" ")[0]

@@ -3,6 +3,7 @@
 import os
 import sys
 from datetime import datetime
+from functools import cache, partial
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
@@ -65,10 +66,11 @@ def ls(revision: str | None, as_json: bool) -> None:
         print_json(_inventory_json(inventory))
         return
     exact, budget = inventory.tokenizer.exact, inventory.budget
+    amount = cache(partial(wording.amount, exact=exact))
     for tier, title in (("context", "In context"), ("external", "External"), ("skill", "Skills")):
         if files := [file for file in inventory.files.values() if file.tier == tier]:
             say(title)
-            print_table([["", wording.amount(file.tokens, exact), file.path, _remarks(file)] for file in files], {1})
+            print_table([("", amount(file.tokens), file.path, _remarks(file)) for file in files], {1})
             say()
     say(
         f"{wording.amount(inventory.context_tokens, exact)} tokens in context "
@@ -79,8 +81,8 @@ def ls(revision: str | None, as_json: bool) -> None:
 
 
 def _remarks(file: "MemoryFile") -> str:
-    text = (file.measure and file.measure.not_text) or file.description
-    return "".join(f"[{mark}] " for mark in file.marks) + text
+    text = (measure.not_text or measure.description) if (measure := file.measure) else ""
+    return f"[{'] ['.join(marks)}] {text}" if (marks := file.marks) else text
 
 
 def _inventory_json(inventory: "Inventory") -> dict[str, Any]:
@@ -146,17 +148,17 @@ def prompt(revision: str | None, as_json: bool) -> None:
 @click.argument("path", required=False)
 def log(limit: int | None, as_json: bool, path: str | None, **terms: str | None) -> None:
     """Print the timeline, or that of one file or folder."""
-    from memtui.service.history import read_log
+    from memtui.service.history import read_log, with_synopses
 
     memory = chosen_memory()
     head, layout = memory.head(), memory.layout()
-    commits = islice(read_log(memory, path, terms.items()), limit)
+    commits = with_synopses(memory, islice(read_log(memory, path, terms.items()), limit))
     if as_json:
-        print_json_list(commit_json(commit, layout) for commit in commits)
+        print_json_list(commit_json(commit, layout) | {"synopsis": synopsis} for commit, synopsis in commits)
         return
-    for commit in commits:
-        tag = layout.attribute(commit).tag
-        say(f"{commit.short_id}  {_local_time(commit)}  {tag:10}  {commit.author.name:19.19}  {commit.subject}")
+    for commit, synopsis in commits:
+        tag, words = layout.attribute(commit).tag, wording.with_subject(synopsis, commit.subject)
+        say(f"{commit.short_id}  {_local_time(commit)}  {tag:10}  {commit.author.name:19.19}  {words}")
     if head.commit is None or memory.repo.is_shallow:
         click.echo("History ends here: this is a shallow clone." if head.commit else "No commits yet.", err=True)
 

@@ -125,6 +125,16 @@ SECTIONS: dict[str, dict[Callable[[], _Commands], tuple[str, ...]]] = {
 MODULES = {name: module for section in SECTIONS.values() for module, names in section.items() for name in names}
 
 
+_FIRST_STEPS = (
+    ("memtui", "Open the app. Its footer shows the keys."),
+    ("memtui demo", "Try it on a made-up memory."),
+    ("memtui review", "See what the agent changed, riskiest first."),
+    ("memtui search TEXT", "Find what it knows."),
+    ("memtui check", "Find what is wrong with the memory."),
+    ("memtui undo", "Take back your last change."),
+)
+
+
 def load(name: str) -> click.Command:
     return next(each for each in MODULES[name]() if each.name == name)
 
@@ -143,6 +153,8 @@ class _Root(click.Group):
         return _with_secrets_option(load(cmd_name)) if cmd_name in MODULES else None
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("To begin with"):
+            formatter.write_dl(_FIRST_STEPS)
         for title in SECTIONS:
             with formatter.section(title):
                 commands = in_section(title).items()

@@ -59,7 +59,7 @@ def fates(revision: str, as_json: bool) -> None:
 @click.argument("revision", metavar="REV")
 @click.argument("text", required=False)
 def transcript(revision: str, text: str | None, as_json: bool) -> None:
-    """Print the conversation behind a commit, or its fact that holds TEXT, and say where the words came from."""
+    """Print the conversation behind a commit. It says where the words came from; TEXT chooses one of its facts."""
     from memtui.service.transcripts import SPEAKERS, passages, source_of_commit
 
     commit, story = source_of_commit(chosen_memory(), revision, text)

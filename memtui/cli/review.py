@@ -36,6 +36,7 @@ def _item_json(item: "Item", assessment: "Assessment") -> dict[str, Any]:
         "id": item.id,
         "state": item.state,
         "reason": item.reason,
+        "synopsis": assessment.synopsis and assessment.synopsis.text,
         "severity": assessment.severity,
         "warnings": [risk.text for risk in assessment.risks],
         "warning_codes": [risk.code for risk in assessment.risks],
@@ -75,7 +76,8 @@ def list_(rejected: bool, as_json: bool) -> None:
             say(*[""] * bool(title), title := item.group)
         fit = f"  ({FIT_WORDS[assessment.fit]})" if assessment.fit else ""
         serious = "  (serious)" * (assessment.severity == "error")
-        say(f"  {item.id[:10]}  {wording.age(item.time) if item.time else '':>6}  {item.reason}{fit}{serious}")
+        words = wording.with_subject(assessment.synopsis and assessment.synopsis.text, item.reason)
+        say(f"  {item.id[:10]}  {wording.age(item.time) if item.time else '':>6}  {words}{fit}{serious}")
         for text in (*(risk.text for risk in assessment.risks), *filter(None, [assessment.escape])):
             say(f"      ! {text}")
         if assessment.mildness:

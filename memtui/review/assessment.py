@@ -11,6 +11,7 @@ from memtui.review.items import Item, State
 
 if TYPE_CHECKING:
     from memtui.health.findings import Finding, Severity
+    from memtui.history.synopsis import Synopsis
     from memtui.memory.facts import Change
 
 
@@ -63,6 +64,8 @@ class Assessment:
     mildness: Mildness | None = None
     """None unless the gate is on for risky changes."""
     counts: "Mapping[Change, int]" = field(default_factory=dict)
+    synopsis: "Synopsis | None" = None
+    """What it changes, if its commit's subject does not say."""
     basis: tuple[str | None, bool] | None = None
     """The commit that it was judged against, and whether tokens were exact. A change to either redraws the item."""
     find: "Callable[[], tuple[Finding, ...]]" = field(default=tuple, compare=False, repr=False)

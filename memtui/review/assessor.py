@@ -13,6 +13,8 @@ from memtui.changes.staging import Staging
 from memtui.errors import MemtuiError
 from memtui.history.comparison import Comparison
 from memtui.history.cost import context_tokens
+from memtui.history.subjects import says_nothing
+from memtui.history.synopsis import synopsis_of
 from memtui.review.assessment import Assessment, Fit, Risk
 from memtui.review.gate.gates import gate_status
 from memtui.review.inbox import Inbox
@@ -48,6 +50,9 @@ class Assessor:
 
     def assess(self, item: Item) -> Assessment:
         assessment = replace(self._assess(item), basis=(self._judge.current.commit, self.exact))
+        if item.lead and not item.run and says_nothing(item.reason):
+            with suppress(MemtuiError):
+                assessment = replace(assessment, synopsis=synopsis_of(item.comparison))
         if self.gate.mode == "risky" and assessment.fit is not Fit.BLOCKED:
             with suppress(MemtuiError):  # its risks already say that it cannot be read
                 return replace(assessment, mildness=self._judge.mildness(item.comparison, assessment.risks))

@@ -18,6 +18,8 @@ from memtui.health.findings import Report
 from memtui.health.rules.changed_figure import ChangedFigure
 from memtui.history.comparison import Comparison, FileChange, Step, compare, compare_commit
 from memtui.history.cost import context_change
+from memtui.history.subjects import says_nothing
+from memtui.history.synopsis import synopsis_of
 from memtui.masking import MASKER, masked_data
 from memtui.memory.document import is_prose
 from memtui.memory.facts import Change, Fact
@@ -88,6 +90,7 @@ def export_data(opened: OpenMemory, history: bool, limits: Limits = LIMITS) -> E
     report = parts.check(checkout)
     data = {
         "name": memory.agent.name,
+        "agent": memory.agent.id if history else None,  # some agents' ids spell out a path on this machine
         "layout": inventory.layout.title,
         "branch": checkout.branch,
         "head": snapshot.commit,
@@ -169,6 +172,7 @@ class _Parts:
                     "tokens": file.tokens,
                     "description": file.description,
                     "marks": file.marks,
+                    "uncommitted": file.uncommitted and source is inventory.on_disk,
                     "notes": notes,
                     "backlinks": inventory.backlinks.get(file.path, []),
                     "text": text,
@@ -240,8 +244,8 @@ class _Parts:
             return {}
         memory = self._opened.memory
         try:
-            diff = self._diff(compare_commit(memory, commit, self.limits.change_text))
-            return {"diff": diff, "cost": context_change(memory, commit, self._opened.measurer.tokenizer)}
+            compared = self._compared(compare_commit(memory, commit, self.limits.change_text), commit)
+            return compared | {"cost": context_change(memory, commit, self._opened.measurer.tokenizer)}
         except MemtuiError as error:
             return {"diff": _unreadable(error)}
 
@@ -268,11 +272,13 @@ class _Parts:
         try:
             if not self._is_full:
                 sides = item.before, item.after
-                row["diff"] = self._diff(compare(item.memory, *sides, item.differences, self.limits.change_text))
+                comparison = compare(item.memory, *sides, item.differences, self.limits.change_text)
+                row |= self._compared(comparison, None if item.run else item.lead)
         except MemtuiError as error:
             row["diff"] = _unreadable(error)
         return row | {
             "id": item.id,
+            "commits": [commit.id for commit in item.commits],
             "subject": item.reason,
             "group": item.group,
             "running": item.state is State.RUNNING,
@@ -282,12 +288,16 @@ class _Parts:
             "warnings": warnings,
         }
 
-    def _diff(self, comparison: Comparison) -> Data:
+    def _compared(self, comparison: Comparison, commit: Commit | None) -> Data:
+        hidden = self._private_among(path for file in comparison.files for path in (file.path, file.old_path))
+        synopsis = synopsis_of(comparison, hidden) if commit and says_nothing(commit.subject) else None
+        return {"diff": self._diff(comparison, hidden)} | ({"synopsis": synopsis.text} if synopsis else {})
+
+    def _diff(self, comparison: Comparison, hidden: set[str]) -> Data:
         notes = [wording.sentence(comparison.caveat)] if comparison.caveat else []
         if comparison.omitted:
             notes.append(f"Too large for this page: it leaves out {wording.count(comparison.omitted, 'more file')}.")
         files, longest = [], self.limits.fact_text
-        hidden = self._private_among(path for file in comparison.files for path in (file.path, file.old_path))
         for file in comparison.files:
             if hidden & {file.path, file.old_path}:
                 notes.append(f"{file.path} is private or ignored, so its text is left out.")

@@ -15,7 +15,10 @@ from memtui.memory.snapshot import Snapshot
 if TYPE_CHECKING:
     from memtui.changes.open_memory import OpenMemory
     from memtui.history.comparison import Comparison, PickKey
+    from memtui.history.synopsis import Synopsis
     from memtui.memory.tokens import Tokenizer
+
+_SYNOPSIS_BYTES, _MOST_SYNOPSES = 100_000, 100
 
 
 class Moment(NamedTuple):
@@ -95,6 +98,27 @@ def commit_costs(memory: Memory, commits: Iterable[Commit], tokenizer: "Tokenize
             yield commit.id, context_change(memory, commit, tokenizer)
         except MemtuiError:
             yield commit.id, None
+
+
+def commit_synopsis(memory: Memory, commit: Commit) -> "Synopsis | None":
+    """What the commit changed, in the facts' own words. None if its subject says it, or if it cannot be read."""
+    from memtui.history.subjects import says_nothing
+
+    if not says_nothing(commit.subject):
+        return None
+    from memtui.history.synopsis import synopsis_of
+
+    try:
+        return synopsis_of(commit_changes(memory, commit, _SYNOPSIS_BYTES))
+    except MemtuiError:
+        return None
+
+
+def with_synopses(memory: Memory, commits: Iterable[Commit]) -> Iterator[tuple[Commit, str | None]]:
+    """Only the first commits get one, since a comparison of each would make a long log take minutes."""
+    for number, commit in enumerate(commits):
+        synopsis = commit_synopsis(memory, commit) if number < _MOST_SYNOPSES else None
+        yield commit, synopsis.text if synopsis else None
 
 
 def toggle_picks(

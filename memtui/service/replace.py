@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache, partial
-from itertools import groupby, islice
-from typing import NamedTuple
+from itertools import groupby, islice, takewhile
+from typing import TYPE_CHECKING, NamedTuple
 
 import regex
 
@@ -26,9 +26,13 @@ from memtui.memory.snapshot import Snapshot, Undecodable
 from memtui.service.action import Action, action_for
 from memtui.text import line_end, with_accents_of, with_line_ends
 
+if TYPE_CHECKING:
+    from memtui.history.index import Hit
+
 MAX_MATCHES = 50_000
 _SECONDS_PER_FILE = 2
 _SHOWN_AROUND = 60
+_LONGEST_AFFIX = 12
 
 MatchKey = tuple[object, ...]
 
@@ -94,6 +98,60 @@ def find_matches(memory: Memory, snapshot: Snapshot, search: Search) -> Found:
         if _may_hold(beside, path, pattern):
             left_out[path] = "loads with this memory but is no part of it"
     return Found(matches, left_out)
+
+
+def correction_of(query: str, hits: "Iterable[Hit]") -> Search:
+    """The replacement that a search suggests: its words, whole, and spelled as the facts that it found spell them."""
+    from memtui.history.index.query import UNSPACED, folded
+
+    typed = " ".join(query.split()).strip('"“”„')
+    found = (hit.text[start : start + len(typed)] for hit in hits if hit.is_present_fact for start, _ in hit.spans)
+    spellings = Counter(each for each in found if folded(each) == folded(typed))
+    is_meant = not spellings or (typed in spellings and typed != folded(typed))
+    # A script without spaces has no word boundaries to match.
+    return Search(typed if is_meant else spellings.most_common(1)[0][0], "", whole_words=not UNSPACED.search(typed))
+
+
+class NearMisses(NamedTuple):
+    """What resembles the text to replace, and stays as it is."""
+
+    other_case: Counter[str]
+    longer_words: Counter[str]
+    file_names: list[str]
+    other_words: list[str]
+    """What a search matched in each fact that does not hold the text at all."""
+
+
+def near_misses(snapshot: Snapshot, search: Search, hits: "Iterable[Hit]" = ()) -> NearMisses:
+    misses = NearMisses(Counter(), Counter(), [], [])
+    if search.is_pattern:
+        return misses
+    exact, loose = _compile(search), _compile(Search(search.old, "", ignore_case=True))
+    for path in _within(search, snapshot.files):
+        cancel.check()
+        if loose.search(path):
+            misses.file_names.append(path)
+        if (document := snapshot.find_document(path)) is None or not loose.search(text := document.text):
+            continue
+        shown = masked(text)
+        for found in islice(loose.finditer(text), MAX_MATCHES):
+            if not exact.match(text, start := found.start()):
+                before = "".join(takewhile(_is_in_word, reversed(shown[max(start - _LONGEST_AFFIX, 0) : start])))[::-1]
+                after = "".join(takewhile(_is_in_word, shown[found.end() : found.end() + _LONGEST_AFFIX]))
+                word = shown[start : found.end()]
+                if search.whole_words and (before or after):
+                    misses.longer_words[before + word + after] += 1
+                else:
+                    misses.other_case[word] += 1
+    for hit in hits:
+        if hit.is_present_fact and not loose.search(hit.text):
+            words = [masked(hit.text)[start:end] for start, end in hit.spans[:3]]
+            misses.other_words.append(" ".join(words) or wording.clipped(hit.text, _SHOWN_AROUND // 2))
+    return misses
+
+
+def _is_in_word(character: str) -> bool:
+    return character.isalnum() or character == "_"
 
 
 def _left_out_notes(left_out: Mapping[str, str]) -> list[str]:

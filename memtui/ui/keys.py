@@ -13,7 +13,7 @@ from memtui.ui.textual_private import key_of_character
 from memtui.wording import suggestion
 
 MOVING, ANYWHERE, MEMORY, HISTORY, REVIEW = "Moving", "Anywhere", "Memory", "History", "Review"
-HEALTH = "Health"
+HEALTH, OVERVIEW = "Health", "Overview"
 DIALOGS, SEARCH = "In dialogs", "In the search"
 BRANCHES, BISECTING = "In the list of branches", "When judging a state"
 
@@ -89,6 +89,7 @@ KEYS = {
     "fates": Key("K", "Show what it kept, summarised and discarded", (HISTORY, REVIEW), "fates"),
     "forgotten": Key("Z", "List what is forgotten", (ANYWHERE,), "forgotten"),
     "widen": Key("tab", "Search: widen to all history, or narrow again", (SEARCH,)),
+    "correct": Key("ctrl+y", "Search: replace these words everywhere", (SEARCH,), spare=""),
     "redo": Key("U", "Redo", (ANYWHERE,)),
     "operations": Key("O", "List what you did", (ANYWHERE,)),
     "drafts": Key("D", "List unfinished drafts", (ANYWHERE,)),
@@ -135,7 +136,8 @@ KEYS = {
     "show_history": Key("2", "Go to History", (ANYWHERE,)),
     "show_review": Key("3", "Go to Review", (ANYWHERE,)),
     "show_health": Key("4", "Go to Health", (ANYWHERE,)),
-    "switch_agent": Key("A", "Switch agent", (ANYWHERE,), "agent"),
+    "switch_agent": Key("A", "Go to the Overview of all memories, or back", (ANYWHERE,), "overview"),
+    "inbox": Key("i", "List what waits in all memories", (OVERVIEW,), "inbox", spare=""),
     "zoom": Key("plus", "Let this pane fill the screen", (ANYWHERE,)),
     "reload": Key("R", "Read the repository again", (ANYWHERE,)),
     "light_or_dark": Key("T", "Switch between light and dark", (ANYWHERE,)),

@@ -127,6 +127,8 @@ SCENES = {
     "edit_preview": Scene("@system/rules e down down down down down down down end =_Twice. ctrl+s"),
     "edit_left": Scene("@system/rules e =x escape"),
     "replace": Scene("% =Wren tab =Robin tab space", picture=True),
+    "correct": Scene("/ =wren ctrl+y =Robin"),
+    "menu": Scene("@system/rules ,"),
     "pick": Scene("2 space space j space"),
     "revert": Scene("2 space space x"),
     "restore": Scene("2 B"),

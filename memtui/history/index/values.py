@@ -84,6 +84,10 @@ class Hit:
     """Whether it has all of the query's words, some of them, or only a close meaning."""
 
     @property
+    def is_present_fact(self) -> bool:
+        return self.present and self.kind not in ("message", "name")
+
+    @property
     def shown_place(self) -> Place:
         """Without a title that says only what the path says."""
         title = set(terms(self.place[0])) if self.place else None

@@ -1,6 +1,8 @@
 """The actions that work on every screen."""
 
+from collections.abc import Sequence
 from functools import partial
+from typing import TYPE_CHECKING
 
 from memtui import wording
 from memtui.changes.apply import Refused
@@ -11,7 +13,7 @@ from memtui.history.timeline import NODE
 from memtui.service import changes
 from memtui.service.edit import unfinished_drafts
 from memtui.service.history import Moment
-from memtui.service.replace import replace_matches
+from memtui.service.replace import Search, replace_matches
 from memtui.service.status import list_operations
 from memtui.service.sync import Sync, fetch_remote, sync_action
 from memtui.state.drafts import Draft
@@ -25,6 +27,9 @@ from memtui.ui.draw.line import Line, both_ends, short_path
 from memtui.ui.jobs import WRITING
 from memtui.ui.session import Reopen, Session
 from memtui.ui.view import ShowHistory, View
+
+if TYPE_CHECKING:
+    from memtui.history.index import Hit
 
 _LISTED = 6
 
@@ -83,10 +88,9 @@ async def drafts(view: View) -> None:
         await edit_file(view.session, draft.path, new=draft.original is None)
 
 
-async def replace(view: View) -> None:
-
+async def replace(view: View, search: Search | None = None, hits: "Sequence[Hit]" = ()) -> None:
     session = view.session
-    if chosen := await session.app.ask(ReplaceDialog(session.memory, session.head)):
+    if chosen := await session.app.ask(ReplaceDialog(session, search or Search("", ""), hits)):
         await change(session, replace_matches(session.opened, *chosen))
 
 

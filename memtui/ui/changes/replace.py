@@ -1,38 +1,50 @@
 """Find and replace, with every match in view and each one pickable."""
 
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from typing import TYPE_CHECKING
 
 from textual.app import ComposeResult
 
 from memtui import wording
 from memtui.errors import MemtuiError
-from memtui.memory.memory import Memory
-from memtui.memory.snapshot import Snapshot
-from memtui.service.replace import Found, Match, Search, find_matches
+from memtui.service.replace import Found, Match, Search, find_matches, near_misses
 from memtui.ui.base import app_of
 from memtui.ui.dialogs.dialog import Dialog
 from memtui.ui.draw.line import Line, checkbox, ending, short_path
 from memtui.ui.keys import bindings, display, press
+from memtui.ui.session import Session
 from memtui.ui.widgets.canvas import Label, Painter
 from memtui.ui.widgets.field import Field, labelled
 from memtui.ui.widgets.rows import Rows
 
+if TYPE_CHECKING:
+    from memtui.history.index import Hit
+
 Skipped = frozenset[tuple[object, ...]]
 _SWITCHES = {"is_pattern": "pattern", "ignore_case": "any case", "whole_words": "whole words"}
+
+
+def _counted(words: Counter[str]) -> list[str]:
+    return [f"“{word}” ×{count:,}" for word, count in words.most_common()]
 
 
 class ReplaceDialog(Dialog[tuple[Search, Skipped]]):
     BINDINGS = bindings("pick", *_SWITCHES)
     HINTS = (("enter", "preview"), ("tab", "next field"), ("pick", "pick a match"), ("escape", "cancel"))
 
-    def __init__(self, memory: Memory, snapshot: Snapshot) -> None:
+    def __init__(self, session: Session, search: Search, hits: "Sequence[Hit]") -> None:
+        """`hits` are what the search found, if this comes from one."""
         super().__init__("Replace across the memory")
-        self._find_matches = partial(find_matches, memory, snapshot)
-        self._left_out: list[str] = []
-        self._search = Search("", "")
+        self._find_matches = partial(find_matches, session.memory, session.head)
+        self._snapshot, self._hits, self._first = session.head, hits, search
+        self._key_of, self._inventory = session.app.key_of, session.inventory
+        self._search = search
+        self._notes: list[Line] = []
         self._skipped: Skipped = frozenset()
-        self._old, self._new = Field(), Field()
+        self._old, self._new = Field(search.old), Field()
         self._switches = Label(self._draw_switches)
         self._matches: Rows[Match] = Rows(self._draw_match, lambda match: match.key)
 
@@ -40,6 +52,7 @@ class ReplaceDialog(Dialog[tuple[Search, Skipped]]):
         yield from (labelled("Find", self._old), labelled("Replace by", self._new), self._switches, self._matches)
 
     def on_mount(self) -> None:
+        self.set_focus(self._new if self._search.old else self._old)
         self._find(self._search)
 
     def on_input_changed(self) -> None:
@@ -49,17 +62,42 @@ class ReplaceDialog(Dialog[tuple[Search, Skipped]]):
         self._search = search
         self._switches.redraw()
         if search.old:
-            app_of(self).jobs.run(self, partial(self._find_matches, search), self._show, self._failed)
+            app_of(self).jobs.run(self, partial(self._look, search), lambda both: self._show(*both), self._failed)
         else:
             app_of(self).jobs.cancel(self)
-            self._show(Found([], {}), "Type what to find.\nEvery match shows here before anything changes.")
+            self._show(Found([], {}), [], "Type what to find.\nEvery match shows here before anything changes.")
+
+    def _look(self, search: Search) -> tuple[Found, list[Line]]:
+        """The matches, and notes on what stays as it is."""
+        found, key_of = self._find_matches(search), self._key_of
+        misses = near_misses(self._snapshot, search, self._hits if search.old == self._first.old else ())
+        files = self._inventory.files if self._inventory else {}
+        locked = {each.path for each in found.matches if each.path in files and files[each.path].read_only}
+        found = found._replace(
+            matches=[each for each in found.matches if each.path not in locked],
+            left_out={**found.left_out, **dict.fromkeys(sorted(locked), "read-only")},
+        )
+        notes = (
+            ("Left out: ", [f"{path} (read-only)" if path in locked else path for path in found.left_out], ""),
+            ("Stays, in another case: ", _counted(misses.other_case), key_of("ignore_case")),
+            ("Stays, in a longer word: ", _counted(misses.longer_words), key_of("whole_words")),
+            ("Stays, though the search found it: ", _counted(Counter(misses.other_words)), ""),
+            ("Stays, as a file's name: ", misses.file_names, ""),
+        )
+        return found, [
+            Line(f"{display(key) if key else '':>10}  ", "key").add(label + wording.some(names), "warning")
+            for label, names, key in notes
+            if names
+        ]
 
     def _failed(self, error: MemtuiError) -> None:
-        self._show(Found([], {}), str(error))
+        self._show(Found([], {}), [], str(error))
 
-    def _show(self, found: Found, when_empty: str = "Nothing matches.\nTry fewer words, or any case.") -> None:
-        self._left_out = list(found.left_out)
-        self._switches.redraw()
+    def _show(
+        self, found: Found, notes: list[Line], when_empty: str = "Nothing matches.\nTry fewer words, or any case."
+    ) -> None:
+        self._notes = notes
+        self._switches.redraw(layout=True)
         self._matches.empty_text = "Nothing matches in the other files." if found.left_out else when_empty
         self._matches.show(found.matches)
         self._count()
@@ -75,8 +113,7 @@ class ReplaceDialog(Dialog[tuple[Search, Skipped]]):
         for name, text in _SWITCHES.items():
             line += checkbox(getattr(self._search, name), link=name)
             line.add(f"{text} ", link=name).add(f"{display(app_of(self).key_of(name))}   ", "key", link=name)
-        left_out = f"Left out: {wording.some(self._left_out)}" if self._left_out else ""
-        return [line, Line(" " * 12).add(left_out, "warning").fit(width)]
+        return [line, *(note.fit(width) for note in self._notes), Line()]
 
     def _draw_match(self, match: Match, width: int) -> Line:
         picked, column = match.key not in self._skipped, width // 3

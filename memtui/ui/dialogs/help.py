@@ -10,8 +10,9 @@ from textual.command import DiscoveryHit, Hit, Hits, Provider
 from textual.content import Content
 from textual.screen import Screen
 
+from memtui.memory.facts import SIGNS
 from memtui.ui.dialogs.dialog import Sheet
-from memtui.ui.draw.line import CHANGE_INKS, SIGNS, Line, columns, paragraph, rule
+from memtui.ui.draw.line import CHANGE_INKS, Line, columns, paragraph, rule
 from memtui.ui.keys import ANYWHERE, KEYS, MOVING, bindings, display, live_keys, press
 from memtui.ui.memory.tree import MARKS
 

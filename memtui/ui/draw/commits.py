@@ -26,7 +26,13 @@ _ROOMY = 100
 
 
 def commit_row(
-    moment: Moment, layout: Layout, cost: str, width: int, graph_width: int = 1, author_from: int = _ROOMY
+    moment: Moment,
+    layout: Layout,
+    cost: str,
+    width: int,
+    graph_width: int = 1,
+    author_from: int = _ROOMY,
+    synopsis: str = "",
 ) -> Line:
     commit = moment.commit
     tag = layout.attribute(commit).tag
@@ -36,8 +42,11 @@ def commit_row(
     line.add(f" {wording.age(commit.time):>6}  ", "muted").add(
         f"{tag:12}" if width >= 64 else f"{SHORT_TAGS.get(tag, tag):7}", f"tag-{tag}"
     )
-    line.add(without_type(commit.subject)[:300])
-    if not commit.subject:
+    if synopsis:
+        line.add(synopsis, "italic")
+    elif commit.subject:
+        line.add(without_type(commit.subject)[:300])
+    else:
         line.add("(no message)", "muted italic")
     right = Line("  ") + Line(commit.author.name, "muted").fit(20) if width >= author_from else Line()
     ink = "faint" if cost == "0" else "good" if "−" in cost else "warning"

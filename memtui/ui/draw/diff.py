@@ -6,10 +6,10 @@ from itertools import groupby, zip_longest
 
 from memtui import wording
 from memtui.history.comparison import Comparison, FileChange, PickKey, Step
-from memtui.memory.facts import Change, Fact, Kind, Place
+from memtui.memory.facts import SIGNS, Change, Fact, Kind, Place
 from memtui.patterns import lazy_pattern
 from memtui.text import with_line_ends
-from memtui.ui.draw.line import CHANGE_INKS, SIGNS, Line, checkbox, rule
+from memtui.ui.draw.line import CHANGE_INKS, Line, checkbox, rule
 from memtui.ui.draw.syntax import marked
 from memtui.wording import short_place
 from memtui.words import changed_spans, common_runs
@@ -111,7 +111,7 @@ class _FileDrawer:
         margin = self._digits + 4 * (self._picked is not None)
         line = Line(f"{'⋮':>{margin}}   {wording.count(lines, 'unchanged line')}", "faint")
         if place:
-            return line.add("  ").add(f"{short_place(place)} ›", "accent").fit(self._whole_width)
+            return line.add(", then under ", "faint").add(short_place(place), "accent").fit(self._whole_width)
         return line.fit(self._width).add("│", "rule") if self._has_sides else line
 
     def step(self, step: Step) -> Iterator[Line]:

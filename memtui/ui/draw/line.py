@@ -218,4 +218,3 @@ def _centred(rows: list[Line], width: int) -> list[Line]:
 
 
 CHANGE_INKS = {Change.ADDED: "good", Change.REWORDED: "warning", Change.REMOVED: "bad", Change.MOVED: "accent"}
-SIGNS = {Change.ADDED: "+", Change.REWORDED: "~", Change.REMOVED: "−", Change.MOVED: "»"}

@@ -1,6 +1,7 @@
-"""One item in full: its warnings, reason and cost above its facts."""
+"""One item in full: its warnings, reason and cost, and its facts."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 
 from memtui import wording
@@ -25,25 +26,46 @@ _VERBS = {
 }
 _FITS = {**FIT_WORDS, Fit.CONFLICT: "conflicts; approving asks which is right"}
 _OUTPUT_BYTES = 4000
+_LOOKING, _NO_REASON = "Still looking for warnings…", "(no reason given)"
 _Heading = Callable[[int, bool], Iterable[Line]]
 
 
-def contents(verdict: Verdict, reviews: Reviews, layout: Layout, run_key: str) -> Iterator[DiffContent]:
-    """The facts come first if the warnings are not in yet, since those can take a reading of every file."""
+def contents(verdict: Verdict, reviews: Reviews, layout: Layout, run_key: str, is_short: bool) -> Iterator[DiffContent]:
+    """The facts come first if the warnings are not in yet, since those can take a reading of every file.
+
+    A short terminal has only the worst warning and the reason above the facts, and the whole heading below them.
+    """
     item = verdict.item
 
-    def content(heading: _Heading) -> DiffContent:
+    def content(whole: _Heading, assessment: Assessment | None) -> DiffContent:
+        heading, ending = whole, partial(_ids, item, layout)
+        if is_short:
+            heading, ending = partial(_short_heading, item, assessment), partial(_heading_below, whole, ending)
         if item.run:
             heading = partial(
                 _run_heading, item.run, run_output(item.memory, item.run, _OUTPUT_BYTES), run_key, heading
             )
         picked = None if item.problem else verdict.taken
-        return DiffContent(item.key, lambda: verdict.comparison, heading, partial(_ids, item, layout), picked)
+        return DiffContent(item.key, lambda: verdict.comparison, heading, ending, picked)
 
     if item.key not in reviews.assessments:
-        yield content(partial(_unassessed_heading, item))
+        yield content(partial(_unassessed_heading, item), None)
     if reviews.assessor:
-        yield content(partial(_item_heading, item, *reviews.details(item)))
+        details = reviews.details(item)
+        yield content(partial(_item_heading, item, *details), details.assessment)
+
+
+def _short_heading(item: Item, assessment: Assessment | None, width: int, folded: bool) -> Iterator[Line]:
+    if assessment is None:
+        yield from _labelled("Risk", Line(_LOOKING, "warning"), width)
+    elif warnings := _warnings(assessment):
+        (sign, worst), more = warnings[0], len(warnings) - 1
+        yield from worst.add(f"  +{wording.count(more, 'warning')} below" * bool(more), "bold").wrap(width, sign)
+    yield Line("Why   ", "muted").add(without_type(item.reason) or _NO_REASON, "bold").fit(width)
+
+
+def _heading_below(heading: _Heading, rest: Callable[[int], Iterable[Line]], width: int) -> list[Line]:
+    return [Line(), *heading(width, False), *rest(width)]
 
 
 def _ids(item: Item, layout: Layout, width: int) -> list[Line]:
@@ -63,9 +85,16 @@ def headline(item: Item, layout: Layout) -> str:
     return f"{who} {_VERBS[item.state]} the memory" + ", but was discarded" * (item.state is State.DISCARDED)
 
 
-def findings_heading(findings: Sequence[Finding], rest: _Heading, width: int, folded: bool) -> Iterator[Line]:
-    """Under the usual heading: what Health finds with this change, and not without it."""
-    yield from rest(width, folded)
+def with_findings(content: DiffContent, findings: Sequence[Finding], is_short: bool) -> DiffContent:
+    """Adds what Health finds with this change, and not without it."""
+    if is_short:
+        return replace(content, ending=partial(_heading_below, partial(_findings, findings), content.ending))
+    return replace(
+        content, heading=lambda width, folded: [*content.heading(width, folded), *_findings(findings, width, folded)]
+    )
+
+
+def _findings(findings: Sequence[Finding], width: int, folded: bool) -> Iterator[Line]:
     listed = findings[: 2 if folded else 50]
     for number, finding in enumerate(listed):
         line = Line(finding.message, "bad" if finding.severity == "error" else "warning")
@@ -81,9 +110,7 @@ def _labelled(label: str, line: Line, width: int) -> list[Line]:
 
 def _origin(item: Item, width: int, folded: bool) -> Iterator[Line]:
     for number, commit in enumerate(item.commits[: 3 if folded else None]):
-        yield from _labelled(
-            "" if number else "Why", Line(without_type(commit.subject) or "(no reason given)", "bold"), width
-        )
+        yield from _labelled("" if number else "Why", Line(without_type(commit.subject) or _NO_REASON, "bold"), width)
         if width >= 90 or not folded:  # in a small terminal the facts need the room
             yield from (Line(" " * 6) + row for row in reason_lines(commit, width - 6, folded))
     if item.waiting:
@@ -97,17 +124,26 @@ def _origin(item: Item, width: int, folded: bool) -> Iterator[Line]:
 
 def _unassessed_heading(item: Item, width: int, folded: bool) -> Iterator[Line]:
     yield from _origin(item, width, folded)
-    yield from _labelled("Risk", Line("Still looking for warnings…", "warning"), width)
+    yield from _labelled("Risk", Line(_LOOKING, "warning"), width)
+
+
+def _warnings(assessment: Assessment) -> list[tuple[Line, Line]]:
+    """The sign and the text of each, worst first."""
+    found = [(risk.is_serious, risk.text) for risk in assessment.risks]
+    found += [(False, assessment.escape)] if assessment.escape else []
+    return [
+        (Line("!! ", "bold bad"), Line(text, "bold bad"))
+        if is_serious
+        else (Line(" ! ", "bold warning"), Line(text, "warning"))
+        for is_serious, text in found
+    ]
 
 
 def _item_heading(
     item: Item, assessment: Assessment, tokens: tuple[int, int], exact: bool, width: int, folded: bool
 ) -> Iterator[Line]:
-    for risk in assessment.risks:
-        sign, ink = ("!! ", "bold bad") if risk.is_serious else (" ! ", "warning")
-        yield from Line(risk.text, ink).wrap(width, Line(sign, f"bold {ink}"))
-    if assessment.escape:
-        yield from Line(assessment.escape, "warning").wrap(width, Line(" ! ", "bold warning"))
+    for sign, text in _warnings(assessment):
+        yield from text.wrap(width, sign)
     if assessment.mildness:
         yield from _labelled("Gate", Line(assessment.mildness.reason), width)
     yield from _origin(item, width, folded)

@@ -56,5 +56,7 @@ class ReviewFeed(Feed["Reviews"]):
         self._known = {*(self._known or ()), *(item.key for item in items)}
         if new:
             app = self.session.app
-            what = wording.clipped(new[0].reason, 100) if len(new) == 1 else wording.count(len(new), "change")
+            synopsis = each.synopsis if (each := reviews.assessments.get(new[0].key)) else None
+            first = synopsis.text if synopsis else new[0].reason
+            what = wording.clipped(first, 100) if len(new) == 1 else wording.count(len(new), "change")
             app.tell(f"New to review: {what}. {display(app.key_of('show_review'))} opens it.")

@@ -8,11 +8,12 @@ from typing import NamedTuple
 from textual.strip import Strip
 
 from memtui import wording
+from memtui.memory.facts import SIGNS
 from memtui.review.assessment import Assessment, Fit
 from memtui.review.items import Item, ItemKey, State
 from memtui.review.runs.store import Outcome
 from memtui.ui.draw.commits import without_type
-from memtui.ui.draw.line import CHANGE_INKS, SIGNS, Line, rule
+from memtui.ui.draw.line import CHANGE_INKS, Line, rule
 from memtui.ui.view import View
 from memtui.ui.widgets.rows import Rows
 
@@ -55,7 +56,9 @@ def entry_row(entry: Entry, picked: bool, width: int) -> Line:
     line.add(
         *(("!! ", "bold bad") if worst and worst.is_serious else (" ! ", "bold warning") if worst else ("   ", ""))
     )
-    if item.run or item.lead or item.waiting or item.state is State.APPLIED:
+    if assessment and assessment.synopsis:
+        line.add(assessment.synopsis.text, "italic")
+    elif item.run or item.lead or item.waiting or item.state is State.APPLIED:
         line.add(without_type(item.run.request.reason.partition("\n")[0] if item.run else item.reason)[:300])
     else:
         line.add("still writing…" if item.state is State.RUNNING else "work that was never finished", "italic")

@@ -1,7 +1,6 @@
 """The Review screen: the inbox, and one item's facts to decide on."""
 
 from collections import Counter
-from dataclasses import replace
 from functools import partial
 from time import monotonic
 from typing import TYPE_CHECKING
@@ -51,6 +50,8 @@ class ReviewView(DiffKeys, View):
         self._warned: tuple[ItemKey, tuple[Risk, ...]] | None = None
         """The item in the pane and its warnings there, once they are in."""
         self._unsure_until = 0.0
+        self._wanted: ItemKey | None = None
+        """The item for the cursor, once it is listed."""
         if session.reviews.current is None and not session.app.jobs.busy(session.reviews):
             session.reviews.glance()  # its calls to git overlap with the styling of the widgets
 
@@ -96,10 +97,22 @@ class ReviewView(DiffKeys, View):
         top = entries[0].item.key if stays_on_top else None
         if top and self._shown and self._shown[0].key != top:
             self._unsure_until = monotonic() + _REACTION_SECONDS
+        if any(entry.item.key == self._wanted for entry in entries):
+            top, self._wanted, self._was_sorted = self._wanted, None, True
+        elif reviews and reviews.is_final:
+            self._wanted = None
         self.entries.show(entries, top)
         self._label()
         self.notices.redraw(layout=True)
         self._show_item()
+
+    async def go_to_item(self, key: ItemKey) -> None:
+        self._shows_rejected = False
+        if self.filter_text:
+            await self.set_filter("")
+        self._wanted = key
+        self.session_changed()
+        self.screen.set_focus(self.entries)
 
     def filter_changed(self) -> None:
         self.session_changed()
@@ -152,7 +165,8 @@ class ReviewView(DiffKeys, View):
         from memtui.ui.review import detail
 
         item, assessment, edit = entry.item, entry.assessment, self._edits.get(entry.item.key)
-        state = assessment, reviews.assessor is None
+        is_short = self.screen.has_class("-short")
+        state = assessment, reviews.assessor is None, is_short
         if self._shown and self._shown[0] is item and self._shown[1] == state and self._shown[2] is edit:
             return
         shown = self._shown = item, state, edit
@@ -163,8 +177,7 @@ class ReviewView(DiffKeys, View):
 
             def add(findings: "tuple[Finding, ...]") -> None:
                 if findings and self._shown is shown:
-                    heading = partial(detail.findings_heading, findings, content.heading)
-                    self.diff.show_diff(replace(content, heading=heading))
+                    self.diff.show_diff(detail.with_findings(content, findings, is_short))
 
             self.diff.label(detail.headline(item, layout), "with your wording" * (edit is not None))
             self.diff.picked = self._facts_picked.get(item.key, content.picked)
@@ -173,7 +186,7 @@ class ReviewView(DiffKeys, View):
             if assessment and self.session.health.is_on:
                 jobs.run((self, "findings"), lambda: assessment.findings, add)
 
-        work = partial(detail.contents, self.verdict_on(item), reviews, layout, self.key_name("run"))
+        work = partial(detail.contents, self.verdict_on(item), reviews, layout, self.key_name("run"), is_short)
         jobs.stream(self, work, show, lambda error: self.diff.show_text(str(error)))
 
     def has_shown(self, item: Item) -> bool:
@@ -230,6 +243,9 @@ class ReviewView(DiffKeys, View):
         entry = self.entries.current
         spot = Spot.in_diff(self.diff.current if self.diff.has_focus else None, entry.item.lead if entry else None)
         return spot._replace(item=entry.item if entry else None)
+
+    def on_resize(self) -> None:
+        self._show_item()
 
     def on_rows_moved(self) -> None:
         self._show_item()
@@ -289,4 +305,5 @@ def _searchable(item: Item, assessment: Assessment | None) -> str:
     words = [item.reason, item.group, *(f"{commit.subject} {commit.author.name}" for commit in item.commits)]
     if assessment:
         words += [hindrance(item, assessment), *(f"{risk.code} {risk.text}" for risk in assessment.risks)]
+        words += [assessment.synopsis.text] if assessment.synopsis else []
     return " ".join(words).casefold()

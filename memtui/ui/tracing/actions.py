@@ -11,8 +11,10 @@ from memtui.service import health
 from memtui.service.action import Action
 from memtui.service.fates import find_fates
 from memtui.service.lineage import forget_action, life_of, recall_action
+from memtui.service.replace import correction_of
 from memtui.service.search import has_commit, holds
 from memtui.service.transcripts import Story, source_of_commit, source_of_fact, source_of_file, source_of_item
+from memtui.ui.changes.actions import replace
 from memtui.ui.changes.preview import change
 from memtui.ui.dialogs.questions import Choice
 from memtui.ui.draw.commits import without_type
@@ -21,7 +23,7 @@ from memtui.ui.session import Session
 from memtui.ui.tracing.fates import FateSheet
 from memtui.ui.tracing.forgotten import ForgottenDialog
 from memtui.ui.tracing.lineage import LineageDialog
-from memtui.ui.tracing.search import SearchDialog
+from memtui.ui.tracing.search import Correction, SearchDialog
 from memtui.ui.tracing.transcript import Transcript
 from memtui.ui.view import ShowFact, ShowHistory, Spot, View
 
@@ -49,6 +51,9 @@ async def _change(session: Session, action: Action) -> bool:
 async def search(view: View) -> None:
     if (hit := await view.session.app.ask(SearchDialog(view.session))) is None:
         return
+    if isinstance(hit, Correction):
+        await _correct(view, hit)
+        return
     session = view.session
     is_shown = hit.present
     if hit.kind != "message" and (session.is_past or session.line.branch):
@@ -59,6 +64,12 @@ async def search(view: View) -> None:
         await _show_commit(view, hit.commit)
     else:
         await _trace(view, partial(life_of, session.memory, Address(hit.path, hit.place, hit.text), hit.commit))
+
+
+async def _correct(view: View, correction: Correction) -> None:
+    _only_now(view.session)
+    hits = await view.session.app.work(correction.search)
+    await replace(view, correction_of(correction.query, hits), hits)
 
 
 async def _show_commit(view: View, commit: str | None) -> None:

@@ -1,6 +1,8 @@
 """Search as you type."""
 
+from collections.abc import Callable
 from functools import partial
+from typing import NamedTuple
 
 from textual.app import ComposeResult
 
@@ -19,8 +21,16 @@ from memtui.wording import short_place
 _LIMIT = 100
 
 
-class SearchDialog(IndexDialog[Hit]):
-    BINDINGS = bindings("widen")
+class Correction(NamedTuple):
+    """Asks to replace what was searched for."""
+
+    query: str
+    search: Callable[[], list[Hit]]
+    """Finds it in what the agent knows now. The rows may be of an earlier query, or of all history."""
+
+
+class SearchDialog(IndexDialog[Hit | Correction]):
+    BINDINGS = bindings("widen", "correct")
 
     def __init__(self, session: Session) -> None:
         super().__init__(session, "Search")
@@ -38,7 +48,8 @@ class SearchDialog(IndexDialog[Hit]):
 
     def hint_keys(self) -> tuple[tuple[str, str], ...]:
         other = "only what it knows now" if self._history else "all that it ever knew"
-        return ("enter", "open"), ("↑↓", "choose"), ("widen", other), ("escape", "close")
+        correct = () if self.session.is_past else (("correct", "replace…"),)
+        return ("enter", "open"), ("widen", other), *correct, ("escape", "close")
 
     def _changed(self, source: object) -> None:
         # A search under way is left to end, unless this is the last news of the vectors.
@@ -47,11 +58,14 @@ class SearchDialog(IndexDialog[Hit]):
             self.look_up()
         super()._changed(source)
 
+    def _search(self, history: bool) -> Callable[[], list[Hit]]:
+        return partial(self.feed.index.search, self._query.text, history, _LIMIT, self.feed.meaning.vectors)
+
     def look_up(self) -> None:
         self.retitle("Search all that the agent ever knew" if self._history else "Search what the agent knows now")
         self._is_current = False
         if self._query.text.strip():
-            search = partial(self.feed.index.search, self._query.text, self._history, _LIMIT, self.feed.meaning.vectors)
+            search = self._search(self._history)
             self.session.app.jobs.run(self, search, self._show, lambda error: self._show([], str(error)))
         else:
             self.session.app.jobs.cancel(self)
@@ -80,7 +94,7 @@ class SearchDialog(IndexDialog[Hit]):
         line = Line(short_path(_source(hit), column - 2), "muted").fit(column) + nearest(
             hit.shown_place, width - column
         )
-        line += _excerpt(hit, width - line.width)
+        line += excerpt(hit, width - line.width)
         return line.against(Line(f"  {_gone(hit)}" if _gone(hit) else "", "warning"), width)
 
     def _draw_whole(self, width: int) -> list[Line]:
@@ -90,7 +104,7 @@ class SearchDialog(IndexDialog[Hit]):
         source = Line(short_path(_source(hit), width - 20), "accent").add(f"  {_gone(hit)}", "warning")
         source.add("close in meaning" * (hit.match == "meaning"), "muted")
         under = Line(f"under: {short_place(hit.shown_place)}" * bool(hit.shown_place), "muted").fit(width)
-        first, *rest = _excerpt(hit, 2 * width).wrap(width)
+        first, *rest = excerpt(hit, 2 * width).wrap(width)
         second = rest[0].add("…" * (len(rest) > 1)).fit(width) if rest else Line()
         return [Line("─" * width, "rule"), source.fit(width), under, first, second]
 
@@ -112,6 +126,10 @@ class SearchDialog(IndexDialog[Hit]):
     def on_field_nudged(self, event: Field.Nudged) -> None:
         self._hits.move_to(self._hits.cursor + event.direction)
 
+    def action_correct(self) -> None:
+        if self._query.text.strip():
+            self.close(Correction(self._query.text, self._search(history=False)))
+
     def action_widen(self) -> None:
         self._history = not self._history
         self.hints.redraw()
@@ -128,7 +146,7 @@ def _gone(hit: Hit) -> str:
     return f"gone {wording.ago(hit.time)}" if hit.time else "gone"
 
 
-def _excerpt(hit: Hit, width: int) -> Line:
+def excerpt(hit: Hit, width: int) -> Line:
     """The text with its matches marked, from near the first if that is far in. It may be wider than `width`."""
     first = min((start for start, _ in hit.spans), default=0)
     is_far = Line(hit.text[: min(first, width)]).width > width // 2

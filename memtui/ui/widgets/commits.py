@@ -6,17 +6,20 @@ import zlib
 from collections.abc import Callable, Generator, Iterator, Sequence
 from functools import lru_cache
 from time import monotonic
-from typing import TypeVar, overload
+from typing import TYPE_CHECKING, TypeVar, overload
 
 from memtui import cancel, wording
 from memtui.errors import MemtuiError
 from memtui.memory.tokens import Tokenizer
-from memtui.service.history import Moment, commit_costs
+from memtui.service.history import Moment, commit_costs, commit_synopsis
 from memtui.ui.base import app_of
 from memtui.ui.draw.commits import commit_row
 from memtui.ui.draw.line import Line
 from memtui.ui.session import Session
 from memtui.ui.widgets.rows import Rows
+
+if TYPE_CHECKING:
+    from memtui.history.synopsis import Synopsis
 
 _T = TypeVar("_T")
 _PAGE = 250
@@ -104,6 +107,7 @@ class Commits(Rows[Moment]):
         self._target: str | None = None
         self._to_end = False
         self._costs: dict[str, int | None] = {}
+        self._synopses: dict[str, Synopsis | None] = {}
         self._tokenizer: Tokenizer | None = None
         self._when_empty = ""
 
@@ -182,7 +186,7 @@ class Commits(Rows[Moment]):
             self._read()
 
     def count_costs(self) -> None:
-        """Work out the change in tokens for the rows in view, once the first inventory is in."""
+        """Work out the synopsis and the change in tokens for the rows in view, once the first inventory is in."""
         inventory, memory = self._session.inventory, self._session.memory
         if inventory is None:
             return
@@ -193,16 +197,24 @@ class Commits(Rows[Moment]):
         costs, tokenizer = self._costs, inventory.tokenizer
         commits = [each.commit for each in self.items[self.top : end + 5] if each.commit.id not in costs]
 
-        def count() -> None:
+        def count() -> Iterator[None]:
+            for commit in commits:
+                if commit.id not in self._synopses:
+                    self._synopses[commit.id] = commit_synopsis(memory, commit)
+            if any(self._synopses[commit.id] for commit in commits):
+                yield
             costs.update(commit_costs(memory, commits, tokenizer))
+            yield
 
         if commits:
             app_of(self).jobs.patient.add((self, "costs"))
-            app_of(self).jobs.run((self, "costs"), count, lambda _: self.refresh())
+            app_of(self).jobs.stream((self, "costs"), count, lambda _: self.refresh())
 
     def _draw_row(self, moment: Moment, width: int) -> Line:
         cost = ""
         if self._tokenizer and moment.commit.id in self._costs:
             tokens = self._costs[moment.commit.id]
             cost = "?" if tokens is None else wording.signed(tokens, self._tokenizer.exact)
-        return commit_row(moment, self._session.layout, cost, width, self._feed.graph_width if self._feed else 1)
+        graph_width, synopsis = self._feed.graph_width if self._feed else 1, self._synopses.get(moment.commit.id)
+        words = synopsis.text if synopsis else ""
+        return commit_row(moment, self._session.layout, cost, width, graph_width, synopsis=words)
