@@ -75,6 +75,13 @@ def contradicted(repo):
 CASES = {
     "move": Case(f"move {HUMAN} --out", "@human m", "out of context"),
     "move with a warning": Case("move system/persona.md --out", "@persona m", "Move", warning="persona leaves"),
+    "move a section out": Case(f"move {HUMAN} --section Ana --out", "@human enter G k k k m", "“Ana” out of"),
+    "move a section back": Case(
+        f"move {HUMAN} --section Ana --in",
+        "@human enter G k m",
+        "“Ana” into context",
+        lambda repo: repo.memtui("move", HUMAN, "--section", "Ana", "--out"),
+    ),
     "mv": Case(f"mv {DB} notes/sql.md", "@db.md r ctrl+u =notes/sql.md", "to notes/sql.md"),
     "unpack": Case(
         "unpack reference/sql",

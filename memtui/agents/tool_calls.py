@@ -1,13 +1,13 @@
-"""Turns a recorded tool call into turns: what it wrote in a memory, and what came back. Nothing is ever run."""
+"""Turns a recorded tool call into turns: what it wrote or read in a memory, and what came back. Nothing is ever run."""
 
 import json
 import os
 import re
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from datetime import datetime
-from itertools import groupby, pairwise
+from itertools import groupby, islice, pairwise, takewhile
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -22,7 +22,10 @@ _QUESTIONS = ("AskUserQuestion", "request_user_input")
 """The result of these tools is the person's answer."""
 _HEREDOC = lazy_pattern(r"<<-? *(['\"]?)(\w{1,40})\1([^\n]*)\n(.*?)^\t*\2$", re.DOTALL | re.MULTILINE)
 _PATCHED_FILE = lazy_pattern(r"^\*\*\* (Add|Update|Delete) File: (.+)\n?", re.MULTILINE)
-_LONGEST_COMMAND = 200_000
+_FOUND_FILE = lazy_pattern(r'(?:^|"path": ?")([^\n:"]{1,500}?\.md)(?=[:"#]|-\d|$)', re.MULTILINE)
+_READERS = ("cat", "head", "tail", "sed", "awk", "nl", "less", "more", "bat", "Get-Content", "type")
+_SEARCHERS = ("grep", "egrep", "rg", "ag")
+_LONGEST_COMMAND, _MOST_FILES = 200_000, 200
 
 
 class Call(NamedTuple):
@@ -55,7 +58,8 @@ class MemoryCalls:
             yield Turn("person", result, time=time)
         elif result.strip():
             is_echo = bool(writes) or self.reads_memory(call)
-            yield Turn("tool", result, detail * bool(call.tool), call.tool, call.text(*_ADDRESSES), is_echo, time=time)
+            reads, address = () if writes else self.reads(call, result), call.text(*_ADDRESSES)
+            yield Turn("tool", result, detail * bool(call.tool), call.tool, address, is_echo, time=time, reads=reads)
 
     def inner(self, path: str, cwd: str) -> str | None:
         """The path within the memory, if it is there."""
@@ -75,6 +79,41 @@ class MemoryCalls:
         if "://" in command or not self._may_touch(command, call.cwd):
             return False
         return any(self.inner(word, call.cwd) for word in re.split(r"[\s'\";&|<>()]+", command)[:200])
+
+    def reads(self, call: Call, result: str) -> tuple[str, ...]:
+        """The paths that it read, or in which it found what it searched for. To list a folder is not to read it."""
+        tool, named, script = call.tool.lower(), call.text(*_PATHS), call.text("cmd", "command")
+        paths: Iterable[str | None] = ()
+        if "grep" in tool or ("search" in tool and "web" not in tool):
+            paths = self.inner(named, call.cwd), *self._found(result, [call.cwd, str(Path(call.cwd, named))])
+        elif named and script in ("", "view") and ("read" in tool or tool in ("memory", "memory_get")):
+            paths = [self.inner(named, call.cwd)]
+        elif script and not named:
+            paths = self._shell_reads(script, result, call.cwd)
+        return tuple(dict.fromkeys(path for path in paths if path and path != "."))
+
+    def _found(self, result: str, folders: Sequence[str]) -> Iterator[str | None]:
+        for name in islice(dict.fromkeys(_FOUND_FILE.findall(result)), _MOST_FILES):
+            yield next(filter(None, (self.inner(name, folder) for folder in folders)), None)
+
+    def _shell_reads(self, script: str, result: str, cwd: str) -> Iterator[str | None]:
+        if len(script) > _LONGEST_COMMAND or not self._may_touch(script, cwd):
+            return
+        for words, _, _ in _commands(script):
+            name, *arguments = [*takewhile(lambda word: ">" not in word, words[:_MOST_FILES])] or [""]
+            files = [each for each in arguments if not each.startswith("-")]
+            if name == "cd" and files:
+                cwd = self._entered(files[0], cwd)
+            elif name in _READERS and not any(each.startswith("-i") for each in arguments):
+                yield from (self.inner(each, cwd) for each in files)
+            elif name in _SEARCHERS and "--files" not in arguments:
+                yield from self._found(result, [cwd])
+                if len(files) == 2 and "*" not in files[1]:  # a search of one file does not name it
+                    yield self.inner(files[1], cwd)
+
+    def _entered(self, folder: str, cwd: str) -> str:
+        inside = self.inner(folder, cwd)
+        return str(self._folder / inside if inside else Path(cwd, os.path.expanduser(folder)))  # noqa: PTH111
 
     def writes(self, call: Call) -> list[Write]:
         """Going by its arguments, for a call that succeeded."""
@@ -116,8 +155,7 @@ class MemoryCalls:
             output, files = _output(name, arguments, given), [each for each in arguments if not each.startswith("-")]
             targets = [(target, sign == ">") for sign, target in pairwise(words) if sign in (">", ">>")]
             if name == "cd" and files:
-                inside = self.inner(files[0], cwd)
-                cwd = str(self._folder / inside if inside else Path(cwd, os.path.expanduser(files[0])))  # noqa: PTH111
+                cwd = self._entered(files[0], cwd)
             elif name == "apply_patch":
                 yield from self._patch(given or "".join(files), cwd)
             elif name == "tee":

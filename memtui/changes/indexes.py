@@ -43,8 +43,13 @@ def follow_moves(stage: Staging) -> None:
     _drop_if_unused(stage, leaving)
 
 
-def list_files(stage: Staging, paths: Iterable[str], entries: dict[str, tuple[str, Fact]] | None = None) -> None:
-    """List files in their indexes, making those that are missing. `entries` has earlier wordings to keep."""
+def list_files(
+    stage: Staging, paths: Iterable[str], entries: dict[str, tuple[str, Fact]] | None = None, spared: str = ""
+) -> None:
+    """List files in their indexes, making those that are missing. `entries` has earlier wordings to keep.
+
+    The index `spared` gets no entry, since it already leads to them.
+    """
     entries, by_index = entries or {}, defaultdict(list)
     for path in paths:
         # What is in context needs no entry to be found.
@@ -53,7 +58,7 @@ def list_files(stage: Staging, paths: Iterable[str], entries: dict[str, tuple[st
     for index, listed in by_index.items():
         if index not in stage.files:
             stage.put_text(index, f"# {title_of(posixpath.dirname(index)) or 'Memory'}\n")
-            list_files(stage, [index])
+            list_files(stage, [index], spared=spared)
         resolve = stage.resolver()
         linked = {resolve(link, index) for link in stage.links(index)}
         items = {
@@ -61,7 +66,7 @@ def list_files(stage: Staging, paths: Iterable[str], entries: dict[str, tuple[st
             for path in listed
             if path not in linked
         }
-        if items and not stage.is_read_only(index):
+        if items and index != spared and not stage.is_read_only(index):
             _add_entries(stage, index, items, entries.keys())
 
 

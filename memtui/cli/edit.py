@@ -44,20 +44,31 @@ def _destination(change: Change, typed: str) -> str:
 
 @click.command()
 @click.option("--in/--out", "into_context", default=None, help="Into context, or out of it.")
+@click.option("--section", metavar="HEADING", help='Only this section of the file. "Parent > Child" names one of two.')
 @click.option("--to", "destination", metavar="PATH", help="Where to, instead of the usual place.")
 @description_option
 @paths_argument
 @changing
 def move(
-    change: Change, paths: tuple[str, ...], into_context: bool | None, destination: str | None, description: str | None
+    change: Change,
+    paths: tuple[str, ...],
+    into_context: bool | None,
+    section: str | None,
+    destination: str | None,
+    description: str | None,
 ) -> None:
-    """Move files or folders into or out of context."""
-    from memtui.service.changes import move_files
+    """Move files, folders or one section into or out of context."""
+    from memtui.service.changes import move_files, move_section
 
     if into_context is None:
         raise UsageError("say which way: --in or --out")
     to, descriptions = None if destination is None else _destination(change, destination), {"": description or ""}
-    _run_move(change, move_files(change.opened, change.paths(paths), into_context, descriptions, to), descriptions)
+    if section is None:
+        _run_move(change, move_files(change.opened, change.paths(paths), into_context, descriptions, to), descriptions)
+    elif len(paths) > 1:
+        raise UsageError("--section takes one file; put a heading of several words in quotes")
+    else:
+        change.run(move_section(change.opened, change.path(paths[0]), section, into_context, description or "", to))
 
 
 @click.command()

@@ -211,37 +211,44 @@ def _sparkline(points: tuple[tuple[int, int], ...], width: int = 48) -> str:
 @click.argument("tokens", metavar="TARGET", type=click.IntRange(min=1))
 @changing
 def fit(change: Change, tokens: int, only: str | None) -> None:
-    """Bring the context down to TARGET tokens, by dropping repeats and moving files out."""
+    """Bring the context down to TARGET tokens, by dropping repeats and moving files or sections out.
+
+    If there is room, it suggests moving in what the agent often reads. Only --only takes those steps.
+    """
     from memtui.service.fit import fit_action, survey_fit
 
-    held, steps = survey_fit(change.opened, tokens)
+    held, steps, read = survey_fit(change.opened, tokens)
     amount = partial(wording.amount, exact=change.opened.measurer.tokenizer.exact)
     active = [step for step in steps if step.action != "keep"]
-    numbers = parse_numbers(only, len(active)) if only is not None and active else range(1, len(active) + 1)
-    picked = [active[number - 1] for number in sorted(numbers)]
+    picked = [step for step in active if step.is_needed]
+    if only is not None and active:
+        picked = [active[number - 1] for number in sorted(parse_numbers(only, len(active)))]
     if not picked and held > tokens:
         raise MemtuiError(f"nothing more can leave the context, which holds {amount(held)} tokens")
     if not (picked or change.as_json):
         say(f"The context already fits: {amount(held)} of {tokens:,} tokens.")
-        return
-    listed = [
-        {"n": n if step.action != "keep" else None, "picked": step in picked}
-        | {name: getattr(step, name) for name in ("action", "path", "saves", "why", "unseen")}
-        for n, step in enumerate(steps, 1)
-    ]
-    for n, step in () if change.as_json else enumerate(steps, 1):
-        saves = f"saves {amount(step.saves)}{'' if step in picked else ', not picked'}; " * (step.action != "keep")
-        say(f"{n if saves else '':>3} {step.action:6} {step.path}  {saves}{step.why}")
+    for n, step in () if change.as_json else enumerate(steps if picked else active, 1):
+        saves = f"{'saves' if step.saves >= 0 else 'adds'} {amount(abs(step.saves))}"
+        saves = f"{saves}{'' if step in picked else ', not picked'}; " * (step.action != "keep")
+        say(f"{n if saves else '':>3} {step.action:7} {step.subject}  {saves}{step.why}")
         if step.unseen:
-            say(f"           No longer seen unasked: {step.unseen}")
+            say(f"            No longer seen unasked: {step.unseen}")
     if (left := held - sum(step.saves for step in picked)) > tokens:
         warn(f"This does not reach {tokens:,}: about {left:,} tokens stay.")
-    if not change.as_json:
-        say("Relevance is a heuristic: memtui cannot see what the model uses.", "")
+    listed = [
+        {"n": n if step.action != "keep" else None, "picked": step in picked}
+        | {name: getattr(step, name) for name in ("action", "path", "section", "saves", "why", "unseen")}
+        for n, step in enumerate(steps, 1)
+    ]
+    more = {"steps": listed, "conversations": read.conversations, "reads": dict(read.counts)}
     if picked:
-        change.run(fit_action(change.opened, picked), lambda: {"steps": listed})
+        if not change.as_json:
+            say(f"Relevance is a heuristic. {read.summary}", "")
+        change.run(fit_action(change.opened, picked), lambda: more)
+    elif change.as_json:
+        print_json({"id": None, "applied": False, "tokens_before": left, "tokens_after": left} | more)
     else:
-        print_json({"id": None, "applied": False, "tokens_before": left, "tokens_after": left, "steps": listed})
+        say(read.summary, *[f"To take a suggestion: memtui fit {tokens} --only 1"] * bool(active))
 
 
 @click.command()

@@ -61,6 +61,8 @@ class Turn(NamedTuple):
     """A call that wrote this memory is a turn of the agent's own, whose `text` is what it wrote."""
     time: float = 0
     """In seconds since the epoch. A turn with `writes` must have it."""
+    reads: tuple[str, ...] = ()
+    """For a tool's output, the paths within this memory that it read, or in which a search found something."""
 
 
 class ReflectionStatus(NamedTuple):

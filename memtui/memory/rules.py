@@ -1,6 +1,6 @@
 """The rules that a layout supplies: for single files, for writing to the memory, and for reviewing it."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -78,6 +78,8 @@ class WriteRules:
     """The file in each folder that lists what the folder holds."""
     has_one_index = False
     """Whether the index at the top lists the files in folders too."""
+    has_wiki_links = False
+    """Whether the agent links its files as [[path]]."""
     persona: str | None = None
     sync_branches: tuple[str, ...] = ()
     """How the branches begin on which the agent's harness syncs or repairs. They propose nothing."""
@@ -91,6 +93,18 @@ class WriteRules:
     def why_fixed(self, path: str) -> str | None:
         """Why the file cannot change tier, in words that follow its path."""
         return None
+
+    def section_file(self, name: str, into_context: bool) -> str:
+        """Where a section goes that becomes a file with this name."""
+        return self.destination(name, into_context)
+
+    def main_file(self, in_context: Sequence[str]) -> str | None:
+        """The file that takes a section which moves into context, if that gets no file of its own."""
+        return None
+
+    def new_fields(self, path: str, name: str, description: str) -> Mapping[str, str]:
+        """The frontmatter of a file that memtui makes."""
+        return {key: {"name": name, "description": description}[key] for key in self.required_fields(path)}
 
     def overflow(self, path: str) -> str | None:
         """The file that can take what a limit cuts from this one."""

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from memtui import wording
 from memtui.agents.memories import open_memory
+from memtui.changes import sections
 from memtui.changes.apply import Applied, Refused, find_commit
 from memtui.changes.forget import FactName, forget_facts, forget_files
 from memtui.changes.merge.files import merge_into
@@ -40,6 +41,23 @@ def move_files(
     opened: OpenMemory, paths: Sequence[str], into_context: bool, descriptions: Descriptions, to: str | None = None
 ) -> Action:
     return action_for(opened, "Move", lambda stage: change_tier(stage, paths, into_context, to, descriptions))
+
+
+def move_section(
+    opened: OpenMemory, path: str, heading: str, into_context: bool, description: str = "", to: str | None = None
+) -> Action:
+    return action_for(
+        opened, "Move", lambda stage: sections.move_section(stage, path, heading, into_context, to, description)
+    )
+
+
+def move_shown_section(opened: OpenMemory, shown: Snapshot, path: str, heading: Fact, to: str | None = None) -> Action:
+    """Moves the section whose heading the person points at in `shown` to the side where it is not."""
+
+    def recipe(stage: Staging) -> Intent:
+        return sections.move_section(stage, path, FactName.of(path, shown.document(path), heading), None, to)
+
+    return action_for(opened, "Move", recipe)
 
 
 def rename_files(opened: OpenMemory, paths: Sequence[str], descriptions: Descriptions, to: str) -> Action:

@@ -1,156 +1,128 @@
-"""Fitting the context to a target, by dropping repeats and moving out what seems least relevant.
-
-Relevance is a heuristic: memtui cannot see what the model uses.
-"""
+"""Fits the context to a target: drops repeats, moves out what seems least relevant, and in what is often read."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import islice
 from typing import Literal, NamedTuple
 
 from memtui import cancel, wording
 from memtui.changes import indexes
+from memtui.changes.forget import FactName
 from memtui.changes.move import change_tier
 from memtui.changes.open_memory import OpenMemory
 from memtui.changes.plan import Intent
+from memtui.changes.sections import carry_section
 from memtui.changes.staging import Staging
 from memtui.errors import MemtuiError
 from memtui.git.checkout import read_checkout
 from memtui.health.findings import Citation, quoted
 from memtui.health.fixes import drop_copies
 from memtui.health.repeats import Copy, repeats, signatures, stands_alone
-from memtui.history.cost import context_tokens
-from memtui.history.index import Index, Life
-from memtui.memory.facts import Change, Name, Place
+from memtui.history.index import Index
+from memtui.memory.facts import Name, Place
+from memtui.memory.headings import headings, main_headings, under
 from memtui.memory.instructions import is_rule_in
 from memtui.memory.inventory import Inventory, take_inventory
-from memtui.memory.layout import Tier
+from memtui.memory.layout import Prompt, Tier
 from memtui.memory.links import find_links, resolve_link
-from memtui.memory.memory import Memory
-from memtui.memory.places import Section
+from memtui.memory.places import Section, prose_facts
 from memtui.review.ledger import pinned_names
 from memtui.service.action import Action, action_for
+from memtui.service.relevance import Reading, Relevance, reading, relevance
 from memtui.service.search import updated_index
 
-_HALF_LIFE = 60 * 86400
-_RECENCY, _EDITS, _LINKS, _RULES = 0.45, 0.15, 0.15, 0.25
-
-
-class Score(NamedTuple):
-    score: float
-    signals: tuple[str, ...]
-
-
-@dataclass(frozen=True)
-class Relevance:
-    score: float
-    """From 0 to 1. Only a pin or the persona reaches 1."""
-    signals: tuple[str, ...]
-    facts: Mapping[tuple[Place, str], Score]
-    """By each fact's place and text."""
-
-
-def relevance(inventory: Inventory, index: Index | None, pins: Collection[Name], path: str) -> Relevance:
-    """Without an index, age and edits are unknown."""
-    document = inventory.snapshot.find_document(path)
-    claims = {fact.name: fact for fact in document.facts if fact.is_claim} if document else {}
-    lives = index.lives_in(path) if index else {}
-    writings = {name: _writings(lives.get(name)) for name in claims}
-    rules = {name for name in claims if is_rule_in(*name)}
-    pinned = {name for name, fact in claims.items() if fact.is_among(pins)}
-    index_name = inventory.layout.write_rules().index_name
-    links = sum(source.rpartition("/")[2] != index_name for source in inventory.backlinks.get(path, ()))
-    facts = {
-        name: _score(writings[name], links, "a standing rule" * (name in rules), "pinned" * (name in pinned))
-        for name in claims
-    }
-    is_persona = path == inventory.layout.write_rules().persona
-    whole = _score(
-        set().union(*writings.values()),
-        links,
-        wording.count(len(rules), "standing rule") * bool(rules),
-        "the persona" if is_persona else wording.count(len(pinned), "pinned fact") * bool(pinned),
-    )
-    return Relevance(*whole, facts)
-
-
-def relevances(memory: Memory, inventory: Inventory, paths: Sequence[str]) -> list[Relevance]:
-    """From as much of the history as is indexed."""
-    index, pins = Index(memory), pinned_names(memory)
-    return [relevance(inventory, index, pins, path) for path in paths]
-
-
-def _writings(life: Life | None) -> set[tuple[int, str]]:
-    events = life.events if life else ()
-    return {(event.time, event.commit) for event in events if event.change in (Change.ADDED, Change.REWORDED)}
-
-
-def _score(writings: set[tuple[int, str]], links: int, rules: str, essential: str) -> Score:
-    newest, edits = max(writings)[0] if writings else None, max(len(writings) - 1, 0)
-    freshness = 0.5 ** (max(wording.now() - newest, 0) / _HALF_LIFE) if newest else 0.5
-    score = _RECENCY * freshness + _EDITS * (1 - 0.7**edits) + _LINKS * (1 - 0.5**links) + _RULES * bool(rules)
-    signals = (
-        essential,
-        rules,
-        f"written {wording.ago(newest)}" if newest else "age unknown",
-        f"edited {wording.count(edits, 'time')}" * bool(edits),
-        f"linked from {wording.count(links, 'file')}" * bool(links),
-    )
-    return Score(1.0 if essential else min(round(score, 2), 0.99), tuple(filter(None, signals)))
+_MOST_SUGGESTED, _MOST_SECTIONS = 5, 100
+_ALL = float("inf")
 
 
 @dataclass(frozen=True)
 class FitStep:
-    action: Literal["keep", "dedupe", "move"]
+    action: Literal["keep", "dedupe", "move", "move-in"]
     path: str
     saves: int
-    """Tokens in context."""
+    """Tokens in context. What moves in saves less than none."""
     why: str
     unseen: str
     """What the agent will no longer see unasked; empty if nothing."""
+    heading: FactName | None = None
+    """If the step is about one section of the file."""
     copies: tuple[Citation, ...] = field(default=(), repr=False)
     originals: tuple[Citation, ...] = field(default=(), repr=False)
 
+    @property
+    def section(self) -> str | None:
+        return self.heading.text if self.heading else None
 
-def fit_steps(opened: OpenMemory, inventory: Inventory, index: Index | None, target: int) -> tuple[FitStep, ...]:
-    """Repeats go first, then the files that seem least relevant. The target may be out of reach."""
+    @property
+    def subject(self) -> str:
+        return f"{self.path} › {wording.clipped(self.heading.text, 60)}" if self.heading else self.path
+
+    @property
+    def is_needed(self) -> bool:
+        """Whether the target calls for it. What could move in is only suggested."""
+        return self.action in ("dedupe", "move")
+
+
+class Fit(NamedTuple):
+    tokens: int
+    """In context now."""
+    steps: tuple[FitStep, ...]
+    reading: Reading
+
+
+def plan_fit(opened: OpenMemory, inventory: Inventory, index: Index | None, target: int) -> Fit:
+    """Repeats go first, then what seems least relevant. The target may be out of reach."""
     stage, pins = Staging(opened.memory, inventory.snapshot, opened.measurer, {}), pinned_names(opened.memory)
     paths = [path for path in stage.files if stage.layout.tier(path) is Tier.CONTEXT]
     paths = [path for path in paths if path not in inventory.prompt.left_out]
-    scores = {path: relevance(inventory, index, pins, path) for path in paths}
-    paths.sort(key=lambda path: (scores[path].score, -inventory.files[path].tokens, path))
+    read = reading(inventory)
+    scores = {path: relevance(inventory, index, pins, read, path) for path in paths}
+    paths.sort(key=lambda path: (scores[path].whole.score, -inventory.files[path].tokens, path))
     untouchable = {path: why for path in paths if (why := _untouchable(stage, inventory, path))}
     held = {**_held_in_place(stage, inventory, pins, paths), **untouchable}
-    excess = inventory.context_tokens - target
+    excess, trials = inventory.context_tokens - target, _Trials(opened, inventory, pins, held)
 
-    def plan(moving: Sequence[str], enough: float) -> list[FitStep]:
-        staying = [path for path in reversed(paths) if path not in moving]
-        dedupes = _dedupes(stage, staying if enough == _ALL else paths[::-1], untouchable, pins)
-        moves = (_move(inventory, path, scores[path]) for path in moving)
-        return list(_measured(opened, stage.fork(), [*dedupes, *moves], enough, held))
+    def plan(moves: Sequence[FitStep], enough: float) -> list[FitStep]:
+        leaving = {step.path for step in moves if not step.heading} if enough == _ALL else ()
+        dedupes = _dedupes(stage, [path for path in reversed(paths) if path not in leaving], untouchable, pins)
+        return list(trials.savings(stage.fork(), [*dedupes, *moves], enough))
 
-    steps = plan([path for path in paths if path not in held], excess)
+    movable = (path for path in paths if path not in untouchable)
+    rated = (each for path in movable for each in _moves(stage, inventory, path, scores[path], path in held))
+    steps = plan([step for _, step in sorted(rated, key=lambda each: each[0])], excess)
     if moves := [step for step in steps if step.action == "move"]:
-        # A large file may have made the smaller moves before it needless.
+        # A large move may have made the smaller ones before it needless.
         slack = sum(step.saves for step in steps) - excess
         for step in moves[::-1]:
-            if step.saves <= slack:
+            if 0 < step.saves <= slack:
                 moves.remove(step)
                 slack -= step.saves
-        fewer = plan([step.path for step in moves], _ALL)
+        fewer = plan(moves, _ALL)
         steps = fewer if sum(step.saves for step in fewer) >= min(excess, sum(step.saves for step in steps)) else steps
+    suggested = () if steps else tuple(trials.additions(stage, read, -excess))
     moved = {step.path for step in steps if step.action == "move"}
-    kept = (path for path in reversed(paths) if path not in moved)
-    return (*steps, *(FitStep("keep", path, 0, held.get(path) or _reasons(scores[path]), "") for path in kept))
+    kept = (
+        FitStep("keep", path, 0, held.get(path) or scores[path].whole.reasons, "")
+        for path in reversed(paths)
+        if path not in moved
+    )
+    return Fit(inventory.context_tokens, (*steps, *suggested, *kept), read)
 
 
-def survey_fit(opened: OpenMemory, target: int) -> tuple[int, tuple[FitStep, ...]]:
-    """The tokens in context now, and the steps. It brings the index up to date first, if anything has to go."""
+def survey_fit(opened: OpenMemory, target: int) -> Fit:
+    """It brings the index up to date first, if anything has to go."""
     memory, uncommitted = opened.memory, read_checkout(opened.repo).uncommitted
     inventory = take_inventory(memory, memory.head(), opened.measurer, opened.config, uncommitted)
     index = updated_index(memory) if inventory.context_tokens > target else Index(memory)
-    return inventory.context_tokens, fit_steps(opened, inventory, index, target)
+    return plan_fit(opened, inventory, index, target)
+
+
+def worth_moving_in(opened: OpenMemory, inventory: Inventory, read: Reading) -> list[FitStep]:
+    """What the agent often reads, and its budget has room for."""
+    stage = Staging(opened.memory, inventory.snapshot, opened.measurer, {})
+    return list(_Trials(opened, inventory, pinned_names(opened.memory), {}).additions(stage, read, _ALL))
 
 
 def fit_action(opened: OpenMemory, steps: Sequence[FitStep]) -> Action:
@@ -159,51 +131,117 @@ def fit_action(opened: OpenMemory, steps: Sequence[FitStep]) -> Action:
 
 def apply_steps(stage: Staging, steps: Sequence[FitStep]) -> Intent:
     """A recipe. Any choice of the steps works."""
-    dedupes, moves = ([step for step in steps if step.action == action] for action in ("dedupe", "move"))
-    if not (dedupes or moves):
+    actions = ("dedupe", "move", "move-in")
+    dedupes, leaving, coming = ([step for step in steps if step.action == action] for action in actions)
+    if not (dedupes or leaving or coming):
         raise MemtuiError("no step changes anything")
-    for step in (*dedupes, *moves):
+    for step in (*dedupes, *leaving, *coming):
         _apply(stage, step)
     repeated = sum(len(step.copies) for step in dedupes)
     parts = [f"forget {wording.count(repeated, 'repeated fact')}"] * bool(dedupes)
-    parts += [f"move {wording.some(step.path for step in moves)} out of context"] * bool(moves)
+    parts += [f"move {wording.some(step.subject for step in leaving)} out of context"] * bool(leaving)
+    parts += [f"move {wording.some(step.subject for step in coming)} into context"] * bool(coming)
     return Intent("fit", f"Fit to budget: {', and '.join(parts)}")
 
 
-_ALL = float("inf")
-
-
 def _apply(stage: Staging, step: FitStep) -> None:
+    into_context = step.action == "move-in"
     if step.action == "dedupe":
         drop_copies(stage, step.copies, step.originals)
+    elif step.heading:
+        carry_section(stage, step.path, step.heading, into_context)
     else:
-        change_tier(stage, [step.path], False, stage.rules.destination(step.path, into_context=False))
+        change_tier(stage, [step.path], into_context, stage.rules.destination(step.path, into_context))
 
 
-def _measured(
-    opened: OpenMemory, stage: Staging, steps: Sequence[FitStep], enough: float, held: dict[str, str]
-) -> Iterator[FitStep]:
-    """Try each step until enough is saved. `held` gains the files that turn out not to be movable."""
-    tokens = context_tokens(opened.memory, stage.now, opened.measurer.tokenizer)
-    goal = tokens - enough
-    for step in steps:
-        cancel.check()
-        if tokens <= goal:
-            return
-        trial = stage.fork()
+class _Trials:
+    """Tries steps on a copy, so that each figure is that of the prompt which results."""
+
+    def __init__(self, opened: OpenMemory, inventory: Inventory, pins: Collection[Name], held: dict[str, str]) -> None:
+        """`held` gains the files that turn out not to be movable."""
+        self._opened, self._inventory, self._pins, self._held = opened, inventory, pins, held
+
+    def savings(self, stage: Staging, steps: Sequence[FitStep], enough: float) -> Iterator[FitStep]:
+        prompt, tokens = self._measured(stage)
+        goal = tokens - enough
+        for step in steps:
+            if tokens <= goal:
+                return
+            try:
+                trial = self._tried(stage, step)
+                new_prompt, after = self._measured(trial)
+                # Where a limit cuts a file, what was cut takes the section's room until the whole file loads.
+                if after >= tokens and not (step.heading and step.path in _cut_by_a_limit(prompt)):
+                    raise MemtuiError("it would save nothing")
+            except MemtuiError as error:
+                if step.action == "move":
+                    self._held.setdefault(step.path, f"not moved: {error}")
+                continue
+            stage.adopt(trial)
+            yield replace(step, saves=tokens - after)
+            prompt, tokens = new_prompt, after
+
+    def additions(self, stage: Staging, read: Reading, room: float) -> Iterator[FitStep]:
+        """They fit together, in `room` and in the budget. A file that cannot come whole is tried by sections."""
+        external = (path for path in read.most_read if path in stage.files and stage.layout.tier(path) is Tier.EXTERNAL)
+        wanted = (path for path in external if read.is_often(path) and not stage.layout.is_log(path))
+        stage = stage.fork()
+        for path in islice((path for path in wanted if not indexes.is_index(stage, path)), _MOST_SUGGESTED):
+            document, whole = stage.now.find_document(path), FitStep("move-in", path, 0, read.signal(path), "")
+            if document is None or _untouchable(stage, self._inventory, path):
+                continue
+            outermost = [each for each in headings(document) if not each.parent]
+            for parts in ([None], outermost, main_headings(document)):
+                added = []
+                for heading in parts[:_MOST_SUGGESTED]:
+                    step = replace(whole, heading=heading and FactName.of(path, document, heading))
+                    if cost := self._add(stage, step, room):
+                        added.append(replace(step, saves=-cost))
+                        room -= cost
+                if added:
+                    yield from added
+                    break
+
+    def _add(self, stage: Staging, step: FitStep, room: float) -> int:
+        """Makes the step and returns its cost, if the model would get all of it. Otherwise 0."""
         try:
-            _apply(trial, step)
-            if fault := next(trial.rules.violations(trial.revision()), None):
-                raise MemtuiError(fault)
-            if (after := context_tokens(opened.memory, trial.now, opened.measurer.tokenizer)) >= tokens:
-                raise MemtuiError("it would save nothing")
-        except MemtuiError as error:
-            if step.action == "move":
-                held[step.path] = f"not moved: {error}"
-            continue
+            trial = self._tried(stage, step)
+        except MemtuiError:
+            return 0
+        (old, before), (new, after) = self._measured(stage), self._measured(trial)
+        budget = self._opened.memory.budget(trial.now, after, self._opened.config)
+        changed = {path for path, entry in trial.files.items() if stage.files.get(path) != entry}
+        is_whole = not (_cut_by_a_limit(new) & changed or _cut_by_a_limit(new) - _cut_by_a_limit(old))
+        if not (is_whole and 0 < after - before <= room and budget.used <= budget.limit):
+            return 0
+        if new.left_out.keys() - old.left_out.keys():
+            return 0
         stage.adopt(trial)
-        yield replace(step, saves=tokens - after)
-        tokens = after
+        return after - before
+
+    def _measured(self, stage: Staging) -> tuple[Prompt, int]:
+        prompt = self._opened.memory.prompt(stage.now)
+        return prompt, self._opened.measurer.tokenizer.count_parts(prompt.parts)
+
+    def _tried(self, stage: Staging, step: FitStep) -> Staging:
+        cancel.check()
+        trial = stage.fork()
+        _apply(trial, step)
+        if fault := next(trial.rules.violations(trial.revision()), None):
+            raise MemtuiError(fault)
+        changed = [path for path, entry in stage.files.items() if trial.files.get(path) != entry]
+        for path in filter(self._inventory.files.__contains__, changed):
+            if why := _untouchable(stage, self._inventory, path):
+                raise MemtuiError(f"it would change {path} ({why})")
+        if self._pins:
+            now = {fact.text for fact in prose_facts(trial.now, trial.revision().paths)}
+            if any(fact.is_among(self._pins) and fact.text not in now for fact in prose_facts(stage.now, changed)):
+                raise MemtuiError("it would change a pinned fact")
+        return trial
+
+
+def _cut_by_a_limit(prompt: Prompt) -> set[str]:
+    return {path for path, cut in prompt.cuts.items() if not cut.is_intended}
 
 
 def _untouchable(stage: Staging, inventory: Inventory, path: str) -> str | None:
@@ -259,16 +297,28 @@ def _dedupes(
         copies, originals = zip(*pairs, strict=True)
         what = quoted(copies[0].text, 60) if len(copies) == 1 else wording.count(len(copies), "fact")
         where = wording.some("this file" if place.path == path else place.path for place in originals)
-        yield FitStep("dedupe", path, 0, f"{what}, also in {where}", "", copies, originals)
+        yield FitStep("dedupe", path, 0, f"{what}, also in {where}", "", None, copies, originals)
 
 
-def _move(inventory: Inventory, path: str, score: Relevance) -> FitStep:
-    description = inventory.files[path].description
-    texts = [text for _, text in score.facts if text != description]
-    rules = sum(is_rule_in(*name) for name in score.facts if name[1] != description)
-    unseen = wording.count(len(texts), "fact") + f", with {wording.count(rules, 'standing rule')}" * bool(rules)
-    return FitStep("move", path, 0, _reasons(score), f"{description} ({unseen})" if description else unseen)
+def _moves(
+    stage: Staging, inventory: Inventory, path: str, rating: Relevance, is_held: bool
+) -> Iterator[tuple[float, FitStep]]:
+    """The ways to move the file out, each with its relevance: by sections if it must stay or is most of the context."""
+    file, document = inventory.files[path], stage.now.find_document(path)
+    must_stay = is_held or stage.rules.why_fixed(path)
+    is_large = len(rating.sections) > 1 and 2 * file.tokens > inventory.context_tokens
+    if document and rating.sections and (must_stay or is_large):
+        for heading, score in sorted(rating.sections.items(), key=lambda each: each[1].score)[:_MOST_SECTIONS]:
+            if score.score < 1:
+                unseen = _unseen(fact.name for fact in under(document, heading) if fact.is_claim)
+                yield score.score, FitStep("move", path, 0, score.reasons, unseen, FactName.of(path, document, heading))
+    elif not is_held:
+        unseen = _unseen(name for name in rating.facts if name[1] != file.description)
+        unseen = f"{file.description} ({unseen})" if file.description else unseen
+        yield rating.whole.score, FitStep("move", path, 0, rating.whole.reasons, unseen)
 
 
-def _reasons(score: Relevance) -> str:
-    return f"relevance ≈{score.score:.2f}: {', '.join(score.signals)}"
+def _unseen(names: Iterable[tuple[Place, str]]) -> str:
+    are_rules = [is_rule_in(*name) for name in names]
+    rules = f", with {wording.count(sum(are_rules), 'standing rule')}" * any(are_rules)
+    return wording.count(len(are_rules), "fact") + rules

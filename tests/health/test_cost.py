@@ -8,8 +8,9 @@ from memtui.memory.layout import Budget
 from memtui.memory.tokens import Tokenizer
 from memtui.review.ledger import Pin
 from memtui.service import growth as growing
-from memtui.service.fit import apply_steps, fit_steps, relevance
+from memtui.service.fit import apply_steps, plan_fit
 from memtui.service.pins import set_pin
+from memtui.service.relevance import Reading, relevance
 from tests.changes.helpers import open_for_changes, plan
 from tests.health.checking import ago, memory_with
 from tests.repos import AGENT, note
@@ -46,11 +47,14 @@ def test_relevance_shows_its_signals(tmp_path):
     repo = memory_with(tmp_path, {"system/notes.md": "- Never deploy on a Friday.\n- Hens lay.\n- Geese bite.\n"}, 60)
     index, inventory = Index(repo.memory), inventory_of(open_for_changes(repo))
     list(index.update(repo.head))
-    found = relevance(inventory, index, {((), "Geese bite.")}, "system/notes.md")
-    assert (found.score, found.signals) == (1, ("1 pinned fact", "1 standing rule", "written 2 mo ago"))
+    found = relevance(inventory, index, {((), "Geese bite.")}, Reading(), "system/notes.md")
+    assert found.whole == (1, ("1 pinned fact", "1 standing rule", "written 2 mo ago"))
     assert found.facts[(), "Hens lay."] == (0.22, ("written 2 mo ago",))
     assert found.facts[(), "Never deploy on a Friday."].score == 0.47
-    assert relevance(inventory, None, (), "reference/db.md").signals == ("age unknown", "linked from 1 file")
+    assert relevance(inventory, None, (), Reading(), "reference/db.md").whole.signals == (
+        "age unknown",
+        "linked from 1 file",
+    )
 
 
 def test_fitting_spares_the_persona_pins_and_read_only_files(tmp_path):
@@ -63,7 +67,7 @@ def test_fitting_spares_the_persona_pins_and_read_only_files(tmp_path):
     inventory = inventory_of(opened)
 
     def steps(target):
-        return [step for step in fit_steps(opened, inventory, None, target) if step.action != "keep"]
+        return [step for step in plan_fit(opened, inventory, None, target).steps if step.action != "keep"]
 
     assert steps(inventory.context_tokens) == []
     assert [(step.action, step.path) for step in steps(inventory.context_tokens - 5)] == [("dedupe", "system/small.md")]
@@ -80,6 +84,6 @@ def test_fitting_spares_the_persona_pins_and_read_only_files(tmp_path):
 
 def test_fitting_keeps_the_indexes_right(v2):
     opened = open_for_changes(v2)
-    steps = fit_steps(opened, inventory_of(opened), None, 1)
+    steps = plan_fit(opened, inventory_of(opened), None, 1).steps
     assert {step.path: step.action for step in steps} == {"human.md": "move", "MEMORY.md": "keep", "persona.md": "keep"}
     assert "(human.md)" in plan(opened, apply_steps, steps).after.document("reference/MEMORY.md").text

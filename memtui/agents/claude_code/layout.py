@@ -4,7 +4,7 @@ import json
 import os
 import re
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from itertools import islice
@@ -64,9 +64,9 @@ class ClaudeCode(FolderLayout):
         return (each.problem for each in MemoryFolder(home, home).settings() if each.problem)
 
     @classmethod
-    def last_used(cls, folder: Path) -> str | None:
+    def last_used(cls, folder: Path) -> tuple[str, Path] | None:
         place = places.place_for(folder)
-        return place.agent().id if os.path.isdir(place.folder) else None  # noqa: PTH112
+        return (place.agent().id, place.project or folder) if os.path.isdir(place.folder) else None  # noqa: PTH112
 
     @classmethod
     def claims(cls, folder: Path) -> bool:
@@ -221,13 +221,20 @@ class _WriteRules(FolderWriteRules):
 
     def why_fixed(self, path: str) -> str:
         if path == INDEX:
-            return (
-                "is the one file that Claude Code always loads; to take facts out of context, put them in a topic file"
-            )
+            return "is the one file that Claude Code always loads; move one of its sections to a topic file instead"
         return f"cannot be in context: Claude Code loads only {INDEX}, so put what it must always know on a line there"
 
     def destination(self, path: str, into_context: bool) -> str:
         raise MemtuiError(f"{path} {self.why_fixed(path)}")
+
+    def section_file(self, name: str, into_context: bool) -> str:
+        return name
+
+    def main_file(self, in_context: Sequence[str]) -> str:
+        return INDEX
+
+    def new_fields(self, path: str, name: str, description: str) -> Mapping[str, str]:
+        return {} if path == INDEX else {"name": name, "description": description, "type": "reference"}
 
     def overflow(self, path: str) -> str:
         return "more-memories.md"

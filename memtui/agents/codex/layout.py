@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -227,6 +227,14 @@ class _WriteRules(FolderWriteRules):
 
     def destination(self, path: str, into_context: bool) -> str:
         raise MemtuiError(f"{path} {self.why_fixed(path)}")
+
+    def section_file(self, name: str, into_context: bool) -> str:
+        return name
+
+    def main_file(self, in_context: Sequence[str]) -> str:
+        if SUMMARY not in in_context:
+            raise MemtuiError(f"Codex loads only {SUMMARY}, and has not written that yet")
+        return SUMMARY
 
     def overflow(self, path: str) -> str:
         return REGISTRY

@@ -2,6 +2,7 @@
 
 import json
 import posixpath
+import re
 import time
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import AbstractContextManager, suppress
@@ -22,7 +23,7 @@ from memtui.memory.rules import Fault, ReviewRules, Revision, WriteRules
 from memtui.memory.snapshot import Snapshot
 from memtui.patterns import lazy_pattern
 from memtui.system import read_pointer
-from memtui.text import line_end, with_line_ends
+from memtui.text import fold, line_end, with_line_ends
 
 _REFERENCE = "reference"
 
@@ -39,6 +40,11 @@ class LettaWriteRules(WriteRules):
 
     def required_fields(self, path: str) -> tuple[str, ...]:
         return ("name", "description") if _is_memory(path) and posixpath.basename(path) != INDEX else ()
+
+    def section_file(self, name: str, into_context: bool) -> str:
+        """Whether Letta loads a file whose name is not ASCII depends on git's settings."""
+        stem = "-".join(re.findall("[a-z0-9]+", fold(name.removesuffix(".md"))))
+        return self.destination(f"{stem or 'section'}.md", into_context)
 
     def violations(self, revision: Revision) -> Iterator[str]:
         return validation.violations(revision, self.root_layout)
@@ -112,6 +118,7 @@ class LettaWriteRules(WriteRules):
 
 
 class SystemWriteRules(LettaWriteRules):
+    has_wiki_links = True
     persona = "system/persona.md"
 
     def destination(self, path: str, into_context: bool) -> str:

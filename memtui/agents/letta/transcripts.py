@@ -46,5 +46,5 @@ def _turns(file: Path, repo: Repository) -> Iterator[Turn]:
             for block in blocks(message.get("content")):
                 if block.get("type") == "toolCall":
                     tool = str(block.get("name"))
-                    cwd = str(repo.location.folder) * tool.startswith("memory")  # their paths begin there
+                    cwd = str(repo.location.folder) * tool.lower().startswith("memory")  # their paths begin there
                     calls[str(block.get("id"))] = Call(tool, as_object(block.get("arguments")), cwd)

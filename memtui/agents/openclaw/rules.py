@@ -1,7 +1,7 @@
 """What memtui must keep to when it changes an OpenClaw workspace."""
 
 import posixpath
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -28,6 +28,9 @@ class OpenClawWriteRules(FolderWriteRules):
         if (name := posixpath.basename(path)) in self._injected:
             return name
         raise MemtuiError(f"OpenClaw loads only {', '.join(self._injected)}; put what matters of {path} in MEMORY.md")
+
+    def main_file(self, in_context: Sequence[str]) -> str:
+        return "MEMORY.md"
 
     def overflow(self, path: str) -> str:
         return f"memory/{path.removesuffix('.md').lower()}-overflow.md"

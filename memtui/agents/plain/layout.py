@@ -99,6 +99,14 @@ class _WriteRules(FolderWriteRules):
             f"`context` in {config_path()} decides what is in it"
         )
 
+    def section_file(self, name: str, into_context: bool) -> str:
+        if self._is_one_file:
+            raise MemtuiError("this one file is the whole memory, so a section has nowhere to go; open its folder")
+        return self.destination(name, into_context)
+
+    def main_file(self, in_context: Sequence[str]) -> str | None:
+        return min(in_context, key=lambda path: (path.lower() != "memory.md", path.count("/"), path), default=None)
+
     def when_seen(self) -> str:
         return "The agent sees it when it next reads the file."
 

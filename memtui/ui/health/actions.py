@@ -12,7 +12,7 @@ from memtui.errors import MemtuiError, Nothing
 from memtui.health.findings import Citation, Finding, Fix
 from memtui.memory.inventory import Inventory
 from memtui.service import health
-from memtui.service.fit import fit_action, fit_steps
+from memtui.service.fit import fit_action, plan_fit
 from memtui.ui.changes.actions import erase_text
 from memtui.ui.changes.editor import edit_file
 from memtui.ui.changes.preview import change
@@ -123,13 +123,13 @@ async def cost(view: "HealthView") -> None:
     session = view.session
     if view.growth is None:
         raise Nothing(view.growth_error or "the context's growth is still being measured")
-    draw = partial(cost_lines, session.memory, view.growth, _inventory(view))
+    draw = partial(cost_lines, session.opened, view.growth, _inventory(view))
     await session.app.ask(Sheet("What the context costs", session.tracing.caveat, draw))
 
 
 async def fit(view: "HealthView") -> None:
     session, inventory = view.session, _inventory(view)
-    steps_for = partial(fit_steps, session.opened, inventory, session.tracing.index)
+    steps_for = partial(plan_fit, session.opened, inventory, session.tracing.index)
     if steps := await session.app.ask(FitDialog(inventory, steps_for)):
         await change(session, fit_action(session.opened, steps))
 

@@ -4,18 +4,19 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 
 from memtui import wording
+from memtui.changes.open_memory import OpenMemory
 from memtui.memory.inventory import Inventory
 from memtui.memory.layout import Tier
-from memtui.memory.memory import Memory
-from memtui.service.fit import relevances
+from memtui.service.fit import worth_moving_in
 from memtui.service.growth import Growth
+from memtui.service.relevance import Reading, reading, relevances
 from memtui.ui.draw.commits import without_type
-from memtui.ui.draw.line import Line, bar, rule, short_path
+from memtui.ui.draw.line import Line, bar, paragraph, rule, short_path
 from memtui.wording import short_place
 
 _EIGHTHS = " ▁▂▃▄▅▆▇█"
 _AXIS = 9
-_LISTED_FILES, _LISTED_FACTS = 60, 10
+_LISTED_FILES, _LISTED_FACTS, _LISTED_READS = 60, 10, 10
 
 
 def chart(points: Sequence[tuple[float, int]], width: int, height: int) -> list[str]:
@@ -57,7 +58,7 @@ def outlook(growth: Growth, inventory: Inventory) -> Line:
     return line.add(f" · full by about {_month(growth.full_at)}" if growth.full_at else "", "muted")
 
 
-def cost_lines(memory: Memory, growth: Growth, inventory: Inventory, width: int) -> Iterator[Line]:
+def cost_lines(opened: OpenMemory, growth: Growth, inventory: Inventory, width: int) -> Iterator[Line]:
     exact = inventory.tokenizer.exact
     yield from (*outlook(growth, inventory).wrap(width), Line())
     yield from chart_lines(growth, exact, width, 9) if growth.points else ()
@@ -65,15 +66,32 @@ def cost_lines(memory: Memory, growth: Growth, inventory: Inventory, width: int)
     for commit, added in growth.top[:5]:
         line = Line(f"{wording.signed(added, exact):>8} ", "warning").add(f"{wording.age(commit.time):>6}  ", "muted")
         yield line.add(without_type(commit.subject)).against(Line(f" {commit.short_id}", "faint"), width)
-    yield from _relevance_lines(memory, inventory, width)
+    read = reading(inventory)
+    yield from _reading_lines(opened, inventory, read, width)
+    yield from _relevance_lines(opened, inventory, read, width)
 
 
-def _relevance_lines(memory: Memory, inventory: Inventory, width: int) -> Iterator[Line]:
+def _reading_lines(opened: OpenMemory, inventory: Inventory, read: Reading, width: int) -> Iterator[Line]:
+    yield from (Line(), rule(Line("What the agent read", "heading").add("  from its transcripts", "muted"), width))
+    yield from paragraph(read.summary, width, "muted")
+    for path in read.most_read[:_LISTED_READS]:
+        line = Line(f"{read.counts[path]:>3} of {read.conversations} ", "muted").add(
+            f"{bar(read.share(path), 5)} ", "accent"
+        )
+        yield line.add(short_path(path, width - line.width))
+    if steps := worth_moving_in(opened, inventory, read):
+        yield from (Line(), rule(Line("Worth moving in", "heading").add("  often read, and it fits", "muted"), width))
+        for step in steps:
+            cost = Line(f"{wording.signed(-step.saves, inventory.tokenizer.exact):>8} ", "warning")
+            yield from Line(step.subject).add(f"  {step.why}", "muted italic").wrap(width, cost)
+
+
+def _relevance_lines(opened: OpenMemory, inventory: Inventory, read: Reading, width: int) -> Iterator[Line]:
     every = [file for file in inventory.files.values() if file.tier is Tier.CONTEXT]
     files = sorted(every, key=lambda file: -file.tokens)[:_LISTED_FILES]
     which = "each file" if len(files) == len(every) else f"the {len(files)} largest files"
-    ratings = relevances(memory, inventory, [file.path for file in files])
-    rated = sorted(zip(ratings, files, strict=True), key=lambda pair: pair[0].score)
+    ratings = relevances(opened.memory, inventory, read, [file.path for file in files])
+    rated = sorted(zip(ratings, files, strict=True), key=lambda pair: pair[0].whole.score)
     yield from (
         Line(),
         rule(Line(f"Relevance of {which}", "heading").add("  a heuristic; least first", "muted"), width),
@@ -84,8 +102,8 @@ def _relevance_lines(memory: Memory, inventory: Inventory, width: int) -> Iterat
     path_width = min(max((Line(path).width for path in sizes), default=0), 36 if is_wide else width - 30)
     for rating, file in rated:
         name = Line(short_path(file.path, path_width)).fit(path_width)
-        row = _score(rating.score) + name.add(f"  {sizes[file.path]:>{size_width}}  ", "muted")
-        why = Line(", ".join(rating.signals), "muted italic")
+        row = _score(rating.whole.score) + name.add(f"  {sizes[file.path]:>{size_width}}  ", "muted")
+        why = Line(", ".join(rating.whole.signals), "muted italic")
         yield from why.wrap(width, row) if is_wide else (row, *why.wrap(width, Line(" " * 14)))
     facts = sorted(
         ((*each, name) for rating, _ in rated for name, each in rating.facts.items()), key=lambda each: each[0]

@@ -8,7 +8,7 @@ from textual.app import ComposeResult
 from memtui import wording
 from memtui.errors import MemtuiError
 from memtui.memory.inventory import Inventory
-from memtui.service.fit import FitStep
+from memtui.service.fit import Fit, FitStep
 from memtui.ui.base import app_of
 from memtui.ui.dialogs.dialog import Dialog
 from memtui.ui.draw.line import Line, checkbox, paragraph, short_path
@@ -17,20 +17,26 @@ from memtui.ui.widgets.canvas import Label
 from memtui.ui.widgets.field import Field, labelled
 from memtui.ui.widgets.rows import Rows
 
-_ACTIONS = {"keep": ("keep", "muted"), "dedupe": ("de-duplicate", "good"), "move": ("move out", "warning")}
+_ACTIONS = {
+    "keep": ("keep", "muted"),
+    "dedupe": ("de-duplicate", "good"),
+    "move": ("move out", "warning"),
+    "move-in": ("move in", "accent"),
+}
 
 
 class FitDialog(Dialog[list[FitStep]]):
     BINDINGS = bindings("pick")
     HINTS = (("enter", "preview"), ("tab", "target or steps"), ("pick", "pick"), ("escape", "cancel"))
 
-    def __init__(self, inventory: Inventory, steps_for: Callable[[int], tuple[FitStep, ...]]) -> None:
+    def __init__(self, inventory: Inventory, steps_for: Callable[[int], Fit]) -> None:
         super().__init__("Fit to budget", "How many tokens should the context fit in?")
         self._inventory, self._steps_for = inventory, steps_for
         self._target = Field(str(inventory.context_tokens * 4 // 5), "tokens", select=True)
         self._steps: Rows[FitStep] = Rows(self._draw_step, lambda step: step)
         self._why = Label(self._draw_why, id="why")
-        self._skipped: set[FitStep] = set()
+        self._toggled: set[FitStep] = set()
+        self._evidence = ""
         self._is_current = self._is_submitted = False
         self._goal: int | None = None
 
@@ -49,10 +55,14 @@ class FitDialog(Dialog[list[FitStep]]):
         self._goal = int(typed) if typed.isascii() and typed.isdigit() and len(typed) < 10 else None
         if self._goal is not None:
             self.retitle(subtitle="working it out…")
-            app_of(self).jobs.run(self, partial(self._steps_for, self._goal), self._show, self._failed)
+            app_of(self).jobs.run(self, partial(self._steps_for, self._goal), self._found, self._failed)
         else:
             app_of(self).jobs.cancel(self)
             self._show((), "Type the number of tokens that the context should fit in.")
+
+    def _found(self, fit: Fit) -> None:
+        self._evidence = fit.reading.summary
+        self._show(fit.steps)
 
     def _failed(self, error: MemtuiError) -> None:
         self._show((), wording.sentence(str(error)))
@@ -67,7 +77,10 @@ class FitDialog(Dialog[list[FitStep]]):
 
     @property
     def _picked(self) -> list[FitStep]:
-        return [step for step in self._steps.items if step.action != "keep" and step not in self._skipped]
+        return [step for step in self._steps.items if self._is_picked(step)]
+
+    def _is_picked(self, step: FitStep) -> bool:
+        return step.is_needed != (step in self._toggled)
 
     def _total(self) -> None:
         now = self._inventory.context_tokens
@@ -84,10 +97,12 @@ class FitDialog(Dialog[list[FitStep]]):
 
     def _draw_step(self, step: FitStep, width: int) -> Line:
         action, ink = _ACTIONS[step.action]
-        line = Line("    ") if step.action == "keep" else checkbox(step not in self._skipped)
-        line.add(f"{action:14}", ink).add(short_path(step.path, width - 33))
-        if step.saves:
-            return line.against(Line(f"saves {wording.amount(step.saves, exact=False)} ", "good"), width)
+        line = Line("    ") if step.action == "keep" else checkbox(self._is_picked(step))
+        line.add(f"{action:14}", ink).add(short_path(step.path, (width - 33) // (2 if step.section else 1)))
+        line.add(f" › {step.section}" if step.section else "")
+        if step.action != "keep":
+            verb, ink = ("saves", "good") if step.saves >= 0 else ("adds", "warning")
+            return line.against(Line(f" {verb} {wording.amount(abs(step.saves), exact=False)} ", ink), width)
         size = wording.amount(self._inventory.files[step.path].tokens, self._inventory.tokenizer.exact)
         return line.against(Line(f"{size} ", "muted"), width)
 
@@ -95,7 +110,8 @@ class FitDialog(Dialog[list[FitStep]]):
         if (step := self._steps.current) is None:
             return []
         unseen = paragraph(f"The agent will no longer see unasked: {step.unseen}", width, "warning")
-        return [*paragraph(step.why, width, "muted"), *unseen * bool(step.unseen)]
+        evidence = paragraph(self._evidence, width, "faint")
+        return [*paragraph(step.why, width, "muted"), *unseen * bool(step.unseen), *evidence]
 
     def on_rows_moved(self) -> None:
         self._why.redraw()
@@ -117,6 +133,6 @@ class FitDialog(Dialog[list[FitStep]]):
         if (step := self._steps.current) and step.action == "keep":
             app_of(self).tell("This file stays. A lower target may move it out.")
         elif step:
-            self._skipped ^= {step}
+            self._toggled ^= {step}
             self._steps.refresh()
             self._total()

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING
 
 from memtui.changes.move import DescriptionNeeded
 from memtui.errors import MemtuiError
-from memtui.memory.facts import Fact
+from memtui.memory.facts import Fact, Kind
 from memtui.memory.layout import Tier
+from memtui.memory.snapshot import Snapshot
 from memtui.service import changes
 from memtui.service.action import Action
 from memtui.service.edit import lock_files
@@ -59,7 +60,23 @@ async def _relocate(
         await view.changed(next(iter(applied.origins), None))
 
 
+def _shown(view: "MemoryView", path: str) -> Snapshot:
+    inventory = view.session.inventory
+    assert inventory
+    return inventory.on_disk if path in inventory.on_disk.files else inventory.snapshot
+
+
+async def _move_section(view: "MemoryView", heading: Fact) -> None:
+    path = _one_file(view)
+    action = partial(changes.move_shown_section, view.session.opened, _shown(view, path), path, heading)
+    if await change(view.session, action(), Destination(action, placeholder="as above, or type another file")):
+        await view.changed(None)
+
+
 async def move(view: "MemoryView") -> None:
+    if view.reader.has_focus and isinstance(fact := view.reader.current, Fact) and fact.kind is Kind.HEADING:
+        await _move_section(view, fact)
+        return
     tiers = {node.tier is Tier.CONTEXT for node in _selected(view)}
     if len(tiers) > 1:
         raise MemtuiError("some of these are in context and some are not; pick from one side")
@@ -119,8 +136,7 @@ async def forget(view: "MemoryView") -> None:
     path, fact, inventory = _one_file(view), view.reader.current, session.inventory
     if not (isinstance(fact, Fact) and inventory):
         raise MemtuiError("put the cursor on a fact first")
-    shown = inventory.on_disk if path in inventory.on_disk.files else inventory.snapshot
-    await change(session, changes.forget_shown(session.opened, shown, path, fact))
+    await change(session, changes.forget_shown(session.opened, _shown(view, path), path, fact))
 
 
 async def lock(view: "MemoryView") -> None:
