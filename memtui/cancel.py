@@ -27,12 +27,24 @@ class Scope:
         self.gives_way = gives_way
         self._lock = threading.RLock()  # a signal handler may cancel in the thread that holds it
         self._stoppers: list[Callable[[], object]] = []
+        self.checks = 0
+        """How often the work has checked, which shows that it is getting on."""
+        self._awaited: Callable[[], object] | None = None
+        self._is_abandoned = False
 
     def cancel(self) -> None:
         with self._lock:
             self.cancelled = True
             for stop in self._stoppers:
                 stop()
+
+    def abandon(self) -> None:
+        """Cancel work that may be stuck, and end even a program that would be left to finish."""
+        with self._lock:
+            self._is_abandoned = True
+            self.cancel()
+            if self._awaited:
+                self._awaited()
 
     @contextmanager
     def entered(self) -> Iterator[None]:
@@ -48,8 +60,9 @@ _urgent_until = 0.0
 _current: ContextVar[Scope | None] = ContextVar("scope", default=None)
 
 
-def check() -> None:
+def check(is_waiting: bool = False) -> None:
     if scope := _current.get():
+        scope.checks += not is_waiting
         if scope.gives_way and (pause := _urgent_until - time.monotonic()) > 0:
             time.sleep(pause)
         if scope.cancelled:
@@ -75,6 +88,24 @@ def stopped_by(stop: Callable[[], object]) -> Iterator[None]:
     finally:
         with scope._lock:
             scope._stoppers.remove(stop)
+
+
+@contextmanager
+def ended_if_abandoned(end: Callable[[], object]) -> Iterator[None]:
+    """For waiting on a program. If it is ended, nobody gets to take its output for an answer."""
+    if (scope := _current.get()) is None or is_protected():
+        yield
+        return
+    with scope._lock:
+        scope._awaited = end
+        if scope._is_abandoned:
+            end()
+    try:
+        yield
+    finally:
+        scope._awaited = None
+    if scope._is_abandoned:
+        raise Cancelled
 
 
 _SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]

@@ -230,10 +230,11 @@ def discovery_problems() -> list[str]:
     return list(dict.fromkeys(problem for layout in _LAYOUTS for problem in layout.discovery_problems()))
 
 
-def find_memory(target: str | None, layout: str | None = None) -> Memory | None:
+def find_memory(target: str | None, layout: str | None = None, home_counts: bool = True) -> Memory | None:
     """The memory that `target` names, or else the one that the surroundings suggest, if they do.
 
     `layout` overrides what the memory is taken for; where nothing suggests one, it says that this folder is it.
+    Unless `home_counts`, the agent last used in the home folder is not suggested, as it would be in every folder below.
     """
     if target is not None:
         return open_memory(_named(target), layout=layout)
@@ -251,7 +252,9 @@ def find_memory(target: str | None, layout: str | None = None) -> Memory | None:
         return None
     if memory := enclosing_memory(here):
         return memory
-    for agent_id in filter(None, (each.last_used(here) for each in _LAYOUTS)):
+    for agent_id, project in filter(None, (each.last_used(here) for each in _LAYOUTS)):
+        if not home_counts and Path.home().resolve().is_relative_to(project):
+            continue
         if agent := next((agent for agent in all_agents() if agent.id == agent_id), None):
             return open_memory(agent.path)
     return None

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from memtui.agents.registry import LAYOUT_NAMES
+from memtui.errors import UsageError
 from memtui.visible import visible
 
 if TYPE_CHECKING:
@@ -62,6 +63,14 @@ branch_option = click.option(
     help="Work on this branch. The agent stays on its own.",
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+all_option = click.option("--all", "everywhere", is_flag=True, help="In every memory on this machine.")
+
+
+def refuse_one_memory() -> None:
+    """For a command that was given --all."""
+    if given := [name for name in ("-C", "--layout") if name in click.get_current_context().meta]:
+        raise UsageError(f"--all is every memory, so it cannot go with {given[0]}")
 
 
 def given_target() -> str | None:

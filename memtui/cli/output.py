@@ -2,7 +2,8 @@
 
 import json
 import sys
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Sequence
+from itertools import accumulate, repeat
 from typing import TYPE_CHECKING, Any
 
 from memtui import wording
@@ -13,6 +14,7 @@ from memtui.visible import visible
 if TYPE_CHECKING:
     from memtui.history.comparison import Comparison, FactChange
     from memtui.memory.facts import Place
+    from memtui.memory.layout import Agent
     from memtui.service.transcripts import Story
 
 _SIGNS = {"added": "+", "removed": "-", "reworded": "~", "moved": ">"}
@@ -28,12 +30,12 @@ def warn(*lines: str) -> None:
         sys.stderr.write(line + "\n")
 
 
-def _fit_to_show(lines: Sequence[str]) -> Iterator[str]:
+def _fit_to_show(lines: Sequence[str]) -> Sequence[str]:
     """Masked together, because a line may be a secret only by the one above it."""
-    text, start = masked("\n".join(lines)), 0
-    for line in lines:
-        yield visible(text[start : start + len(line)])
-        start += len(line) + 1
+    if (text := masked(whole := "\n".join(lines))) != whole:
+        ends = accumulate(len(line) + 1 for line in lines)
+        lines = [text[end - len(line) - 1 : end - 1] for line, end in zip(lines, ends, strict=True)]
+    return lines if text.isascii() and "".join(lines).isprintable() else list(map(visible, lines))
 
 
 def print_json(value: object, exact: bool = False) -> None:
@@ -52,10 +54,27 @@ def print_json_list(items: Iterable[object]) -> None:
 
 
 def print_table(rows: Sequence[Sequence[str]], right: Collection[int] = ()) -> None:
-    columns = [list(_fit_to_show(column)) for column in zip(*rows, strict=True)]
-    widths = [min(max(map(len, column)), 60) for column in columns]
-    form = "  ".join(f"{{:{'>' if index in right else '<'}{width or ''}}}" for index, width in enumerate(widths))
-    sys.stdout.write("".join([form.format(*row).rstrip() + "\n" for row in zip(*columns, strict=True)]))
+    print_columns(zip(*rows, strict=True), right)
+
+
+def print_columns(table: Iterable[Sequence[str]], right: Collection[int] = ()) -> None:
+    columns = []
+    for index, cells in enumerate(map(_fit_to_show, table)):
+        width = min(max(map(len, cells)), 60)
+        columns.append(map(str.rjust if index in right else str.ljust, cells, repeat(width)))
+    sys.stdout.write("".join([row.rstrip() + "\n" for row in map("  ".join, zip(*columns, strict=True))]))
+
+
+def memory_json(agent: "Agent", layout: str | None) -> dict[str, Any]:
+    """What `--all` adds to each entry."""
+    return {"memory": {"id": agent.id, "name": agent.name, "path": str(agent.path), "layout": layout}}
+
+
+def fail_if_incomplete(problems: Sequence[str]) -> None:
+    """Ends a command with `--all`, so that a script does not take a part of the answer for the whole."""
+    if problems:
+        warn(*problems)
+        raise MemtuiError("this answer leaves out what could not be read")
 
 
 def story_json(story: "Story") -> dict[str, Any]:

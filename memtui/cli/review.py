@@ -8,8 +8,19 @@ import click
 from memtui import wording
 from memtui.cli.edit import facts_holding
 from memtui.cli.health import finding_json
-from memtui.cli.options import json_option, target_option
-from memtui.cli.output import fact_json, print_fact, print_json, print_table, say, story_json, the_one, warn
+from memtui.cli.options import all_option, json_option, refuse_one_memory, target_option
+from memtui.cli.output import (
+    fact_json,
+    fail_if_incomplete,
+    memory_json,
+    print_fact,
+    print_json,
+    print_table,
+    say,
+    story_json,
+    the_one,
+    warn,
+)
 from memtui.cli.preview import Change, changing_checkout, conflict_option, open_chosen, parse_numbers
 from memtui.errors import UsageError
 
@@ -59,34 +70,76 @@ def _item_json(item: "Item", assessment: "Assessment") -> dict[str, Any]:
 @review.command("list")
 @target_option
 @click.option("--rejected", is_flag=True, help="List the proposals that were rejected instead.")
+@all_option
 @json_option
-def list_(rejected: bool, as_json: bool) -> None:
+def list_(rejected: bool, everywhere: bool, as_json: bool) -> None:
     """List what is open, riskiest first."""
-    from memtui.review.assessment import FIT_WORDS
-    from memtui.service.inbox import notices, read_reviews
+    from memtui.service.inbox import read_reviews
 
+    if everywhere:
+        _list_all(rejected, as_json)
+        return
     reviews = read_reviews(open_chosen())
     reviews = reviews.assessed(reviews.items(rejected))
-    rows = [(item, reviews.assessments[item.key]) for item in reviews.ranked(rejected)]
     if as_json:
-        print_json([_item_json(*row) for row in rows])
+        print_json([_item_json(item, reviews.assessments[item.key]) for item in reviews.ranked(rejected)])
+    elif reviews.items(rejected):
+        _print_items(reviews, rejected)
+    else:
+        say("No proposal was rejected." if rejected else "Nothing to review.")
+    warn(*filter(None, [reviews.unreviewed_history("`memtui review older`")]), *_caveats(reviews))
+
+
+def _list_all(rejected: bool, as_json: bool) -> None:
+    from memtui.service.overview import read_inboxes
+
+    refuse_one_memory()
+    inboxes, problems = read_inboxes(rejected)
+    entries, listed, whose = [], 0, dict[str, list[str]]()
+    for agent, reviews, is_first_sight in inboxes:
+        memory = memory_json(agent, reviews.opened.memory.layout().name)
+        if as_json:
+            entries += [_item_json(item, reviews.assessments[item.key]) | memory for item in reviews.ranked(rejected)]
+        elif reviews.items(rejected):
+            say(*[""] * bool(listed), f"{agent.name} ({agent.path})")
+            _print_items(reviews, rejected, "  ")
+            listed += 1
+        older = ["Commits up to the baseline had no review; `memtui review older` opens them."]
+        caveats = ["Review's baseline was just set."] * is_first_sight + older * bool(reviews.unreviewed_history(""))
+        for caveat in (*caveats, *_caveats(reviews)):
+            whose.setdefault(caveat, []).append(agent.name)
+    if as_json:
+        print_json(entries)
+    elif not listed:
+        nothing = "No proposal was rejected" if rejected else "Nothing to review"
+        say(f"{nothing} in the memories that could be read." if problems else f"{nothing} in any memory.")
+    warn(*(f"{wording.some(names)}: {caveat}" for caveat, names in whose.items()))
+    fail_if_incomplete(problems)
+
+
+def _print_items(reviews: "Reviews", rejected: bool, indent: str = "") -> None:
+    from memtui.review.assessment import FIT_WORDS
+
     title = ""
-    for item, assessment in () if as_json else rows:
+    for item in reviews.ranked(rejected):
+        assessment = reviews.assessments[item.key]
         if item.group != title:
-            say(*[""] * bool(title), title := item.group)
+            say(*[""] * bool(title and not indent), indent + (title := item.group))
         fit = f"  ({FIT_WORDS[assessment.fit]})" if assessment.fit else ""
         serious = "  (serious)" * (assessment.severity == "error")
         words = wording.with_subject(assessment.synopsis and assessment.synopsis.text, item.reason)
-        say(f"  {item.id[:10]}  {wording.age(item.time) if item.time else '':>6}  {words}{fit}{serious}")
+        say(f"{indent}  {item.id[:10]}  {wording.age(item.time) if item.time else '':>6}  {words}{fit}{serious}")
         for text in (*(risk.text for risk in assessment.risks), *filter(None, [assessment.escape])):
-            say(f"      ! {text}")
+            say(f"{indent}      ! {text}")
         if assessment.mildness:
-            say(f"      {assessment.mildness.reason}")
-    if not (rows or as_json):
-        say("No proposal was rejected." if rejected else "Nothing to review.")
+            say(f"{indent}      {assessment.mildness.reason}")
+
+
+def _caveats(reviews: "Reviews") -> list[str]:
+    from memtui.service.inbox import notices
+
     trouble = reviews.gate and reviews.gate.trouble
-    older = reviews.unreviewed_history("`memtui review older`")
-    warn(*filter(None, [older, *notices(reviews.opened.memory, "`memtui sync`", "`memtui sync`"), trouble]))
+    return list(filter(None, [*notices(reviews.opened.memory, "`memtui sync`", "`memtui sync`"), trouble]))
 
 
 def _find(change: Change, names: tuple[str, ...]) -> tuple["Reviews", list["Item"]]:

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from memtui.cli.options import chosen_memory, json_option, target_option
-from memtui.cli.output import placed, print_json, say, warn
+from memtui.cli.options import all_option, chosen_memory, json_option, refuse_one_memory, target_option
+from memtui.cli.output import fail_if_incomplete, memory_json, placed, print_json, say, warn
 from memtui.cli.preview import open_chosen
 from memtui.errors import UsageError
 from memtui.system import is_terminal
@@ -32,14 +32,18 @@ _text_argument = click.argument("words", metavar="TEXT", nargs=-1, required=True
 @target_option
 @click.option("--history", is_flag=True, help="Also all that the agent ever knew, and commit messages.")
 @click.option("--meaning", is_flag=True, help="Fetch the model for search by meaning, once, and read every fact.")
+@all_option
 @_limit_option
 @json_option
 @_text_argument
-def search(words: tuple[str, ...], history: bool, meaning: bool, limit: int, as_json: bool) -> None:
+def search(words: tuple[str, ...], history: bool, meaning: bool, everywhere: bool, limit: int, as_json: bool) -> None:
     """Find names, descriptions and facts, best first."""
     from memtui.service.search import fetch_model, find
 
     text = _text(words)
+    if everywhere:
+        _search_all(text, history, meaning, limit, as_json)
+        return
     if meaning:
         chosen_memory()  # A wrong target is told before the download.
         fetch_model(warn)
@@ -50,20 +54,43 @@ def search(words: tuple[str, ...], history: bool, meaning: bool, limit: int, as_
     if as_json:
         print_json([_hit_json(hit) for hit in hits])
         return
-    for number, hit in enumerate(hits):
-        if hit.match != "all" and (not number or hits[number - 1].match == "all"):
-            warn("These come close:" if number else "Nothing has all the words. These come closest:")
-        if hit.kind == "message":
-            say(f"commit {(hit.commit or '')[:7]}, {_day(hit.time)}: {hit.text}")
-        else:
-            until = "" if hit.present else f" (until {(hit.commit or '')[:7]}, {_day(hit.time)})"
-            say(f"{hit.path}{until}" + ("" if hit.kind == "name" else f": {placed(hit.shown_place, hit.text)}"))
+    _print_hits([("", hit) for hit in hits], history)
     if not hits:
-        warn("Nothing matches." if history else "Nothing in memory matches; --history searches the past too.")
         head = chosen_memory().head()
         for note in head.undecodable(head.files):
             warn(note)
     _say_if_cut(len(hits), limit)
+
+
+def _search_all(text: str, history: bool, meaning: bool, limit: int, as_json: bool) -> None:
+    from memtui.service.overview import search_all
+    from memtui.service.search import fetch_model
+
+    refuse_one_memory()
+    if meaning:
+        fetch_model(warn)
+    found, notes, problems = search_all(text, history, limit, meaning)
+    warn(*(f"Note: {note}." for note in notes))
+    if as_json:
+        print_json([_hit_json(hit) | memory_json(agent, layout) for agent, layout, hit in found])
+    else:
+        _print_hits([(f"{agent.name}: ", hit) for agent, _, hit in found], history)
+        _say_if_cut(len(found), limit)
+    fail_if_incomplete(problems)
+
+
+def _print_hits(hits: "list[tuple[str, Hit]]", history: bool) -> None:
+    """Each comes with what is to stand before it."""
+    for number, (lead, hit) in enumerate(hits):
+        if hit.match != "all" and (not number or hits[number - 1][1].match == "all"):
+            warn("These come close:" if number else "Nothing has all the words. These come closest:")
+        if hit.kind == "message":
+            say(f"{lead}commit {(hit.commit or '')[:7]}, {_day(hit.time)}: {hit.text}")
+        else:
+            until = "" if hit.present else f" (until {(hit.commit or '')[:7]}, {_day(hit.time)})"
+            say(f"{lead}{hit.path}{until}" + ("" if hit.kind == "name" else f": {placed(hit.shown_place, hit.text)}"))
+    if not hits:
+        warn("Nothing matches." if history else "Nothing in memory matches; --history searches the past too.")
 
 
 @click.command()

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from memtui import wording
-from memtui.cli.options import chosen_memory, json_option, target_option
-from memtui.cli.output import print_json, print_table, say, warn
+from memtui.cli.options import all_option, chosen_memory, json_option, refuse_one_memory, target_option
+from memtui.cli.output import fail_if_incomplete, memory_json, print_json, print_table, say, warn
 from memtui.cli.preview import Change, changing_checkout, conflict_option, plan_json, print_plan
 from memtui.masking import masked
 from memtui.system import is_terminal
@@ -19,6 +19,8 @@ from memtui.visible import visible
 if TYPE_CHECKING:
     from memtui.git.objects import Commit
     from memtui.memory.conversations import ReflectionStatus
+    from memtui.service.status import Status
+    from memtui.service.summaries import Summary
     from memtui.service.sync import Sync
 
 _LISTED = 20
@@ -102,31 +104,20 @@ def _sync_json(change: Change, planned: "Sync") -> dict[str, Any]:
 
 @click.command()
 @target_option
+@all_option
 @json_option
-def status(as_json: bool) -> None:
+def status(everywhere: bool, as_json: bool) -> None:
     """Say how the memory stands to its remote, and what is unfinished. Uses no network."""
     from memtui.service.status import read_status
 
-    memory = chosen_memory()
-    checkout, remote, fetched, is_counted, live, drafts, gate, reflecting = read_status(memory)
-    if as_json:
-        print_json(
-            {
-                "branch": checkout.branch,
-                "remote": remote,
-                "upstream": checkout.upstream,
-                "ahead": checkout.ahead if is_counted else None,
-                "behind": checkout.behind if is_counted else None,
-                "last_fetch": datetime.fromtimestamp(int(fetched), UTC).isoformat() if fetched else None,
-                "uncommitted": sorted(checkout.uncommitted),
-                "unfinished": checkout.unfinished,
-                "live": live,
-                "drafts": drafts,
-                "reflection": reflecting and _reflection_json(reflecting),
-                "gate": {"on": gate.holds, "mode": gate.mode, "trouble": gate.trouble},
-            }
-        )
+    if everywhere:
+        _status_of_all(as_json)
         return
+    found = read_status(memory := chosen_memory())
+    if as_json:
+        print_json(_status_json(found))
+        return
+    checkout, remote, fetched, is_counted, live, drafts, gate, reflecting = found
     counts = f"{checkout.upstream}: {checkout.ahead:,} ahead, {checkout.behind:,} behind"
     not_live = "the agent reads its server; `memtui sync` pushes"
     if memory.is_gone:
@@ -143,6 +134,71 @@ def status(as_json: bool) -> None:
         "Reflection": [reflecting.summary, reflecting.progress, reflecting.advice] if reflecting else [],
     }
     print_table([["" if n else label, value] for label, values in rows.items() for n, value in enumerate(values)])
+
+
+def _status_of_all(as_json: bool) -> None:
+    from memtui.service.overview import read_overview
+
+    refuse_one_memory()
+    summaries, problems = read_overview()
+    if as_json:
+        print_json(list(map(_summary_json, summaries)))
+    elif summaries:
+        titles = ["Memory", "Agent", "To review", "Gate", "Budget", "Changed", "Sync"]
+        print_table([titles, *map(_summary_row, summaries)])
+        for each in summaries:
+            if texts := [concern.text for concern in each.concerns if not each.problem]:
+                say("", f"{each.agent.name} ({each.agent.path})", *(f"  {text}" for text in texts))
+    else:
+        say("No agents on this machine. Open a memory by its path, or try `memtui demo`.")
+    if new := [each.agent.name for each in summaries if each.is_first_sight]:
+        warn(f"{wording.some(new)}: Review's baseline was just set.")
+    broken = [
+        f"{each.agent.name} ({each.agent.path}) cannot be read: {each.problem}" for each in summaries if each.problem
+    ]
+    fail_if_incomplete([*problems, *broken])
+
+
+def _summary_row(summary: "Summary") -> list[str]:
+    agent, kind = summary.agent, "orphaned" if summary.agent.orphaned else summary.agent.home
+    if summary.problem:
+        return [agent.name, kind, "unreadable", "?", "?", "?", "?"]
+    return [agent.name, kind, *(cell.text for cell in summary.cells)]
+
+
+def _summary_json(summary: "Summary") -> dict[str, Any]:
+    entry = memory_json(summary.agent, summary.layout) | {"orphaned": bool(summary.agent.orphaned)}
+    if not (summary.status and summary.budget):
+        return entry | {"error": summary.problem}
+    counts = {severity: summary.count(severity) for severity in ("error", "warning", "info")}
+    change, trend = summary.last_change, summary.trend
+    return (entry | _status_json(summary.status)) | {
+        "review": {"open": sum(counts.values()), "severities": counts, "new_baseline": summary.is_first_sight},
+        "tokens": summary.tokens,
+        "exact": summary.exact,
+        "budget": summary.budget._asdict(),
+        "trend": trend and {"tokens": trend.tokens, "since": datetime.fromtimestamp(trend.since, UTC).isoformat()},
+        "last_change": change and change.date.isoformat(),
+        "attention": [concern.text for concern in summary.concerns],
+    }
+
+
+def _status_json(status: "Status") -> dict[str, Any]:
+    checkout, remote, fetched, is_counted, live, drafts, gate, reflecting = status
+    return {
+        "branch": checkout.branch,
+        "remote": remote,
+        "upstream": checkout.upstream,
+        "ahead": checkout.ahead if is_counted else None,
+        "behind": checkout.behind if is_counted else None,
+        "last_fetch": datetime.fromtimestamp(int(fetched), UTC).isoformat() if fetched else None,
+        "uncommitted": sorted(checkout.uncommitted),
+        "unfinished": checkout.unfinished,
+        "live": live,
+        "drafts": drafts,
+        "reflection": reflecting and _reflection_json(reflecting),
+        "gate": {"on": gate.holds, "mode": gate.mode, "trouble": gate.trouble},
+    }
 
 
 def _reflection_json(reflecting: "ReflectionStatus") -> dict[str, Any]:

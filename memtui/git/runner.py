@@ -4,8 +4,8 @@ import os
 import re
 import subprocess
 import tempfile
-from collections.abc import Generator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, NamedTuple
@@ -102,14 +102,29 @@ class Git:
         settings: Sequence[Setting] = (),
         check: bool = True,
     ) -> Result:
+        with self.started(*args, env=env, settings=settings, check=check) as finish:
+            return finish(stdin)
+
+    @contextmanager
+    def started(
+        self, *args: str, env: Mapping[str, str] | None = None, settings: Sequence[Setting] = (), check: bool = True
+    ) -> Iterator[Callable[[bytes], Result]]:
+        """git works while the block does. The function gives it its input, and waits for it."""
+
+        def finish(stdin: bytes) -> Result:
+            output, complaint = process.communicate(stdin)
+            result = Result(process.returncode, output, without_logins(complaint.decode(errors="replace")))
+            if check and result.status:
+                raise _failure(result.complaint)
+            return result
+
         # A terminal signals all its processes at once, which must not end a git that is clearing up.
         env, apart = {**_NO_TRANSPORT, **(env or {})}, cancel.is_protected()
-        with self._start(args, env, settings, subprocess.PIPE, subprocess.PIPE, session=apart) as process:
-            output, complaint = process.communicate(stdin)
-        result = Result(process.returncode, output, without_logins(complaint.decode(errors="replace")))
-        if check and result.status:
-            raise _failure(result.complaint)
-        return result
+        with (
+            self._start(args, env, settings, subprocess.PIPE, subprocess.PIPE, session=apart) as process,
+            cancel.ended_if_abandoned(process.terminate),
+        ):
+            yield finish
 
     def supervise(
         self,

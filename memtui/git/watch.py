@@ -1,14 +1,20 @@
 """Notices when a repository or its work tree changes."""
 
 import os
+import stat
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
+from memtui import cancel
 from memtui.git.location import Location
 
 _QUIET = ("objects", "logs", "hooks")
 _POLL_SECONDS = 2
+_NOT_MEMORY = frozenset((".git", "node_modules", ".venv", "__pycache__"))
+_NOT_NEWS = frozenset(("objects", "logs", "files", "scratch", "lock"))
+"""In a git directory or in memtui's own state, what is large or changes without the memory changing."""
 
 
 def watch(location: Location, changed: Callable[[], None], stop: threading.Event, beside: Path | None = None) -> None:
@@ -53,6 +59,29 @@ def watch(location: Location, changed: Callable[[], None], stop: threading.Event
             # The folder is gone, or the system has no watches left: look at intervals instead.
             if not stop.wait(_POLL_SECONDS):
                 changed()
+
+
+def stamp(location: Location, beside: Iterable[Path]) -> int:
+    """A number that changes when a file of the memory, of its git directory or `beside` it does. It opens no file."""
+    folder, found = location.folder, set[tuple[object, ...]]()
+    for path in () if location.is_bare else _listing(folder):
+        if location.includes(path.name) and path.name not in _NOT_MEMORY:
+            found.update(_signs(str(path), _NOT_MEMORY))
+    for path in {*filter(None, (location.git_dir, location.common_dir)), *beside}:
+        found.update(_signs(os.path.realpath(path), _NOT_NEWS))
+    return hash(frozenset(found))
+
+
+def _signs(top: str, skipped: frozenset[str]) -> Iterator[tuple[object, ...]]:
+    pending = [top]
+    while pending:
+        cancel.check()
+        with suppress(OSError):  # what is gone or cannot be read changes the stamp by its absence
+            status = os.lstat(path := pending.pop())
+            if stat.S_ISDIR(status.st_mode):
+                pending += (entry.path for entry in os.scandir(path) if entry.name not in skipped)
+            else:
+                yield path, status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino
 
 
 def _listing(folder: Path | None) -> set[Path]:

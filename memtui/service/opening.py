@@ -1,5 +1,7 @@
 """Finds a memory and makes it ready for use. Every command starts here, so what is slow to import comes late."""
 
+from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -51,14 +53,22 @@ def repair(memory: Memory) -> None:
         bring_up_to_date(memory)
 
 
-def app_start(target: str | None, layout: str | None = None) -> tuple[Memory | None, Config]:
-    """What the app starts with. With no memory, the person is to pick one."""
-    return find_memory(target, layout), load_config()
+def app_start(target: str | None, layout: str | None = None) -> "tuple[Memory | Discovery, Config]":
+    """The memory that the app starts in, or else those that its Overview lists."""
+    if memory := find_memory(target, layout, home_counts=False):
+        return memory, load_config()
+    found = discover()
+    if len(found.agents) == 1 and not found.problems:
+        with suppress(MemtuiError):  # its row says why
+            memory = open_memory(found.agents[0].path)
+            memory.head()
+            return memory, load_config()
+    return found, load_config()
 
 
-def memory_at(path: Path) -> Memory:
+def memory_at(path: Path, layout: str | None = None) -> Memory:
     """Unlike a target, a path is never taken for an agent's name."""
-    return open_memory(path)
+    return open_memory(path, layout=layout)
 
 
 class Discovery(NamedTuple):
@@ -66,6 +76,11 @@ class Discovery(NamedTuple):
     """Most recently active first."""
     problems: list[str]
     """Why some may be missing."""
+
+    def including(self, others: Iterable[Agent]) -> list[Agent]:
+        """With those of `others` that it lacks."""
+        known = {agent.path.resolve() for agent in self.agents} if others else set()
+        return [*self.agents, *(agent for agent in others if agent.path.resolve() not in known)]
 
 
 def discover() -> Discovery:

@@ -1,14 +1,16 @@
 """How a memory stands, and what the person did to it."""
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from memtui.git.checkout import Checkout, read_checkout
+from memtui.git.checkout import Checkout, reading_checkout
 from memtui.git.remote import last_fetch, remote_name
 from memtui.memory.conversations import ReflectionStatus
 from memtui.memory.memory import Memory
-from memtui.review.gate.gates import GateStatus, gate_status
 from memtui.state.drafts import Drafts
 from memtui.state.operations import Operation, OperationLog, undone_ids
+
+if TYPE_CHECKING:
+    from memtui.review.gate.gates import GateStatus
 
 
 class Status(NamedTuple):
@@ -19,15 +21,19 @@ class Status(NamedTuple):
     """Whether ahead and behind are known. Without a tracking ref git counts nothing."""
     is_live: bool
     drafts: list[str]
-    gate: GateStatus
+    gate: "GateStatus"
     reflecting: ReflectionStatus | None
 
 
-def read_status(memory: Memory) -> Status:
-    gate, repo, layout = gate_status(memory, rehearse=True), memory.repo, memory.layout()
-    checkout, drafts = read_checkout(repo), sorted(draft.path for draft in Drafts(memory.state_folder).all())
+def read_status(memory: Memory, rehearse: bool = True) -> Status:
+    repo, layout = memory.repo, memory.layout()
+    with reading_checkout(repo) as wait:
+        from memtui.review.gate.gates import gate_status  # slow to import, so git works meanwhile
+
+        gate, rules = gate_status(memory, rehearse), layout.write_rules()
+        checkout, drafts = wait(), sorted(draft.path for draft in Drafts(memory.state_folder).all())
     is_counted = bool(checkout.upstream and repo.has(checkout.upstream))
-    is_live = not memory.is_gone and (not layout.write_rules().is_remote() or (is_counted and not checkout.ahead))
+    is_live = not memory.is_gone and (not rules.is_remote() or (is_counted and not checkout.ahead))
     return Status(
         checkout, remote_name(repo), last_fetch(repo), is_counted, is_live, drafts, gate, layout.reflection_status()
     )

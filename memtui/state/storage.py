@@ -161,7 +161,7 @@ def locked(folder: Path, waiting: Callable[[str], object]) -> Iterator[None]:
                 lock.acquire(timeout=0.1)
                 break
             except Timeout:
-                cancel.check()
+                cancel.check(is_waiting=True)
                 if not announced:
                     waiting("Another memtui is changing this memory.")
                 announced = True

@@ -1,7 +1,10 @@
 """Wires the screens together."""
 
+import asyncio
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from textual.binding import Binding
 from textual.screen import Screen
@@ -10,14 +13,22 @@ from memtui.errors import MemtuiError
 from memtui.masking import MASKER
 from memtui.memory.layout import Agent
 from memtui.memory.memory import Memory
-from memtui.service.opening import discover, memory_at
+from memtui.service.opening import Discovery, memory_at
 from memtui.state.config import Config, ConfigError
 from memtui.ui import themes
 from memtui.ui.base import BaseApp
-from memtui.ui.keys import KEYS, checked_keymap, display
-from memtui.ui.session import Session
-from memtui.ui.workspace import Workspace
+from memtui.ui.keys import KEYS, checked_keymap, display, press
 from memtui.wording import suggestion
+
+if TYPE_CHECKING:  # a start needs only one of the two screens
+    from memtui.ui.overview.feed import OverviewFeed
+    from memtui.ui.overview.screen import Destination
+    from memtui.ui.session import Session
+    from memtui.ui.workspace import Workspace
+
+_OPENING_SECONDS = 15
+_LIST_SECONDS = 2
+"""How long keys that were typed ahead wait for the list that they are meant for."""
 
 
 class MemtuiApp(BaseApp, inherit_bindings=False):
@@ -29,11 +40,15 @@ class MemtuiApp(BaseApp, inherit_bindings=False):
         Binding(KEYS["show_secrets"].keys, "show_secrets", show=False, priority=True, id="show_secrets"),
     ]
 
-    def __init__(self, memory: Memory | None, config: Config, view: str = "memory") -> None:
-        """Without a memory, the app starts by asking for one."""
-        super().__init__(checked_keymap(config.keys), view)
+    def __init__(self, start: Memory | Discovery | None, config: Config, view: str = "memory") -> None:
+        """Without a memory, the app starts on the Overview."""
+        memory = start if isinstance(start, Memory) else None
+        super().__init__(checked_keymap(config.keys), view if memory else "overview")
         self._config, self._view = config, view
-        self._first = Session(self, memory, config) if memory else None
+        self._found = start if isinstance(start, Discovery) else None
+        self._first = self._session_on(memory) if memory else None
+        self._workspace: Workspace | None = None
+        self._overview: OverviewFeed | None = None
         self._scratch = ExitStack()
         for theme in (themes.DARK, themes.LIGHT):
             self.register_theme(theme)
@@ -43,41 +58,63 @@ class MemtuiApp(BaseApp, inherit_bindings=False):
         self.start_in_theme(config.theme)
 
     def get_default_screen(self) -> Screen[None]:
-        return Workspace(self._first, self._view) if self._first else Screen()
-
-    def on_mount(self) -> None:
-        if not self._first:
-            self.read_all_sheets()
-            self.action_switch_agent()
+        return self._new_workspace(self._first, self._view) if self._first else self._new_overview()
 
     def on_unmount(self) -> None:
         self.jobs.close()
         self._scratch.close()
 
+    def _session_on(self, memory: Memory) -> "Session":
+        from memtui.ui.session import Session
+
+        return Session(self, memory, self._config)
+
+    def _new_workspace(self, session: "Session", view: str) -> "Workspace":
+        from memtui.ui.workspace import Workspace
+
+        self._workspace = Workspace(session, view)
+        return self._workspace
+
+    def _new_overview(self) -> Screen[None]:
+        from memtui.ui.overview.feed import OverviewFeed
+        from memtui.ui.overview.screen import OverviewScreen
+
+        self._overview = feed = self._overview or OverviewFeed(self.jobs, self._config, self._found)
+        if self._workspace:
+            feed.return_from(self._workspace.session.memory)
+        return OverviewScreen(feed, self._go, can_leave=bool(self._workspace))
+
     def action_switch_agent(self) -> None:
-        from memtui.ui.dialogs.agents import AgentPicker
+        self.clear_notifications()  # they are about the open memory
+        self.push_screen(self._new_overview())
 
-        self.jobs.run(
-            "agents",
-            discover,
-            lambda found: self.push_screen(AgentPicker(*found, self.jobs, self._config), self._picked),
-        )
+    async def _go(self, to: "Destination") -> None:
+        """From the Overview into a memory. One that is open already stays as it was left."""
+        workspace, view = self._workspace, to.view or self._view
+        is_open = workspace and to.agent and workspace.session.memory.path.resolve() == to.agent.path.resolve()
+        session = None if is_open else await self._opened(to.agent)
+        if self._overview:
+            self._overview.pause()
+        if workspace is None:
+            assert session
+            await self.push_screen(workspace := self._new_workspace(session, view))
+        else:
+            with self.batch_update():
+                await self.pop_screen()
+                await (workspace.switch_to(session, view) if session else workspace.show(view))
+        await self._arrive(workspace, to)
 
-    def _picked(self, agent: Agent | None) -> None:
-        def failed(error: MemtuiError) -> None:
-            self.complain(error)
-            self.action_switch_agent()
+    async def _opened(self, agent: Agent | None) -> "Session":
+        try:
+            async with asyncio.timeout(_OPENING_SECONDS if agent else None):
+                return await self.work(lambda: self._session_on(self._memory_of(agent)), "opening")
+        except TimeoutError:
+            self.jobs.cancel("opening")
+            raise MemtuiError(f"the memory did not open within {_OPENING_SECONDS} s") from None
 
+    def _memory_of(self, agent: Agent | None) -> Memory:
         if agent:
-            self.jobs.run("agents", lambda: Session(self, self._open(agent), self._config), self._enter, failed)
-        elif not any(isinstance(screen, Workspace) for screen in self.screen_stack):
-            self.exit()
-
-    def _open(self, agent: Agent) -> Memory:
-        from memtui.ui.dialogs.agents import DEMO
-
-        if agent is not DEMO:
-            return memory_at(agent.path)
+            return memory_at(agent.path, self._overview.opened.get(agent) if self._overview else None)
         from tempfile import TemporaryDirectory
 
         from memtui.demo import build_demo
@@ -86,11 +123,20 @@ class MemtuiApp(BaseApp, inherit_bindings=False):
         build_demo(folder)
         return memory_at(folder)
 
-    def _enter(self, session: Session) -> None:
-        if workspace := next((screen for screen in self.screen_stack if isinstance(screen, Workspace)), None):
-            workspace.call_later(workspace.switch_to, session)
-        else:
-            self.push_screen(Workspace(session, self._view))
+    async def _arrive(self, workspace: "Workspace", to: "Destination") -> None:
+        from memtui.ui.view import ShowFact, ShowItem
+
+        session = workspace.session
+        if hit := to.hit:
+            if session.is_past or session.line.branch:
+                session.go(None, session.memory)
+            workspace.post_message(ShowFact(hit.path, "" if hit.kind == "name" else hit.text, hit.place))
+        elif to.item:
+            workspace.post_message(ShowItem(to.item))
+            await self.until(lambda: bool(session.reviews.current or session.reviews.error), _LIST_SECONDS)
+        elif to.is_gate:
+            # It is an action of its own, so it can begin only when this one has ended.
+            workspace.call_after_refresh(partial(press, workspace, "gate"))
 
     def action_help(self) -> None:
         from memtui.ui.dialogs.help import Help

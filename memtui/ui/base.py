@@ -154,6 +154,13 @@ class BaseApp(AppInternals):
         self.jobs.run(lane or result, function, result.set_result, result.set_exception)
         return await result
 
+    async def until(self, condition: Callable[[], bool], at_most: float) -> None:
+        """Wait for something that a job will bring about, but no longer than that many seconds."""
+        loop = asyncio.get_running_loop()
+        deadline = loop.time() + at_most
+        while not condition() and loop.time() < deadline:
+            await asyncio.sleep(0.01)
+
     def on_unmount(self) -> None:
         for task in self._tasks:
             task.cancel()

@@ -12,7 +12,7 @@ from memtui.ui.session import Session
 from memtui.ui.widgets.rows import Rows
 
 if TYPE_CHECKING:
-    from memtui.review.items import Item
+    from memtui.review.items import Item, ItemKey
     from memtui.ui.widgets.field import Field
 
 
@@ -40,6 +40,14 @@ class ShowFact(Message):
     def __init__(self, path: str, text: str = "", place: tuple[str, ...] | None = None) -> None:
         super().__init__()
         self.path, self.text, self.place = path, text, place
+
+
+class ShowItem(Message):
+    """Asks for the Review screen, on one item."""
+
+    def __init__(self, key: "ItemKey") -> None:
+        super().__init__()
+        self.key = key
 
 
 class Spot(NamedTuple):

@@ -13,7 +13,7 @@ from memtui.ui.footer import FooterScreen
 from memtui.ui.keys import bindings, display
 from memtui.ui.selections import Selection
 from memtui.ui.session import Reopen, Session
-from memtui.ui.view import ShowFact, ShowHistory, View
+from memtui.ui.view import ShowFact, ShowHistory, ShowItem, View
 from memtui.ui.widgets.canvas import Label, Pane
 
 VIEWS = ("memory", "history", "review", "health")
@@ -86,10 +86,10 @@ class Workspace(FooterScreen):
         """Ahead of the first key that needs them."""
         self.session.app.jobs.run((self, "imports"), partial(handlers.for_changes, self.view_name), lambda _: None)
 
-    async def switch_to(self, session: Session) -> None:
+    async def switch_to(self, session: Session, view: str) -> None:
         self.session.close()
         await self.remove_children(View)
-        self.session = session
+        self.session, self.view_name = session, view
         self.views = {self.view_name: self._make(self.view_name)}
         await self.mount(self.view, before=self.footer)
         self.set_focus(self.view.main_list)
@@ -135,8 +135,15 @@ class Workspace(FooterScreen):
         assert isinstance(view, HistoryView)
         await view.go_to(event.commit, event.path)
 
+    async def on_show_item(self, event: ShowItem) -> None:
+        from memtui.ui.review.view import ReviewView
+
+        view = await self.show("review")
+        assert isinstance(view, ReviewView)
+        await view.go_to_item(event.key)
+
     async def on_reopen(self, event: Reopen) -> None:
-        await self.switch_to(Session(self.session.app, event.memory, self.session.config))
+        await self.switch_to(Session(self.session.app, event.memory, self.session.config), self.view_name)
 
     async def on_show_fact(self, event: ShowFact) -> None:
         from memtui.ui.memory.view import MemoryView

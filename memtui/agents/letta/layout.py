@@ -108,6 +108,9 @@ class _Letta(Layout):
     def budget(self, snapshot: Snapshot, tokens: int) -> Budget:
         return Budget(tokens, _WARNING_TOKENS, "token", "Letta's warning")
 
+    def conditions(self) -> tuple[object, ...]:
+        return releases.release_of(self.repo), read_policy(self.repo), self.repo.setting("core.quotepath")
+
     def attribute(self, commit: Commit) -> Attribution:
         return attribute(commit)
 
@@ -194,7 +197,7 @@ class LettaSystem(_Letta):
             yield from store.discover(store.usual_home(), lambda repo: not releases.release_of(repo).reads_config_dir)
 
     @classmethod
-    def last_used(cls, folder: Path) -> str | None:
+    def last_used(cls, folder: Path) -> tuple[str, Path] | None:
         return store.last_used(folder)
 
     def fits(self, snapshot: Snapshot) -> bool:

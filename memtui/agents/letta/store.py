@@ -108,13 +108,13 @@ def _where(agent_id: str) -> str:
     return "local" if agent_id.startswith("agent-local-") else "cloud"
 
 
-def last_used(folder: Path) -> str | None:
+def last_used(folder: Path) -> tuple[str, Path] | None:
     for project in (folder, *folder.parents):
         settings = read_json(project / ".letta" / "settings.local.json")
         sessions = [as_object(each).get("agentId") for each in as_object(settings.get("sessionsByServer")).values()]
         newest = settings.get("lastAgent")
         if found := newest if newest in sessions or not sessions else sessions[-1]:
-            return as_text(found)
+            return (agent_id, project) if (agent_id := as_text(found)) else None
     return None
 
 

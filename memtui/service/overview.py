@@ -1,0 +1,344 @@
+"""Every memory on this machine at once: how each stands, what waits in it, and a search through them all."""
+
+import time
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import closing, suppress
+from itertools import islice, zip_longest
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from memtui import cancel, wording
+from memtui.agents.memories import open_memory
+from memtui.changes.open_memory import OpenMemory
+from memtui.errors import MemtuiError
+from memtui.git import log
+from memtui.git.location import Location
+from memtui.git.objects import Commit
+from memtui.git.watch import stamp
+from memtui.history.cost import context_tokens
+from memtui.memory.known_secrets import learn_secrets
+from memtui.memory.layout import Agent
+from memtui.memory.measure import Measurer
+from memtui.memory.memory import Memory
+from memtui.memory.tokens import Tokenizer, local_tokenizer
+from memtui.review.gate.gates import gate_status
+from memtui.review.gate.records import read_setting
+from memtui.review.items import State
+from memtui.service.inbox import Reviews, read_reviews
+from memtui.service.opening import Discovery, discover, repair
+from memtui.service.readers import Readers, read_all
+from memtui.service.status import read_status
+from memtui.service.summaries import Overview, Summary, Trend, Waiting
+from memtui.state.config import Config, load_config
+from memtui.state.memories import accepted_record
+
+if TYPE_CHECKING:
+    from memtui.history.index import Hit, Index
+
+_TREND_DAYS, _TREND_COMMITS = 30, 500
+_FRAME_SECONDS = 0.25
+_PAUSE_SECONDS, _PAUSE_FACTOR = 1.5, 100
+"""A check for changes is repeated after this long, or after this many times what it cost, whichever is longer."""
+_RETRY_SECONDS, _RETRY_FACTOR = 5, 20
+"""The same for a memory that could not be read."""
+
+
+def _ready(memory: Memory) -> Memory:
+    """Its secrets are known before anything is read from it that may be shown."""
+    memory.catch_up()
+    learn_secrets(memory)
+    repair(memory)
+    return memory
+
+
+def _opened(memory: Memory, config: Config, tokenizer: Tokenizer) -> OpenMemory:
+    return OpenMemory(_ready(memory), config, Measurer(tokenizer))
+
+
+def _assessed(opened: OpenMemory, rejected: bool = False) -> Reviews:
+    reviews = read_reviews(opened)
+    for item in reviews.items(rejected):
+        cancel.check()
+        reviews = reviews.assessed([item])
+    return reviews.assessed([])
+
+
+def _is_first_sight(memory: Memory) -> bool:
+    return not accepted_record(memory.state_folder).exists()
+
+
+def _summaries(earlier: Summary, opened: OpenMemory) -> Iterator[Summary]:
+    """Ever fuller: what is quick to read, then the inbox with its warnings, and last the test of the gate."""
+    memory, tokenizer = opened.memory, opened.measurer.tokenizer
+    live, status = memory.live(), read_status(memory, rehearse=False)
+    tokens = context_tokens(memory, live, tokenizer)
+    last_change, trend = _recent_history(memory, tokens, tokenizer)
+    # A rehearsal takes about a second, and its result is kept, so it is repeated only when the gate has changed.
+    is_tested = earlier.is_gate_tested and earlier.status and earlier.status.gate[:3] == status.gate[:3]
+    summary = earlier._replace(
+        problem=None,
+        layout=memory.layout().name,
+        is_gone=memory.is_gone,
+        status=status,
+        is_gate_tested=bool(is_tested) or status.gate.mode == "off",
+        tokens=tokens,
+        exact=tokenizer.exact,
+        budget=memory.budget(live, tokens, opened.config),
+        last_change=last_change,
+        trend=trend,
+        is_first_sight=earlier.is_first_sight or _is_first_sight(memory),
+    )
+    yield summary
+    reviews = _assessed(opened)
+    older = reviews.inbox.baseline.older if reviews.unreviewed_history("") else 0
+    yield (summary := summary._replace(waiting=_waiting(reviews), never_reviewed=older, is_outdated=False))
+    if not summary.is_gate_tested:
+        yield summary._replace(status=status._replace(gate=gate_status(memory, rehearse=True)), is_gate_tested=True)
+
+
+def _recent_history(memory: Memory, tokens: int, tokenizer: Tokenizer) -> tuple[Commit | None, Trend | None]:
+    if (head := memory.repo.head()) is None:
+        return None, None
+    start, commits = wording.now() - _TREND_DAYS * 86400, []
+    with closing(log.mainline(memory.repo, head)) as mainline:
+        for commit in islice(mainline, _TREND_COMMITS):
+            commits.append(commit)
+            if commit.time <= start:
+                break
+    if not commits:
+        return None, None
+    with suppress(MemtuiError):  # damage in the past leaves the present readable
+        earlier = context_tokens(memory, memory.snapshot(commits[-1].id), tokenizer)
+        return commits[0], Trend(tokens - earlier, int(max(commits[-1].time, start)))
+    return commits[0], None
+
+
+def _waiting(reviews: Reviews) -> tuple[Waiting, ...]:
+    found = []
+    for item in reviews.ranked():
+        if item.state is not State.RUNNING:
+            each = reviews.assessments[item.key]
+            reason, worst = each.synopsis.text if each.synopsis else item.reason, next(iter(each.risks), None)
+            found.append(Waiting(item.key, reason, item.group, item.time, each.severity, each.weight, worst))
+    return tuple(sorted(found, key=lambda each: each.rank))
+
+
+def _beside(memory: Memory) -> list[Path]:
+    """The files and folders outside the memory in which a change can change its summary."""
+    layout = memory.layout()
+    paths = [memory.state_folder, layout.review_rules().waiting_folder, memory.path if memory.is_gone else None]
+    with suppress(MemtuiError):  # the gate's status tells of it
+        paths += [Path(setting.hook)] if (setting := read_setting(memory)) and setting.hook else []
+    return [*filter(None, paths), *(each.path for each in layout.outside().values())]
+
+
+class _Mark(NamedTuple):
+    """How a memory's files were just before it was read."""
+
+    location: Location
+    beside: Sequence[Path]
+    stamp: int
+
+    @classmethod
+    def of(cls, memory: Memory) -> "_Mark":
+        beside = _beside(memory)
+        return cls(memory.repo.location, beside, stamp(memory.repo.location, beside))
+
+
+class Survey:
+    """The summaries of all memories, kept up to date. A memory is read again only when its files have changed."""
+
+    def __init__(self, config: Config, found: Discovery | None = None) -> None:
+        self._config, self._found = config, found
+        self._tokenizer = Tokenizer()
+        self._summaries: dict[Path, Summary] = {}
+        self._marks: dict[Path, _Mark] = {}
+        self._due: dict[Path | None, float] = {None: time.monotonic() + _PAUSE_SECONDS} if found else {}
+        """When each memory is next checked for changes, and under None when new memories are next looked for."""
+
+    def look(self, also: Mapping[Agent, str | None], hurry: bool = False, afresh: bool = False) -> Iterator[Overview]:
+        """Yields as it goes, and ends when nothing is left to read.
+
+        `also` has memories that were opened by their path, each with any layout that was forced on it.
+        In a `hurry` every memory is checked for changes now. `afresh` reads them all again.
+        """
+        if not self._tokenizer.exact:
+            with suppress(MemtuiError):  # opening a memory says what is wrong with the vocabulary
+                self._tokenizer = local_tokenizer(self._config)
+        if hurry or afresh:
+            self._due.clear()
+        if afresh:
+            self._marks.clear()
+            self._summaries = {path: each._replace(is_gate_tested=False) for path, each in self._summaries.items()}
+        layouts, started = {agent.path.resolve(): layout for agent, layout in also.items() if layout}, {}
+        with Readers[tuple[Summary, _Mark | None]]() as readers:
+            while True:
+                problems, unfinished = self._discover(also), readers.unfinished
+                for path, summary in self._summaries.items():
+                    if path not in unfinished and self._due.get(path, 0) <= time.monotonic():
+                        started[path] = time.monotonic()
+                        readers.add(summary.agent, self._read(summary, layouts))
+                for agent, result in readers.results(_FRAME_SECONDS):
+                    self._take(agent.path, result, time.monotonic() - started[agent.path])
+                yield Overview(sorted(self._summaries.values(), key=lambda each: each.rank), problems)
+                if not readers.unfinished:
+                    break
+        self._tokenizer.remember()
+
+    def _discover(self, also: Iterable[Agent]) -> list[str]:
+        if self._found is None or self._due.get(None, 0) <= time.monotonic():
+            began = time.thread_time()
+            self._found = discover()
+            self._pause(None, time.thread_time() - began)
+        agents = self._found.including(also)
+        known = self._summaries
+        self._summaries = {each.path: known.get(each.path, Summary(each))._replace(agent=each) for each in agents}
+        for path in known.keys() - self._summaries.keys():
+            self._marks.pop(path, None)
+        return self._found.problems
+
+    def _pause(self, path: Path | None, cost: float) -> None:
+        self._due[path] = time.monotonic() + max(_PAUSE_SECONDS, _PAUSE_FACTOR * cost)
+
+    def _read(self, earlier: Summary, layouts: Mapping[Path, str]) -> Iterator[tuple[Summary, _Mark | None]]:
+        """Only a complete summary comes with a mark, so a reading that was cut short is begun again."""
+        path, began = earlier.agent.path, time.thread_time()
+        is_same = (mark := self._marks.get(path)) and stamp(mark.location, mark.beside) == mark.stamp
+        self._pause(path, time.thread_time() - began)
+        if is_same:
+            return
+        if earlier.waiting is not None:
+            yield (earlier := earlier._replace(is_outdated=True)), None
+        memory = open_memory(path, catch_up=False, layout=layouts.get(path.resolve()))
+        mark = _Mark.of(memory)
+        for summary in _summaries(earlier, _opened(memory, self._config, self._tokenizer)):
+            yield summary, mark if summary.is_complete else None
+
+    def _take(self, path: Path, result: tuple[Summary, _Mark | None] | MemtuiError, seconds: float) -> None:
+        self._marks.pop(path, None)
+        if (earlier := self._summaries.get(path)) is None:
+            return
+        if isinstance(result, MemtuiError):
+            self._summaries[path] = Summary(earlier.agent, str(result), is_first_sight=earlier.is_first_sight)
+            self._due[path] = time.monotonic() + max(_RETRY_SECONDS, _RETRY_FACTOR * min(seconds, 6))
+            return
+        summary, mark = result
+        # One that could not be read stays so until all of it could.
+        if summary.is_complete or not earlier.problem:
+            self._summaries[path] = summary._replace(agent=earlier.agent)
+        if mark:
+            self._marks[path] = mark
+
+
+def read_overview() -> Overview:
+    """Once, and whole."""
+    config, (agents, problems) = load_config(), discover()
+    tokenizer = local_tokenizer(config)
+
+    def read(agent: Agent) -> Iterator[Summary]:
+        yield from _summaries(Summary(agent), _opened(open_memory(agent.path, catch_up=False), config, tokenizer))
+
+    found = read_all(agents, read).items()
+    summaries = (Summary(agent, str(each)) if isinstance(each, MemtuiError) else each for agent, each in found)
+    tokenizer.remember()
+    return Overview(sorted(summaries, key=lambda each: each.rank), problems)
+
+
+class MemoryInbox(NamedTuple):
+    agent: Agent
+    reviews: Reviews
+    is_first_sight: bool
+
+
+def read_inboxes(rejected: bool) -> tuple[list[MemoryInbox], list[str]]:
+    """Each memory's assessed inbox, the one with the worst item first; and why some may be missing."""
+    config, (agents, problems) = load_config(), discover()
+    tokenizer = local_tokenizer(config)
+
+    def read(agent: Agent) -> Iterator[MemoryInbox]:
+        opened = _opened(open_memory(agent.path, catch_up=False), config, tokenizer)
+        is_first_sight = _is_first_sight(opened.memory)
+        yield MemoryInbox(agent, _assessed(opened, rejected), is_first_sight)
+
+    found = read_all(agents, read)
+    inboxes = [each for each in found.values() if not isinstance(each, MemtuiError)]
+    if not rejected:
+        inboxes.sort(key=lambda each: Summary(each.agent, waiting=_waiting(each.reviews)).rank)
+    return inboxes, [*problems, *unreadable(found)]
+
+
+def unreadable(results: Mapping[Agent, object]) -> list[str]:
+    failures = ((agent, each) for agent, each in results.items() if isinstance(each, MemtuiError))
+    return [f"{agent.name} ({agent.path}) cannot be read: {error}" for agent, error in failures]
+
+
+class MemoryHit(NamedTuple):
+    agent: Agent
+    layout: str
+    hit: "Hit"
+
+
+def _best_first(found: Iterable[Sequence[MemoryHit]], limit: int) -> list[MemoryHit]:
+    """Scores of two indexes cannot be compared, so the memories take turns. What has all the words comes first."""
+    in_turn = (each for turn in zip_longest(*found) for each in turn if each)
+    return sorted(in_turn, key=lambda each: each.hit.match != "all")[:limit]
+
+
+def search_all(text: str, history: bool, limit: int, meaning: bool) -> tuple[list[MemoryHit], list[str], list[str]]:
+    """The hits, what to say about them, and why some memories may be missing."""
+    from memtui.service.search import ask, find
+
+    agents, problems = discover()
+    notes: dict[str, None] = {}
+
+    def read(agent: Agent) -> Iterator[list[MemoryHit]]:
+        memory = _ready(open_memory(agent.path, catch_up=False))
+        (hits, said), caveat = ask(memory, lambda index: find(index, text, history, limit, meaning, lambda _: None))
+        notes.update(dict.fromkeys([*said, *[f"in {agent.name}, {caveat}"] * bool(history and caveat)]))
+        yield [MemoryHit(agent, memory.layout().name, hit) for hit in hits]
+
+    found = read_all(agents, read)
+    hits = _best_first((each for each in found.values() if isinstance(each, list)), limit)
+    return hits, list(notes), [*problems, *unreadable(found)]
+
+
+class SearchResult(NamedTuple):
+    hits: list[MemoryHit]
+    unsearched: int
+    """How many memories have not answered yet."""
+    unreadable: list[Agent]
+
+
+class Searcher:
+    """Searches by words what these memories know now, as the person types. Each index is brought up to date once."""
+
+    def __init__(self, agents: Sequence[Agent]) -> None:
+        self._agents = agents
+        self._indexes: dict[Agent, tuple[str, Index]] = {}
+        self._unreadable: list[Agent] = []
+
+    def search(self, text: str, limit: int) -> Iterator[SearchResult]:
+        """With no text, it only prepares the indexes."""
+        found: dict[Agent, list[MemoryHit]] = {each: [] for each in self._agents}
+        with Readers[list[MemoryHit]]() as readers:
+            for agent in self._agents:
+                if agent not in self._unreadable:
+                    readers.add(agent, self._search(agent, text, limit))
+            while True:
+                for agent, result in readers.results(2 * _FRAME_SECONDS):
+                    if isinstance(result, MemtuiError):
+                        self._unreadable.append(agent)
+                    else:
+                        found[agent] = result
+                yield SearchResult(_best_first(found.values(), limit), len(readers.unfinished), [*self._unreadable])
+                if not readers.unfinished:
+                    return
+
+    def _search(self, agent: Agent, text: str, limit: int) -> Iterator[list[MemoryHit]]:
+        from memtui.service.search import updated_index
+
+        if agent not in self._indexes:
+            memory = _ready(open_memory(agent.path, catch_up=False))
+            self._indexes[agent] = memory.layout().name, updated_index(memory)
+        layout, index = self._indexes[agent]
+        yield [MemoryHit(agent, layout, hit) for hit in (index.search(text, False, limit) if text.strip() else ())]

@@ -1,0 +1,1 @@
+"""The Overview: every memory on this machine, worst first."""

@@ -1,0 +1,161 @@
+"""Draws the Overview: its header, its table, and the words on one memory."""
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from memtui import wording
+from memtui.ui.draw.line import Line, bar, both_ends
+from memtui.ui.overview.feed import Row
+
+if TYPE_CHECKING:
+    from memtui.service.summaries import Concern, Summary, Urgency, Waiting
+
+_MARKS = {
+    "SERIOUS": ("!!", "bold bad"),
+    "BROKEN": (" ✗", "bold bad"),
+    "WARNING": (" !", "bold warning"),
+    "WAITING": (" ●", "accent"),
+    "NOTE": (" ○", "warning"),
+    "UNKNOWN": (" …", "muted"),
+    "NONE": (" ✓", "good"),
+}
+"""By the name of each `Urgency`, whose module is too slow to import for the first frame."""
+_ROOMY = 110
+
+
+def mark(urgency: "Urgency | None") -> Line:
+    return Line(*_MARKS["UNKNOWN" if urgency is None else urgency.name]).add(" ")
+
+
+def header(rows: Sequence[Row], width: int) -> Line:
+    read = [row.summary for row in rows if row.summary and row.summary.is_complete]
+    needy = sum(bool(row.summary and row.summary.concerns) for row in rows)
+    state = Line(f"{needy:,} need{'s' * (needy == 1)} you" * bool(needy), "bold warning")
+    if len(read) < len(rows):
+        state.add(" · " * bool(needy) + f"reading {len(rows) - len(read):,}…", "muted")
+    elif rows and not needy:
+        state.add("nothing needs you", "good")
+    count = f"  {len(rows):,} {'memory' if len(rows) == 1 else 'memories'}" * bool(rows)
+    return Line(" memtui  ", "brand").add(" Overview ", "tab").add(count, "muted").against(state.add(" "), width)
+
+
+def _gauge(summary: "Summary") -> Line:
+    filled = bar(summary.share, 8).rstrip()
+    return Line(filled, summary.cells.budget.tone or "accent").add("─" * (8 - len(filled)), "rule")
+
+
+class _Column(NamedTuple):
+    title: str
+    width: int
+    roomy_width: int
+
+
+_COLUMNS = (
+    _Column("To review", 16, 18),
+    _Column("Gate", 6, 7),
+    _Column("Budget", 8, 19),
+    _Column("Changed", 8, 9),
+    _Column("Sync", 6, 8),
+)
+"""In the order of a summary's cells."""
+_AGENT = 12
+
+
+class _Widths(NamedTuple):
+    name: int
+    agent: int
+    roomy: bool
+
+    @classmethod
+    def within(cls, width: int, longest_name: int) -> "_Widths":
+        roomy = width >= _ROOMY
+        room = width - 3 - sum(each.roomy_width if roomy else each.width for each in _COLUMNS)
+        agent = _AGENT + roomy if room >= 24 else 0
+        return cls(max(min(room - agent, max(longest_name + 2, 16), 30), 10), agent, roomy)
+
+    def of(self, column: _Column) -> int:
+        return column.roomy_width if self.roomy else column.width
+
+
+def titles(width: int, longest_name: int) -> Line:
+    widths = _Widths.within(width, longest_name)
+    text = f"   {'Memory':{widths.name}}{'Agent' * bool(widths.agent):{widths.agent}}"
+    text += "".join(each.title.ljust(widths.of(each)) for each in _COLUMNS)
+    return Line((text + "Needs attention" * (width - len(text) >= 20)).rstrip(), "bold muted").fit(width)
+
+
+def row_line(row: Row, width: int, longest_name: int) -> Line:
+    (agent, summary), widths = row, _Widths.within(width, longest_name)
+    line = mark(summary.urgency if summary else None)
+    line += Line(both_ends(agent.name, widths.name - 1), "bold").fit(widths.name)
+    kind = Line("orphaned", "warning") if agent.orphaned else Line(agent.home, "muted")
+    line += kind.fit(widths.agent - 1).add(" ") if widths.agent else Line()
+    if summary and summary.problem:
+        return line.add(f"unreadable: {summary.problem}", "bad").fit(width)
+    if summary is None:
+        return line.add("reading…", "muted")
+    cells = summary.cells
+    for column, cell in zip(_COLUMNS, cells, strict=True):
+        drawn = Line(cell.text, cell.tone)
+        if cell is cells.budget and widths.roomy and summary.budget:
+            drawn = drawn.fit(8) + _gauge(summary)
+        line += drawn.fit(widths.of(column) - 1).add(" ")
+    if width - line.width >= 20 and (concerns := summary.concerns):
+        line.add(concerns[0].text[:300], "muted")
+    return line.fit(width)
+
+
+def item_title(item: "Waiting") -> str:
+    return wording.clipped(item.reason, 200) + f" ({wording.ago(item.time)})" * bool(item.time)
+
+
+def details(row: Row, width: int, height: int) -> list[Line]:
+    """What needs attention, worst first, and then the figures in words, as far as there is room."""
+    if (summary := row.summary) is None:
+        return [Line(" Reading…", "muted")]
+    blocks = [list(_concern_lines(summary, each, width)) for each in summary.concerns]
+    if not summary.is_complete:
+        blocks.append([Line(" ") + mark(None).add("Still reading; there may be more.", "muted")])
+    elif not blocks:
+        blocks.append([Line(" ") + mark(summary.urgency).add("Nothing here needs you.")])
+    notes = [line for text in _notes(summary) for line in Line(text, "muted").wrap(width - 1, Line("    "))]
+    lines = [line for block in blocks for line in block]
+    if len(lines) > height > 0:
+        return [*lines[: height - 1], (lines[height - 1] + Line(" …", "muted")).fit(width)]
+    return [*lines, *[Line()] * (len(lines) + len(notes) < height), *notes]
+
+
+def _concern_lines(summary: "Summary", concern: "Concern", width: int) -> Iterator[Line]:
+    lead, indent = Line(" ") + mark(concern.urgency), Line("    ")
+    if (item := concern.item) is None:
+        yield from Line(wording.sentence(concern.text)).wrap(width - 1, lead)
+        return
+    if item.risk:
+        yield from Line(wording.clipped(item.risk.text, 400)).wrap(width - 1, lead)
+    more = len(summary.waiting or ()) - 1
+    line = (indent if item.risk else lead).add(f"{item.group}: ", "muted").add(item_title(item))
+    yield line.against(Line(f"  and {more:,} more " * bool(more), "muted"), width)
+
+
+def _notes(summary: "Summary") -> Iterator[str]:
+    older = wording.count(summary.never_reviewed, "commit")
+    if summary.is_first_sight:
+        unseen = f"; the {older} up to it had no review" * bool(summary.never_reviewed)
+        yield f"First seen today: Review's baseline was just set{unseen}."
+    elif summary.never_reviewed:
+        yield f"{older} up to Review's baseline had no review."
+    if (budget := summary.budget) and summary.tokens is not None:
+        used = wording.amount(budget.used, summary.exact or budget.unit != "token")
+        text = f"Context: {used} of {wording.count(budget.limit, budget.unit)}"
+        if (trend := summary.trend) and trend.tokens:
+            days = max(round((wording.now() - trend.since) / 86400), 1)
+            text += f", {wording.signed(trend.tokens, summary.exact)} tokens in {wording.count(days, 'day')}"
+        yield f"{text}."
+    if (status := summary.status) and summary.is_gate_tested and status.gate.holds:
+        yield f"The gate is {status.gate.label}, and held in a rehearsal."
+    if change := summary.last_change:
+        yield f"Last changed {wording.ago(change.time)}, by {change.author.name}."
+    if status and status.checkout.uncommitted:
+        yield f"Not committed: {wording.some(sorted(status.checkout.uncommitted))}."
+    if status and status.remote:
+        yield f"Last fetched from {status.remote}: {wording.ago(status.last_fetch) if status.last_fetch else 'never'}."
