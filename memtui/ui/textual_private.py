@@ -7,12 +7,20 @@ from rich.text import Text
 from textual.app import App
 from textual.keys import _character_to_key
 from textual.screen import Screen
+from textual.widget import Widget
 
 _T = TypeVar("_T")
 
 
 def key_of_character(character: str) -> str:
     return _character_to_key(character)
+
+
+def draw_now(widget: Widget) -> None:
+    """Textual would draw it several turns of the loop later, by when the jobs that a key started slow it down."""
+    if widget._repaint_required and widget.is_attached:
+        widget.screen._dirty_widgets.add(widget)
+        widget.screen._on_timer_update()
 
 
 class BaseScreen(Screen[_T]):

@@ -14,7 +14,7 @@ from memtui.ui.draw.line import Line
 
 _NAMES = """
     bold found italic strike muted faint rule accent good warning bad heading link broken key tab brand
-    shade-0 shade-1 shade-2 shade-3
+    thumb shade-0 shade-1 shade-2 shade-3
     away badge keyword name literal well cursor resting old new shifted old-word new-word
 """
 INK_CLASSES = {f"ink--{name}" for name in (*_NAMES.split(), *(f"tag-{tag}" for tag in Tag))}
@@ -30,7 +30,7 @@ class Inks:
 
     def strip(self, line: Line, width: int, ground: str = "") -> Strip:
         segments = [Segment(run.text, self._style(f"{ground} {run.ink}")) for run in line.masked().runs]
-        return Strip(segments).adjust_cell_length(width, self._style(ground))
+        return Strip(Segment.adjust_line_length(segments, width, self._style(ground)), width)
 
     def _style(self, ink: str) -> Style:
         if ink not in self._styles:

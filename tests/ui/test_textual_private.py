@@ -17,7 +17,7 @@ from memtui.ui import textual_private
 
 USED = {
     App: {"_batch_count", "_exception", "_fatal_error", "_close_messages_no_wait", "_notifications", "_context"},
-    Screen: {"_compositor_refresh"},
+    Screen: {"_compositor_refresh", "_dirty_widgets", "_on_timer_update", "_repaint_required"},
     Input: {"_value"},
 }
 

@@ -88,7 +88,7 @@ class Preview(Dialog[Plan]):
 
     def on_mount(self) -> None:
         self.set_focus(self._fields["To"] if self._typed_to else self._reason)
-        self.watch(self._diff, "virtual_size", self._make_room, init=False)
+        self.watch(self._diff, "row_count", self._make_room, init=False)
         self._work_out()
 
     def _make_room(self) -> None:

@@ -105,11 +105,11 @@ class Inbox(Rows[Entry]):
         index = bisect_left(self._rows, row)
         return index if self._rows[index : index + 1] == [row] else len(self.items)
 
-    def render_line(self, y: int) -> Strip:
-        below = self.index_at(self.top + y + 1)
+    def draw_row(self, row: int) -> Strip:
+        below = self.index_at(row + 1)
         if self._has_headings and below < len(self.items) and self.items[below].group_size:
             return self.paint(Line(" ") + rule(group_label(self.items[below], whole=True), self.text_width - 1))
-        return super().render_line(y)
+        return super().draw_row(row)
 
     def _draw_entry(self, entry: Entry, width: int) -> Line:
         roomy = width >= 100

@@ -41,7 +41,7 @@ class Output(Sheet):
             self.set_interval(0.5, self._follow)
 
     def _follow(self) -> None:
-        if self.page.top >= min(self._left_at, self.page.max_scroll_y):  # growing taller scrolls it back too
+        if self.page.top >= min(self._left_at, self.page.last_top):  # growing taller scrolls it back too
             self.page.scroll_to_row(max(len(self.page.lines) - self.page.size.height, 0))
             self._left_at = self.page.top
             self.page.show("Output", self._draw)

@@ -2,59 +2,24 @@
 
 from collections.abc import Callable, Sequence
 
-from rich.color import Color
-from rich.segment import Segment, Segments
-from rich.style import Style
 from textual import events
 from textual.content import Content
-from textual.geometry import Size
+from textual.filter import ANSIToTruecolor, LineFilter
+from textual.geometry import Offset, Size
 from textual.message import Message
-from textual.scroll_view import ScrollView
-from textual.scrollbar import ScrollBar, ScrollBarRender
+from textual.reactive import var
 from textual.strip import Strip
 from textual.widget import Widget
 
 from memtui.masking import masked
+from memtui.ui.base import app_of
 from memtui.ui.draw.line import Line, Run
 from memtui.ui.keys import bindings
+from memtui.ui.textual_private import draw_now
 from memtui.ui.themes import Inks
 from memtui.visible import visible
 
-_UNSET = Color.default()
-
-
-class ThinBar(ScrollBarRender):
-    @classmethod
-    def render_bar(
-        cls,
-        size: int = 25,
-        virtual_size: float = 50,
-        window_size: float = 20,
-        position: float = 0,
-        thickness: int = 1,
-        vertical: bool = True,
-        back_color: Color = _UNSET,
-        bar_color: Color = _UNSET,
-    ) -> Segments:
-        if not (vertical and 0 < window_size < virtual_size):
-            return super().render_bar(
-                size, virtual_size, window_size, position, thickness, vertical, back_color, bar_color
-            )
-
-        def cell(glyph: str, action: str) -> list[Segment]:
-            return [
-                Segment(
-                    glyph.rjust(thickness), Style(color=bar_color, bgcolor=back_color, meta={"@mouse.down": action})
-                )
-            ]
-
-        thumb = max(int(size * window_size / virtual_size), 1)
-        above = round((size - thumb) * min(position / (virtual_size - window_size), 1))
-        cells = cell(" ", "scroll_up") * above + cell("▐", "grab") * thumb + cell(" ", "scroll_down") * size
-        return Segments(cells[:size], new_lines=True)
-
-
-ScrollBar.renderer = ThinBar
+_WHEEL_ROWS = 2
 
 
 class Painter(Widget):
@@ -73,6 +38,10 @@ class Painter(Widget):
     def notify_style_update(self) -> None:
         super().notify_style_update()
         self._inks = None
+
+    def get_line_filters(self) -> Sequence[LineFilter]:
+        """Inks are true colours already, and converting every row again takes a tenth of a frame."""
+        return [each for each in super().get_line_filters() if not isinstance(each, ANSIToTruecolor)]
 
     def paint(self, line: Line, ground: str = "") -> Strip:
         self._inks = self._inks or Inks(self.app, self.background_colors[1], self.colors[3])
@@ -135,25 +104,88 @@ class Label(Painter):
             self.post_message(self.Clicked(run.link))
 
 
-class Pane(Painter, ScrollView, can_focus=True, inherit_bindings=False):
-    """A scrolling pane. Its first column is kept for the cursor's mark."""
+class Pane(Painter, can_focus=True, inherit_bindings=False):
+    """A scrolling pane. Its first column is kept for the cursor's mark, and its last for the scroll bar.
+
+    It scrolls by itself: Textual's scroll bar is another widget, which made each frame a quarter slower.
+    """
 
     BINDINGS = bindings("down", "up", "page_down", "page_up", "first", "last", "open")
+
+    row_count = var(0, init=False)
+    top = var(0, init=False)
+    """The first row in view."""
+    _holds_bar = False
+
+    def draw_row(self, row: int) -> Strip:
+        return self.paint(Line())
+
+    def render_line(self, y: int) -> Strip:
+        strip = self.draw_row(self.top + y)
+        if y in self._thumb:
+            last = strip.cell_length - 1
+            return Strip.join([strip.crop(0, last), self.paint(Line("▐", "thumb")).crop(0, 1)])
+        return strip
+
+    @property
+    def _thumb(self) -> range:
+        height = self.size.height
+        if self.row_count <= height:
+            return range(0)
+        length = max(height * height // self.row_count, 1)
+        above = round((height - length) * self.top / (self.row_count - height))
+        return range(above, above + length)
 
     @property
     def text_width(self) -> int:
         return max(self.size.width - 2, 8)  # less the mark and the scroll bar
 
     @property
-    def top(self) -> int:
-        return round(self.scroll_y)
+    def last_top(self) -> int:
+        """What `top` is at the end."""
+        return max(self.row_count - self.size.height, 0)
+
+    def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
+        return self.row_count
 
     def set_height(self, rows: int) -> None:
-        self.virtual_size = Size(1, rows)
-        self.refresh()
+        self.refresh(layout=rows != self.row_count and self.styles.auto_dimensions)
+        self.row_count = rows
+        self.scroll_to_row(self.top)
 
     def scroll_to_row(self, row: int) -> None:
-        self.scroll_target_y = self.scroll_y = max(row, 0)
+        if (row := max(min(row, self.last_top), 0)) != self.top:
+            self.refresh()
+            self.top = row
+
+    def on_resize(self) -> None:
+        self.scroll_to_row(self.top)
+
+    def on_mouse_scroll_down(self) -> None:
+        self.scroll_to_row(self.top + _WHEEL_ROWS)
+
+    def on_mouse_scroll_up(self) -> None:
+        self.scroll_to_row(self.top - _WHEEL_ROWS)
+
+    def clicked_at(self, event: events.MouseEvent) -> Offset | None:
+        """Where in the rows a click is, unless it is on the border or began on the scroll bar."""
+        at = event.get_content_offset(self)
+        return None if at is None or self._holds_bar else Offset(at.x, at.y + self.top)
+
+    def on_mouse_down(self, event: events.MouseDown) -> None:
+        at = event.get_content_offset(self)
+        self._holds_bar = bool(self._thumb) and at is not None and at.x == self.size.width - 1
+        if self._holds_bar:
+            self.capture_mouse()
+            self.on_mouse_move(event)
+
+    def on_mouse_move(self, event: events.MouseEvent) -> None:
+        if self.app.mouse_captured is self:
+            share = event.get_content_offset_capture(self).y / max(self.size.height - 1, 1)
+            self.scroll_to_row(round(share * self.last_top))
+
+    def on_mouse_up(self) -> None:
+        self.release_mouse()
 
     def reveal(self, first: int, last: int, margin: int = 2) -> None:
         """Scroll as little as it takes to show these rows."""
@@ -161,6 +193,11 @@ class Pane(Painter, ScrollView, can_focus=True, inherit_bindings=False):
         if height:
             margin = min(margin, max((height - 1 - (last - first)) // 2, 0))
             self.scroll_to_row(min(max(self.top, last + margin + 1 - height), first - margin))
+
+    def show_move(self) -> None:
+        """Draw the answer to a key at once, unless more keys wait."""
+        if len(app_of(self).keyboard.waiting) == 1:
+            draw_now(self)
 
     def on_focus(self) -> None:
         self.refresh()

@@ -173,9 +173,8 @@ class Commits(Rows[Moment]):
         self._to_end = True
         self._want(sys.maxsize)
 
-    def watch_scroll_y(self, old_value: float, new_value: float) -> None:
-        super().watch_scroll_y(old_value, new_value)
-        self.count_costs()
+    def watch_top(self) -> None:
+        self.call_later(self.count_costs)  # after the frame that answers the key
 
     def on_resize(self) -> None:
         self.count_costs()

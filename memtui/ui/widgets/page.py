@@ -123,8 +123,7 @@ class Page(Pane):
         self.scroll_to_row(top)
         self._go_to_sought()
 
-    def render_line(self, y: int) -> Strip:
-        row = self.top + y
+    def draw_row(self, row: int) -> Strip:
         line = self.lines[row] if row < len(self.lines) else Line()
         stop = self._stops[self._cursor] if self._stops else None
         if stop and stop.first <= row <= stop.last and (self.has_focus or self._cursor):
@@ -159,6 +158,7 @@ class Page(Pane):
             self.refresh()
         else:
             self.scroll_to_row(self.top + direction)
+        self.show_move()
 
     def _scroll(self, row: int) -> None:
         before = self.top
@@ -170,11 +170,12 @@ class Page(Pane):
                 min(bisect_left(self._stops, self.top, key=lambda stop: stop.first), len(self._stops) - 1), 0
             )
         self.refresh()
+        self.show_move()
 
     def on_click(self, event: events.Click) -> None:
-        at = event.get_content_offset(self)
-        if at is not None and self.top + at.y < len(self.lines):
-            line = self.lines[self.top + at.y]
+        at = self.clicked_at(event)
+        if at is not None and at.y < len(self.lines):
+            line = self.lines[at.y]
             run = run_at(line, at.x - 1)
             value = (run and run.stop) or next((each.stop for each in line.runs if each.stop), None)
             self._cursor = next((index for index, stop in enumerate(self._stops) if stop.value is value), self._cursor)

@@ -71,13 +71,14 @@ class Rows(Pane, Generic[Item]):
         if self.cursor != previous:
             rows = self.row_of(previous), self.row_of(self.cursor)
             self.refresh(*(Region(0, row - self.top, self.size.width, 1) for row in rows))
+            self.show_move()
             self.post_message(self.Moved(self))
 
-    def render_line(self, y: int) -> Strip:
-        index = self.index_at(self.top + y)
+    def draw_row(self, row: int) -> Strip:
+        index = self.index_at(row)
         if index >= len(self.items):
             empty = [] if self.items else empty_lines(self.empty_text, self.text_width, self.size.height)
-            return self.paint(Line(" ") + empty[y] if y < len(empty) else Line())
+            return self.paint(Line(" ") + empty[row] if row < len(empty) else Line())
         line = self._draw(self.items[index], self.text_width)
         if index != self.cursor or not (self.has_focus or self.shows_resting_cursor):
             return self.paint(Line(" ") + line)
@@ -91,9 +92,7 @@ class Rows(Pane, Generic[Item]):
         self._reveal_cursor()
 
     def on_click(self, event: events.Click) -> None:
-        if (at := event.get_content_offset(self)) is None:
-            return
-        if (index := self.index_at(self.top + at.y)) < len(self.items):
+        if (at := self.clicked_at(event)) is not None and (index := self.index_at(at.y)) < len(self.items):
             again = index == self.cursor
             self.move_to(index)
             if again:
