@@ -54,6 +54,13 @@ def remove_tree(folder: Path, ignore_errors: bool = False) -> None:
         shutil.rmtree(folder, ignore_errors=ignore_errors)
 
 
+def remove_with_empty_parent(folder: Path) -> None:
+    """For a folder that memtui added, perhaps with the one above it."""
+    remove_tree(folder)
+    with suppress(OSError):
+        folder.parent.rmdir()
+
+
 def _make_writable(path: Path) -> None:
     """Links are not followed. Only Windows minds a file's own mode, which its hard links elsewhere share."""
     with suppress(OSError):
@@ -77,6 +84,14 @@ def is_terminal(stream: IO[Any] | int) -> bool:
         handle = msvcrt.get_osfhandle(stream if isinstance(stream, int) else stream.fileno())
         return bool(ctypes.windll.kernel32.GetConsoleMode(ctypes.c_void_p(handle), ctypes.byref(ctypes.c_ulong())))
     return True
+
+
+def read_if_there(file: Path) -> bytes | None:
+    """None for a file that is missing or cannot be read."""
+    try:
+        return file.read_bytes()
+    except OSError:
+        return None
 
 
 def read_pointer(file: Path) -> str:

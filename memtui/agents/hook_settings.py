@@ -177,7 +177,7 @@ def changing(file: Path) -> Iterator[HookSettings]:
     """Several gates and an integration may share the file, so what it was like before is recorded once for all."""
     folder = data_folder() / "hooks"
     record = folder / f"{hashlib.sha256(os.fsencode(file.resolve())).hexdigest()[:20]}.json"
-    with locked(folder, lambda _: None):
+    with locked(folder):
         settings, stored = HookSettings(file), read_record(record)
         before, is_ours = settings.text, bool(stored.get("created")) or not file.exists()
         settings.found_empty = set(stored.get("empty", ()))

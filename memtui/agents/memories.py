@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from memtui.agents.registry import all_layouts
-from memtui.errors import MemtuiError, UsageError
+from memtui.errors import MemtuiError, UsageError, on_os_error
 from memtui.git.location import Location, UnsupportedFormat, locate
 from memtui.git.repository import Repository, foreign_format
 from memtui.git.runner import Git
@@ -106,10 +106,8 @@ def recreate(gone: Memory) -> Memory:
     path, tracked, vanished = gone.path, tracked_at(gone.path), _vanished_at(gone.path)
     if os.path.lexists(path):
         raise MemtuiError(f"{path} is there again; look at it anew")
-    try:
+    with on_os_error(f"cannot make {path}"):
         (tracked.folder if tracked else path).mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise MemtuiError(f"cannot make {path}: {error.strerror}") from error
     if tracked:
         memory = memory_in(Repository(tracked.location), forced=gone.forced)
     else:

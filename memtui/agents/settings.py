@@ -1,8 +1,12 @@
-"""Reads another program's settings file. A broken one is reported, and the defaults stand in for it."""
+"""Reads another program's settings and records. Broken settings are reported, and the defaults stand in for them."""
 
 import json
 import re
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
+from datetime import datetime
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +30,24 @@ class Settings:
 
 def as_object(value: object) -> dict[str, Any]:
     return value if isinstance(value, dict) else {}
+
+
+def parse_json(value: object) -> object:
+    """What a text of JSON stands for, or None if it is damaged. Anything else is taken as already parsed."""
+    try:
+        return json.loads(value) if isinstance(value, str | bytes) else value
+    except (ValueError, RecursionError):
+        return None
+
+
+def parse_object(value: object) -> dict[str, Any]:
+    return as_object(parse_json(value))
+
+
+def opening_records(file: Path, count: int, mark: bytes = b"") -> Iterator[dict[str, Any]]:
+    """Of the first `count` lines of JSON, those that hold `mark`. A damaged one ends them."""
+    with suppress(OSError, ValueError, RecursionError), file.open("rb") as lines:
+        yield from (as_object(json.loads(line)) for line in islice(lines, count) if mark in line)
 
 
 def read_settings(path: Path, form: str = "JSON") -> Settings:
@@ -54,10 +76,8 @@ def modified(*paths: Path) -> float:
     """When the newest of these was last written."""
     newest = 0.0
     for path in paths:
-        try:
+        with suppress(OSError):
             newest = max(newest, path.stat().st_mtime)
-        except OSError:
-            continue
     return newest
 
 
@@ -104,3 +124,10 @@ def _parse(text: str, form: str) -> object:
             message = re.sub(r"\bb'(.*?)'", r"\1", message.replace(near[0], "") if near else message)
             raise json.JSONDecodeError(message, text, int(near[1]) if near else 0) from error
     return json.loads(text, strict=form == "strict JSON")
+
+
+def seconds(stamp: object) -> float:
+    try:
+        return datetime.fromisoformat(str(stamp)).timestamp()
+    except (ValueError, OverflowError, OSError):
+        return 0

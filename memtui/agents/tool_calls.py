@@ -6,7 +6,6 @@ import re
 import shlex
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from datetime import datetime
 from itertools import groupby, islice, pairwise, takewhile
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -230,13 +229,6 @@ def records(file: Path, *marks: bytes) -> Iterator[dict[str, Any]]:
                     yield as_object(json.loads(line))
 
 
-def arguments_of(value: object) -> dict[str, Any]:
-    """They may be recorded as JSON within the JSON."""
-    with suppress(ValueError, RecursionError):
-        return as_object(json.loads(value) if isinstance(value, str) else value)
-    return {}
-
-
 def blocks(content: object) -> list[dict[str, Any]]:
     if isinstance(content, str):
         return [{"text": content}]
@@ -245,13 +237,6 @@ def blocks(content: object) -> list[dict[str, Any]]:
 
 def text_of(content: object) -> str:
     return "\n".join(str(each.get("text", "")) for each in blocks(content))
-
-
-def seconds(stamp: object) -> float:
-    try:
-        return datetime.fromisoformat(str(stamp)).timestamp()
-    except (ValueError, OverflowError, OSError):
-        return 0
 
 
 _INSERTED = lazy_pattern(

@@ -24,7 +24,8 @@ RUNNING_AS = "MEMTUI_AGENT"
 
 
 class OpenMemory:
-    def __init__(self, memory: Memory, config: Config, measurer: Measurer) -> None:
+    def __init__(self, memory: Memory, config: Config, measurer: Measurer, acts_as: Person | None = None) -> None:
+        self._acts_as = acts_as
         self.memory, self.config, self.measurer = memory, config, measurer
         self.repo = memory.repo
         self.folder = memory.work_folder
@@ -35,6 +36,10 @@ class OpenMemory:
         """Another branch of this memory, with the same settings."""
         return OpenMemory(memory, self.config, self.measurer)
 
+    def as_agent(self, agent: Person) -> "OpenMemory":
+        """For a write that nobody has reviewed. It lands in that agent's name, and accepts nothing."""
+        return OpenMemory(self.memory, self.config, self.measurer, agent)
+
     def _upgraded(self, details: Details) -> Details:
         from memtui.memory.format1 import upgraded_details
 
@@ -43,10 +48,12 @@ class OpenMemory:
     @property
     def agents_own(self) -> "OpenMemory":
         """The same, on the agent's own branch."""
-        return OpenMemory(self.memory.agents_own, self.config, self.measurer)
+        return self.on(self.memory.agents_own)
 
     def calling_agent(self) -> Person | None:
         """The agent that is running memtui, if one is. This guards against accidents; it is no security boundary."""
+        if self._acts_as:
+            return self._acts_as
         name, _, email = os.environ.get(RUNNING_AS, "").rpartition(" <")
         if name and not is_terminal(0):
             return Person(name, email.removesuffix(">"))

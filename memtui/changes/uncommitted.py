@@ -7,12 +7,12 @@ from pathlib import Path
 
 from memtui.changes.open_memory import OpenMemory
 from memtui.changes.plan import Plan
-from memtui.errors import MemtuiError
+from memtui.errors import MemtuiError, on_os_error
 from memtui.git.checkout import DiskFile
 from memtui.git.layers import swap_file
 from memtui.git.objects import EXECUTABLE, FILE, Entry
 from memtui.memory.snapshot import Snapshot
-from memtui.state.storage import damaged, read_record, write_private, write_record
+from memtui.state.storage import or_damaged, read_record, write_private, write_record
 
 _Versions = dict[str, list[bytes | None]]
 
@@ -27,12 +27,10 @@ def save_versions(opened: OpenMemory, plan: Plan, operation_id: str) -> None:
 
 def write_uncommitted(opened: OpenMemory, plan: Plan) -> None:
     for path, (old, new) in _versions(plan).items():
-        try:
+        with on_os_error(f"cannot write {path}, so the change is not complete"):
             is_written = swap_file(opened.repo, opened.repo.location.prefix + path, old, new)
             if is_written:
                 _give_mode(opened, path, plan.after.files.get(path))
-        except OSError as error:
-            raise MemtuiError(f"cannot write {path}, so the change is not complete: {error.strerror}") from error
         if not is_written:
             raise MemtuiError(f"the agent wrote {path} just now, so it was left as it is; look at it again")
     _marker(opened).unlink(missing_ok=True)
@@ -59,15 +57,13 @@ def finish_uncommitted(opened: OpenMemory) -> None:
 def saved_versions(opened: OpenMemory, operation_id: str) -> tuple[Snapshot, Snapshot]:
     """The uncommitted files that an operation changed, before it and after."""
     file, empty = _file(opened, operation_id), opened.memory.snapshot(None)
-    try:
+    with or_damaged(file):
         record = read_record(file)
         files = record.get("files", {})
         modes = dict.fromkeys(files, (FILE, FILE)) | record.get("modes", {})
         before, after = (
             {path: _disk_file(sides[side], modes[path][side]) for path, sides in files.items()} for side in (0, 1)
         )
-    except (AttributeError, LookupError, TypeError, ValueError) as error:
-        raise damaged(file) from error
     return empty.with_files(before), empty.with_files(after)
 
 

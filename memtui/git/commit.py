@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from memtui import cancel
+from memtui.errors import on_os_error
 from memtui.git.objects import Person
 from memtui.git.repository import Repository
 from memtui.git.runner import Git, GitError
@@ -86,12 +87,10 @@ def create_commit(
     }
     text = for_the_record(message).encode(errors="surrogateescape")
     if run_hooks and (hooks := find_hooks(repo, "pre-commit", "prepare-commit-msg", "commit-msg")):
-        try:
+        with on_os_error(f"cannot run the repository's hooks in {scratch}", GitError):
             with_files = not all(index_only_hook(hook.read_bytes()) for hook in hooks.values())
             with scratch_worktree(repo, scratch, tree, parents, with_files) as git:
                 tree, text = _run_hooks(git, hooks, tree, text, {**identity, **hook_env})
-        except OSError as error:
-            raise GitError(f"cannot run the repository's hooks in {scratch}: {error.strerror}") from error
     # commit-tree follows every signing setting but this one.
     signed = repo.git.run("config", "--type=bool", "--default=false", "commit.gpgsign").text == "true"
     # A key may need its passphrase. Work in the background must not ask: something else is drawing on the terminal.

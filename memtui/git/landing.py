@@ -17,6 +17,7 @@ from enum import IntEnum
 from pathlib import Path
 
 from memtui import cancel
+from memtui.errors import on_os_error
 from memtui.git import branches, catch_up
 from memtui.git.checkout import current_branch, unfinished_operation
 from memtui.git.commit import HookRefused, find_hooks, notify_hook, run_hook, run_post_commit
@@ -117,15 +118,13 @@ def recover(repo: Repository, journal: Path, scratch: Path | None = None) -> Non
     """End the landing that `journal` records, if any: it stands if the branch moved, and is taken back if not."""
     if scratch:
         clear_scratch(scratch)
-    try:
+    with on_os_error(f"cannot clear up an interrupted change in {repo.location.root}", GitError):
         if not journal_file(journal).exists():
             return
         if record := read_record(journal):
             with inherited_lock(journal) as descriptors:
                 _settle(_from_root(repo), record, LandingFolder(repo, record, descriptors))
         journal_file(journal).unlink()
-    except OSError as error:
-        raise GitError(f"cannot clear up an interrupted change in {repo.location.root}: {error.strerror}") from error
 
 
 class _Landing:

@@ -16,7 +16,7 @@ from memtui.git.objects import SUBMODULE, Entry
 from memtui.git.obstacles import EMPTY_TREE, holding, parents, staged_paths
 from memtui.git.repository import EntryPair, Repository
 from memtui.git.runner import GitError
-from memtui.system import put_in_place, remove_tree
+from memtui.system import put_in_place, read_if_there, remove_tree
 
 _TIMEOUT_SECONDS = 5
 _SETTINGS = (f"core.hooksPath={os.devnull}", "submodule.recurse=false", "core.sparseCheckout=false")
@@ -57,7 +57,7 @@ class LandingFolder:
         They name us. git's are empty or anonymous, so it could never be proved that one was ours.
         """
         deadline = time.monotonic() + _TIMEOUT_SECONDS
-        wanted = [lock for lock in locks if lockfiles.owner_of(lock) != self._owner]
+        wanted = [lock for lock in locks if read_if_there(lock) != self._owner]
         for folder in {lock.parent for lock in wanted}:
             folder.mkdir(parents=True, exist_ok=True)  # packing refs removes their folders
         while busy := next(filter(os.path.lexists, wanted), None) or self._take(wanted):

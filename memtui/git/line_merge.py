@@ -4,6 +4,7 @@ import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
+from memtui.errors import on_os_error
 from memtui.git.runner import Git, GitError
 
 _MARK_SIZE = 57
@@ -26,14 +27,14 @@ def merge_lines(current: str, earlier: str, proposed: str) -> list[str | Clash]:
     texts = Clash(current, earlier, proposed)
     if any("\0" in text or _OPEN in text or _MIDDLE in text for text in texts):
         return [texts]
-    try:
-        with tempfile.TemporaryDirectory(prefix="memtui-merge-") as folder:
-            for name, text in zip(texts._fields, texts, strict=True):
-                Path(folder, name).write_bytes(text.encode(errors="surrogateescape"))
-            options = ("--stdout", "--diff3", f"--marker-size={_MARK_SIZE}")
-            result = Git(Path(folder)).run("merge-file", *options, *texts._fields, check=False)
-    except OSError as error:
-        raise GitError(f"cannot write a temporary file: {error.strerror}") from error
+    with (
+        on_os_error("cannot write a temporary file", GitError),
+        tempfile.TemporaryDirectory(prefix="memtui-merge-") as folder,
+    ):
+        for name, text in zip(texts._fields, texts, strict=True):
+            Path(folder, name).write_bytes(text.encode(errors="surrogateescape"))
+        options = ("--stdout", "--diff3", f"--marker-size={_MARK_SIZE}")
+        result = Git(Path(folder)).run("merge-file", *options, *texts._fields, check=False)
     if not 0 <= result.status <= _MOST_CONFLICTS:
         raise GitError(f"git could not merge a file: {result.complaint.strip()}")
     return _pieces(result.output.decode(errors="surrogateescape"), texts)

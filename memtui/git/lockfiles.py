@@ -10,7 +10,7 @@ from memtui import cancel
 from memtui.git.processes import is_alive
 from memtui.git.runner import GitError
 from memtui.patterns import lazy_pattern
-from memtui.system import replace_file
+from memtui.system import read_if_there, replace_file
 
 
 def publish(lock: Path, owner: bytes, draft: Path) -> bool:
@@ -41,16 +41,9 @@ def _create(lock: Path, owner: bytes) -> None:
         raise
 
 
-def owner_of(lock: Path) -> bytes | None:
-    try:
-        return lock.read_bytes()
-    except OSError:
-        return None
-
-
 def release(lock: Path, owner: bytes) -> bool:
     """Remove `lock` if it is still this owner's."""
-    if owner_of(lock) != owner:
+    if read_if_there(lock) != owner:
         return False
     lock.unlink(missing_ok=True)
     return True
@@ -85,7 +78,7 @@ def clear_abandoned(git_dir: Path) -> None:
     """Remove the lock and the drafts of a memtui that is gone."""
     lock = git_dir / "config.lock"
     with suppress(OSError):
-        if (owner := owner_of(lock)) and _is_gone(owner.decode(errors="replace")):
+        if (owner := read_if_there(lock)) and _is_gone(owner.decode(errors="replace")):
             release(lock, owner)
         for draft in list(git_dir.glob("memtui-draft-*")):
             if _is_gone(draft.name):

@@ -8,7 +8,7 @@ from pathlib import Path
 from memtui.git.location import Location
 from memtui.git.repository import Repository
 from memtui.git.runner import NO_HOOKS, Git, MissingObject
-from memtui.system import read_pointer, remove_tree
+from memtui.system import read_if_there, read_pointer, remove_tree
 
 KEEP = "refs/memtui/keep/"
 
@@ -28,10 +28,7 @@ def unmerged_branches(repo: Repository, head: str) -> dict[str, str]:
 
 def fetched_tips(repo: Repository) -> list[str]:
     """What the last fetch brought, even from a place that has no tracking branch."""
-    try:
-        rows = (repo.git_dir / "FETCH_HEAD").read_bytes().splitlines()
-    except OSError:
-        return []
+    rows = (read_if_there(repo.git_dir / "FETCH_HEAD") or b"").splitlines()
     return [row[:40].decode(errors="replace") for row in rows]
 
 

@@ -7,6 +7,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from memtui.system import read_if_there
+
 
 class HookCall(NamedTuple):
     """The command that holds what was written to one memory.
@@ -68,7 +70,7 @@ class GateHooks(ABC):
 
         The call must get this `environment`, which sends it to a scratch memory. The caller judges the outcome.
         """
-        return run_hook(call.command, environment, call.seconds)
+        return run_hook(call.shell_line, environment, call.seconds)
 
 
 def run_hook(command: str | Sequence[str], environment: Mapping[str, str], seconds: int) -> str:
@@ -79,3 +81,11 @@ def run_hook(command: str | Sequence[str], environment: Mapping[str, str], secon
     except subprocess.TimeoutExpired:
         return f"it took over {seconds} seconds"
     return done.stderr.decode(errors="replace")
+
+
+def files_fault(files: Mapping[Path, bytes], noun: str) -> str | None:
+    """Why the files that make up a gate's hook or plugin are not as they were written."""
+    for file, data in files.items():
+        if (found := read_if_there(file)) != data:
+            return f"Its {noun} was {'removed' if found is None else 'changed or replaced'}."
+    return None

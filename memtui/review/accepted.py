@@ -11,7 +11,7 @@ from typing import Any
 
 from memtui import cancel
 from memtui.changes.open_memory import OpenMemory
-from memtui.errors import MemtuiError
+from memtui.errors import MemtuiError, on_os_error
 from memtui.git import log
 from memtui.git.checkout import DiskFile
 from memtui.git.objects import SUBMODULE, Entry, blob_id
@@ -24,7 +24,15 @@ from memtui.review.own_words import without_unreviewed
 from memtui.review.versions import Differences, Entries, Versions
 from memtui.state.memories import accepted_record
 from memtui.state.operations import TYPED, Operation, is_the_persons, undone_ids
-from memtui.state.storage import Erased, StateError, damaged, locked, make_private, read_record, write_record
+from memtui.state.storage import (
+    Erased,
+    StateError,
+    locked,
+    make_private,
+    or_damaged,
+    read_record,
+    write_record,
+)
 from memtui.system import put_in_place
 
 ACCEPTS, START = "accepts", "start"
@@ -46,7 +54,7 @@ class Accepted:
         operations = opened.log.read() if operations is None else operations
         accepted = cls(opened)
         if not (accepted._load() and all(each.id in accepted._steps or each.landing for each in operations)):
-            with locked(accepted._folder, lambda _: None):
+            with locked(accepted._folder):
                 if not accepted._load():
                     accepted._begin(operations)
                 accepted._follow(operations)
@@ -72,7 +80,7 @@ class Accepted:
     def keep(self, entries: Entries, versions: Versions) -> dict[str, Any]:
         """Copies these files, and returns them as an operation's `accepts`."""
         eraser, blobs = Erased(self._memory.state_folder).eraser, self._folder / "files"
-        try:
+        with on_os_error(f"cannot write in {blobs}", StateError):
             make_private(blobs)
             for path, entry in entries.items():
                 cancel.check()
@@ -81,8 +89,6 @@ class Accepted:
                         data, draft = versions.read(path, entry), blobs / f".{_file_name(entry)}"
                         draft.write_bytes(eraser.data(data) if eraser else data)
                         put_in_place(draft, blobs / _file_name(entry))
-        except OSError as error:
-            raise StateError(f"cannot write in {blobs}: {error.strerror}") from error
         return {path: entry and list(entry) for path, entry in entries.items()}
 
     def around(self, operation_id: str) -> tuple[Snapshot, Snapshot]:
@@ -114,15 +120,13 @@ class Accepted:
     def _load(self) -> bool:
         if not (record := read_record(self._file)):
             return False
-        try:
+        with or_damaged(self._file):
             self._first = Baseline(*record["baseline"])
             self._files = {path: Entry(*entry) for path, entry in record["files"].items()}
             self._steps = {
                 operation: {path: (_entry(old), _entry(new)) for path, (old, new) in step.items()}
                 for operation, step in record["steps"].items()
             }
-        except (KeyError, TypeError, ValueError, AttributeError) as error:
-            raise damaged(self._file) from error
         return True
 
     def _save(self) -> None:

@@ -15,7 +15,7 @@ from memtui.memory.facts import Name, Place
 from memtui.memory.memory import Memory
 from memtui.memory.places import prose_facts, stored_name
 from memtui.memory.snapshot import Snapshot
-from memtui.state.storage import StateError, damaged, is_outdated, locked, read_record, write_record
+from memtui.state.storage import StateError, damaged, is_outdated, locked, or_damaged, read_record, write_record
 
 
 class SavedCopies:
@@ -39,14 +39,12 @@ class SavedCopies:
         file = self._folder / f"{tip}.json"
         if not (record := read_record(file)):
             return None
-        try:
+        with or_damaged(file):
             commits = tuple(
                 Commit(commit_id, tuple(parents), Person(*author), Person(*committer), time, message)
                 for commit_id, parents, author, committer, time, message in record["commits"]
             )
             return commits, self._snapshot(record["before"]), self._snapshot(record["after"])
-        except (KeyError, TypeError, ValueError) as error:
-            raise damaged(file) from error
 
     def _snapshot(self, files: dict[str, Any]) -> Snapshot:
         decoded = {path: (mode, base64.b64decode(text)) for path, (mode, text) in files.items()}
@@ -114,18 +112,16 @@ class Ledger:
 
     @contextmanager
     def changing(self) -> Iterator[Record]:
-        with locked(self._folder, lambda _: None):
+        with locked(self._folder):
             record = self._record(read_record(self._file))
             yield record
             write_record(self._file, vars(record) | {"pins": [pin._asdict() for pin in record.pins]})
 
     def _record(self, stored: dict[str, Any]) -> Record:
         record = Record(**{key: stored[key] for key in vars(Record()) if key in stored})
-        try:
+        with or_damaged(self._file):
             pins = stored.get("pins", ())
             record.pins = [Pin(each["path"], *stored_name(each.get("place"), each["text"])) for each in pins]
-        except (TypeError, KeyError) as error:
-            raise damaged(self._file) from error
         if not _is_sound(record):
             raise damaged(self._file)
         if record.pins and is_outdated(self._file, stored):

@@ -24,7 +24,7 @@ from memtui.review.items import Item, State
 from memtui.review.ledger import Ledger, Pin
 from memtui.review.versions import Versions
 from memtui.state.operations import Operation, is_the_persons
-from memtui.state.storage import damaged, read_record, write_record
+from memtui.state.storage import or_damaged, read_record, write_record
 
 if TYPE_CHECKING:
     from memtui.history.comparison import FactChange
@@ -138,11 +138,9 @@ class TeamStore:
 
     def read(self) -> Shared:
         stored, blank = read_record(self._file), vars(Shared())
-        try:
+        with or_damaged(self._file):
             shared = Shared(**{key: type(blank[key])(stored[key]) for key in blank if key in stored})
             shared.claims = [Claim(*each) for each in shared.claims]
-        except (TypeError, ValueError) as error:
-            raise damaged(self._file) from error
         return shared
 
     def write(self, shared: Shared) -> None:

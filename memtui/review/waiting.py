@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from memtui.errors import MemtuiError
+from memtui.errors import on_os_error
 from memtui.git.checkout import DiskFile
 from memtui.git.objects import FILE
 from memtui.memory.memory import Memory
@@ -13,6 +13,7 @@ from memtui.review.decisions import Decisions
 from memtui.review.items import Item, State
 from memtui.state.operations import Operation, undone_ids
 from memtui.state.storage import write_private
+from memtui.system import read_if_there
 
 
 def waiting_items(memory: Memory, live: Snapshot, decisions: Decisions) -> Iterator[Item]:
@@ -22,7 +23,7 @@ def waiting_items(memory: Memory, live: Snapshot, decisions: Decisions) -> Itera
         return
     decided, items = {decision.entry["id"] for decision in decisions.all}, []
     for file in sorted(rules.waiting_folder.glob("*.json")):
-        if (data := _read(file)) is None or (item_id := _id(file, data)) in decided:
+        if (data := read_if_there(file)) is None or (item_id := _id(file, data)) in decided:
             continue
         write = rules.waiting_write(file, data, live)
         files = {
@@ -38,7 +39,9 @@ def waiting_items(memory: Memory, live: Snapshot, decisions: Decisions) -> Itera
 def still_waits(item: Item) -> bool:
     """The agent has its own way to decide."""
     return bool(
-        item.waiting and (data := _read(item.waiting.file)) is not None and _id(item.waiting.file, data) == item.id
+        item.waiting
+        and (data := read_if_there(item.waiting.file)) is not None
+        and _id(item.waiting.file, data) == item.id
     )
 
 
@@ -57,19 +60,10 @@ def follow_decisions(memory: Memory, operations: Sequence[Operation]) -> None:
     for (item_id, name), decided in is_decided.items():
         theirs, ours = folder / name, memory.state_folder / "review" / "waiting" / item_id
         source, target = (theirs, ours) if decided else (ours, theirs)
-        if (data := _read(source)) is not None and (not decided or _id(theirs, data) == item_id):
+        if (data := read_if_there(source)) is not None and (not decided or _id(theirs, data) == item_id):
             write_private(target, data)
-            try:
+            with on_os_error(f"cannot remove {source}"):
                 source.unlink(missing_ok=True)
-            except OSError as error:
-                raise MemtuiError(f"cannot remove {source}: {error.strerror}") from error
-
-
-def _read(file: Path) -> bytes | None:
-    try:
-        return file.read_bytes()
-    except OSError:
-        return None
 
 
 def _id(file: Path, data: bytes) -> str:

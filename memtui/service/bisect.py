@@ -9,7 +9,7 @@ from enum import StrEnum
 from pathlib import Path
 from tempfile import TemporaryDirectory, gettempdir
 
-from memtui.errors import MemtuiError, UsageError
+from memtui.errors import MemtuiError, UsageError, on_os_error
 from memtui.git import log
 from memtui.git.objects import EXECUTABLE, SYMLINK, Commit
 from memtui.git.repository import Repository
@@ -155,15 +155,15 @@ def probe(memory: Memory, commit: Commit, command: Sequence[str]) -> BisectMark:
     snapshot = memory.snapshot(commit.id)
     if Path(gettempdir()).resolve().is_relative_to(memory.repo.location.root):
         raise UsageError("the temporary folder is inside the agent's checkout; set TMPDIR to another")
-    try:
-        with TemporaryDirectory(prefix="memtui-bisect-", ignore_cleanup_errors=True) as scratch:
-            folder, prompt = Path(scratch).resolve() / "memory", Path(scratch).resolve() / "prompt.txt"
-            write_out(snapshot, folder)
-            prompt.write_bytes(memory.prompt(snapshot).text.encode(errors="surrogateescape") + b"\n")
-            given = {"MEMORY_DIR": str(folder), "MEMTUI_PROMPT_FILE": str(prompt), "MEMTUI_COMMIT": commit.id}
-            status = _run(command, {**os.environ, **given})
-    except OSError as error:
-        raise MemtuiError(f"cannot write a temporary copy of {commit.short_id}: {error.strerror}") from error
+    with (
+        on_os_error(f"cannot write a temporary copy of {commit.short_id}"),
+        TemporaryDirectory(prefix="memtui-bisect-", ignore_cleanup_errors=True) as scratch,
+    ):
+        folder, prompt = Path(scratch).resolve() / "memory", Path(scratch).resolve() / "prompt.txt"
+        write_out(snapshot, folder)
+        prompt.write_bytes(memory.prompt(snapshot).text.encode(errors="surrogateescape") + b"\n")
+        given = {"MEMORY_DIR": str(folder), "MEMTUI_PROMPT_FILE": str(prompt), "MEMTUI_COMMIT": commit.id}
+        status = _run(command, {**os.environ, **given})
     if status in _CANNOT_START:
         raise UsageError(f"{command[0]} cannot start a program: {_CANNOT_START[status]} (exit status {status})")
     if not 0 <= status < 128:

@@ -26,7 +26,7 @@ from memtui.history.points import find_point
 from memtui.memory.memory import Memory
 from memtui.service.action import Action, action_for
 from memtui.state.operations import OperationLog, undone_ids
-from memtui.state.storage import damaged, locked, make_private, read_record, write_record
+from memtui.state.storage import locked, make_private, or_damaged, read_record, write_record
 from memtui.system import remove_tree
 
 
@@ -50,16 +50,14 @@ def _file(memory: Memory) -> Path:
 
 def _read(memory: Memory) -> _Notes:
     record = read_record(_file(memory))
-    try:
+    with or_damaged(_file(memory)):
         return _Notes(dict(record.get("started_from", {})), [Deleted(**each) for each in record.get("deleted", ())])
-    except (TypeError, ValueError) as error:
-        raise damaged(_file(memory)) from error
 
 
 @contextmanager
 def _changing(memory: Memory) -> Iterator[_Notes]:
     """Notes are saved before a branch is made or deleted, so whatever a kill cut short can be settled from them."""
-    with locked(_file(memory).parent, lambda _: None):
+    with locked(_file(memory).parent):
         notes = _read(memory)
         for gone in notes.deleted[::-1]:
             if _is_back(memory, gone):

@@ -201,7 +201,7 @@ def _apply_each(
 ) -> Applied:
     """Apply the plan for all the verdicts: a commit for each item brought in, so that it keeps its author."""
     if opened.memory.is_gone and whole.differences:
-        opened = OpenMemory(recreate(opened.memory), opened.config, opened.measurer)
+        opened = opened.on(recreate(opened.memory))
         whole = opened.plan(partial(_decide, opened, verdicts), whole.answers)
     brought_in = [each for each in _in_order(verdicts) if each.approve and each.item.state is not State.APPLIED]
     rest = [each for each in verdicts if not any(each is other for other in brought_in)]
@@ -325,14 +325,7 @@ def _purge(opened: OpenMemory, source: PurgeFilter, span: Filter, stage: Staging
         raise MemtuiError("the history has no change by the agent from that source")
     intent, memory = revert(stage, commits), stage.memory
     items = (
-        Item(
-            memory,
-            each.id,
-            State.APPLIED,
-            (each,),
-            memory.snapshot(each.parent),
-            memory.snapshot(each.id),
-        )
+        Item(memory, each.id, State.APPLIED, (each,), memory.snapshot(each.parent), memory.snapshot(each.id))
         for each in commits
     )
     entries = [entry_for(item, REJECTED, Verdict(item, approve=False).refused()) for item in items]

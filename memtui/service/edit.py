@@ -17,7 +17,7 @@ from memtui.changes.open_memory import OpenMemory
 from memtui.changes.plan import Intent
 from memtui.changes.staging import Staging
 from memtui.changes.validation import name_fault
-from memtui.errors import MemtuiError
+from memtui.errors import MemtuiError, on_os_error
 from memtui.git.checkout import DiskFile
 from memtui.git.landing import check_landable
 from memtui.git.objects import FILE
@@ -80,10 +80,8 @@ def editor_command() -> list[str]:
 
 
 def run_editor(command: list[str], draft: Draft) -> None:
-    try:
+    with on_os_error(f"the editor '{command[0]}' could not start"):
         status = subprocess.run([*command, draft.file], check=False).returncode
-    except OSError as error:
-        raise MemtuiError(f"the editor '{command[0]}' could not start: {error.strerror}") from error
     if status:
         raise MemtuiError(f"the editor ended with status {status}, so nothing was changed")
 

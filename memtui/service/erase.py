@@ -143,4 +143,4 @@ class Erasure:
 
 def prepare_erasure(opened: OpenMemory, text: str) -> Erasure:
     """It always works on the agent's own branch."""
-    return Erasure(opened.on(opened.memory.agents_own), text)
+    return Erasure(opened.agents_own, text)

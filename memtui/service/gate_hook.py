@@ -72,7 +72,7 @@ def run_hold(folder: Path, layout: str | None) -> None:
     memory = open_memory(folder, catch_up=False, layout=layout)
     if not (setting := read_setting(memory)):
         return
-    with locked(gate_folder(memory), lambda _: None):
+    with locked(gate_folder(memory)):
         if scratch:
             hold_writes(with_settings(open_scratch(Path(scratch), None)), setting)
             return
@@ -157,7 +157,7 @@ def hold_merge(memory: Memory, before: str, failed: str | None = None, real: Mem
     if repo.git_dir != repo.common_dir or not (setting := read_setting(owner)):
         return False
     # A signal does not cancel this: half a withdrawal would leave the reflection live.
-    with cancel.protected(), cancel.Scope().entered(), locked(gate_folder(owner), lambda _: None):
+    with cancel.protected(), cancel.Scope().entered(), locked(gate_folder(owner)):
         before = repo.resolve(before)
         if failed and repo.head() == before:
             return False  # it stopped for another reason, such as a conflict, and whoever began it must finish it
@@ -182,7 +182,7 @@ def hold_commit(memory: Memory, real: Memory | None = None) -> bool:
     repo, owner = memory.repo, real or memory
     if repo.git_dir != repo.common_dir or not ((setting := read_setting(owner)) and setting.own_commits):
         return False
-    with cancel.protected(), cancel.Scope().entered(), locked(gate_folder(owner), lambda _: None):
+    with cancel.protected(), cancel.Scope().entered(), locked(gate_folder(owner)):
         commit = log.commit(repo, repo.resolve("HEAD"))
         if not (commit.parent and _is_new_work(memory, setting, commit)):
             return False

@@ -22,6 +22,7 @@ from memtui.review.items import State
 from memtui.review.unreviewed import gate_finding, unknown_finding, unreviewed_findings
 from memtui.service.action import Action, action_for
 from memtui.service.inbox import glance_at_reviews
+from memtui.service.move_memory import move_memory
 from memtui.state.marks import Dismissal
 
 
@@ -74,8 +75,6 @@ def require_fixes(finding: Finding) -> None:
 def fix_action(opened: OpenMemory, fix: Fix) -> Action | None:
     """None for a fix that makes no commit, or that needs more from the person."""
     if fix.moves_memory:
-        from memtui.service.move_memory import move_memory
-
         return move_memory(opened, fix.label, *fix.moves_memory)
     return action_for(opened, fix.label, fix.recipe) if fix.recipe else None
 

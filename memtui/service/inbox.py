@@ -112,7 +112,7 @@ def read_reviews(opened: OpenMemory) -> Reviews:
 
 def glance_at_reviews(opened: OpenMemory) -> Reviews:
     """The quickest reading. It searches for no discarded work, and notes no proposal."""
-    opened = _on_agents_branch(opened)
+    opened = opened.agents_own  # The app may be showing another branch.
     return Reviews(opened, read_inbox(opened, thorough=False, remember=False))
 
 
@@ -120,7 +120,7 @@ def watch_reviews(
     opened: OpenMemory, shown: Callable[[], Reviews | None], checker: "Callable[[], Checker]", rehearse: bool
 ) -> Iterator[Reviews]:
     """Ever fuller readings, which reuse what is `shown`. The last is final, after a rehearsal of the gate if asked."""
-    opened = _on_agents_branch(opened)
+    opened = opened.agents_own  # The app may be showing another branch.
 
     def assess(inbox: Inbox) -> Generator[Reviews, None, Reviews]:
         earlier = shown()
@@ -151,11 +151,6 @@ def watch_reviews(
     if rehearse and reviews.assessor:
         reviews.assessor.rehearse_gate()
     yield replace(reviews, is_final=True)
-
-
-def _on_agents_branch(opened: OpenMemory) -> OpenMemory:
-    """The app may be showing another branch, but the inbox is always the agent's."""
-    return OpenMemory(opened.memory.agents_own, opened.config, opened.measurer)
 
 
 def _assessor(opened: OpenMemory, inbox: Inbox, checker: "Callable[[], Checker] | None" = None) -> "Assessor":

@@ -16,7 +16,7 @@ from memtui.changes.move import rename
 from memtui.changes.open_memory import OpenMemory
 from memtui.changes.plan import Intent, Plan
 from memtui.changes.staging import Staging
-from memtui.errors import MemtuiError
+from memtui.errors import MemtuiError, on_os_error
 from memtui.git.checkout import DiskFile
 from memtui.git.repository import Repository
 from memtui.history.comparison import compare
@@ -70,10 +70,8 @@ class _Move:
         return self._opened.on(memory_in(Repository(stand_in(folder, None)), forced=layout))
 
     def _with_history(self, folder: Path) -> OpenMemory:
-        try:
+        with on_os_error(f"cannot make {folder}"):
             folder.mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise MemtuiError(f"cannot make {folder}: {error.strerror}") from error
         if self._open(folder).repo.location.history == "none":
             start_tracking(folder)
         return self._open(folder)

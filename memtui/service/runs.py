@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from memtui import cancel, wording
 from memtui.changes.open_memory import RUNNING_AS, OpenMemory
-from memtui.errors import MemtuiError, UsageError
+from memtui.errors import MemtuiError, UsageError, on_os_error
 from memtui.git import log, processes
 from memtui.git.refs import add_worktree, remove_worktree, set_branch
 from memtui.git.runner import own_environment
@@ -216,7 +216,7 @@ class BackgroundRun:
     def __init__(self, memory: Memory, command: list[str], *operands: str) -> None:
         program = [sys.executable, "-P", "-m", "memtui", "-C", str(memory.path)]
         program += ["--layout", memory.forced] if memory.forced else []
-        try:
+        with on_os_error("the run could not be started"):
             self._output = tempfile.TemporaryFile()  # noqa: SIM115 (closed in `report`)
             self._process = subprocess.Popen(
                 [*program, *command, "--json", "--quiet", "--", *operands],
@@ -226,8 +226,6 @@ class BackgroundRun:
                 start_new_session=True,
                 creationflags=processes.APART,
             )
-        except OSError as error:
-            raise MemtuiError(f"the run could not be started: {error.strerror}") from error
 
     @property
     def has_ended(self) -> bool:

@@ -34,6 +34,7 @@ from memtui.git.transfer import LoginRefused, RemoteMoved
 from memtui.history.comparison import compare_commits
 from memtui.memory.rules import Revision
 from memtui.service.action import Action
+from memtui.service.team import exchange
 from memtui.state.operations import Operation
 
 _ATTEMPTS = 5
@@ -142,7 +143,6 @@ def finish_sync(opened: OpenMemory, sync: Sync, reason: str, progress: Callable[
     applied = _finish_branch(opened, sync, reason, progress)
     if not opened.config.team.share:
         return applied
-    from memtui.service.team import exchange
 
     try:
         with _login_advice(opened):

@@ -5,7 +5,8 @@ import hashlib
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-from memtui.state.storage import StateError, damaged, read_record, write_private, write_record
+from memtui.errors import on_os_error
+from memtui.state.storage import StateError, or_damaged, read_record, write_private, write_record
 from memtui.system import remove_tree
 
 
@@ -23,10 +24,8 @@ class Draft(NamedTuple):
         return self.folder / "text" / PurePosixPath(self.path).name
 
     def read(self) -> bytes:
-        try:
+        with on_os_error(f"cannot read the draft {self.file}", StateError):
             return self.file.read_bytes()
-        except OSError as error:
-            raise StateError(f"cannot read the draft {self.file}: {error.strerror}") from error
 
     def write(self, text: str) -> None:
         write_private(self.file, text.encode(errors="surrogateescape"))
@@ -59,9 +58,7 @@ class Drafts:
     def _load(self, folder: Path) -> Draft | None:
         if not (record := read_record(folder / "draft.json")):
             return None
-        try:
+        with or_damaged(folder / "draft.json"):
             original = None if record["original"] is None else base64.b64decode(record["original"])
             draft = Draft(record["path"], record["base"], original, folder)
-        except (KeyError, TypeError, ValueError) as error:
-            raise damaged(folder / "draft.json") from error
         return draft if draft.file.exists() else None

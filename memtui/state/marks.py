@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from memtui.state.storage import StateError, damaged, is_outdated, locked, read_record, write_record
+from memtui.state.storage import StateError, damaged, is_outdated, locked, or_damaged, read_record, write_record
 
 
 class Dismissal(NamedTuple):
@@ -46,7 +46,7 @@ class MarkStore:
 
     @contextmanager
     def changing(self) -> Iterator[Marks]:
-        with locked(self._folder, lambda _: None):
+        with locked(self._folder):
             marks = self._marks(read_record(self._file))
             yield marks
             confirmed = [
@@ -57,10 +57,8 @@ class MarkStore:
 
     def _marks(self, record: dict[str, Any]) -> Marks:
         is_old = is_outdated(self._file, record)
-        try:
+        with or_damaged(self._file):
             marks = _from_format_1(record) if is_old else _from_record(record)
-        except (TypeError, KeyError, AttributeError) as error:
-            raise damaged(self._file) from error
         times = (*marks.confirmed.values(), *(each.time for each in marks.dismissed.values()))
         if not all(isinstance(time, int | float) for time in times):
             raise damaged(self._file)

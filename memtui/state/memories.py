@@ -124,7 +124,7 @@ def _owner(folder: Path) -> Owner | None:
 def _follow(folder: Path, now: Sighting, has_commit: Callable[[str], bool]) -> None:
     for earlier, last in _sightings():
         if earlier != folder and last.may_have_become(now) and last.commit and has_commit(last.commit):
-            with locked(folder.parent, lambda _: None):
+            with locked(folder.parent):
                 if earlier.exists() and folder.exists():  # that one belongs to a memory that stood here before
                     folder.rename(folder.with_name(f".{folder.name}.{os.urandom(4).hex()}"))
                 earlier.rename(folder)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from memtui.masking import for_the_record
-from memtui.state.storage import StateError, damaged, is_outdated, locked, read_record, write_record
+from memtui.state.storage import StateError, is_outdated, locked, or_damaged, read_record, write_record
 
 Details = Mapping[str, Any]
 TRUSTS = "trusts"
@@ -65,13 +65,11 @@ class OperationLog:
 
     def read(self) -> list[Operation]:
         record = read_record(self.file)
-        try:
+        with or_damaged(self.file):
             operations = [Operation(**entry) for entry in record.get("operations", ())]
             if not (self._upgrade and is_outdated(self.file, record)):
                 return operations
             operations = [replace(each, details=self._upgrade(each.details)) for each in operations]
-        except (TypeError, KeyError) as error:
-            raise damaged(self.file) from error
         # Whoever holds the lock is about to write the log, and will save the upgrade with it.
         with suppress(StateError), locked(self.file.parent, _give_up):
             if read_record(self.file) == record:

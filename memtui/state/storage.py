@@ -12,7 +12,7 @@ from typing import Any
 import platformdirs
 
 from memtui import cancel
-from memtui.errors import MemtuiError
+from memtui.errors import MemtuiError, on_os_error
 from memtui.state.erased import Eraser, Fingerprint, KnownText
 from memtui.system import replace_file
 
@@ -95,6 +95,15 @@ def damaged(file: Path) -> StateError:
     return StateError(f"{file} is damaged; repair it, or move it away to start afresh")
 
 
+@contextmanager
+def or_damaged(file: Path) -> Iterator[None]:
+    """For taking a record apart. A missing key, or a value of the wrong type, means that its file is damaged."""
+    try:
+        yield
+    except (AttributeError, LookupError, TypeError, ValueError) as error:
+        raise damaged(file) from error
+
+
 def write_record(file: Path, record: dict[str, Any], exact: bool = False) -> None:
     """Unless it must be `exact`, a record in a memory's state folder is written without any text that was erased."""
     written = json.dumps({**record, "version": _version(file)})
@@ -109,15 +118,13 @@ class Erased:
     def __init__(self, state_folder: Path) -> None:
         self._file = state_folder / ERASED
         record = read_record(self._file)
-        try:
+        with or_damaged(self._file):
             self._fingerprints = [Fingerprint(*each) for each in record.get("texts", ())]
             for salt, _, lengths in self._fingerprints:
                 if len(bytes.fromhex(salt)) != 16 or min(map(int, lengths)) < 1:
                     raise ValueError
             self.replaced = set[str](record.get("replaced", ()))
             """Commits that memtui kept and has rewritten. The old ones are nobody's proposal."""
-        except (TypeError, ValueError) as error:
-            raise damaged(self._file) from error
 
     @property
     def eraser(self) -> Eraser:
@@ -134,11 +141,9 @@ class Erased:
 
 
 def write_private(file: Path, data: bytes, mode: int = 0o600) -> None:
-    try:
+    with on_os_error(f"cannot write {file}", StateError):
         make_private(file.parent)
         replace_file(file, data, mode, draft=file.with_name(f".{file.name}.part"))
-    except OSError as error:
-        raise StateError(f"cannot write {file}: {error.strerror}") from error
 
 
 def make_private(folder: Path) -> None:
@@ -149,12 +154,12 @@ def make_private(folder: Path) -> None:
 
 
 @contextmanager
-def locked(folder: Path, waiting: Callable[[str], object]) -> Iterator[None]:
+def locked(folder: Path, waiting: Callable[[str], object] = lambda _: None) -> Iterator[None]:
     """Keep other memtui processes and threads out. The system releases the lock if this process dies."""
     from filelock import FileLock, Timeout
 
     lock, announced = FileLock(folder / "lock", mode=0o600), False
-    try:
+    with on_os_error(f"cannot write in {folder}", StateError):
         make_private(folder)
         while True:
             try:
@@ -165,8 +170,6 @@ def locked(folder: Path, waiting: Callable[[str], object]) -> Iterator[None]:
                 if not announced:
                     waiting("Another memtui is changing this memory.")
                 announced = True
-    except OSError as error:
-        raise StateError(f"cannot write in {folder}: {error.strerror}") from error
     try:
         yield
     finally:

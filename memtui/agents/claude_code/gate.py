@@ -1,16 +1,15 @@
 """Claude Code's gate. SessionStart runs before it reads its memory, and Stop runs after a turn's writes."""
 
-import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from memtui.agents.claude_code.instructions import MANAGED_FOLDER
 from memtui.agents.claude_code.places import MemoryFolder, config_home
 from memtui.agents.hook_settings import HookSettings, changing, command_hook
 from memtui.agents.settings import read_settings
-from memtui.memory.gate import GateHooks, HookCall, run_hook
+from memtui.memory.gate import GateHooks, HookCall
 
 EVENTS = ("SessionStart", "Stop")
-_MANAGED = {"darwin": "/Library/Application Support/ClaudeCode", "win32": "C:/Program Files/ClaudeCode"}
 
 
 def _hooks(call: HookCall) -> Mapping[str, object]:
@@ -43,13 +42,10 @@ class ClaudeGate(GateHooks):
             return "No Claude Code on this machine reads this folder."
         if fault := HookSettings(self._file).fault(call, _hooks(call)):
             return fault
-        managed = Path(_MANAGED.get(sys.platform, "/etc/claude-code"), "managed-settings.json")
+        managed = MANAGED_FOLDER / "managed-settings.json"
         for key in ("disableAllHooks", "allowManagedHooksOnly"):
             if read_settings(managed).get(key) is True:
                 return f"Its hooks are not run, because of {key} in {managed}."
         if self._place.setting("disableAllHooks") is True:
             return "Its hooks are not run, because disableAllHooks is set in Claude Code's settings; unset that first."
         return None
-
-    def rehearse(self, call: HookCall, environment: Mapping[str, str]) -> str:
-        return run_hook(call.shell_line, environment, call.seconds)

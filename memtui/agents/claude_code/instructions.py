@@ -18,7 +18,7 @@ from memtui.patterns import lazy_pattern
 from memtui.system import expand_home
 
 _MANAGED_ON = {"darwin": "/Library/Application Support/ClaudeCode", "win32": "C:/Program Files/ClaudeCode"}
-_MANAGED_FOLDER = Path(_MANAGED_ON.get(sys.platform, "/etc/claude-code"))
+MANAGED_FOLDER = Path(_MANAGED_ON.get(sys.platform, "/etc/claude-code"))
 _MANAGED = "organization-managed policy instructions"
 _USER = "user's private global instructions for all projects"
 _PROJECT = "project instructions, checked into the codebase"
@@ -59,8 +59,8 @@ class _Loader:
     def load_all(self, with_agents_md: bool) -> list[Instruction]:
         home, project = self._place.home, self._place.project
         found = [
-            *self._file(_MANAGED_FOLDER / "CLAUDE.md", _MANAGED),
-            *self._rules(_MANAGED_FOLDER / ".claude", _MANAGED),
+            *self._file(MANAGED_FOLDER / "CLAUDE.md", _MANAGED),
+            *self._rules(MANAGED_FOLDER / ".claude", _MANAGED),
         ]
         found += [*self._file(home / "CLAUDE.md", _USER), *self._rules(home, _USER)]
         for folder in reversed((project, *project.parents)) if project else ():
@@ -98,7 +98,7 @@ class _Loader:
         """Claude Code asks before a project's instructions bring in a file from outside it."""
         if not (project := self._place.project) or path.is_relative_to(project):
             return True
-        if any(path.is_relative_to(each / ".claude" / "rules") for each in (*project.parents, _MANAGED_FOLDER)):
+        if any(path.is_relative_to(each / ".claude" / "rules") for each in (*project.parents, MANAGED_FOLDER)):
             return True
         return project_state(self._place.home, project).get("hasClaudeMdExternalIncludesApproved") is True
 

@@ -1,14 +1,11 @@
 """What the project's latest transcript says that Claude Code loaded, and which version it was."""
 
-import json
-from collections.abc import Iterator
 from datetime import datetime
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from memtui.agents.claude_code.places import MemoryFolder
-from memtui.agents.settings import as_object, modified
+from memtui.agents.settings import as_object, modified, opening_records
 from memtui.memory.conversations import Compiled
 
 _OPENING_RECORDS = 60
@@ -21,7 +18,7 @@ def last_transcript(place: MemoryFolder) -> Path | None:
 
 
 def version_in(transcript: Path) -> str | None:
-    versions = (record.get("version") for record in _opening(transcript, b'"version"'))
+    versions = (record.get("version") for record in opening_records(transcript, _OPENING_RECORDS, b'"version"'))
     return next((each for each in versions if isinstance(each, str)), None)
 
 
@@ -43,13 +40,5 @@ def files_in(transcript: Path) -> list[Path]:
 
 
 def _instructions(transcript: Path) -> dict[str, Any]:
-    records = _opening(transcript, b'"instructions"')
+    records = opening_records(transcript, _OPENING_RECORDS, b'"instructions"')
     return next((each for each in records if as_object(each.get("attachment")).get("type") == "instructions"), {})
-
-
-def _opening(transcript: Path, word: bytes) -> Iterator[dict[str, Any]]:
-    try:
-        with transcript.open("rb") as file:
-            yield from (as_object(json.loads(line)) for line in islice(file, _OPENING_RECORDS) if word in line)
-    except (OSError, ValueError, RecursionError):
-        return

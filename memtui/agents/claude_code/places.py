@@ -1,14 +1,14 @@
 """Where Claude Code keeps memories, and which project each belongs to."""
 
-import json
 import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from memtui.agents.settings import Settings, as_object, modified, read_settings
+from memtui.agents.settings import Settings, as_object, modified, parse_object, read_settings
 from memtui.errors import UsageError
 from memtui.git.location import locate
 from memtui.memory.layout import Agent
@@ -197,13 +197,10 @@ def _descend(folder: Path, key: str) -> Iterator[Path]:
 
 def _session_folders(entry: Path) -> Iterator[Path]:
     for name in islice((name for name in _entries(entry) if name.endswith(".jsonl")), 5):
-        try:
-            with (entry / name).open("rb") as file:
-                lines = [line for line in file.read(1 << 18).split(b"\n") if b'"cwd"' in line]
-            if lines and isinstance(cwd := as_object(json.loads(lines[0])).get("cwd"), str) and cwd.isprintable():
+        with suppress(OSError), (entry / name).open("rb") as file:
+            lines = [line for line in file.read(1 << 18).split(b"\n") if b'"cwd"' in line]
+            if lines and isinstance(cwd := parse_object(lines[0]).get("cwd"), str) and cwd.isprintable():
                 yield Path(cwd)
-        except (OSError, ValueError, RecursionError):
-            continue
 
 
 def _entries(folder: Path) -> list[str]:

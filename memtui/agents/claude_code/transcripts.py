@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from memtui.agents.claude_code.places import MemoryFolder, key_of
-from memtui.agents.settings import as_object, modified
-from memtui.agents.tool_calls import Call, MemoryCalls, blocks, diff_writes, records, seconds, text_of, user_turns
+from memtui.agents.settings import as_object, modified, seconds
+from memtui.agents.tool_calls import Call, MemoryCalls, blocks, diff_writes, records, text_of, user_turns
 from memtui.memory.conversations import Turn, Write
 from memtui.patterns import lazy_pattern
+from memtui.system import read_if_there
 
 _REFUSAL = lazy_pattern(r"The user doesn't want to proceed with this tool use\.[^\n]*the user said:\n(.+)", re.DOTALL)
 
@@ -16,17 +17,13 @@ _REFUSAL = lazy_pattern(r"The user doesn't want to proceed with this tool use\.[
 def sessions(place: MemoryFolder, since: float) -> dict[str, float]:
     """A session is filed by where it started: the project, a folder in it, or a worktree of it."""
     links = place.project.glob(".git/worktrees/*/gitdir") if place.project else ()
-    keys = (place.key, *(key_of(Path(text.strip()).parent) for text in map(_text, links) if text))
+    keys = (
+        place.key,
+        *(key_of(Path(data.decode(errors="replace").strip()).parent) for data in map(read_if_there, links) if data),
+    )
     folders = [each for each in place.home.glob("projects/*") if each.name.startswith(keys)]
     files = (file for folder in folders for name in ("*.jsonl", "*/subagents/*.jsonl") for file in folder.glob(name))
     return {file.stem: changed for file in files if (changed := modified(file)) >= since}
-
-
-def _text(file: Path) -> str:
-    try:
-        return file.read_text(encoding="utf-8", errors="replace")
-    except OSError:
-        return ""
 
 
 def read_transcript(home: Path, session: str, memory: Path) -> tuple[Turn, ...] | None:

@@ -16,7 +16,7 @@ from typing import Any
 from memtui.agents.hook_settings import Hook, HookSettings, changing, command_hook, read_config, write_config
 from memtui.agents.settings import Settings, as_object
 from memtui.errors import MemtuiError
-from memtui.memory.gate import GateHooks, HookCall, run_hook
+from memtui.memory.gate import GateHooks, HookCall
 
 _WORKING_FILES = (
     *("raw_memories.md", "rollout_summaries/*", "phase2_workspace_diff.md"),
@@ -61,9 +61,6 @@ class CodexGate(GateHooks):
             if state.get("trusted_hash") != _hash(hook):
                 return f"Codex does not trust its {hook.event} hook, and so does not run it."
         return None
-
-    def rehearse(self, call: HookCall, environment: Mapping[str, str]) -> str:
-        return run_hook(call.shell_line, environment, call.seconds)
 
     def _set(self, call: HookCall, wanted: Mapping[str, object]) -> None:
         """Codex keeps a hook's trust under its place in the file. So ours go last, and trust follows what moves up."""

@@ -2,14 +2,13 @@
 
 import shlex
 import sys
-from contextlib import suppress
 from pathlib import Path
 
 from memtui.agents.codex.layout import codex_home
 from memtui.agents.hook_settings import read_config
 from memtui.errors import MemtuiError
 from memtui.state.storage import write_private
-from memtui.system import remove_tree
+from memtui.system import remove_with_empty_parent
 
 _MARK = "# Written by `memtui integrate codex`."
 # The command's output goes to the model, so it must never quote what the gate holds.
@@ -42,9 +41,7 @@ def add_skill() -> str:
 def remove_skill() -> str:
     if not _is_ours(folder := _folder()):
         return "Codex has no skill of memtui's."
-    remove_tree(folder)
-    with suppress(OSError):
-        folder.parent.rmdir()
+    remove_with_empty_parent(folder)
     return f"Removed {folder}."
 
 

@@ -1,13 +1,9 @@
 """What Codex's latest transcript says that it loaded, and which version it was."""
 
-import json
-from collections.abc import Iterator
 from datetime import datetime
-from itertools import islice
 from pathlib import Path
-from typing import Any
 
-from memtui.agents.settings import as_object
+from memtui.agents.settings import as_object, opening_records
 from memtui.memory.conversations import Compiled
 
 BEGINS, ENDS = (f"========= MEMORY_SUMMARY {word} =========" for word in ("BEGINS", "ENDS"))
@@ -24,25 +20,17 @@ def last_transcript(home: Path) -> Path | None:
 
 
 def version_in(transcript: Path) -> str | None:
-    version = as_object(next(_opening(transcript), {}).get("payload")).get("cli_version")
+    version = as_object(next(opening_records(transcript, _OPENING_RECORDS), {}).get("payload")).get("cli_version")
     return version if isinstance(version, str) else None
 
 
 def loaded_in(transcript: Path) -> Compiled | None:
     """A long summary comes in several pieces."""
     try:
-        records = list(_opening(transcript))
+        records = list(opening_records(transcript, _OPENING_RECORDS))
         messages = (as_object(record.get("payload")) for record in records)
         text = "".join(part["text"] for each in messages if each.get("role") == "developer" for part in each["content"])
         summary = text[text.index(BEGINS) : text.rindex(ENDS) + len(ENDS)]
         return Compiled(summary, None, datetime.fromisoformat(records[0]["timestamp"]).timestamp(), transcript)
     except (KeyError, TypeError, ValueError):
         return None
-
-
-def _opening(transcript: Path) -> Iterator[dict[str, Any]]:
-    try:
-        with transcript.open("rb") as file:
-            yield from (as_object(json.loads(line)) for line in islice(file, _OPENING_RECORDS))
-    except (OSError, ValueError, RecursionError):
-        return

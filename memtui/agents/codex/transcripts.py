@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from memtui.agents.settings import as_object, modified
-from memtui.agents.tool_calls import Call, MemoryCalls, arguments_of, blocks, records, seconds, text_of
+from memtui.agents.settings import as_object, modified, parse_object, seconds
+from memtui.agents.tool_calls import Call, MemoryCalls, blocks, records, text_of
 from memtui.memory.conversations import Turn
 from memtui.patterns import lazy_pattern
 
@@ -35,7 +35,7 @@ def _turns(file: Path, memory: MemoryCalls) -> Iterator[Turn]:
         if record.get("type") == "session_meta":
             is_attended = not isinstance(item.get("source"), dict)  # another agent writes a subagent's messages
         elif kind in ("function_call", "custom_tool_call"):
-            arguments = arguments_of(item.get("arguments")) or {"input": item.get("input")}
+            arguments = parse_object(item.get("arguments")) or {"input": item.get("input")}
             where = Path(cwd, str(arguments.get("workdir") or ""))
             calls[str(item.get("call_id"))] = Call(str(item.get("name")), arguments, str(where))
         elif kind in ("function_call_output", "custom_tool_call_output"):

@@ -7,8 +7,12 @@ from typing import Any
 
 import yaml
 
-from memtui.agents.settings import as_object, read_settings
-from memtui.errors import MemtuiError
+from memtui.agents.settings import (
+    Settings,
+    as_object,
+    read_settings,
+)
+from memtui.errors import MemtuiError, on_os_error
 from memtui.state.storage import read_record, write_record
 from memtui.system import replace_file
 
@@ -18,13 +22,13 @@ Keys = Sequence[str]
 def set_value(file: Path, keys: Keys, value: object, record: Path) -> None:
     """`record` keeps what `put_back` needs. It is written first, so a kill loses nothing."""
     text, values = _read(file)
-    if _get(values, keys) == value:
+    if Settings(values).get(*keys) == value:
         return
     start, end, words = _splice(text, keys, value)
     result = text[:start] + words + text[end:]
     _check(file, result, _with(values, keys, value))
     line = text.rfind("\n", 0, start) + 1
-    note = {"old": text[line:end], "new": text[line:start] + words, "was": _get(values, keys), "value": value}
+    note = {"old": text[line:end], "new": text[line:start] + words, "was": Settings(values).get(*keys), "value": value}
     write_record(record, {**note, "had_file": file.exists()}, exact=True)
     _write(file, result)
 
@@ -34,7 +38,7 @@ def put_back(file: Path, keys: Keys, record: Path) -> bool:
     if not (note := read_record(record)):
         return False
     text, values = _read(file)
-    now, ours, was = _get(values, keys), note.get("value"), note.get("was")
+    now, ours, was = Settings(values).get(*keys), note.get("value"), note.get("was")
     if now != ours and isinstance(now, list) and isinstance(ours, list):
         added = [each for each in ours if each not in (was or ())]
         ours, was = now, [each for each in now if each not in added]
@@ -107,12 +111,6 @@ def _splice(text: str, keys: Keys, value: object) -> tuple[int, int, str]:
     return start, _last(node), parting + words
 
 
-def _get(values: object, keys: Keys) -> object:
-    for key in keys:
-        values = as_object(values).get(key)
-    return values
-
-
 def _with(values: dict[str, Any], keys: Keys, value: object) -> dict[str, Any]:
     inner = _with(as_object(values.get(keys[0])), keys[1:], value) if keys[1:] else value
     return {**values, keys[0]: inner}
@@ -146,7 +144,5 @@ def _read(file: Path) -> tuple[str, dict[str, Any]]:
 
 
 def _write(file: Path, text: str) -> None:
-    try:
+    with on_os_error(f"cannot write {file}"):
         replace_file(file.resolve(), text.encode(), file.stat().st_mode & 0o777 if file.exists() else 0o600)
-    except OSError as error:
-        raise MemtuiError(f"cannot write {file}: {error.strerror}") from error

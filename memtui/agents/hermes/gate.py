@@ -8,9 +8,9 @@ from memtui.agents.hermes.config import put_back, set_value
 from memtui.agents.hermes.homes import CONFIG
 from memtui.agents.settings import read_settings
 from memtui.errors import MemtuiError
-from memtui.memory.gate import GateHooks, HookCall, run_hook
+from memtui.memory.gate import GateHooks, HookCall, files_fault, run_hook
 from memtui.state.storage import write_private
-from memtui.system import remove_tree
+from memtui.system import remove_with_empty_parent
 
 NAME = "memtui-gate"
 _ENABLED = ("plugins", "enabled")
@@ -70,19 +70,14 @@ class HermesGate(GateHooks):
     def remove(self, call: HookCall) -> None:
         put_back(self._config, _ENABLED, self._record)
         if self._folder.exists():
-            remove_tree(self._folder)
-            if not any(self._folder.parent.iterdir()):
-                self._folder.parent.rmdir()
+            remove_with_empty_parent(self._folder)
 
     def files(self) -> Sequence[Path]:
         return self._config, self._folder / "plugin.yaml", self._folder / "__init__.py"
 
     def fault(self, call: HookCall) -> str | None:
-        try:
-            if any(file.read_bytes() != data for file, data in self._contents(call).items()):
-                return "Its plugin was changed or replaced."
-        except OSError:
-            return "Its plugin was removed."
+        if fault := files_fault(self._contents(call), "plugin"):
+            return fault
         if NAME not in self._listed("enabled") or NAME in self._listed("disabled"):
             return f"Its plugin is not enabled in {self._config}."
         return None

@@ -12,7 +12,7 @@ from memtui.agents.folder_layout import FolderWriteRules
 from memtui.agents.hermes import entries
 from memtui.agents.hermes.homes import TARGETS, MemorySettings
 from memtui.agents.settings import as_object, modified, parse_settings
-from memtui.errors import MemtuiError
+from memtui.errors import MemtuiError, on_os_error
 from memtui.git.repository import Repository
 from memtui.memory.rules import Fault, ReviewRules, Revision, WaitingWrite
 from memtui.memory.snapshot import Snapshot
@@ -72,10 +72,8 @@ class HermesWriteRules(FolderWriteRules):
         """The lock files stay, as Hermes leaves them: removing one would let two writers in."""
         with ExitStack() as held:
             for path in TARGETS.values() if self._home else ():
-                try:
+                with on_os_error(f"cannot take Hermes's lock on {path}"):
                     lock = held.enter_context((self._folder / f"{path}.lock").open("ab"))
-                except OSError as error:
-                    raise MemtuiError(f"cannot take Hermes's lock on {path}: {error.strerror}") from error
                 if not _try_lock(lock):
                     waiting(f"Hermes is writing {path}.")
                     while not _try_lock(lock):

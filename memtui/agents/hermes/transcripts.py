@@ -11,7 +11,7 @@ from typing import Any
 from memtui import cancel, wording
 from memtui.agents.hermes.homes import FOLDER, TARGETS
 from memtui.agents.hermes.prompt import memory_in
-from memtui.agents.settings import as_object
+from memtui.agents.settings import as_object, parse_json, parse_object
 from memtui.errors import MemtuiError
 from memtui.memory.conversations import Compiled, Turn, Write
 
@@ -73,9 +73,9 @@ def _turns(messages: list[Any], folder: Path, is_unattended: bool) -> Iterator[T
     for role, content, made, answers, time in messages:
         cancel.check()
         text, time = _text(content), time if isinstance(time, float) else 0
-        for call in map(as_object, each if isinstance(each := _parsed(made), list) else ()):
+        for call in map(as_object, each if isinstance(each := parse_json(made), list) else ()):
             function = as_object(call.get("function"))
-            calls[str(call.get("id"))] = str(function.get("name")), as_object(_parsed(function.get("arguments")))
+            calls[str(call.get("id"))] = str(function.get("name")), parse_object(function.get("arguments"))
         if role == "tool":
             tool, arguments = calls.get(answers, ("", {}))
             detail = wording.clipped(f"{tool} {json.dumps(arguments, ensure_ascii=False)}", 200) if tool else ""
@@ -120,7 +120,7 @@ def _own_file(path: object, folder: Path) -> str | None:
 def _text(content: object) -> str:
     if not isinstance(content, str) or not content.startswith(_PARTS):
         return content if isinstance(content, str) else ""
-    parts = _parsed(content.removeprefix(_PARTS))
+    parts = parse_json(content.removeprefix(_PARTS))
     return "\n".join(str(as_object(each).get("text", "")) for each in (parts if isinstance(parts, list) else [parts]))
 
 
@@ -130,10 +130,3 @@ def _result(text: str) -> dict[str, Any]:
         return as_object(json.JSONDecoder().raw_decode(text)[0])
     except (ValueError, RecursionError):
         return {}
-
-
-def _parsed(text: object) -> object:
-    try:
-        return json.loads(text) if isinstance(text, str) else text
-    except (ValueError, RecursionError):
-        return None

@@ -11,6 +11,7 @@ from memtui.git.repository import Repository
 from memtui.memory.rules import FileRules
 from memtui.memory.snapshot import Snapshot
 from memtui.patterns import lazy_pattern
+from memtui.system import read_if_there
 
 _PART = lazy_pattern(r"\*\*/|\*\*|[*?]|[^*?]+")
 
@@ -47,13 +48,6 @@ INDEX = "MEMORY.md"
 CONFIG = ".memfs.config.json"
 _DEFAULTS = {"maxDepth": 2, "maxFileCharacters": 20_000, "maxCoreMemoryCharacters": 65_536}
 _LEGACY_MEMORY = lazy_pattern(r"(memory/)?(system|reference)/")
-
-
-def read_policy(repo: Repository) -> str:
-    try:
-        return (repo.common_dir / "letta-memory-layout-policy").read_text("utf-8", errors="replace").strip()
-    except OSError:
-        return ""
 
 
 def characters(data: bytes) -> int:
@@ -147,3 +141,7 @@ def _faults(stated: object) -> Iterator[str]:
 
 def _number(value: object) -> int | None:
     return value if type(value) is int and value >= 0 else None
+
+
+def read_policy(repo: Repository) -> str:
+    return (read_if_there(repo.common_dir / "letta-memory-layout-policy") or b"").decode(errors="replace").strip()

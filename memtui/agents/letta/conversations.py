@@ -1,15 +1,13 @@
 """Reads a local agent's latest conversation from Letta's store."""
 
-import json
 from collections.abc import Iterator
 from contextlib import suppress
-from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 from memtui.agents.letta.prompt import without_framing
 from memtui.agents.letta.store import agent_record, as_text, local_store, owner_id, read_json
-from memtui.agents.settings import as_object
+from memtui.agents.settings import as_object, modified, parse_object, seconds
 from memtui.git.repository import Repository
 from memtui.memory.conversations import Compiled, Conversation
 from memtui.memory.layout import Program, Prompt
@@ -49,12 +47,12 @@ def last_compiled(repo: Repository) -> Compiled | None:
     """`coreMemory` is always that of `memfsRevision`, even in a conversation that runs on an older one."""
     agent_id = owner_id(repo)
     files = local_store(repo).glob("conversations/*/system-prompt.json") if agent_id else ()
-    for written, file in sorted(((_written(file), file) for file in files), reverse=True):
+    for written, file in sorted(((modified(file), file) for file in files), reverse=True):
         if read_json(file.with_name("conversation.json")).get("agent_id") == agent_id:
             stored = read_json(file)
             core, commit = stored.get("coreMemory"), as_text(stored.get("memfsRevision")) or ""
             if isinstance(core, str) and _COMMIT.fullmatch(commit):
-                return Compiled(without_framing(core), commit, _time(stored.get("compiledAt")) or written, file)
+                return Compiled(without_framing(core), commit, seconds(stored.get("compiledAt")) or written, file)
     return None
 
 
@@ -63,7 +61,7 @@ def why_outdated(repo: Repository, compiled: Compiled, program: Program | None) 
         now = program.version or (program.followed if then in program.tested else then)
         if now != then:
             return f"The agent's last prompt was compiled by Letta Code {then}, and not by its present {now}."
-    if repo.setting("core.quotepath") and _written(repo.common_dir / "config") > compiled.time:
+    if repo.setting("core.quotepath") and modified(repo.common_dir / "config") > compiled.time:
         return "core.quotepath decides which files load, and may have been set since the agent's last prompt."
     return None
 
@@ -74,27 +72,12 @@ def _compiled_by(compiled: Compiled) -> str | None:
     with suppress(OSError), compiled.file.with_name("messages.jsonl").open("rb") as lines:
         for line in lines:
             if named := _VERSION.search(line):
-                with suppress(ValueError, RecursionError):
-                    entry = as_object(json.loads(line))
-                    if version and _time(entry.get("timestamp")) > compiled.time:
-                        break
-                    if as_object(entry.get("message")).get("role") == "user":
-                        version = named[1].decode()
+                entry = parse_object(line)
+                if version and seconds(entry.get("timestamp")) > compiled.time:
+                    break
+                if as_object(entry.get("message")).get("role") == "user":
+                    version = named[1].decode()
     return version
-
-
-def _written(file: Path) -> float:
-    try:
-        return file.stat().st_mtime
-    except OSError:
-        return 0
-
-
-def _time(value: object) -> float:
-    try:
-        return datetime.fromisoformat(str(value)).timestamp()
-    except (ValueError, OverflowError, OSError):
-        return 0
 
 
 def _compiled(
@@ -119,10 +102,7 @@ def _messages_in_context(file: Path, ids: object) -> list[dict[str, Any]] | None
     try:
         with file.open("rb") as lines:
             for line in lines:
-                try:
-                    message = as_object(as_object(json.loads(line)).get("message"))
-                except (ValueError, RecursionError):
-                    continue  # Letta may be writing this line
+                message = as_object(parse_object(line).get("message"))  # Letta may still be writing the last line.
                 if str(message.get("id")) in wanted:
                     found[str(message["id"])] = message
     except OSError:

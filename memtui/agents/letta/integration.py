@@ -9,7 +9,7 @@ from pathlib import Path
 
 from memtui.agents import IntegrationReport
 from memtui.agents.letta.store import letta_home
-from memtui.errors import MemtuiError
+from memtui.errors import MemtuiError, on_os_error
 from memtui.system import replace_file
 
 _UNSET = "const SETTINGS = {};"
@@ -53,24 +53,20 @@ def _own_command() -> list[str]:
 def _install(file: Path, text: str) -> bool:
     """Whether anything changed. The first line of `text` marks the file as memtui's."""
     data = text.encode()
-    try:
+    with on_os_error(f"cannot write {file}"):
         if _own_content(file, text) == data:
             return False
         file.parent.mkdir(parents=True, exist_ok=True)
         replace_file(file, data, mode=None)
-    except OSError as error:
-        raise MemtuiError(f"cannot write {file}: {error.strerror}") from error
     return True
 
 
 def _remove(file: Path, text: str) -> bool:
     """Whether it was there."""
-    try:
+    with on_os_error(f"cannot remove {file}"):
         if _own_content(file, text) is None:
             return False
         file.unlink()
-    except OSError as error:
-        raise MemtuiError(f"cannot remove {file}: {error.strerror}") from error
     return True
 
 

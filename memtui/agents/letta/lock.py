@@ -11,10 +11,13 @@ from functools import cache
 from pathlib import Path
 
 from memtui import cancel
+from memtui.agents.settings import parse_object
+from memtui.errors import on_os_error
 from memtui.git import lockfiles, processes
 from memtui.git.repository import Repository
 from memtui.git.runner import GitError
 from memtui.patterns import lazy_pattern
+from memtui.system import read_if_there
 
 _NAME = "letta-memory-operation.lock"
 _MARK = "memtui-"
@@ -32,10 +35,8 @@ def operation_lock(repo: Repository, waiting: Callable[[str], None]) -> Iterator
     """Hold the lock. If another program has it, tell `waiting` once, and wait until it is free or we are cancelled."""
     lock, owner = repo.git_dir / _NAME, _new_owner()
     try:
-        try:
+        with on_os_error(f"cannot take Letta's memory lock in {repo.git_dir}", GitError):
             _acquire(lock, owner, waiting)
-        except OSError as error:
-            raise GitError(f"cannot take Letta's memory lock in {repo.git_dir}: {error.strerror}") from error
         yield
     finally:
         with suppress(OSError):
@@ -49,9 +50,9 @@ def clear_abandoned(repo: Repository) -> None:
         for draft in list(repo.git_dir.glob(f"{_NAME}.*.tmp")):
             if (name := _DRAFT.fullmatch(draft.name)) and not processes.is_alive(int(name[1])):
                 draft.unlink(missing_ok=True)
-        if (owner := lockfiles.owner_of(_guard(lock))) and _was_ours(owner):
+        if (owner := read_if_there(_guard(lock))) and _was_ours(owner):
             lockfiles.release(_guard(lock), owner)
-        if (owner := lockfiles.owner_of(lock)) and _was_ours(owner):
+        if (owner := read_if_there(lock)) and _was_ours(owner):
             _break(lock, owner)
 
 
@@ -59,7 +60,7 @@ def trouble(repo: Repository) -> tuple[str, str] | None:
     """What is wrong with the lock, and what to do. It changes nothing."""
     lock = repo.git_dir / _NAME
     try:
-        holder, age = _fields(lock.read_bytes()), time.time() - lock.stat().st_mtime
+        holder, age = parse_object(lock.read_bytes()), time.time() - lock.stat().st_mtime
     except OSError:
         return None
     if _is_stale(holder, age):
@@ -72,7 +73,7 @@ def trouble(repo: Repository) -> tuple[str, str] | None:
 
 def owner_is_running(record: bytes) -> bool | None:
     """Letta names a worktree's owner as it names the lock's. None if the record names no process."""
-    holder = _fields(record)
+    holder = parse_object(record)
     return _is_running(holder) if _pid(holder) else None
 
 
@@ -88,12 +89,12 @@ def _acquire(lock: Path, owner: bytes, waiting: Callable[[str], None]) -> None:
             if lock.is_symlink():  # it would never be free, nor ever be read
                 raise
             continue
-        if _is_stale(_fields(holder), age):
+        if _is_stale(parse_object(holder), age):
             if _break(lock, holder):
                 continue
         elif not told:
             told = True
-            waiting(_describe(_fields(holder), age))
+            waiting(_describe(parse_object(holder), age))
         time.sleep(_POLL_SECONDS)
 
 
@@ -107,7 +108,7 @@ def _break(lock: Path, holder: bytes) -> bool:
     """A second lock guards this, or two breakers could remove the lock that the faster of them has just taken."""
     guard, owner = _guard(lock), _new_owner()
     if not _publish(guard, owner):
-        if (breaker := lockfiles.owner_of(guard)) is not None and not _is_running(_fields(breaker)):
+        if (breaker := read_if_there(guard)) is not None and not _is_running(parse_object(breaker)):
             lockfiles.release(guard, breaker)
         return False
     try:
@@ -124,7 +125,7 @@ def _is_running(holder: dict[str, object]) -> bool:
 
 
 def _was_ours(owner: bytes) -> bool:
-    holder = _fields(owner)
+    holder = parse_object(owner)
     return str(holder.get("token")).startswith(_MARK) and not _is_running(holder)
 
 
@@ -150,14 +151,6 @@ def _publish(lock: Path, owner: bytes) -> bool:
 
 def _guard(lock: Path) -> Path:
     return lock.with_name(f"{lock.name}.reap")
-
-
-def _fields(owner: bytes) -> dict[str, object]:
-    try:
-        fields = json.loads(owner)
-    except (ValueError, RecursionError):
-        return {}
-    return fields if isinstance(fields, dict) else {}
 
 
 def _number(holder: dict[str, object], key: str) -> float | None:

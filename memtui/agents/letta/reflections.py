@@ -1,22 +1,21 @@
 """When Letta reflects, and the conversation that a reflection was given."""
 
-import json
 import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from datetime import datetime
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 from memtui import wording
 from memtui.agents.letta.store import as_text, letta_home, local_store, read_json
 from memtui.agents.letta.transcripts import memory_calls
-from memtui.agents.settings import Settings, as_object, read_settings
-from memtui.agents.tool_calls import Call, MemoryCalls, arguments_of, blocks, records, user_turns
+from memtui.agents.settings import Settings, as_object, modified, parse_json, parse_object, read_settings, seconds
+from memtui.agents.tool_calls import Call, MemoryCalls, blocks, records, user_turns
 from memtui.git.repository import Repository
 from memtui.memory.conversations import ReflectionStatus, Turn
 from memtui.patterns import lazy_pattern
+from memtui.system import read_if_there
 
 _SHARED = {"trigger": "reflectionTrigger", "stepCount": "reflectionStepCount", "merge": "reflectionMerge"}
 _CHOICES = {"trigger": ("off", "step-count", "compaction-event"), "merge": ("auto", "explicit")}
@@ -35,9 +34,9 @@ def reflection_status(agent_id: str, home: Path) -> ReflectionStatus:
     every = settings["stepCount"] if trigger == "step-count" else None
     when = f"every {wording.count(every, 'step')}" if every else "on compaction"
     root = Path(os.environ.get("LETTA_TRANSCRIPT_ROOT") or home / "transcripts")
-    files = sorted((root / re.sub(r"[^\w.-]", "_", agent_id, flags=re.ASCII)).glob("*/state.json"), key=_modified)
+    files = sorted((root / re.sub(r"[^\w.-]", "_", agent_id, flags=re.ASCII)).glob("*/state.json"), key=modified)
     states = [read_json(file) for file in files]
-    successes = filter(None, (_time(state.get("last_reflection_succeeded_at")) for state in states))
+    successes = filter(None, (seconds(state.get("last_reflection_succeeded_at")) for state in states))
     transcript = files[-1].with_name("transcript.jsonl") if files else None
     return ReflectionStatus(
         trigger,
@@ -82,30 +81,15 @@ def _project(agent_id: str, home: Path) -> Path | None:
     with suppress(OSError), (home / "sessions.jsonl").open("rb") as file:
         file.seek(max(file.seek(0, 2) - _SESSIONS_READ, 0))
         for line in reversed(file.readlines()):
-            with suppress(ValueError, RecursionError):
-                session = as_object(json.loads(line))
-                if session.get("agent_id") == agent_id and (project := as_text(session.get("project"))):
-                    return Path(project)
+            session = parse_object(line)
+            if session.get("agent_id") == agent_id and (project := as_text(session.get("project"))):
+                return Path(project)
     return None
 
 
 def _steps_since(state: dict[str, Any]) -> int | None:
     total, reflected = state.get("total_completed_steps"), state.get("reflected_completed_steps", 0)
     return max(total - reflected, 0) if type(total) is int and type(reflected) is int else None
-
-
-def _time(value: object) -> float | None:
-    try:
-        return datetime.fromisoformat(as_text(value) or "").timestamp()
-    except (ValueError, OverflowError):
-        return None
-
-
-def _modified(path: Path) -> float:
-    try:
-        return path.stat().st_mtime
-    except OSError:
-        return 0
 
 
 _MAX_BYTES = 64 << 20
@@ -124,12 +108,12 @@ def read_transcript(repo: Repository, named: str) -> tuple[Turn, ...] | None:
     memory = memory_calls(repo)
     if file.suffix == ".jsonl":
         return tuple(_conversation(file, memory)) or None
-    payload = _payload(file)
+    payload = parse_json(read_if_there(file))
     if not isinstance(payload, list):
         parts = _parts(payload)
     elif not (parts := _read_with(file)):
         return tuple(_turns(payload, memory))
-    payloads = (_payload(found) for part in parts if (found := _find(repo, part)))
+    payloads = (parse_json(read_if_there(found)) for part in parts if (found := _find(repo, part)))
     return tuple(turn for each in payloads if isinstance(each, list) for turn in _turns(each, memory)) or None
 
 
@@ -150,13 +134,6 @@ def _as_path(named: str) -> PurePosixPath:
     return PurePosixPath(named.replace("\\", "/"))
 
 
-def _payload(file: Path) -> object:
-    try:
-        return json.loads(file.read_bytes())
-    except (OSError, ValueError, RecursionError):
-        return None
-
-
 def _parts(manifest: object) -> list[str]:
     listed = as_object(manifest).get("transcripts")
     paths = (as_text(as_object(each).get("payload_path")) for each in (listed if isinstance(listed, list) else ()))
@@ -166,7 +143,7 @@ def _parts(manifest: object) -> list[str]:
 def _read_with(part: Path) -> list[str]:
     """All the conversations of a reflection on several, given one of them: its message may list them one by one."""
     manifests = part.parent.glob("payload-multi-*.json") if part.name.startswith("payload-slice-") else ()
-    listings = (_parts(_payload(each)) for each in manifests)
+    listings = (_parts(parse_json(read_if_there(each))) for each in manifests)
     return next((parts for parts in listings if any(_as_path(each).name == part.name for each in parts)), [])
 
 
@@ -174,7 +151,7 @@ def _conversation(file: Path, memory: MemoryCalls) -> Iterator[Turn]:
     for record in records(file, b'"kind"'):
         kind = str(record.get("kind"))
         if kind == "tool_call" and (text := as_text(record.get("resultText"))):
-            yield from _result(Call(str(record.get("name")), arguments_of(record.get("argsText"))), text, memory)
+            yield from _result(Call(str(record.get("name")), parse_object(record.get("argsText"))), text, memory)
         elif kind in _SPEAKERS and (text := as_text(record.get("text"))):
             yield from _said(kind, text)
 
@@ -183,7 +160,7 @@ def _turns(listed: list[object], memory: MemoryCalls) -> Iterator[Turn]:
     calls = {}
     for record in map(as_object, listed):
         for call in blocks(record.get("tool_calls")):
-            calls[str(call.get("id"))] = Call(str(call.get("name")), arguments_of(call.get("args")))
+            calls[str(call.get("id"))] = Call(str(call.get("name")), parse_object(call.get("args")))
         role, text = str(record.get("role")), as_text(record.get("content"))
         if role == "tool" and text:
             yield from _result(calls.get(str(record.get("tool_call_id")), Call("", {})), text, memory)

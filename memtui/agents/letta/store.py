@@ -1,19 +1,19 @@
 """Finds Letta's agents on this machine, from the files that Letta keeps."""
 
 import base64
-import json
 import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
 from memtui.agents.letta.constraints import read_policy
-from memtui.agents.settings import as_object
+from memtui.agents.settings import as_object, modified, parse_object
 from memtui.errors import MemtuiError
 from memtui.git.location import Location, UnsupportedFormat
 from memtui.git.repository import Repository
 from memtui.memory.layout import Agent
 from memtui.patterns import lazy_pattern
+from memtui.system import read_if_there
 
 _STORE = "lc-local-backend"
 _NOT_SHARED = lazy_pattern(r"memory-worktrees|memory-backup-.*|.*\.checkout-.*|.*-git-clone-tmp")
@@ -22,10 +22,7 @@ _CLOUD_ID = lazy_pattern(r"agent-[0-9a-f]{8}-[0-9a-f-]{27}")
 
 def read_json(path: Path) -> dict[str, Any]:
     """A JSON object; an empty one if the file is missing, half written or something else."""
-    try:
-        return as_object(json.loads(path.read_bytes()))
-    except (OSError, ValueError, RecursionError):
-        return {}
+    return parse_object(read_if_there(path))
 
 
 def as_text(value: object) -> str | None:
@@ -71,7 +68,7 @@ def owner_id(repo: Repository) -> str | None:
 def agent_of(repo: Repository) -> Agent:
     folder = repo.location.folder
     agent_id = owner_id(repo)
-    active = _modified(repo.git_dir / "logs" / "HEAD") or _modified(repo.git_dir)
+    active = modified(repo.git_dir / "logs" / "HEAD") or modified(repo.git_dir)
     if agent_id is None:
         return Agent(str(folder), folder.name, folder, "", active)
     name = as_text(agent_record(local_store(repo), agent_id).get("name"))
@@ -120,10 +117,3 @@ def last_used(folder: Path) -> tuple[str, Path] | None:
 
 def agent_link(agent_id: str) -> str | None:
     return f"https://chat.letta.com/chat/{agent_id}" if _CLOUD_ID.fullmatch(agent_id) else None
-
-
-def _modified(path: Path) -> float:
-    try:
-        return path.stat().st_mtime
-    except OSError:
-        return 0

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from memtui.agents.letta.store import local_store, owner_id, read_json
-from memtui.agents.settings import as_object, modified
-from memtui.agents.tool_calls import Call, MemoryCalls, blocks, records, seconds, text_of, user_turns
+from memtui.agents.settings import as_object, modified, seconds
+from memtui.agents.tool_calls import Call, MemoryCalls, blocks, records, text_of, user_turns
 from memtui.git.repository import Repository
 from memtui.memory.conversations import Turn
 

@@ -2,8 +2,7 @@
 
 import json
 import os
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +11,9 @@ from memtui.agents.openclaw.config_text import add_setting, remove_setting, with
 from memtui.agents.openclaw.store import sha256
 from memtui.agents.settings import as_object, parse_settings
 from memtui.errors import MemtuiError
-from memtui.memory.gate import GateHooks, HookCall
+from memtui.memory.gate import GateHooks, HookCall, files_fault, run_hook
 from memtui.state.storage import write_private
-from memtui.system import remove_tree
+from memtui.system import remove_with_empty_parent
 
 _NAME = "memtui-gate"
 _EVENTS = ["agent:bootstrap", "command:new", "command:reset", "message:sent"]
@@ -57,22 +56,19 @@ class OpenClawGate(GateHooks):
             own.unlink(missing_ok=True)
             return
         remove_setting(self._config, self._added)
-        remove_tree(self._folder)
-        with suppress(OSError):
-            self._folder.parent.rmdir()
+        remove_with_empty_parent(self._folder)
 
     def fault(self, call: HookCall) -> str | None:
-        for file, data in self._files(call).items():
-            try:
-                if file.read_bytes() != data:
-                    return "Its hook was changed or replaced."
-            except OSError:
-                return "Its hook was removed."
+        if fault := files_fault(self._files(call), "hook"):
+            return fault
         if os.path.lexists(self._folder / "handler.ts"):  # OpenClaw would run that instead.
             return "Its hook was changed or replaced."
         if not self._is_enabled(self._hooks(read_config(self._config, "")[0])):
             return f"Its hook is switched off in {self._config}."
         return None
+
+    def rehearse(self, call: HookCall, environment: Mapping[str, str]) -> str:
+        return run_hook(call.command, environment, call.seconds)
 
     def files(self) -> Sequence[Path]:
         return self._config, *(self._folder / name for name in ("", "gates", "handler.js", "HOOK.md"))

@@ -3,7 +3,6 @@
 import json
 import os
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 
 from memtui.agents.openclaw.config_text import add_setting, remove_setting
@@ -13,7 +12,7 @@ from memtui.errors import MemtuiError
 from memtui.state import trigger
 from memtui.state.hook_calls import FOLDER_VARIABLES, python_command
 from memtui.state.storage import write_private
-from memtui.system import remove_tree
+from memtui.system import remove_with_empty_parent
 
 _ADDED = "added.json"
 _PACKAGE = {"name": "memtui", "version": "1.0.0", "type": "module", "openclaw": {"extensions": ["./index.js"]}}
@@ -56,9 +55,7 @@ def remove_command() -> Iterator[str]:
     folders = {folder: config for folder, (_, config) in _profiles().items() if _is_ours(folder)}
     for folder, config in folders.items():
         remove_setting(config, folder / _ADDED)
-        remove_tree(folder)
-        with suppress(OSError):
-            folder.parent.rmdir()
+        remove_with_empty_parent(folder)
         yield f"Removed {folder}. /memtui goes when the gateway restarts."
     if not folders:
         yield "OpenClaw has no plugin of memtui's."

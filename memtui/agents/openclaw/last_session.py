@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable
 from contextlib import suppress
 
+from memtui.agents.openclaw.provenance import Provenance
 from memtui.agents.openclaw.store import StoreError, database, json_object
 from memtui.agents.openclaw.workspaces import Workspace
 from memtui.agents.settings import as_object
@@ -38,7 +39,6 @@ def last_prompt(workspace: Workspace) -> Compiled | None:
 
 
 def why_outdated(workspace: Workspace, compiled: Compiled) -> str | None:
-    from memtui.agents.openclaw.provenance import Provenance
 
     # A change of status shows a new hard link, and the folder's shows a file that went.
     for path in filter(None, (*(workspace.folder / name for name in (*workspace.injected, "")), workspace.config)):

@@ -19,7 +19,7 @@ from memtui.git.checkout import read_disk_file
 from memtui.memory.rules import Distrust, Revision
 from memtui.memory.snapshot import MAX_TEXT_BYTES, Snapshot
 from memtui.patterns import lazy_pattern
-from memtui.state.storage import damaged, read_record, write_record
+from memtui.state.storage import or_damaged, read_record, write_record
 
 _RECORDED = lazy_pattern(r"MEMORY\.md|memory\.md|USER\.md|memory/(?!dreaming/|\.dreams/).*\.md", re.DOTALL)
 _COLUMNS = ["plugin_id", "namespace", "entry_key", "value_json", "created_at", "expires_at"]
@@ -127,7 +127,7 @@ class Provenance:
         if entries and self._store and self._store.exists():
             with database(self._store, write=True) as connection:
                 self._read(connection, ())
-                try:
+                with or_damaged(journal):
                     for path, (key, value_json, created_at, expires_at, expected) in entries.items():
                         if _fingerprint(text := self._on_disk(path)) == expected:
                             if not text:
@@ -135,8 +135,6 @@ class Provenance:
                             value_json = value_json.replace(json_object(value_json, journal)["fileHash"], sha256(text))
                         insert = f"INSERT OR IGNORE INTO plugin_state_entries VALUES ({_OWNER}, ?, ?, ?, ?)"
                         connection.execute(insert, [key, value_json, created_at, expires_at])
-                except (AttributeError, LookupError, TypeError, ValueError) as error:
-                    raise damaged(journal) from error
         journal.unlink(missing_ok=True)
 
     def trust(self, shown: Snapshot, path: str) -> None:

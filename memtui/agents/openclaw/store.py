@@ -1,7 +1,6 @@
 """Opens OpenClaw's SQLite databases, which its gateway may be using."""
 
 import hashlib
-import json
 import os
 import sqlite3
 import sys
@@ -10,6 +9,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
+from memtui.agents.settings import parse_json
 from memtui.errors import MemtuiError
 
 _BUSY_SECONDS = 5
@@ -55,11 +55,7 @@ def transcripts_problem(store: Path | None) -> str | None:
 
 
 def json_object(text: object, file: Path) -> dict[str, Any]:
-    try:
-        value = json.loads(text) if isinstance(text, str | bytes) else None
-    except (ValueError, RecursionError):
-        value = None
-    if not isinstance(value, dict):
+    if not isinstance(value := parse_json(text), dict):
         raise StoreError(f"OpenClaw's store {file} holds a damaged record")
     return value
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from memtui.health.findings import key_of
 from memtui.memory.facts import Fact
 from memtui.memory.snapshot import Snapshot
-from memtui.state.storage import damaged, locked, read_record, write_record
+from memtui.state.storage import locked, or_damaged, read_record, write_record
 
 KINDS = {
     "contradiction": "a contradiction",
@@ -76,14 +76,12 @@ class ClaimStore:
         self._file = state_folder / "audit" / "audit.json"
 
     def read(self) -> list[Claim]:
-        try:
+        with or_damaged(self._file):
             return [_claim(each) for each in read_record(self._file).get("claims", ())]
-        except (TypeError, ValueError) as error:
-            raise damaged(self._file) from error
 
     def add(self, claims: Sequence[Claim], snapshot: Snapshot) -> None:
         """An earlier claim stays while its facts do: a model that overlooks it once has not disproved it."""
-        with locked(self._file.parent, lambda _: None):
+        with locked(self._file.parent):
             earlier = [claim for claim, _ in standing(self.read(), snapshot)]
             kept = {claim.subject: claim for claim in (*earlier, *claims)}
             records = [each._asdict() | {"facts": [fact._asdict() for fact in each.facts]} for each in kept.values()]

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from memtui.errors import MemtuiError, UsageError
+from memtui.errors import MemtuiError, UsageError, on_os_error
 from memtui.git.location import Location
 from memtui.git.repository import Repository
 from memtui.git.runner import Git
@@ -15,10 +15,10 @@ from memtui.memory.tracking.snapshots import LayoutOf, Taken, catch_up, refuse_h
 from memtui.state.memories import Sighting, hand_over_state, last_sighting, note_sighting
 from memtui.state.storage import (
     cache_folder,
-    damaged,
     data_folder,
     locked,
     make_private,
+    or_damaged,
     read_record,
     write_private,
     write_record,
@@ -55,10 +55,8 @@ def tracked_folders() -> list[Tracked]:
     found = []
     for file in sorted((data_folder() / "tracked").glob(f"*/{_RECORD}")):
         record = read_record(file)
-        try:
+        with or_damaged(file):
             found.append(Tracked(Path(record["folder"]), tuple(record["names"]), file.parent))
-        except (KeyError, TypeError) as error:
-            raise damaged(file) from error
     return found
 
 
@@ -106,7 +104,7 @@ def track(
     root = data_folder() / "tracked"
     if not _is_one_file(names):
         _refuse_too_wide(folder)
-    with locked(root, lambda _: None):
+    with locked(root):
         if tracked := find_tracked(folder, names):
             return tracked, catch_up(Repository(tracked.location), layout_of)
         import uuid
@@ -164,16 +162,14 @@ def restore_folder(target: Path) -> int:
     """Write the last snapshot's files where they are missing, and return their number. None is overwritten."""
     tracked = require_tracked(target)
     folder = tracked.folder
-    try:
+    with on_os_error(f"cannot make {folder}"):
         folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise MemtuiError(f"cannot make {folder}: {error.strerror}") from error
     repo = Repository(tracked.location)
     # If the emptied folder was recorded meanwhile, go back to the last snapshot that has files.
     commits = repo.git.run("rev-list", "--first-parent", "HEAD", "--").text.split()
     commit = next((each for each in commits if repo.files(each)), None)
     missing = [path for path in repo.files(commit) if not os.path.lexists(folder / path)]
-    with locked(tracked.home, lambda _: None):
+    with locked(tracked.home):
         index = {"GIT_INDEX_FILE": str(repo.git_dir / "restoring")}
         repo.git.run("read-tree", commit or "--empty", env=index)
         repo.git.run(
@@ -205,10 +201,10 @@ def _create(location: Location) -> None:
     last_made = git_dir / "info" / "attributes"
     if last_made.exists():
         return
-    with locked(git_dir.parent, lambda _: None):
+    with locked(git_dir.parent):
         if last_made.exists():
             return
-        try:
+        with on_os_error(f"cannot write in {git_dir}"):
             remove_tree(git_dir, ignore_errors=True)  # git cannot finish one that was cut short
             make_private(git_dir)
             Git(git_dir).run(
@@ -223,8 +219,6 @@ def _create(location: Location) -> None:
             with (git_dir / "config").open("ab") as config:
                 config.write(_SETTINGS.format(hooks=os.devnull).encode())
             write_private(last_made, _ATTRIBUTES)
-        except OSError as error:
-            raise MemtuiError(f"cannot write in {git_dir}: {error.strerror}") from error
 
 
 _FILES_COMPARED = 50

@@ -135,7 +135,7 @@ def catch_up(repo: Repository, layout_of: LayoutOf | None = None) -> Taken:
     """Take a snapshot of a folder whose history memtui keeps. A repository of the agent's own is left alone."""
     if repo.location.history == "own" or repo.side_branch or repo.location.stands_for:
         return Taken()
-    with locked(repo.git_dir.parent, lambda _: None):
+    with locked(repo.git_dir.parent):
         if not (repo.git_dir.parent / "state" / "writing").exists():
             for lock in ("index.lock", "HEAD.lock", f"{BRANCH}.lock"):  # only a killed snapshot can have left these
                 (repo.git_dir / lock).unlink(missing_ok=True)

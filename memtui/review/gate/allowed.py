@@ -20,7 +20,7 @@ from memtui.review.ledger import Ledger
 from memtui.review.versions import Entries, Versions
 from memtui.state.config import Config
 from memtui.state.operations import Operation, is_the_persons
-from memtui.state.storage import StateError, damaged, read_record, write_record
+from memtui.state.storage import StateError, or_damaged, read_record, write_record
 
 
 class Allowed:
@@ -38,12 +38,10 @@ class Allowed:
     def read(self) -> tuple[Snapshot, Baseline]:
         """The files, and where the history stood when they were saved."""
         record = read_record(self._file)
-        try:
+        with or_damaged(self._file):
             spared = {path: Entry(*entry) if entry else None for path, entry in record.get("files", {}).items()}
             later = self.operations[record.get("operations", 0) :]
             start = Baseline(*record["start"]) if record else self._accepted.baseline
-        except (KeyError, TypeError, AttributeError) as error:
-            raise damaged(self._file) from error
         state, paths = self._accepted.with_copies(self._agreed, spared), set(spared)
         untouched = set(spared)
         for operation in filter(is_the_persons, later if spared else ()):

@@ -30,17 +30,10 @@ from memtui.state.operations import FINAL
 _ATTEMPTS = 8
 
 
-class _AsTheGate(OpenMemory):
-    """What the gate writes is not the person's doing, so it accepts nothing and needs no name."""
-
-    def calling_agent(self) -> Person:
-        return GATE
-
-
 def hold_writes(opened: OpenMemory, setting: Setting, mid_turn: bool = False) -> list[str]:
     """Returns the ids of the new proposals, once a fresh look finds nothing to hold. The caller has the gate's lock."""
     memory = opened.memory
-    opened = _AsTheGate(memory, opened.config, opened.measurer)
+    opened = opened.as_agent(GATE)
     saved: dict[object, str] = {}
     failure = MemtuiError("the files kept changing")
     forget_stamp(gate_folder(memory))

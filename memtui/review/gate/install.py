@@ -171,7 +171,7 @@ def install_gate(memory: Memory, setting: Setting) -> Setting:
 def switching(memory: Memory) -> Iterator[None]:
     from memtui.changes.apply import cleared_up_if_killed
 
-    with locked(gate_folder(memory), lambda _: None), cleared_up_if_killed(memory):
+    with locked(gate_folder(memory)), cleared_up_if_killed(memory):
         try:
             yield
         except OSError as error:

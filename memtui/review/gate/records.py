@@ -8,12 +8,13 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from memtui import wording
+from memtui.errors import on_os_error
 from memtui.git import log, refs
 from memtui.git.objects import Commit
 from memtui.memory.layout import Layout, Tag
 from memtui.memory.memory import Memory
 from memtui.state import trigger
-from memtui.state.storage import StateError, damaged, read_record, write_record
+from memtui.state.storage import StateError, damaged, or_damaged, read_record, write_record
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,7 @@ def is_set(memory: Memory) -> bool:
 def read_setting(memory: Memory) -> Setting | None:
     if not (record := read_record(_setting_file(memory))):
         return None
-    try:
+    with or_damaged(_setting_file(memory)):
         setting = Setting(**{field.name: record[field.name] for field in fields(Setting) if field.name in record})
         commits = (setting.head or "", setting.repaired_at or "", setting.own_from or "")
         texts = (setting.hook, setting.digest, setting.python, setting.package, *commits)
@@ -64,8 +65,6 @@ def read_setting(memory: Memory) -> Setting | None:
         return replace(
             setting, hook=hook, since=float(setting.since), cleared=float(setting.cleared), edition=int(setting.edition)
         )
-    except (TypeError, ValueError) as error:
-        raise damaged(_setting_file(memory)) from error
 
 
 def write_setting(memory: Memory, setting: Setting) -> None:
@@ -75,10 +74,8 @@ def write_setting(memory: Memory, setting: Setting) -> None:
 
 
 def remove_setting(memory: Memory) -> None:
-    try:
+    with on_os_error(f"cannot remove {_setting_file(memory)}", StateError):
         _setting_file(memory).unlink(missing_ok=True)
-    except OSError as error:
-        raise StateError(f"cannot remove {_setting_file(memory)}: {error.strerror}") from error
 
 
 def _setting_file(memory: Memory) -> Path:

@@ -6,6 +6,7 @@ from contextlib import suppress
 from memtui.agents.memories import memory_in
 from memtui.git.repository import Repository
 from memtui.memory.memory import Memory
+from memtui.state.config import load_config
 
 _JUDGING_SECONDS = 5
 
@@ -16,7 +17,6 @@ def is_ordinary(memory: Memory, before: str, merged: str) -> bool:
     from memtui.memory.measure import Measurer
     from memtui.memory.tokens import local_tokenizer
     from memtui.review.risks import mildness_between
-    from memtui.state.config import load_config
 
     verdict: list[bool] = []
 

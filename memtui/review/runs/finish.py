@@ -13,7 +13,7 @@ from memtui.errors import MemtuiError
 from memtui.git import log, refs
 from memtui.git.checkout import read_checkout
 from memtui.git.commit import HookRefused, create_commit
-from memtui.git.objects import Commit, Person
+from memtui.git.objects import Commit
 from memtui.git.refs import set_branch, tree_on_disk, unstage_new_repositories
 from memtui.review.gate.gates import gate_status
 from memtui.review.items import Item, State
@@ -23,17 +23,6 @@ from memtui.review.runs.store import Ending, Outcome, Run, Runs, litter
 
 _NO_ACCOUNT = ("Confidence", "unknown; the agent gave no account of its changes")
 _ATTEMPTS = 20
-
-
-class _OpenedByAgent(OpenMemory):
-    """Nobody has reviewed what a run merges. So it lands in the agent's name, and with the agent's rights."""
-
-    def __init__(self, opened: OpenMemory, agent: Person) -> None:
-        super().__init__(opened.memory, opened.config, opened.measurer)
-        self._agent = agent
-
-    def calling_agent(self) -> Person:
-        return self._agent
 
 
 def finish(opened: OpenMemory, run: Run, as_it_is: bool = False) -> Ending:
@@ -81,7 +70,7 @@ def finish(opened: OpenMemory, run: Run, as_it_is: bool = False) -> Ending:
     try:
         merge = run.request.merge and not as_it_is
         with runs.merging() if merge else nullcontext():
-            return _settle(_OpenedByAgent(opened, run.author), item, intent, merge)
+            return _settle(opened.as_agent(run.author), item, intent, merge)
     except Conflicts as error:
         paths = wording.some(each.path for each in error.conflicts)
         return Ending(Outcome.CONFLICT, f"it conflicts with the memory in {paths}; Review asks what to keep", commit)

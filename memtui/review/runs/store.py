@@ -14,7 +14,7 @@ from memtui.git.objects import Person
 from memtui.memory.memory import Memory
 from memtui.review.items import Item, State, id_without_commit
 from memtui.review.runs.process import as_plain_text
-from memtui.state.storage import StateError, damaged, locked, make_private, read_record, write_record
+from memtui.state.storage import StateError, locked, make_private, or_damaged, read_record, write_record
 from memtui.system import remove_tree
 
 DEFAULT_SECONDS = 30 * 60
@@ -165,11 +165,11 @@ class Runs:
 
     def one_at_a_time(self) -> AbstractContextManager[None]:
         """git trips over a worktree that another git is still adding."""
-        return locked(self._folder, lambda _: None)
+        return locked(self._folder)
 
     def merging(self) -> AbstractContextManager[None]:
         """A plan that is made while another run lands would take that run's files for uncommitted work."""
-        return locked(self._folder / "merging", lambda _: None)
+        return locked(self._folder / "merging")
 
     def retired(self) -> list[str]:
         """Commits that a run made and has replaced or thrown away. They are nobody's proposal."""
@@ -184,13 +184,11 @@ class Runs:
         file = self._folder / run_id / "run.json"
         if not (stored := read_record(file)):
             return None
-        try:
+        with or_damaged(file):
             request = Request(**stored["request"] | {"command": tuple(stored["request"]["command"])})
             outcome = Outcome(stored["outcome"]) if stored["outcome"] else None
             author = Person(*stored["author"])
             return Run(run_id, request, stored["base"], author, float(stored["started"]), outcome, stored["message"])
-        except (KeyError, TypeError, ValueError) as error:
-            raise damaged(file) from error
 
 
 def with_runs(memory: Memory, unmerged: Iterable[Item]) -> list[Item]:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from datetime import datetime
 
 from rich.cells import set_cell_size
 
@@ -70,7 +69,7 @@ def identifiers(commit: Commit, layout: Layout) -> list[tuple[str, str]]:
 def commit_heading(commit: Commit, layout: Layout, width: int, folded: bool) -> Iterator[Line]:
     """Who, when and why. The ids are in the ending, so that the change itself comes first."""
     tag, subject = layout.attribute(commit).tag, without_type(commit.subject)
-    when = f"{datetime.fromtimestamp(commit.time):%d %b %Y, %H:%M}".lstrip("0")
+    when = wording.moment(commit.time)
     yield from Line(commit.subject.removesuffix(subject), "muted").add(subject or "(no message)", "bold").wrap(width)
     yield from Line(tag, f"tag-{tag}").add(f" · {commit.author.name} · {when} · {commit.short_id}", "muted").wrap(width)
     yield from reason_lines(commit, width, folded)

@@ -1,7 +1,6 @@
 """The top lines: which agent, which screen, the state of the repository, and a banner while the past is shown."""
 
 from collections.abc import Mapping
-from datetime import datetime
 
 from memtui import wording
 from memtui.ui.draw.line import Line, both_ends
@@ -98,7 +97,7 @@ def banner_lines(session: Session, view: str, width: int) -> list[Line]:
     if question:
         line.add(f"{wording.count(question.suspects, 'suspect')}, ≈{wording.count(question.steps, 'step')}  ", "bold")
     if past:
-        line.add(f"{datetime.fromtimestamp(past.time):%d %b %Y, %H:%M}".lstrip("0"), "" if question else "bold")
+        line.add(wording.moment(past.time), "" if question else "bold")
         line.add(f"  {past.short_id}", "muted")
     elif branch:
         line.add("unseen by the agent", "muted")
