@@ -9,8 +9,7 @@ from memtui.changes.merge.conflicts import Answer, Choice, Conflict, Rewritten
 from memtui.text import with_line_ends
 from memtui.ui.base import BaseApp
 from memtui.ui.dialogs import questions
-from memtui.ui.draw.line import Line
-from memtui.ui.draw.syntax import marked
+from memtui.ui.draw.line import Line, marked
 from memtui.ui.widgets.page import Page
 from memtui.words import changed_spans
 

@@ -9,8 +9,7 @@ from memtui.history.comparison import Comparison, FileChange, PickKey, Step
 from memtui.memory.facts import SIGNS, Change, Fact, Kind, Place
 from memtui.patterns import lazy_pattern
 from memtui.text import with_line_ends
-from memtui.ui.draw.line import CHANGE_INKS, Line, checkbox, rule
-from memtui.ui.draw.syntax import marked
+from memtui.ui.draw.line import CHANGE_INKS, Line, checkbox, marked, rule
 from memtui.wording import short_place
 from memtui.words import changed_spans, common_runs
 

@@ -148,6 +148,27 @@ def paragraph(text: str, width: int, ink: str = "") -> list[Line]:
     return [row for line in masked(text).split("\n") for row in Line(line, ink).wrap(width)]
 
 
+def into_lines(pieces: Iterable[tuple[str, str, object]]) -> Iterator[Line]:
+    """Join pieces of (text, ink, stop), breaking at each newline."""
+    line = Line()
+    for text, ink, stop in pieces:
+        *ended, rest = text.split("\n")
+        for part in ended:
+            yield line.add(part, ink, stop)
+            line = Line()
+        line.add(rest, ink, stop)
+    if line.runs:
+        yield line
+
+
+def marked(text: str, spans: Sequence[tuple[int, int]], ink: str) -> list[Line]:
+    pieces, done = [], 0
+    for start, end in spans:
+        pieces += [(text[done:start], "", None), (text[start:end], ink, None)]
+        done = end
+    return list(into_lines([*pieces, (text[done:], "", None)])) or [Line()]
+
+
 def columns(cells: Sequence[Sequence[Line]], widths: Sequence[int], gap: Line) -> Iterator[Line]:
     """Blocks of rows side by side, the shorter ones padded."""
     for row in zip_longest(*cells):

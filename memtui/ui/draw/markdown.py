@@ -13,8 +13,8 @@ from memtui.memory.facts import IN_ITEM, ITEM, QUOTE, RULE, Fact, Kind
 from memtui.memory.links import WIKI_LINK, Link
 from memtui.patterns import lazy_pattern
 from memtui.text import with_line_ends
-from memtui.ui.draw.line import Line, columns, rule
-from memtui.ui.draw.syntax import highlight, into_lines, lexer_for
+from memtui.ui.draw.line import Line, columns, into_lines, rule
+from memtui.ui.draw.syntax import highlight, lexer_for
 
 _WIKI = lazy_pattern(WIKI_LINK)
 _MAYBE_MARKUP = lazy_pattern(r"[*_`\[<&\\~]")

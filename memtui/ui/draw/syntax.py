@@ -11,8 +11,7 @@ from memtui.highlight import lexed
 from memtui.memory.document import Document
 from memtui.memory.facts import Fact, Kind
 from memtui.text import with_line_ends
-from memtui.ui.draw.line import Line
-from memtui.words import Span
+from memtui.ui.draw.line import Line, into_lines
 
 _INKS = {
     token.Comment: "muted italic",
@@ -50,19 +49,6 @@ def _ink(kind: token._TokenType) -> str:
     return next((_INKS[each] for each in reversed(kind.split()) if each in _INKS), "")
 
 
-def into_lines(pieces: Iterable[tuple[str, str, object]]) -> Iterator[Line]:
-    """Join pieces of (text, ink, stop), breaking at each newline."""
-    line = Line()
-    for text, ink, stop in pieces:
-        *ended, rest = text.split("\n")
-        for part in ended:
-            yield line.add(part, ink, stop)
-            line = Line()
-        line.add(rest, ink, stop)
-    if line.runs:
-        yield line
-
-
 def numbered(lines: Iterable[Line], total: int, width: int) -> Iterator[Line]:
     digits = len(str(total))
     for number, line in enumerate(lines, 1):
@@ -86,11 +72,3 @@ def _fact_pieces(fact: Fact) -> Iterable[tuple[str, str]]:
     if fact.kind in _FACT_INKS:
         return [(source, _FACT_INKS[fact.kind])]
     return highlight(source, lexer_for(name="markdown"))
-
-
-def marked(text: str, spans: list[Span], ink: str) -> list[Line]:
-    pieces, done = [], 0
-    for start, end in spans:
-        pieces += [(text[done:start], "", None), (text[start:end], ink, None)]
-        done = end
-    return list(into_lines([*pieces, (text[done:], "", None)])) or [Line()]

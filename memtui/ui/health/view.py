@@ -11,8 +11,7 @@ from memtui.errors import MemtuiError
 from memtui.health.findings import Citation, Finding
 from memtui.memory.inventory import Inventory
 from memtui.ui import selections
-from memtui.ui.draw.line import Line, paragraph, rule, short_path
-from memtui.ui.draw.syntax import marked
+from memtui.ui.draw.line import Line, marked, paragraph, rule, short_path
 from memtui.ui.keys import bindings, change_bindings, press, trace_bindings
 from memtui.ui.session import Session
 from memtui.ui.view import ShowFact, Spot, View

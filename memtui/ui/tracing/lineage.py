@@ -13,8 +13,7 @@ from memtui.memory.layout import Tier
 from memtui.review.confidence import Confidence
 from memtui.service.lineage import Testimony, confidences, testimonies
 from memtui.ui.draw.commits import without_type
-from memtui.ui.draw.line import CHANGE_INKS, Line, paragraph, rule
-from memtui.ui.draw.syntax import marked
+from memtui.ui.draw.line import CHANGE_INKS, Line, marked, paragraph, rule
 from memtui.ui.keys import bindings
 from memtui.ui.session import Session
 from memtui.ui.tracing.dialog import IndexDialog, SnugPage, whereabouts
