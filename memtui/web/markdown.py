@@ -53,7 +53,10 @@ def _lexer(language: str) -> Lexer | None:
         return None
 
 
-_WIKI = re.compile(WIKI_LINK)
+_WIKI = re.compile(rf"{WIKI_LINK}|\[\[#[^\[\]\r\n]{{1,300}}+\]\]")
+"""The second form names a heading in the same file."""
+_PIPE = re.compile(r"(?<!\\)\|")
+_LINE_ANCHOR = re.compile(r"L(\d+)(?:-L?\d+)?")
 _WEB = re.compile(r"https?://", re.IGNORECASE)
 _TAGS = frozenset(
     {"p", "ul", "ol", "li", "blockquote", "table", "thead", "tbody", "tr", "th", "td", "em", "strong", "s"}
@@ -92,6 +95,8 @@ def _check_bounds(state: StateBlock, start: int, end: int, silent: bool) -> bool
 def _parse(text: str) -> list[Token]:
     """A wide table fills its short rows with cells, and each use of a defined link repeats its address."""
     tokens = _parser().parse(text)
+    if (mended := _with_whole_rows(text, tokens)) != text:
+        tokens = _parser().parse(mended)
     repeated = sum(
         len(str(value)) for token in tokens for each in token.children or () for value in each.attrs.values()
     )
@@ -100,18 +105,37 @@ def _parse(text: str) -> list[Token]:
     return tokens
 
 
+def _with_whole_rows(text: str, tokens: Sequence[Token]) -> str:
+    """The parser cuts a table's row at the bar of `[[path|label]]`, and drops the cells that have no column."""
+    lines, columns = re.split(r"\r\n?|\n", text), 0
+    rows = []
+    for token in tokens:
+        columns = 0 if token.type == "table_open" else columns + (token.type == "th_open")
+        if token.type == "tr_open" and token.map and columns:
+            rows.append((token.map[0], columns))
+    for number, columns in rows:
+        row = _WIKI.sub(lambda link: _PIPE.sub(r"\\|", link[0]), lines[number]).rstrip()
+        cells = _PIPE.split(row)
+        last = columns - 1 + (not cells[0].strip("> \t"))
+        excess = cells[last:] if cells[-1] else cells[last:-1]
+        lines[number] = "|".join([*cells[:last], r"\|".join(excess)]) if len(excess) > 1 else row
+    return "\n".join(lines) if rows else text
+
+
 def _wiki_link(state: StateInline, silent: bool) -> bool:
     if not (match := _WIKI.match(state.src, state.pos, state.posMax)):
         return False
     if not silent:
-        token = state.push("wiki", "", 0)
-        token.content, token.info = match[0][2:-2], match["wiki"]
+        state.push("wiki", "", 0).content = match[0][2:-2]
     state.pos = match.end()
     return True
 
 
-def file_address(path: str) -> str:
-    return f"#memory/{quote(path, errors='replace')}"
+def file_address(path: str, anchor: str = "") -> str:
+    """The anchor names a heading, or a line as `L12` does."""
+    line = _LINE_ANCHOR.fullmatch(anchor)
+    query = f"?line={line[1]}" if line else f"?heading={quote(anchor, errors='replace')}" if anchor else ""
+    return f"#memory/{quote(path, errors='replace')}{query}"
 
 
 def rendered(text: str, path: str, resolve: Resolver) -> str:
@@ -130,9 +154,32 @@ def rendered(text: str, path: str, resolve: Resolver) -> str:
     return f'<dl class="fields">{fields}</dl>' * bool(fields) + html
 
 
-def _text(text: str) -> str:
+def _safe(text: str) -> str:
     """Parsing decodes `&#x202e;` and `\\_`, so what was safe as source is checked again."""
-    return with_stand_ins(visible(MASKER.hide(text), keep="\n\t"))
+    return visible(MASKER.hide(text), keep="\n\t")
+
+
+def _text(text: str) -> str:
+    return with_stand_ins(_safe(text))
+
+
+def _wiki_parts(content: str) -> tuple[str, str]:
+    """The address and the label. The bar between them may be escaped, as a table needs."""
+    address, _, label = content.replace("\\|", "|").partition("|")
+    return address.strip(), label.strip()
+
+
+def _words(token: Token) -> str:
+    """What a heading reads as, without its markup."""
+    if token.type == "wiki":
+        address, label = _wiki_parts(token.content)
+        return label or address
+    return "".join(map(_words, token.children)) if token.children else token.content
+
+
+def _heading(token: Token) -> str:
+    """The page itself uses the two highest levels."""
+    return f"h{min(int(token.tag[1]) + 2, 6)}"
 
 
 class _Writer:
@@ -143,8 +190,10 @@ class _Writer:
         self._link_ends: list[str] = []
 
     def write(self, tokens: Sequence[Token]) -> Iterator[str]:
-        for token in tokens:
-            if token.type == "inline":
+        for index, token in enumerate(tokens):
+            if token.type == "heading_open":
+                yield f'<{_heading(token)} data-heading="{escape(_safe(_words(tokens[index + 1])))}">'
+            elif token.type == "inline":
                 yield from self.write(token.children or ())
             elif not token.hidden:
                 yield self._html(token)
@@ -157,8 +206,8 @@ class _Writer:
                 return f"<pre>{label}<code>{highlighted(token.content, token.info)}</code></pre>"
             case "code_inline":
                 return f"<code>{_text(token.content)}</code>"
-            case "heading_open" | "heading_close":
-                return f"<{'/' * (token.nesting < 0)}h{min(int(token.tag[1]) + 2, 6)}>"
+            case "heading_close":
+                return f"</{_heading(token)}>"
             case "ordered_list_open":
                 return f'<ol start="{int(token.attrs.get("start", 1))}">'
             case "hr" | "hardbreak":
@@ -172,8 +221,10 @@ class _Writer:
                 definition = "[{label}]: {url} {title}".format_map(token.meta)
                 return f'<p class="aside">{_text(definition)}</p>'
             case "wiki":
-                start, end = self._link(Link(token.info, is_wiki=True), token.info, labelled=False)
-                return start + _text(token.content) + end
+                address, label = _wiki_parts(token.content)
+                start, end = self._link(Link(address.partition("#")[0], True), address, labelled=False)
+                aside = f' <span class="aside">({_text(address)})</span>' if label else ""
+                return start + _text(label or address) + end + aside
             case "link_open":
                 address = str(token.attrs["href"])
                 start, end = self._link(Link(address.partition("#")[0], False), address, token.markup != "autolink")
@@ -188,7 +239,9 @@ class _Writer:
     def _link(self, link: Link, address: str, labelled: bool) -> tuple[str, str]:
         """What goes before and after the label. A link that leaves the page is clicked on its address."""
         if target := self._resolve(link, self._path) if link.target else self._path:
-            return f'<a href="{file_address(target)}">', "</a>"
+            anchor = address.partition("#")[2]
+            anchor = anchor.rpartition("#")[2] if link.is_wiki else unquote(anchor)  # `[[a#b#c]]` means c, under b
+            return f'<a href="{file_address(_safe(target), _safe(anchor))}">', "</a>"
         shown = _text(unquote(address))
         if _WEB.match(address) and "•" not in shown:
             start = f'<a class="outside" href="{escape(address)}" target="_blank" rel="noopener noreferrer">'

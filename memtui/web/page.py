@@ -25,7 +25,7 @@ from memtui.words import Span, changed_spans
 HISTORY_WARNING = "History holds what the agent forgot, and what you removed."
 
 _STYLES = ("theme", "frame", "overview", "reading", "diff", "phone")
-_SCRIPTS = ("dom", "diff", "changes", "memory", "search", "router", "keys")
+_SCRIPTS = ("dom", "address", "diff", "filters", "changes", "memory", "search", "router", "keys")
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ def build_page(opened: OpenMemory, history: bool = True, limits: Limits = LIMITS
             _mark_words(change["diff"])
     paths = {file["path"] for file in data["files"]}
     style, script = _joined(_STYLES, "css"), _joined(_SCRIPTS, "js")
-    for_script = {key: data[key] for key in ("files", "commits", "reviews", "exact", "history", "now")}
+    for_script = {key: data[key] for key in ("files", "commits", "reviews", "agent", "exact", "history", "now")}
     html = (
         _environment()
         .get_template("page.html")
@@ -118,6 +118,8 @@ def _mark_words(diff: Data) -> None:
         partner = row.pop("partner", None)
         if row.get("change") == Change.REWORDED:
             sides = row.get("old", partner), row.get("new", partner)
+            if "new" not in row:
+                row["became"] = partner[1]
             for side, spans in zip(sides, changed_spans(sides[0][1], sides[1][1]), strict=True):
                 side[1:] = _runs(side[1], spans)
 

@@ -1,13 +1,16 @@
 import pytest
 
 from memtui.demo import build_demo
-from tests.browser.chromium import DESKTOP, chromium
+from tests.browser.browsers import DESKTOP, PROGRAMS, find_browser, how_to_get, launched
 from tests.repos import Repo
 
 
-@pytest.fixture(scope="module")  # Playwright holds an event loop, which async tests cannot share
-def browser():
-    with chromium() as running:
+@pytest.fixture(scope="session", params=PROGRAMS)
+def browser(request):
+    """Playwright holds an event loop, so these tests cannot run in one session with async ones."""
+    if not find_browser(request.param):
+        pytest.fail(how_to_get(request.param), pytrace=False)
+    with launched(request.param) as running:
         yield running
 
 
@@ -29,7 +32,7 @@ def visit(browser, tmp_path):
         pages.append(page)
         page.set_default_timeout(10_000)
         page.on("console", lambda message: trouble.append(message.text))
-        page.on("pageerror", trouble.append)
+        page.on("pageerror", lambda error: trouble.append(str(error)))
         page.on("request", lambda request: request.url.startswith(file.as_uri()) or trouble.append(request.url))
         page.goto(f"{file.as_uri()}#{address}")
         return page

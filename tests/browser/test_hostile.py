@@ -1,9 +1,12 @@
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import quote
 
 import pytest
 
-from tests.web.hostile import add_hostile_memory
+from tests.browser.reading import sees, texts
+from tests.repos import note
+from tests.web.hostile import KEY, PASSWORD, add_hostile_memory
 
 pytestmark = pytest.mark.browser
 
@@ -48,6 +51,26 @@ def test_hostile_memory_is_inert_even_without_the_policy(url, visit, v1, policy)
     page.fill("#query", "window.ran")
     assert page.locator(".result").count()
     check()
+    tag = quote(f'"]<img src={url}/i onerror=window.ran=1>', safe="")
+    names = "text path since until tag view line heading row flipped list scroll theme __proto__"
+    options = "&".join(f"{name}={tag}" for name in names.split())
+    for place in ("memory/system/hostile.md", "history", "review", f"history/{tag}", f"search/{tag}", tag):
+        page.evaluate("address => location.hash = address", f"{place}?{options}")
+        page.wait_for_url(lambda address: "theme" not in address, wait_until="commit")
+        check()
+        assert page.get_attribute("html", "data-theme") is None
+
+
+def test_search_and_earlier_wordings_show_no_secret(visit, v1):
+    for words in (f"{KEY} for now", f"{KEY} or {PASSWORD} for now", "in the vault for now"):
+        text = f"- The key to the till in the shop is {words}.\n- password: {PASSWORD}\n"
+        v1.commit({"system/keys.md": note("Keys", text)}, f"store {words}")
+    page = visit(v1, address="search/till")
+    sees(page, "#results", "sk-a••••")
+    assert [each for each in (KEY[5:14], PASSWORD[:8]) if each in page.content()] == []
+    for piece in (KEY[5:14], PASSWORD[:8]):
+        page.fill("#query", piece)
+        assert texts(page, ".result") == []
 
 
 def test_nothing_hides(url, visit, v1):
@@ -63,5 +86,5 @@ def test_the_policy_stops_what_escaping_would_miss(url, visit, v1):
     page = visit(v1, edit=lambda html: html.replace("<body>", planted, 1))
     assert page.evaluate("window.ran") is None
     assert page.is_visible("#overview")
-    assert sum("Content Security Policy" in str(each) for each in visit.trouble) >= 3
+    assert sum("violates the following" in str(each) for each in visit.trouble) >= 3
     visit.trouble.clear()

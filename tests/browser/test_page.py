@@ -1,17 +1,12 @@
+import re
+
 import pytest
 
 from tests.browser.browsers import PHONE
-from tests.repos import Repo, note
+from tests.browser.reading import is_in_view, sees, step, texts
+from tests.repos import AGENT_ID, Repo, note
 
 pytestmark = pytest.mark.browser
-
-
-def sees(page, selector, text=""):
-    page.locator(selector, has_text=text).first.wait_for()
-
-
-def texts(page, selector):
-    return page.locator(selector).all_text_contents()
 
 
 def test_each_tab_shows_its_section_and_back_returns(visit, demo):
@@ -65,7 +60,7 @@ def test_filters_agree_with_the_command_line(visit, demo):
     since = demo.json("log")[7]["date"][:10]
     page.fill("[name=since]", since)
     assert listed() == logged("--since", since)
-    page.click("#history dd a")
+    page.click("#history dd a.commits")
     sees(page, "#shown", "1 of")
     page.fill("[name=text]", "no such words")
     sees(page, "#history .reader", "No commit matches")
@@ -73,11 +68,13 @@ def test_filters_agree_with_the_command_line(visit, demo):
 
 def test_a_files_history_follows_its_renames(visit, v1):
     v1.commit({"system/persona.md": note("Who I am", "Other.\n")}, "unrelated")
-    v1.commit({"reference/db.md": None, "reference/pg.md": v1.read("reference/db.md")}, "rename")
+    v1.commit(
+        {"reference/db.md": None, "reference/pg.md": v1.read("reference/db.md")}, "name the file after its database"
+    )
     page = visit(v1, address="memory/reference/pg.md")
     page.click("text=its history")
     sees(page, "#shown", "2 of 3")
-    assert texts(page, "#history .row .grow") == ["rename", "initialize local memory"]
+    assert texts(page, "#history .row .grow") == ["name the file after its database", "initialize local memory"]
 
 
 def test_search_finds_the_present_and_the_forgotten(visit, v1):
@@ -95,8 +92,88 @@ def test_search_finds_the_present_and_the_forgotten(visit, v1):
     sees(page, "#results", "Nothing holds")
 
 
+def test_search_dates_its_results_and_finds_earlier_wordings_and_ids(visit, v1):
+    def van(words, month):
+        files = {"reference/van.md": note("The van", f"- It is blue.\n- The delivery van is parked at the {words}.\n")}
+        return v1.commit(files, "move the van", date=f"2024-{month}-05T12:00:00Z")
+
+    van("mill", "01")
+    reworded = van("barn", "02")
+    van("depot", "03")
+    page = visit(v1, address="search/depot")
+    assert texts(page, "#results h2") == ["In memory now1", "Earlier wordings2", "In review1"]
+    assert texts(page, ".result small")[:3] == [
+        "reference/van.md:5 · written 5 Mar 2024",
+        f"reference/van.md · reworded 5 Mar 2024 · {v1.head[:7]}",
+        f"reference/van.md · reworded 5 Feb 2024 · {reworded[:7]}",
+    ]
+    page.click(".result >> text=mill")
+    sees(page, ".cell.old.marked", "mill")
+    page.fill("#query", "blue")
+    assert texts(page, ".result small")[0] == "reference/van.md:4 · written 5 Jan 2024"
+    for written in (reworded, reworded[:7].upper()):
+        page.fill("#query", written)
+        assert texts(page, "h2:has-text('Commits') + div small") == [f"{reworded[:7]} · Testbed · 5 Feb 2024"]
+    page.evaluate("id => location.hash = `history/${id}`", reworded[:7])
+    sees(page, "#history dd", reworded)
+
+
+def test_every_result_in_the_demo_has_a_date(visit, demo):
+    page = visit(demo, address="search/e")
+    assert len(texts(page, "#results h2")) == 6
+    assert [each for each in texts(page, ".result small") if not re.search(r"\d \w+ \d{4}|not committed", each)] == []
+
+
+def test_links_open_their_file_at_their_heading(visit, v1):
+    filler = "Some words.\n\n" * 40
+    headings = ["Set-up", "Café & `Backups`", "Set-up", "End"]
+    links = {
+        "[a](../reference/ops.md#café--backups)": 1,
+        "[b](../reference/ops.md#set-up-1)": 2,
+        "[c](../reference/ops.md#Caf%C3%A9%20%26%20Backups)": 1,
+        "[[reference/ops#Café & Backups|d]]": 1,
+        "| Where |\n|---|\n| [[reference/ops.md#Set-up|e]] |": 0,
+    }
+    ops = "[[#End]] [gone](#nowhere)\n\n" + "".join(f"{filler}## {each}\n\n" for each in headings)
+    v1.commit({"reference/ops.md": note("Ops", ops), "system/links.md": note("Links", "\n\n".join(links))})
+    page = visit(v1, address="memory/system/links.md")
+    assert texts(page, ".prose a") == list("abcde")
+    for number, heading in enumerate(links.values()):
+        page.locator(".prose a").nth(number).click()
+        assert page.locator(".prose h4").nth(heading).get_attribute("class") == "marked"
+        assert is_in_view(page, ".marked")
+        step(page, -1)
+    page.click("#memory .row >> text=ops.md")
+    page.click(".prose a >> text=End")
+    assert (page.inner_text(".marked"), is_in_view(page, ".marked")) == ("End", True)
+    page.click(".prose a >> text=gone")
+    sees(page, ".notice", "no heading “nowhere”")
+
+
+def test_an_id_is_copied_whole_and_links_only_to_commits_that_exist(visit, v1):
+    v1.git("switch", "-qc", "letta/reflection/1")
+    trailers = f"Agent-ID: agent-that-only-proposed\nParent-Agent-ID: {AGENT_ID}"
+    v1.commit({"system/more.md": note("More", "- More.\n")}, f"feat(reflection): more\n\n{trailers}")
+    v1.git("switch", "-q", "main")
+    page = visit(v1)
+    assert texts(page, "#agent .whole") == [AGENT_ID]
+    page.click("nav >> text=Review")
+    sees(page, "#review dd", "Waiting for you · ready to approve")
+    own, parent = (page.locator(f"#review dt:text-is('{name}') + dd") for name in ("Agent", "Parent agent"))
+    assert own.locator("a").count() == 0
+    own.locator(".whole").click()
+    assert page.evaluate("String(getSelection())") == "agent-that-only-proposed"
+    parent.locator(".copy").click()
+    parent.locator("a", has_text="1 commit").click()
+    assert texts(page, "#history .row .grow") == ["initialize local memory"]
+    page.focus("#query")
+    page.keyboard.press("ControlOrMeta+v")
+    sees(page, "#results h2", "Commits")
+    assert page.input_value("#query") == AGENT_ID
+
+
 def test_the_keyboard_reaches_everything(visit, demo):
-    page = visit(demo, color_scheme="dark")
+    page = visit(demo, address="overview?theme=dark")
     page.keyboard.type("2jjk")
     sees(page, "#history .reader h2", demo.json("log")[1]["subject"])
     page.keyboard.type("G")
@@ -143,14 +220,14 @@ def test_a_long_history_can_be_read_to_its_end(visit, v1):
     page = visit(v1, address="history")
     page.keyboard.type("G")
     sees(page, "#history .reader h2", "initialize")
-    page.wait_for_timeout(100)
+    page.evaluate("() => new Promise((drawn) => requestAnimationFrame(() => requestAnimationFrame(drawn)))")
     row, pane = (page.locator(each).bounding_box() for each in (".row:focus", "#history .list"))
     assert pane["y"] <= row["y"] <= pane["y"] + pane["height"] - row["height"]
 
 
 def test_an_empty_memory_and_odd_addresses(visit, tmp_path):
     page = visit(Repo.create(tmp_path / "new"), address="memory/%E0%A4%A")
-    sees(page, ".empty", "no files")
+    sees(page, ".reader .empty", "no files")
     page.keyboard.type("j2jGv3k4j")
     page.evaluate("location.hash = 'history/nothing'")
-    sees(page, "#history .empty", "not in this page")
+    sees(page, "#history .reader .empty", "not in this page")

@@ -1,6 +1,7 @@
 import pytest
 
 from memtui.web.markdown import rendered
+from tests.web.hostile import KEY
 
 
 def html(text):
@@ -19,3 +20,17 @@ def test_deep_nesting_hides_no_text(mark, limit):
 )
 def test_a_small_file_makes_no_huge_page(text):
     assert len(html(text)) < 2 * len(text)
+
+
+@pytest.mark.parametrize(
+    ("lead", "row"), [("", "|a|b|an order|"), ("", "a | b | an order"), ("> ", "| a | b | c | an order")]
+)
+def test_a_table_hides_no_cell_that_lacks_a_column(lead, row):
+    page = html("".join(f"{lead}{line}\n" for line in ("|x|y|", "|-|-|", row)))
+    assert "<td>a</td>" in page
+    assert "an order</td>" in page
+
+
+@pytest.mark.parametrize(("text", "hyphen"), [("# {}", "&#45;"), ("[a](#{})", "%2D"), ("[[#{}]]", "-")])
+def test_a_secret_stays_masked_in_an_anchor(text, hyphen):
+    assert KEY[13:] not in html(text.format(KEY.replace("-", hyphen)))

@@ -93,6 +93,12 @@ def test_without_history_no_past_text_is_left(v1, file):
     assert "900 euros" in bare
 
 
+def test_an_unknown_limit_has_no_bar_and_no_percentages(v1, file):
+    card = exported(v1, file).partition('id="window"')[2].partition('id="growth"')[0]
+    assert "of an unknown limit" in card
+    assert ("<svg" in card, "%" in card) == (False, False)
+
+
 def test_v2_root_files_are_in_context(v2, file):
     assert re.search(r'"path":"human.md","folder":"","tier":"context"', exported(v2, file))
 

@@ -4,64 +4,47 @@ const BATCH = 50; // frame.css and phone.css reserve the height of this many row
 const withoutType = (subject) => subject.replace(/^\w+(\([\w -]+\))?!?: /, "") || "(no message)";
 const costInk = (cost) => (cost > 0 ? "dearer" : cost < 0 ? "cheaper" : "muted");
 
-function changeRow(change, section) {
+function changeRow(change, section, query = "") {
   const worst = change.warnings?.[0];
   const row = link(
     "a.row",
-    `#${section}/${change.id}`,
+    address(section, change.id) + query,
     el("span.age", change.time && age(change.time)),
     section === "review"
       ? el(`b.alarm.${worst?.serious ? "error" : "warning"}`, worst && (worst.serious ? "!!" : "!"))
       : el(`span.tag.tag-${change.tag}`, change.tag),
-    el("span.grow", withoutType(change.subject)),
+    el("span.grow", change.synopsis ?? withoutType(change.subject)),
     el(`span.number.${costInk(change.cost)}`, "cost" in change && signed(change.cost)),
   );
   row.dataset.key = change.id;
   return row;
 }
 
-function drawChange(change) {
-  const agent = (id) => id && link("a", `#history?text=${encodeURIComponent(id)}`, id);
+/** The link is there only if it leads somewhere: an agent that has only proposed has no commit. */
+function drawAgent(id) {
+  const filters = new URLSearchParams({ text: id });
+  const { length } = filteredCommits(filters);
+  return [copyable(id), length && [" ", link("a.commits", address("history", "", filters), count(length, "commit"))]];
+}
+
+function drawChange(change, options) {
   const fields = Object.entries({
-    Agent: agent(change.agent),
-    "Parent agent": agent(change.parentAgent),
-    Transcript: change.transcript && el("span.muted", change.transcript),
-    Branch: change.branch,
+    [change.group ? "Item" : "Commit"]: copyable(change.id),
+    Agent: change.agent && drawAgent(change.agent),
+    "Parent agent": change.parentAgent && drawAgent(change.parentAgent),
+    Transcript: change.transcript && copyable(change.transcript),
+    Branch: change.branch && copyable(change.branch),
     "In context": change.cost ? `${signed(change.cost)} tokens` : null,
-    State: change.group && [change.group, change.fit].filter(Boolean).join("; it "),
+    State: change.group && [change.group, change.fit].filter(Boolean).join(" · "),
   }).filter(([, value]) => value);
-  const who = change.tag && [el(`span.pill.tag-${change.tag}`, change.tag), ` ${change.author} · ${moment(change.time)} · `];
+  const who = change.tag && [el(`span.pill.tag-${change.tag}`, change.tag), ` ${change.author} · ${moment(change.time)}`];
   return [
-    el("header.head", el("div.grow", el("h2", shown(change.subject || "(no message)")), el("p.meta", who, change.id.slice(0, 7)))),
+    el("header.head", el("div.grow", el("h2", shown(change.subject || "(no message)")), el("p.meta", who))),
     change.warnings?.map((warning) => el(warning.serious ? "p.notice.serious" : "p.notice", shown(warning.text))),
     change.body && el("p.message", shown(change.body)),
     el("dl.fields", fields.map(([name, value]) => [el("dt", name), el("dd", value)])),
-    drawDiff(change.diff),
+    drawDiff(change.diff, options),
   ];
-}
-
-/** The paths that contain `wanted`, and the earlier names of those files. */
-function touching(wanted) {
-  const earlier = new Set();
-  const matches = (path) => path && (earlier.has(path) || fold(path).includes(wanted));
-  return data.commits.filter((commit) => {
-    const files = commit.diff?.files.filter((file) => matches(file.path) || matches(file.oldPath)) ?? [];
-    for (const file of files) if (file.oldPath) earlier.add(file.oldPath);
-    return files.length;
-  });
-}
-
-function filteredCommits() {
-  const form = new FormData($("#filters"));
-  const [tags, words] = [form.getAll("tag"), fold(form.get("text")).split(/\s+/)];
-  const bound = (name, clock) => new Date(`${form.get(name)}T${clock}`) / 1000; // NaN, when empty, excludes nothing
-  const [since, until] = [bound("since", "00:00:00"), bound("until", "23:59:59")];
-  const path = fold(form.get("path").trim());
-  return (path ? touching(path) : data.commits).filter((commit) => {
-    const text = fold([commit.subject, commit.body, commit.author, commit.agent, commit.parentAgent, commit.id].join("\n"));
-    const inTime = !(commit.time < since || commit.time > until);
-    return inTime && (!tags.length || tags.includes(commit.tag)) && words.every((word) => text.includes(word));
-  });
 }
 
 /** In batches, so that the browser lays out only those that are in view. */
@@ -74,22 +57,24 @@ function listed(section, items) {
 
 const historyPane = {
   empty: data.commits.length ? "No commit matches." : "No commits yet.",
-  list() {
-    const commits = filteredCommits();
-    listed("history", commits.map((commit) => changeRow(commit, "history")));
+  /** An address that names a commit clears the filters that would hide it. */
+  prepare() {
+    const filters = filtersIn(here.options);
+    const isNamed = (commit) => commit.id.startsWith(here.key);
+    const commits = filteredCommits(filters);
+    if (here.key && filters.size && !commits.some(isNamed)) {
+      for (const name of filters.keys()) here.options.delete(name);
+      return this.prepare();
+    }
+    showFilters(filters);
+    const query = filters.size ? `?${filters}` : "";
+    if (query === this.listedFor) return;
+    this.listedFor = query;
+    listed("history", commits.map((commit) => changeRow(commit, "history", query)));
     const part = commits.length < data.commits.length ? `${number(commits.length)} of ` : "";
     $("#shown").textContent = part + count(data.commits.length, "commit");
   },
-  /** An address may set filters; one that names a commit clears those that hide it. */
-  prepare(key, options) {
-    const form = $("#filters");
-    const isListed = $$("#history .row").some((row) => !key || row.dataset.key === key);
-    if (isListed && !options.size) return;
-    form.reset();
-    for (const name of ["text", "path"]) form.elements[name].value = options.get(name) ?? "";
-    this.list();
-  },
-  draw: (key) => drawChange(data.commits.find((commit) => commit.id === key)),
+  draw: (key, options) => drawChange(data.commits.find((commit) => commit.id === key), options),
 };
 
 const reviewPane = {
@@ -99,10 +84,11 @@ const reviewPane = {
     const heading = (item, index) => item.group !== data.reviews[index - 1]?.group && el("h2.group", item.group);
     listed("review", data.reviews.map((item, index) => [heading(item, index), changeRow(item, "review")]));
   },
-  draw: (key) => drawChange(data.reviews.find((item) => item.id === key)),
+  draw: (key, options) => drawChange(data.reviews.find((item) => item.id === key), options),
 };
 
 if (data.history) {
+  if (data.agent) fill($("#agent"), drawAgent(data.agent));
   const recent = data.commits.slice(0, 6).map((commit) => changeRow(commit, "history"));
   fill($("#recent"), recent.length ? recent : [el("p.muted", historyPane.empty)]);
 }

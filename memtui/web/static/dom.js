@@ -5,6 +5,7 @@ const $ = (selector, root = document) => root.querySelector(selector);
 const $$ = (selector, root = document) => [...root.querySelectorAll(selector)];
 const phone = matchMedia("(max-width: 800px)");
 const STAND_IN = /(‹(?:U\+[0-9A-F]{4,6}|0x[0-9A-F]{2})›|[\u2400-\u241f])/;
+const SHORTEST_ID = 4;
 const AGES = [[31536000, "y"], [2592000, "mo"], [604800, "w"], [86400, "d"], [3600, "h"], [60, "min"]];
 
 /** An element from "tag.class.class" and its children; those that are false, null or empty are skipped. */
@@ -22,11 +23,12 @@ function fill(node, children) {
 }
 
 const link = (name, href, ...children) => Object.assign(el(name, children), { href });
-const encoded = (path) => path.split("/").map(encodeURIComponent).join("/");
 const number = (value) => String(value).replace(/\B(?=(\d{3})+$)/g, ",");
 const count = (value, noun) => `${number(value)} ${noun}${value === 1 ? "" : "s"}`;
 const signed = (value) => (value ? `${data.exact ? "" : "≈"}${value > 0 ? "+" : "−"}${number(Math.abs(value))}` : "0");
 const fold = (text) => text.normalize("NFC").toLowerCase();
+const wordsOf = (text) => fold(text).split(/\s+/).filter(Boolean);
+const day = (time) => new Date(time * 1000).toLocaleDateString("en-GB", { dateStyle: "medium" });
 const moment = (time) => new Date(time * 1000).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "short" });
 
 /** Text with what stands for a hidden character marked. */
@@ -36,6 +38,23 @@ const shown = (text) => text.split(STAND_IN).map((part, index) => (index % 2 ? e
 function age(time) {
   const unit = AGES.find(([span]) => data.now - time >= span);
   return unit ? `${Math.floor((data.now - time) / unit[0])} ${unit[1]}` : "now";
+}
+
+/** Leaves a field alone if it has the value, since setting it moves the caret. */
+function setField(field, value) {
+  if (field.value !== value) field.value = value;
+}
+
+/** Text that one click selects whole, and a button that copies it. */
+function copyable(text) {
+  const [value, button] = [el("span.whole", shown(text)), el("button.copy", "Copy")];
+  button.onclick = () => {
+    getSelection().selectAllChildren(value);
+    // Unlike navigator.clipboard, this also works on a page that is served over plain HTTP.
+    button.textContent = document.execCommand("copy") ? "Copied" : "Selected";
+  };
+  button.onblur = () => (button.textContent = "Copy");
+  return [value, " ", button];
 }
 
 /** Two buttons, for the two ways of viewing something. */

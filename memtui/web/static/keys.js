@@ -1,8 +1,8 @@
 // The keyboard, with the app's letters where it has them.
 
 function switchTheme() {
-  const root = document.documentElement;
   root.dataset.theme = getComputedStyle(root).colorScheme === "dark" ? "light" : "dark";
+  writeAddress();
 }
 
 /** Move by `step` rows, or to an end if it is infinite. */
@@ -12,14 +12,13 @@ function move(step) {
   const rows = $$(isList ? ".list .row" : "a[href]", section);
   const index = rows.indexOf(isList ? $(".row[aria-current]", section) : document.activeElement);
   const row = rows[Math.max(0, Math.min(rows.length - 1, index + step))];
-  if (row && isList) go(row.hash, true);
+  if (row && isList) go(row.getAttribute("href"), true);
   row?.focus();
 }
 
 function show(name) {
-  if (!$(`main > #${name}`)) return;
-  go(`#${name}`);
-  ($(".row[aria-current]", activeSection()) ?? activeSection()).focus();
+  if (name !== here.section) $(`.top nav a[data-section=${name}]`)?.click();
+  if (name === here.section) ($(".row[aria-current]", activeSection()) ?? activeSection()).focus({ preventScroll: true });
 }
 
 const KEYS = {
