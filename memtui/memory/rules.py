@@ -83,6 +83,8 @@ class WriteRules:
     persona: str | None = None
     sync_branches: tuple[str, ...] = ()
     """How the branches begin on which the agent's harness syncs or repairs. They propose nothing."""
+    setup_files: tuple[str, ...] = ()
+    """Files that load only while the agent is new, and are often left behind."""
     excess_cost = ""
     """What follows from a file or a context that is over the agent's own limit."""
 

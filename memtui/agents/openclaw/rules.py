@@ -17,6 +17,7 @@ from memtui.memory.snapshot import Snapshot
 
 class OpenClawWriteRules(FolderWriteRules):
     persona = "SOUL.md"
+    setup_files = ("BOOTSTRAP.md",)
 
     def __init__(self, repo: Repository, workspace: Workspace) -> None:
         super().__init__(repo)

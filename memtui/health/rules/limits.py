@@ -22,10 +22,8 @@ class OverBudget(Rule[int]):
         opened, snapshot = survey.opened, survey.snapshot
         tokenizer = opened.measurer.tokenizer
         budget = opened.memory.budget(snapshot, context_tokens(opened.memory, snapshot, tokenizer), opened.config)
-        # Where the agent's own limit cuts a file, the finding about that says more.
-        is_cut = budget == survey.layout.budget(snapshot, 0) and survey.layout.prompt(snapshot).cuts
         cost = survey.layout.write_rules().excess_cost
-        if budget.used > budget.limit and not is_cut:
+        if budget.used > budget.limit and not (budget == survey.layout.budget(snapshot, 0) and _is_told(survey)):
             used = wording.amount(budget.used, tokenizer.exact or budget.unit != "token")
             own_cost = cost if budget.unit == "character" else ""
             largest = sorted(filter(survey.in_context, notes), key=lambda path: -notes[path])[:3]
@@ -48,6 +46,13 @@ class OverBudget(Rule[int]):
                     f"Cut {wording.count(size - limit, 'character')}, or move them to another file. {cost}".strip(),
                     about=[path, str(limit)],
                 )
+
+
+def _is_told(survey: Survey) -> bool:
+    """Where the agent's own limit cuts a file or makes it invalid, the finding about that says more."""
+    rules = survey.layout.write_rules()
+    costs = (fault.cost for fault in rules.tree_faults(survey.snapshot) if fault.cost)
+    return bool(survey.layout.prompt(survey.snapshot).cuts) or rules.excess_cost in costs
 
 
 class Truncated(Rule[None]):

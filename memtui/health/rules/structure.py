@@ -54,8 +54,8 @@ class Invalid(Rule[None]):
                 )
         distrusted = {each.path for each in rules.distrusted() if each.is_marked}
         for path, why in survey.opened.memory.prompt(snapshot).left_out.items():
-            if path in distrusted:
-                continue  # the rule `untrusted` has the fix
+            if path in distrusted or path in rules.setup_files:
+                continue  # The rule `untrusted` has the fix for the first, and nobody misses the second.
             if path not in survey.failures and not any(fault.text in why for fault in by_path.get(path, ())):
                 yield self.finding(
                     "warning", f"The model never gets this file. {why}", [Citation(path)], about=[path, why]
