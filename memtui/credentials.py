@@ -23,6 +23,9 @@ _SHAPE = (
     r"|(?<=hooks\.slack\.com/services/)T\w+/B\w+/\w+|(?<=/api/webhooks/)\d+/[\w-]{40,}"
     r"|(?<=softlayer\.com/soap/v3/)\w{64}|(?<=softlayer\.com/soap/v3\.1/)\w{64}"
 )
+_SHORT_SHAPES = ("eyj", "xox", "hooks.slack.com")
+"""Every other shape has twenty letters, digits, hyphens or underscores in a row. Most texts have no such run."""
+_WORD_CHARACTERS = "".join("a" if each.isalnum() or each in "_-" else " " for each in map(chr, range(256))).encode()
 _ARGUMENT = r"[\"']?((?<=')[^\n']{4,200}|(?<=\")[^\n\"]{4,200}|[^\s`\"'-][^\s`\"']{3,200})"
 _MIXED = r"(?=[^\s`\"']{0,80}\d)(?=[^\s`\"']{0,80}[A-Za-z])"
 _IN_SYNTAX = (
@@ -54,13 +57,15 @@ _KEY_BLOCK = (
     r"(?:[A-Za-z0-9+/=]{16,}+|[A-Za-z0-9+/=]++(?=(?:\s|\\n)*+-----END)))++)"
 )
 _PASSWORD = (
-    r"pass(?:word|phrase|code|wd|wort|ord)|kennwort|wachtwoord|contrase[ñn]a|senha|mot de passe|mdp(?= ?:)|пароль"
-    r"|密[码碼]|パスワード|비밀번호|hasło|heslo|şifre|lösenord|adgangskode|salasana|jelszó|mật khẩu|kata sandi"
+    r"password|passphrase|passcode|passwd|passwort|passord|kennwort|wachtwoord|contrase[ñn]a|senha|mot de passe"
+    r"|mdp(?= ?:)|пароль|密[码碼]|パスワード|비밀번호|hasło|heslo|şifre|lösenord|adgangskode|salasana|jelszó"
+    r"|mật khẩu|kata sandi"
 )
 _KEY = "key|schlüssel|clave|chave|clé|ключ|キー"
-_KEYWORD = lazy_pattern(
-    f"{_PASSWORD}|pass|pwd?|pin|secret|token|{_KEY}|credential|bearer|токен|密[钥鑰]|令牌|トークン|토큰"
-)
+_KEYWORD = f"{_PASSWORD}|pass|pwd|pw|pin|secret|token|{_KEY}|credential|bearer|токен|密[钥鑰]|令牌|トークン|토큰"
+_STEMS = {each.partition("(")[0].partition("[")[0] for each in _KEYWORD.split("|")}
+_STEMS = {stem for stem in _STEMS if not any(stem[:end] in _STEMS for end in range(len(stem)))}
+"""How the keywords begin. Searching for each of these is several times faster than the pattern."""
 _OF = "for|of|to|on|für|zum|vom|du|de|del|do|da|di|della|para|pour|voor|от|для"
 _IS = "ist|lautet|est|es|é|è|är|er|jest|это|should be|will be|[-–—→]|->"
 _LABELLED = (
@@ -122,19 +127,19 @@ def is_distinctive(value: str) -> bool:
 
 
 def secret_spans(text: str) -> Iterator[Span]:
-    for word in _LONG_WORD.finditer(text):
-        found = lazy_pattern(_SHAPE).finditer(text, *word.span())
+    lower, line_end = text.replace("İ", "i").lower(), 0
+    for word in _LONG_WORD.finditer(text) if _may_have_shape(lower) else ():
+        found = re.compile(_SHAPE).finditer(text, *word.span())
         yield from (each.span() for each in found if not re.search(_PLACEHOLDER, each[0]))
     if "PRIVATE KEY" in text or "Private-Lines" in text:
         for block in re.finditer(_KEY_BLOCK, text):
-            lines = lazy_pattern(r"(?<!\\)[A-Za-z0-9+/=]+").finditer(text, *block.span(1))
+            lines = re.compile(r"(?<!\\)[A-Za-z0-9+/=]+").finditer(text, *block.span(1))
             yield from (line.span() for line in lines)
-    lower, line_end = text.replace("İ", "i").lower(), 0
     for pattern in (pattern for cue, pattern in _IN_SYNTAX if cue in lower):
         yield from (each.span(1) for each in re.finditer(pattern, text) if not re.search(_PLACEHOLDER, each[1]))
     for pair in re.finditer(_PAIR, text) if "login" in lower or "cred" in lower else ():
         yield from _if_random(pair)
-    for keyword in _KEYWORD.finditer(lower):
+    for keyword in _keywords(lower):
         yield from _after_label(text, lower, keyword)
         if keyword[0] == "password" and re.compile(r"[.,;]|\s*$| for |\r?\n").match(text, keyword.end()):
             yield from _if_random(
@@ -143,6 +148,23 @@ def secret_spans(text: str) -> Iterator[Span]:
         if keyword.start() >= line_end and (end := text.find("\n", keyword.end(), keyword.end() + 300)) > 0:
             line_end, reach = end, max(keyword.start() - 300, 0)
             yield from _by_place(text, max(text.rfind("\n", reach, keyword.start()) + 1, reach), end)
+
+
+def _may_have_shape(lower: str) -> bool:
+    is_long = b"a" * 20 in lower.encode("ascii", "replace").translate(_WORD_CHARACTERS)
+    return is_long or any(map(lower.__contains__, _SHORT_SHAPES))
+
+
+def _keywords(lower: str) -> Iterator[re.Match[str]]:
+    starts, done = [], 0
+    for stem in filter(lower.__contains__, _STEMS):
+        at = -1
+        while (at := lower.find(stem, at + 1)) >= 0:
+            starts.append(at)
+    for at in sorted(starts):
+        if at >= done and (keyword := re.compile(_KEYWORD).match(lower, at)):
+            done = keyword.end()
+            yield keyword
 
 
 def settings(text: str) -> Iterator[tuple[str, int]]:
@@ -233,7 +255,7 @@ def _secret_columns(line: str) -> list[int]:
 
 
 def _entry(text: str, start: int, end: int) -> Iterator[Span]:
-    entry = lazy_pattern(_ENTRY).fullmatch(text, start, end) if end - start < 300 else None
+    entry = re.compile(_ENTRY).fullmatch(text, start, end) if end - start < 300 else None
     if entry and _looks_random(value := entry["value"], 6) and not re.search(_PUBLIC_NAME, entry["name"] or ""):
         is_public = re.search(_PLACEHOLDER, value) or re.search(_REFERENCE, value) or "://" in entry[0]
         yield from () if is_public else [entry.span("value")]

@@ -34,21 +34,29 @@ class Masker:
         """Passwords that are also plain words or short numbers."""
         self._joined = 0, ""
         self._read: set[Hashable] = set()
+        self.clean: set[Hashable] = set()
+        """The keys of the texts in which nothing was recognised."""
 
     @property
     def known(self) -> int:
         return len(self._hidden)
 
-    def learn(self, text: str, path: str = "", key: Hashable = None) -> list[Span]:
-        """Returns where the new secrets are. A text that has a `key` is read only once."""
+    def learn(self, text: str, path: str = "", key: Hashable = None) -> None:
+        """A text that has a `key` is read only once."""
         if key is not None and (key, path) in self._read:
-            return []
-        new = [(start, end) for start, end in secret_spans(text) if self.add(text[start:end])]
+            return
+        for start, end in self.recognise(text, key):
+            self.add(text[start:end])
         for line, start in settings(text) if path and is_private_file(path) else ():
             self._keep(line, start, len(line))
         if key is not None:
             self._read.add((key, path))
-        return new
+
+    def recognise(self, text: str, key: Hashable) -> list[Span]:
+        spans = [] if key in self.clean else list(secret_spans(text))
+        if key is not None and not spans:
+            self.clean.add(key)
+        return spans
 
     def add(self, secret: str) -> bool:
         """Returns whether it is new."""

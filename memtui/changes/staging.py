@@ -1,6 +1,7 @@
 """The files as an action is leaving them, before they become a Plan."""
 
 from collections.abc import Collection, Iterable, Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from memtui.errors import MemtuiError, UsageError
@@ -12,23 +13,22 @@ from memtui.memory.links import Link, Resolver
 from memtui.memory.measure import Measurer
 from memtui.memory.memory import Memory
 from memtui.memory.rules import Revision
-from memtui.memory.snapshot import Snapshot, differences_between
+from memtui.memory.snapshot import Documents, Snapshot, differences_between
 from memtui.text import UTF8
 
 if TYPE_CHECKING:
     from memtui.changes.merge.conflicts import Answers
 
-_DOCUMENTS_KEPT = 4
-
 
 class Staging:
     def __init__(self, memory: Memory, before: Snapshot, measurer: Measurer, answers: "Answers") -> None:
-        self.memory, self.before, self.answers = memory, before, answers
+        self._documents = before.documents or Documents()
+        self.memory, self.before, self.answers = memory, replace(before, documents=self._documents), answers
         self.layout = memory.layout(before)
         self.rules = self.layout.write_rules()
-        self.files = dict(before.files)
+        self.files = dict(before.files.items())
         self.contents: dict[str, DiskFile] = dict(before.unstored)
-        self.now = Snapshot(memory.repo, None, self.files, self.contents, memory.fact_rules)
+        self.now = Snapshot(memory.repo, None, self.files, self.contents, memory.fact_rules, self._documents)
         """Follows every change that is made here."""
         self.origins: dict[str, str] = {}
         """For a file that moved, its old path by its new one."""
@@ -36,7 +36,6 @@ class Staging:
         self.on_disk: frozenset[str] = frozenset()
         """The files that are changed where they lie, and stay uncommitted."""
         self._measurer = measurer
-        self._documents: dict[str, tuple[Entry, Document]] = {}
         self._links: dict[Entry, tuple[Link, ...]] = {}
         self._file_rules = self.layout.file_rules(before)
 
@@ -97,7 +96,7 @@ class Staging:
         except StrayChange as error:
             raise MemtuiError(f"{path}: {error}") from error
         self.put(path, document.encoding.encode_for(path, edit.text))
-        self._documents[path] = self.files[path], edit.result
+        self._documents.put(self.files[path], edit.result)
         return checked
 
     def copy_from(self, snapshot: Snapshot, source: str, path: str) -> None:
@@ -119,11 +118,7 @@ class Staging:
     def document(self, path: str) -> Document:
         self.select([path])
         try:
-            if (known := self._documents.get(path)) is None or known[0] != self.files[path]:
-                known = self._documents[path] = self.files[path], self.now.document(path)
-            if len(self._documents) > _DOCUMENTS_KEPT:
-                del self._documents[next(iter(self._documents))]
-            return known[1]
+            return self.now.document(path)
         except KeyError:
             raise UsageError(f"{path} is a folder") from None
         except MemtuiError as error:

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 _GIT_FOLDER = lazy_pattern(r"(\.git|git~1)[. ]*", re.IGNORECASE)
 _FORBIDDEN = lazy_pattern(r"[\x00-\x1f\x7f\\]")
 _NOT_ON_WINDOWS = lazy_pattern(r'[<>:"|?*]|[. ]$|^(con|prn|aux|nul|com[1-9]|lpt[1-9]) *(\.|$)', re.IGNORECASE)
+_PATH = lazy_pattern(r"(?<=[(\[])[\w./-]++(?=[)\]|#])")
 _MAX_NAME_BYTES = 255
 
 
@@ -95,7 +96,10 @@ def history_warnings(before: Snapshot, after: Snapshot, paths: Collection[str]) 
     new = "\n".join(after.raw_text(path) or "" for entry, path in now.items() if entry not in was)
     staying = set(new.splitlines())
     gone = "\n".join(line for line in old.splitlines() if line not in staying)
-    secrets = [gone[each.start : each.end] for each in find_secrets(gone)]
+    # A link to a file that moves can look like a key, and the rules that tell it from one are slow to load.
+    names = set(map(posixpath.basename, paths))
+    words = _PATH.sub(lambda found: "" if found[0].rpartition("/")[2] in names else found[0], gone)
+    secrets = [words[each.start : each.end] for each in find_secrets(words)]
     if gone:  # a label that stays, such as a heading, may be all that marks a secret
         secrets += [old[start:end] for start, end in secret_spans(old)]
     private = (before.raw_text(path) or "" for entry, path in was.items() if entry not in now and is_private_file(path))

@@ -54,6 +54,7 @@ class Change:
 
         while True:
             plan = self.answering(action.plan)
+            self.opened.measurer.tokenizer.remember()  # the next command may then need no vocabulary
             if plan.refusals:
                 raise Refused(plan.refusals)
             if not self.as_json and (self.dry_run or self.may_ask):

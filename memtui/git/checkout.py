@@ -2,7 +2,8 @@
 
 import os
 import stat
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -43,19 +44,33 @@ def unfinished_operation(repo: Repository) -> str | None:
     return next((name for marker, name in _UNFINISHED.items() if (repo.git_dir / marker).exists()), None)
 
 
-def read_checkout(repo: Repository) -> Checkout:
-    if repo.side_branch:
-        return Checkout(repo.side_branch)
+def read_checkout(repo: Repository, was_listed: bool = False) -> Checkout:
+    with reading_checkout(repo, was_listed) as checkout:
+        return checkout()
+
+
+@contextmanager
+def reading_checkout(repo: Repository, was_listed: bool = False) -> Iterator[Callable[[], Checkout]]:
+    """git looks at the files while the block does other work. The function waits for it.
+
+    `was_listed` says that the newest commit is known to be within the limits.
+    """
     # Where memtui keeps the history, a snapshot takes the place of a commit.
-    if repo.location.history != "own" or repo.location.is_bare:
-        return Checkout(current_branch(repo))
-    len(repo.files(repo.head()))  # refuses a tree past the limits, on which git would use up all memory
-    status = repo.git.run(
+    if repo.side_branch or repo.location.history != "own" or repo.location.is_bare:
+        yield lambda: Checkout(repo.side_branch or current_branch(repo))
+        return
+    if not was_listed:
+        len(repo.files(repo.head()))  # refuses a tree past the limits, on which git would use up all memory
+    with repo.git.started(
         *("status", "--porcelain=v2", "--branch", "-z", "--untracked-files=all", "--no-renames"),
         *("--ignore-submodules=all", "--", *scope(repo)),
-    )
+    ) as finish:
+        yield lambda: _from_status(repo, finish(b"").text)
+
+
+def _from_status(repo: Repository, status: str) -> Checkout:
     headers, paths = {}, set()
-    for record in filter(None, status.text.split("\0")):
+    for record in filter(None, status.split("\0")):
         if record[0] == "#":
             _, key, value = record.split(" ", 2)
             headers[key] = value

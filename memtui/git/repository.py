@@ -2,11 +2,12 @@
 
 import os
 import re
-from collections.abc import Callable, ItemsView, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, ItemsView, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Literal
+from threading import Lock
+from typing import Literal, NamedTuple
 
 from memtui.errors import UsageError
 from memtui.git.location import Location, UnsupportedFormat
@@ -41,6 +42,7 @@ pygit2.settings.mwindow_mapped_limit = 16 << 20
 
 
 DEEPEST_FOLDER, MOST_ENTRIES = 100, 200_000
+_FEW_OBJECTS = 1000
 
 
 class Tally:
@@ -61,7 +63,6 @@ class Tally:
 
 EntryPair = tuple[Entry | None, Entry | None]
 _UNREADABLE = (KeyError, ValueError, OSError, pygit2.GitError)
-_Row = tuple[str, str, int]  # name, id, mode
 _TREE_ROW = lazy_pattern(rb"([0-7]{1,8}) ([^\0]*+)\0(.{20})", re.DOTALL)
 _CLASSIC = {"extensions.objectFormat": "sha1", "extensions.refStorage": "files"}
 _FROM_HEAD = lazy_pattern(r"(?:HEAD|@)(?=$|[~^])")
@@ -102,6 +103,8 @@ class Repository:
         self.git_dir: Path = location.git_dir
         self.common_dir: Path = location.common_dir or location.git_dir
         self._sizes: dict[str, int] = {}
+        self._sizing = Lock()
+        self._folders = _Folders(self)
         self._last_files: _Files | None = None
         self.git = Git(location.root, location.git_dir)
         try:
@@ -192,13 +195,14 @@ class Repository:
             return {}
         files = self._last_files  # several readers in a row ask for the same tree, and a large one is slow to list
         if files is None or files.id != tree.id:
-            files = self._last_files = _Files(tree, self)
+            files = self._last_files = _Files(tree, self._folders)
         return files
 
     def walk(self, commit_id: str | None, enter: Callable[[str], bool] = bool) -> Iterator[tuple[str, Entry]]:
         """The files one by one, looking only into the folders that `enter` accepts. Those end in a slash."""
         if (tree := self._tree(commit_id)) is not None:
-            yield from _Files(tree, self).walk(enter)
+            for run in self._folders.runs(str(tree.id), enter):
+                yield from run.items()
 
     def entry(self, commit_id: str, path: str) -> Entry | None:
         """One file, without listing the others."""
@@ -221,7 +225,21 @@ class Repository:
                 raise MissingObject(blob_id) from error
         return size
 
-    def learn_sizes(self, sizes: Mapping[str, int]) -> None:
+    def sizes(self, blob_ids: Sequence[str]) -> list[int | None]:
+        """None for one that cannot be read. For many, git is several times faster, and leaves other threads be."""
+        with self._sizing:
+            if len(unknown := [each for each in blob_ids if each not in self._sizes]) > _FEW_OBJECTS:
+                command, listing = ("cat-file", "--buffer", "--batch-check"), "\n".join([*unknown, ""]).encode()
+                answer = self.git.run(*command, stdin=listing, env={"GIT_NO_REPLACE_OBJECTS": "1"}, check=False)
+                rows = map(str.split, answer.output.decode().split("\n")[:-1])
+                self.learn_sizes((row[0], int(row[2])) for row in rows if len(row) == 3)
+        for blob_id in unknown:
+            if blob_id not in self._sizes:
+                with suppress(MissingObject):
+                    self.size(blob_id)
+        return list(map(self._sizes.get, blob_ids))
+
+    def learn_sizes(self, sizes: Iterable[tuple[str, int]]) -> None:
         self._sizes.update(sizes)
 
     def tree_id(self, commit_id: str) -> str:
@@ -251,37 +269,63 @@ class Repository:
             return _as_tree(tree[prefix]) if prefix in tree else None
 
 
+class _Folder(NamedTuple):
+    tree_id: str
+    entries: int
+    parts: list[dict[str, Entry] | tuple[str, str]]
+    """In git's order: runs of files by path, and between them each folder's path and tree id."""
+
+
+class _Folders:
+    """Parses trees itself, which is several times faster than an object of pygit2's for each file.
+
+    It keeps each folder as it was last read, since two commits have nearly all of theirs in common.
+    """
+
+    def __init__(self, repo: Repository) -> None:
+        self._read, self.includes = repo.read, repo.location.includes
+        self._last: dict[str, _Folder] = {}
+
+    def runs(self, root: str, enter: Callable[[str], bool]) -> Iterator[dict[str, Entry]]:
+        tally, waiting = Tally(), list[dict[str, Entry] | tuple[str, str]]([("", root)])
+        while waiting:
+            if isinstance(part := waiting.pop(), dict):
+                yield part
+            elif not part[0] or enter(part[0]):
+                waiting += reversed(self._folder(*part, tally).parts)
+
+    def _folder(self, prefix: str, tree_id: str, tally: Tally) -> _Folder:
+        if (folder := self._last.get(prefix)) and folder.tree_id == tree_id:
+            tally.enter(prefix, folder.entries)
+            return folder
+        rows, files = _TREE_ROW.findall(self._read(tree_id)), dict[str, Entry]()
+        tally.enter(prefix, len(rows))
+        folder = _Folder(tree_id, len(rows), [files])
+        for written, name, raw_id in rows:
+            path = prefix + name.decode("utf-8", "surrogateescape")
+            if not (prefix or self.includes(path)):
+                continue
+            if (mode := _mode(written)) == FOLDER:
+                folder.parts.extend([(f"{path}/", raw_id.hex()), files := {}])
+            else:
+                files[path] = tuple.__new__(Entry, (raw_id.hex(), mode))  # twice as fast as calling the class
+        self._last[prefix] = folder
+        return folder
+
+
 class _Files(Mapping[str, Entry]):
     """A tree's files by path. Looking one up does not list them all."""
 
-    def __init__(self, tree: pygit2.Tree, repo: Repository) -> None:
+    def __init__(self, tree: pygit2.Tree, folders: _Folders) -> None:
         self.id = tree.id
-        self._tree, self._read, self._includes = tree, repo.read, repo.location.includes
+        self._tree, self._folders, self._includes = tree, folders, folders.includes
 
     @cached_property
     def _listing(self) -> dict[str, Entry]:
-        return dict(self.walk(lambda _: True))
-
-    def walk(self, enter: Callable[[str], bool]) -> Iterator[tuple[str, Entry]]:
-        """Parses the trees itself, which is several times faster than an object of pygit2's for each file."""
-        tally = Tally()
-        top = (row for row in self._rows(str(self.id), "", tally) if self._includes(row[0]))
-        open_folders: list[tuple[str, Iterator[_Row]]] = [("", top)]
-        while open_folders:
-            prefix, rows = open_folders[-1]
-            for name, object_id, mode in rows:
-                if mode != FOLDER:
-                    yield prefix + name, Entry(object_id, mode)
-                elif enter(folder := f"{prefix}{name}/"):
-                    open_folders.append((folder, self._rows(object_id, folder, tally)))
-                    break
-            else:
-                open_folders.pop()
-
-    def _rows(self, tree_id: str, folder: str, tally: Tally) -> Iterator[_Row]:
-        rows = _TREE_ROW.findall(self._read(tree_id))
-        tally.enter(folder, len(rows))
-        return ((name.decode(errors="surrogateescape"), raw_id.hex(), _mode(mode)) for mode, name, raw_id in rows)
+        listing: dict[str, Entry] = {}
+        for run in self._folders.runs(str(self.id), bool):
+            listing |= run
+        return listing
 
     def __getitem__(self, path: str) -> Entry:
         if "_listing" in self.__dict__ or "/" in path or not path.isascii():

@@ -48,8 +48,10 @@ def learn_secrets(memory: Memory, seconds: float = float("inf")) -> None:
             cancel.check()
             if time.monotonic() > deadline:
                 return
-            text = _text(memory, blob)
-            for start, end in (*seen.learn(text), *erased.spans(text)):
+            if (blob in MASKER.clean and not erased) or not (text := _text(memory, blob)):
+                continue
+            new = [(start, end) for start, end in MASKER.recognise(text, blob) if seen.add(text[start:end])]
+            for start, end in (*new, *erased.spans(text)):
                 found.setdefault(blob, []).append((start, end))
                 MASKER.add(text[start:end])
         write_private(file, json.dumps([__version__, head, found]).encode())

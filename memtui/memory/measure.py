@@ -3,9 +3,10 @@
 import hashlib
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from itertools import starmap
+from functools import partial
+from itertools import repeat, starmap
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,6 +21,8 @@ from memtui.state.storage import Erased, cache_folder, write_private
 from memtui.text import UTF8, with_line_ends
 
 _MAX_REMEMBERED = 100_000
+_Key = tuple[tuple[str, int], bool]
+"""A file's entry, and whether it is prose."""
 
 
 class Measure(NamedTuple):
@@ -41,10 +44,9 @@ class Measurer:
         self.files_read = 0
         self.has_recalled = False
         """Whether the measures of an earlier run were looked for."""
-        self._known: dict[tuple[Entry, bool], Measure] = {}
+        self._known: dict[_Key, Measure] = {}
 
-    def learn(self, measures: Mapping[tuple[Entry, bool], Measure]) -> None:
-        """By each file's entry, and whether it is prose."""
+    def learn(self, measures: Iterable[tuple[_Key, Measure]]) -> None:
         self._known.update(measures)
 
     def known(self, snapshot: Snapshot, path: str) -> Measure | None:
@@ -91,24 +93,27 @@ class Measurer:
         return self.tokenizer.count(snapshot.read(path).decode(errors="replace"))
 
 
-_FORMAT = 2
+_FORMAT = 3
 """Raise this when what is measured, or how, changes."""
+_COLUMNS = (str, int, bool, int, int, int, str, bool)
+"""What is kept of a file beside its links: its entry, whether it is prose, its size, and the start of its measure."""
 
 
 def recall_measures(measurer: Measurer, snapshot: Snapshot) -> None:
+    """They are stored by column, which loads with no step of Python's for each file."""
     measurer.has_recalled = True
     with suppress(OSError, ValueError, TypeError, LookupError, RecursionError):
-        rows = json.loads(_file(measurer, snapshot).read_bytes())
-        sizes = {row[0]: int(row[3]) for row in rows}
-        measurer.learn(
-            {
-                (Entry(blob, mode), prose): Measure(
-                    tokens, characters, description, read_only, tuple(starmap(Link, links)) if links else ()
-                )
-                for blob, mode, prose, _, tokens, characters, description, read_only, links in rows
-            }
-        )
-        snapshot.repo.learn_sizes(sizes)
+        *columns, linking = json.loads(_file(measurer, snapshot).read_bytes())
+        blobs, modes, prose, sizes, *measured = columns
+        links: list[tuple[Link, ...]] = [()] * len(blobs)
+        for row, found in linking:
+            links[row] = tuple(starmap(Link, found))
+        kinds = zip(columns, _COLUMNS, strict=True)
+        if all(len(column) == len(blobs) and set(map(type, column)) == {kind} for column, kind in kinds):
+            keys = zip(zip(blobs, modes, strict=True), prose, strict=True)
+            measures = map(partial(tuple.__new__, Measure), zip(*measured, links, repeat(None), repeat(False)))
+            measurer.learn(zip(keys, measures, strict=True))
+            snapshot.repo.learn_sizes(zip(blobs, sizes, strict=True))
 
 
 def keep_measures(measurer: Measurer, snapshot: Snapshot, measures: Mapping[str, Measure | None], state: Path) -> None:
@@ -122,7 +127,9 @@ def keep_measures(measurer: Measurer, snapshot: Snapshot, measures: Mapping[str,
         ]
         if erased:
             rows = [row for row in rows if not erased.spans(json.dumps(row[6:], ensure_ascii=False))]
-        write_private(_file(measurer, snapshot), json.dumps(rows, separators=(",", ":")).encode())
+        linking = [(number, row[-1]) for number, row in enumerate(rows) if row[-1]]
+        stored = [*list(zip(*rows, strict=True))[:-1], linking]
+        write_private(_file(measurer, snapshot), json.dumps(stored, separators=(",", ":")).encode())
 
 
 def _file(measurer: Measurer, snapshot: Snapshot) -> Path:

@@ -31,6 +31,7 @@ def has_too_many_pieces(text: str) -> bool:
 
 MAX_TEXT_BYTES = 4 << 20
 _MAX_SEARCHED_BYTES = 32 << 20
+_MOST_KEPT = 1 << 20
 
 
 class NotText(MemtuiError):
@@ -39,6 +40,23 @@ class NotText(MemtuiError):
 
 class Undecodable(NotText):
     """The file should be text, and may be in another encoding."""
+
+
+class Documents:
+    """Those read lately, so that each is parsed once. Their facts take ten times the room of their text."""
+
+    def __init__(self) -> None:
+        self._known: dict[tuple[str, bool], Document] = {}
+        self._size = 0
+
+    def get(self, path: str, entry: Entry) -> Document | None:
+        return self._known.get((entry.id, is_prose(path)))
+
+    def put(self, entry: Entry, document: Document) -> None:
+        if self._size > _MOST_KEPT:
+            self._known, self._size = {}, 0
+        self._known[entry.id, document.is_prose] = document
+        self._size += len(document.text) + 100
 
 
 @dataclass(frozen=True)
@@ -50,6 +68,8 @@ class Snapshot:
     """Contents that git does not have, by entry id."""
     fact_rules: FactRules = MARKDOWN
     """The layout's choice, which `Memory.snapshot` fills in."""
+    documents: Documents | None = field(default=None, compare=False)
+    """Work that reads the same files several times shares these among its snapshots."""
 
     def read(self, path: str) -> bytes:
         entry = self.files[path]
@@ -65,6 +85,13 @@ class Snapshot:
             return self.unstored[entry.id].size
         return 0 if entry.mode == SUBMODULE else self.repo.size(entry.id)
 
+    def sizes(self) -> dict[str, int | None]:
+        """Of all the files that git stores, which is far quicker than one by one. None for one that is damaged."""
+        stored = {
+            path: blob for path, (blob, mode) in self.files.items() if mode != SUBMODULE and blob not in self.unstored
+        }
+        return dict(zip(stored, self.repo.sizes(list(stored.values())), strict=True))
+
     def document(self, path: str) -> Document:
         """Raises a MemtuiError that says why, if the file has no text."""
         entry = self.files[path]
@@ -72,6 +99,9 @@ class Snapshot:
             raise NotText(f"a submodule, at commit {entry.id[:12]}")
         if entry.mode == SYMLINK:
             raise NotText(f"a symlink to {self.read(path).decode(errors='replace')}, which is not followed")
+        if self.documents and (document := self.documents.get(path, entry)):
+            MASKER.learn(document.text, path, entry.id)
+            return document
         if (size := self.size(path)) > MAX_TEXT_BYTES:
             raise NotText(f"too large to show: {wording.size(size)}, and the limit is {wording.size(MAX_TEXT_BYTES)}")
         data = self.read(path)
@@ -84,7 +114,10 @@ class Snapshot:
         if has_too_many_pieces(decoded[0]):
             raise NotText(TOO_MANY_PIECES)
         MASKER.learn(decoded[0], path, entry.id)
-        return Document(*decoded, is_prose(path), self.fact_rules)
+        document = Document(*decoded, is_prose(path), self.fact_rules)
+        if self.documents:
+            self.documents.put(entry, document)
+        return document
 
     def find_document(self, path: str) -> Document | None:
         try:
@@ -127,7 +160,7 @@ class Snapshot:
         """This snapshot with some files replaced, or removed where the value is None."""
         if not changes:
             return self
-        files, unstored = dict(self.files), dict(self.unstored)
+        files, unstored = dict(self.files.items()), dict(self.unstored)
         for path, file in changes.items():
             if file is None:
                 files.pop(path, None)
@@ -144,6 +177,6 @@ class Snapshot:
 
 
 def differences_between(before: Snapshot, after: Snapshot) -> dict[str, EntryPair]:
-    old, new = dict(before.files), dict(after.files)
+    old, new = before.files, after.files
     paths = {path for path, _ in old.items() ^ new.items()}
     return {path: (old.get(path), new.get(path)) for path in sorted(paths)}

@@ -20,7 +20,7 @@ from memtui.memory.snapshot import Snapshot
 from memtui.review.applied import Baseline, commit_groups
 from memtui.review.baseline import counted, first_state
 from memtui.review.decisions import Decisions
-from memtui.review.own_words import without_unreviewed
+from memtui.review.own_words import only_relinked, without_unreviewed
 from memtui.review.versions import Differences, Entries, Versions
 from memtui.state.memories import accepted_record
 from memtui.state.operations import TYPED, Operation, is_the_persons, undone_ids
@@ -69,12 +69,12 @@ class Accepted:
         if operations or accepted._file.exists() or not opened.repo.head():
             return cls.up_to_date(opened, operations)
         accepted.baseline, state, _ = first_state(opened, operations)
-        accepted._files = dict(state.files)
+        accepted._files = dict(state.files.items())
         return cls.up_to_date(opened, operations) if state.unstored else accepted
 
     def beside(self, live: Snapshot) -> Snapshot:
         """The accepted files. Only those that `live` has otherwise are read."""
-        differing = {path for path, _ in self._files.items() ^ dict(live.files).items()}
+        differing = {path for path, _ in self._files.items() ^ live.files.items()}
         return self.with_copies(live, {path: self._files.get(path) for path in differing})
 
     def keep(self, entries: Entries, versions: Versions) -> dict[str, Any]:
@@ -98,7 +98,7 @@ class Accepted:
         return before, after
 
     def with_copies(self, base: Snapshot, entries: Entries) -> Snapshot:
-        files, contents = dict(base.files), dict(base.unstored)
+        files, contents = dict(base.files.items()), dict(base.unstored)
         for path, entry in entries.items():
             files.pop(path, None)
             if entry and (data := self._read(entry)):
@@ -135,7 +135,7 @@ class Accepted:
     def _begin(self, operations: Sequence[Operation]) -> None:
         baseline, state, self._steps = first_state(self._opened, operations)
         self._first = counted(self._memory, baseline)
-        self._files, versions = dict(state.files), Versions(state)
+        self._files, versions = dict(state.files.items()), Versions(state)
         self.keep(self._files, versions)
         for step in self._steps.values():
             self.keep({path: old for path, (old, _) in step.items()}, versions)
@@ -170,11 +170,13 @@ class Accepted:
         before = self._memory.snapshot(commit.parent)
         state = self.with_copies(self.beside(before), {path: self._files.get(path) for path in change})
         versions = Versions(state, after)
-        entries: Entries = versions.carry(state, change, after, origins, overrides=True)
-        if not operation.details.get(TYPED):
-            goes_back = commit.trailers.keys() & {"reverts", "restores"}
+        is_typed, goes_back = operation.details.get(TYPED), commit.trailers.keys() & {"reverts", "restores"}
+        settled = set() if is_typed or goes_back else only_relinked(versions, state, change, origins)
+        unread = {path: (change[path][0], None) for path in settled if origins.get(path, path) not in state.files}
+        entries: Entries = versions.carry(state, {**change, **unread}, after, origins, overrides=True)
+        if not is_typed:
             unreviewed = self._unreviewed(commit.parent, change, earlier) if goes_back else ()
-            entries = without_unreviewed(versions, state, before, entries, change, origins, unreviewed)
+            entries = without_unreviewed(versions, state, before, entries, change, origins, unreviewed, settled)
         self.keep(entries, versions)
         return entries
 

@@ -4,13 +4,16 @@ A rewritten link, a replacement or a revert writes whole facts, but the person h
 """
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Set
+from contextlib import suppress
 from functools import cache
 from typing import TYPE_CHECKING
 
 from memtui import cancel
+from memtui.errors import MemtuiError
 from memtui.git.objects import Entry
 from memtui.git.repository import EntryPair
+from memtui.memory.document import is_prose
 from memtui.memory.facts import Fact, Kind
 from memtui.memory.snapshot import Snapshot, differences_between
 from memtui.review.versions import Entries, Versions
@@ -22,6 +25,29 @@ if TYPE_CHECKING:
 _LINK_TARGET = re.compile(r"\]\([^()]*\)|\[\[[^\[\]]*\]\]")
 
 
+def only_relinked(
+    versions: Versions, state: Snapshot, change: Mapping[str, EntryPair], origins: Mapping[str, str]
+) -> set[str]:
+    """The files that `state` has wholly or not at all, and in which nothing changed but where links lead.
+
+    They stay as accepted as they were, so their facts need not be compared. A move can make thousands.
+    """
+
+    def without_targets(path: str, entry: Entry) -> str:
+        return _LINK_TARGET.sub("[]", versions.read(path, entry).decode(errors="surrogateescape"))
+
+    found, left = set(), set(origins.values())
+    for path, (_, new) in change.items():
+        cancel.check()
+        source = origins.get(path, path)
+        old = None if source == path and path in left else change[source][0]
+        if old and new and is_prose(path) and state.files.get(source) in (old, None):
+            with suppress(MemtuiError):
+                if old == new or without_targets(path, old) == without_targets(path, new):
+                    found.add(path)
+    return found
+
+
 def without_unreviewed(
     versions: Versions,
     state: Snapshot,
@@ -30,19 +56,24 @@ def without_unreviewed(
     change: Mapping[str, EntryPair],
     origins: Mapping[str, str],
     unreviewed: Iterable[tuple[str, EntryPair]] = (),
+    settled: Set[str] = frozenset(),
 ) -> Entries:
     """`entries`, which carry `change` into `state`, without the facts that it made from one that `state` lacks.
 
     `live` is the memory that it changed. `unreviewed` are earlier changes whose facts it may have brought back.
+    The `settled` files are left as `entries` has them.
     """
+    left = set(origins.values())
     pairs: dict[str, EntryPair]
     pairs = {path: (change[origins.get(path, path)][0], new) for path, (_, new) in change.items() if new}
-    pairs |= {path: (old, None) for path, (old, new) in change.items() if not new and path not in origins.values()}
+    pairs |= {path: (old, None) for path, (old, new) in change.items() if not new and path not in left}
+    pairs = {path: pair for path, pair in pairs.items() if path not in settled}
     unreviewed = list(unreviewed)
     waiting = differences_between(state, live)
     if not (unreviewed or waiting):
         return entries
-    accepted = {fact.name for path in change for fact in _facts(versions, path, state.files.get(path))}
+    earlier = change.keys() - {origins.get(path, path) for path in settled}
+    accepted = {fact.name for path in earlier for fact in _facts(versions, path, state.files.get(path))}
     made = [each for path, pair in pairs.items() for each in versions.changes(path, *pair) or ()]
     written = {each.new.name for each in made if each.new}
     sound = {each.new.name for each in made if each.new and each.old and each.old.name in accepted}
@@ -79,8 +110,8 @@ def without_unreviewed(
         return not (is_copy or (_LINK_TARGET.search(text) and any(map(text.endswith, descriptions()))))
 
     kept, unread = dict(entries), {new for _, (_, new) in unreviewed}
-    for path, entry in entries.items():
-        mine = state.files.get(origins.get(path, path))
+    for path in entries.keys() - settled:
+        entry, mine = entries[path], state.files.get(origins.get(path, path))
         if entry and (changes := versions.changes(path, mine, entry)) and not all(map(is_own, changes)):
             kept[path] = versions.between(path, mine, entry, is_own)
         elif entry and not changes and entry in unread:

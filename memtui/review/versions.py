@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from memtui.errors import MemtuiError
@@ -30,7 +31,7 @@ class Versions:
     def snapshot(self, base: Snapshot, entries: Entries) -> Snapshot:
         if all(base.files.get(path) == entry for path, entry in entries.items()):
             return base
-        files = {path: entry for path, entry in {**base.files, **entries}.items() if entry}
+        files = {path: entry for path, entry in dict(chain(base.files.items(), entries.items())).items() if entry}
         return replace(base, files=files, unstored=self._contents)
 
     def read(self, path: str, entry: Entry) -> bytes:

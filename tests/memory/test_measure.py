@@ -1,3 +1,6 @@
+import shutil
+
+from memtui.agents.letta.releases import RELEASES
 from memtui.memory.inventory import MANY_FILES, take_inventory
 from memtui.memory.measure import Measurer
 from memtui.memory.tokens import Tokenizer
@@ -31,3 +34,38 @@ def test_a_large_memory_is_listed_the_same_from_the_cache_and_only_changes_are_r
     for damage in ("[[1", "[[1]]", "{}", "[{}]", "7"):
         kept.write_text(damage)
         assert inventory() == (files, len(files))
+
+
+def test_a_kept_listing_is_printed_only_while_it_is_true(v1, home):
+    v1.commit({f"reference/{n}.md": note(f"Note {n}", "Text.\n") for n in range(MANY_FILES)})
+    folder = home / ".cache" / "memtui" / "listings"
+
+    def listed():
+        printed = v1.memtui("ls").stdout
+        shutil.rmtree(folder, ignore_errors=True)
+        assert v1.memtui("ls").stdout == printed
+        return printed
+
+    first = listed()
+    [kept] = folder.iterdir()
+    assert listed() == first
+    kept.write_bytes(kept.read_bytes().replace(b"Note 7", b"Note X"))
+    assert listed() == first
+    (v1.path / "reference" / "new.md").write_text("New.\n")
+    assert "[uncommitted]" in listed()
+    v1.commit({"reference/new.md": "New.\n", "reference/caf\u00e9.md": note("Changed", "Text.\n")})
+    assert "Changed" in listed()
+    # The hook tells that this is the older Letta, which skips that file's name.
+    (v1.path / ".git" / "hooks").mkdir(exist_ok=True)
+    (v1.path / ".git" / "hooks" / "pre-commit").write_bytes(RELEASES[0].hook_mark)
+    assert "[left out of the prompt] Changed" in listed()
+    v1.git("config", "core.quotepath", "false")
+    assert "[left out of the prompt]" not in listed()
+
+
+def test_a_listing_that_has_a_secret_is_not_kept(v1, home):
+    v1.commit({f"reference/{n}.md": note(f"Note {n}", "Text.\n") for n in range(MANY_FILES)})
+    v1.commit({"reference/1.md": note("Try Zq81xkPw93", "Text.\n"), "reference/2.md": "password: Zq81xkPw93\n"})
+    assert "Zq81xkPw93" in v1.memtui("ls", "--show-secrets").stdout
+    assert "Zq81xkPw93" not in v1.memtui("ls").stdout
+    assert not (home / ".cache" / "memtui" / "listings").exists()

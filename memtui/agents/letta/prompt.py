@@ -3,7 +3,8 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
 from memtui.agents.letta.constraints import INDEX, read_policy
@@ -20,20 +21,20 @@ SPACE = "\t\n\v\f\r \xa0\u1680\u2028\u2029\u202f\u205f\u3000\ufeff" + "".join(ma
 _HEADER_END = lazy_pattern(r"\n---(?:\n|\Z)")
 _BLOCK_MARK = lazy_pattern(r"[|>][+-]?")
 _SIGNS = " _-,;:!?.'\"()[]{}@*/\\&#%`^+<=>|~$"
-_RANKS = str.maketrans({sign: rank for rank, sign in enumerate(_SIGNS + "0123456789")})
+_RANKS = bytes.maketrans(f"{_SIGNS}0123456789".encode(), bytes(range(len(_SIGNS) + 10)))
 _PLAIN_LETTERS = str.maketrans({"ß": "ss", "æ": "ae", "œ": "oe", "ø": "o", "ł": "l", "đ": "d", "ð": "d"})
 
 
-def collation_key(name: str) -> tuple[str, ...]:
+def collation_key(name: str) -> tuple[bytes, str, str]:
     """Sorts as JavaScript's localeCompare: letters first, then accents, then lower case before upper."""
     lower = name.lower()
     if name.isascii():
-        return lower.translate(_RANKS), lower, name.swapcase()
+        return lower.encode().translate(_RANKS), lower, name.swapcase()
     accented = in_form("NFD", lower)
     letters = "".join(char for char in accented if not unicodedata.combining(char))
     # Symbols and emoji come after ASCII's signs and before the digits.
     letters = "".join(f"${char}" if char > "~" and unicodedata.category(char)[0] == "S" else char for char in letters)
-    return letters.translate(_PLAIN_LETTERS).translate(_RANKS), accented, name.swapcase()
+    return letters.translate(_PLAIN_LETTERS).encode(errors="surrogatepass").translate(_RANKS), accented, name.swapcase()
 
 
 def parse(data: bytes) -> tuple[dict[str, str], str]:
@@ -110,10 +111,12 @@ class _Source:
                 self._leave_out(path, str(error))
         return files
 
-    def readable(self, paths: Iterable[str]) -> Iterator[str]:
-        """Letta reads even the files that it only names."""
+    def readable(self, paths: Iterable[str], sizes: Mapping[str, int | None] = {}) -> Iterator[str]:
+        """Letta reads even the files that it only names. Known `sizes` spare most of them a closer look."""
         for path in self._listed(paths):
-            if why := _why_unreadable(self._snapshot, path):
+            if 0 < (sizes.get(path) or 0) <= _MAX_BYTES and path.isascii():
+                yield path
+            elif why := _why_unreadable(self._snapshot, path):
                 self._leave_out(path, why)
             else:
                 yield path
@@ -171,7 +174,8 @@ def _is_top_index(path: str) -> bool:
 def system_prompt(snapshot: Snapshot) -> Prompt:
     source = _Source(snapshot)
     files = source.load(path for path in snapshot.files if path.startswith("system/"))
-    external = list(source.readable(path for path in snapshot.files if not path.startswith(("system/", "skills/"))))
+    named = [path for path in snapshot.files if not path.startswith(("system/", "skills/"))]
+    external = list(source.readable(named, snapshot.sizes()))
     parts = []
     if persona := files.pop(_PERSONA, None):
         parts.append(f"<self>\n<projection>$MEMORY_DIR/{_PERSONA}</projection>\n{persona.body}\n</self>")
@@ -179,7 +183,7 @@ def system_prompt(snapshot: Snapshot) -> Prompt:
         tree = _Folder.of((_label(path).removeprefix("system/").removesuffix(".md"), path) for path in files)
         parts = [*(f"{part}\n\n" for part in parts), "<memory>\n", *_tags(tree, files, "")]
         if external:
-            outline = "".join(_outline(external, ""))
+            outline = _outline(external)
             parts.append(f"<external_projection>\n${{MEMORY_DIR}}/\n{outline}</external_projection>\n")
         parts.append("</memory>")
     return Prompt(tuple(parts), source.left_out)
@@ -197,21 +201,34 @@ def _tags(folder: _Folder, files: dict[str, _File], pad: str) -> Iterator[str]:
         yield f"{pad}</{name}>\n"
 
 
-def _outline(paths: Iterable[str], pad: str) -> Iterator[str]:
+def _outline(paths: Iterable[str]) -> str:
     """A tree of the names, with the folders first."""
-    folders, files = defaultdict[str, list[str]](list), list[str]()
+    files, folders = defaultdict[str, list[str]](list), defaultdict[str, set[str]](set)
     for path in paths:
-        name, slash, rest = path.partition("/")
-        if slash:
-            folders[name].append(rest)
-        else:
-            files.append(name)
-    names = sorted(folders, key=collation_key) + sorted(files, key=collation_key)
-    for name in names:
-        inner, is_last = folders.get(name), name == names[-1]
-        yield f"{pad}{'└' if is_last else '├'}── {name}{'/' if inner else ''}\n"
-        if inner:
-            yield "".join(_outline(inner, pad + ("    " if is_last else "│   ")))
+        folder, _, name = path.rpartition("/")
+        files[folder].append(name)
+    for folder in files:
+        while folder:
+            folder, _, name = folder.rpartition("/")
+            folders[folder].add(name)
+
+    def lines(folder: str, pad: str) -> Iterator[str]:
+        names, own = sorted(folders[folder], key=collation_key), files.get(folder)
+        for name in names:
+            is_last = name == names[-1] and not own
+            yield f"{pad}{'└' if is_last else '├'}── {name}/\n"
+            yield from lines(f"{folder}/{name}" if folder else name, pad + ("    " if is_last else "│   "))
+        if own:
+            yield _file_lines("/".join(own), pad)
+
+    return "".join(lines("", ""))
+
+
+@lru_cache(256)
+def _file_lines(names: str, pad: str) -> str:
+    """The names are joined by slashes. Sorting them is slow, and from one prompt to the next few folders change."""
+    *others, last = sorted(names.split("/"), key=collation_key)
+    return "".join([*(f"{pad}├── {name}\n" for name in others), f"{pad}└── {last}\n"])
 
 
 def _contents(file: _File) -> list[str]:

@@ -15,7 +15,6 @@ from memtui.git.objects import Commit
 from memtui.memory.gate import GateHooks, HookCall
 from memtui.memory.memory import Memory
 from memtui.review.gate import install, rehearsal
-from memtui.review.gate.allowed import find_leak
 from memtui.review.gate.install import bring_up_to_date, own_folder
 from memtui.review.gate.records import (
     SYNCED,
@@ -155,6 +154,8 @@ class WriteGate(Gate):
         return rehearsal.rehearse(self.memory, write)
 
     def leak(self, setting: Setting) -> str | None:
+        from memtui.review.gate.allowed import find_leak  # it imports most of Review, which `status` does not need
+
         return find_leak(self.memory, setting)
 
     def _call(self, setting: Setting | None) -> HookCall:
