@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from memtui.git.objects import Commit
     from memtui.history.branch_tree import Branch
     from memtui.memory.memory import Memory
-    from memtui.service.bisect import BisectMark, Finding
+    from memtui.service.bisect import BisectMark, BisectResult
 
 
 @click.command()
@@ -150,7 +150,7 @@ def bisect(good: str, bad: str, command: tuple[str, ...], as_json: bool) -> None
         raise MemtuiError(f"the command skipped the states between {len(finding.suspects)} commits; any may be the one")
 
 
-def _report_finding(memory: "Memory", finding: "Finding", steps: list[dict[str, str]], as_json: bool) -> None:
+def _report_finding(memory: "Memory", finding: "BisectResult", steps: list[dict[str, str]], as_json: bool) -> None:
 
     comparison, layout, culprit = finding.comparison(memory), memory.layout(), finding.culprit
     on_branch = [f"--branch={memory.branch}"] * bool(memory.branch)

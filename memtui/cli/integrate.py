@@ -17,7 +17,7 @@ from memtui.system import is_terminal
 
 if TYPE_CHECKING:
     from memtui.memory.tracking.registry import Tracked
-    from memtui.memory.tracking.snapshots import Taken
+    from memtui.memory.tracking.snapshots import SnapshotReport
 
 
 @click.group()
@@ -113,7 +113,7 @@ def _list(folders: list["Tracked"], as_json: bool) -> None:
         print_table(rows or [["No folder is tracked. `memtui track DIR` starts."]])
 
 
-def _report(taken: "Taken", quiet: bool = False) -> None:
+def _report(taken: "SnapshotReport", quiet: bool = False) -> None:
     if taken.commit and not quiet:
         say(f"{taken.commit[:7]}  {taken.summary}")
         sys.stdout.flush()

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from datetime import timedelta
 from pathlib import Path
 
-from memtui.demo.story import AGENT_EMAIL, AGENT_ID, AGENT_NAME, Commit
+from memtui.demo.story import AGENT_EMAIL, AGENT_ID, AGENT_NAME, StoryCommit
 from memtui.git.runner import Git
 
 STORE = "demo-store"
@@ -50,7 +50,7 @@ class _Stream:
         self._executable = executable
         self._marks = 0
 
-    def commit(self, commit: Commit, parents: Sequence[_Revision]) -> _Revision:
+    def commit(self, commit: StoryCommit, parents: Sequence[_Revision]) -> _Revision:
         """Apply the commit's changes to its first parent."""
         before = parents[0].files if parents else {}
         after = commit.changes.applied_to(before)
@@ -74,7 +74,7 @@ class _Stream:
         self.commands += [f"reset refs/heads/{branch}", f"from :{revision.mark}"]
 
 
-def write_repository(folder: Path, story: Sequence[Commit]) -> str:
+def write_repository(folder: Path, story: Sequence[StoryCommit]) -> str:
     """Create the repository, check main out and return its commit id."""
 
     def git(*args: str, stdin: bytes = b"") -> str:
@@ -94,7 +94,7 @@ def write_repository(folder: Path, story: Sequence[Commit]) -> str:
     return head
 
 
-def _set_to_work(git_dir: Path, name: str, commit: Commit) -> None:
+def _set_to_work(git_dir: Path, name: str, commit: StoryCommit) -> None:
     """Leave the commit's edits in the worktree, whose paths become relative so that the demo can be copied."""
     worktree = git_dir / _WORKTREES / name
     (worktree / ".git").write_bytes(f"gitdir: ../../worktrees/{name}\n".encode())
@@ -107,7 +107,7 @@ def _set_to_work(git_dir: Path, name: str, commit: Commit) -> None:
     os.utime(worktree, (next_year, next_year))
 
 
-def _import_stream(story: Sequence[Commit]) -> bytes:
+def _import_stream(story: Sequence[StoryCommit]) -> bytes:
     stream = _Stream({path for commit in story for path in commit.executable})
     main = [stream.commit(story[0], [])]
     for commit in story[1:]:
@@ -122,7 +122,7 @@ def _import_stream(story: Sequence[Commit]) -> bytes:
     return "\n".join([*stream.commands, f"get-mark :{main[-1].mark}", ""]).encode()
 
 
-def _merge_of(reflection: Commit) -> Commit:
+def _merge_of(reflection: StoryCommit) -> StoryCommit:
     summary = reflection.message.partition("\n")[0].partition(": ")[2]
     return replace(
         reflection,

@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
 
-from memtui.demo.story import AGENT_ID, AGENT_NAME, Commit, conversation_id, digest, read_data
+from memtui.demo.story import AGENT_ID, AGENT_NAME, StoryCommit, conversation_id, digest, read_data
 
 Record = dict[str, Any]
 
@@ -19,7 +19,7 @@ def write_settings(store: Path) -> None:
     _write(store / "settings.json", {"agents": [{"agentId": AGENT_ID, "systemPromptVersion": "0.34.12"}]})
 
 
-def write_store(store: Path, story: Sequence[Commit], now: datetime, head: str, core_memory: str) -> None:
+def write_store(store: Path, story: Sequence[StoryCommit], now: datetime, head: str, core_memory: str) -> None:
     script = read_data("conversations.toml")
     agent = {
         "id": AGENT_ID,

@@ -38,7 +38,7 @@ class Changes:
 
 
 @dataclass(frozen=True)
-class Commit:
+class StoryCommit:
     when: datetime
     author: str
     committer: str
@@ -56,7 +56,7 @@ def read_data(name: str) -> dict[str, Any]:
     return tomllib.loads(files("memtui.demo").joinpath(name).read_text(encoding="utf-8"))
 
 
-def read_story(now: datetime) -> list[Commit]:
+def read_story(now: datetime) -> list[StoryCommit]:
     return [_commit(entry, now) for entry in read_data("story.toml")["commit"]]
 
 
@@ -69,7 +69,7 @@ def digest(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()
 
 
-def _commit(entry: Mapping[str, Any], now: datetime) -> Commit:
+def _commit(entry: Mapping[str, Any], now: datetime) -> StoryCommit:
     age = timedelta(**{_UNITS[part[-1]]: int(part[:-1]) for part in entry["ago"].split()})
     when = now - age
     # Ids that Letta draws at random come from the subject, so that every build is the same.
@@ -85,7 +85,7 @@ def _commit(entry: Mapping[str, Any], now: datetime) -> Commit:
     if entry["by"] in ("reflection", "init"):
         body += f"\n\nGenerated-By: Letta Code\nAgent-ID: {subagent}\nParent-Agent-ID: {AGENT_ID}"
 
-    return Commit(
+    return StoryCommit(
         when=when,
         author=author,
         committer=committer,

@@ -17,7 +17,7 @@ _TIMEOUT_SECONDS = 10
 
 
 @dataclass(frozen=True)
-class Record:
+class JournalEntry:
     token: str
     """Marks this landing's locks and its folder."""
     branch: str
@@ -30,19 +30,19 @@ def journal_file(journal: Path) -> Path:
     return journal / "landing.json"
 
 
-def write_record(journal: Path, record: Record) -> None:
+def write_record(journal: Path, record: JournalEntry) -> None:
     """It is added as a line, so that a kill cannot spoil the one that it replaces."""
     journal.mkdir(parents=True, exist_ok=True)
     with journal_file(journal).open("ab") as file:
         file.write(b"\n" + json.dumps(asdict(record)).encode())
 
 
-def read_record(journal: Path) -> Record | None:
+def read_record(journal: Path) -> JournalEntry | None:
     """The last whole one. None if there is none, in which case nothing else was begun."""
     with suppress(FileNotFoundError):
         for line in reversed(journal_file(journal).read_bytes().splitlines()):
             with suppress(ValueError, TypeError):
-                return Record(**json.loads(line))
+                return JournalEntry(**json.loads(line))
     return None
 
 
@@ -76,7 +76,7 @@ def _wait_for(lock: Callable[[], None]) -> None:
 NO_COMMIT = "0" * 40
 
 
-def log_move(repo: Repository, record: Record) -> None:
+def log_move(repo: Repository, record: JournalEntry) -> None:
     """May be repeated. The branch has moved by now, so a full disk costs the note and is no failure."""
     move = f"{record.old or NO_COMMIT} {record.new} ".encode()
     note = f"memtui <memtui@localhost> {int(time.time())} {time.strftime('%z')}\t{' '.join(record.reflog.split())}\n"

@@ -21,7 +21,15 @@ from memtui.errors import on_os_error
 from memtui.git import branches, catch_up
 from memtui.git.checkout import current_branch, unfinished_operation
 from memtui.git.commit import HookRefused, find_hooks, notify_hook, run_hook, run_post_commit
-from memtui.git.journal import NO_COMMIT, Record, inherited_lock, journal_file, log_move, read_record, write_record
+from memtui.git.journal import (
+    NO_COMMIT,
+    JournalEntry,
+    inherited_lock,
+    journal_file,
+    log_move,
+    read_record,
+    write_record,
+)
 from memtui.git.landing_files import LandingFolder, preserve, roll_back, stamp
 from memtui.git.objects import SUBMODULE, Entry
 from memtui.git.obstacles import PathsInUse, check_paths, parents, staged_paths, writable_branch
@@ -85,7 +93,7 @@ def land(
             raise HeadMoved
         return new
     recover(repo, journal)
-    record = Record(uuid.uuid4().hex, writable_branch(repo), old, repo.resolve(new), reflog)
+    record = JournalEntry(uuid.uuid4().hex, writable_branch(repo), old, repo.resolve(new), reflog)
     if not haste:
         _compare(repo, record)
     update = os.fsencode(f"{old or NO_COMMIT} {record.new} refs/heads/{record.branch}\n")
@@ -128,7 +136,9 @@ def recover(repo: Repository, journal: Path, scratch: Path | None = None) -> Non
 
 
 class _Landing:
-    def __init__(self, repo: Repository, record: Record, own: LandingFolder, journal: Path, catches_up: bool) -> None:
+    def __init__(
+        self, repo: Repository, record: JournalEntry, own: LandingFolder, journal: Path, catches_up: bool
+    ) -> None:
         self._repo, self._record, self._own, self._root = repo, record, own, repo.location.root
         self._journal, self._catches_up, self._whole = journal, catches_up, _from_root(repo)
         self._changes = self._whole.differences(record.old, record.new)
@@ -267,7 +277,7 @@ class _Landing:
             raise PathsInUse([path.removeprefix(self._repo.location.prefix) for path in paths])
 
 
-def _settle(repo: Repository, record: Record, own: LandingFolder) -> None:
+def _settle(repo: Repository, record: JournalEntry, own: LandingFolder) -> None:
     if own.writing.exists() or own.written.exists():
         if own.ref.exists():
             roll_back(repo, record, own)
@@ -276,7 +286,7 @@ def _settle(repo: Repository, record: Record, own: LandingFolder) -> None:
     own.clear()
 
 
-def _compare(repo: Repository, record: Record) -> None:
+def _compare(repo: Repository, record: JournalEntry) -> None:
     if current_branch(repo) != record.branch or unfinished_operation(repo) or repo.head() != record.old:
         writable_branch(repo)  # it may name a cause that trying again would not cure
         raise HeadMoved
@@ -301,7 +311,7 @@ _COMMIT_SECONDS = 0.02
 def others_paused(repo: Repository, journal: Path) -> Iterator[None]:
     """Hold `index.lock` until the block ends or calls `land`. It is journalled as a landing that moves nothing."""
     head = repo.head()
-    record = Record(uuid.uuid4().hex, writable_branch(repo), head, head or "", "")
+    record = JournalEntry(uuid.uuid4().hex, writable_branch(repo), head, head or "", "")
     own = LandingFolder(repo, record, ())
     try:
         try:

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from memtui import cancel
 from memtui.git import lockfiles
-from memtui.git.journal import NO_COMMIT, Record
+from memtui.git.journal import NO_COMMIT, JournalEntry
 from memtui.git.objects import SUBMODULE, Entry
 from memtui.git.obstacles import EMPTY_TREE, holding, parents, staged_paths
 from memtui.git.repository import EntryPair, Repository
@@ -27,7 +27,7 @@ Stamp = tuple[int, ...] | None
 
 
 class LandingFolder:
-    def __init__(self, repo: Repository, record: Record, inherited_lock: tuple[int, ...]) -> None:
+    def __init__(self, repo: Repository, record: JournalEntry, inherited_lock: tuple[int, ...]) -> None:
         self._git = replace(repo.git, inherited=inherited_lock)
         self._root = repo.location.root
         self._owner = f"memtui {record.token}\n".encode()
@@ -89,7 +89,7 @@ class LandingFolder:
     def index_is_current(self) -> bool:
         return stamp(self.real_index) == self._index_stamp
 
-    def check_out(self, record: Record, paths: Collection[str]) -> None:
+    def check_out(self, record: JournalEntry, paths: Collection[str]) -> None:
         """Take the copy of the index from the old commit to the new, and write what differs into `files`."""
         if self.files.exists():
             remove_tree(self.files)
@@ -171,7 +171,7 @@ def preserve(file: Path, copy: Path) -> None:
         shutil.copy2(file, copy, follow_symlinks=False)
 
 
-def roll_back(repo: Repository, record: Record, own: LandingFolder) -> None:
+def roll_back(repo: Repository, record: JournalEntry, own: LandingFolder) -> None:
     """`repo` is seen from its root. May itself be killed and repeated."""
     own.lock(own.index_lock)  # somebody may have removed ours
     changes = repo.differences(record.old, record.new)

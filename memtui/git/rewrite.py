@@ -29,7 +29,7 @@ def is_git_dir(folder: Path) -> bool:
     return (folder / "HEAD").is_file() and (folder / "objects").is_dir() and (folder / "refs").is_dir()
 
 
-class Store:
+class OwnObjects:
     """The part of a git directory that is memtui's: all of it, or if it is `shared`, what only memtui's refs reach."""
 
     def __init__(self, git_dir: Path, shared: bool = False) -> None:
@@ -106,7 +106,7 @@ class Store:
 class Rewrite:
     """Writes a copy of each commit without the text, and moves no ref. Doing it again gives the same ids."""
 
-    def __init__(self, store: Store, clean: Callable[[bytes], bytes]) -> None:
+    def __init__(self, store: OwnObjects, clean: Callable[[bytes], bytes]) -> None:
         self._store, self._clean = store, clean
         self._own = set(store.listed("--objects"))
         self._done: dict[str, str] = {}

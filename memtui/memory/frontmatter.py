@@ -9,14 +9,14 @@ _KEY = lazy_pattern(r"([^\s:#-][^:]{0,80}):")
 _BLOCK_MARK = lazy_pattern(r"[|>][+-]?")
 
 
-class Field(NamedTuple):
+class FrontmatterField(NamedTuple):
     key: str
     value: str
     lines: range
 
 
 class Frontmatter(NamedTuple):
-    fields: tuple[Field, ...] = ()
+    fields: tuple[FrontmatterField, ...] = ()
     end: int = 0
     """The index of the body's first line; 0 if there is no frontmatter."""
     unclosed: bool = False
@@ -41,10 +41,10 @@ def read_frontmatter(lines: Sequence[str]) -> Frontmatter:
     return Frontmatter(tuple(_field(lines, span) for span in spans), closing + 1)
 
 
-def _field(lines: Sequence[str], span: range) -> Field:
+def _field(lines: Sequence[str], span: range) -> FrontmatterField:
     key, _, first = lines[span.start].partition(":")
     parts = [part.strip() for part in (first, *lines[span.start + 1 : span.stop])]
     value = " ".join(filter(None, parts[1:] if _BLOCK_MARK.fullmatch(parts[0]) else parts))
     if len(value) > 1 and value[0] == value[-1] and value[0] in "\"'":
         value = value[1:-1].replace('\\"', '"') if value[0] == '"' else value[1:-1].replace("''", "'")
-    return Field(key.strip().lower(), value, span)
+    return FrontmatterField(key.strip().lower(), value, span)

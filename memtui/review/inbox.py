@@ -12,7 +12,7 @@ from memtui.review.accepted import Accepted
 from memtui.review.applied import Baseline, applied_items
 from memtui.review.decisions import APPROVED, PUT_ASIDE, Decisions
 from memtui.review.items import Item, State
-from memtui.review.ledger import Ledger, Record
+from memtui.review.ledger import Ledger, LedgerRecord
 from memtui.review.proposals import Proposals
 from memtui.review.runs.store import with_runs
 from memtui.review.waiting import follow_decisions, waiting_items
@@ -27,7 +27,7 @@ class Inbox(NamedTuple):
     declined: tuple[Item, ...]
     """Proposals that were rejected, wholly or in part. They can still be approved."""
     decisions: Decisions
-    record: Record
+    record: LedgerRecord
     baseline: Baseline
     live: Snapshot
 
@@ -71,7 +71,7 @@ def read_inbox(opened: OpenMemory, thorough: bool = True, remember: bool = True)
     return Inbox(head, tuple(items), (*aside, *declined), decisions, record, accepted.baseline, live)
 
 
-def _repeats_put_aside(items: list[Item], record: Record, decisions: Decisions) -> list[Item]:
+def _repeats_put_aside(items: list[Item], record: LedgerRecord, decisions: Decisions) -> list[Item]:
     """The gate does not ask again about what it held, if that only repeats refused facts."""
     undecided = (item for item in items if not (item.decision or item.problem))
     held = [item for item in undecided if item.waiting or record.seen.get(item.id, {}).get("held")]

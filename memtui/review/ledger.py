@@ -73,7 +73,7 @@ class Pin(NamedTuple):
 
 
 @dataclass
-class Record:
+class LedgerRecord:
     start: dict[str, Any] | None = None
     """From format 1, until there is an accepted state: the `commit` at which reviews began, and its `time`."""
     seen: dict[str, dict[str, Any]] = field(default_factory=dict)
@@ -83,7 +83,7 @@ class Record:
     pins: list[Pin] = field(default_factory=list)
 
 
-def _is_sound(record: Record) -> bool:
+def _is_sound(record: LedgerRecord) -> bool:
     def has(entry: object, **types: Any) -> bool:
         return isinstance(entry, dict) and all(isinstance(entry.get(key, ...), kind) for key, kind in types.items())
 
@@ -103,7 +103,7 @@ class Ledger:
         self._file = self._folder / "review.json"
         self.copies = SavedCopies(memory)
 
-    def read(self) -> Record:
+    def read(self) -> LedgerRecord:
         stored = read_record(self._file)
         if is_outdated(self._file, stored) and stored.get("pins"):
             with suppress(StateError), self.changing() as record:
@@ -111,14 +111,14 @@ class Ledger:
         return self._record(stored)
 
     @contextmanager
-    def changing(self) -> Iterator[Record]:
+    def changing(self) -> Iterator[LedgerRecord]:
         with locked(self._folder):
             record = self._record(read_record(self._file))
             yield record
             write_record(self._file, vars(record) | {"pins": [pin._asdict() for pin in record.pins]})
 
-    def _record(self, stored: dict[str, Any]) -> Record:
-        record = Record(**{key: stored[key] for key in vars(Record()) if key in stored})
+    def _record(self, stored: dict[str, Any]) -> LedgerRecord:
+        record = LedgerRecord(**{key: stored[key] for key in vars(LedgerRecord()) if key in stored})
         with or_damaged(self._file):
             pins = stored.get("pins", ())
             record.pins = [Pin(each["path"], *stored_name(each.get("place"), each["text"])) for each in pins]

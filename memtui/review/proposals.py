@@ -20,7 +20,7 @@ from memtui.memory.memory import Memory
 from memtui.memory.snapshot import Snapshot
 from memtui.review.decisions import Decision, Decisions
 from memtui.review.items import Item, State, content_signature, id_without_commit, signature
-from memtui.review.ledger import Ledger, Record
+from memtui.review.ledger import Ledger, LedgerRecord
 
 _UNRELATED = "it shares no history with this memory"
 _MOST_COMMITS, _MOST_STATES = 5000, 500
@@ -29,7 +29,7 @@ _MOST_COMMITS, _MOST_STATES = 5000, 500
 class Proposals:
     """One look at everything that is not merged."""
 
-    def __init__(self, memory: Memory, head: str, record: Record, decisions: Decisions, thorough: bool) -> None:
+    def __init__(self, memory: Memory, head: str, record: LedgerRecord, decisions: Decisions, thorough: bool) -> None:
         """A thorough look also searches new packs for discarded work, which reads every object's header."""
         self._memory, self._repo, self._head = memory, memory.repo, head
         self._record, self._decisions = record, decisions

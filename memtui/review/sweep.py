@@ -10,7 +10,7 @@ from typing import Any
 from memtui import cancel
 from memtui.errors import MemtuiError
 from memtui.git.refs import KEEP
-from memtui.git.rewrite import Rewrite, Store, is_git_dir, with_new_ids
+from memtui.git.rewrite import OwnObjects, Rewrite, is_git_dir, with_new_ids
 from memtui.memory.memory import Memory
 from memtui.state.erased import KnownText
 from memtui.state.storage import ERASED, Erased, cache_folder, data_folder, locked, write_private
@@ -36,10 +36,10 @@ class Sweep:
         with locked(self._state, self._waiting), ExitStack() as locks:
             erased = Erased(self._state)
             erased.remember(self._text)
-            stores: list[tuple[Store, Mapping[str, str]]] = []
+            stores: list[tuple[OwnObjects, Mapping[str, str]]] = []
             for folder in filter(Path.is_dir, [*self._tracked, *_stored(self._state), *_cached()]):
                 with suppress(MemtuiError):
-                    if any(map(self._text.count, (store := Store(folder)).texts())):
+                    if any(map(self._text.count, (store := OwnObjects(folder)).texts())):
                         if all(each.git_dir.parent != folder.parent for each, _ in stores):
                             locks.enter_context(self._lock(folder.parent))
                         stores.append((store, Rewrite(store, self._text.data).new_ids))
@@ -49,7 +49,7 @@ class Sweep:
                 with suppress(MemtuiError, OSError), self._lock(file.parent):
                     self._clean(file)
             if self._is_shared:
-                store = Store(self._memory.repo.common_dir, shared=True)
+                store = OwnObjects(self._memory.repo.common_dir, shared=True)
                 store.move_refs(kept, dropped=self._on_agents_branches(store))
             for store, new_ids in stores:
                 store.move_refs(new_ids)
@@ -64,7 +64,7 @@ class Sweep:
         own = [*self._tracked, *_stored(self._state), *_cached()]
         found = [str(each) for each in own if self._holds(each)]
         repo = self._memory.repo
-        if self._is_shared and any(map(self._text.count, Store(repo.common_dir, shared=True).texts())):
+        if self._is_shared and any(map(self._text.count, OwnObjects(repo.common_dir, shared=True).texts())):
             found.append(f"refs/memtui in {repo.common_dir}")
         searched = set(own)
         return found, [str(each) for each in _stored(data_folder()) if each not in searched and self._holds(each)]
@@ -72,18 +72,18 @@ class Sweep:
     def _rewrite_kept(self, erased: Erased) -> Mapping[str, str]:
         """The proposals that only memtui's refs keep in the agent's repository."""
         repo = self._memory.repo
-        kept = Rewrite(Store(repo.common_dir, shared=True), self._text.data).new_ids
+        kept = Rewrite(OwnObjects(repo.common_dir, shared=True), self._text.data).new_ids
         erased.remember(self._text, kept)
         self.new_ids = {old: new for old, new in self.new_ids.items() if not repo.has(old)} | kept
         return kept
 
-    def _on_agents_branches(self, store: Store) -> set[str]:
+    def _on_agents_branches(self, store: OwnObjects) -> set[str]:
         """The refs to proposals that hold the text but are not memtui's to rewrite. It lets go of them instead."""
         own = set(store.listed())
         kept = ((name, tip) for name, tip in store.refs().items() if name.startswith(KEEP) and tip not in own)
         return {name for name, tip in kept if self._brings_it(store, tip)}
 
-    def _brings_it(self, store: Store, tip: str) -> bool:
+    def _brings_it(self, store: OwnObjects, tip: str) -> bool:
         head = self._memory.repo.head()
         rows = store.git.run("rev-list", "--objects", tip, *([f"^{head}"] if head else ()), "--").text.split("\n")
         return any(self._text.count(store.read(row[:40])[1]) for row in rows if row)
@@ -110,7 +110,7 @@ class Sweep:
         """What cannot be read may hold it."""
         try:
             if path.is_dir():
-                return any(map(self._text.count, Store(path).texts()))
+                return any(map(self._text.count, OwnObjects(path).texts()))
             data = path.read_bytes()
         except FileNotFoundError:
             return False

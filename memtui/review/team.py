@@ -47,7 +47,7 @@ class FileApproval:
 
 
 @dataclass(frozen=True)
-class Record:
+class SharedRecord:
     id: str
     action: str
     title: str
@@ -65,11 +65,11 @@ class Record:
     """The path, place and text, if the action is `pin` or `unpin`."""
 
 
-def message_for(records: list[Record]) -> str:
+def message_for(records: list[SharedRecord]) -> str:
     return f"{_SUBJECT}\n\n{json.dumps({'version': _VERSION, 'records': list(map(asdict, records))})}\n"
 
 
-def records_in(message: str) -> list[Record] | None:
+def records_in(message: str) -> list[SharedRecord] | None:
     """None unless all of it is sound. Anyone who can push may have written it."""
     try:
         body = json.loads(message.partition("\n\n")[2])
@@ -78,9 +78,9 @@ def records_in(message: str) -> list[Record] | None:
         return None
 
 
-def record_from(stored: dict[str, Any]) -> Record:
+def record_from(stored: dict[str, Any]) -> SharedRecord:
     files = {path: FileApproval(**each) for path, each in stored["files"].items()}
-    record = Record(**{**stored, "files": files})
+    record = SharedRecord(**{**stored, "files": files})
     names = [*record.refuses, *(name for entry in record.reviewed for name in entry["refused"])]
     for name in (*names, *([record.pin[1:]] if record.pin else ())):
         stored_name(*name)
@@ -107,7 +107,7 @@ def record_from(stored: dict[str, Any]) -> Record:
 _VERBS = {"approve": "approved", "reject": "rejected"}
 
 
-class Claim(NamedTuple):
+class UnsignedClaim(NamedTuple):
     """A record that no trusted key signed."""
 
     author: str
@@ -128,7 +128,7 @@ class Shared:
     """The ids of the teammates' records of pins."""
     pins: list[list[Any]] = field(default_factory=list)
     """The pins as of the last sync: the path, place and text, and the teammate whose it is."""
-    claims: list[Claim] = field(default_factory=list)
+    claims: list[UnsignedClaim] = field(default_factory=list)
 
 
 class TeamStore:
@@ -140,14 +140,14 @@ class TeamStore:
         stored, blank = read_record(self._file), vars(Shared())
         with or_damaged(self._file):
             shared = Shared(**{key: type(blank[key])(stored[key]) for key in blank if key in stored})
-            shared.claims = [Claim(*each) for each in shared.claims]
+            shared.claims = [UnsignedClaim(*each) for each in shared.claims]
         return shared
 
     def write(self, shared: Shared) -> None:
         write_record(self._file, vars(shared))
 
 
-def claims_on(item: Item, claims: Sequence[Claim]) -> Iterator[Risk]:
+def claims_on(item: Item, claims: Sequence[UnsignedClaim]) -> Iterator[Risk]:
     """Only the latest is shown."""
     ids = {item.id, *(commit.id for commit in item.commits)}
     if claim := next((each for each in reversed(claims) if ids.intersection(each.commits)), None):
@@ -215,11 +215,11 @@ def _is_stored(live: Snapshot, entry: Entry) -> bool:
     return True
 
 
-Signed = tuple[str, Record]
+Signed = tuple[str, SharedRecord]
 """A record, and the trusted signer's name."""
 
 
-def own_records(opened: OpenMemory, sent: set[str]) -> Iterator[Record]:
+def own_records(opened: OpenMemory, sent: set[str]) -> Iterator[SharedRecord]:
     """Those of the person's operations that are not `sent`. Where they began to review is their own affair."""
     operations = opened.log.read()
     accepted = Accepted.up_to_date(opened, operations)
@@ -231,13 +231,13 @@ def own_records(opened: OpenMemory, sent: set[str]) -> Iterator[Record]:
             yield _record_of(each, accepted)
 
 
-def _record_of(operation: Operation, accepted: Accepted) -> Record:
+def _record_of(operation: Operation, accepted: Accepted) -> SharedRecord:
     before, after = accepted.around(operation.id)
     versions, reviewed = Versions(before, after), operation.details.get("reviewed", ())
     paths = (path for path in sorted({*before.files, *after.files}) if for_the_record(path) == path)
     files = {path: approval_of(versions, path, before.files.get(path), after.files.get(path)) for path in paths}
     decided = (commit for entry in reviewed for commit in (entry["id"], *(each[0] for each in entry["commits"])))
-    return Record(
+    return SharedRecord(
         *(operation.id, operation.action, for_the_record(operation.title), for_the_record(operation.reason)),
         *(operation.time, operation.undoes, operation.redoes),
         commits=list(dict.fromkeys(filter(None, [operation.commit, *decided]))),
@@ -300,7 +300,7 @@ def exchange_pins(opened: OpenMemory, shared: Shared, records: Sequence[Signed])
         for action, pin in changed.values():
             # Masked, it would match no fact.
             if all(for_the_record(each) == each for each in (pin.path, *(pin.place or ()), pin.text)):
-                own = Record(uuid.uuid4().hex[:16], action, "", "", wording.now(), pin=list(pin))
+                own = SharedRecord(uuid.uuid4().hex[:16], action, "", "", wording.now(), pin=list(pin))
                 shared.pin_records.append(asdict(own))
         for signer, record in records:
             assert record.pin

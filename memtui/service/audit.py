@@ -13,7 +13,7 @@ from memtui.changes.open_memory import RUNNING_AS, OpenMemory
 from memtui.errors import MemtuiError, UsageError
 from memtui.git.runner import own_environment
 from memtui.health.audit.answer import Answer, Quotations, answers_in
-from memtui.health.audit.request import ALWAYS_LOADED, Dates, Line, cut, lines_of
+from memtui.health.audit.request import ALWAYS_LOADED, Dates, FactLine, cut, lines_of
 from memtui.health.audit.store import Claim, ClaimStore
 from memtui.health.findings import Report
 from memtui.health.marks import read_marks
@@ -67,7 +67,7 @@ class Audit:
         self.answered: set[int] = set()
         self.dropped = 0
 
-    def _lines(self, report: Reporter) -> list[list[Line]]:
+    def _lines(self, report: Reporter) -> list[list[FactLine]]:
         """Of each file. Those that are always loaded come first, and logs last."""
         snapshot, layout = self._snapshot, self._opened.memory.layout(self._snapshot)
         index = updated_index(

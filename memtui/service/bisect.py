@@ -39,7 +39,7 @@ class Question:
 
 
 @dataclass(frozen=True)
-class Finding:
+class BisectResult:
     suspects: tuple[Commit, ...]
     """Oldest first. There are several only if the states between them were skipped."""
     merge: Commit | None = None
@@ -71,10 +71,10 @@ class Bisection:
     def without_last(self) -> "Bisection":
         return replace(self, verdicts=dict(list(self.verdicts.items())[:-1]))
 
-    def next(self) -> Question | Finding:
+    def next(self) -> Question | BisectResult:
         return self._search(log.states(self.repo, self.bad.id, self.good.id) or [self.bad.id], None)
 
-    def _search(self, states: Sequence[str], merge: Commit | None) -> Question | Finding:
+    def _search(self, states: Sequence[str], merge: Commit | None) -> Question | BisectResult:
         """The last of the states is bad, and the one before the first is good."""
         verdicts = [*map(self.verdicts.get, states[:-1]), BisectMark.BAD]
         end = verdicts.index(BisectMark.BAD)
@@ -84,10 +84,10 @@ class Bisection:
             return Question(log.commit(self.repo, states[middle]), end - start + 1)
         suspects = tuple(log.commit(self.repo, each) for each in states[start : end + 1])
         if len(suspects) == 1 and len(suspects[0].parents) == 2:
-            return self._inside(suspects[0], merge or suspects[0]) or Finding(suspects, merge)
-        return Finding(suspects, merge)
+            return self._inside(suspects[0], merge or suspects[0]) or BisectResult(suspects, merge)
+        return BisectResult(suspects, merge)
 
-    def _inside(self, merge: Commit, outermost: Commit) -> Question | Finding | None:
+    def _inside(self, merge: Commit, outermost: Commit) -> Question | BisectResult | None:
         """None if the merge itself is to blame: its branch is good alone, or cannot be judged."""
         repo = self.repo
         if not (branch := log.states(repo, merge.parents[1], merge.parents[0], self.good.id)):
@@ -124,7 +124,7 @@ _STANDARD_ERROR = 2
 
 def run_bisection(
     memory: Memory, bisection: Bisection, command: Sequence[str], report: Callable[[Commit, BisectMark], None]
-) -> Finding:
+) -> BisectResult:
     def judge(commit: Commit) -> BisectMark:
         report(commit, verdict := probe(memory, commit, command))
         return verdict

@@ -20,7 +20,7 @@ _MAX_PAIRS = 2_000_000
 
 
 @dataclass(frozen=True)
-class Summary:
+class SummarisedFact:
     into: FactChange
     sources: tuple[tuple[str, Fact], ...]
     """Each fact that went into it, with its path."""
@@ -32,7 +32,7 @@ class Fates:
     kept: int
     """Word for word, in the files that the commit touched. It includes those that moved."""
     moved: tuple[FactChange, ...]
-    summarised: tuple[Summary, ...]
+    summarised: tuple[SummarisedFact, ...]
     discarded: tuple[FactChange, ...]
     new: tuple[FactChange, ...]
     repeats: tuple[FactChange, ...]
@@ -71,7 +71,7 @@ def find_fates(memory: Memory, revision: str) -> Fates:
         commit,
         in_place + len(by_change[Change.MOVED]),
         tuple(by_change[Change.MOVED]),
-        tuple(Summary(into, tuple(parts)) for into, parts in sources.items() if parts),
+        tuple(SummarisedFact(into, tuple(parts)) for into, parts in sources.items() if parts),
         tuple(discarded),
         tuple(into for into, parts in sources.items() if not parts),
         tuple(repeats),

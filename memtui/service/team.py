@@ -11,10 +11,10 @@ from memtui.git.signed_log import SignedLog, signed_log
 from memtui.git.transfer import TEAM_REF, RemoteMoved
 from memtui.masking import for_the_record
 from memtui.review.team import (
-    Claim,
-    Record,
     Shared,
+    SharedRecord,
     TeamStore,
+    UnsignedClaim,
     exchange_pins,
     message_for,
     own_records,
@@ -53,14 +53,14 @@ def _take(opened: OpenMemory, log: SignedLog, shared: Shared, progress: Callable
     read = [(each, records_in(each.text)) for each in log.messages(_tip(opened)) if each.commit not in shared.sent]
     news = [(message, record) for message, records in read for record in records or () if record.id not in known]
     signers = log.signers(list(dict.fromkeys(message.commit for message, _ in news)))
-    trusted: dict[str, tuple[str, Record]] = {}
+    trusted: dict[str, tuple[str, SharedRecord]] = {}
     for message, record in news:
         if message.commit in signers:
             trusted.setdefault(record.id, (signers[message.commit], record))
     claims = [(message.author, record) for message, record in news if record.id not in trusted]
     undone = {record.undoes for _, record in claims} - {record.redoes for _, record in claims}
     shared.claims = [
-        Claim(for_the_record(author), each.action, each.time, each.commits)
+        UnsignedClaim(for_the_record(author), each.action, each.time, each.commits)
         for author, each in claims
         if each.id not in undone
     ]

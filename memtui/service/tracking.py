@@ -11,11 +11,11 @@ from memtui.git.watch import watch
 from memtui.memory.memory import Memory
 from memtui.memory.tracking import catch_up, registry
 from memtui.memory.tracking.registry import Tracked, track
-from memtui.memory.tracking.snapshots import Taken
+from memtui.memory.tracking.snapshots import SnapshotReport
 from memtui.system import expand_home
 
 
-def start_tracking(path: Path) -> tuple[Tracked, Taken]:
+def start_tracking(path: Path) -> tuple[Tracked, SnapshotReport]:
     """Harmless if it is tracked already. Every change from now on is open for review."""
     known = registry.tracked_at(path)
     found = open_memory(path, catch_up=False)
@@ -54,7 +54,7 @@ def reconnect(folder: Path, moved_from: Path | None, restore: bool) -> int:
     return registry.restore_folder(folder) if restore else 0
 
 
-def keep_tracking(tracked: Tracked, report: Callable[[Taken], None], complain: Callable[[str], None]) -> None:
+def keep_tracking(tracked: Tracked, report: Callable[[SnapshotReport], None], complain: Callable[[str], None]) -> None:
     """Take a snapshot at each change, until interrupted. An error that lasts is reported once."""
     repo, last_error = Repository(tracked.location), ""
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from memtui.changes.open_memory import RUNNING_AS
-from memtui.git.rewrite import Store
+from memtui.git.rewrite import OwnObjects
 from memtui.review.ledger import Ledger
 from memtui.state.drafts import Drafts
 from memtui.state.erased import KnownText
@@ -208,7 +208,7 @@ def test_running_it_again_finishes_one_that_was_cut_short(tracked, monkeypatch, 
         raise OSError("stopped")
 
     with monkeypatch.context() as patch:
-        patch.setattr(Store, step, stop)
+        patch.setattr(OwnObjects, step, stop)
         assert "run it again" in invoke("-C", tracked, "erase", SECRET, status=1).stderr
     assert erase(tracked)["still_stored"] == []
     check_tracked(tracked)

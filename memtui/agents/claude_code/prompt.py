@@ -22,7 +22,7 @@ _COMMENTS = lazy_pattern(r"[ \t]*(?:<!--(?:(?!-->).)*-->)+(?:[ \t]*(?:\r?\n|\Z)(
 _OWN_TAG = lazy_pattern(r"(?i)[<＜](?=\s*/?\s*system[-_]reminder\b)")
 
 
-class Index(NamedTuple):
+class LoadedIndex(NamedTuple):
     text: str
     cut: Cut | None
     budget: Budget
@@ -56,7 +56,7 @@ def stripped(document: Document) -> str:
     return re.sub(r"\r\n?", "\n", text) if "<!--" in document.text else text
 
 
-def load_index(document: Document) -> Index:
+def load_index(document: Document) -> LoadedIndex:
     """The first 200 lines or 25,000 UTF-16 units, in whole lines, once frontmatter and comments are gone."""
     pieces = list(_kept(document))
     joined = "".join(text for _, text in pieces)
@@ -69,7 +69,7 @@ def load_index(document: Document) -> Index:
         text = _first(text, MAX_UNITS + 1).rpartition("\n")[0] or _first(text, MAX_UNITS)
         limit = f"{MAX_UNITS:,} characters"
     if text == whole:
-        return Index(text, None, budget)
+        return LoadedIndex(text, None, budget)
     position = len(joined) - len(joined.lstrip(_SPACE)) + len(text)
     hidden = []
     for start, piece in pieces:
@@ -77,7 +77,7 @@ def load_index(document: Document) -> Index:
             hidden.append((start + max(position, 0), start + len(piece)))
         position -= len(piece)
     rule = f"Claude Code loads only the first {limit} of this file."
-    return Index(text, Cut(tuple(hidden), text.rstrip(), rule), budget, _warning(lines, size, text))
+    return LoadedIndex(text, Cut(tuple(hidden), text.rstrip(), rule), budget, _warning(lines, size, text))
 
 
 def _warning(lines: list[str], size: int, loaded: str) -> str:

@@ -32,7 +32,7 @@ MARKED = (
 _ADVICE = "Read it; `memtui check` or Health then offers to trust it."
 
 
-class Record(NamedTuple):
+class TrustRecord(NamedTuple):
     key: str
     value_json: str
     created_at: int
@@ -52,14 +52,14 @@ class Provenance:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace, self._store = workspace, workspace.store
 
-    def records(self, paths: Collection[str] | None = None) -> dict[str, Record]:
+    def records(self, paths: Collection[str] | None = None) -> dict[str, TrustRecord]:
         """By path. Raises StoreError unless the store has the shape that memtui knows."""
         if not (self._store and self._store.exists()) or not (paths is None or any(map(_RECORDED.fullmatch, paths))):
             return {}
         with database(self._store) as connection:
             return self._read(connection, paths)
 
-    def _read(self, connection: sqlite3.Connection, paths: Collection[str] | None) -> dict[str, Record]:
+    def _read(self, connection: sqlite3.Connection, paths: Collection[str] | None) -> dict[str, TrustRecord]:
         assert self._store
         unknown = StoreError(f"OpenClaw's store {self._store} has a shape that this memtui does not know")
         if [row[1] for row in connection.execute("PRAGMA table_info(plugin_state_entries)")] != _COLUMNS:
@@ -77,7 +77,7 @@ class Provenance:
             ):
                 raise unknown
             if _RECORDED.fullmatch(path) and ".." not in path.split("/") and (paths is None or path in paths):
-                found[path] = Record(key, value_json, created_at, expires_at, fields)
+                found[path] = TrustRecord(key, value_json, created_at, expires_at, fields)
         return found
 
     def distrusted(self) -> Iterator[Distrust]:

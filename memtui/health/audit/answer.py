@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from memtui import wording
 from memtui.errors import MemtuiError
-from memtui.health.audit.request import Line
+from memtui.health.audit.request import FactLine
 from memtui.health.audit.store import KINDS, Claim, Reference
 from memtui.masking import for_the_record
 from memtui.memory.facts import normalise
@@ -61,7 +61,7 @@ def _plain(text: str) -> str:
 class Quotations:
     """Finds quotations in the memory as it was shown, masks and all."""
 
-    def __init__(self, lines: Iterable[Line]) -> None:
+    def __init__(self, lines: Iterable[FactLine]) -> None:
         self._files = defaultdict(list)
         for line in lines:
             self._files[line.file.name].append(line)
@@ -83,7 +83,7 @@ class Quotations:
         reason = wording.clipped(for_the_record(why), _LONGEST_REASON)
         return Claim(kind, reason, finding.get("sure") is True, facts, wording.now())
 
-    def _line(self, cited: Any) -> Line | None:
+    def _line(self, cited: Any) -> FactLine | None:
         match cited:
             case {"path": str(path), "quote": str(quote)} if path in self._files:
                 number = cited["line"] if type(cited.get("line")) is int else 0
@@ -92,7 +92,7 @@ class Quotations:
         return None
 
 
-def _holders(lines: Sequence[Line], quote: str) -> Iterable[Line]:
+def _holders(lines: Sequence[FactLine], quote: str) -> Iterable[FactLine]:
     """A quotation may run on into the next fact. It then names the one that holds its middle."""
     texts = [_plain(line.words) for line in lines]
     if len(quote.encode(errors="replace")) < _SHORTEST_QUOTE:

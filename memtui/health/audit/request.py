@@ -38,7 +38,7 @@ class File:
 
 
 @dataclass(frozen=True, eq=False)
-class Line:
+class FactLine:
     file: File
     position: int
     """Among its file's lines."""
@@ -63,7 +63,7 @@ def _safe(text: str) -> str:
     return visible(for_the_record(text))
 
 
-def lines_of(path: str, document: Document, role: str, dates: Dates) -> list[Line]:
+def lines_of(path: str, document: Document, role: str, dates: Dates) -> list[FactLine]:
     cancel.check()
     # The file is masked whole, because a line may be a secret only by the one above it.
     text = for_the_record("".join(fact.source for fact in document.facts))
@@ -74,19 +74,19 @@ def lines_of(path: str, document: Document, role: str, dates: Dates) -> list[Lin
     }
     usual = Counter(dates[fact.name] for fact in shown if fact.name in dates).most_common(1)
     file = File(path, _safe(path), role, usual[0][0] if usual else "on an unknown date")
-    lines: list[Line] = []
+    lines: list[FactLine] = []
     for fact, words in shown.items():
         if fact.kind is not Kind.MARKUP and any(map(str.isalnum, words)):
             under = wording.place_label(tuple(shown[each] for each in reversed(list(fact.ancestors))))
             date = dates.get(fact.name, file.date)
             for start in range(0, len(words), _LONGEST):
                 lines.append(
-                    Line(file, len(lines), fact, words[start : start + _LONGEST], date, under[-_LONGEST_PLACE:])
+                    FactLine(file, len(lines), fact, words[start : start + _LONGEST], date, under[-_LONGEST_PLACE:])
                 )
     return lines
 
 
-def written_out(lines: Sequence[Line]) -> Iterator[str]:
+def written_out(lines: Sequence[FactLine]) -> Iterator[str]:
     before = None
     for line in sorted(lines, key=lambda each: (each.file.path, each.position)):
         if not before or before.file is not line.file:
@@ -111,8 +111,8 @@ _STEM = 6
 
 
 class Piece(NamedTuple):
-    own: Sequence[Line]
-    related: Sequence[Line]
+    own: Sequence[FactLine]
+    related: Sequence[FactLine]
 
     def request(self, number: int, total: int, today: str) -> str:
         template = Template((files(__package__) / "request.md").read_text("utf-8"))
@@ -122,7 +122,7 @@ class Piece(NamedTuple):
         return template.substitute(number=number, total=total, today=today, memory=memory)
 
 
-def cut(each_file: Sequence[Sequence[Line]], room: int) -> list[Piece]:
+def cut(each_file: Sequence[Sequence[FactLine]], room: int) -> list[Piece]:
     """Every line is the own line of one piece. `room` is in bytes. What is always loaded comes first."""
     lines = [line for file in each_file for line in file]
     if sum(map(_size, each_file)) <= room:
@@ -145,12 +145,12 @@ def _terms(words: str) -> set[str]:
     return {pair or word[:_STEM] for pair, word in _TERM.findall(words.casefold())}
 
 
-def _size(lines: Sequence[Line]) -> int:
+def _size(lines: Sequence[FactLine]) -> int:
     return len("".join(written_out(lines)).encode(errors="replace"))
 
 
-def _passages(file: Sequence[Line], most: int) -> Iterator[list[Line]]:
-    passage: list[Line] = []
+def _passages(file: Sequence[FactLine], most: int) -> Iterator[list[FactLine]]:
+    passage: list[FactLine] = []
     size = 0
     for line in file:
         size += (more := len(line.row.encode(errors="replace")))
@@ -213,7 +213,7 @@ def _related(own: set[int], likeness: _Likeness) -> Iterator[int]:
     return iter(dict.fromkeys(other for rank in ranks for _, other in rank))
 
 
-def _fitting(lines: Iterable[Line], room: int) -> Iterator[Line]:
+def _fitting(lines: Iterable[FactLine], room: int) -> Iterator[FactLine]:
     named = set()
     for line in lines:
         size = len(f"{line.file.header * (line.file not in named)}{line.gap}{line.row}".encode(errors="replace"))

@@ -15,7 +15,7 @@ FILES = ("config.json", "tokenizer.json", "model.safetensors")
 _EXTRA = ("huggingface_hub", "numpy", "safetensors", "threadpoolctl", "tokenizers")
 
 
-class Release(NamedTuple):
+class ModelRelease(NamedTuple):
     name: str
     revision: str
     megabytes: int
@@ -26,14 +26,16 @@ class Release(NamedTuple):
 
 
 RELEASES = {
-    "english": Release("all-MiniLM-L6-v2", "1110a243fdf4706b3f48f1d95db1a4f5529b4d41", 90),
-    "multilingual": Release("paraphrase-multilingual-MiniLM-L12-v2", "e8f8c211226b894fcb81acc59f3b34ba3efd5f42", 480),
+    "english": ModelRelease("all-MiniLM-L6-v2", "1110a243fdf4706b3f48f1d95db1a4f5529b4d41", 90),
+    "multilingual": ModelRelease(
+        "paraphrase-multilingual-MiniLM-L12-v2", "e8f8c211226b894fcb81acc59f3b34ba3efd5f42", 480
+    ),
 }
 
 
 class Model(NamedTuple):
     folder: Path
-    release: Release | None = None
+    release: ModelRelease | None = None
     """None for a folder that the user chose."""
 
     @classmethod

@@ -11,7 +11,7 @@ from memtui.errors import MemtuiError, UsageError, on_os_error
 from memtui.git.location import Location
 from memtui.git.repository import Repository
 from memtui.git.runner import Git
-from memtui.memory.tracking.snapshots import LayoutOf, Taken, catch_up, refuse_home
+from memtui.memory.tracking.snapshots import LayoutOf, SnapshotReport, catch_up, refuse_home
 from memtui.state.memories import Sighting, hand_over_state, last_sighting, note_sighting
 from memtui.state.storage import (
     cache_folder,
@@ -99,7 +99,7 @@ def stand_in(path: Path, tracked: Tracked | None) -> Location:
 
 def track(
     folder: Path, names: tuple[str, ...] = (), keeps_state: bool = False, layout_of: LayoutOf | None = None
-) -> tuple[Tracked, Taken]:
+) -> tuple[Tracked, SnapshotReport]:
     """Begin keeping the folder's history, or go on with it. With `keeps_state`, earlier decisions on it go on too."""
     root = data_folder() / "tracked"
     if not _is_one_file(names):

@@ -117,7 +117,7 @@ LayoutOf = Callable[[Repository], Layout]
 """Gives the layout whose transcripts tell who wrote what. It is asked only when something has changed."""
 
 
-class Taken(NamedTuple):
+class SnapshotReport(NamedTuple):
     commit: str | None = None
     """None if nothing had changed."""
     summary: str = ""
@@ -131,20 +131,20 @@ class Taken(NamedTuple):
         return None
 
 
-def catch_up(repo: Repository, layout_of: LayoutOf | None = None) -> Taken:
+def catch_up(repo: Repository, layout_of: LayoutOf | None = None) -> SnapshotReport:
     """Take a snapshot of a folder whose history memtui keeps. A repository of the agent's own is left alone."""
     if repo.location.history == "own" or repo.side_branch or repo.location.stands_for:
-        return Taken()
+        return SnapshotReport()
     with locked(repo.git_dir.parent):
         if not (repo.git_dir.parent / "state" / "writing").exists():
             for lock in ("index.lock", "HEAD.lock", f"{BRANCH}.lock"):  # only a killed snapshot can have left these
                 (repo.git_dir / lock).unlink(missing_ok=True)
         elif (repo.git_dir / "index.lock").exists():
-            return Taken()  # a change of memtui's own is landing, and its files are not the agent's doing
+            return SnapshotReport()  # a change of memtui's own is landing, and its files are not the agent's doing
         return _take(repo, layout_of)
 
 
-def _take(repo: Repository, layout_of: LayoutOf | None) -> Taken:
+def _take(repo: Repository, layout_of: LayoutOf | None) -> SnapshotReport:
     head, is_kept = repo.head(), repo.location.history == "tracked"
     found, before = scan(repo.location, patient=is_kept), Snapshot(repo, head, repo.files(head))
     kept = tuple(found.skipped)
@@ -156,7 +156,7 @@ def _take(repo: Repository, layout_of: LayoutOf | None) -> Taken:
     }
     if not changes and head:
         _align_index(repo, head)
-        return Taken(skipped=found.skipped)
+        return SnapshotReport(skipped=found.skipped)
     contents = {entry.id: found.files[path].data or b"" for path, entry in changes.items() if entry}
     commit, summary = head, "The folder as it is now"
     for author, transcript, part in _by_author(before, changes, contents, layout_of if is_kept else None):
@@ -180,9 +180,9 @@ def _take(repo: Repository, layout_of: LayoutOf | None) -> Taken:
     if repo.git.run("update-ref", BRANCH, commit, head or "", check=False).status:
         if repo.head() == head and not (repo.git_dir / "index.lock").exists():
             raise MemtuiError(f"cannot record a snapshot in {repo.git_dir}")
-        return Taken(skipped=found.skipped)  # a change of memtui's came first; the next snapshot follows it
+        return SnapshotReport(skipped=found.skipped)  # a change of memtui's came first; the next snapshot follows it
     _align_index(repo, commit)
-    return Taken(commit, summary, found.skipped)
+    return SnapshotReport(commit, summary, found.skipped)
 
 
 def _by_author(

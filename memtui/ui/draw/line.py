@@ -25,7 +25,7 @@ _UNSPACED_WORD = lazy_pattern(rf"[{_OPENING}]{{0,3}}(?:[{_LETTERS}]|[^ {_LETTERS
 _PATH_PART = lazy_pattern(r"[^/-]*[/-]+ *|[^/-]+")
 
 
-class Run(NamedTuple):
+class TextRun(NamedTuple):
     text: str
     ink: str = ""
     """Names from styles/inks.tcss, separated by spaces; later ones win."""
@@ -39,11 +39,11 @@ class Line:
     __slots__ = ("runs",)
 
     def __init__(self, text: str = "", ink: str = "", stop: object = None) -> None:
-        self.runs: list[Run] = []
+        self.runs: list[TextRun] = []
         self.add(text, ink, stop)
 
     @classmethod
-    def of(cls, runs: Iterable[Run]) -> "Line":
+    def of(cls, runs: Iterable[TextRun]) -> "Line":
         line = cls()
         line.runs.extend(runs)
         return line
@@ -58,7 +58,7 @@ class Line:
 
     def add(self, text: str, ink: str = "", stop: object = None, link: object = None) -> Self:
         if text:
-            self.runs.append(Run(visible(text.replace("\t", "    ")), ink, stop, link))
+            self.runs.append(TextRun(visible(text.replace("\t", "    ")), ink, stop, link))
         return self
 
     def __add__(self, other: "Line") -> "Line":

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from memtui import wording
-from memtui.service.bisect import Bisection, BisectMark, Finding, Question, start_bisection
+from memtui.service.bisect import Bisection, BisectMark, BisectResult, Question, start_bisection
 from memtui.service.changes import revert_commits
 from memtui.ui.changes.preview import change
 from memtui.ui.dialogs.questions import Ask, Choice
@@ -110,7 +110,7 @@ async def _go_on(view: View, bisection: Bisection) -> None:
             return
 
 
-def _heading(session: Session, finding: Finding, width: int, folded: bool) -> Iterator[Line]:
+def _heading(session: Session, finding: BisectResult, width: int, folded: bool) -> Iterator[Line]:
     if finding.culprit:
         yield from commit_heading(finding.culprit, session.layout, width, folded)
     else:

@@ -13,7 +13,7 @@ from textual.widget import Widget
 
 from memtui.masking import masked
 from memtui.ui.base import app_of
-from memtui.ui.draw.line import Line, Run
+from memtui.ui.draw.line import Line, TextRun
 from memtui.ui.keys import bindings
 from memtui.ui.textual_private import draw_now
 from memtui.ui.themes import Inks
@@ -61,7 +61,7 @@ class Painter(Widget):
             self.border_title, self.border_subtitle = (label if label else None for label in labels)
 
 
-def run_at(line: Line, column: int) -> Run | None:
+def run_at(line: Line, column: int) -> TextRun | None:
     for run in line.runs:
         column -= Line.of([run]).width
         if column < 0:
