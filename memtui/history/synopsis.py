@@ -1,17 +1,22 @@
 """What a change did, in its facts' own words: for a row whose commit subject says nothing."""
 
 from collections.abc import Collection
+from dataclasses import replace
 from heapq import nsmallest
 from typing import NamedTuple
 
 from memtui import wording
-from memtui.history.comparison import Comparison, FactChange
+from memtui.git.objects import Commit
+from memtui.history.comparison import Comparison, FactChange, FileChange, compare
 from memtui.masking import masked
+from memtui.memory.document import is_prose
 from memtui.memory.facts import SIGNS, Change, Kind
 from memtui.memory.layout import Tier
+from memtui.memory.memory import Memory
 
 _MOST_FACTS, _LONGEST, _READ = 3, 90, 2000
 _WORDS_BEFORE = 3
+_MOST_BYTES = 50_000
 
 
 class Synopsis(NamedTuple):
@@ -31,9 +36,26 @@ class Synopsis(NamedTuple):
         return "  ".join(filter(None, [*map(_quoted, self.facts), rest])) if self.facts else self.files
 
 
+def synopsis_of_commit(memory: Memory, commit: Commit) -> Synopsis | None:
+    """Only prose is read: an agent's logs and data files are often large, and they hold no facts."""
+    if commit.parent is None and memory.repo.has_lost_parents(commit.id):
+        return None
+    differences = memory.repo.differences(commit.parent, commit.id)
+    prose = {path: pair for path, pair in differences.items() if is_prose(path)}
+    comparison = compare(memory, memory.snapshot(commit.parent), memory.snapshot(commit.id), prose, _MOST_BYTES)
+    others = (
+        FileChange(path if old else None, path if new else None, None, None)
+        for path, (old, new) in differences.items()
+        if path not in prose
+    )
+    return synopsis_of(replace(comparison, files=(*comparison.files, *others)))
+
+
 def synopsis_of(comparison: Comparison, hidden: Collection[str] = ()) -> Synopsis | None:
-    """None if there is nothing to say, or nothing sure. No word is taken from the `hidden` files."""
+    """None if nothing sure can be said. No word is taken from the `hidden` files."""
     files = [file for file in comparison.files if file.path not in hidden and file.old_path not in hidden]
+    if not comparison.files:
+        return Synopsis((), 0, False, "no file changed")
     if comparison.caveat or not files:
         return None
     in_context = {file.path for file in files if Tier.CONTEXT in (file.old_tier, file.new_tier)}

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from memtui.history.synopsis import Synopsis
     from memtui.memory.tokens import Tokenizer
 
-_SYNOPSIS_BYTES, _MOST_SYNOPSES = 100_000, 100
+_MOST_SYNOPSES = 100
 
 
 class Moment(NamedTuple):
@@ -106,10 +106,10 @@ def commit_synopsis(memory: Memory, commit: Commit) -> "Synopsis | None":
 
     if not says_nothing(commit.subject):
         return None
-    from memtui.history.synopsis import synopsis_of
+    from memtui.history.synopsis import synopsis_of_commit
 
     try:
-        return synopsis_of(commit_changes(memory, commit, _SYNOPSIS_BYTES))
+        return synopsis_of_commit(memory, commit)
     except MemtuiError:
         return None
 

@@ -59,6 +59,7 @@ def test_what_a_synopsis_quotes(v1):
     assert synopsis(changing(v1, "Monday", "Friday", "rules.md")) == "~ … by noon on Friday."
     assert synopsis(adding(v1, "Drop the database.", path="rules.md")) == "+ Never do these: Drop the database."
     assert synopsis({"state.json": "{}\n"}) == "state.json (new)"
+    assert synopsis({}) == "no file changed"
     token = "ghp_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
     assert token[4:14] not in synopsis(adding(v1, f"{'word ' * 13}token {token}", path=HUMAN))
 
