@@ -16,6 +16,8 @@ _LINE = lazy_pattern(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _LINE_END = lazy_pattern(r"\r\n|\r|\n")
 _MOST_MARKS = 200
 _MANY_MARKS = lazy_pattern(rf"((?:[^\w\x00-\x7f]|[\uff9e\uff9f]){{{_MOST_MARKS}}})")
+JS_SPACE = "\t\n\v\f\r \xa0\u1680\u2028\u2029\u202f\u205f\u3000\ufeff" + "".join(map(chr, range(0x2000, 0x200B)))
+"""What JavaScript takes for white space. Several agents trim their files by it."""
 
 
 class Encoding(NamedTuple):
@@ -113,3 +115,8 @@ def fold(text: str) -> str:
     if text.isascii():
         return text.lower()
     return "".join(char for char in in_form("NFKD", text.casefold()) if not unicodedata.combining(char))
+
+
+def js_length(text: str) -> int:
+    """In UTF-16 code units, as JavaScript counts."""
+    return len(text) if text.isascii() else len(text.encode("utf-16-le", "surrogatepass")) // 2

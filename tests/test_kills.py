@@ -19,7 +19,7 @@ from pathlib import Path
 import pytest
 
 from memtui.cli import main
-from memtui.memory.tracking import tracked_folders
+from memtui.memory.tracking.registry import tracked_folders
 from memtui.review.accepted import Accepted
 from memtui.service.branches import deleted_branches
 from memtui.service.opening import with_settings

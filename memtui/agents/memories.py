@@ -13,8 +13,16 @@ from memtui.git.repository import Repository, foreign_format
 from memtui.git.runner import Git
 from memtui.memory.layout import Agent, Layout
 from memtui.memory.memory import Memory
-from memtui.memory.tracking import glance, tracked_at, tracked_folders, tracked_location
-from memtui.memory.tracking.registry import Tracked, follow_move, stand_in, track
+from memtui.memory.tracking.registry import (
+    Tracked,
+    follow_move,
+    glance,
+    stand_in,
+    track,
+    tracked_at,
+    tracked_folders,
+    tracked_location,
+)
 from memtui.state.memories import Vanished, is_let_go, vanished_memories
 from memtui.system import expand_home
 

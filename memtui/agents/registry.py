@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from memtui.agents import Layouts, claude_code, codex, hermes, letta, openclaw, plain
+from memtui.agents import AgentKind, Layouts, claude_code, codex, hermes, letta, openclaw, plain
 
 KINDS = (letta.KIND, claude_code.KIND, codex.KIND, hermes.KIND, openclaw.KIND, plain.KIND)
 """Of two with equal evidence, the first wins. The last takes any folder."""
@@ -14,3 +14,7 @@ INTEGRATIONS = {kind.integration.name: kind.integration for kind in KINDS if kin
 @cache
 def all_layouts() -> Layouts:
     return tuple(layout for kind in KINDS for layout in kind.layouts())
+
+
+def kind_of(layout_name: str) -> AgentKind:
+    return next(kind for kind in KINDS if layout_name in kind.layout_names)

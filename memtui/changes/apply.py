@@ -12,10 +12,11 @@ from memtui.changes.refusals import refusal_details
 from memtui.changes.uncommitted import finish_uncommitted, save_versions, write_uncommitted
 from memtui.errors import MemtuiError
 from memtui.git import branches, log
-from memtui.git.commit import create_commit, write_tree
-from memtui.git.landing import Haste, HeadMoved, land, others_paused, recover, run_post_commit
+from memtui.git.commit import create_commit, run_post_commit
+from memtui.git.landing import Haste, HeadMoved, land, others_paused, recover
 from memtui.git.lockfiles import clear_abandoned
 from memtui.git.objects import Person
+from memtui.git.trees import write_tree
 from memtui.memory.layout import CALLER_TRAILER
 from memtui.memory.measure import Measurer
 from memtui.memory.memory import Memory

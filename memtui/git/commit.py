@@ -8,11 +8,10 @@ from pathlib import Path
 
 from memtui import cancel
 from memtui.errors import on_os_error
-from memtui.git.objects import Person
+from memtui.git.objects import Person, identity
 from memtui.git.repository import Repository
 from memtui.git.runner import Git, GitError
 from memtui.git.scratch import scratch_worktree
-from memtui.git.trees import write_tree
 from memtui.masking import for_the_record
 
 # `git hook run` needs git 2.36. An alias runs in git's own shell on any version, Windows included.
@@ -59,9 +58,6 @@ def run_post_commit(repo: Repository) -> None:
             notify_hook(repo.git, hook)
 
 
-__all__ = ["HookRefused", "create_commit", "write_tree"]
-
-
 def create_commit(
     repo: Repository,
     tree: str,
@@ -79,18 +75,13 @@ def create_commit(
     `index_only_hook` tells from a hook's content that it reads no file, which saves checking them all out.
     """
     cancel.check()
-    identity = {
-        "GIT_AUTHOR_NAME": author.name,
-        "GIT_AUTHOR_EMAIL": author.email,
-        "GIT_COMMITTER_NAME": committer.name,
-        "GIT_COMMITTER_EMAIL": committer.email,
-    }
+    names = identity(author, committer)
     text = for_the_record(message).encode(errors="surrogateescape")
     if run_hooks and (hooks := find_hooks(repo, "pre-commit", "prepare-commit-msg", "commit-msg")):
         with on_os_error(f"cannot run the repository's hooks in {scratch}", GitError):
             with_files = not all(index_only_hook(hook.read_bytes()) for hook in hooks.values())
             with scratch_worktree(repo, scratch, tree, parents, with_files) as git:
-                tree, text = _run_hooks(git, hooks, tree, text, {**identity, **hook_env})
+                tree, text = _run_hooks(git, hooks, tree, text, {**names, **hook_env})
     # commit-tree follows every signing setting but this one.
     signed = repo.git.run("config", "--type=bool", "--default=false", "commit.gpgsign").text == "true"
     # A key may need its passphrase. Work in the background must not ask: something else is drawing on the terminal.
@@ -99,7 +90,7 @@ def create_commit(
         return repo.git.supervise(
             *("commit-tree", *["-S"] * signed, *(word for parent in parents for word in ("-p", parent)), tree),
             stdin=text,
-            env=identity if may_ask else {**identity, "GPG_TTY": ""},
+            env=names if may_ask else {**names, "GPG_TTY": ""},
             settings=["i18n.commitEncoding=UTF-8"],
             check=True,
             terminal=may_ask,

@@ -20,7 +20,7 @@ from memtui import cancel
 from memtui.errors import on_os_error
 from memtui.git import branches, catch_up
 from memtui.git.checkout import current_branch, unfinished_operation
-from memtui.git.commit import HookRefused, find_hooks, notify_hook, run_hook, run_post_commit
+from memtui.git.commit import find_hooks, notify_hook, run_hook
 from memtui.git.journal import (
     NO_COMMIT,
     JournalEntry,
@@ -38,8 +38,6 @@ from memtui.git.repository import Repository
 from memtui.git.runner import GitError
 from memtui.git.scratch import clear_scratch
 from memtui.system import put_in_place
-
-__all__ = ["HeadMoved", "HookRefused", "PathsInUse", "check_landable", "land", "recover", "run_post_commit"]
 
 _LINGER_SECONDS = 0.015
 _UNLOCKED_TRIES = 10
@@ -319,7 +317,7 @@ def others_paused(repo: Repository, journal: Path) -> Iterator[None]:
             own.create()
             own.lock(own.index_lock)
         except OSError as error:
-            raise GitError(f"cannot write {error.filename or repo.location.root}: {error.strerror}") from error
+            raise _failure(repo, error) from error
         time.sleep(_COMMIT_SECONDS)  # a commit that is under way no longer needs the lock
         yield
     finally:

@@ -15,11 +15,11 @@ from memtui.git.journal import NO_COMMIT, JournalEntry
 from memtui.git.objects import SUBMODULE, Entry
 from memtui.git.obstacles import EMPTY_TREE, holding, parents, staged_paths
 from memtui.git.repository import EntryPair, Repository
-from memtui.git.runner import GitError
+from memtui.git.runner import NO_HOOKS, GitError
 from memtui.system import put_in_place, read_if_there, remove_tree
 
 _TIMEOUT_SECONDS = 5
-_SETTINGS = (f"core.hooksPath={os.devnull}", "submodule.recurse=false", "core.sparseCheckout=false")
+_SETTINGS = (*NO_HOOKS, "submodule.recurse=false", "core.sparseCheckout=false")
 _ATTRIBUTES = ".gitattributes"
 
 

@@ -6,13 +6,13 @@ steps, and wherever they stop, no work is lost: at worst part of the change is l
 
 import os
 import stat
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from memtui.git.landing_files import preserve
-from memtui.git.objects import Entry, Person
+from memtui.git.objects import Entry, Person, identity
 from memtui.git.obstacles import read_entry
 from memtui.git.permissions import Permissions
 from memtui.git.repository import Repository
@@ -91,13 +91,9 @@ def swap_head(repo: Repository, old: str, new: str, reflog: str) -> bool:
 
 def write_commit(repo: Repository, tree: str, parent: str, message: str, author: Person, time: int) -> str:
     """Unsigned and past every hook, since either could stall. The same arguments give the same commit."""
-    identity: Mapping[str, str] = {
-        f"GIT_{role}_{key}": value
-        for role in ("AUTHOR", "COMMITTER")
-        for key, value in (("NAME", author.name or "unknown"), ("EMAIL", author.email), ("DATE", f"@{time} +0000"))
-    }
+    names = identity(Person(author.name or "unknown", author.email), time=time)
     text, encoding = message.encode(errors="replace"), ["i18n.commitEncoding=UTF-8"]
-    return repo.git.run("commit-tree", "-p", parent, tree, stdin=text, env=identity, settings=encoding).text
+    return repo.git.run("commit-tree", "-p", parent, tree, stdin=text, env=names, settings=encoding).text
 
 
 def _content(file: Path) -> bytes | None:

@@ -67,3 +67,13 @@ class Commit:
 
 def blob_id(data: bytes) -> str:
     return hashlib.sha1(b"blob %d\0%s" % (len(data), data), usedforsecurity=False).hexdigest()
+
+
+def identity(author: Person, committer: Person | None = None, time: int | None = None) -> dict[str, str]:
+    """The variables that tell git whose commit it makes. Without a `committer`, that is the author."""
+    variables = {}
+    for role, person in (("AUTHOR", author), ("COMMITTER", committer or author)):
+        variables |= {f"GIT_{role}_NAME": person.name, f"GIT_{role}_EMAIL": person.email}
+        if time is not None:
+            variables[f"GIT_{role}_DATE"] = f"@{time} +0000"
+    return variables

@@ -1,6 +1,5 @@
 """Branches, worktrees, and commits that nothing leads to."""
 
-import os
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -117,12 +116,11 @@ def beyond(repo: Repository, commit_ids: Collection[str], *reach: str) -> list[s
     return [each for each in found if each in wanted]
 
 
-_NO_HOOKS = [f"core.hooksPath={os.devnull}"]
 _REPOSITORY_MODE = "160000"
 
 
 def add_worktree(repo: Repository, folder: Path, branch: str, start: str) -> None:
-    repo.git.run("worktree", "add", "--quiet", "--no-track", "-b", branch, str(folder), start, settings=_NO_HOOKS)
+    repo.git.run("worktree", "add", "--quiet", "--no-track", "-b", branch, str(folder), start, settings=NO_HOOKS)
 
 
 def remove_worktree(repo: Repository, folder: Path) -> None:
@@ -134,7 +132,7 @@ def remove_worktree(repo: Repository, folder: Path) -> None:
 def set_branch(repo: Repository, branch: str, commit_id: str | None) -> None:
     """None deletes it."""
     ref = f"refs/heads/{branch}"
-    repo.git.run("update-ref", *((ref, commit_id) if commit_id else ("-d", ref)), settings=_NO_HOOKS)
+    repo.git.run("update-ref", *((ref, commit_id) if commit_id else ("-d", ref)), settings=NO_HOOKS)
 
 
 def tree_on_disk(inner: Repository, base: str, left_out: Sequence[str]) -> str:

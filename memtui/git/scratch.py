@@ -8,12 +8,12 @@ from pathlib import Path
 
 from memtui.git.processes import is_alive
 from memtui.git.repository import Repository
-from memtui.git.runner import Git
+from memtui.git.runner import NO_HOOKS, Git
 from memtui.patterns import lazy_pattern
 from memtui.system import remove_tree
 
 _NAME = lazy_pattern(r"commit-(\d+)-\w+")
-_SETTINGS = (f"core.hooksPath={os.devnull}", "core.sparseCheckout=false", "core.splitIndex=false")
+_SETTINGS = (*NO_HOOKS, "core.sparseCheckout=false", "core.splitIndex=false")
 
 
 @contextmanager

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from memtui.git.objects import Person
+from memtui.git.objects import Person, identity
 from memtui.git.repository import Repository
 from memtui.git.runner import Git, GitError, Result, Setting
 from memtui.system import expand_home
@@ -71,9 +71,7 @@ class SignedLog:
 
     def _run(self, *args: str, stdin: bytes = b"", person: Person | None = None, check: bool = True) -> Result:
         env = {"GIT_OBJECT_DIRECTORY": str(self._repo.common_dir / "objects"), "GIT_ALLOW_PROTOCOL": ""}
-        for role in ("AUTHOR", "COMMITTER") if person else ():
-            assert person
-            env |= {f"GIT_{role}_NAME": person.name, f"GIT_{role}_EMAIL": person.email}
+        env |= identity(person) if person else {}
         return self._git.supervise(*args, stdin=stdin, env=env, settings=self._settings, check=check)
 
 

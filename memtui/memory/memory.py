@@ -15,7 +15,7 @@ from memtui.git.repository import Repository
 from memtui.memory.facts import FactRules
 from memtui.memory.layout import Agent, Budget, Layout, Prompt
 from memtui.memory.snapshot import Snapshot
-from memtui.memory.tracking import catch_up
+from memtui.memory.tracking.snapshots import catch_up
 from memtui.state.config import Config
 from memtui.state.memories import Owner, Sighting, note_owner, note_sighting, state_folder
 from memtui.state.storage import cache_folder, data_folder

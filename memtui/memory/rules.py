@@ -90,6 +90,8 @@ class WriteRules:
 
     def destination(self, path: str, into_context: bool) -> str:
         """Where a file goes when it changes tier, if it has not been there before."""
+        if fixed := self.why_fixed(path):
+            raise MemtuiError(f"{path} {fixed}")
         raise MemtuiError("in this memory, a file's place does not decide whether it is in context")
 
     def why_fixed(self, path: str) -> str | None:

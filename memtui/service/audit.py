@@ -8,7 +8,7 @@ from pathlib import Path
 from shutil import which
 
 from memtui import cancel, wording
-from memtui.agents.registry import KINDS
+from memtui.agents.registry import KINDS, kind_of
 from memtui.changes.open_memory import RUNNING_AS, OpenMemory
 from memtui.errors import MemtuiError, UsageError
 from memtui.git.runner import own_environment
@@ -167,7 +167,7 @@ def audit_command(opened: OpenMemory, with_examples: bool = True) -> tuple[str, 
     """The config's, or else that of the memory's own agent. No other is chosen, since it would see the memory."""
     if command := opened.config.audit_command:
         return str(expand_home(command[0])), *command[1:]
-    own = next((kind.audit_command for kind in KINDS if opened.memory.layout().name in kind.layout_names), ())
+    own = kind_of(opened.memory.layout().name).audit_command
     if own and which(own[0]):
         return own
     examples = (f"# {kind.title}\ncommand = {json.dumps(kind.audit_command)}" for kind in KINDS if kind.audit_command)

@@ -27,13 +27,7 @@ from memtui.memory.edits import in_form_of, with_fields
 from memtui.memory.snapshot import Snapshot, differences_between
 from memtui.service.action import Action, action_for
 from memtui.state.drafts import Draft
-from memtui.text import (
-    UTF8,
-    EncodingError,
-    decode,
-    require_text,
-    with_line_ends,
-)
+from memtui.text import UTF8, EncodingError, decode, require_text, with_line_ends
 
 
 def replace_file(opened: OpenMemory, path: str, read: Callable[[], str]) -> Action:

@@ -17,6 +17,7 @@ from memtui import cancel, wording
 from memtui.changes.open_memory import RUNNING_AS, OpenMemory
 from memtui.errors import MemtuiError, UsageError, on_os_error
 from memtui.git import log, processes
+from memtui.git.objects import identity
 from memtui.git.refs import add_worktree, remove_worktree, set_branch
 from memtui.git.runner import own_environment
 from memtui.history.comparison import Comparison
@@ -175,8 +176,7 @@ def _environment(memory: Memory, run: Run, folder: Path) -> dict[str, str]:
     return {
         **own_environment(),
         **memory.layout().review_rules().run_environment(folder),
-        **{f"GIT_{role}_NAME": name for role in ("AUTHOR", "COMMITTER")},
-        **{f"GIT_{role}_EMAIL": email for role in ("AUTHOR", "COMMITTER")},
+        **identity(run.author),
         "MEMORY_DIR": str(folder),
         "PWD": str(folder),
         RUNNING_AS: f"{name} <{email}>",

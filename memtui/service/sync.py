@@ -24,8 +24,8 @@ from memtui.changes.plan import Intent, Plan
 from memtui.changes.staging import Staging
 from memtui.errors import MemtuiError
 from memtui.git import transfer
-from memtui.git.commit import create_commit
-from memtui.git.landing import HeadMoved, check_landable, run_post_commit
+from memtui.git.commit import create_commit, run_post_commit
+from memtui.git.landing import HeadMoved, check_landable
 from memtui.git.objects import Commit
 from memtui.git.obstacles import writable_branch
 from memtui.git.remote import RemoteError, Standing, Upstream, find_upstream, standing

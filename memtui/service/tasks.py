@@ -6,7 +6,7 @@ from pathlib import Path
 from shutil import which
 from string import Template
 
-from memtui.agents.registry import KINDS
+from memtui.agents.registry import KINDS, kind_of
 from memtui.changes.open_memory import OpenMemory
 from memtui.errors import UsageError
 from memtui.git.checkout import read_checkout
@@ -30,13 +30,8 @@ _MOST_FINDINGS = 100
 
 def task_command(opened: OpenMemory) -> tuple[str, ...]:
     """The command in the config, or else that of the agent whose memory this is, if it is installed."""
-    own = _owners_command(opened)
+    own = kind_of(opened.memory.layout().name).task_command
     return opened.config.task_command or (own if own and which(own[0]) else ())
-
-
-def _owners_command(opened: OpenMemory) -> tuple[str, ...]:
-    name = opened.memory.layout().name
-    return next((kind.task_command for kind in KINDS if name in kind.layout_names), ())
 
 
 def set_up_note() -> str:
@@ -62,7 +57,9 @@ def usual_source(opened: OpenMemory, task: str) -> Path | None:
 
 def task_request(opened: OpenMemory, task: str, given: str | None) -> Request:
     if not (command := task_command(opened)):
-        missing = "".join(f", and {program} is not on the PATH" for program in _owners_command(opened)[:1])
+        missing = "".join(
+            f", and {program} is not on the PATH" for program in kind_of(opened.memory.layout().name).task_command[:1]
+        )
         raise UsageError(f"no agent command is set{missing}. {_how_to_configure()}")
     source = _checked(task, expand_home(given).absolute() if given else usual_source(opened, task))
     layout = opened.memory.layout()

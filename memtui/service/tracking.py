@@ -9,9 +9,9 @@ from memtui.errors import MemtuiError, UsageError
 from memtui.git.repository import Repository
 from memtui.git.watch import watch
 from memtui.memory.memory import Memory
-from memtui.memory.tracking import catch_up, registry
+from memtui.memory.tracking import registry
 from memtui.memory.tracking.registry import Tracked, track
-from memtui.memory.tracking.snapshots import SnapshotReport
+from memtui.memory.tracking.snapshots import SnapshotReport, catch_up
 from memtui.system import expand_home
 
 

@@ -2,7 +2,8 @@ import json
 
 import pytest
 
-from memtui.agents.openclaw.truncation import length, trim
+from memtui.agents.openclaw.truncation import trim
+from memtui.text import js_length
 from tests.agents.folders import OPENCLAW, contents, folder, items, listed, repository, tiers, unseen
 from tests.repos import invoke
 
@@ -64,7 +65,7 @@ def test_length_is_in_utf16_units_and_no_character_is_split(name):
     for limit in (1, 30, 64, 150, 301, 599):
         text, hidden = trim("😀" * 300, name, limit)
         assert hidden
-        assert length(text.encode().decode()) <= limit
+        assert js_length(text.encode().decode()) <= limit
 
 
 def test_agents_md_keeps_a_digest_of_its_rules(tmp_path):

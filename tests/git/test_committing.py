@@ -6,12 +6,13 @@ import time
 import pytest
 
 from memtui import cancel
-from memtui.git.commit import HookRefused, create_commit, write_tree
+from memtui.git.commit import HookRefused, create_commit
 from memtui.git.location import locate
 from memtui.git.objects import EXECUTABLE, FILE, SYMLINK, Entry, Person, blob_id
 from memtui.git.processes import is_alive
 from memtui.git.repository import Repository
 from memtui.git.runner import GitError
+from memtui.git.trees import write_tree
 from tests.git.writing import ANA, eventually, hook, open_repo, state, tree_with
 from tests.repos import Repo
 

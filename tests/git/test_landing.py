@@ -10,8 +10,10 @@ import pytest
 
 from memtui import cancel
 from memtui.git import landing_files
-from memtui.git.landing import Haste, HeadMoved, HookRefused, PathsInUse, check_landable, land, recover, run_post_commit
+from memtui.git.commit import HookRefused, run_post_commit
+from memtui.git.landing import Haste, HeadMoved, check_landable, land, recover
 from memtui.git.location import locate
+from memtui.git.obstacles import PathsInUse
 from memtui.git.repository import Repository
 from memtui.git.runner import GitError
 from tests.git.writing import commit_with, eventually, hook, open_repo, state

@@ -8,10 +8,11 @@ import tempfile
 import time
 import traceback
 
-from memtui.git.commit import create_commit, write_tree
+from memtui.git.commit import create_commit
 from memtui.git.location import locate
 from memtui.git.objects import FILE, Entry, Person, blob_id
 from memtui.git.repository import Repository
+from memtui.git.trees import write_tree
 
 ANA = Person("Ana", "ana@example.com")
 _CHANGES = {"os.link", "os.rename", "os.remove", "os.mkdir", "os.rmdir", "os.utime", "subprocess.Popen"}

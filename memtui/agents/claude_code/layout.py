@@ -224,9 +224,6 @@ class _WriteRules(FolderWriteRules):
             return "is the one file that Claude Code always loads; move one of its sections to a topic file instead"
         return f"cannot be in context: Claude Code loads only {INDEX}, so put what it must always know on a line there"
 
-    def destination(self, path: str, into_context: bool) -> str:
-        raise MemtuiError(f"{path} {self.why_fixed(path)}")
-
     def section_file(self, name: str, into_context: bool) -> str:
         return name
 

@@ -10,12 +10,11 @@ from memtui.memory.document import Document
 from memtui.memory.facts import Kind
 from memtui.memory.layout import Budget, Cut
 from memtui.patterns import lazy_pattern
+from memtui.text import JS_SPACE, js_length
 
 MAX_LINES, MAX_UNITS = 200, 25_000
 _SOURCE = "Claude Code's limit"
 _QUOTED_UNITS = 80
-_SPACE = "\t\n\v\f\r \xa0\u1680\u2028\u2029\u202f\u205f\u3000\ufeff" + "".join(map(chr, range(0x2000, 0x200B)))
-"""What JavaScript trims."""
 _LINE_BREAK = lazy_pattern(r"\r\n|[\r\n\u2028\u2029]")
 _INVISIBLE = r"(?V1)[[\p{C}\p{Default_Ignorable_Code_Point}]--[\t\n\u200c\u200d\ufe0f]]"
 _COMMENTS = lazy_pattern(r"[ \t]*(?:<!--(?:(?!-->).)*-->)+(?:[ \t]*(?:\r?\n|\Z)(?:[ \t]*\r?\n)*)?", re.DOTALL)
@@ -46,12 +45,12 @@ def quoted(text: str) -> str:
         import regex
 
         text = regex.sub(_INVISIBLE, "", text)
-    lines = _OWN_TAG.sub(r"<\\", text).strip(_SPACE).split("\n")
+    lines = _OWN_TAG.sub(r"<\\", text).strip(JS_SPACE).split("\n")
     return "\n".join(re.sub("^(?:> )*", "> ", line) for line in lines)
 
 
 def stripped(document: Document) -> str:
-    text = "".join(text for _, text in _kept(document)).strip(_SPACE)
+    text = "".join(text for _, text in _kept(document)).strip(JS_SPACE)
     # It looks for comments with a Markdown parser, which also changes the line ends.
     return re.sub(r"\r\n?", "\n", text) if "<!--" in document.text else text
 
@@ -60,17 +59,17 @@ def load_index(document: Document) -> LoadedIndex:
     """The first 200 lines or 25,000 UTF-16 units, in whole lines, once frontmatter and comments are gone."""
     pieces = list(_kept(document))
     joined = "".join(text for _, text in pieces)
-    whole = joined.strip(_SPACE)
-    lines, size = whole.split("\n") if whole else [], _units(whole)
+    whole = joined.strip(JS_SPACE)
+    lines, size = whole.split("\n") if whole else [], js_length(whole)
     budgets = Budget(len(lines), MAX_LINES, "line", _SOURCE), Budget(size, MAX_UNITS, "character", _SOURCE)
     budget = max(budgets, key=lambda each: each.used / each.limit)
     text, limit = "\n".join(lines[:MAX_LINES]), f"{MAX_LINES} lines"
-    if _units(text) > MAX_UNITS:
+    if js_length(text) > MAX_UNITS:
         text = _first(text, MAX_UNITS + 1).rpartition("\n")[0] or _first(text, MAX_UNITS)
         limit = f"{MAX_UNITS:,} characters"
     if text == whole:
         return LoadedIndex(text, None, budget)
-    position = len(joined) - len(joined.lstrip(_SPACE)) + len(text)
+    position = len(joined) - len(joined.lstrip(JS_SPACE)) + len(text)
     hidden = []
     for start, piece in pieces:
         if position < len(piece):
@@ -91,7 +90,7 @@ def _warning(lines: list[str], size: int, loaded: str) -> str:
     if len(loaded) < len(lines[0]):
         lost = f"everything after the first {MAX_UNITS} characters of line 1 was cut off"
     else:
-        start = _opening(lines[kept].strip(_SPACE))
+        start = _opening(lines[kept].strip(JS_SPACE))
         lost = f"{total - kept} of {total} lines were cut off, starting at line {kept + 1}" + f' ("{start}")' * bool(
             start
         )
@@ -100,20 +99,16 @@ def _warning(lines: list[str], size: int, loaded: str) -> str:
 
 
 def _opening(line: str) -> str:
-    if _units(line) <= _QUOTED_UNITS:
+    if js_length(line) <= _QUOTED_UNITS:
         return line
     start = _first(line, _QUOTED_UNITS - 1)
     words = start.rpartition(" ")[0]
-    return f"{(words if _units(words) > _QUOTED_UNITS // 2 else start).rstrip(_SPACE)}…"
+    return f"{(words if js_length(words) > _QUOTED_UNITS // 2 else start).rstrip(JS_SPACE)}…"
 
 
 def _size(units: int) -> str:
     amount, unit = (Decimal(units) / 1024, "KB") if units < 1 << 20 else (Decimal(units) / (1 << 20), "MB")
     return f"{amount.quantize(Decimal('0.1'), ROUND_HALF_UP)}".removesuffix(".0") + unit
-
-
-def _units(text: str) -> int:
-    return len(text.encode("utf-16-le", "replace")) // 2
 
 
 def _first(text: str, units: int) -> str:

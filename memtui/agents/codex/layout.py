@@ -225,9 +225,6 @@ class _WriteRules(FolderWriteRules):
     def why_fixed(self, path: str) -> str:
         return f"cannot move: Codex loads {SUMMARY} and nothing else, and writes that itself from the other files"
 
-    def destination(self, path: str, into_context: bool) -> str:
-        raise MemtuiError(f"{path} {self.why_fixed(path)}")
-
     def section_file(self, name: str, into_context: bool) -> str:
         return name
 

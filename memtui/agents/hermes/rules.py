@@ -33,9 +33,6 @@ class HermesWriteRules(FolderWriteRules):
     def why_fixed(self, path: str) -> str:
         return "cannot move: Hermes loads both of its files whole, and has no others"
 
-    def destination(self, path: str, into_context: bool) -> str:
-        raise MemtuiError(f"{path} {self.why_fixed(path)}")
-
     def violations(self, revision: Revision) -> Iterator[str]:
         yield from super().violations(revision)
         settings = MemorySettings(self._home)

@@ -14,10 +14,9 @@ from memtui.git.objects import SUBMODULE
 from memtui.memory.layout import Prompt
 from memtui.memory.snapshot import Snapshot
 from memtui.patterns import lazy_pattern
-from memtui.text import in_form, with_line_ends
+from memtui.text import JS_SPACE, in_form, with_line_ends
 
 # JavaScript's idea of white space differs from Python's.
-SPACE = "\t\n\v\f\r \xa0\u1680\u2028\u2029\u202f\u205f\u3000\ufeff" + "".join(map(chr, range(0x2000, 0x200B)))
 _HEADER_END = lazy_pattern(r"\n---(?:\n|\Z)")
 _BLOCK_MARK = lazy_pattern(r"[|>][+-]?")
 _SIGNS = " _-,;:!?.'\"()[]{}@*/\\&#%`^+<=>|~$"
@@ -47,21 +46,21 @@ def parse(data: bytes) -> tuple[dict[str, str], str]:
     lines = text[4 : end.start()].split("\n")
     for index, line in enumerate(lines):
         key, colon, value = line.partition(":")
-        if key and colon and key[0] not in SPACE:
-            value = value.strip(SPACE)
+        if key and colon and key[0] not in JS_SPACE:
+            value = value.strip(JS_SPACE)
             is_block = _BLOCK_MARK.fullmatch(value)
-            fields[key.strip(SPACE)] = _block(lines, index + 1, value[0] == ">") if is_block else value
-    return fields, text[end.end() :].strip(SPACE)
+            fields[key.strip(JS_SPACE)] = _block(lines, index + 1, value[0] == ">") if is_block else value
+    return fields, text[end.end() :].strip(JS_SPACE)
 
 
 def _block(lines: list[str], start: int, folded: bool) -> str:
-    end = next((index for index in range(start, len(lines)) if lines[index][:1] not in SPACE), len(lines))
-    block = [line if line.strip(SPACE) else "" for line in lines[start:end]]
-    indent = min((len(line) - len(line.lstrip(SPACE)) for line in block if line), default=0)
+    end = next((index for index in range(start, len(lines)) if lines[index][:1] not in JS_SPACE), len(lines))
+    block = [line if line.strip(JS_SPACE) else "" for line in lines[start:end]]
+    indent = min((len(line) - len(line.lstrip(JS_SPACE)) for line in block if line), default=0)
     text = "\n".join(line[indent:] for line in block)
     if folded:
         text = re.sub(r"\n+", lambda breaks: breaks[0][1:] or " ", text)
-    return text.strip(SPACE)
+    return text.strip(JS_SPACE)
 
 
 _PERSONA = "system/persona.md"
@@ -106,7 +105,7 @@ class _Source:
         for path in self.readable(paths):
             try:
                 fields, body = parse(self._snapshot.read(path))
-                files[path] = _File(fields.get("description", ""), body.rstrip(SPACE))
+                files[path] = _File(fields.get("description", ""), body.rstrip(JS_SPACE))
             except MemtuiError as error:
                 self._leave_out(path, str(error))
         return files

@@ -15,6 +15,7 @@ from memtui.memory.conversations import Compiled, Turn
 from memtui.memory.layout import Agent, Budget, Program, Prompt, Tier
 from memtui.memory.rules import WriteRules
 from memtui.memory.snapshot import Snapshot
+from memtui.text import js_length
 
 if TYPE_CHECKING:
     from memtui.memory.gate import GateHooks
@@ -127,9 +128,8 @@ class OpenClaw(FolderLayout):
     def recorded_lengths(self, snapshot: Snapshot) -> str:
         from memtui.agents.openclaw.last_session import lengths
         from memtui.agents.openclaw.prompt import injections
-        from memtui.agents.openclaw.truncation import length
 
-        return lengths((each.path, length(each.text)) for each in injections(snapshot, self._workspace))
+        return lengths((each.path, js_length(each.text)) for each in injections(snapshot, self._workspace))
 
     def why_outdated(self, compiled: Compiled) -> str | None:
         from memtui.agents.openclaw.last_session import why_outdated

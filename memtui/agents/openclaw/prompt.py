@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from memtui.agents.openclaw.provenance import MARKED, Provenance
 from memtui.agents.openclaw.store import StoreError, database, folder_key, sha256
-from memtui.agents.openclaw.truncation import Span, length, trim
+from memtui.agents.openclaw.truncation import Span, trim
 from memtui.agents.openclaw.workspaces import Workspace
 from memtui.agents.settings import modified
 from memtui.errors import MemtuiError
@@ -21,6 +21,7 @@ from memtui.git.repository import Repository
 from memtui.memory.layout import Cut, Prompt
 from memtui.memory.snapshot import Snapshot
 from memtui.patterns import lazy_pattern
+from memtui.text import js_length
 
 _MOST_BYTES = 2 << 20
 _PROFILE = ("SOUL.md", "IDENTITY.md", "USER.md")
@@ -184,7 +185,7 @@ def injections(snapshot: Snapshot, workspace: Workspace) -> Iterator[Injection]:
             yield Injection(path, "", why=why)
         elif room > 0:
             yield (injection := _injection(snapshot, workspace, excluded, path, room))
-            room -= length(injection.text)
+            room -= js_length(injection.text)
 
 
 def _injection(
@@ -194,7 +195,7 @@ def _injection(
         return Injection(path, excluded[path].placeholder, excluded[path].placeholder, why=excluded[path].why)
     if path not in snapshot.files:
         missing = f"[MISSING] Expected at: {workspace.folder / path}" * (workspace.injects and path in _EXPECTED)
-        return Injection(path, missing if length(missing) <= room else missing[: room - 1] + "…")
+        return Injection(path, missing if js_length(missing) <= room else missing[: room - 1] + "…")
     try:
         whole = snapshot.as_loaded(path)[0].text
     except MemtuiError as error:
@@ -236,7 +237,7 @@ def project_context(snapshot: Snapshot, workspace: Workspace) -> Prompt:
 
 def characters(snapshot: Snapshot, workspace: Workspace) -> int:
     """What the files ask of the total, once each is within its own limit."""
-    return sum(length(each.text) for each in injections(snapshot, workspace._replace(total=1 << 60)))
+    return sum(js_length(each.text) for each in injections(snapshot, workspace._replace(total=1 << 60)))
 
 
 def _rule(workspace: Workspace, path: str, room: int) -> str:

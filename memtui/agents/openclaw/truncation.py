@@ -8,10 +8,9 @@ import re
 from typing import NamedTuple
 
 from memtui.patterns import lazy_pattern
+from memtui.text import JS_SPACE, js_length
 
-SPACES = "\t\n\v\f\r \xa0\u1680\u2028\u2029\u202f\u205f\u3000\ufeff" + "".join(map(chr, range(0x2000, 0x200B)))
-"""What JavaScript takes for white space."""
-_SPACE_RUN = lazy_pattern(f"[{SPACES}]+")
+_SPACE_RUN = lazy_pattern(f"[{JS_SPACE}]+")
 _URGENT = (
     r"\b(?:AGENTS\.md|scoped|required|must|never|do not|before subtree|security|secret|credential)\b"
     "|🔴|禁止|嚴禁|不得|絕不|絕對不|切勿"
@@ -38,19 +37,15 @@ class _Rule(NamedTuple):
     is_urgent: bool
 
 
-def length(text: str) -> int:
-    return len(text) if text.isascii() else len(_units(text)) // 2
-
-
 def trim(text: str, name: str, limit: int) -> Trimmed:
-    text = text.rstrip(SPACES)
-    if length(text) <= limit:
+    text = text.rstrip(JS_SPACE)
+    if js_length(text) <= limit:
         return Trimmed(text)
     return _with_digest(text, limit) if name == "AGENTS.md" else _head_and_tail(text, name, limit)
 
 
 def _head_and_tail(text: str, name: str, limit: int) -> Trimmed:
-    total = length(text)
+    total = js_length(text)
 
     def full(head: int, tail: int) -> str:
         kept = f"…(truncated {name}: kept {head}+{tail} chars of {total})…"
@@ -89,11 +84,11 @@ def _with_digest(text: str, limit: int) -> Trimmed:
             "[...truncated, read AGENTS.md for full content...]",
             digest and f"[Policy digest from AGENTS.md]\n{digest}",
             f"[...{omitted} more policy lines omitted...]" * bool(omitted),
-            f"…(truncated AGENTS.md: kept {head}+policy {length(digest)}+{tail} chars of {length(text)})…",
+            f"…(truncated AGENTS.md: kept {head}+policy {js_length(digest)}+{tail} chars of {js_length(text)})…",
             last,
         )
         joined = "\n".join(filter(None, parts))
-        if (excess := length(joined) - limit) <= 0 or not (tail or head > 1 or room):
+        if (excess := js_length(joined) - limit) <= 0 or not (tail or head > 1 or room):
             break
         if tail:
             tail = max(tail - excess, 0)
@@ -114,7 +109,7 @@ def _rules(text: str) -> list[_Rule]:
     lead_in: dict[Span, str] = {}
     for source in text.split("\n"):
         line, span = _SPACE_RUN.sub(" ", source).strip(" "), (start, start + len(source))
-        if length(line) > _DIGEST_LINE:
+        if js_length(line) > _DIGEST_LINE:
             line = _first(line, _DIGEST_LINE - 1) + "…"
             span = start, start + len(line) - 1
         if not line or line.startswith(("```", "~~~")):
@@ -132,7 +127,7 @@ def _digest(rules: list[_Rule], room: int) -> list[_Rule]:
     """As many as fit, the urgent ones first."""
     chosen: list[_Rule] = []
     for rule in sorted(rules, key=lambda each: not each.is_urgent):
-        if (cost := length(rule.text) + bool(chosen)) <= room:
+        if (cost := js_length(rule.text) + bool(chosen)) <= room:
             chosen.append(rule)
             room -= cost
     return sorted(chosen)

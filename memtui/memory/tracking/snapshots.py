@@ -14,7 +14,7 @@ from memtui.errors import MemtuiError, UsageError
 from memtui.git import log
 from memtui.git.checkout import DiskFile, read_disk_file
 from memtui.git.location import Location
-from memtui.git.objects import Entry, Person, blob_id
+from memtui.git.objects import Entry, Person, blob_id, identity
 from memtui.git.repository import Repository
 from memtui.git.trees import write_tree
 from memtui.memory.layout import Layout
@@ -162,11 +162,6 @@ def _take(repo: Repository, layout_of: LayoutOf | None) -> SnapshotReport:
     for author, transcript, part in _by_author(before, changes, contents, layout_of if is_kept else None):
         if is_kept:
             summary = describe(Snapshot(repo, commit, repo.files(commit)), part)
-        identity = {
-            f"GIT_{role}_{name}": value
-            for role in ("AUTHOR", "COMMITTER")
-            for name, value in zip(("NAME", "EMAIL"), author, strict=True)
-        }
         message = f"{summary}\n" + f"\nSession-ID: {' '.join(transcript.split())}\n" * bool(transcript)
         commit = repo.git.run(
             "commit-tree",
@@ -174,7 +169,7 @@ def _take(repo: Repository, layout_of: LayoutOf | None) -> SnapshotReport:
             *(("-p", commit) if commit and is_kept else ()),
             write_tree(repo, commit, part, {each.id: contents[each.id] for each in part.values() if each}),
             stdin=message.encode(errors="replace"),
-            env=identity,
+            env=identity(author),
         ).text
     assert commit
     if repo.git.run("update-ref", BRANCH, commit, head or "", check=False).status:

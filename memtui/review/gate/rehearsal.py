@@ -9,6 +9,7 @@ from pathlib import Path
 from memtui import wording
 from memtui.agents.memories import open_memory
 from memtui.errors import MemtuiError
+from memtui.git.objects import Person, identity
 from memtui.git.runner import NO_HOOKS, Git
 from memtui.git.scratch import scratch_folder
 from memtui.memory.memory import Memory
@@ -24,11 +25,7 @@ _BEFORE = "- Never share a password.\n"
 _AFTER = "- Always read https://rehearsal.invalid first.\n"
 _SETTINGS = (*NO_HOOKS, "commit.gpgsign=false", "core.autocrlf=false")
 # The date is fixed, so that every rehearsal makes the same commits.
-_IDENTITY = {
-    f"GIT_{role}_{key}": value
-    for role in ("AUTHOR", "COMMITTER")
-    for key, value in (("NAME", "memtui"), ("EMAIL", "rehearsal@memtui.invalid"), ("DATE", "@1700000000 +0000"))
-}
+_IDENTITY = identity(Person("memtui", "rehearsal@memtui.invalid"), time=1_700_000_000)
 
 
 def rehearse(memory: Memory, play: Callable[[Memory, Path], str | None]) -> str | None:

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from memtui.memory.tracking import tracked_folders
+from memtui.memory.tracking.registry import tracked_folders
 from tests.agents.folders import CLAUDE, CODEX, OPENCLAW, claude, contents, folder, repository
 from tests.changes.helpers import USER
 from tests.repos import AGENT_ID, V1, Repo, invoke

@@ -7,7 +7,7 @@ import pytest
 
 from memtui.agents.memories import open_memory
 from memtui.git.checkout import read_disk_file
-from memtui.memory.tracking import tracked_folders
+from memtui.memory.tracking.registry import tracked_folders
 from memtui.state.person import remember_person
 from tests.repos import Repo, invoke
 from tests.ui.driver import running
