@@ -14,7 +14,7 @@ class Branch:
     name: str
     tip: Commit
     parent: str | None
-    """None for the agent's own."""
+    """The branch that it grew from. The agent's own branch has none."""
     fork: str | None
     """The last commit that it shares with its parent."""
     ahead: int
@@ -23,7 +23,7 @@ class Branch:
     twig: str
     """The lines that lead to it in a drawing of the tree."""
     merged: bool = False
-    """Whether the agent's branch was given all that it has."""
+    """Whether all its commits were merged into the agent's branch."""
 
     @property
     def standing(self) -> str:
@@ -36,7 +36,7 @@ class Branch:
 
 
 def branch_tree(repo: Repository, started_from: Mapping[str, str]) -> list[Branch]:
-    """In drawing order, the agent's first. `started_from` gives the branch that each was made from, where known."""
+    """The branches in drawing order, the agent's first. `started_from` has each one's parent, where that is known."""
     if (head := repo.head()) is None:
         return []
     root, forks = current_branch(repo) or "HEAD", branches.forks(repo)

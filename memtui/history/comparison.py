@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 _OPPOSITES = {Change.ADDED: Change.REMOVED, Change.REMOVED: Change.ADDED}
 _LINE_ENDS = {"\n": "LF", "\r\n": "CRLF", "\r": "CR"}
 PickKey = frozenset[Hashable]
-"""The same for a change and for its reverse."""
+"""Identifies a change that can be picked. A change and its reverse have the same key."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,7 +42,7 @@ class FactChange:
 
     @property
     def is_shown(self) -> bool:
-        """A heading claims nothing, but other words in it give another meaning to all that is under it."""
+        """Claims are shown. So is a reworded heading, because it changes the meaning of the facts under it."""
         return self.fact.is_claim or (self.change is Change.REWORDED and self.fact.kind is Kind.HEADING)
 
     @property
@@ -66,7 +66,7 @@ class Step:
 
     @property
     def move_note(self) -> str:
-        """Empty for a fact that stays where it was."""
+        """Says where the fact moved from or to. It is empty if the fact stayed where it was."""
         change = self.change
         if not (change and change.old and change.new) or (self.old and self.new and not change.changes_place):
             return ""
@@ -112,7 +112,7 @@ class FileChange:
 
     @property
     def pick_keys(self) -> list[PickKey]:
-        """The keys of all that touches this file."""
+        """The keys of all the changes to this file that can be picked."""
         keys = [step.change.key for step in self.steps if step.change and step.change.is_shown]
         return [self.key, *keys] if self.is_rename or not keys else keys
 
@@ -217,7 +217,7 @@ def compare(
         tiers = old_layout.tier(old_path) if old_path else None, new_layout.tier(new_path) if new_path else None
         files.append(FileChange(old_path, new_path, *tiers, notes=tuple(notes)))
         if (old is None and _is_unknown(old_side, old_path)) or (new is None and _is_unknown(new_side, new_path)):
-            old, unknown = None, unknown + 1  # what cannot be read was not forgotten; what now can be is shown
+            old, unknown = None, unknown + 1  # An unreadable side must not look as if facts were removed.
         versions.append((Version(old_path or "", old.facts if old else ()), Version(path, new.facts if new else ())))
     matching = Matching(versions)
     changes: dict[ChangedFact, FactChange] = {}
@@ -230,12 +230,12 @@ def compare(
 
 
 def _is_unknown(snapshot: Snapshot, path: str | None) -> bool:
-    """For a file that has no document: whether it may hold facts all the same."""
+    """Whether a file that could not be parsed may still hold facts."""
     return path is not None and is_prose(path) and snapshot.files[path].is_file
 
 
 def compare_documents(old: Document, new: Document) -> tuple[Step, ...]:
-    """Two versions of one file."""
+    """Compare two versions of one file."""
     from memtui.history.matching import Matching, Version
 
     matching = Matching([(Version("file", old.facts), Version("file", new.facts))])

@@ -27,7 +27,7 @@ def context_change_between(
     sides = [old, new]
     needs = memory.layout(sides[1]).prompt_needs()
     if needs is not None and all(map(all, differences.values())):
-        # Only edits: the other files cost the same on both sides, so they need not be read.
+        # No file came or went, so the unchanged files cost the same on both sides and need not be read.
         sides = [
             side.only(
                 {path: side.files[path] for path in needs if path in side.files}

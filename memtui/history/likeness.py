@@ -1,4 +1,4 @@
-"""How alike two wordings are, and whether they only fill in the same form."""
+"""Scores how alike two wordings are, and notices when they merely follow the same template."""
 
 from collections.abc import Iterable
 from functools import cached_property
@@ -36,7 +36,7 @@ def label(text: str) -> str | None:
 
 
 def likeness(old: Wording, new: Wording) -> float:
-    """From 0 to 1. Words in another order count for a little less; a text that only grew or shrank is alike."""
+    """A score from 0 to 1. Reordered words score a little less, and a text that only grew or shrank scores well."""
     if not (common := len(old.bag & new.bag)):
         return 0
     in_order = LCSseq.similarity(old.words, new.words)
@@ -44,7 +44,7 @@ def likeness(old: Wording, new: Wording) -> float:
     score = max(2 * in_order / (shorter + longer), 1.6 * common / (len(old.bag) + len(new.bag)))
     if in_order < max(2, 0.8 * shorter) or score >= ANYWHERE:
         return score
-    # A few words are found in any long text, so they must be how it starts.
+    # Any long text contains a few given words, so a much shorter text counts only if both start alike.
     same_start = old.words[:2] == new.words[:2]
     if longer > (8 if same_start or in_order >= 8 else 3) * shorter:
         return score
@@ -52,21 +52,21 @@ def likeness(old: Wording, new: Wording) -> float:
 
 
 def differ_in_one_number(old: Wording, new: Wording) -> bool:
-    """A count, a date or a time moved on."""
+    """Whether the only difference is one count, date or time."""
     gaps = _gaps(old, new)
     return len(gaps) == 1 and all(map(_has_digit, gaps[0][1] + gaps[0][2]))
 
 
 def differ_in_subject_and_value(old: Wording, new: Wording) -> bool:
-    """As "Ana's desk is number 4" and "Bo's desk is number 9" do: one form, filled in for two things."""
+    """Whether one template describes two things, as in "Ana's desk is number 4" and "Bo's desk is number 9"."""
     swaps = [(at, gone, come) for at, gone, come in _gaps(old, new) if gone and come]
     if not swaps or swaps[0][0] >= _SUBJECT_WORDS:
         return False
     at, gone, come = swaps[0]
     if all(map(_has_digit, old.words[: at + 1])) or (len(gone) > 1 and all(map(_has_digit, gone))):
-        return False  # a count or a time is no subject
+        return False  # A count or a time cannot be the subject.
     if at == 0 and _VERB_FIRST.match(old.text) and _VERB_FIRST.match(new.text):
-        return False  # the subject is left unsaid
+        return False  # Both start with a verb, so neither names its subject.
     if _are_names(old, gone[:1]) and _are_names(new, come[:1]) and min(len(gone), len(come)) > 1:
         return True
     return max(len(gone), len(come)) <= 3 and any(
@@ -104,6 +104,6 @@ def _has_digit(word: str) -> bool:
 
 
 def _are_names(wording: Wording, words: list[str]) -> bool:
-    """Whether they hold a number or a word that is written with a capital."""
+    """Whether any of the words has a digit, or is capitalised in the text."""
     text = wording.text[:MOST_COMPARED]
     return any(_has_digit(word) or (word.islower() and word.capitalize() in text) for word in words)

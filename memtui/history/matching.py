@@ -42,7 +42,7 @@ class Version:
         return holders
 
     def that_may_hold(self, words: frozenset[str]) -> Iterator[Wording]:
-        """Scanning is quickest for the usual few searches. One for each fact would take quadratic time."""
+        """The facts that may have all these words. It scans at first, and builds an index once searches are many."""
         self._searches += 1
         if words and self._searches > _FEW_SEARCHES:
             fewest = min((self._holders.get(word, []) for word in words), key=len)
@@ -54,7 +54,7 @@ class Version:
 
 
 class ChangedFact(Wording):
-    """A fact that is not at its spot on the other side. Those with one `gap` lie between the same unchanged facts."""
+    """A fact that differs between the two sides. Facts that share a `gap` lie between the same unchanged facts."""
 
     def __init__(self, version: Version, fact: Fact, gap: object) -> None:
         super().__init__(fact.text)
@@ -63,18 +63,18 @@ class ChangedFact(Wording):
 
     @cached_property
     def features(self) -> dict[str, None]:
-        """Its words, and each two that follow each other."""
+        """Its words, and each pair of neighbouring words."""
         return dict.fromkeys([*self.words, *map(" ".join, pairwise(self.words))])
 
     @cached_property
     def headings(self) -> list[Fact]:
-        """Innermost first."""
+        """The headings above it, innermost first."""
         return [above for above in self.fact.ancestors if above.kind is Kind.HEADING]
 
 
 @dataclass
 class Stretch:
-    """Facts that differ, then facts that are the same on both sides."""
+    """A run of facts that differ, followed by a run of facts that are the same on both sides."""
 
     gone: list[ChangedFact]
     come: list[ChangedFact]
@@ -103,7 +103,7 @@ class Matching:
 
     def __init__(self, files: Sequence[tuple[Version, Version]]) -> None:
         self.stretches = [_line_up(*versions) for versions in files]
-        """For each file."""
+        """The stretches of each file, in order."""
         self._same_files = {(old.path, new.path) for old, new in files}
         self._reworded: set[Hashable] = set()
         # For each file, the stretches in which it differs.
@@ -115,7 +115,7 @@ class Matching:
             self._pair_claims(everywhere)
 
     def changes_place(self, old_path: str, old: Fact, path: str, new: Fact) -> bool:
-        """A fact keeps its place under the same words, or under the same facts in other words."""
+        """Whether the fact now stands under something else. A heading or parent that was reworded is still the same."""
         if old.place == new.place:
             return False
         if (old_path, path) not in self._same_files and _differ_by_a_title(old, new):
@@ -134,7 +134,7 @@ class Matching:
             self._reworded.add((old.path, old.fact.name, new.path, new.fact.name))
 
     def _pair_same(self, everywhere: list[Stretch]) -> None:
-        """The same words in the same place come first, wherever its file is."""
+        """Pair facts with identical words, also across files. Those that kept their place are paired first."""
         groups = [_single(stretches, _can_move) for stretches in self._changed]
         if len(groups) > 1:
             groups.append(_single(everywhere, _is_claim))
@@ -150,7 +150,7 @@ class Matching:
                         self._join(old, same.popleft())
 
     def _pair_non_claims(self, everywhere: list[Stretch]) -> None:
-        """A heading, a field or a script's line is reworded only where it stands."""
+        """Pair reworded headings, fields and lines of code. They must be in the same stretch."""
         for stretch in (each for each in everywhere if each.gone and each.come):
             scored = [
                 (score, old, new)
@@ -187,10 +187,10 @@ class Matching:
         return old.gap is new.gap and self._in_one_section(old, new)
 
     def _within_a_file(self, old: ChangedFact, new: ChangedFact) -> float:
-        """0 if they are too unlike. Otherwise their likeness, and a little more for being near each other."""
+        """The likeness of two facts of one file, raised a little if they are near each other. It is 0 if too low."""
         score = likeness.likeness(old, new)
         if _are_descriptions(old, new):
-            return score + SAME_SPOT  # a file has one description
+            return score + SAME_SPOT  # A file has only one description, so the two must be the same fact.
         if not score or (score < SAME_FILE and old.gap is not new.gap):
             return 0
         at_spot = self._at_one_spot(old, new)
@@ -217,7 +217,7 @@ class Matching:
         return any(likeness.share_only(old, new, side.version.that_may_hold(shared)) for side in (old, new))
 
     def _are_two_entries(self, old: ChangedFact, new: ChangedFact) -> bool:
-        """As in a log: under another date or number, or with other numbers under another heading."""
+        """Whether these are separate entries of a log, going by the numbers in their headings and their text."""
         if old.fact.place == new.fact.place:
             return False
         if likeness.differ_in_numbers(*(" ".join(each.text for each in side.headings) for side in (old, new))):
@@ -269,7 +269,7 @@ def _can_move(fact: Fact) -> bool:
 
 
 def _is_worded_non_claim(fact: Fact) -> bool:
-    """A table's head is left out: with other columns, its rows say something else."""
+    """A table's head is never paired, because its rows mean something else under other columns."""
     return bool(fact.text) and fact.kind in (Kind.HEADING, Kind.FIELD, Kind.LINE)
 
 
@@ -281,7 +281,7 @@ def _single(stretches: Sequence[Stretch], wanted: Callable[[Fact], bool]) -> _Si
 
 
 def _differ_by_a_title(old: Fact, new: Fact) -> bool:
-    """As when a section becomes a file of its own, or a file becomes a section."""
+    """Whether the two places differ only by a file's title, as when a section becomes a file of its own."""
     shorter, longer = sorted((old, new), key=lambda fact: len(fact.place))
     *_, title = longer.ancestors
     is_title = title.kind is Kind.HEADING and heading_level(title.source) == 1
@@ -293,7 +293,7 @@ def _are_descriptions(old: ChangedFact, new: ChangedFact) -> bool:
 
 
 def _open_alike(old: ChangedFact, new: ChangedFact) -> bool:
-    """Two blocks of code, or two facts with the same first words, in one place."""
+    """Whether they are in one place, and either are both code or begin with the same words."""
     are_code = old.fact.kind is new.fact.kind is Kind.CODE
     return old.fact.place == new.fact.place and (are_code or old.words[:4] == new.words[:4])
 
@@ -309,7 +309,7 @@ def _have_their_own_label(old: ChangedFact, new: ChangedFact) -> bool:
 
 
 def _candidates(gone: list[ChangedFact], come: list[ChangedFact]) -> Iterator[tuple[ChangedFact, ChangedFact]]:
-    """All pairs; or, if those are many, for each old fact the new ones that share most of its rarer words."""
+    """The pairs to score. If there are many, each old fact gets only the new ones that share most of its rare words."""
     if len(gone) * len(come) <= _FEW_PAIRS:
         yield from ((old, new) for old in gone for new in come)
         return

@@ -10,7 +10,7 @@ from memtui.memory.facts import Change, Fact, Kind
 
 
 class Pick(NamedTuple):
-    """One fact; or, with no fact, what happens to the file itself: a move, or a change that no fact shows."""
+    """A change to one fact. Without a `change`, it is the file's own rename, or an edit that no fact shows."""
 
     key: PickKey
     file: FileChange
@@ -18,7 +18,7 @@ class Pick(NamedTuple):
 
     @property
     def label(self) -> tuple[str, str | None]:
-        """Unlike the key, this outlasts an edit elsewhere in the file."""
+        """The path and the fact's text. Unlike the key, these stay the same after an edit elsewhere in the file."""
         return self.file.path, self.change.fact.text if self.change else None
 
 
@@ -35,7 +35,7 @@ def picks(comparison: Comparison) -> Iterator[Pick]:
 
 
 def needed_changes(comparison: Comparison, picked: Collection[PickKey]) -> frozenset[PickKey]:
-    """The picks and all that they need, with the headings and table heads that nobody picks by themselves."""
+    """The picks and all that they need, including headings and table heads, which cannot be picked alone."""
     found = _reach(_needs(comparison), picked)
     for file in comparison.files:
         left: defaultdict[int, list[bool]] = defaultdict(list)
@@ -44,14 +44,14 @@ def needed_changes(comparison: Comparison, picked: Collection[PickKey]) -> froze
                 continue
             is_frame = step.change and step.change.change is Change.REMOVED and not step.old.is_claim
             if step.change and is_frame and left[step.old.start] and all(left[step.old.start]):
-                found.add(step.change.key)  # the picks take all that was under it
+                found.add(step.change.key)  # The picks remove everything under it, so it goes too.
             if step.old.parent:
                 left[step.old.parent.start].append(step.change is not None and step.change.key in found)
     return frozenset(found)
 
 
 def with_needs(comparison: Comparison, picked: Collection[PickKey]) -> frozenset[PickKey]:
-    """A child takes its parents, its lead-in or its table's head. A parent that goes takes its children."""
+    """The picks and what they need: a child needs what it stands under, and a removed parent takes its children."""
     return frozenset(_reach(_needs(comparison), picked) & {pick.key for pick in picks(comparison)})
 
 

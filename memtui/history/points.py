@@ -10,7 +10,7 @@ from memtui.git.repository import Repository
 from memtui.history.timeline import parse_period
 from memtui.patterns import lazy_pattern
 
-_DAYS = lazy_pattern(r"\d{1,4}d")  # which could also be the start of a commit's id
+_DAYS = lazy_pattern(r"\d{1,4}d")  # "7d" could also be the start of a commit's id.
 _LIKE_A_DATE = lazy_pattern(r"\d{1,4}[-/.]\d")
 UNSHALLOW = "`git fetch --unshallow` gets the rest"
 

@@ -1,4 +1,4 @@
-"""Pairs the files that went with the files that came."""
+"""Finds renames by pairing deleted files with added ones."""
 
 import posixpath
 from collections import Counter, defaultdict

@@ -17,14 +17,14 @@ _MOST_COMPARISONS = 40
 
 
 class Trail:
-    """Equal words elsewhere prove nothing. Only a change that took a fact from here and put it there does."""
+    """A fact is followed only through commits that moved or reworded it. Equal words elsewhere do not count."""
 
     def __init__(self, memory: Memory, earlier: str, tip: str) -> None:
         self._memory, self._earlier, self._tip = memory, earlier, tip
         self._names, self._successors = cache(self._read_names), cache(self._read_successors)
 
     def end_of(self, start: Whereabouts, since: int = 0) -> Whereabouts | None:
-        """What a fact of the earlier commit has become at the tip. None if it was removed, or lost sight of."""
+        """What a fact of the earlier commit has become at the tip. None if it was removed or cannot be followed."""
         cancel.check()
         (path, name), states = start, self._states
         if name in self._names(states[-1], path):

@@ -104,7 +104,7 @@ class Builder:
 
     def _add(self, commit: Commit, differences: Differences) -> None:
         db = self._db
-        # Its time, but always after its parents: an order that does not depend on when it was indexed.
+        # A commit ranks by its time, but always after its parents, so the order does not depend on indexing.
         ranks = (rank + 1 for (rank,) in rows_for(db, "SELECT rank FROM commits WHERE id IN (?)", commit.parents))
         rank = max([commit.time * _RANKS_A_SECOND, *ranks])
         commit = replace(commit, message=self._eraser.text(commit.message))
@@ -146,7 +146,7 @@ class Builder:
 
 
 def _batches(items: Iterable[_Item]) -> Iterator[Iterator[_Item]]:
-    """Runs of items, each ending once its reader has spent a moment on it."""
+    """Cut the items into batches. A batch ends once the caller has spent a short time on it."""
     rest = iter(items)
 
     def batch(first: _Item) -> Iterator[_Item]:

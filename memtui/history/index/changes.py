@@ -64,7 +64,7 @@ def _between(repo: Repository, reader: Reader, differences: Differences) -> Iter
         old_path = renames.get(path, path)
         old, new = reader.facts(old_path, differences[old_path][0]), reader.facts(path, new_entry)
         if old is None or new is None:
-            continue  # what cannot be read was not forgotten
+            continue  # An unreadable file must not look as if its facts were removed.
         if only_brings:
             yield from (Edge(Change.ADDED, _address(path, fact)) for fact in new if fact.is_claim)
         else:

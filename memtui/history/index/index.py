@@ -1,4 +1,4 @@
-"""The one way in to the index."""
+"""The index's public interface: updating it, and asking it questions."""
 
 import sqlite3
 from collections.abc import Callable, Collection, Iterator
@@ -37,7 +37,7 @@ class Index:
 
     @property
     def caveat(self) -> str:
-        """Why even a complete index may not tell the whole story, or nothing."""
+        """Why even a complete index may miss something. It is empty if there is no such reason."""
         if self._memory.repo.is_shallow:
             return (
                 "this is a shallow clone, so facts may be older than they seem; `git fetch --unshallow` gets the rest"
@@ -97,7 +97,7 @@ class Index:
         except sqlite3.Error as error:
             if _is_damage(error):
                 with suppress(OSError):
-                    self._store.discard()  # so that it is no longer complete, and the next update builds it again
+                    self._store.discard()  # The next update then builds it again.
             return nothing
 
 

@@ -1,4 +1,4 @@
-"""Strings the events of connected wordings into lives, and answers questions about them."""
+"""Joins the events of a fact's successive wordings into its life, and answers questions about lives."""
 
 import sqlite3
 from collections import defaultdict
@@ -19,7 +19,7 @@ _DISTINCTIVE_TERMS = 4
 class Thread:
     events: list[Event] = field(default_factory=list)
     live: dict[Address, None] = field(default_factory=dict)
-    """Where it is now: more than one address only while branches disagree."""
+    """Where the fact is now. It has several addresses only while branches disagree."""
 
     @property
     def is_removed(self) -> bool:
@@ -33,7 +33,7 @@ class Replay:
         self._removed: defaultdict[str, list[Thread]] = defaultdict(list)
 
     def holder(self, address: Address, rank: int | None = None) -> Thread | None:
-        """The last fact to be there, or the last by that rank."""
+        """The last fact that had this address. With a `rank`, the last one up to that commit."""
         if not (held := self.holders.get(address)):
             return None
         return next((thread for since, thread in reversed(held) if rank is None or since <= rank), held[0][1])
@@ -159,10 +159,10 @@ class Lives:
         return found[-1] if len(set(map(self._replay.holder, found))) == 1 else None
 
     def _life(self, thread: Thread, asked: Address | None = None) -> Life:
-        """A merge that keeps both sides' wordings leaves one life at two addresses; then the one asked about stands."""
+        """If a merge kept both sides' wordings, the life has two addresses. The one that was asked about is used."""
         last, now = thread.events[-1].address, self._present.get(thread, [])
         if self._is_partial and not now:
-            now = list(thread.live)  # what became of it is not yet known
+            now = list(thread.live)  # The index does not yet know what became of it.
         path, place, text = next((each for each in (asked, last) if each and each in now), now[0] if now else last)
         return Life(text, path, bool(now), tuple(thread.events), place)
 

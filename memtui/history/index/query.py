@@ -28,7 +28,7 @@ _OTHERS = str.maketrans(
 
 
 class _Table(dict[int, str]):
-    """For `str.translate`: works each character out once."""
+    """A table for `str.translate` that computes each character's replacement on first use."""
 
     def __init__(self, convert: Callable[[str], str]) -> None:
         self._convert = convert
@@ -58,7 +58,7 @@ def terms(text: str) -> list[str]:
 
 
 def gist(text: str) -> str:
-    """The same for texts that differ only in case, accents, punctuation and markup."""
+    """A key that is equal for texts that differ only in case, accents, punctuation and markup."""
     return " ".join(terms(text)) or text
 
 

@@ -28,7 +28,7 @@ Row = tuple[int, int]
 
 
 class Ranked(NamedTuple):
-    """These sort best last."""
+    """When these are sorted, the best comes last."""
 
     has_all: bool
     score: float

@@ -106,7 +106,7 @@ class Reader:
         return facts
 
     def _section(self, text: str, start: int) -> list[Fact]:
-        """Runs of siblings after `start` are taken out, and put back once the rest is parsed."""
+        """Parse a section. Runs of simple list items after `start` are set aside first, since they parse alone."""
         end = min((at for mark in _UNCLEAR if (at := text.find(mark)) >= 0), default=len(text) + 1)
         outline, runs, done = "", {}, 0
         for run in _SIBLINGS.finditer(text, start, end):

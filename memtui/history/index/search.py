@@ -62,7 +62,7 @@ WORDINGS = tuple(category for category in EVER if category.kind in ("description
 
 
 class Found(NamedTuple):
-    """These sort best first."""
+    """When these are sorted, the best comes first."""
 
     closeness: int
     category: int
@@ -115,7 +115,7 @@ def _ranked(
 
 
 def _identity(found: Found, categories: Sequence[Category]) -> tuple[object, ...]:
-    """The same for a fact that is there now and for its past."""
+    """A key that a present fact shares with its own past."""
     kind = categories[found.category].kind
     return kind == "name", found.path, found.place, found.commit if kind == "message" else found.text
 

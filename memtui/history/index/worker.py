@@ -75,7 +75,7 @@ class LockWatch:
 
 
 def _pulse(store: Store) -> Path:
-    """A file of its own: on some systems, touching the lock's would release it."""
+    """The file that a builder touches to show life. On some systems, touching the lock file would release it."""
     return store.path.with_suffix(".pulse")
 
 
@@ -129,10 +129,10 @@ def _is_little(memory: Memory, store: Store, head: str | None) -> bool:
 
 
 def _in_child(memory: Memory, store: Store, head: str | None) -> Generator[Progress, None, None]:
-    """Python threads share one lock, so a long build on any of them would slow the keys."""
+    """A long build runs in its own process, because on any thread it would slow the keys."""
     try:
         with locked(store):
-            pass  # no child is started only to find it taken
+            pass  # This avoids starting a process that would only find the lock taken.
         with (
             tempfile.TemporaryFile() as said,
             subprocess.Popen(command(memory, store, head), stdin=subprocess.PIPE, stdout=said, stderr=said) as child,

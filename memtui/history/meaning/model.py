@@ -56,7 +56,7 @@ class Model(NamedTuple):
 
     @property
     def stamp(self) -> str:
-        """Changes with the files, since one model's vectors mean nothing to another."""
+        """A digest that changes with the model's files, since vectors from different models cannot be compared."""
         found = [(info.st_size, info.st_mtime_ns) for info in ((self.folder / name).stat() for name in FILES)]
         return hashlib.sha256(repr(found).encode()).hexdigest()
 
@@ -81,6 +81,6 @@ class Model(NamedTuple):
             make_private(self.folder)
             for name in self.missing:
                 hf_hub_download(release.repository, name, revision=release.revision, local_dir=self.folder, token=False)
-        except Exception as error:  # Its HTTP clients' errors share no other base.
+        except Exception as error:  # The library's HTTP clients have no narrower error class in common.
             cause = str(error.__cause__ or error).strip().partition("\n")[0]
             raise MemtuiError(f"cannot fetch {release.repository}: {cause}") from error

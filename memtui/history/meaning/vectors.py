@@ -44,7 +44,7 @@ class Encoder:
         ThreadpoolController().limit(limits=1, user_api="blas")
 
     def encode(self, texts: Sequence[str]) -> Floats:
-        """A row of length 1 for each text. The texts' tokens are laid end to end, so none needs padding."""
+        """A unit vector for each text. The texts' tokens are laid end to end, so none needs padding."""
         valid = (text[:_MOST_CHARACTERS].encode(errors="replace").decode() for text in texts)
         tokens = [self._tokenizer.encode(text).ids for text in valid]
         ends = np.cumsum([len(each) for each in tokens])[:-1]
@@ -107,13 +107,13 @@ class Vectors:
         return {texts[at]: float(scores[at]) for at in np.argsort(-scores)[:count]}
 
     def update(self, texts: Sequence[str]) -> Generator[Progress, None, None]:
-        """Make these the texts that it knows. It may be stopped at any step; what was done is kept."""
+        """Store a vector for each of these texts, and drop the others. If it is stopped, the finished work is kept."""
         try:
             try:
                 yield from self._update(texts)
             except (sqlite3.DatabaseError, ValueError) as error:
                 if isinstance(error, sqlite3.OperationalError):
-                    raise  # Not damage. If `erase` deleted the file, these texts must not be stored again.
+                    raise  # The file is not damaged. `erase` may have deleted it, and then it must not be rebuilt.
                 self.path.unlink(missing_ok=True)
                 yield from self._update(texts)
         except (OSError, sqlite3.Error) as error:

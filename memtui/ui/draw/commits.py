@@ -67,7 +67,7 @@ def identifiers(commit: Commit, layout: Layout) -> list[tuple[str, str]]:
 
 
 def commit_heading(commit: Commit, layout: Layout, width: int, folded: bool) -> Iterator[Line]:
-    """Who, when and why. The ids are in the ending, so that the change itself comes first."""
+    """The lines above a commit's diff: who made it, when and why. Its ids come after the diff."""
     tag, subject = layout.attribute(commit).tag, without_type(commit.subject)
     when = wording.moment(commit.time)
     yield from Line(commit.subject.removesuffix(subject), "muted").add(subject or "(no message)", "bold").wrap(width)

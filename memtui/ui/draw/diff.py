@@ -74,7 +74,7 @@ def _is_changed(step: Step) -> bool:
 
 
 def _stays(step: Step) -> bool:
-    """Whether only what it stands under changed, so that one row shows it."""
+    """Whether the fact is unchanged but stands under something else. One row is then enough to show it."""
     return bool(step.old and step.new and step.change and step.change.change is Change.MOVED)
 
 
@@ -160,20 +160,20 @@ class _FileDrawer:
                 pickable = step.change if is_first and step.change and step.change.is_shown else None
                 lead = (checkbox(pickable.key in self._picked, stop) if pickable else Line("    ", "", stop)) + lead
             if fact.kind is Kind.ITEM and line.runs and (bullet := _BULLET.match((first := line.runs[0]).text)):
-                lead.add(bullet[0], first.ink)  # so that the item's other rows hang under its text
+                lead.add(bullet[0], first.ink)  # The item's later rows then align with its text.
                 line = Line(first.text[bullet.end() :], first.ink) + Line.of(line.runs[1:])
             for row in line.wrap(self._width, lead, Line(" " * lead.width, "", stop)):
                 yield row.fit(self._width).under(ground)
 
 
 def _bulleted(fact: Fact | None, source: str) -> str:
-    """Beside the signs of a diff, a list's dash would read as one more minus. The text keeps its length."""
+    """Replace a list item's dash with a bullet, since in a diff the dash would look like a minus sign."""
     is_dashed = fact and fact.kind is Kind.ITEM and source.lstrip().startswith("- ")
     return source.replace("-", "•", 1) if is_dashed else source
 
 
 def _level(old: list[Line], new: list[Line]) -> Iterator[tuple[int, int]]:
-    """Where to bring the two sides of a code block level again."""
+    """The line numbers at which the two sides of a code block are aligned again."""
     for old_start, new_start, length in common_runs([line.text for line in old], [line.text for line in new]):
         yield old_start, new_start
         yield old_start + length, new_start + length

@@ -10,7 +10,7 @@ from memtui.ui.session import Session
 
 def header_lines(session: Session, tabs: Mapping[str, str], current: str, width: int) -> list[Line]:
     """`tabs` gives each screen's key by its name."""
-    # What matters least gives way first, so that no screen's key or count is cut off.
+    # The least important parts are shortened first, so that no screen's key or count is cut off.
     for terseness in range(width < 100, 4):
         roomy, arrow = terseness == 0, " ▾   " if terseness < 2 else " ▾ "
         left = Line(" memtui  " if roomy else " ", "brand")

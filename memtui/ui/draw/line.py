@@ -65,7 +65,7 @@ class Line:
         return Line.of((*self.runs, *other.runs))
 
     def masked(self) -> "Line":
-        """Masked as one text, so that a secret cannot slip through in several runs."""
+        """This line with its secrets masked. It is masked as one text, since a secret may span several runs."""
         if (shown := masked(text := self.text)) == text:
             return self
         ends = pairwise(accumulate((len(run.text) for run in self.runs), initial=0))
@@ -94,7 +94,7 @@ class Line:
         return self.fit(width - right.width) + right
 
     def wrap(self, width: int, lead: "Line | None" = None, hang: "Line | None" = None) -> list["Line"]:
-        """Rows of at most `width` cells. `lead` starts the first; `hang`, or blanks as wide, the others."""
+        """Rows of at most `width` cells. The first starts with `lead`, and the others with `hang` or blanks."""
         lead = lead or Line()
         room = max(width - lead.width, 4)
         line = self.masked()
@@ -179,7 +179,7 @@ def columns(cells: Sequence[Sequence[Line]], widths: Sequence[int], gap: Line) -
 
 
 def bar(share: float, width: int) -> str:
-    """A bar that grows by half cells. Anything above nothing shows."""
+    """A bar that grows by half cells. Any share above zero gets at least half a cell."""
     halves = max(round(min(share, 1) * width * 2), 1) if share > 0 else 0
     return ("━" * (halves // 2) + "╸" * (halves % 2)).ljust(width)
 
@@ -193,7 +193,7 @@ def checkbox(checked: bool, stop: object = None, link: object = None) -> Line:
 
 
 def ending(text: str, width: int) -> str:
-    """The end of the text."""
+    """As much of the end of the text as fits, after an ellipsis."""
     if cell_len(text) <= width:
         return text
     text, start = masked(text), max(len(text) - width, 0)
@@ -210,7 +210,7 @@ def both_ends(text: str, width: int) -> str:
 
 
 def short_path(path: str, width: int) -> str:
-    """Folders go first, from the top. A name that is still too long loses its middle."""
+    """Shorten a path by dropping its leading folders. A file name that is still too long loses its middle."""
     if cell_len(path) <= width:
         return path
     stump, slash, rest = (tail := ending(path, width)).partition("/")
@@ -220,7 +220,7 @@ def short_path(path: str, width: int) -> str:
 
 
 def empty_lines(text: str, width: int, height: int) -> list[Line]:
-    """The text in the middle of the pane. Its first line is the news; one with a tab is a key and what that does."""
+    """Centre a message in an empty pane. Its first line is the title, and a line with a tab is a key and its use."""
     news, *rest = text.split("\n")
     measure = min(width, 64)
     rows = _centred(Line(news, "bold" if rest else "muted").wrap(measure), width)

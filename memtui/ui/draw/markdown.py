@@ -173,7 +173,7 @@ def _inline(text: str, ink: str, fact: Fact, exists: Exists) -> Line:
 
 
 def _with(inks: str, ink: str) -> str:
-    """Each ink once, however deeply emphasis is nested."""
+    """Add an ink without repeating it, so that deeply nested emphasis does not make the list grow."""
     return " ".join([*(each for each in inks.split() if each != ink), ink])
 
 

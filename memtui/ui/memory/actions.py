@@ -27,7 +27,7 @@ def _selected(view: "MemoryView") -> list[Node]:
 
 
 def _paths(view: "MemoryView") -> list[str]:
-    """A folder stands for itself only if all of it is in view: a filter, or the other tier, may hold some."""
+    """The selected paths. A folder with files that are filtered out or in another tier gives only those shown."""
     paths, every = [], view.session.head.files
     for node in _selected(view):
         shown = [file.path for file in node.files()]

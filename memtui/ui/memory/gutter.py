@@ -23,7 +23,7 @@ class Gutter:
     pins: frozenset[Name] = frozenset()
     ages: "IndexFeed | None" = None
     indexed: str | None = None
-    """So that the gutter differs, and is drawn again, when the index has moved on."""
+    """The last indexed commit. When it changes, the gutter compares as different and is drawn again."""
 
     def notes(self, path: str, document: Document, width: int) -> tuple[dict[Fact, Line], int]:
         """The note beside each fact, and the width that they need."""
@@ -46,7 +46,7 @@ class Gutter:
 
 
 def beside(lines: Iterable[Line], notes: dict[Fact, Line], width: int) -> Iterator[Line]:
-    """Each note on the row where its fact starts. Of several on one row, a pinned one wins.
+    """Put each note on the row where its fact starts. If several share a row, a pinned one is shown.
 
     A note that repeats the one above it is a ditto mark, so that what differs stands out.
     """

@@ -23,7 +23,7 @@ MARGIN = 2
 
 
 def with_cut(lines: Iterable[Line], cut: Cut, document: Document, width: int) -> Iterator[Line]:
-    """Rows that the model does not get have a mark in the margin, and a rule stands at each edge of them."""
+    """Mark the rows that the model never sees, and draw a rule where the cut begins and ends."""
     unseen, is_cut = set(cut.facts(document)), False
     for line in lines:
         facts = [run.stop for run in line.runs if isinstance(run.stop, Fact)]

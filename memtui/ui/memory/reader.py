@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 def links_of(file: MemoryFile, inventory: Inventory) -> list[object]:
-    """Those in the file, then the paths of the files that lead to it."""
+    """The links in the file, followed by the paths of the files that link to it."""
     outgoing = {Link(link.target, link.is_wiki) for link in file.measure.links} if file.measure else ()
     return [*sorted(outgoing, key=lambda link: link.target), *inventory.backlinks.get(file.path, ())]
 
@@ -73,7 +73,7 @@ class Reader(Page):
             self._fit_title()
 
     def _fit_title(self) -> None:
-        """The border would cut off the end of a path, which is the file's name."""
+        """Shorten the path from its start, because the border would cut off the file's name."""
         self.label(short_path(self._title, (self.size.width or 200) - 4), self._facts)
 
 

@@ -81,7 +81,7 @@ class Tree:
         return self.is_filtered or chosen.get(node.key, by_default)
 
     def moved_to(self, file: MemoryFile, known: Collection[NodeKey]) -> NodeKey | None:
-        """Where a file that is gone went: a newcomer with its content, or else its description."""
+        """Where a vanished file moved to: a new file with the same content, or else with the same description."""
         newcomers = [node.file for key, node in self.nodes.items() if node.file and key not in known]
         same = [each for each in newcomers if each.measure is file.measure]
         alike = [each for each in newcomers if each.description and each.description == file.description]
@@ -122,7 +122,7 @@ def _add(file: MemoryFile, group: Node, nodes: dict[NodeKey, Node], changed: flo
     for depth, folder in enumerate(folders):
         path += f"{folder}/"
         if file.tier is Tier.SKILL and not depth:
-            continue  # the group stands for its one folder
+            continue  # The Skills group already stands for the skills folder.
         if (file.tier, path) not in nodes:
             nodes[file.tier, path] = Node(f"{folder}/", path, file.tier, chain[-1])
             chain[-1].children.append(nodes[file.tier, path])
@@ -181,7 +181,7 @@ class FileTree(Rows[Node]):
         self.select(target)
 
     def select(self, target: NodeKey | None) -> None:
-        """Open the folders above it. Without a target, the cursor stays."""
+        """Move the cursor to `target` and open the folders above it. Without a target, the cursor stays."""
         if target is not None and target in self.shown.nodes and not self.shown.is_filtered:
             self._open |= {above.key: True for above in self.shown.nodes[target].lineage[:-1]}
         rows = self.shown.rows(self._open)
@@ -226,7 +226,7 @@ class FileTree(Rows[Node]):
 
 
 def sketch_tree(session: Session) -> Tree:
-    """Only files that are in context, with no total claimed for any group."""
+    """A quick first tree for a large memory. It has only the files in context, and shows no totals."""
     tree = build_tree(session.live.context_files(session.head), "", Order.NAME, {})
     for group in tree.groups:
         group.children = [child for child in group.children if not child.is_wrapping]

@@ -42,7 +42,7 @@ class MemoryView(View):
         self.recent.shows_resting_cursor = False
         self._order = Order.NAME
         self._goes_to_match = False
-        """Outlasts a build of the tree that a commit supersedes."""
+        """Whether the next tree puts the cursor on the first match. It is kept if a commit restarts the build."""
         self._shows_ages = True
         self._wanted: NodeKey | None = None
         self.trail: list[NodeKey] = []
@@ -167,7 +167,7 @@ class MemoryView(View):
         self._show_node()
 
     async def changed(self, path: str | None) -> None:
-        """The selection was changed. `path` is where the cursor should go, once the tree has it."""
+        """Called after a change to the selected files. The cursor goes to `path` once the tree has it."""
         self.files.pick_none()
         if path:
             await self.go_to((None, path))
@@ -285,7 +285,7 @@ class MemoryView(View):
             await super().action_back()
 
     def _inventory(self, whole: bool = False) -> Inventory | None:
-        """Says why there is none. `whole` is for what needs the files outside the context too."""
+        """The inventory, or None after telling the person why not. With `whole`, every file must be measured."""
         inventory = self.session.inventory
         if inventory and not (whole and any(file.measure is None for file in inventory.files.values())):
             return inventory

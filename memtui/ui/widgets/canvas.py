@@ -53,7 +53,7 @@ class Painter(Widget):
         self.refresh()
 
     def label(self, title: str, subtitle: str = "") -> None:
-        """Write on the border. A plain string there would be read as markup."""
+        """Set the border's titles. They are passed as Content, since Textual would read a string as markup."""
         self._titles = title, subtitle
         labels = Content(visible(masked(title))), Content(visible(masked(subtitle)))
         if labels != self._labels:

@@ -26,7 +26,10 @@ _PAGE = 250
 
 
 class PackedList(Sequence[_T]):
-    """As objects, 100,000 commits take 45 MB and stall each collection. One thread may append while others read."""
+    """A list kept in compressed pages, which one thread may append to while others read.
+
+    As plain objects, 100,000 commits take 45 MB and slow every garbage collection.
+    """
 
     def __init__(self) -> None:
         # Replaced as a whole, so that a reader never sees a page both packed and open.
@@ -82,7 +85,7 @@ class _Feed:
         self._source = source()
 
     def read(self) -> Iterator[None]:
-        """Read until there are as many as are wanted, pausing now and then to have them shown."""
+        """Read until `wanted` commits are loaded, and yield now and then so that they can be drawn."""
         pause = monotonic() + 0.02
         while len(self.moments) < self.wanted and not self.ended:
             with self.scope.entered():

@@ -28,7 +28,7 @@ class DiffContent:
     ending: Callable[[int], Iterable[Line]] = lambda width: ()
     picked: "frozenset[PickKey] | None" = None
     reverts: bool = False
-    """Whether what is picked will be taken back, which turns round what each pick needs."""
+    """Whether the picks will be reverted. What each pick needs is then worked out on the reversed change."""
 
 
 class DiffPage(Page):
@@ -40,7 +40,7 @@ class DiffPage(Page):
         self._folded = True
         self._content: DiffContent | None = None
         self.picked: frozenset[PickKey] | None = None
-        """None until something is picked, or a content comes with picks; the boxes show only then."""
+        """The picked changes. While this is None, no check boxes are drawn."""
 
     def show_diff(self, content: DiffContent | None) -> None:
         if not (content and self._content and content.subject == self._content.subject):

@@ -48,7 +48,7 @@ class Field(DrawnValue, Input):
         return restored(self.value, self._given)
 
     def offer(self, text: str) -> None:
-        """Set the text without announcing it as something that the person typed."""
+        """Set the text without sending the message that says the person typed something."""
         self._given = text
         with self.prevent(Input.Changed):
             self.value = visible(text)

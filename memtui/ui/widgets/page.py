@@ -56,12 +56,12 @@ class Page(Pane):
         return list(dict.fromkeys(run.link for run in runs if run.link and run.stop is stop.value))
 
     def show(self, subject: Hashable, draw: Draw) -> None:
-        """`draw` runs on another thread. While the subject stays the same, so does the reader's place."""
+        """`draw` runs on another thread. The cursor and scroll position are kept while `subject` stays the same."""
         self._subject, self._draw = subject, draw
         self._lay_out()
 
     def say(self, text: str) -> None:
-        """One quiet line, at once, until there is something to show."""
+        """Show a one-line placeholder at once, until there is real content."""
         app_of(self).jobs.cancel(self)
         self._subject = self._draw = None
         self._receive(([Line(text, "muted")], []))
@@ -143,7 +143,7 @@ class Page(Pane):
         return index is not None
 
     def _step(self, direction: int) -> None:
-        """To the next stop if it is near, and otherwise one row towards it: no text is ever skipped."""
+        """Go to the next stop if it is near. Otherwise scroll one row towards it, so that no text is skipped."""
         index = self._cursor + direction
         if (
             0 <= index < len(self._stops)

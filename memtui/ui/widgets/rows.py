@@ -35,7 +35,7 @@ class Rows(Pane, Generic[Item]):
         self.items: Sequence[Item] = ()
         self.cursor = 0
         self.empty_text = ""
-        """As `empty_lines` takes it."""
+        """What to show when there are no items, in the form that `empty_lines` takes."""
 
     @property
     def current(self) -> Item | None:
@@ -45,7 +45,7 @@ class Rows(Pane, Generic[Item]):
         return index
 
     def index_at(self, row: int) -> int:
-        """Past the last item, for a row that has none."""
+        """The index of the item on this row. For a row with no item, it is past the last one."""
         return row
 
     def _reveal_cursor(self) -> None:
