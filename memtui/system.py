@@ -1,4 +1,4 @@
-"""Operations on files and terminals that differ between systems."""
+"""Operations on files, terminals and this process that differ between systems."""
 
 import os
 import stat
@@ -112,3 +112,12 @@ def read_from(temporary: IO[bytes], start: int) -> bytes:
 def expand_home(path: str) -> Path:
     """A `~` that names no user stays as it is, where `Path.expanduser` would raise."""
     return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
+def restart_in_utf8_mode() -> None:
+    """Make file names, arguments and streams UTF-8, as git and the agents have them, whatever the locale.
+
+    Python fixes these encodings when it starts, so under another locale this process starts again.
+    """
+    if sys.getfilesystemencoding() != "utf-8" and "utf8" not in sys._xoptions:
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])

@@ -12,9 +12,9 @@ import click
 
 from memtui import __version__, cancel
 from memtui.cli.options import OPEN, complete_target, target_option
-from memtui.cli.utf8_mode import restart_in_utf8_mode
 from memtui.errors import MemtuiError, UsageError
 from memtui.masking import MASKER, masked
+from memtui.system import restart_in_utf8_mode
 from memtui.visible import visible
 
 _Commands = list[click.Command]

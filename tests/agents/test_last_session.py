@@ -3,7 +3,7 @@ import os
 
 import pytest
 
-from memtui.agents.prompt_check import check_prompt
+from memtui.service.doctor import check_prompt
 from tests.agents.folders import claude, folder
 
 STARTED = "2020-01-01T00:00:00.000Z"
