@@ -121,3 +121,8 @@ def restart_in_utf8_mode() -> None:
     """
     if sys.getfilesystemencoding() != "utf-8" and "utf8" not in sys._xoptions:
         os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
+
+
+def memtui_command() -> list[str]:
+    """Starts this memtui. `-P` keeps the current folder, which may be a memory, off the import path."""
+    return [sys.executable, "-P", "-m", "memtui"]

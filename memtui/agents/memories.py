@@ -15,13 +15,13 @@ from memtui.memory.layout import Agent, Layout
 from memtui.memory.memory import Memory
 from memtui.memory.tracking.registry import (
     Tracked,
+    find_tracked,
     follow_move,
     glance,
     stand_in,
     track,
     tracked_at,
     tracked_folders,
-    tracked_location,
 )
 from memtui.state.memories import Vanished, is_let_go, vanished_memories
 from memtui.system import expand_home
@@ -171,8 +171,8 @@ def _has_history(location: Location) -> bool:
 
 def _at(location: Location, names: tuple[str, ...], forced: str | None = None) -> Memory:
     """With memtui's own history if it keeps one; else with git's, if that covers the files; else with none."""
-    if tracked := tracked_location(location.folder, names):
-        return memory_in(Repository(tracked), forced=forced)
+    if tracked := find_tracked(location.folder, names):
+        return memory_in(Repository(tracked.location), forced=forced)
     if _has_history(location):
         memory = memory_in(Repository(replace(location, names=names)), forced=forced)
         is_whole = not location.prefix and len(names) != 1

@@ -117,9 +117,13 @@ CALLER_TRAILER = "Memtui-Caller"
 """Marks a commit that memtui made for an agent, and not for a person."""
 
 
+def is_by_memtui(commit: Commit) -> bool:
+    return "memtui-op" in commit.trailers
+
+
 def memtuis_tag(commit: Commit) -> Tag | None:
     """Who had memtui make this commit, if it is one of memtui's."""
-    if "memtui-op" not in commit.trailers:
+    if not is_by_memtui(commit):
         return None
     return Tag.AGENT if CALLER_TRAILER.lower() in commit.trailers else Tag.HUMAN
 

@@ -18,7 +18,7 @@ from memtui.git.objects import Commit, Entry
 from memtui.git.repository import EntryPair
 from memtui.memory.document import is_prose
 from memtui.memory.facts import Fact, Kind
-from memtui.memory.layout import Layout, Tag
+from memtui.memory.layout import Layout, Tag, is_by_memtui
 from memtui.memory.memory import Memory
 from memtui.memory.snapshot import Snapshot, differences_between
 from memtui.review.decisions import Decisions
@@ -264,9 +264,7 @@ def _same_run(layout: Layout, later: Commit, earlier: Commit) -> bool:
     """One reflection may commit several times. It has an id of its own, and reads one transcript."""
     first, second = layout.attribute(later), layout.attribute(earlier)
     is_reflection = first.tag is Tag.REFLECTION and bool(first.transcript and first.parent_agent_id)
-    return (
-        is_reflection and first == second and later.committer == earlier.committer and "memtui-op" not in later.trailers
-    )
+    return is_reflection and first == second and later.committer == earlier.committer and not is_by_memtui(later)
 
 
 def _first_parents(by_id: Mapping[str, Commit], commit_id: str | None) -> Iterator[Commit]:

@@ -15,7 +15,7 @@ from memtui.git.branches import HEADS, forks
 from memtui.git.checkout import current_branch, read_checkout
 from memtui.git.objects import Commit
 from memtui.memory.facts import Name
-from memtui.memory.layout import Tag
+from memtui.memory.layout import Tag, is_by_memtui
 from memtui.memory.memory import Memory
 from memtui.memory.snapshot import Snapshot
 from memtui.review.decisions import Decision, Decisions
@@ -107,7 +107,7 @@ class Proposals:
         return set(refs.beyond(self._repo, candidates, "--exclude=refs/memtui/*", "--all"))
 
     def _is_agents_work(self, commit: Commit) -> bool:
-        return self._layout.attribute(commit).tag in (Tag.REFLECTION, Tag.DEFRAG) and "memtui-op" not in commit.trailers
+        return self._layout.attribute(commit).tag in (Tag.REFLECTION, Tag.DEFRAG) and not is_by_memtui(commit)
 
     def _chain(self, tip: str | None) -> list[Commit]:
         chain = []

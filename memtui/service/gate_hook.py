@@ -35,7 +35,7 @@ from memtui.review.gate.records import (
 )
 from memtui.review.gate.risky import is_ordinary
 from memtui.review.gate.script import HELD
-from memtui.review.gate.withdrawal import GATE, Withdrawal
+from memtui.review.gate.withdrawal import GATE, Withdrawal, held_message
 from memtui.review.ledger import Ledger
 from memtui.state.operations import OperationLog
 from memtui.state.storage import StateError, locked
@@ -226,7 +226,7 @@ def _lead(arrival: Arrival) -> Commit:
 
 def _hold_copy(memory: Memory, arrival: Arrival, landed: str) -> None:
     repo, ledger, lead = memory.repo, Ledger(memory), _lead(arrival)
-    message = lead.message.rstrip() + ("\n" if lead.trailers else "\n\n") + f"Held-Commit: {arrival.tip}\n"
+    message = held_message(lead, arrival.tip)
     copy = layers.write_commit(repo, repo.tree_id(landed), arrival.before, message, lead.author, lead.time)
     if copy not in ledger.read().seen:
         ledger.hold(copy, arrival.before, None)

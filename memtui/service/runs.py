@@ -4,7 +4,6 @@ import json
 import math
 import secrets
 import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Callable
@@ -28,7 +27,7 @@ from memtui.review.runs.finish import finish
 from memtui.review.runs.process import CANCELLED, Launch, execute
 from memtui.review.runs.store import OUTPUT_BYTES, Ending, Outcome, Request, Run, Runs, item_id, run_item
 from memtui.state.storage import write_private
-from memtui.system import is_terminal
+from memtui.system import is_terminal, memtui_command
 
 CANCEL_DONE = "Cancelled. Its work is kept, and not saved."
 OnOutput = Callable[[str], object]
@@ -214,7 +213,7 @@ class BackgroundRun:
     """A run in a memtui of its own, so that it goes on after the app has quit."""
 
     def __init__(self, memory: Memory, command: list[str], *operands: str) -> None:
-        program = [sys.executable, "-P", "-m", "memtui", "-C", str(memory.path)]
+        program = [*memtui_command(), "-C", str(memory.path)]
         program += ["--layout", memory.forced] if memory.forced else []
         with on_os_error("the run could not be started"):
             self._output = tempfile.TemporaryFile()  # noqa: SIM115 (closed in `report`)

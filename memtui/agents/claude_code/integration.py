@@ -1,7 +1,6 @@
 """What `integrate` adds to Claude Code: hooks that take snapshots, a status line, and the command /memtui."""
 
 import shlex
-import sys
 from pathlib import Path
 
 from memtui.agents.claude_code.gate import EVENTS
@@ -12,7 +11,7 @@ from memtui.patterns import lazy_pattern
 from memtui.state import trigger
 from memtui.state.hook_calls import trigger_command, write_call
 from memtui.state.storage import data_folder, write_private
-from memtui.system import remove_tree
+from memtui.system import memtui_command, remove_tree
 
 # The first release's hook holds the first of these, and is replaced.
 _OURS = lazy_pattern(r"memtui track --after-turn|trigger\.py'? --each-project ")
@@ -52,7 +51,7 @@ def add_integration() -> tuple[str, ...]:
         write_call(folder / "status", ["track", "--status-line"])
         settings.set_hooks(_is_ours, dict.fromkeys(EVENTS, command_hook(snapshot, trigger.SECONDS + 5)))
         has_status = _set_status_line(settings, status)
-    memtui = shlex.quote(shlex.join([sys.executable, "-P", "-m", "memtui"]))
+    memtui = shlex.quote(shlex.join(memtui_command()))
     write_private(script := folder / "open.sh", _OPEN.format(status=status, memtui=memtui).encode())
     if has_command := _may_write(command := _command_file()):
         write_config(command, _COMMAND.format(mark=_COMMAND_MARK, script=shlex.join(["sh", str(script)])).encode())

@@ -1,14 +1,13 @@
 """What `integrate` adds to Codex: the skill $memtui, which the model sees only when the person names it."""
 
 import shlex
-import sys
 from pathlib import Path
 
 from memtui.agents.codex.layout import codex_home
 from memtui.agents.hook_settings import read_config
 from memtui.errors import MemtuiError
 from memtui.state.storage import write_private
-from memtui.system import remove_with_empty_parent
+from memtui.system import memtui_command, remove_with_empty_parent
 
 _MARK = "# Written by `memtui integrate codex`."
 # The command's output goes to the model, so it must never quote what the gate holds.
@@ -32,7 +31,7 @@ def add_skill() -> str:
         raise MemtuiError("Codex has no home on this machine; run it once, or set CODEX_HOME")
     if (folder := _folder()).exists() and not _is_ours(folder):
         raise MemtuiError(f"{folder} is another skill, so it was left alone")
-    command = shlex.join([sys.executable, "-P", "-m", "memtui", "-C", "codex", "track", "--status-line"])
+    command = shlex.join([*memtui_command(), "-C", "codex", "track", "--status-line"])
     write_private(folder / "SKILL.md", _SKILL.format(mark=_MARK, command=command).encode())
     write_private(folder / "agents" / "openai.yaml", _POLICY.encode())
     return f"Added {folder}. From Codex's next start, $memtui in the chat says how many items wait."

@@ -1,12 +1,12 @@
 """The /memtui command in Hermes's chat."""
 
 import shlex
-import sys
 
 from memtui.agents.hermes.config import put_back, set_value
 from memtui.agents.hermes.homes import CONFIG, FOLDER, all_homes
 from memtui.agents.settings import read_settings
 from memtui.errors import MemtuiError
+from memtui.system import memtui_command
 
 _KEYS = ("quick_commands", "memtui")
 _RECORD = "memtui-command.json"
@@ -20,7 +20,7 @@ def add_command() -> list[str]:
         if not (home / _RECORD).exists() and read_settings(home / CONFIG, "YAML").get(*_KEYS):
             lines.append(f"{home / CONFIG} has a /memtui command of your own, which stays.")
             continue
-        command = shlex.join([sys.executable, "-P", "-m", "memtui", "-C", str(home / FOLDER), "review", "list"])
+        command = shlex.join([*memtui_command(), "-C", str(home / FOLDER), "review", "list"])
         put_back(home / CONFIG, _KEYS, home / _RECORD)
         set_value(home / CONFIG, _KEYS, {"type": "exec", "command": command}, home / _RECORD)
         lines.append(f"From Hermes's next start, /memtui lists what waits for review. It is in {home / CONFIG}.")

@@ -10,7 +10,7 @@ from pathlib import Path
 from memtui.agents import IntegrationReport
 from memtui.agents.letta.store import letta_home
 from memtui.errors import MemtuiError, on_os_error
-from memtui.system import replace_file
+from memtui.system import memtui_command, replace_file
 
 _UNSET = "const SETTINGS = {};"
 
@@ -47,7 +47,7 @@ def mod_text(command: Sequence[str], replaces_memory: bool) -> str:
 def _own_command() -> list[str]:
     """Starts this memtui from any folder, whatever PATH is."""
     script = Path(sys.executable).with_name("memtui")
-    return [str(script)] if os.access(script, os.X_OK) else [sys.executable, "-P", "-m", "memtui"]
+    return [str(script)] if os.access(script, os.X_OK) else memtui_command()
 
 
 def _install(file: Path, text: str) -> bool:

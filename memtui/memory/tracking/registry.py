@@ -73,11 +73,6 @@ def find_tracked(folder: Path, names: tuple[str, ...]) -> Tracked | None:
     return next((each for each in here if each.names == names), None) or next(whole, None)
 
 
-def tracked_location(folder: Path, names: tuple[str, ...] = ()) -> Location | None:
-    """memtui's own history of the folder, if it keeps one. `Memory.catch_up` brings it up to date."""
-    return tracked.location if (tracked := find_tracked(folder, names)) else None
-
-
 def glance(folder: Path, names: tuple[str, ...] = ()) -> Location:
     """The folder as it is now, with no history, in a repository in the cache."""
     if not _is_one_file(names):

@@ -13,6 +13,7 @@ from memtui.errors import MemtuiError
 from memtui.git import layers
 from memtui.git.objects import Entry, Person
 from memtui.git.trees import write_tree
+from memtui.memory.layout import is_by_memtui
 from memtui.memory.memory import Memory
 from memtui.memory.snapshot import Snapshot, differences_between
 from memtui.review.applied import applied_items
@@ -20,7 +21,7 @@ from memtui.review.decisions import Decisions
 from memtui.review.gate.allowed import Allowed
 from memtui.review.gate.records import Setting, gate_folder
 from memtui.review.gate.risky import is_ordinary
-from memtui.review.gate.withdrawal import GATE
+from memtui.review.gate.withdrawal import GATE, held_message
 from memtui.review.items import Item
 from memtui.review.ledger import Ledger
 from memtui.review.versions import Versions
@@ -95,8 +96,8 @@ def _as_commits(memory: Memory, item: Item) -> tuple[str, str]:
     base = head
     if (before := tree(item.before, olds)) != repo.tree_id(head):
         base = layers.write_commit(repo, before, head, "The memory before a held write\n", GATE, time)
-    if lead and "memtui-op" not in lead.trailers:
-        message = lead.message.rstrip() + ("\n" if lead.trailers else "\n\n") + f"Held-Commit: {lead.id}\n"
+    if lead and not is_by_memtui(lead):
+        message = held_message(lead, lead.id)
     else:
         message = f"{lead.subject if lead else 'Write ' + wording.some(sorted(news))}\n"
     author = lead.author if lead else Person("unknown", "unknown")

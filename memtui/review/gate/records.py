@@ -11,7 +11,7 @@ from memtui import wording
 from memtui.errors import on_os_error
 from memtui.git import log, refs
 from memtui.git.objects import Commit
-from memtui.memory.layout import Layout, Tag
+from memtui.memory.layout import Layout, Tag, is_by_memtui
 from memtui.memory.memory import Memory
 from memtui.state import trigger
 from memtui.state.storage import StateError, damaged, or_damaged, read_record, write_record
@@ -158,7 +158,7 @@ def find_escapes(memory: Memory, setting: Setting) -> list[Escape]:
     own = set(_since(memory, setting.own_from, setting.since)) if setting.own_commits else set()
     for commit in _since(memory, setting.head, setting.since):
         cause = noted(memory, commit) if len(commit.parents) < 2 else ""
-        if cause is None and (is_reflection(layout, commit) or (commit in own and "memtui-op" not in commit.trailers)):
+        if cause is None and (is_reflection(layout, commit) or (commit in own and not is_by_memtui(commit))):
             cause = UNSEEN
         if cause and cause != TAKEN_OUT:
             causes[commit] = cause
@@ -182,4 +182,4 @@ def _since(memory: Memory, start: str | None, time: float) -> Iterable[Commit]:
 
 def is_reflection(layout: Layout, commit: Commit) -> bool:
     """An approval keeps the reflection's author, but is the person's."""
-    return layout.attribute(commit).tag is Tag.REFLECTION and "memtui-op" not in commit.trailers
+    return layout.attribute(commit).tag is Tag.REFLECTION and not is_by_memtui(commit)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from memtui import wording
 from memtui.errors import MemtuiError
 from memtui.git import layers
-from memtui.git.objects import Entry, Person
+from memtui.git.objects import Commit, Entry, Person
 from memtui.git.obstacles import holding
 from memtui.git.trees import write_tree
 from memtui.memory.memory import Memory
@@ -16,6 +16,11 @@ GATE = Person("memtui gate", "gate@memtui.invalid")
 
 _TIMEOUT_SECONDS = 10
 _SETTLING_SECONDS = 0.12
+
+
+def held_message(commit: Commit, held_id: str) -> str:
+    """The message for a copy of a held commit, with a trailer that names the original."""
+    return commit.message.rstrip() + ("\n" if commit.trailers else "\n\n") + f"Held-Commit: {held_id}\n"
 
 
 class Withdrawal:

@@ -56,7 +56,7 @@ async def reject(view: "ReviewView") -> None:
     if len(chosen := _chosen(view)) == 1 and chosen[0].item.run:
         await runs.act_on(view.session, chosen[0].item.run)
         return
-    await _decide(view, [Verdict(verdict.item, approve=False) for verdict in _chosen(view)])
+    await _decide(view, [Verdict(verdict.item, approve=False) for verdict in chosen])
 
 
 async def _decide(view: "ReviewView", verdicts: list[Verdict]) -> None:

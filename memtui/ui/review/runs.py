@@ -47,9 +47,8 @@ class Output(Sheet):
             self.page.show("Output", self._draw)
 
     def _draw(self, width: int) -> Iterator[Line]:
-        self._text = (
-            runs.run_output(self._memory, self._run) or self._text
-        )  # a run that ends well takes its output with it
+        # A run that ends well deletes its output, so the last text is kept.
+        self._text = runs.run_output(self._memory, self._run) or self._text
         for line in self._text.splitlines() or ["It has printed nothing."]:
             yield from paragraph(line, width, "" if self._text else "muted")
 
