@@ -67,7 +67,7 @@ def move_section(
     moved = carry_section(stage, path, heading, into_context, destination, description)
     _check_prompt(stage, moved)
     side = "into context" if moved.into_context else "out of context"
-    return Intent("move", f"Move “{wording.clipped(moved.heading.text, 60)}” {side}: {moved.source} to {moved.target}")
+    return Intent("move", f"Move “{wording.clipped(moved.heading.text, 60)}” {side}, to {moved.target}")
 
 
 def carry_section(

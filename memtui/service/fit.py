@@ -99,7 +99,8 @@ def plan_fit(opened: OpenMemory, inventory: Inventory, index: Index | None, targ
             if 0 < step.saves <= slack:
                 moves.remove(step)
                 slack -= step.saves
-        fewer = plan(moves, _ALL)
+        is_same = all(step.heading and step in moves for step in steps if step.action == "move")
+        fewer = steps if is_same else plan(moves, _ALL)
         steps = fewer if sum(step.saves for step in fewer) >= min(excess, sum(step.saves for step in steps)) else steps
     suggested = () if steps else tuple(trials.additions(stage, read, -excess))
     moved = {step.path for step in steps if step.action == "move"}
@@ -194,7 +195,7 @@ class _Trials:
             for parts in ([None], outermost, main_headings(document)):
                 added = []
                 for heading in parts[:_MOST_SUGGESTED]:
-                    step = replace(whole, heading=heading and FactName.of(path, document, heading))
+                    step = replace(whole, heading=FactName.of(path, document, heading) if heading else None)
                     if cost := self._add(stage, step, room):
                         added.append(replace(step, saves=-cost))
                         room -= cost
@@ -303,11 +304,12 @@ def _dedupes(
 def _moves(
     stage: Staging, inventory: Inventory, path: str, rating: Relevance, is_held: bool
 ) -> Iterator[tuple[float, FitStep]]:
-    """The ways to move the file out, each with its relevance: by sections if it must stay or is most of the context."""
+    """The ways to move the file out, each with its relevance: by sections, or whole."""
     file, document = inventory.files[path], stage.now.find_document(path)
     must_stay = is_held or stage.rules.why_fixed(path)
-    is_large = len(rating.sections) > 1 and 2 * file.tokens > inventory.context_tokens
-    if document and rating.sections and (must_stay or is_large):
+    # An agent that loads files by their names would miss a whole one, and so would any that has little else.
+    is_needed = must_stay or stage.rules.main_file([path]) or 2 * file.tokens > inventory.context_tokens
+    if document and is_needed and len(rating.sections) > (0 if must_stay else 1):
         for heading, score in sorted(rating.sections.items(), key=lambda each: each[1].score)[:_MOST_SECTIONS]:
             if score.score < 1:
                 unseen = _unseen(fact.name for fact in under(document, heading) if fact.is_claim)

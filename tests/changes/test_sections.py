@@ -219,7 +219,7 @@ def test_review_pins_refusals_and_lineage_see_a_move(v1):
     assert changes["Ship a release."] == "moved" and set(changes.values()) == {"moved", "added"}
     assert v1.json("review", "list") == [] and v1.json("refusals") == []
     assert learned[:7] in v1.memtui("lineage", "Ship a release").stdout
-    assert [each["text"] for each in v1.json("pins")] == ["Ship a release."]
+    assert [each["text"] for each in v1.json("pin")] == ["Ship a release."]
 
 
 def test_moving_a_section_approves_nothing_in_it(v1):

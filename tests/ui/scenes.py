@@ -119,6 +119,7 @@ SCENES = {
     "defrag": Scene("2 f =tag:defrag enter enter plus", picture=True),
     "copy": Scene("2 y"),
     "move": Scene("@system/project/orchard m", picture=True),
+    "move_section": Scene("@system/project/orchard enter j m"),
     "move_warning": Scene("@system/persona m"),
     "rename_refused": Scene("@system/licence r backspace backspace backspace minus 2 full_stop m d"),
     "forget_fact": Scene("@system/rules enter j j j j j x"),
@@ -174,5 +175,7 @@ SCENES = {
     "light": Scene("T 2"),
     "help": Scene("question_mark"),
     "palette": Scene("colon"),
-    "agents": Scene("A"),
+    "overview": Scene("A"),
+    "overview_inbox": Scene("A i"),
+    "overview_search": Scene("A slash =wholesale"),
 }

@@ -37,11 +37,12 @@ class FitDialog(Dialog[list[FitStep]]):
         self._why = Label(self._draw_why, id="why")
         self._toggled: set[FitStep] = set()
         self._evidence = ""
+        self._reading = Label(lambda width: paragraph(self._evidence, width, "faint"), id="reading")
         self._is_current = self._is_submitted = False
         self._goal: int | None = None
 
     def body(self) -> ComposeResult:
-        yield from (labelled("Target", self._target), self._steps, self._why)
+        yield from (labelled("Target", self._target), self._steps, self._why, self._reading)
 
     def on_mount(self) -> None:
         self.on_input_changed()
@@ -62,6 +63,7 @@ class FitDialog(Dialog[list[FitStep]]):
 
     def _found(self, fit: Fit) -> None:
         self._evidence = fit.reading.summary
+        self._reading.redraw()
         self._show(fit.steps)
 
     def _failed(self, error: MemtuiError) -> None:
@@ -110,8 +112,7 @@ class FitDialog(Dialog[list[FitStep]]):
         if (step := self._steps.current) is None:
             return []
         unseen = paragraph(f"The agent will no longer see unasked: {step.unseen}", width, "warning")
-        evidence = paragraph(self._evidence, width, "faint")
-        return [*paragraph(step.why, width, "muted"), *unseen * bool(step.unseen), *evidence]
+        return [*paragraph(step.why, width, "muted"), *unseen * bool(step.unseen)]
 
     def on_rows_moved(self) -> None:
         self._why.redraw()
