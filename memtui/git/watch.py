@@ -3,8 +3,8 @@
 import os
 import stat
 import threading
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Callable, Iterable
+from hashlib import sha256
 from pathlib import Path
 
 from memtui import cancel
@@ -13,7 +13,7 @@ from memtui.git.location import Location
 _QUIET = ("objects", "logs", "hooks")
 _POLL_SECONDS = 2
 _NOT_MEMORY = frozenset((".git", "node_modules", ".venv", "__pycache__"))
-_NOT_NEWS = frozenset(("objects", "logs", "files", "scratch", "lock"))
+_NOT_NEWS = frozenset(("objects", "logs", "keep", "accepted", "scratch", "lock"))
 """In a git directory or in memtui's own state, what is large or changes without the memory changing."""
 
 
@@ -61,27 +61,29 @@ def watch(location: Location, changed: Callable[[], None], stop: threading.Event
                 changed()
 
 
-def stamp(location: Location, beside: Iterable[Path]) -> int:
-    """A number that changes when a file of the memory, of its git directory or `beside` it does. It opens no file."""
-    folder, found = location.folder, set[tuple[object, ...]]()
-    for path in () if location.is_bare else _listing(folder):
-        if location.includes(path.name) and path.name not in _NOT_MEMORY:
-            found.update(_signs(str(path), _NOT_MEMORY))
-    for path in {*filter(None, (location.git_dir, location.common_dir)), *beside}:
-        found.update(_signs(os.path.realpath(path), _NOT_NEWS))
-    return hash(frozenset(found))
+def stamp(location: Location, beside: Iterable[Path]) -> str:
+    """A digest that changes when a file of the memory, of its git directory or `beside` it does. It opens no file."""
+    own = () if location.is_bare else _listing(location.folder)
+    signs = _signs((path for path in own if location.includes(path.name) and path.name not in _NOT_MEMORY), _NOT_MEMORY)
+    others = {*filter(None, (location.git_dir, location.common_dir)), *beside}
+    signs += _signs(map(os.path.realpath, others), _NOT_NEWS)
+    return sha256("\0".join(sorted(signs)).encode(errors="replace")).hexdigest()
 
 
-def _signs(top: str, skipped: frozenset[str]) -> Iterator[tuple[object, ...]]:
-    pending = [top]
+def _signs(tops: Iterable[Path | str], skipped: frozenset[str]) -> list[str]:
+    pending, signs = list(map(str, tops)), []
     while pending:
-        cancel.check()
-        with suppress(OSError):  # what is gone or cannot be read changes the stamp by its absence
+        try:
             status = os.lstat(path := pending.pop())
             if stat.S_ISDIR(status.st_mode):
-                pending += (entry.path for entry in os.scandir(path) if entry.name not in skipped)
+                cancel.check()
+                names = (name for name in os.listdir(path) if name not in skipped)  # noqa: PTH208 (it is quicker)
+                pending += (f"{path}{os.sep}{name}" for name in names if not name.endswith(".sample"))
             else:
-                yield path, status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino
+                signs.append(f"{path} {status.st_mtime_ns} {status.st_ctime_ns} {status.st_size} {status.st_ino}")
+        except OSError:  # what is gone or cannot be read changes the stamp by its absence
+            continue
+    return signs
 
 
 def _listing(folder: Path | None) -> set[Path]:

@@ -1,13 +1,15 @@
 """Every memory on this machine at once: how each stands, what waits in it, and a search through them all."""
 
+import os
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, suppress
+from hashlib import sha256
 from itertools import islice, zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from memtui import cancel, wording
+from memtui import __version__, cancel, wording
 from memtui.agents.memories import open_memory
 from memtui.changes.open_memory import OpenMemory
 from memtui.errors import MemtuiError
@@ -16,11 +18,13 @@ from memtui.git.location import Location
 from memtui.git.objects import Commit
 from memtui.git.watch import stamp
 from memtui.history.cost import context_tokens
+from memtui.masking import for_the_record, masked_data
 from memtui.memory.known_secrets import learn_secrets
 from memtui.memory.layout import Agent
 from memtui.memory.measure import Measurer
 from memtui.memory.memory import Memory
 from memtui.memory.tokens import Tokenizer, local_tokenizer
+from memtui.review.assessment import Risk
 from memtui.review.gate.gates import gate_status
 from memtui.review.gate.records import read_setting
 from memtui.review.items import State
@@ -31,14 +35,19 @@ from memtui.service.status import read_status
 from memtui.service.summaries import Overview, Summary, Trend, Waiting
 from memtui.state.config import Config, load_config
 from memtui.state.memories import accepted_record
+from memtui.state.storage import cache_folder, read_record, write_record
 
 if TYPE_CHECKING:
     from memtui.history.index import Hit, Index
 
 _TREND_DAYS, _TREND_COMMITS = 30, 500
+_TRANSCRIPT_SECONDS = 60
+"""An agent may record a turn this long after the write that it made, and only that says where the words came from."""
 _FRAME_SECONDS = 0.25
 _PAUSE_SECONDS, _PAUSE_FACTOR = 1.5, 100
 """A check for changes is repeated after this long, or after this many times what it cost, whichever is longer."""
+_CHECKS_A_SECOND = 15
+"""Among very many memories, this makes the pause longer still."""
 _RETRY_SECONDS, _RETRY_FACTOR = 5, 20
 """The same for a memory that could not be read."""
 
@@ -55,8 +64,7 @@ def _opened(memory: Memory, config: Config, tokenizer: Tokenizer) -> OpenMemory:
     return OpenMemory(_ready(memory), config, Measurer(tokenizer))
 
 
-def _assessed(opened: OpenMemory, rejected: bool = False) -> Reviews:
-    reviews = read_reviews(opened)
+def _assessed(reviews: Reviews, rejected: bool = False) -> Reviews:
     for item in reviews.items(rejected):
         cancel.check()
         reviews = reviews.assessed([item])
@@ -67,8 +75,29 @@ def _is_first_sight(memory: Memory) -> bool:
     return not accepted_record(memory.state_folder).exists()
 
 
-def _summaries(earlier: Summary, opened: OpenMemory) -> Iterator[Summary]:
-    """Ever fuller: what is quick to read, then the inbox with its warnings, and last the test of the gate."""
+class _Mark(NamedTuple):
+    """How a memory's files were at one moment."""
+
+    location: Location
+    beside: Sequence[Path]
+    """The files and folders outside the memory in which a change can change its summary."""
+    stamp: str
+
+    @classmethod
+    def of(cls, memory: Memory) -> "_Mark":
+        layout = memory.layout()
+        paths = [memory.state_folder, layout.review_rules().waiting_folder, memory.path if memory.is_gone else None]
+        with suppress(MemtuiError):  # the gate's status tells of it
+            paths += [Path(setting.hook)] if (setting := read_setting(memory)) and setting.hook else []
+        beside = [*filter(None, paths), *(each.path for each in layout.outside().values())]
+        return cls(memory.repo.location, beside, stamp(memory.repo.location, beside))
+
+    def now(self) -> str:
+        return stamp(self.location, self.beside)
+
+
+def _summaries(earlier: Summary, opened: OpenMemory, mark: _Mark) -> Iterator[Summary]:
+    """Ever fuller: what is quick to read, then the inbox, then its warnings, and last the test of the gate."""
     memory, tokenizer = opened.memory, opened.measurer.tokenizer
     live, status = memory.live(), read_status(memory, rehearse=False)
     tokens = context_tokens(memory, live, tokenizer)
@@ -89,9 +118,15 @@ def _summaries(earlier: Summary, opened: OpenMemory) -> Iterator[Summary]:
         is_first_sight=earlier.is_first_sight or _is_first_sight(memory),
     )
     yield summary
-    reviews = _assessed(opened)
+    reviews = read_reviews(opened)
     older = reviews.inbox.baseline.older if reviews.unreviewed_history("") else 0
-    yield (summary := summary._replace(waiting=_waiting(reviews), never_reviewed=older, is_outdated=False))
+    summary = summary._replace(open_count=reviews.inbox.open_count, never_reviewed=older, stamp=mark.now())
+    basis = _basis(summary, reviews) if summary.open_count else ""
+    waiting = _kept_waiting(memory, basis, reviews) if summary.open_count else ()
+    if waiting is None:
+        yield summary
+        _keep_waiting(memory, basis, waiting := _waiting(_assessed(reviews)))
+    yield (summary := summary._replace(waiting=waiting, is_outdated=False))
     if not summary.is_gate_tested:
         yield summary._replace(status=status._replace(gate=gate_status(memory, rehearse=True)), is_gate_tested=True)
 
@@ -123,26 +158,36 @@ def _waiting(reviews: Reviews) -> tuple[Waiting, ...]:
     return tuple(sorted(found, key=lambda each: each.rank))
 
 
-def _beside(memory: Memory) -> list[Path]:
-    """The files and folders outside the memory in which a change can change its summary."""
-    layout = memory.layout()
-    paths = [memory.state_folder, layout.review_rules().waiting_folder, memory.path if memory.is_gone else None]
-    with suppress(MemtuiError):  # the gate's status tells of it
-        paths += [Path(setting.hook)] if (setting := read_setting(memory)) and setting.hook else []
-    return [*filter(None, paths), *(each.path for each in layout.outside().values())]
+def _basis(summary: Summary, reviews: Reviews) -> str:
+    """A digest of all that the items' warnings depend on, transcripts aside."""
+    opened, inbox = reviews.opened, reviews.inbox
+    state = summary.stamp, inbox.head, [item.key for item in inbox.items], len(inbox.decisions.logged)
+    settings = __version__, opened.config, opened.measurer.tokenizer.name, summary.budget
+    return sha256(ascii((state, settings)).encode()).hexdigest()
 
 
-class _Mark(NamedTuple):
-    """How a memory's files were just before it was read."""
+def _kept_file(memory: Memory) -> Path:
+    return cache_folder() / "overview" / f"{sha256(os.fsencode(memory.path)).hexdigest()[:20]}.json"
 
-    location: Location
-    beside: Sequence[Path]
-    stamp: int
 
-    @classmethod
-    def of(cls, memory: Memory) -> "_Mark":
-        beside = _beside(memory)
-        return cls(memory.repo.location, beside, stamp(memory.repo.location, beside))
+def _keep_waiting(memory: Memory, basis: str, waiting: Sequence[Waiting]) -> None:
+    """Warnings are most of the work, and a memory that nobody reviews has the same ones every morning."""
+    if all(0 < item.time < wording.now() - _TRANSCRIPT_SECONDS for item in waiting):
+        items = [(item.key[0], item.reason, item.severity, item.weight, item.risk) for item in waiting]
+        with suppress(MemtuiError):
+            write_record(_kept_file(memory), {"basis": basis, "items": masked_data(items, for_the_record)})
+
+
+def _kept_waiting(memory: Memory, basis: str, reviews: Reviews) -> tuple[Waiting, ...] | None:
+    items = {item.id: item for item in reviews.items() if item.state is not State.RUNNING}
+    with suppress(MemtuiError, KeyError, TypeError, ValueError):
+        record = read_record(_kept_file(memory))
+        if record["basis"] == basis and len(record["items"]) == len(items) == reviews.inbox.open_count:
+            return tuple(
+                Waiting(items[id].key, reason, items[id].group, items[id].time, severity, weight, risk and Risk(*risk))
+                for id, reason, severity, weight, risk in record["items"]
+            )
+    return None
 
 
 class Survey:
@@ -153,6 +198,9 @@ class Survey:
         self._tokenizer = Tokenizer()
         self._summaries: dict[Path, Summary] = {}
         self._marks: dict[Path, _Mark] = {}
+        """From just before each complete summary was read."""
+        self._reread_at: dict[Path, float] = {}
+        """For those that were read so soon after a write that its turn may not have been recorded."""
         self._due: dict[Path | None, float] = {None: time.monotonic() + _PAUSE_SECONDS} if found else {}
         """When each memory is next checked for changes, and under None when new memories are next looked for."""
 
@@ -198,21 +246,26 @@ class Survey:
         return self._found.problems
 
     def _pause(self, path: Path | None, cost: float) -> None:
-        self._due[path] = time.monotonic() + max(_PAUSE_SECONDS, _PAUSE_FACTOR * cost)
+        self._due[path] = time.monotonic() + max(
+            _PAUSE_SECONDS, _PAUSE_FACTOR * cost, len(self._summaries) / _CHECKS_A_SECOND
+        )
 
     def _read(self, earlier: Summary, layouts: Mapping[Path, str]) -> Iterator[tuple[Summary, _Mark | None]]:
-        """Only a complete summary comes with a mark, so a reading that was cut short is begun again."""
+        """Only the last summary comes with a mark, so a reading that was cut short is begun again."""
         path, began = earlier.agent.path, time.thread_time()
-        is_same = (mark := self._marks.get(path)) and stamp(mark.location, mark.beside) == mark.stamp
+        now = mark.now() if (mark := self._marks.get(path)) else None
         self._pause(path, time.thread_time() - began)
-        if is_same:
+        if mark and now == mark.stamp and time.monotonic() < self._reread_at[path]:
             return
-        if earlier.waiting is not None:
+        # A reading may itself write, as when it sets the baseline. That is no news, though only reading again tells.
+        if earlier.waiting is not None and now != earlier.stamp:
             yield (earlier := earlier._replace(is_outdated=True)), None
         memory = open_memory(path, catch_up=False, layout=layouts.get(path.resolve()))
         mark = _Mark.of(memory)
-        for summary in _summaries(earlier, _opened(memory, self._config, self._tokenizer)):
-            yield summary, mark if summary.is_complete else None
+        summary = earlier
+        for summary in _summaries(earlier, _opened(memory, self._config, self._tokenizer), mark):
+            yield summary, None
+        yield summary, mark
 
     def _take(self, path: Path, result: tuple[Summary, _Mark | None] | MemtuiError, seconds: float) -> None:
         self._marks.pop(path, None)
@@ -224,10 +277,13 @@ class Survey:
             return
         summary, mark = result
         # One that could not be read stays so until all of it could.
-        if summary.is_complete or not earlier.problem:
+        if mark or not earlier.problem:
             self._summaries[path] = summary._replace(agent=earlier.agent)
         if mark:
             self._marks[path] = mark
+            newest = max((item.time for item in summary.waiting or ()), default=0)
+            is_recent = 0 <= wording.now() - newest < _TRANSCRIPT_SECONDS
+            self._reread_at[path] = time.monotonic() + _TRANSCRIPT_SECONDS / 4 if is_recent else float("inf")
 
 
 def read_overview() -> Overview:
@@ -236,7 +292,8 @@ def read_overview() -> Overview:
     tokenizer = local_tokenizer(config)
 
     def read(agent: Agent) -> Iterator[Summary]:
-        yield from _summaries(Summary(agent), _opened(open_memory(agent.path, catch_up=False), config, tokenizer))
+        memory = open_memory(agent.path, catch_up=False)
+        yield from _summaries(Summary(agent), _opened(memory, config, tokenizer), _Mark.of(memory))
 
     found = read_all(agents, read).items()
     summaries = (Summary(agent, str(each)) if isinstance(each, MemtuiError) else each for agent, each in found)
@@ -258,7 +315,7 @@ def read_inboxes(rejected: bool) -> tuple[list[MemoryInbox], list[str]]:
     def read(agent: Agent) -> Iterator[MemoryInbox]:
         opened = _opened(open_memory(agent.path, catch_up=False), config, tokenizer)
         is_first_sight = _is_first_sight(opened.memory)
-        yield MemoryInbox(agent, _assessed(opened, rejected), is_first_sight)
+        yield MemoryInbox(agent, _assessed(read_reviews(opened), rejected), is_first_sight)
 
     found = read_all(agents, read)
     inboxes = [each for each in found.values() if not isinstance(each, MemtuiError)]

@@ -102,14 +102,17 @@ class Summary(NamedTuple):
     budget: Budget | None = None
     last_change: Commit | None = None
     trend: Trend | None = None
+    open_count: int | None = None
     waiting: tuple[Waiting, ...] | None = None
-    """Worst first."""
+    """The open items with their warnings, worst first."""
     is_first_sight: bool = False
     """Review's baseline was only now set."""
     never_reviewed: int = 0
     """How many commits lie before the baseline."""
     is_outdated: bool = False
     """The memory has changed since, and is being read again."""
+    stamp: str = ""
+    """Of its files, just after its inbox was read."""
 
     def count(self, severity: "Severity") -> int:
         return sum(item.severity == severity for item in self.waiting or ())
@@ -131,6 +134,8 @@ class Summary(NamedTuple):
             yield Concern(
                 worst.urgency, worst.risk.text if worst.risk else f"{worst.group}: {worst.reason}", "review", worst
             )
+        elif self.open_count:
+            yield Concern(Urgency.WAITING, f"{self.open_count:,} to review; still looking for warnings", "review")
         if self.is_gone:
             yield Concern(Urgency.BROKEN, "Its folder is gone. Rejecting the loss in Review brings it back.", "review")
         if (status := self.status) and status.gate.trouble:
@@ -176,6 +181,8 @@ class Summary(NamedTuple):
         return Cells(self._waiting_cell(), gate, self._budget_cell(), changed, _sync_cell(status))
 
     def _waiting_cell(self) -> Cell:
+        if self.waiting is None and self.open_count:
+            return Cell(f"{self.open_count:,} · checking…")
         if self.waiting is None or self.is_outdated:
             return Cell("reading…", "muted")
         if not self.waiting:

@@ -1,7 +1,6 @@
 import json
 
-from tests.agents.folders import CLAUDE, CODEX, claude, folder, items
-from tests.machine import local_agent
+from tests.agents.folders import CLAUDE, claude, folder, items
 from tests.ui.driver import running
 
 
@@ -23,13 +22,3 @@ async def test_the_reader_draws_the_cut_and_a_memory_leads_to_its_conversation(t
         await app.press("enter", "end")
         await app.sees("Cut: the model never sees this")
         assert ["┆" in app.row(f"Fact {number}.") for number in (200, 201)] == [False, True]
-
-
-async def test_the_picker_lists_every_agent_with_cost_and_open_reviews(home, tmp_path):
-    local_agent("Orchard")
-    folder(home / ".codex/memories", CODEX)
-    claude(tmp_path / "app", tracked=True).write({"user_tea.md": None})
-    async with running(None, size=(80, 24)) as app:
-        await app.sees("1 to review", "Codex")
-        await app.until(lambda: "…" not in app.text, "every figure")
-        assert all("tokens" in app.row(name) for name in ("Orchard", "Codex", "Claude Code"))

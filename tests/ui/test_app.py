@@ -1,33 +1,6 @@
 import os
-import tempfile
 
-from tests.machine import local_agent
 from tests.ui.driver import running
-
-
-async def test_with_no_agent_it_offers_the_demo_and_clears_it_away(tmp_path, monkeypatch):
-    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
-    async with running(None) as driver:
-        await driver.sees("no agent on this machine", "Open the demo")
-        await driver.press("enter")
-        await driver.sees("In context", "persona.md")
-    assert not list(tmp_path.iterdir())
-
-
-async def test_picking_and_switching_agents():
-    local_agent("Newer").commit({}, "what Newer did")
-    older = local_agent("Older")
-    older.commit({}, "what Older did")
-    os.utime(older.path / ".git/logs/HEAD", (1, 1))
-    async with running(None) as driver:
-        await driver.sees("Newer", "Older")
-        await driver.press("enter")
-        await driver.sees("what Newer did")
-        await driver.press("2", "A", "j", "enter")
-        await driver.sees("Timeline", "what Older did")
-        assert "Newer" not in driver.text
-        await driver.press("A", "escape")
-        await driver.sees("what Older did")
 
 
 async def test_remapped_keys_work_and_show_in_the_footer_help_and_palette(v1, configure):

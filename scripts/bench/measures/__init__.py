@@ -12,6 +12,7 @@ from scripts.bench.measures import (
     locks,
     memory,
     move,
+    overview,
     restructure,
     review,
     startup,
@@ -19,6 +20,7 @@ from scripts.bench.measures import (
 
 MEASURES = {
     "startup": startup.measure,
+    "overview": overview.measure,
     "commands": commands.measure,
     "health": health.measure,
     "keys": keys.measure,

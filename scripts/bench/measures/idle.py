@@ -12,11 +12,11 @@ def measure(workload):
         for keys in ("2", "3", "1"):
             terminal.type(keys)
             terminal.wait_until_idle()
-        yield Result("Idle processor: memtui", _percent(terminal), "%", TARGET_PERCENT)
-    yield from measure_browsers(workload, "Idle processor: {}", "%", _percent)
+        yield Result("Idle processor: memtui", idle_percent(terminal), "%", TARGET_PERCENT)
+    yield from measure_browsers(workload, "Idle processor: {}", "%", idle_percent)
 
 
-def _percent(terminal):
+def idle_percent(terminal):
     terminal.settle(2)
     before = terminal.processor_seconds()
     terminal.read_for(SECONDS)
