@@ -47,8 +47,8 @@ async def test_a_commits_row_detail_and_diff(repo):
 
 
 async def test_long_lines_wrap_with_both_sides_level_and_a_narrow_pane_is_unified(v1):
-    v1.commit({"a.md": "- Start of it.\n- Last line is old.\n"})
-    v1.commit({"a.md": f"- Start of it{', and more' * 20} up to the finish.\n- Last line is new.\n"})
+    v1.commit({"a.md": "- Start of it.\n- Last line is old.\n"}, "Write two lines")
+    v1.commit({"a.md": f"- Start of it{', and more' * 20} up to the finish.\n- Last line is new.\n"}, "Say more")
     async with running(v1.path, "history") as driver:
         assert "finish." in driver.text
         assert "Last line is new." in driver.row("Last line is old.")

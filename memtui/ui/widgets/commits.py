@@ -111,6 +111,7 @@ class Commits(Rows[Moment]):
         self._to_end = False
         self._costs: dict[str, int | None] = {}
         self._synopses: dict[str, Synopsis | None] = {}
+        self._is_drawn = False
         self._tokenizer: Tokenizer | None = None
         self._when_empty = ""
 
@@ -143,7 +144,7 @@ class Commits(Rows[Moment]):
     def on_unmount(self) -> None:
         if self._feed:
             self._feed.scope.cancel()
-        app_of(self).jobs.patient.discard((self, "costs"))
+        app_of(self).jobs.patient -= {(self, "costs"), (self, "synopses")}
         app_of(self).jobs.cancel(self)
 
     def _read(self) -> None:
@@ -188,7 +189,7 @@ class Commits(Rows[Moment]):
             self._read()
 
     def count_costs(self) -> None:
-        """Work out the synopsis and the change in tokens for the rows in view, once the first inventory is in."""
+        """Work out the change in tokens for the rows in view, once the first inventory is in."""
         inventory, memory = self._session.inventory, self._session.memory
         if inventory is None:
             return
@@ -199,18 +200,36 @@ class Commits(Rows[Moment]):
         costs, tokenizer = self._costs, inventory.tokenizer
         commits = [each.commit for each in self.items[self.top : end + 5] if each.commit.id not in costs]
 
-        def count() -> Iterator[None]:
-            for commit in commits:
-                if commit.id not in self._synopses:
-                    self._synopses[commit.id] = commit_synopsis(memory, commit)
-            if any(self._synopses[commit.id] for commit in commits):
-                yield
+        def count() -> None:
             costs.update(commit_costs(memory, commits, tokenizer))
-            yield
 
         if commits:
             app_of(self).jobs.patient.add((self, "costs"))
-            app_of(self).jobs.stream((self, "costs"), count, lambda _: self.refresh())
+            app_of(self).jobs.run((self, "costs"), count, lambda _: self.refresh())
+        self._find_synopses()
+
+    def on_mount(self) -> None:
+        self.call_after_refresh(self._start_synopses)  # comparing imports much, which the first frame must not wait for
+
+    def _start_synopses(self) -> None:
+        self._is_drawn = True
+        self._find_synopses()
+
+    def _find_synopses(self) -> None:
+        memory, known = self._session.memory, self._synopses
+        in_view = (each.commit for each in self.items[self.top : self.top + self.size.height + 5])
+        commits = [each for each in in_view if each.id not in known] if self._is_drawn else []
+
+        def find() -> Iterator[None]:
+            """It reports only rows that change, so that scrolling past good subjects repaints nothing."""
+            for commit in commits:
+                known[commit.id] = commit_synopsis(memory, commit)
+                if known[commit.id]:
+                    yield
+
+        if commits:
+            app_of(self).jobs.patient.add((self, "synopses"))
+            app_of(self).jobs.stream((self, "synopses"), find, lambda _: self.refresh())
 
     def _draw_row(self, moment: Moment, width: int) -> Line:
         cost = ""

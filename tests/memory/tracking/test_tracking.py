@@ -85,7 +85,7 @@ async def test_the_app_offers_tracking_and_then_records_changes(loose_notes):
         await driver.press("ctrl+t", "enter")
         await driver.sees("Start tracking 27 files")
         notes.write({"later.md": "- Later.\n"})
-        await driver.sees("Add later.md")
+        await driver.sees("+ Later.")
 
 
 def test_the_history_outlives_the_folder_and_follows_a_move(notes, tmp_path):
@@ -229,13 +229,13 @@ async def test_the_app_goes_on_recording_after_the_folder_is_restored(notes):
     invoke("track", notes.path)
     async with running(notes.path, "history") as driver:
         notes.write({"earlier.md": "- Earlier.\n"})
-        await driver.sees("Add earlier.md")
+        await driver.sees("+ Earlier.")
         notes.path.rename(notes.path.with_name("away"))
         await driver.sees("no longer there")
         invoke("track", notes.path, "--restore")
         for name in ("later.md", "last.md"):
             notes.write({name: f"- {name}\n"})
-            await driver.sees(f"Add {name}")
+            await driver.sees(f"+ {name}")
 
 
 async def test_the_app_records_changes_to_a_single_file(notes, home):
@@ -244,4 +244,4 @@ async def test_the_app_records_changes_to_a_single_file(notes, home):
     async with running(file, "history") as driver:
         await driver.sees("Start tracking")
         file.write_text("- Likes coffee.\n")
-        await driver.sees("Edit notes.md")
+        await driver.sees("Likes coffee.")
