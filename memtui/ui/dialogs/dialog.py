@@ -1,11 +1,18 @@
 """The frame that every dialog shares: a title, a note, a body and its keys."""
 
+from collections.abc import Iterable
+from functools import lru_cache
 from typing import ClassVar, TypeVar
 
+from rich.console import RenderableType
+from rich.segment import Segment
+from rich.style import Style
 from textual.app import ComposeResult
 from textual.binding import Binding
+from textual.color import Color
 from textual.containers import Vertical
 from textual.content import Content
+from textual.renderables.background_screen import BackgroundScreen
 from textual.screen import ModalScreen
 
 from memtui.masking import masked
@@ -20,6 +27,19 @@ from memtui.visible import visible
 _T = TypeVar("_T")
 
 
+class _Backdrop(BackgroundScreen):
+    """The dimmed screen behind a dialog. Textual mixes the colours anew for each run of text, in every frame."""
+
+    @classmethod
+    def process_segments(cls, segments: Iterable[Segment], color: Color) -> Iterable[Segment]:
+        return [Segment(text, _dimmed(style, color), control) for text, style, control in segments]
+
+
+@lru_cache(512)
+def _dimmed(style: Style | None, color: Color) -> Style | None:
+    return next(iter(BackgroundScreen.process_segments([Segment("", style)], color))).style
+
+
 class Dialog(ModalScreen[_T | None], BaseScreen[_T | None]):
     BINDINGS = [*bindings("back", "quit"), Binding("ctrl+c", "app.quit", show=False)]
     HINTS: ClassVar[tuple[tuple[str, str], ...]] = ()
@@ -30,6 +50,10 @@ class Dialog(ModalScreen[_T | None], BaseScreen[_T | None]):
         self._labels, self._note = (title, subtitle), note
         self._frame = Vertical(id="frame")
         self.hints = Label(self.draw_hints, classes="hints")
+
+    def render(self) -> RenderableType:
+        drawn = super().render()
+        return _Backdrop(drawn.screen, drawn.color) if isinstance(drawn, BackgroundScreen) else drawn
 
     def body(self) -> ComposeResult:
         yield from ()
