@@ -38,6 +38,7 @@ _FORMS = [
         rf"\bQ(?P<quarter>[1-4]) {_YEAR}",
     )
 ]
+_DIGIT = re.compile(r"\d")
 _HINT = re.compile(rf"20\d\d|\d ?[月월]|{_MONTH}")
 
 
@@ -60,7 +61,7 @@ class Mention(NamedTuple):
 
 def mentions(text: str) -> list[Mention]:
     """In the order of the text."""
-    return sorted(_mentions(text), key=lambda each: each.start) if _HINT.search(text) else []
+    return sorted(_mentions(text), key=lambda each: each.start) if _DIGIT.search(text) and _HINT.search(text) else []
 
 
 def _mentions(text: str) -> Iterator[Mention]:

@@ -1,11 +1,12 @@
 """How rules read prose: which facts speak of the present, and which words carry their meaning."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 
 from memtui.memory.document import Document
 from memtui.memory.facts import Fact, Kind
+from memtui.patterns import lazy_pattern
 
 MONTH = (
     r"(?:Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?|Sep(?:t(?:ember)?)?"
@@ -17,20 +18,27 @@ DATE = re.compile(
 OPEN = re.compile(
     r"(?i)\b(?:in[ -]progress|wip|pending|awaiting|not (?:yet )?started|blocked|to-?do|under review|still open|underway"
     r"|next(?= =|[=:)]| is\b| slice| step| up\b|$)|in arbeit|ausstehend|noch offen|en cours|en attente|à faire"
-    r"|pendiente|en curso|pendente|em andamento|in corso|в работе)\b"
-    r"|[⏳🚧]|[进進]行中|待[办辦做]|(?<=[,，;；])\s?待|未完成|未[开開]始|未着手|[対對]応中|진행 ?중"
+    r"|pendiente|en curso|pendente|em andamento|in corso|в работе|bezig|kesken|w toku|devam ediyor)\b"
+    r"|[⏳🚧]|[进進]行中|待[办辦做]|(?:(?<=[,，;；(（])|(?<= -))\s?待|未完成|未[开開]始|未着手|[対對]応中|진행 ?중"
 )
 """Words and signs of work that is not finished."""
 DONE = re.compile(
     r"(?i)(?<!of )\b(?:done|merged|completed?|finished|shipped|resolved|fixed|closed|erledigt|abgeschlossen|terminée?"
-    r"|completad[oa]|terminad[oa]|hecho|conclu[ií]d[oa]|feito|completat[oa]|готово|сделано)\b(?!-|:\w)"
+    r"|completad[oa]|terminad[oa]|hecho|conclu[ií]d[oa]|feito|completat[oa]|готово"
+    r"|сделано|afgerond|klaar|valmis|zrobione|tamamlandı|selesai)\b(?!-|:\w)"
     r"|[✅✔]|(?<!未)完成|已(?:合[并併]|修[复復]|解[决決]|上[线線])|完了|완료"
 )
 _LOG_PATH = re.compile(
     r"(?i)20\d\d-?\d\d-?\d\d|20\d\d[-/](?:w?\d\d)\b"
     r"|(?:^|[/_-])(?:archived?|archives|journal|diary|logs?|changelog|history|transcripts?|sessions)(?:/|\.\w+$)"
 )
+_DOCUMENT_PATH = re.compile(
+    r"(?i)(?:^|[/_ -])(?:reports?|drafts?|templates?|examples?|samples?"
+    r"|raw|outputs?|results|summary|backups?|node_modules)"
+    r"(?:[/_ .-]|$)|(?:^|/)\.|[报報]告|模板|摘要"
+)
 _LOG_HEADING = re.compile(r"(?i)\b(?:log|changelog|history|archived?|examples?|templates?)\b")
+_DAY_HEADING = re.compile(rf"[\W_]*(?:(?:Session|Update|Notes|Week of|\w+day)\W+)?(?:{DATE.pattern})")
 _ENTRY = re.compile(rf"[\W_]*(?:On )?(?:{DATE.pattern})(?:, 20\d\d)?(?:[ T]\d\d:\d\d\w*)?[*_\])]* ?[:,—–|\])-]")
 _LONGEST_STAMP = 200
 _STATEMENTS = (Kind.ITEM, Kind.SEQUEL, Kind.SENTENCE, Kind.ROW, Kind.ENTRY)
@@ -48,13 +56,30 @@ def is_record(path: str) -> bool:
     return bool(_LOG_PATH.search(path))
 
 
-def statements(document: Document, with_description: bool = False) -> Iterator[Fact]:
-    """The prose facts that are not entries of a log."""
+@lru_cache(1 << 14)
+def is_document(path: str) -> bool:
+    """Whether the file is something that the agent made or collected, such as a report, and not its own notes."""
+    return bool(_DOCUMENT_PATH.search(path))
+
+
+def word_test(pattern: str) -> Callable[[str], bool]:
+    """Whether any word of a text holds the pattern, in lower case. Words recur, so this is a quick first sieve."""
+    compiled = lazy_pattern(pattern)
+    holds = lru_cache(1 << 14)(lambda word: bool(compiled.search(word.lower())))
+    return lambda text: any(map(holds, text.split()))
+
+
+def is_log_heading(text: str) -> bool:
+    return bool(_DAY_HEADING.match(text) or _LOG_HEADING.search(text))
+
+
+def statements(document: Document, with_description: bool = False, with_stamped: bool = False) -> Iterator[Fact]:
+    """The prose facts that are not entries of a log. A stamped heading names a subject, and then a date."""
     logs: set[int] = set()  # where the headings of logs start, and those under them
     in_log, kinds = False, (*_STATEMENTS, Kind.DESCRIPTION) if with_description else _STATEMENTS
     for fact in document.facts if document.is_prose else ():
         if fact.kind is Kind.HEADING:
-            is_log = DATE.search(fact.text) or _LOG_HEADING.search(fact.text)
+            is_log = is_log_heading(fact.text) or (not with_stamped and DATE.search(fact.text))
             if in_log := bool(is_log or (fact.parent and fact.parent.start in logs)):
                 logs.add(fact.start)
         elif fact.kind in kinds and not (in_log or _ENTRY.match((fact.item or fact).text, 0, _LONGEST_STAMP)):

@@ -16,7 +16,7 @@ from memtui.git.checkout import Checkout
 from memtui.git.log import main_line
 from memtui.git.objects import Entry
 from memtui.health.findings import Citation, Finding, Fix, Severity, key_of
-from memtui.health.prose import is_record
+from memtui.health.prose import is_document, is_record
 from memtui.memory.document import Document
 from memtui.memory.layout import Layout, Tier
 from memtui.memory.links import Resolver
@@ -103,6 +103,12 @@ class Survey:
 
     def is_record(self, path: str) -> bool:
         return self.layout.is_log(path) or is_record(path)
+
+    def is_belief(self, path: str) -> bool:
+        """Whether the agent takes what the file says to be so now."""
+        if self.is_record(path) or self.is_procedure(path):
+            return False
+        return self.in_context(path) or not is_document(path)
 
     def in_context(self, path: str) -> bool:
         return path in self._context

@@ -49,5 +49,7 @@ def measures(folder: Path) -> Iterator[Measure]:
 
     yield Measure("Rot that Health's rules find", "40%", outcomes("rot"))
     yield Measure("Sound look-alikes that they flag", "", outcomes("sound"), is_wanted=False)
-    raised = [Outcome(name, name in data["rot"]) for name, findings in found.items() if findings]
+    yield Measure("Reworded contradictions that they find", "40%", outcomes("clash"))
+    yield Measure("Pairs that agree and are flagged", "", outcomes("no-clash"), is_wanted=False)
+    raised = [Outcome(name, name in data["rot"] | data["clash"]) for name, findings in found.items() if findings]
     yield Measure("Flagged memories that have rot", "80%", raised)

@@ -143,9 +143,8 @@ def test_a_change_that_would_stop_hermes_is_refused(hermes, old, new, why):
 
 def test_a_file_over_its_limit_can_be_shortened(hermes):
     agent_writes(hermes, "x" * 2000, "y" * 2000, VAN)
-    assert ("invalid", "error") in {
-        (each["rule"], each["severity"]) for each in hermes.json("check", status=1)["findings"]
-    }
+    found = hermes.json("check", status=1)["findings"]
+    assert [each["rule"] for each in found if each["severity"] == "error"] == ["invalid"]
     hermes.memtui("forget", VAN, "-m", "Sold")
     assert text(hermes) == joined("x" * 2000, "y" * 2000)
 

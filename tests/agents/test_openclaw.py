@@ -115,5 +115,6 @@ def test_a_hard_link_and_a_late_bootstrap_file_are_left_out(tmp_path):
     (tmp_path / "second").hardlink_to(memory.path / "SOUL.md")
     prompt = memory.json("prompt")
     assert prompt["left_out"].keys() == {"SOUL.md", "BOOTSTRAP.md"}
+    assert [each["path"] for each in memory.json("check")["findings"] if each["rule"] == "invalid"] == ["SOUL.md"]
     assert "SOUL.md\n[UNREADABLE: path must not be hardlinked]\n" in prompt["text"]
     assert "IDENTITY.md\n[MISSING] Expected at: " in prompt["text"]

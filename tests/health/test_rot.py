@@ -127,6 +127,67 @@ def test_two_values_disagree_only_where_they_are_about_one_thing(tmp_path):
     assert firsts(found) == ["Die Presse fasst 250 Liter.", "Never squash commits."]
 
 
+CLASHES = [
+    ("The staging database listens on port 5433.", "Staging DB runs on port 5434."),
+    ("Standup is at 9:30.", "The daily standup starts at 10:00."),
+    ("Backups are kept for 30 days.", "We retain backups for two weeks."),
+    ("Mira lives in Ghent.", "Mira is based in Porto."),
+    ("Tobias is the release manager.", "The release manager is Henrike."),
+    ("The launch is on March 3.", "Launch date: 17 March"),
+    ("The site is hosted on Netlify.", "We host the site on Vercel."),
+    ("Der Server wird jeden Montag neu gestartet.", "Freitags wird der Server neu gestartet."),
+    ("生产服务器的端口是8080。", "生产服务器使用9090端口。"),
+    ("Резервные копии хранятся 30 дней.", "Срок хранения резервных копий — 14 дней."),
+]
+AGREEMENTS = [
+    ("The frontend dev server runs on port 3000.", "The backend dev server runs on port 8000."),
+    ("Logs are kept for 14 days.", "We retain logs for two weeks."),
+    ("The main shop opens at 9:00.", "The main shop closes at 18:00."),
+    ("Ivo's flight to Oslo is on May 3.", "Ivo's flight to Rome is on May 17."),
+    ("Lunch is at 1pm.", "Lunch starts at 13:00."),
+    ("Ivo has two cats.", "Ivo has three dogs."),
+    ("Never brew on Fridays.", "We brew on Tuesdays."),
+]
+
+
+def test_two_values_are_compared_in_other_words_and_languages(tmp_path):
+    far, near = zip(*CLASHES, *AGREEMENTS, strict=True)
+    found = check(memory_with(tmp_path, {"reference/a.md": items(far), NOTES: items(near)}), "contradiction")
+    assert sorted(tuple(place.text for place in each.places) for each in found) == sorted(CLASHES)
+    assert "Two facts disagree: one says 30 days and the other 2 weeks" in [each.message for each in found]
+
+
+def test_old_to_dos_are_told_once_for_each_list_and_a_checklist_passes(tmp_path):
+    text = "## Orchard\n\n- [x] Prune.\n- [ ] Graft.\n\n## Before each market\n\n- [ ] Load the van.\n\n"
+    text += "## Press - in progress\n\nStatus: waiting for parts\n\n## Current address\n\n- 4 Mill Lane\n"
+    found = check(memory_with(tmp_path, {NOTES: text}, 45), "stale")
+    assert [[place.text for place in each.places] for each in found] == [
+        ["Orchard", "[ ] Graft."],
+        ["Press - in progress", "Status: waiting for parts"],
+    ]
+
+
+def test_a_date_on_a_subject_makes_no_log_of_it_in_context(tmp_path):
+    written, due = (date.today() - timedelta(days) for days in (40, 10))
+    fact = f"The design was agreed. Prices rise on {due}."
+    text = f"## Labels ({written})\n\n- {fact}\n\n## {written}\n\n- The vet comes on {due}.\n"
+    found = check(memory_with(tmp_path, {NOTES: text, "reference/a.md": text}, 40), "stale")
+    assert [(each.places[0].path, each.places[0].text) for each in found] == [(NOTES, fact)]
+
+
+def test_outside_context_a_page_is_one_note_and_a_report_is_none(tmp_path):
+    text = "## Current status\n\n- Half built.\n\n## Dates\n\n- The permit is due 2021-03-01.\n"
+    [finding] = check(memory_with(tmp_path, {"reference/barn.md": text, "reports/barn.md": text}, 45), "stale")
+    assert (finding.severity, [place.path for place in finding.places]) == ("info", ["reference/barn.md"] * 2)
+
+
+def test_a_to_do_needs_no_box_and_a_deed_no_word_of_status(tmp_path):
+    text = "## Next steps\n\n- Replace the cellar pump\n- Paint the barn door\n"
+    repo = memory_with(tmp_path, {NOTES: text}, 9)
+    repo.commit({"journal/a.md": note("Log", "- Replaced the cellar pump.\n- Painted the yard gate.\n")})
+    assert firsts(check(repo, "overtaken")) == ["Replace the cellar pump"]
+
+
 def test_a_bare_name_in_brackets_outside_context_is_only_a_note(tmp_path):
     repo = memory_with(
         tmp_path, {"reference/a.md": "See [[grafting]].\n", "reference/b.md": "See [[trees/pears.md]].\n"}

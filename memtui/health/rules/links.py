@@ -47,10 +47,12 @@ class BrokenLink(Rule[_Note]):
                 label = f"Point {'it' if len(moved) == 1 else 'them'} at {wording.some(moved.values())}"
                 options.insert(0, Fix(label, partial(_repoint, path=path, targets=moved)))
             lead = "A link leads" if len(targets) == 1 else f"{len(targets):,} links lead"
-            # Agents put a bare name in brackets to mark a note that is worth writing some day.
-            is_wish = not moved and all(link.is_wiki and not {"/", "."} & set(link.target) for link, _ in broken)
+            # Agents put a bare name in brackets to mark a note that is worth writing some day, and a Markdown link in
+            # a copied page leads into the project that it came from.
+            is_meant = moved or any(link.is_wiki and {"/", "."} & set(link.target) for link, _ in broken)
+            is_followed = survey.in_context(path) or _name(path) in ("index", "memory")
             yield self.finding(
-                "info" if survey.is_record(path) or (is_wish and not survey.in_context(path)) else "warning",
+                "warning" if not survey.is_record(path) and (is_followed or is_meant) else "info",
                 f"{lead} nowhere: {wording.some(targets)}",
                 places,
                 options,

@@ -84,7 +84,7 @@ class GoneFile(_NamesFiles):
             places, paths = list(facts), list(dict.fromkeys(path for each in facts.values() for path in each))
             namesakes = by_name[posixpath.basename(paths[0])]
             yield self.finding(
-                "warning" if survey.in_context(source) or survey.is_procedure(source) else "info",
+                "warning" if survey.in_context(source) or source.endswith("/SKILL.md") else "info",
                 f"The memory no longer has {wording.some(paths)}",
                 places,
                 [fixes.edit(places[0]), fixes.forget(places, f"Forget {wording.count(len(places), 'fact')}")],

@@ -1,30 +1,46 @@
 """A to-do or an open status, where another note says that the same work is done."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
 from memtui import cancel, wording
 from memtui.health import fixes
 from memtui.health.findings import Citation, Finding, Fix
 from memtui.health.origins import origin
-from memtui.health.prose import DONE, OPEN, content_words, statements
+from memtui.health.prose import DONE, OPEN, content_words, statements, word_test
 from memtui.health.rule import Rule, Survey
 from memtui.memory.document import Document
 from memtui.memory.facts import Fact, Kind
+from memtui.patterns import lazy_pattern
 
-_NAME = re.compile(
+_NAME = lazy_pattern(
     r"(?<![A-Za-z\d/._-])(?:(?:PR|MR|[Ii]ssue) ?#\d+|(?:feat|feature|fix)/[\w-]{4,60}"
     r"|[A-Z]{1,6}-\d{2,6}|[A-Z]{1,3}\d{1,4}[a-z]|[A-Z]{1,3}\d{2,4})(?![A-Za-z\d/_-]|\.\w)"
 )
-_CLAUSE = re.compile(r"[;,，；。·→]|[.!?](?=[\s*])")
-_BOX = re.compile(r"\[([ xX])\] ")
-_UNSURE = re.compile(
+_CLAUSE = lazy_pattern(r"[;,，；。·→]|[.!?](?=[\s*])")
+_BOX = lazy_pattern(r"\[([ xX])\] ")
+_UNSURE = lazy_pattern(
     r"(?i)\b(?:if|when|once|until|after|before|unless|not|never|no|needs?|must|will|should|be|was|were|partly|partially"
     r"|wenn|nicht|si|cuando|quando|não|pas)\b|n't|[?未没沒待后後]|如果"
 )
-_ASIDE = re.compile(r"\([^()]*\)|（[^（）]*）")
+_ASIDE = lazy_pattern(r"\([^()]*\)|（[^（）]*）")
+_DEED = lazy_pattern(r"\W*(?:[A-Z][a-z]+[^e\W]ed|Sent|Built|Wrote|Paid|Bought|Made) (?!by\b|to\b|for\b|on\b)")
+_IRREGULAR = {"sent": "send", "built": "build", "wrote": "write", "paid": "pay", "bought": "buy", "made": "make"}
+_ENDING = lazy_pattern(r"(?<=...)(?:ing|ed|e)$")
+_IDLE = {"statu", "still", "now", "today", "yet", "need"}
+_LIST = lazy_pattern(
+    r"(?i)\W*(?:(?P<done>done|completed|erledigt|已完成)|to-?dos?|pending|next steps|open (?:tasks|items)|in progress"
+    r"|action items|offen|pendientes|à faire|待[办辦](?:事[项項])?)\W*"
+)
+_BARE = lazy_pattern(r"(?i)\W*(?:status|todo|[状狀][态態])\W*[:：]")
+_DASH = lazy_pattern(r" [-—–] ")
+_may_have_status = word_test(
+    rf"{DONE.pattern}|{OPEN.pattern.removeprefix('(?i)')}"
+    r"|progress|started|next|待|\b(?:under|still|arbeit|offen|en|faire|em|corso|работе|toku|devam|진행)\b"
+)
+"""The words and signs of `OPEN` and `DONE`, with a word from each of their phrases."""
 _LONGEST, _SHORT, _NEAR, _FEWEST_WORDS, _MOST_RIVALS = 2000, 200, 14, 3, 40
 _Subject = str | frozenset[str]
 """The name of a ticket, a slice or a branch; or the words of a to-do."""
@@ -38,7 +54,7 @@ class _Status(NamedTuple):
 
 def _named(text: str) -> Iterator[tuple[str, bool]]:
     """Each name that stands right beside a word of status."""
-    for clause in _CLAUSE.split(text):
+    for clause in _CLAUSE.split(text) if _NAME.search(text) else ():
         if not (names := list(_NAME.finditer(clause))):
             continue
         is_open, is_done = OPEN.search(clause), DONE.search(clause)
@@ -49,16 +65,44 @@ def _named(text: str) -> Iterator[tuple[str, bool]]:
             yield name.replace(" ", ""), not is_open
 
 
-def _task(fact: Fact) -> tuple[frozenset[str], bool] | None:
-    box, text = _BOX.match(fact.text), fact.text
-    is_done = box[1] != " " if box else bool(DONE.search(text))
-    if not box and (is_done == bool(OPEN.search(text)) or _UNSURE.search(OPEN.sub("", text))):
-        return None
-    if "→" in text:
-        return None
-    plain = _ASIDE.sub(" ", OPEN.sub(" ", DONE.sub(" ", text[box.end() if box else 0 :])))
-    words = frozenset(word[:5] if word.isalpha() else word for word in content_words(plain))
-    return (words, is_done) if sum(min(len(word), 2) for word in words) >= 2 * _FEWEST_WORDS else None
+def _state(fact: Fact) -> bool | None:
+    """Whether the work is done, by its box, its own words or the list that it is in. None if it tells of no work."""
+    text = fact.text[:_LONGEST]
+    if box := _BOX.match(text):
+        return box[1] != " "
+    if _DEED.match(text):
+        return True
+    if _may_have_status(text) and ((is_done := DONE.search(text)) or OPEN.search(text)):
+        return bool(is_done)
+    return _list_state(fact.place[-1]) if fact.kind is Kind.ITEM and fact.place else None
+
+
+@lru_cache(256)
+def _list_state(title: str) -> bool | None:
+    return (match := _LIST.fullmatch(title)) and bool(match["done"])
+
+
+def _words(text: str) -> frozenset[str]:
+    plain = _ASIDE.sub(" ", OPEN.sub(" ", DONE.sub(" ", _BOX.sub("", text))))
+    words = (_IRREGULAR.get(word, word) for word in content_words(plain) if word not in _IDLE)
+    return frozenset(_ENDING.sub("", word)[:5] if word.isalpha() else word for word in words)
+
+
+def _tasks(fact: Fact) -> Iterator[frozenset[str]]:
+    """The words that name the work: all of them, or a label. A bare status is about its heading."""
+    text = fact.text
+    if len(text) >= _SHORT or "→" in text:
+        return
+    if not _BOX.match(text) and ((OPEN.search(text) and DONE.search(text)) or _UNSURE.search(OPEN.sub("", text))):
+        return
+    names = [text]
+    if fact.place and _BARE.match(text):
+        names.append(f"{fact.place[-1]} {text}")
+    elif len(parts := _DASH.split(text, maxsplit=1)) > 1 and (text.startswith("✅") or len(_words(parts[1])) <= 2):
+        names.append(parts[0])
+    for words in dict.fromkeys(map(_words, names)):
+        if sum(min(len(word), 2) for word in words) >= 2 * _FEWEST_WORDS:
+            yield words
 
 
 class Overtaken(Rule[list[_Status]]):
@@ -66,17 +110,15 @@ class Overtaken(Rule[list[_Status]]):
 
     def note(self, document: Document) -> list[_Status]:
         found: list[_Status] = []
-        current = set(statements(document, with_description=True))
+        current = {fact.start for fact in statements(document, with_description=True, with_stamped=True)}
         for fact in document.facts if document.is_prose else ():
-            text = fact.text[:_LONGEST]
-            if fact.kind in (Kind.CODE, Kind.COMMENT) or not (
-                _BOX.match(text) or DONE.search(text) or OPEN.search(text)
-            ):
+            if fact.kind in (Kind.CODE, Kind.COMMENT) or (is_done := _state(fact)) is None:
                 continue
-            said: list[tuple[_Subject, bool]] = list(dict(_named(text)).items())
-            said += filter(None, [_task(fact)] if len(text) < _SHORT and fact.is_claim else [])
+            said: list[tuple[_Subject, bool]] = list(dict(_named(fact.text[:_LONGEST])).items())
+            if fact.is_claim and (is_done or fact.start in current):
+                said += ((words, is_done) for words in _tasks(fact))
             # A log's word that something was open is history. Its word that something is done still holds.
-            found += (_Status(*each, Citation.of("", fact)) for each in said if each[1] or fact in current)
+            found += (_Status(*each, Citation.of("", fact)) for each in said if each[1] or fact.start in current)
         return found
 
     def find(self, survey: Survey, notes: Mapping[str, list[_Status]]) -> Iterator[Finding]:
@@ -88,22 +130,23 @@ class Overtaken(Rule[list[_Status]]):
                     done[key].append((path, status))
         for path, note in notes.items():
             pairs: dict[Citation, tuple[Citation, _Subject]] = {}
-            for status in () if survey.is_record(path) else filter(lambda each: not each.is_done, note):
+            for status in filter(lambda each: not each.is_done, note) if survey.is_belief(path) else ():
                 cancel.check()
                 rivals = sorted((done.get(key, []) for key in _keys(status.subject)), key=len)
                 place = status.fact.in_file(path)
                 for other, rival in [each for some in rivals[:3] for each in some[-_MOST_RIVALS:]]:
                     proof = rival.fact.in_file(other)
-                    if proof != place and _is_same_work(status, rival) and _is_no_older(survey, proof, place):
+                    if _is_same_work(status, rival) and _settles(survey, proof, place, status.subject, rival.subject):
                         pairs.setdefault(place, (proof, status.subject))
                         break
-            yield from (self._pair(place, *rest) for place, rest in pairs.items())
+            yield from (self._pair(survey, place, *rest) for place, rest in pairs.items())
 
-    def _pair(self, place: Citation, proof: Citation, subject: _Subject) -> Finding:
+    def _pair(self, survey: Survey, place: Citation, proof: Citation, subject: _Subject) -> Finding:
         what = subject if isinstance(subject, str) else f"“{wording.clipped(_BOX.sub('', place.text), 50)}”"
+        # A note that tells what was done and what came next is a diary, which misleads less.
+        is_diary = DONE.search(place.text) and len(place.text) > _SHORT
         return self.finding(
-            # A note that tells what was done and what came next is a diary, which misleads less.
-            "info" if DONE.search(place.text) and len(place.text) > _SHORT else "warning",
+            "warning" if not is_diary and (survey.in_context(place.path) or place.path == proof.path) else "info",
             f"{what} is open in one note, and done in another",
             [place, proof],
             [
@@ -130,7 +173,13 @@ def _is_same_work(todo: _Status, done: _Status) -> bool:
     return is_close and all(map(str.isalpha, missing))
 
 
-def _is_no_older(survey: Survey, proof: Citation, place: Citation) -> bool:
-    """Work may be opened again. A fact that is not committed yet is the newest."""
+def _settles(survey: Survey, proof: Citation, place: Citation, todo: _Subject, deed: _Subject) -> bool:
+    """Work may be opened again, so the proof is no older. A fact that is not committed yet is the newest."""
+    are_peers = not (place.path == proof.path or survey.is_record(proof.path) or survey.in_context(place.path))
+    if proof == place or (are_peers and todo != deed):  # Two projects have much the same steps.
+        return False
     done, opened = (origin(survey.opened.memory, None, each) for each in (proof, place))
-    return done is None or (opened is not None and done.time >= opened.time)
+    if done is None or opened is None:
+        return done is None
+    # Whoever wrote both at once meant two things by different words.
+    return done.time > opened.time or (done.time == opened.time and len(deed) <= len(todo))

@@ -1,36 +1,39 @@
 """Facts that time has probably overtaken."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from datetime import date
-from functools import partial
+from functools import cached_property, partial
 
-from memtui import wording
+from memtui import cancel, wording
 from memtui.changes.plan import Intent
 from memtui.changes.staging import Staging
 from memtui.health import fixes
 from memtui.health.dates import Mention, mentions
 from memtui.health.findings import Citation, Finding, Fix, Severity, quoted
 from memtui.health.origins import origin
-from memtui.health.prose import DATE, DONE, OPEN, statements
+from memtui.health.prose import DATE, DONE, OPEN, is_log_heading, statements, word_test
 from memtui.health.rule import DAY, Past, Rule, Survey
 from memtui.memory.document import Document
 from memtui.memory.facts import IN_ITEM, Fact, Kind
 from memtui.memory.instructions import is_standing_rule
+from memtui.patterns import lazy_pattern
 
-_AHEAD = re.compile(
+_AHEAD = lazy_pattern(
     r"(?i)(?:\b(?:will|due(?! to)|deadline|upcoming|expires?|renews|launches|ships|starts|ends|begins|until"
     r"|going to|(?:scheduled|planned|slated|set|booked) (?:for|to|on)|plan(?:s|ning) to|target(?:ing| date)?|eta"
-    r"|next \w+|(?:is|are) (?:on|(?:mov|leav|fly|start|launch|visit|travell?|meet|com|arriv|join)ing)"
+    r"|review by|next \w+|(?:is|are) (?:on|(?:mov|leav|fly|start|launch|visit|travell?|meet|com|arriv|join)ing)"
     r"|(?:must|needs? to|has to|should|todo)\b.{0,80}\b(?:by|before)"
     r"|frist|fällig|spätestens|échéance|date limite|fecha límite|vence|prazo|scadenza|срок)\b"
     r"|截止|期限|到期|締め?切|마감)"
     r"(?:(?!\b(?:since|as of|from)\b)[^.;(|]){0,50}\(?$"
 )
-_NOT_AHEAD = re.compile(
+_NOT_AHEAD = lazy_pattern(
     r"(?i)\b(?:was|were|had|did|done|completed|finished|shipped|expired|missed|cancell?ed|every|each|annual(?:ly)?"
-    r"|yearly|birthday|anniversary|e\.g|example|said|noted|added|updated|confirmed)\b|~~|^\[x\]|每|毎"
+    r"|yearly|birthday|born|anniversary|e\.g|example|said|noted|added|created|updated|confirmed|geburtstag|cumpleaños"
+    r"|anniversaire|aniversário|compleanno|рождения)\b|~~|[每毎]|生日|생일"
 )
 
 
@@ -39,38 +42,73 @@ def _awaited(text: str, dates: list[Mention]) -> bool:
     return text.startswith("[ ] ") or any(_AHEAD.search(text, max(at.start - 140, 0), at.start) for at in dates)
 
 
-_WORTH_A_LOOK = re.compile(
-    r"\d|current|now|moment|tomorrow|tonight|yesterday|next|this|last|ed on|wait|end|progress|[待中]"
+_is_worth_a_look = word_test(
+    r"\d|[^\0-\x7f]|curr|now|moment|to(?:mo|ni|d)|yester|next|this|last|block|wait|pend|progr|yet|just|working|stat[eu]"
+    r"|stand|estado|woche|zeit|steh|wartet|sema|settimana|ment|demain|domani|attente|ando\b"
 )
-_NOW = re.compile(
-    r"(?i)^[\W_]*(?:(?:(?:current|active|open|pending|immediate|aktuelle[rs]?|offene) (?:\w+ )?(?:status|state|tasks?"
-    r"|todos?|work|focus|session|sprint|priorit\w+|activities|context|blockers|decisions|phase|stand|aufgaben)"
-    r"|in progress|upcoming|this week|en cours|en curso|estado a[ct]+ual|em andamento)\b"
-    r"|[进進]行中|本[周週]|今週|[当當]前(?:[状狀][态態]|任[务務]|[进進]度)"
-    r"|(?P<plan>(?:next (?:steps|actions|up)|pending|waiting|blocked|to-?dos?|nächste schritte|prochaines étapes"
-    r"|pendientes|próximos pas+os)\b|待[办辦]|下一步))"
+_WORK = (
+    r"status|state|tasks?|todos?|work|focus|session|sprint|priorit\w+|activities|context|blockers|decisions|phase"
+    r"|projects?|issues|items|threads|goals|plans?|stand|aufgaben|projekte"
 )
-"""Headings over what is true only for a while."""
-_WAITS = re.compile(
-    r"(?i)\b(?:in progress|blocked on|waiting (?:on|for)|awaiting|(?:is|still|reply|approval|review) pending"
-    r"|ausstehend|est[áa] pend[ie]+nte)\b|(?<=[,，;；])\s?待|[进進]行中"
+_NOW = lazy_pattern(
+    r"(?i)(?:^|[—–(:/]|- )[\W_]*(?:"
+    r"(?:(?:current|active|open|pending|immediate|ongoing|outstanding"
+    rf"|aktuelle[rs]?|offene|laufende) (?:\w+ )?(?:{_WORK})"
+    r"|in[ -]progress|upcoming|this week|working on|en cours|en curso|estado a[ct]+ual|em andamento|in corso|в работе"
+    r"|diese woche|esta semana|cette semaine|текущ\w+ (?:задач|статус|проект)\w*)\b"
+    r"|[进進]行中|本[周週](?!完成)|今週|진행 ?중|(?:[当當目]前"
+    r"|現在の)\w{0,2}(?:[状狀][态態況]|任[务務]|[进進]度|[项項]目|重[点點]|工作)"
+    r"|(?P<plan>(?:next (?:steps|actions|up|session)|pending|waiting|blocked|blockers|to[- ]?dos?|backlog|action items"
+    r"|follow-ups|nächste schritte|prochaines étapes|à faire|pendientes|pendências|próximos pas+os)\b(?!-| \w+ing)"
+    r"|待[办辦处處完解实實]|下一步)(?=\W*(?:\w+\W*){0,2}$))"
 )
-_STATUS = re.compile(r"(?i)^[\W_]*(?:status|state|stand|estado|statut|[状狀][态態]|状況)[*_ ]*[:：]")
-_QUOTED = re.compile(r"`[^`]*`|\"[^\"]*\"|“[^“”]*”")
-_GENERAL = re.compile(
-    r"(?i)\b(?:if|when(?:ever)?|unless|every|each|always|never|usually|e\.g|example|what|which|how)\b|\?"
+"""Headings and lead-ins over what is true only for a while."""
+_CHECKLIST = lazy_pattern(
+    r"(?i)\b(?:check\w*|before|after|each|every|daily|weekly|when|criteria"
+    r"|procedure|protocol|routine|template|format|sequence|rules"
+    r"|vor|antes|avant)\b|清[单單]|[检檢]查|每|チェック"
 )
-_SOON = r"tomorrow|tonight|yesterday|(?:next|this|last) (?:week(?:end)?|(?:mon|tues|wednes|thurs|fri|satur|sun)day)"
+"""Over steps that are taken again and again, whose boxes are meant to stay empty."""
+_WAITS = lazy_pattern(
+    r"(?i)\b(?:in progress|blocked on|(?<!without )waiting (?:on|for)"
+    r"|awaiting|(?:is|still|reply|approval|review) pending"
+    r"|not yet \w+ed|not \w+ yet|just (?:launched|started|moved|joined)|(?:is|am|are) working on"
+    r"|ausstehend|wartet auf|est[áa] pend[ie]+nte|en attente d\w+|aguardando|esperando)\b|, pending\b|\(pending\)"
+    r"|(?:(?<=[,，;；(（])|(?<= -))\s?待(?![办辦定])|[进進]行中|正在等|⏳"
+    r"|(?:^|(?<=[(，]))[*_]*(?:todo|next(?: steps?| up| action)?"
+    r"|blockers?|current (?:focus|task|phase|work|project|status)"
+    r"|下一步|待[办辦]|[当當]前(?:[阶階]段|[状狀][态態]|任[务務]))[*_]* ?[:：=][*_ ]*[^*_ ]"
+)
+_STATUS = lazy_pattern(r"(?i)^[\W_]*(?:status|state|stand|estado|statut|[状狀][态態]|状況)[*_ ]*[:：]")
+_UNDER_WAY = lazy_pattern(
+    rf"{OPEN.pattern}|\b(?:(?:active|in|under) development|planning|waiting|trying)\b|[阶階]段|等待|🔄"
+)
+_CLAUSE = lazy_pattern(r"(?<=[.!;])\s+(?=\D)|[。；\n]")
+_QUOTED = lazy_pattern(r"`[^`]*`|\"[^\"]*\"|“[^“”]*”|「[^「」]*」")
+_GENERAL = lazy_pattern(
+    r"(?i)\b(?:if|when(?:ever)?|unless|every|each|always|never|usually"
+    r"|e\.g|example|what|which|how)\b|[?？每]|如果|[周週][一二三四五六日] ?\d"
+)
+_SOON = (
+    r"\b(?:tomorrow|tonight|yesterday|today (?:at )?\d+"
+    r"|(?:next|this|last) (?:week(?:end)?|(?:mon|tues|wednes|thurs|fri|satur|sun)day)|(?:nächste|diese|letzte) Woche"
+    r"|übermorgen|(?:próxima|esta) semana|semana que v[ie]+ne?m?|amanhã|demain|semaine prochaine|cette semaine|domani"
+    r"|prossima settimana|завтра|следующей неделе)\b|(?<![线線一以])下[周週]|明天|来週|내일|다음 주"
+)
+_NOWADAYS = (
+    r"\b(?:currently|right now|at the moment|for now|derzeit|zurzeit|actualmente|actuellement|atualmente)\b(?!-)"
+)
 _VERSION = r"[A-Z][A-Za-z.+#]+ v?\d+(?:\.\d+)*|v?\d+\.\d+\.\d+"
 _PERISHABLE = (
-    (14, "two weeks", rf"(?i)(?<!the )(?<!today [+&] )(?<!today and )\b(?:{_SOON})\b"),
-    (60, "two months", r"(?i)(?<!the )\b(?:next|this|last) (?:month|sprint)\b"),
-    (90, "three months", r"(?i)\b(?:currently|right now|at the moment|for now)\b(?!-)"),
-    (180, "six months", rf"\b(?:uses?|using|runs?|running|on|is|version:?) (?:{_VERSION})\b"),
+    (14, "two weeks", lazy_pattern(rf"(?i)(?<!the )(?<!today [+&] )(?<!today and )(?:{_SOON})")),
+    (60, "two months", lazy_pattern(r"(?i)(?<!the )\b(?:next|this|last) (?:month|sprint)\b|下[个個]月|来月")),
+    (90, "three months", lazy_pattern(rf"(?i){_NOWADAYS}|目前(?:正在|[处處][于於])|近期在|最近在")),
+    (180, "six months", lazy_pattern(rf"\b(?:uses?|using|runs?|running|on|is|version:?) (?:{_VERSION})\b")),
 )
-_PATTERNS = [(days, span, re.compile(pattern)) for days, span, pattern in _PERISHABLE]
-_CONFIRMED_DAYS, _SHORT_NOTE, _WHOLE_PAGE, _LONGEST = 90, 100, 4, 2000
-_STATUS_DAYS = 30
+_CONFIRMED_DAYS, _SHORT_NOTE, _LONGEST = 90, 100, 2000
+_STATUS_DAYS, _MOST_SHOWN = 30, 12
+_SETTLED = ("[x]", "[X]", "✅", "~~", "None", "(", "_(", "*(")
+"""How a finished item or a placeholder starts."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,41 +119,64 @@ class _Suspect:
     can_be_dated: bool
     dates: tuple[Mention, ...] = ()
     is_awaited: bool = False
-    body: tuple[str, ...] = ()
-    """For a heading, the facts under it, which must all be as old."""
+    body: tuple[Citation, ...] = ()
+    """A status; or for a heading, the facts under it, which must all be as old."""
     words: str = ""
     days: int = 0
     span: str = ""
     can_be_forgotten: bool = True
+    is_status: bool = False
+    """Whether its body counts outside context too."""
     needs_context: bool = False
     """Whether it counts only in a file that is in context."""
 
 
-class Stale(Rule[list[_Suspect]]):
+class _Page:
+    """Most files of a memory are records, so the suspects are picked only once they are asked for."""
+
+    def __init__(self, document: Document) -> None:
+        self._sections = list(_sections(document))
+        facts = statements(document, with_description=True, with_stamped=True)
+        self._facts = [
+            (fact.kind, Citation.of("", fact))
+            for fact in facts
+            if fact.kind is Kind.DESCRIPTION or _is_worth_a_look(fact.text[:_LONGEST])
+        ]
+
+    @cached_property
+    def suspects(self) -> list[_Suspect]:
+        facts, self._facts = self._facts, []
+        return [*self._sections, *(each for kind, fact in facts if (each := _suspect(kind, fact)))]
+
+
+class Stale(Rule[_Page]):
     id = "stale"
 
     def __init__(self) -> None:
         self._past: Past | None = None
 
-    def note(self, document: Document) -> list[_Suspect]:
-        facts = statements(document, with_description=True)
-        return [*_sections(document), *filter(None, map(_suspect, facts))]
+    def note(self, document: Document) -> _Page:
+        return _Page(document)
 
-    def find(self, survey: Survey, notes: Mapping[str, list[_Suspect]]) -> Iterator[Finding]:
+    def find(self, survey: Survey, notes: Mapping[str, _Page]) -> Iterator[Finding]:
         tip = survey.opened.repo.head()
         if not (notes and tip):
             return
         if not (self._past and self._past.serves(tip)):
             self._past = Past(survey.opened.memory, tip)
-        for path, suspects in notes.items():
-            if survey.is_record(path) or survey.is_procedure(path) or "/." in f"/{path}":
-                continue
-            verdicts = [(each, verdict) for each in suspects if (verdict := _judge(survey, self._past, path, each))]
-            facts = [Citation(path, each.line, each.text, each.under) for each, _ in verdicts if each.can_be_forgotten]
-            if len(facts) >= _WHOLE_PAGE and not survey.in_context(path):
-                yield self._page(facts)
-                verdicts = [(each, verdict) for each, verdict in verdicts if not each.can_be_forgotten]
-            yield from (self._fact(path, each, *verdict) for each, verdict in verdicts)
+        for path in filter(survey.is_belief, notes):
+            cancel.check()
+            verdicts, told = [], set[Citation]()
+            for suspect in notes[path].suspects:
+                # A status in a section that is stale as a whole is told once.
+                is_told = not suspect.dates and not told.isdisjoint(suspect.body)
+                if not is_told and (verdict := _judge(survey, self._past, path, suspect)):
+                    verdicts.append((suspect, verdict))
+                    told.update(suspect.body)
+            if len(verdicts) > 1 and not survey.in_context(path):
+                yield self._page(path, [each for each, _ in verdicts])
+            else:
+                yield from (self._fact(path, each, *verdict) for each, verdict in verdicts)
 
     def _fact(self, path: str, suspect: _Suspect, severity: Severity, message: str) -> Finding:
         place = Citation(path, suspect.line, suspect.text, suspect.under)
@@ -125,100 +186,143 @@ class Stale(Rule[list[_Suspect]]):
             fixes.edit(place),
             *[fixes.forget([place])] * suspect.can_be_forgotten,
         ]
-        return self.finding(severity, message, [place], options, "The agent takes this to be true today.")
+        finding = self.finding(severity, message, [place], options, "The agent takes this to be true today.")
+        under = [each.in_file(path) for each in suspect.body if not each.text.startswith(_SETTLED)][:_MOST_SHOWN]
+        return replace(finding, places=tuple(dict.fromkeys((place, *under))))
 
-    def _page(self, places: list[Citation]) -> Finding:
+    def _page(self, path: str, suspects: list[_Suspect]) -> Finding:
+        cited = {Citation(path, each.line, each.text, each.under): each for each in suspects}
+        places = sorted(cited, key=lambda place: place.line or 0)
+        facts = [place for place in places if cited[place].can_be_forgotten]
         return self.finding(
             "info",
-            f"{len(places):,} facts in one file speak of dates or states that are long past",
+            f"{len(places):,} places in one file speak of dates or states that are long past",
             places,
             [
                 fixes.edit(places[0], "Edit the file"),
-                fixes.forget(places, f"Forget these {len(places):,} facts"),
+                *[fixes.forget(facts, f"Forget {wording.count(len(facts), 'fact')}")] * bool(facts),
                 Fix("They are still true", dismisses=True),
             ],
             "The whole page may be out of date.",
         )
 
 
-def _suspect(fact: Fact) -> _Suspect | None:
-    text, is_description = fact.text[:_LONGEST], fact.kind is Kind.DESCRIPTION
+def _suspect(kind: Kind, fact: Citation) -> _Suspect | None:
+    text, is_description = fact.text[:_LONGEST], kind is Kind.DESCRIPTION
     is_status = is_description or bool(_STATUS.match(text))
-    if text.lower().startswith("as of") or not (is_status or _WORTH_A_LOOK.search(text.lower())):
+    if text.lower().removeprefix("[ ] ").startswith("as of"):
         return None
-    can_be_dated, plain = not is_description and fact.kind is not Kind.ROW, _QUOTED.sub("", text)
-    suspect = _Suspect(fact.line, fact.text, fact.place, can_be_dated, can_be_forgotten=not is_description)
-    is_general = bool(_GENERAL.search(plain) or is_standing_rule(plain))
-    if (word := (OPEN if is_status else _WAITS).search(plain)) and not is_general:
-        words = plain[max(word.start() - 20, 0) :] if word.start() > 30 else plain
-        return replace(
-            suspect, body=(fact.text,), words=f"{'…' * (words != plain)}{words}", needs_context=not is_status
-        )
+    can_be_dated, plain = not is_description and kind is not Kind.ROW, _QUOTED.sub("", text)
+    is_stamped = any(map(DATE.search, fact.under))
+    suspect = _Suspect(
+        fact.line or 0,
+        fact.text,
+        fact.under,
+        can_be_dated,
+        can_be_forgotten=not is_description,
+        needs_context=is_stamped,
+    )
+    if plain.startswith(("[x]", "[X]", "~~")):
+        return None
     if dates := mentions(plain):
-        is_over = _NOT_AHEAD.search(plain) or (DONE.search(plain) and not plain.startswith("[ ] "))
-        return None if is_over else replace(suspect, dates=tuple(dates), is_awaited=_awaited(plain, dates))
-    for days, span, pattern in () if is_status or is_general or DATE.search(plain) else _PATTERNS:
-        if match := pattern.search(plain):
-            # Outside context, prose is mostly quoted material, whose "currently" is not the agent's belief.
-            is_own_note = fact.kind in IN_ITEM and plain == text and len(text) <= _SHORT_NOTE
-            needs_context = days > _CONFIRMED_DAYS or not is_own_note
-            return replace(suspect, words=match[0], days=days, span=span, needs_context=needs_context)
-    return None
+        for clause in _CLAUSE.split(plain):
+            is_over = _NOT_AHEAD.search(clause) or (DONE.search(clause) and not plain.startswith("[ ] "))
+            if not is_over and (own := dates if clause == plain else mentions(clause)):
+                is_awaited = _awaited(clause, own)
+                suspect = replace(suspect, dates=(*suspect.dates, *own), is_awaited=is_awaited or suspect.is_awaited)
+    word = (OPEN if is_description else _UNDER_WAY if is_status else _WAITS).search(plain)
+    passing = not (word or dates or is_status or is_stamped) and next(
+        ((days, span, match) for days, span, pattern in _PERISHABLE if (match := pattern.search(plain))), None
+    )
+    if not (word or passing) or _is_general(plain, fact.under):
+        return suspect if suspect.dates else None
+    if passing:
+        days, span, match = passing
+        # Outside context, prose is mostly quoted material, whose "currently" is not the agent's belief.
+        is_own_note = kind in IN_ITEM and plain == text and len(text) <= _SHORT_NOTE and match[0].isascii()
+        needs_context = days > _CONFIRMED_DAYS or not is_own_note
+        return replace(suspect, words=match[0], days=days, span=span, needs_context=needs_context)
+    at = text.find(word[0]) if word else 0
+    words = f"…{text[at - 20 :]}" if at > 30 else text
+    return replace(suspect, body=(fact,), words=words, is_status=is_status and not is_stamped)
+
+
+def _is_general(text: str, under: tuple[str, ...]) -> bool:
+    return bool(_GENERAL.search(text) or is_standing_rule(text) or any(map(_CHECKLIST.search, under[-1:])))
 
 
 def _sections(document: Document) -> Iterator[_Suspect]:
-    """The outermost headings that announce the present, each with what stands under it."""
-    bodies: dict[Fact, list[str]] = {}
+    """The outermost headings and lead-ins that announce the present or have to-dos, each with what stands under it."""
+    bodies: dict[Fact, list[Fact]] = {}
     within: dict[Fact, Fact] = {}
+    boxes: dict[Fact, list[Fact]] = defaultdict(list)
     for fact in document.facts if document.is_prose else ():
         if heading := fact.parent and within.get(fact.parent):
             within[fact] = heading
-            bodies[heading] += [fact.text] * fact.is_claim
-        elif fact.kind is Kind.HEADING and _NOW.search(fact.text[:200]):
+            bodies[heading] += [fact] * fact.is_claim
+            continue
+        if fact.parent and fact.text.startswith("[ ] "):
+            boxes[fact.parent].append(fact)
+        is_title = fact.kind is Kind.HEADING or fact.text.endswith((":", ":**", "：", "：**"))
+        if is_title and len(fact.text) < _SHORT_NOTE and _NOW.search(fact.text):
             within[fact], bodies[fact] = fact, []
-    for heading, body in bodies.items():
-        if body and not all(is_standing_rule(each[:_LONGEST]) for each in body):
-            suspect = _Suspect(heading.line, heading.text, heading.place, False, can_be_forgotten=False)
-            # Any old report ends in next steps.
-            is_plan = bool((match := _NOW.search(heading.text[:200])) and match["plan"])
-            yield replace(suspect, body=tuple(body), words=heading.text, needs_context=is_plan)
+    for heading, body in (bodies | boxes).items():
+        titles = (*heading.place, heading.text)
+        if any(map(is_log_heading, titles)) or any(map(_CHECKLIST.search, titles[-2:])):
+            continue
+        if all(is_standing_rule(each.text[:_LONGEST]) or each.text.startswith(_SETTLED) for each in body):
+            continue
+        # Any old report ends in next steps.
+        is_present = heading.kind is Kind.HEADING and (match := _NOW.match(heading.text)) and not match["plan"]
+        yield _Suspect(
+            heading.line,
+            heading.text,
+            heading.place,
+            can_be_dated=False,
+            can_be_forgotten=False,
+            body=tuple(Citation.of("", each) for each in body),
+            words=heading.text,
+            is_status=bool(is_present),
+        )
+
+
+def _passed(past: Past, path: str, suspect: _Suspect, is_near: bool, confirmed_days: float) -> Mention | None:
+    today = date.fromtimestamp(wording.now())
+    over = [(day, each) for each in suspect.dates if (day := each.last_day(today))]
+    if not over or len(over) < len(suspect.dates):
+        return None
+    day, last = max(over, key=lambda each: (bool(each[1].year), each[0]))
+    if confirmed_days < (days := (today - day).days):
+        return None
+    if suspect.is_awaited:
+        return last if last.year or past.held(path, suspect.text, days + 1) else None
+    # In any language, a fact that was written before its date looked forward to it. A day more allows for time zones.
+    return last if is_near and last.day and past.held(path, suspect.text, days + 2, False) else None
 
 
 def _judge(survey: Survey, past: Past, path: str, suspect: _Suspect) -> tuple[Severity, str] | None:
-    now, is_near = wording.now(), survey.in_context(path)
-    confirmed_days = (now - survey.marks.confirmed_at(suspect.under, suspect.text)) / DAY
+    is_near = survey.in_context(path)
     if suspect.needs_context and not is_near:
         return None
-    if suspect.dates:
-        today = date.fromtimestamp(now)
-        over = [(day, each) for each in suspect.dates if (day := each.last_day(today))]
-        if len(over) < len(suspect.dates):
-            return None
-        day, last = max(over, key=lambda each: (bool(each[1].year), each[0]))
-        if confirmed_days < (days := (today - day).days):
-            return None
-        # In any language, a fact that was written before its date looked forward to it.
-        if not (suspect.is_awaited or last.day):
-            return None
-        if (suspect.is_awaited and last.year) or past.held(path, suspect.text, days + 1, suspect.is_awaited):
-            return "warning" if is_near else "info", f"A date has passed: {last.words}"
-        return None
+    severity: Severity = "warning" if is_near else "info"
+    confirmed_days = (wording.now() - survey.marks.confirmed_at(suspect.under, suspect.text)) / DAY
+    if last := _passed(past, path, suspect, is_near, confirmed_days):
+        return severity, f"A date has passed: {last.words}"
     if suspect.body:
-        if confirmed_days < _CONFIRMED_DAYS:
+        if confirmed_days < _CONFIRMED_DAYS or not (is_near or suspect.is_status):
             return None
-        if not all(past.held(path, each, _STATUS_DAYS) for each in suspect.body):
+        if not all(past.held(path, each.text, _STATUS_DAYS) for each in suspect.body):
             return None
-        return (
-            "warning" if is_near else "info",
-            f"A status has not changed for over a month: {quoted(suspect.words, 50)}",
-        )
+        return severity, f"A status has not changed for over a month: {quoted(suspect.words, 50)}"
+    if not suspect.days:
+        return None
     if confirmed_days < max(suspect.days, _CONFIRMED_DAYS):
         return None
     if not past.held(path, suspect.text, suspect.days):
         return None
     if suspect.days > _CONFIRMED_DAYS:
         return "info", f"A version has gone unconfirmed for over {suspect.span}: {suspect.words.partition(' ')[2]}"
-    return "warning" if is_near else "info", f"“{suspect.words}” was written over {suspect.span} ago"
+    return severity, f"“{suspect.words}” was written over {suspect.span} ago"
 
 
 def _date_it(stage: Staging, place: Citation) -> Intent:
