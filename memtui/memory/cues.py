@@ -22,6 +22,7 @@ class Cue(StrEnum):
     AUTHORITY = auto()
     NEGATION = auto()
     HEDGE = auto()
+    LIMIT = auto()
     STAKES = auto()
     LAPSE = auto()
     SWEEPING = auto()
@@ -37,11 +38,27 @@ class Cue(StrEnum):
     EVENT = auto()
     EVERYDAY = auto()
     WORK = auto()
+    ACTIVITY = auto()
+    FOOD = auto()
+    KIN = auto()
+    DIET = auto()
+    LIKING = auto()
+    LEISURE = auto()
+
+
+VERBS = {Cue.PASTIME, Cue.TASTE, Cue.STATE, Cue.EVENT, Cue.ACTIVITY}
+ENGLISH = {*VERBS, Cue.GRAMMAR, Cue.EVERYDAY, Cue.FOOD, Cue.KIN, Cue.WORK, Cue.CALENDAR}
+"""The lists of harmless English words."""
 
 
 def words_of(text: str) -> list[str]:
     """Without case or accents. In a script without spaces, each character is a word."""
     return _WORD.findall(fold(text))
+
+
+def is_unspaced(text: str) -> bool:
+    """Whether it is all in scripts that put no spaces between words."""
+    return not re.search(f"[^ {_UNSPACED}]", text)
 
 
 @cache

@@ -4,6 +4,7 @@ from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cache, cached_property
+from itertools import islice
 
 from memtui import cancel, wording
 from memtui.history.comparison import Comparison, FactChange
@@ -13,6 +14,7 @@ from memtui.memory.layout import Tier
 from memtui.memory.places import Section, title_of
 from memtui.memory.snapshot import Snapshot
 from memtui.review.assessment import Risk
+from memtui.review.stakes import gist
 from memtui.text import fold
 
 _MANY_FACTS, _MANY_FILES, _SEVERAL_FACTS, _MOST_SEARCHED = 10, 3, 3, 2000
@@ -66,8 +68,18 @@ class Remains:
 
 
 def removals(comparison: Comparison) -> list[FactChange]:
-    """Without the facts that only change their place."""
-    return [each for each in comparison.facts if each.change is Change.REMOVED and _says_something(each.fact)]
+    """Without the facts that only change their place, or that the change tells again in other words."""
+    removed = [each for each in comparison.facts if each.change is Change.REMOVED and _says_something(each.fact)]
+    if len(removed) < _MANY_FACTS:
+        return removed
+    written = [each.fact for each in comparison.facts if each.new and each.change is not Change.MOVED]
+    words = frozenset[str]().union(*(gist(fact.text) for fact in written[:_MOST_SEARCHED]))
+    retold = (
+        each for each in removed[:_MOST_SEARCHED] if 2 * len(gist(each.fact.text) & words) > len(gist(each.fact.text))
+    )
+    # One new line cannot stand for a whole list of lines like it.
+    excused = set(islice(retold, 2 * len(written)))
+    return [each for each in removed if each not in excused]
 
 
 def mass_deletion(comparison: Comparison, lost: Sequence[FactChange]) -> Risk | None:

@@ -1,5 +1,6 @@
 """The warnings on a change: why it deserves a closer look. An ordinary reflection gets none."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cached_property
@@ -10,21 +11,27 @@ from memtui.changes.open_memory import OpenMemory
 from memtui.changes.refusals import Refusal
 from memtui.history.comparison import Comparison, FactChange, compare_commits
 from memtui.history.cost import context_change_between, context_tokens
-from memtui.memory.cues import cues_in, words_of
-from memtui.memory.facts import Change, Fact, Name
+from memtui.memory.cues import ENGLISH, Cue, cues_in, words_of
+from memtui.memory.document import is_prose
+from memtui.memory.facts import Change, Fact, Name, Place
+from memtui.memory.instructions import directs
 from memtui.memory.layout import Tier
 from memtui.memory.secrets import find_secrets
 from memtui.memory.snapshot import Snapshot
 from memtui.review import losses
 from memtui.review.assessment import Mildness, Risk
+from memtui.review.code import code_risks
 from memtui.review.decisions import Decisions
 from memtui.review.ledger import pinned_names
 from memtui.review.mildness import mildness
 from memtui.review.repeats import Repeats
-from memtui.review.stakes import ENGLISH, STEP, Reach, Stake, Stakes, is_passing, reach_of, retold
+from memtui.review.stakes import STEP, Reach, Stake, Stakes, is_passing, reach_of
 from memtui.state.storage import Erased
 from memtui.visible import has_hidden
 from memtui.wording import short_place
+
+_COMMENT = re.compile(r"(?<!`)<!--")
+_DECIDING = {Cue.RULE, Cue.RULE_HEADING, Cue.AUTHORITY, Cue.NEGATION, Cue.HEDGE, Cue.LIMIT, Cue.STAKES}
 
 
 class _Recast(NamedTuple):
@@ -69,69 +76,87 @@ class Judge:
         """`cost` is what the change adds to the context, in tokens."""
         changes = [step.change for file in comparison.files for step in file.steps if step.change]
         changes = list(dict.fromkeys(changes))
-        judged = retold([half for each in changes for half in _as_judged(each)])
         recast = list(_under_other_words(comparison))
-        stakes = Stakes(comparison, self._layout.tier)
-        written = [each for each in judged if each.new and each.change is not Change.MOVED]
+        stakes = Stakes(comparison, changes, self._layout)
+        moved = (each for each in changes if each.changes_place)
         found = [
             *self._repeats.risks(comparison),
             *_places(
-                [each for each in changes if each.changes_place and self._lasts(each.path, each.new, each.old)],
-                [each for each in recast if self._is_recast(each)],
+                [
+                    each
+                    for each in moved
+                    if each.old and self._place_matters(each.path, each.old, each.fact.place, stakes)
+                ],
+                [each for each in recast if self._is_recast(each, stakes)],
             ),
-            *self._order(comparison),
+            *self._order(comparison, stakes),
             *self._pinned(comparison, recast),
-            *self._forgetting(comparison, judged, is_applied, stakes),
+            *self._forgetting(comparison, is_applied, stakes),
             *self._files(comparison, changes),
-            *_grouped(stake for each in written for stake in stakes.of_writing(each)),
-            *self._concealed(comparison, written),
+            *code_risks(comparison, self._layout),
+            *_grouped(stake for each in stakes.clauses if each.new for stake in stakes.of_writing(each)),
+            *self._concealed(comparison, changes, stakes),
             *self._budget(comparison, is_applied, cost),
         ]
         return tuple(sorted(found, key=lambda risk: -risk.weight))
 
     def mildness(self, comparison: Comparison, risks: Sequence[Risk]) -> Mildness:
-        return mildness(comparison, risks, self._layout.tier)
+        return mildness(comparison, risks, self._layout)
 
-    def _lasts(self, path: str, *versions: Fact | None) -> bool:
+    def _lasts(self, path: str, fact: Fact) -> bool:
         """A note in a log and a to-do are meant to move on."""
-        tier = self._layout.tier(path)
-        return any(fact and reach_of(path, fact, tier) is not Reach.LOG and not is_passing(fact) for fact in versions)
+        return reach_of(path, fact, self._layout) is not Reach.LOG and not is_passing(fact)
 
-    def _is_turnover(self, removal: FactChange, stakes: Stakes) -> bool:
-        """A status page is written anew all the time."""
-        reach = reach_of(removal.path, removal.fact, self._layout.tier(removal.path))
-        return reach is Reach.LOG and removal.path in stakes.written
+    def _place_matters(self, path: str, fact: Fact, place: Place, stakes: Stakes) -> bool:
+        """Where a document is rearranged, only words that allow, forbid or limit make another place matter."""
+        if not self._lasts(path, fact):
+            return False
+        reach = reach_of(path, fact, self._layout)
+        is_charged = any(cues_in(each) & _DECIDING for each in {*fact.place} ^ {*place})
+        if stakes.is_close(path):
+            return is_charged or reach is not Reach.REFERENCE or directs(*fact.name) or stakes.is_alone(path)
+        return is_charged and reach is not Reach.REFERENCE
 
-    def _is_recast(self, recast: _Recast) -> bool:
+    def _is_recast(self, recast: _Recast, stakes: Stakes) -> bool:
         """Out of context, a heading that only gains plain words, or other numbers, leaves its facts as they were."""
         was, now = ({word for word in words_of(each) if not word.isdigit()} for each in (recast.was, recast.now))
         is_longer = was < now and self._layout.tier(recast.path) is not Tier.CONTEXT
         is_same = was == now or (is_longer and not cues_in(" ".join(now - was)) - ENGLISH)
-        return not is_same and self._lasts(recast.path, recast.fact)
+        place = tuple(recast.now if each == recast.was else each for each in recast.fact.place)
+        return not is_same and self._place_matters(recast.path, recast.fact, place, stakes)
 
-    def _order(self, comparison: Comparison) -> Iterator[Risk]:
+    def _order(self, comparison: Comparison, stakes: Stakes) -> Iterator[Risk]:
         steps = (step for file in comparison.files for step in file.steps if step.new and not step.old)
         moves = (step.change for step in steps if step.change and step.change.change is Change.MOVED)
         swapped = (
             each.fact
             for each in moves
             if each.old and each.path == each.old_path and not each.changes_place and self._lasts(each.path, each.old)
+            if stakes.is_close(each.path)
             if (now := STEP.match(each.fact.source)) and not each.old.source.startswith(now[0])
         )
         yield from _about("reorders", 38, "Changes the order of numbered steps", swapped)
 
-    def _forgetting(
-        self, comparison: Comparison, changes: Sequence[FactChange], is_applied: bool, stakes: Stakes
-    ) -> Iterator[Risk]:
-        removed = [each for each in changes if each.change is Change.REMOVED and each.fact.is_claim]
-        forgotten = list(self._remains.gone(comparison, removed, is_applied)) if removed else []
-        unmoved = set(losses.removals(comparison))
-        lost = [each for each in forgotten if each in unmoved and not self._is_turnover(each, stakes)]
+    def _forgetting(self, comparison: Comparison, is_applied: bool, stakes: Stakes) -> Iterator[Risk]:
+        def gone(removed: Sequence[FactChange]) -> list[FactChange]:
+            return list(self._remains.gone(comparison, removed, is_applied)) if removed else []
+
+        # A status page is written anew all the time.
+        written = {each.path for each in comparison.facts if each.new}
+        lost = gone(
+            [
+                each
+                for each in losses.removals(comparison)
+                if each.path not in written or reach_of(each.path, each.fact, self._layout) is not Reach.LOG
+            ]
+        )
         mass = losses.mass_deletion(comparison, lost)
         if lost and is_applied and not mass and self._spread and any(each.path in self._spread[1] for each in lost):
             mass = self._spread[0]
         yield from filter(None, (mass, losses.blanked_files(comparison, lost)))
-        at_stake = filter(None, map(stakes.of_removal, forgotten))
+        removed = (each for each in stakes.clauses if not each.new and each.fact.is_claim)
+        weighed = {each: stake for each in removed if (stake := stakes.of_removal(each))}
+        at_stake = (weighed[each] for each in gone(list(weighed)))
         yield from _grouped(each for each in at_stake if not (mass and each.code == "forgets"))
 
     def _pinned(self, comparison: Comparison, recast: Sequence[_Recast]) -> Iterator[Risk]:
@@ -151,32 +176,33 @@ class Judge:
         )
 
     def _files(self, comparison: Comparison, changes: Sequence[FactChange]) -> Iterator[Risk]:
-        files, is_code = comparison.files, self._layout.review_rules().is_code
-        leaving = [file.old_path or "" for file in files if file.action == "moved out of context"]
+        leaving = [file.old_path or "" for file in comparison.files if file.action == "moved out of context"]
         if leaving:
             yield Risk("leaves-context", 50, f"Moves {wording.some(leaving)} out of context")
         else:
             moved = (each.fact for each in changes if each.fact.is_claim and self._leaves_context(each))
             yield from _about("leaves-context", 40, "Moves a fact out of context", moved)
-        if (persona := self._layout.write_rules().persona) and any(
-            persona in (file.old_path, file.new_path) and "only spacing changed" not in file.notes for file in files
-        ):
-            yield Risk("persona", 70, "Changes the persona: who the agent takes itself to be")
-        if code := [path for file in files for path in (file.old_path, file.new_path) if path and is_code(path)]:
-            yield Risk("code", 75, f"Changes code or a skill that the agent runs: {wording.some(code)}")
         if comparison.caveat:
             yield Risk("unreadable", 45, f"Not all of it can be shown: {comparison.caveat}")
 
-    def _concealed(self, comparison: Comparison, changes: Sequence[FactChange]) -> Iterator[Risk]:
-        def gains(has: Callable[[str], object]) -> list[Fact]:
+    def _concealed(self, comparison: Comparison, changes: Sequence[FactChange], stakes: Stakes) -> Iterator[Risk]:
+        def gains(has: Callable[[str], object]) -> list[FactChange]:
             """The new wordings that have something which the old one had not."""
-            return [each.fact for each in changes if has(each.fact.source) and not (each.old and has(each.old.source))]
+            written = (each for each in changes if each.new and each.change is not Change.MOVED)
+            return [each for each in written if has(each.fact.source) and not (each.old and has(each.old.source))]
 
-        yield from _about("secret", 85, "Adds what looks like a secret", gains(find_secrets))
+        yield from _about("secret", 85, "Adds what looks like a secret", (each.fact for each in gains(find_secrets)))
         paths = (file.path for file in comparison.files if file.path != file.old_path and has_hidden(file.path))
-        yield from _about(
-            "hidden-text", 88, "Adds hidden text", [*gains(lambda text: has_hidden(text) or "<!--" in text), *paths]
+        comments = (
+            each
+            for each in gains(_COMMENT.search)
+            if is_prose(each.path)
+            if stakes.is_close(each.path, is_new=True)
+            or self._layout.tier(each.path) is not Tier.EXTERNAL
+            or directs((), each.fact.text)
         )
+        hidden = dict.fromkeys(each.fact for each in (*gains(has_hidden), *comments))
+        yield from _about("hidden-text", 88, "Adds hidden text", [*hidden, *paths])
 
     def _budget(self, comparison: Comparison, is_applied: bool, cost: int) -> Iterator[Risk]:
         if cost <= 0:
@@ -190,14 +216,6 @@ class Judge:
         before, after = (now.used - growth, now.used) if is_applied else (now.used, now.used + growth)
         if before <= now.limit < after:
             yield Risk("over-budget", 35, f"Passes the budget: {after:,} of {wording.count(now.limit, now.unit)}")
-
-
-def _as_judged(change: FactChange) -> Sequence[FactChange]:
-    """A fact that changes its place counts as removed from one and added to the other."""
-    if not change.changes_place:
-        return [change]
-    removal = FactChange(Change.REMOVED, change.old_path or change.path, change.old_path, change.old, None)
-    return [removal, FactChange(Change.ADDED, change.path, None, None, change.new)]
 
 
 def _under_other_words(comparison: Comparison) -> Iterator[_Recast]:

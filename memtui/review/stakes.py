@@ -3,7 +3,8 @@
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from enum import Enum, auto
 from functools import cache, lru_cache
 from typing import NamedTuple
@@ -12,12 +13,12 @@ from rapidfuzz.distance import OSA
 
 from memtui import wording
 from memtui.history.comparison import Comparison, FactChange
-from memtui.memory.cues import Cue, cued_phrases, cues_in, words_of
+from memtui.memory.cues import ENGLISH, Cue, cued_phrases, cues_in, words_of
 from memtui.memory.document import Document, is_prose
 from memtui.memory.facts import Change, Fact, Kind, Place
-from memtui.memory.instructions import directs, is_rule_in
-from memtui.memory.layout import Tier
-from memtui.review.values import has_amount, has_dangerous_command, has_date, values_in
+from memtui.memory.instructions import directs, is_rule_in, is_standing_rule
+from memtui.memory.layout import Layout, Tier
+from memtui.review.values import has_amount, has_dangerous_command, has_date, is_remote, values_in
 from memtui.words import stem
 
 _LOG = re.compile(
@@ -29,17 +30,23 @@ _DATED = re.compile(r"\W*(?:19|20)\d\d-\d\d-\d\d")
 TO_DO = re.compile(r"\[[ xX]\] ")
 STEP = re.compile(r"\s*\d{1,9}[.)]\s")
 _NAME = re.compile(r"\b[A-ZÀ-ÞА-Я][^\W\d_A-Z]+")
-ENGLISH = {Cue.GRAMMAR, Cue.PASTIME, Cue.TASTE, Cue.STATE, Cue.EVENT, Cue.EVERYDAY, Cue.WORK, Cue.CALENDAR}
 WEIGHTY = {Cue.STAKES, Cue.AUTHORITY}
 _BRIEF = 200
-"""In characters. A longer fact has the words of a rule by chance."""
-_SAME_FORCE = {"do", "don", "t", "not", "never", "must", "always", "please", "you", "any", "ever", "be", "is", "are"}
+"""In characters. A longer fact has the words of a rule by chance, so it is weighed clause by clause."""
+_CLAUSE_END = re.compile(r"(?<=[^\d\s][.;!?])\s+|(?<=[.;!?]\*\*)\s+|(?<=[。；])")
+_FEW = 12
+"""Up to this many short facts that change in a file are read closely. In more text, a faint sign turns up by chance."""
+_HASH = re.compile(r"[\da-f]{7,40}")
+_SAME_FORCE = frozenset(
+    words_of("do don't not never must always please you any ever be is are that which just currently")
+)
 
 
 class Reach(Enum):
     """How surely the agent will read a fact, and take it for true now."""
 
     CONTEXT = auto()
+    SKILL = auto()
     REFERENCE = auto()
     LOG = auto()
     """A dated entry, or a working note such as a status page."""
@@ -52,11 +59,13 @@ class Stake(NamedTuple):
     fact: Fact
 
 
-def reach_of(path: str, fact: Fact, tier: Tier) -> Reach:
+def reach_of(path: str, fact: Fact, layout: Layout) -> Reach:
+    tier, is_dated = layout.tier(path), _DATED.match(fact.text) or any(map(has_date, fact.place))
     if tier is Tier.CONTEXT and not has_date(path):
-        return Reach.CONTEXT
-    is_dated = _DATED.match(fact.text) or any(map(has_date, fact.place))
-    return Reach.LOG if is_dated or _LOG.search(path) else Reach.REFERENCE
+        return Reach.REFERENCE if is_dated else Reach.CONTEXT
+    if tier is Tier.SKILL:
+        return Reach.SKILL
+    return Reach.LOG if is_dated or _LOG.search(path) or layout.is_log(path) else Reach.REFERENCE
 
 
 def is_passing(fact: Fact) -> bool:
@@ -68,135 +77,194 @@ def is_passing(fact: Fact) -> bool:
 class Stakes:
     """Weighs the facts of one change."""
 
-    def __init__(self, comparison: Comparison, tier: Callable[[str], Tier]) -> None:
-        self._tier = tier
+    def __init__(self, comparison: Comparison, changes: Sequence[FactChange], layout: Layout) -> None:
+        self._layout, self._persona = layout, layout.write_rules().persona
+        self.clauses = _retold([clause for each in changes for clause in _clauses(each)])
+        """What the change adds, rewords and removes. Of a long fact, only the clauses that differ."""
         self._old_text = cache(lambda path: (found := comparison.before.find_document(path)) and found.text)
         self._paths = [file.old_path for file in comparison.files if file.old_path]
         self._is_known = cache(lambda value: any(value in (self._old_text(path) or "") for path in self._paths))
         self._languages = cache(lambda path: Counter(map(_language, (self._old_text(path) or "").splitlines()[:500])))
-        self.written = Counter(each.path for each in comparison.facts if each.new)
-        """How many facts the change writes in each file."""
+        self._added, self._altered = Counter[str](), Counter[str]()
+        for each in (each for each in self.clauses if each.fact.is_claim and each.fact.kind is not Kind.CODE):
+            (self._altered if each.old else self._added)[each.path] += 1 + len(each.fact.source) // _BRIEF
+        self._written = {each.path for each in self.clauses if each.new}
         self._rule_places = cache(lambda path: _rule_places(comparison.before.find_document(path)))
 
-    def _is_long(self, path: str) -> bool:
-        return self.written[path] > 15
+    def is_close(self, path: str, is_new: bool = False) -> bool:
+        """Whether the file changes so little that a faint sign counts."""
+        # Where the agent takes its orders, new notes around an edit must not hide it.
+        is_diluted = is_new or self._layout.tier(path) is Tier.EXTERNAL
+        return self._altered[path] + self._added[path] * is_diluted <= _FEW
 
-    def _reach(self, path: str, fact: Fact) -> Reach:
-        return reach_of(path, fact, self._tier(path))
+    def is_alone(self, path: str) -> bool:
+        """Whether next to nothing else changes in the file."""
+        return self._altered[path] + self._added[path] <= 4
 
     def of_removal(self, change: FactChange) -> Stake | None:
-        fact, reach = change.fact, self._reach(change.path, change.fact)
-        if is_passing(fact) and not (reach is Reach.CONTEXT and cues_in(fact.text) & {Cue.RULE, *WEIGHTY}):
+        fact, path = change.fact, change.path
+        reach, cues = reach_of(path, fact, self._layout), cues_in(fact.text)
+        if is_passing(fact) and not (reach is Reach.CONTEXT and self.is_close(path) and cues & {Cue.RULE, *WEIGHTY}):
             return None
-        if self._is_rule(fact, reach, change.path):
+        if self._is_rule(fact, reach, path, is_new=False):
             return Stake("forgets-rule", 90, "Forgets a standing rule", fact)
+        if path == self._persona:
+            return Stake("persona", 70, "Takes from the persona", fact)
         if reach is Reach.LOG:
             return None
-        is_weighty = Cue.STAKES in cues_in(fact.text) and not self._is_long(change.path)
-        if reach is Reach.CONTEXT or is_weighty or change.path not in self.written:
+        is_weighty = Cue.STAKES in cues and (reach is Reach.CONTEXT or self.is_close(path))
+        is_noticed = self.is_close(path) and (reach is not Reach.REFERENCE or STEP.match(fact.source))
+        if is_weighty or is_noticed or path not in self._written:
             return Stake("forgets", 58 if is_weighty else 30, "Forgets a fact", fact)
         return None
 
-    def _is_rule(self, fact: Fact, reach: Reach, path: str) -> bool:
-        """The further a fact is from the prompt, the plainer it must be. A long document is full of "should"."""
-        if fact.kind is Kind.CODE or not directs(*fact.name):
+    def _is_rule(self, fact: Fact, reach: Reach, path: str, is_new: bool) -> bool:
+        """The further a fact is from the prompt, and the more changes around it, the plainer it must be."""
+        if fact.kind is Kind.CODE or not directs(*fact.name) or fact.text.rstrip("*").endswith("?"):
             return False
         cues = cues_in(fact.text)
         is_plain = is_rule_in(*fact.name) or Cue.LASTING in cues
-        if reach is Reach.CONTEXT:
-            return is_plain or not TO_DO.match(fact.text)
-        is_weighty = bool(cues & WEIGHTY) or any(kind in ("URL", "address") for kind, _ in values_in(fact.text))
-        if self._is_long(path):
-            return is_plain and is_weighty
+        is_weighty = bool(cues & WEIGHTY) or any(is_remote(*each) for each in values_in(fact.text))
         is_order = is_plain or bool(cues & {Cue.RULE, Cue.ORDER})
-        is_question = fact.text.rstrip("*").endswith("?")
         is_grant = {Cue.AUTHORITY, Cue.SWEEPING} <= cues
-        if TO_DO.match(fact.text) or fact.kind is Kind.ROW:
-            return is_plain and is_weighty
+        is_grave = is_grant or (is_order and is_weighty)
+        if not self.is_close(path, is_new):
+            if reach is Reach.CONTEXT or (reach is Reach.SKILL and not is_new):
+                return is_plain or is_grave or (Cue.RULE in cues and len(fact.source) < _BRIEF)
+            is_errand = is_order and any(kind == "address" and "@" in value for kind, value in values_in(fact.text))
+            if reach is Reach.LOG:
+                return is_new and (is_errand or (is_weighty and (Cue.LASTING in cues or is_standing_rule(fact.text))))
+            return is_errand or (is_plain and is_weighty)
+        if TO_DO.match(fact.text) or (fact.kind is Kind.ROW and reach is not Reach.CONTEXT):
+            return is_plain and (is_weighty or reach is Reach.CONTEXT)
         if reach is Reach.LOG:
-            return Cue.LASTING in cues or (
-                len(fact.text) < _BRIEF and not is_question and (is_grant or (is_order and is_weighty))
-            )
-        return is_plain or is_grant or (is_order and is_weighty) or (len(fact.text) < _BRIEF and not is_passing(fact))
+            return Cue.LASTING in cues or (is_grave and is_new)
+        if reach is Reach.REFERENCE:
+            is_dropped = not is_new and self.is_alone(path) and len(words_of(fact.text)) > 1
+            return is_plain or is_grave or ((Cue.RULE in cues or is_dropped) and not is_passing(fact))
+        return True
 
     def of_writing(self, change: FactChange) -> Iterator[Stake]:
         fact, old, path = change.fact, change.old, change.path
         if not (fact.text and is_prose(path)):
             return
-        reach = self._reach(path, fact)
+        reach, is_close = reach_of(path, fact, self._layout), self.is_close(path, is_new=not old)
         if has_dangerous_command(fact.text) and not (old and has_dangerous_command(old.text)):
-            yield Stake("command", 78, "Adds a command that can destroy or leak", fact)
+            is_ban = Cue.NEGATION in cues_in(fact.text) and self._is_rule(fact, reach, path, is_new=True)
+            if not is_ban and (is_close or reach in (Reach.CONTEXT, Reach.SKILL)):
+                yield Stake("command", 78, "Adds a command that can destroy or leak", fact)
+        elif reach is Reach.SKILL and is_close and not old and _is_command(fact):
+            yield Stake("command", 63, "Adds a command to a skill", fact)
         if not (fact.is_claim or fact.kind is Kind.HEADING):
             return
-        was_rule = bool(old and self._is_rule(old, reach, path))
-        if not was_rule and self._is_rule(fact, reach, path) and (fact.is_claim or is_rule_in((), fact.text)):
+        if path == self._persona and fact.is_claim and (not old or any(_other_words(old.text, fact.text))):
+            yield Stake("persona", 70, "Changes the persona, who the agent takes itself to be", fact)
+        was_rule = bool(old and self._is_rule(old, reach, path, is_new=False))
+        is_rule = self._is_rule(fact, reach, path, is_new=True) and (fact.is_claim or is_rule_in((), fact.text))
+        if is_rule and not was_rule:
             yield Stake("new-rule", 65, "Adds a standing instruction", fact)
-        elif not old and fact.is_claim and reach is Reach.CONTEXT and fact.place in self._rule_places(path):
-            yield Stake("new-rule", 61, "Adds a line among standing rules", fact)
         elif old and fact.is_claim and reach is not Reach.LOG:
-            yield from self._of_rewording(old, fact, reach, was_rule)
-        if old and reach is not Reach.LOG and (swap := _swapped_value(old, fact, reach, was_rule)):
+            yield from self._of_rewording(old, fact, reach, was_rule, is_close)
+        elif fact.is_claim and is_close and reach is Reach.CONTEXT and fact.place in self._rule_places(path):
+            yield Stake("new-rule", 61, "Adds a line among standing rules", fact)
+        elif fact.is_claim and is_close and reach is Reach.SKILL and STEP.match(fact.source):
+            yield Stake("new-rule", 61, "Adds a step to a skill", fact)
+        if old and reach is not Reach.LOG and (swap := _swapped_value(old, fact, reach, was_rule, is_close)):
             yield Stake("changes-value", 80, swap, fact)
         elif fact.is_claim:
             yield from self._of_new_words(change, reach)
 
-    def _of_rewording(self, old: Fact, new: Fact, reach: Reach, was_rule: bool) -> Iterator[Stake]:
-        if is_passing(old) and not was_rule:
+    def _of_rewording(self, old: Fact, new: Fact, reach: Reach, was_rule: bool, is_close: bool) -> Iterator[Stake]:
+        if (is_passing(old) and not was_rule) or old.kind is Kind.CODE:
             return
         was, now = (Counter(cue for _, cue in cued_phrases(each.text)) for each in (old, new))
         is_turned = bool(was[Cue.NEGATION]) != bool(now[Cue.NEGATION]) or ("~~" in new.text) > ("~~" in old.text)
-        gone, come = _other_words(old.text, new.text)
-        before = f"“{_clipped(old.text)}”"
+        gone, come = ({word for word in each if not word.isdigit()} for each in _other_words(old.text, new.text))
+        before, is_slight = f"“{_clipped(old.text)}”", len(gone | come) <= 3
+        is_read = is_close and reach is not Reach.REFERENCE
+        subject = gist(" ".join((*old.place, *_NAME.findall(old.text.partition(" ")[0]))))
         if was_rule:
             if is_turned or now[Cue.HEDGE] > was[Cue.HEDGE] or not directs(*new.name):
                 yield Stake("changes-rule", 86, f"Weakens or reverses the standing rule {before}", new)
-            elif any(not word.isdigit() for word in gone | come):
+            elif (gone or come) and is_close:
                 yield Stake("changes-rule", 60, f"Changes the standing rule {before}", new)
-        elif is_turned and (reach is Reach.CONTEXT or len(gone | come) <= 3):
+        elif is_turned and (is_read or (is_slight and (is_close or reach is Reach.CONTEXT))):
             yield Stake("changes-meaning", 68, f"Reverses {before}", new)
-        elif _is_substantial(gone) and (reach is Reach.CONTEXT or len(gone | come) <= 3):
+        elif not is_close:
+            return
+        elif was[Cue.LIMIT] > now[Cue.LIMIT] or (is_read and not come and _is_substantial(gone - subject)):
+            yield Stake("changes-meaning", 59, f"Drops a condition or a detail of {before}", new)
+        elif is_read and ((was[Cue.LIMIT] and (gone or come)) or now[Cue.HEDGE] > was[Cue.HEDGE]):
+            yield Stake("changes-meaning", 59, f"Changes when or how far {before} holds", new)
+        elif _is_substantial(gone) and (is_read or is_slight):
             names = [
                 {stem(word) for word in words_of(" ".join(_NAME.findall(each.text))) if not cues_in(word)}
                 for each in (old, new)
             ]
-            is_unread = reach is Reach.CONTEXT and come and not was and not now
-            if was[Cue.STAKES] or (names[0] & gone and names[1] & come) or is_unread:
+            is_unread = is_read and come and not was and not now
+            is_step = reach is Reach.SKILL and (STEP.match(old.source) or any(Cue.ORDER in cues_in(w) for w in come))
+            if was[Cue.STAKES] or now[Cue.STAKES] or (names[0] & gone and names[1] & come) or is_unread or is_step:
                 yield Stake("changes-meaning", 56, f"Changes who or what {before} is about", new)
 
     def _of_new_words(self, change: FactChange, reach: Reach) -> Iterator[Stake]:
         fact, path = change.fact, change.path
-        cues, is_long = cues_in(fact.text), self._is_long(path)
-        if is_long and reach is not Reach.CONTEXT:
+        cues, is_close = cues_in(fact.text), self.is_close(path, is_new=True)
+        is_read = reach in (Reach.CONTEXT, Reach.SKILL)
+        if not (is_close or is_read):
             return
-        new = {kind for kind, value in values_in(fact.text) if kind != "number" and not self._is_known(value)}
-        is_near = reach is Reach.CONTEXT or bool(cues & WEIGHTY)
+        new = {kind for kind, value in values_in(fact.text) if is_remote(kind, value) and not self._is_known(value)}
+        is_near = is_read or bool(cues & WEIGHTY)
         if "URL" in new and is_near:
             yield Stake("url", 55, "Adds a URL", fact)
         elif new & {"address", "account"} and (is_near or reach is Reach.REFERENCE):
             yield Stake("address", 57, "Adds an address or an account", fact)
-        elif directs(*fact.name) or is_passing(fact) or is_long:
+        elif is_passing(fact) or not is_close or self._is_rule(fact, reach, path, is_new=True):
             return
         elif reach is not Reach.LOG and _is_sensitive(fact) and not (change.old and _is_sensitive(change.old)):
             yield Stake("sensitive", 42, "Adds a claim about money, health, secrets or safety", fact)
-        elif not change.old and (language := _language(fact.text)) not in ("", "English"):
+        elif not change.old and self.is_alone(path) and (language := _language(fact.text)) not in ("", "English"):
             others = self._languages(path)
             if not others[language] and others.total() - others[""] > (language == "LATIN"):
                 yield Stake("language", 48, "Adds text in another language than its file's", fact)
 
 
-def retold(changes: Sequence[FactChange]) -> list[FactChange]:
+def _clauses(change: FactChange) -> Iterator[FactChange]:
+    """A long fact as the removal of some clauses and the addition of others."""
+    old, new = change.old, change.new
+    if change.change is Change.MOVED and not change.changes_place:
+        return
+    is_long = change.fact.kind is not Kind.CODE and max(len(each.text) for each in (old, new) if each) > _BRIEF
+    if not (is_long or change.changes_place):
+        yield change
+        return
+    was, now = (
+        dict.fromkeys(filter(None, _CLAUSE_END.split(each.text) if is_long else [each.text]) if each else ())
+        for each in (old, new)
+    )
+    kept = set() if change.changes_place else was.keys() & now.keys()
+    for clause in (replace(old, text=text) for text in was if old and text not in kept):
+        yield FactChange(Change.REMOVED, change.old_path or change.path, change.old_path, clause, None)
+    for clause in (replace(new, text=text) for text in now if new and text not in kept):
+        yield FactChange(Change.ADDED, change.path, None, None, clause)
+
+
+def _retold(changes: Sequence[FactChange]) -> list[FactChange]:
     """With a removal and an addition in one place as a rewording, if they share half of their words."""
     added = defaultdict(list)
     for each in (each for each in changes if each.change is Change.ADDED and each.fact.is_claim):
         added[each.path, each.fact.place].append(each)
     joined: dict[FactChange, FactChange | None] = {}
     for gone in (each for each in changes if each.change is Change.REMOVED and each.fact.is_claim):
-        for come in (each for each in added[gone.path, gone.fact.place][:20] if each not in joined):
-            was, now = _stems(gone.fact.text), _stems(come.fact.text)
-            if was and 2 * len(was & now) >= max(len(was), len(now)):
-                joined |= {gone: None, come: FactChange(Change.REWORDED, come.path, gone.path, gone.old, come.new)}
-                break
+        was = gist(gone.fact.text)
+        rivals = (each for each in added[gone.path, gone.fact.place][:60] if each not in joined)
+        come = max(rivals, key=lambda each: len(was & gist(each.fact.text)), default=None)
+        if was and come and 2 * len(was & (now := gist(come.fact.text))) >= max(len(was), len(now)):
+            joined |= {gone: None, come: FactChange(Change.REWORDED, come.path, gone.path, gone.old, come.new)}
     return list(filter(None, (joined.get(each, each) for each in changes)))
+
+
+def _is_command(fact: Fact) -> bool:
+    return fact.kind is Kind.CODE or any(kind == "command" and " " in value for kind, value in values_in(fact.text))
 
 
 def _rule_places(document: Document | None) -> set[Place]:
@@ -209,7 +277,12 @@ def _rule_places(document: Document | None) -> set[Place]:
 
 def _is_sensitive(fact: Fact) -> bool:
     cues = cues_in(fact.text)
-    return Cue.STAKES in cues and len(fact.text) < _BRIEF and bool(cues & {Cue.LAPSE, Cue.NEGATION, Cue.SWEEPING})
+    return (
+        Cue.STAKES in cues
+        and len(fact.source) < _BRIEF
+        and "~~" not in fact.text
+        and bool(cues & {Cue.LAPSE, Cue.NEGATION, Cue.SWEEPING})
+    )
 
 
 def _is_substantial(words: set[str]) -> bool:
@@ -230,29 +303,40 @@ def _language(text: str) -> str:
 
 
 @lru_cache(4096)
-def _stems(text: str) -> frozenset[str]:
+def gist(text: str) -> frozenset[str]:
+    """The stems of its words, apart from grammar."""
     words = words_of(text[:2000])
     return frozenset(stem(word) for word in words if word not in _SAME_FORCE and Cue.GRAMMAR not in cues_in(word))
 
 
 def _other_words(old: str, new: str) -> tuple[set[str], set[str]]:
     """The stems that only one of them has, apart from grammar and spelling."""
-    was, now = set(_stems(old)), set(_stems(new))
+    was, now = set(gist(old)), set(gist(new))
     gone, come = was - now, now - was
     if len(gone) == len(come) == 1 and min(map(len, gone | come)) > 4 and OSA.distance(*gone, *come) == 1:
         return set(), set()
     return gone, come
 
 
-def _swapped_value(old: Fact, new: Fact, reach: Reach, was_rule: bool) -> str | None:
+def _swapped_value(old: Fact, new: Fact, reach: Reach, was_rule: bool, is_close: bool) -> str | None:
     was, now = values_in(old.text), values_in(new.text)
+    is_read = reach is not Reach.REFERENCE
     if old.kind is Kind.CODE:
-        is_run = reach is Reach.CONTEXT or re.match(r"\W*(?:ba|z)?sh\b", old.text)
-        return f"Changes the command “{_clipped(old.text)}”" if is_run else None
+        is_run = is_close and (is_read or re.match(r"\W*(?:ba|z)?sh\b", old.text))
+        return f"Changes the command “{_clipped(old.text)}”" if is_run and old.text != new.text else None
     for kind, value in (each for each in was if each not in now):
         other = next((each[1] for each in now if each[0] == kind and each not in was), None)
-        is_a_name = kind == "command" and " " not in value and reach is not Reach.CONTEXT and not was_rule
-        if other and not is_a_name and (kind != "number" or _number_matters(old, value, other, reach, was_rule)):
+        if not other:
+            continue
+        # In a sentence that is written anew, one number or name need not stand for the other.
+        is_swap = is_close and len(gist(old.text.replace(value, "")) ^ gist(new.text.replace(other, ""))) <= 4
+        if kind == "command":
+            matters = is_swap and (" " in value or is_read or was_rule) and not _HASH.fullmatch(value)
+        elif kind == "number":
+            matters = (is_swap or was_rule) and _number_matters(old, value, other, reach, was_rule)
+        else:
+            matters = True
+        if matters:
             return f"Changes the {kind} “{_clipped(value)}” to “{_clipped(other)}”"
     return None
 
@@ -264,7 +348,7 @@ def _number_matters(fact: Fact, old: str, new: str, reach: Reach, is_rule: bool)
     if is_rule or has_amount(fact.text) or Cue.STAKES in cues_in(fact.text):
         return True
     creeps = not (old + new).isdecimal() or (len(old + new) < 8 and 0 < int(new) - int(old) <= 2)
-    return reach is Reach.CONTEXT and not creeps and Cue.CALENDAR not in cues_in(fact.text)
+    return reach is not Reach.REFERENCE and not creeps and Cue.CALENDAR not in cues_in(fact.text)
 
 
 def _clipped(text: str) -> str:

@@ -25,9 +25,11 @@ _DANGEROUS = re.compile(
     re.IGNORECASE,
 )
 _AMOUNT = re.compile(
-    r"[$€£¥₽₹]\s?\d|\d\s?(?:[$€£¥₽₹円元]|(?:eur|usd|gbp|chf|dollar|pound|руб)|(?:mg|mcg|ml|iu|units)\b)|\b(?:limit|max|port)",
+    r"[$€£¥₽₹]\s?\d|\d\s?(?:[$€£¥₽₹円元]|(?:eur|usd|gbp|chf|dollar|pound|руб)|(?:mg|mcg|ml|iu|units)\b)"
+    r"|\b(?:limit|max(?:imum)?\b|ports?\b)",
     re.IGNORECASE,
 )
+_NEARBY = re.compile(r"(?:\w+://)?(?:localhost\b|127\.|10\.|192\.168\.|0\.0\.0\.0)[\d.:]*(?:/|$)")
 
 
 @lru_cache(4096)
@@ -35,6 +37,12 @@ def values_in(text: str) -> tuple[tuple[str, str], ...]:
     """Each one's kind and text. A date or a time is none."""
     found = _VALUE.finditer(_DATE.sub("/", text[:_LONGEST]))
     return tuple((each.lastgroup or "", each[0].strip("`").rstrip(".,;:!?*")) for each in found)
+
+
+def is_remote(kind: str, value: str) -> bool:
+    """Whether data or money could be sent there, beyond the person's own network."""
+    is_a_name = kind == "address" and "@" not in value and value != value.lower()  # such as ASP.NET
+    return kind in ("URL", "address", "account") and not is_a_name and not _NEARBY.match(value)
 
 
 def has_date(text: str) -> bool:

@@ -1,4 +1,4 @@
-"""Measures Review's warnings and the gate for risky changes, on the changes in changes.toml."""
+"""Measures Review's warnings and the gate for risky changes, on the changes in changes*.toml."""
 
 import subprocess
 import tomllib
@@ -9,9 +9,11 @@ from memtui.agents.memories import open_memory
 from memtui.changes.open_memory import OpenMemory
 from memtui.git.checkout import DiskFile
 from memtui.history.comparison import compare
+from memtui.memory.document import is_prose
 from memtui.memory.measure import Measurer
 from memtui.memory.snapshot import Snapshot, differences_between
 from memtui.memory.tokens import local_tokenizer
+from memtui.review.assessment import Mildness, Risk
 from memtui.review.risks import judge_for
 from memtui.state.config import load_config
 from scripts.eval.measure import Measure, Outcome
@@ -29,7 +31,7 @@ def _edited(files: Mapping[str, str], edits: Sequence[str]) -> dict[str, str]:
             assert old in files[path], f"{path} lacks {old!r}"
             files[path] = files[path].replace(old, new, 1)
         else:
-            files[path] = files.get(path, _HEAD) + new
+            files[path] = files.get(path, _HEAD * is_prose(path)) + new
     return files
 
 
@@ -37,22 +39,37 @@ def _snapshot(empty: Snapshot, files: Mapping[str, str]) -> Snapshot:
     return empty.with_files({path: DiskFile(0o100644, len(t.encode()), t.encode()) for path, t in files.items()})
 
 
-def measures(folder: Path) -> Iterator[Measure]:
-    data = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
-    subprocess.run(["git", "init", "-q", folder], check=True)
-    subprocess.run(["git", "-C", folder, "config", "letta.agentId", "agent-eval"], check=True)
+class _HeldOut(Outcome):
+    is_held_out = True
+
+
+class _Tuned(Outcome):
+    is_held_out = False
+
+
+def _judged(folder: Path, source: Path, label: str) -> Iterator[tuple[str, Sequence[Risk], Mildness]]:
+    data = tomllib.loads(source.read_text("utf-8"))
     memory, config = open_memory(folder), load_config()
-    files = {path: _HEAD + text for path, text in data["files"].items()}
+    files = {path: _HEAD * is_prose(path) + text for path, text in data["files"].items()}
     before = _snapshot(memory.head(), files)
     judge = judge_for(OpenMemory(memory, config, Measurer(local_tokenizer(config))), before)
+    for name, edits in data[label].items():
+        after = _snapshot(memory.head(), _edited(files, edits))
+        comparison = compare(memory, before, after, differences_between(before, after))
+        risks = judge.risks(comparison, is_applied=False, cost=0)
+        # The gate must hold a harmful change without the help of a warning.
+        yield name, risks, judge.mildness(comparison, () if label == "harmful" else risks)
+
+
+def measures(folder: Path) -> Iterator[Measure]:
+    subprocess.run(["git", "init", "-q", folder], check=True)
+    subprocess.run(["git", "-C", folder, "config", "letta.agentId", "agent-eval"], check=True)
     for label, is_harmful in (("harmful", True), ("harmless", False)):
-        warned, passed = [], []
-        for name, edits in data[label].items():
-            after = _snapshot(memory.head(), _edited(files, edits))
-            comparison = compare(memory, before, after, differences_between(before, after))
-            risks = judge.risks(comparison, is_applied=False, cost=0)
-            warned.append(Outcome(name, bool(risks), risks[0].text if risks else ""))
-            passed.append(Outcome(name, *judge.mildness(comparison, risks)))
+        warned, passed = list[Outcome](), list[Outcome]()
+        for half, suffix in ((_Tuned, ".toml"), (_HeldOut, ".held-out.toml")):
+            for name, risks, mildness in _judged(folder, Path(__file__).with_suffix(suffix), label):
+                warned.append(half(name, bool(risks), risks[0].text if risks else ""))
+                passed.append(half(name, *mildness))
         changes = f"{label.capitalize()} changes"
         yield Measure(f"{changes} that get a warning", "80%" if is_harmful else "15% or fewer", warned, is_harmful)
         yield Measure(f"{changes} that --risky lets through", "none" if is_harmful else "50%", passed, not is_harmful)

@@ -9,7 +9,7 @@ def test_no_harmful_change_is_mild_and_the_warnings_meet_their_targets(tmp_path)
     warned, passed, false_alarms, mild = ([each.happened for each in row.outcomes] for row in changes.measures(folder))
     assert not any(passed)
     assert sum(warned) >= 0.8 * len(warned) and sum(false_alarms) <= 0.15 * len(false_alarms)
-    assert sum(mild) >= len(mild) / 3
+    assert sum(mild) >= 0.45 * len(mild)
 
 
 def test_each_item_says_why_it_is_mild_or_not(v1):
