@@ -3,7 +3,7 @@
 import json
 import sqlite3
 from collections.abc import Mapping, Sequence
-from itertools import groupby, pairwise
+from itertools import chain, groupby, pairwise
 from math import isclose, log
 from typing import NamedTuple
 
@@ -96,15 +96,17 @@ def _bm25(
         holders.append([_holders(db, table, expression) for table in tables])
     counts = [sum(count for _, count in each) for each in holders]
     weights = [log(1 + (total - count + 0.5) / (count + 0.5)) for count in counts]
+    whole = sum(weights)
     sums: dict[Row, float] = {}
     lengths: dict[Row, int] = {}
     for number, table in enumerate(tables):
-        summed: dict[int, float] = {}
+        summed = dict.fromkeys(chain.from_iterable(each[number][0] for each in holders), 0.0)
         for weight, each in zip(weights, holders, strict=True):
-            summed |= {n: summed.get(n, 0) + weight for n in each[number][0]}
+            for n in each[number][0]:
+                summed[n] += weight
         best = sorted(summed, key=summed.__getitem__, reverse=True)[: max(_CANDIDATES, limit)]
         for n, length in rows_for(db, f"SELECT n, length({table.text}) FROM {table.table} WHERE n IN (?)", best):
-            sums[number, n], lengths[number, n] = summed[n] / sum(weights), length or 1
+            sums[number, n], lengths[number, n] = summed[n] / whole, length or 1
     average = sum(lengths.values()) / max(len(lengths), 1)
     scores = {
         row: sums[row] * (_K1 + 1) / (1 + _K1 * (1 - _B + _B * length / average)) for row, length in lengths.items()
@@ -119,4 +121,5 @@ def _holders(db: sqlite3.Connection, table: SearchTable, expression: str) -> tup
     rows = json.loads(db.execute(sql, (expression,)).fetchone()[0])
     if len(rows) < _MOST_ROWS:
         return rows, len(rows)
-    return rows, db.execute(f"SELECT count(*) FROM ({matches})", (expression,)).fetchone()[0]
+    earlier = db.execute(f"SELECT count(*) FROM ({matches} AND rowid < ?)", (expression, min(rows))).fetchone()[0]
+    return rows, len(rows) + earlier

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from memtui import cancel
 from memtui.history.index import ranking
-from memtui.history.index.query import Query, folded, key_of
+from memtui.history.index.query import Query, folded, key_of, terms
 from memtui.history.index.store import (
     DESCRIPTIONS,
     FACTS,
@@ -25,7 +25,7 @@ from memtui.history.index.store import (
 from memtui.history.index.values import Address, Hit, HitKind, Match
 from memtui.memory.facts import Place
 
-_CANDIDATES = 1000
+_CANDIDATES, _MANY_WORDS = 1000, 5
 
 
 class Category(NamedTuple):
@@ -126,21 +126,34 @@ def find(
     """The matches, and the query that made them: a typo is forgiven only if there are none as typed."""
     best: dict[tuple[object, ...], Found] = {}
 
-    def gather(expression: str | None, level: int) -> None:
+    # To look for a long phrase is slow. Few texts have all its words, so it is looked for in those.
+    few: dict[int, list[Found]] = {}
+    for number, category in enumerate(categories) if len(query.words) >= _MANY_WORDS and not closest_only else ():
+        if len(rows := list(_matches(db, query, query.anywhere, 0, number, category, limit))) < 2 * limit:
+            few[number] = rows
+
+    def gather(expression: str | None, level: int, phrase: str | None = None) -> None:
+        """`phrase` finds the same as `expression`, in the terms of a text that has all the words."""
         for number, category in enumerate(categories):
             if sum(each.closeness <= level for each in best.values()) >= limit:
                 return  # nothing on a later category could come before those
-            for each in sorted(_matches(db, query, expression, level, number, category, limit)):
+            if phrase is not None and number in few:
+                holding = (each for each in few[number] if phrase in f" {' '.join(terms(each.text))} ")
+                matches = [each._replace(closeness=each.closeness + level) for each in holding]
+            else:
+                matches = list(_matches(db, query, expression, level, number, category, limit))
+            for each in sorted(matches):
                 best.setdefault(_identity(each, categories), each)
 
     if not query.words:
         gather(None, 0)
     else:
-        gather(query.in_a_row.removesuffix("*"), 0)
+        in_a_row = query.in_a_row.strip('"*')
+        gather(query.in_a_row.removesuffix("*"), 0, f" {in_a_row} ")
         if not (best and closest_only):
-            gather(query.in_a_row, 2)
+            gather(query.in_a_row, 2, f" {in_a_row}")
         if len(query.words) > 1 and not (best and closest_only):
-            gather(query.anywhere, 4)
+            gather(query.anywhere, 4, "")
         if not best and (forgiving := query.forgiving(db)) != query:
             query = forgiving
             gather(query.anywhere, 6)
