@@ -121,7 +121,7 @@ SCENES = {
     "move": Scene("@system/project/orchard m", picture=True),
     "move_section": Scene("@system/project/orchard enter j m"),
     "move_warning": Scene("@system/persona m"),
-    "rename_refused": Scene("@system/licence r backspace backspace backspace minus 2 full_stop m d"),
+    "rename_refused": Scene("@system/rules r ctrl+u =system/licence.md"),
     "forget_fact": Scene("@system/rules enter j j j j j x"),
     "new": Scene("@people/drowsy C"),
     "edit": Scene("@system/rules e down down down down down down down end =_Twice."),

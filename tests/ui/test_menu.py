@@ -79,6 +79,15 @@ async def test_what_is_refused_leaves_the_footer_and_the_menu_says_why(v1):
         await driver.hears("This is the past")
 
 
+async def test_a_read_only_file_is_offered_no_change(v1):
+    v1.commit({"system/terms.md": "---\ndescription: Terms\nread_only: true\n---\nPay on time.\n"})
+    async with running(v1.path, size=(80, 24)) as driver:
+        await driver.select("terms")
+        assert footer(driver).startswith("enter read H history b links space pick L lock")
+        await driver.press(",")
+        await driver.sees("system/terms.md is read-only.")
+
+
 async def test_a_short_terminal_shows_the_worst_warning_and_the_facts_at_once(v1):
     rules = "".join(f"- Never deploy the {each} service on a Friday.\n" for each in ("web", "mail", "stock"))
     v1.commit({"system/rules.md": f"---\ndescription: Rules\n---\n# Rules\n\n## Deploying\n\n{rules}"})

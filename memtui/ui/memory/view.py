@@ -110,7 +110,8 @@ class MemoryView(View):
         node = self.files.current
         if refusal := super().why_not(key_id):
             return refusal
-        if key_id in ("edit", "edit_outside") and node and node.file and node.file.read_only:
+        changes_it = ("edit", "edit_outside", *(() if self.files.picked else ("move", "rename", "forget")))
+        if key_id in changes_it and node and node.file and node.file.read_only:
             return f"{node.path} is read-only."
         return None
 
