@@ -11,7 +11,16 @@ import click
 
 from memtui import wording
 from memtui.cli.options import branch_option, chosen_memory, json_option, target_option
-from memtui.cli.output import fact_json, print_comparison, print_json, print_json_list, print_table, say, warn
+from memtui.cli.output import (
+    fact_json,
+    print_columns,
+    print_comparison,
+    print_json,
+    print_json_list,
+    print_table,
+    say,
+    warn,
+)
 from memtui.cli.preview import open_chosen
 from memtui.errors import UsageError
 from memtui.system import expand_home, is_terminal
@@ -19,7 +28,7 @@ from memtui.visible import visible
 
 if TYPE_CHECKING:
     from memtui.git.objects import Commit
-    from memtui.memory.inventory import Inventory, MemoryFile
+    from memtui.memory.inventory import Inventory
     from memtui.memory.layout import Layout
 
 at_option = click.option("--at", "revision", metavar="REV", help="As it was at this commit or date.")
@@ -58,31 +67,27 @@ def agents(as_json: bool) -> None:
 @json_option
 def ls(revision: str | None, as_json: bool) -> None:
     """List the files, their tokens and the budget."""
-    from memtui.service.files import list_files
+    from memtui.service.files import list_files, read_inventory
 
-    inventory = list_files(chosen_memory(), revision)
-    warn(*inventory.notices)
     if as_json:
+        inventory = read_inventory(chosen_memory(), revision)
+        warn(*inventory.notices)
         print_json(_inventory_json(inventory))
         return
-    exact, budget = inventory.tokenizer.exact, inventory.budget
-    amount = cache(partial(wording.amount, exact=exact))
+    listing, layout, budget, tokenizer = list_files(chosen_memory(), revision)
+    warn(*layout.notices())
+    amount = cache(partial(wording.amount, exact=tokenizer.exact))
     for tier, title in (("context", "In context"), ("external", "External"), ("skill", "Skills")):
-        if files := [file for file in inventory.files.values() if file.tier == tier]:
+        if tier in listing.tiers:
+            tokens, paths, remarks = listing.tiers[tier]
             say(title)
-            print_table([("", amount(file.tokens), file.path, _remarks(file)) for file in files], {1})
+            print_columns([[""] * len(paths), list(map(amount, tokens)), paths, remarks], {1})
             say()
     say(
-        f"{wording.amount(inventory.context_tokens, exact)} tokens in context "
-        f"({inventory.tokenizer.name}, {inventory.layout.title})",
-        f"{wording.amount(budget.used, exact or budget.unit != 'token')} of "
+        f"{amount(listing.context_tokens)} tokens in context ({tokenizer.name}, {layout.title})",
+        f"{wording.amount(budget.used, tokenizer.exact or budget.unit != 'token')} of "
         f"{wording.count(budget.limit, budget.unit)} ({budget.source})",
     )
-
-
-def _remarks(file: "MemoryFile") -> str:
-    text = (measure.not_text or measure.description) if (measure := file.measure) else ""
-    return f"[{'] ['.join(marks)}] {text}" if (marks := file.marks) else text
 
 
 def _inventory_json(inventory: "Inventory") -> dict[str, Any]:

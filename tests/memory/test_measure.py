@@ -69,3 +69,12 @@ def test_a_listing_that_has_a_secret_is_not_kept(v1, home):
     assert "Zq81xkPw93" in v1.memtui("ls", "--show-secrets").stdout
     assert "Zq81xkPw93" not in v1.memtui("ls").stdout
     assert not (home / ".cache" / "memtui" / "listings").exists()
+
+
+def test_the_sizes_of_many_files_are_read_at_once_and_a_lost_one_is_told_apart(v1):
+    v1.commit({f"reference/{n}.md": f"Note {n}.\n" for n in range(1100)} | {"reference/big.md": "x\n" * (1 << 20)})
+    lost = v1.memory.head().files["reference/7.md"].id
+    (v1.path / ".git" / "objects" / lost[:2] / lost[2:]).unlink()
+    sizes = v1.memory.head().sizes()
+    assert (sizes["reference/1099.md"], sizes["reference/7.md"], sizes["reference/big.md"]) == (11, None, 2 << 20)
+    assert v1.memory.prompt().left_out.keys() == {"reference/7.md", "reference/big.md"}
