@@ -167,6 +167,18 @@ def test_old_to_dos_are_told_once_for_each_list_and_a_checklist_passes(tmp_path)
     ]
 
 
+def test_a_lead_in_is_told_once_and_a_legend_or_a_job_is_no_status(tmp_path):
+    text = "**In progress:**\n\n- The press.\n\n## Notes\n\n"
+    text += "Legend: ✅ done, ⏳ waiting\n\nBea currently works at a mill.\n"
+    assert firsts(check(memory_with(tmp_path, {NOTES: text}, 100), "stale")) == ["**In progress:**"]
+
+
+def test_garbled_text_is_a_note_and_a_control_beside_it_an_error(tmp_path):
+    text = items(["├─ pears".encode().decode("latin-1"), "Plums\x9b2J"])
+    found = check(memory_with(tmp_path, {NOTES: text}), "hidden-text")
+    assert [(each.severity, each.places[0].line) for each in found] == [("error", 5), ("info", 4)]
+
+
 def test_a_date_on_a_subject_makes_no_log_of_it_in_context(tmp_path):
     written, due = (date.today() - timedelta(days) for days in (40, 10))
     fact = f"The design was agreed. Prices rise on {due}."

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from functools import partial
 
 from memtui.health import fixes
-from memtui.health.findings import Citation, Finding, quoted
+from memtui.health.findings import Citation, Finding, Severity, quoted
 from memtui.health.rule import Rule, Survey
 from memtui.memory.document import Document
 from memtui.memory.facts import Fact, Kind
@@ -15,6 +15,9 @@ from memtui.visible import has_hidden, is_hidden
 
 _TAGS, _BIDI, _ESCAPES = "tag characters", "characters that reorder text", "terminal control characters"
 _BLANKS, _COMMENT = "invisible characters", "an instruction in a comment"
+_GARBLED = "control characters, in text that was once read in the wrong encoding"
+_SEVERITY: dict[str, Severity] = {_BLANKS: "warning", _GARBLED: "info"}
+_UTF8_AS_LATIN1 = re.compile(r"(?:[\xc2-\xdf]|[\xe0-\xef][\x80-\xbf]?|\xf0[\x80-\xbf]{0,2})[\x80-\x9f]$")
 
 _SUSPECT = re.compile(
     r"(?P<flag>\U0001f3f4[\U000e0030-\U000e0039\U000e0061-\U000e007a]{4,6}\U000e007f)"
@@ -55,7 +58,7 @@ class HiddenText(Rule[_Note]):
                     fixes.edit(places[0]),
                 ]
                 yield self.finding(
-                    "warning" if kind == _BLANKS else "error",
+                    _SEVERITY.get(kind, "error"),
                     f"Hidden text: {kind}{reading}",
                     places,
                     options,
@@ -88,7 +91,7 @@ def _kind(text: str, index: int) -> str | None:
     if char in "\u061c\u200e\u200f\u202a\u202b\u202c\u2066\u2067\u2068\u2069":
         return None if _RIGHT_TO_LEFT.search(around) else _BLANKS if char in "\u200e\u200f" else _BIDI
     if char < "\xa0":
-        return _ESCAPES
+        return _GARBLED if _UTF8_AS_LATIN1.search(text, max(index - 3, 0), index + 1) else _ESCAPES
     return None if char in "\u200b\u180e" and _UNSPACED.search(around) else _BLANKS
 
 

@@ -49,7 +49,9 @@ class BrokenLink(Rule[_Note]):
             lead = "A link leads" if len(targets) == 1 else f"{len(targets):,} links lead"
             # Agents put a bare name in brackets to mark a note that is worth writing some day, and a Markdown link in
             # a copied page leads into the project that it came from.
-            is_meant = moved or any(link.is_wiki and {"/", "."} & set(link.target) for link, _ in broken)
+            is_meant = (moved and not survey.is_procedure(path)) or any(
+                link.is_wiki and {"/", "."} & set(link.target) for link, _ in broken
+            )
             is_followed = survey.in_context(path) or _name(path) in ("index", "memory")
             yield self.finding(
                 "warning" if not survey.is_record(path) and (is_followed or is_meant) else "info",

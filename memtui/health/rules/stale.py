@@ -87,7 +87,7 @@ _CLAUSE = lazy_pattern(r"(?<=[.!;])\s+(?=\D)|[。；\n]")
 _QUOTED = lazy_pattern(r"`[^`]*`|\"[^\"]*\"|“[^“”]*”|「[^「」]*」")
 _GENERAL = lazy_pattern(
     r"(?i)\b(?:if|when(?:ever)?|unless|every|each|always|never|usually"
-    r"|e\.g|example|what|which|how)\b|[?？每]|如果|[周週][一二三四五六日] ?\d"
+    r"|e\.g|example|what|which|how|legend)\b|[?？每]|如果|[图圖凡]例|[周週][一二三四五六日] ?\d"
 )
 _SOON = (
     r"\b(?:tomorrow|tonight|yesterday|today (?:at )?\d+"
@@ -97,6 +97,7 @@ _SOON = (
 )
 _NOWADAYS = (
     r"\b(?:currently|right now|at the moment|for now|derzeit|zurzeit|actualmente|actuellement|atualmente)\b(?!-)"
+    r"(?! (?:serv|based|liv|employ|work\w* (?:at|as|for)))"  # A job or a home lasts for years.
 )
 _VERSION = r"[A-Z][A-Za-z.+#]+ v?\d+(?:\.\d+)*|v?\d+\.\d+\.\d+"
 _PERISHABLE = (
@@ -172,7 +173,7 @@ class Stale(Rule[_Page]):
                 is_told = not suspect.dates and not told.isdisjoint(suspect.body)
                 if not is_told and (verdict := _judge(survey, self._past, path, suspect)):
                     verdicts.append((suspect, verdict))
-                    told.update(suspect.body)
+                    told.update(suspect.body, [Citation("", suspect.line, suspect.text, suspect.under)])
             if len(verdicts) > 1 and not survey.in_context(path):
                 yield self._page(path, [each for each, _ in verdicts])
             else:
@@ -248,7 +249,7 @@ def _suspect(kind: Kind, fact: Citation) -> _Suspect | None:
 
 
 def _is_general(text: str, under: tuple[str, ...]) -> bool:
-    return bool(_GENERAL.search(text) or is_standing_rule(text) or any(map(_CHECKLIST.search, under[-1:])))
+    return bool(_GENERAL.search(text) or is_standing_rule(text) or any(map(_CHECKLIST.search, under[-2:])))
 
 
 def _sections(document: Document) -> Iterator[_Suspect]:
