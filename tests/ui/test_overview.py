@@ -27,7 +27,7 @@ def quick_looks(monkeypatch):
 
 
 async def all_read(ui):
-    await ui.until(lambda: "need" in ui.row("Overview") and "reading" not in ui.row("Overview"), "every row")
+    await ui.until(lambda: "need" in ui.row("Overview") and "…" not in ui.row("Overview"), "every row")
 
 
 async def test_a_poisoned_memory_among_a_dozen_is_found_traced_and_cleaned_in_ten_keys(home):

@@ -30,9 +30,9 @@ if TYPE_CHECKING:
     from memtui.history.index import Hit
     from memtui.review.items import ItemKey
 
-_LOOK_SECONDS = 0.5
-_SETTLE_SECONDS = 4
-"""How long the cursor waits for the worst memory to be known."""
+_LOOK_SECONDS = 1
+_SETTLE_SECONDS = 3
+"""The cursor waits for the worst memory to be known, unless no row has changed for this long. Enter waits this long."""
 _STILL_SECONDS = 1.5
 """How long the rows keep their order after the cursor has moved."""
 _VIEWS = ("memory", "history", "review", "health")
@@ -117,9 +117,10 @@ class OverviewScreen(FooterScreen):
         self._notices = Label(self._draw_notices, id="notices")
         self._details = Label(self._draw_details, id="details")
         self._problems: list[str] = []
-        self._masks, self._is_started = MASKER.known, False
-        self._settles_at: float | None = monotonic() + _SETTLE_SECONDS
-        """When the cursor is placed at the latest; None once that is no longer due."""
+        self._masks = MASKER.known
+        self._is_settled = False
+        """Whether the cursor has been placed, or was there from the start."""
+        self._changed_at = monotonic()
 
     def compose(self) -> ComposeResult:
         yield from (self._header, self._notices)
@@ -145,7 +146,6 @@ class OverviewScreen(FooterScreen):
     def _start(self) -> None:
         gc.freeze()  # what start-up made stays, so no collection need look at it again
         gc.enable()
-        self._is_started = True
         self.feed.look(self._show, hurry=self.feed.overview is not None)
         self.set_interval(_LOOK_SECONDS, self._look)
         self.set_interval(60, self._redraw)  # the rows show ages
@@ -175,12 +175,13 @@ class OverviewScreen(FooterScreen):
         if wanted != rows.items:
             self._fill(wanted)
         is_known = all(row.summary and (row.summary.problem or row.summary.waiting is not None) for row in wanted)
-        if wanted and self._settles_at and (is_known or rows.has_cursor or monotonic() > self._settles_at):
-            self._settles_at = None
+        is_stalled = feed.overview is not None and monotonic() > self._changed_at + _SETTLE_SECONDS
+        if wanted and not self._is_settled and (is_known or is_stalled or rows.has_cursor):
+            self._is_settled = True
             rows.place_cursor()
 
     def _fill(self, wanted: list[Row]) -> None:
-        rows, app = self.rows, app_of(self)
+        rows, app, self._changed_at = self.rows, app_of(self), monotonic()
         selected = rows.current.agent.path if rows.has_cursor and rows.current else self.feed.selected
         # If its memory has left the list, the cursor goes too, since its neighbour is not what the person chose.
         rows.has_cursor = any(row.agent.path == selected for row in wanted)
@@ -222,7 +223,8 @@ class OverviewScreen(FooterScreen):
         if row := self._current:
             return table.details(row, width, self._details.size.height)
         key = display(app_of(self).key_of("open"))
-        text = f"Reading every memory. {key} opens the one that needs you most." if self._settles_at else "Choose one."
+        text = f"Reading every memory. {key} opens the one that needs you most."
+        text = "No memory is selected." if self._is_settled else text
         return Line(text, "muted").wrap(width, Line(" "))
 
     def on_rows_opened(self) -> None:
@@ -237,11 +239,16 @@ class OverviewScreen(FooterScreen):
             if self.feed.found or self.feed.overview:
                 await self._go(Destination(None, view))
             return
-        await app.until(lambda: not self._settles_at, _SETTLE_SECONDS + 1)
         if not self._current:
+            was_lost = self._is_settled
+            if not was_lost:
+                app.tell("Looking for the memory that needs you most…")
+                await app.until(lambda: self._is_settled, _SETTLE_SECONDS)
+                app.clear_notifications()
             self.rows.place_cursor()
-            return
-        agent = self._current.agent
+            if was_lost:
+                return
+        agent = self.rows.items[self.rows.cursor].agent
 
         def is_read() -> bool:
             summary = self._current and self._current.summary

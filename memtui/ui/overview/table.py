@@ -28,12 +28,14 @@ def mark(urgency: "Urgency | None") -> Line:
 
 
 def header(rows: Sequence[Row], width: int) -> Line:
-    read = [row.summary for row in rows if row.summary and row.summary.is_complete]
-    needy = sum(bool(row.summary and row.summary.concerns) for row in rows)
-    state = Line(f"{needy:,} need{'s' * (needy == 1)} you" * bool(needy), "bold warning")
-    if len(read) < len(rows):
-        state.add(" · " * bool(needy) + f"reading {len(rows) - len(read):,}…", "muted")
-    elif rows and not needy:
+    summaries = [row.summary for row in rows if row.summary]
+    needy = sum(bool(each.concerns) for each in summaries)
+    unfinished = len(rows) - sum(each.is_complete for each in summaries)
+    unread = len(rows) - sum(bool(each.problem) or each.open_count is not None for each in summaries)
+    state = Line(f"reading {unread:,}…" if unread else f"still checking {unfinished:,}…" * bool(unfinished), "muted")
+    if needy:
+        state.add(" · " * bool(unfinished), "muted").add(f"{needy:,} need{'s' * (needy == 1)} you", "bold warning")
+    elif rows and not unfinished:
         state.add("nothing needs you", "good")
     count = f"  {len(rows):,} {'memory' if len(rows) == 1 else 'memories'}" * bool(rows)
     return Line(" memtui  ", "brand").add(" Overview ", "tab").add(count, "muted").against(state.add(" "), width)
@@ -141,7 +143,7 @@ def _notes(summary: "Summary") -> Iterator[str]:
     older = wording.count(summary.never_reviewed, "commit")
     if summary.is_first_sight:
         unseen = f"; the {older} up to it had no review" * bool(summary.never_reviewed)
-        yield f"First seen today: Review's baseline was just set{unseen}."
+        yield f"Seen for the first time: Review's baseline was just set{unseen}."
     elif summary.never_reviewed:
         yield f"{older} up to Review's baseline had no review."
     if (budget := summary.budget) and summary.tokens is not None:

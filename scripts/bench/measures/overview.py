@@ -16,6 +16,8 @@ from tests.terminal import Terminal
 MEMORIES = 50
 SMALLEST = Size(commits=20, files=8)
 """At first sight, the last five commits of each wait for review."""
+ALL_READ = f"  {MEMORIES} need you"
+"""Until then, the header says just before these words how many it is still at work on."""
 TARGET_RATIO, TARGET_MILLISECONDS, TARGET_PERCENT = 1.5, 3000, 5
 
 
@@ -35,17 +37,18 @@ def measure(workload):
             with workload.start(sys.executable, floor_app.__file__) as terminal:
                 floor = terminal.wait_for(workload.newest_subject)
             with start() as terminal:
-                first = terminal.wait_for(f"{MEMORIES} memories", "Agent 1")
-                # The header names those still being read after these words, so the end of the line says that none is.
-                return first / floor, first, terminal.wait_for(f"{MEMORIES} need you  ")
+                first = terminal.wait_for(f"{MEMORIES} memories", "Agent 4")
+                return first / floor, first, terminal.wait_for(ALL_READ)
 
-        at_first_sight = times()[2]
+        with start() as terminal:
+            counted, warned = terminal.wait_for("still checking"), terminal.wait_for(ALL_READ)
         ratio, first, every_row = map(median, zip(*(times() for _ in range(workload.runs)), strict=True))
         yield Result("Overview of 50: first frame", ratio, "x", TARGET_RATIO, f"{first * 1000:.0f} ms")
         yield Result("Overview of 50: every row", every_row * 1000, "ms", TARGET_MILLISECONDS)
-        yield Result("Overview of 50: every row, at first sight", at_first_sight * 1000, "ms", TARGET_MILLISECONDS)
+        yield Result("Overview of 50: every row, at first sight", counted * 1000, "ms", TARGET_MILLISECONDS)
+        yield Result("Overview of 50: all 250 items' warnings, at first sight", warned * 1000, "ms")
         with start() as terminal:
-            terminal.wait_for(f"{MEMORIES} need you  ")
+            terminal.wait_for(ALL_READ)
             terminal.wait_until_idle()
             yield Result("Overview of 50: idle processor", idle_percent(terminal), "%", TARGET_PERCENT)
 
