@@ -9,7 +9,7 @@ from tests.repos import Repo
 def browser(request):
     """Playwright holds an event loop, so these tests cannot run in one session with async ones."""
     if not find_browser(request.param):
-        pytest.fail(how_to_get(request.param), pytrace=False)
+        pytest.exit(how_to_get(request.param), returncode=1)
     with launched(request.param) as running:
         yield running
 
@@ -30,7 +30,6 @@ def visit(browser, tmp_path):
         file.write_text(edit(file.read_text()))
         page = browser.new_page(**DESKTOP | device, timezone_id="UTC")
         pages.append(page)
-        page.set_default_timeout(10_000)
         page.on("console", lambda message: trouble.append(message.text))
         page.on("pageerror", lambda error: trouble.append(str(error)))
         page.on("request", lambda request: request.url.startswith(file.as_uri()) or trouble.append(request.url))

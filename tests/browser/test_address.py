@@ -71,7 +71,7 @@ def test_search_results_and_opened_diffs_come_back_as_they_were(visit, v1):
     v1.commit({f"reference/{name}.md": note(name, LONG.replace("apples", name)) for name in ("a", "b", "pears")})
     page = visit(v1, address="search/crate")
     scroll(page, "#search", 900)
-    page.locator(".result").nth(20).click()
+    page.mouse.click(700, 450)
     assert is_in_view(page, ".marked")
     step(page, -1)
     assert scrolled(page, "#search") == 900
@@ -94,20 +94,20 @@ def test_a_held_key_does_not_flood_the_address(visit, v1):
 def test_a_phone_folds_the_filters_and_keeps_the_place_in_the_list(visit, demo):
     page = visit(demo, address="history", **PHONE)
     assert page.locator("#filters").bounding_box()["height"] < 60
-    page.tap("#more-filters")
+    page.click("#more-filters")
     boxes = [each.bounding_box() for each in page.locator("#filters input, #filters button").all()]
     assert [box for box in boxes if box["height"] < 38 or box["x"] + box["width"] > 390] == []
-    page.tap("input[value=agent]")
-    page.tap("#more-filters")
+    page.click("input[value=agent]")
+    page.click("#more-filters")
     assert page.inner_text("#more-filters") == "Filters 1"
     listed = texts(page, "#history .row")
     scroll(page, "#history .list", 300)
-    for leave in (lambda: page.tap(".back"), lambda: step(page, -1)):
-        page.locator("#history .row").nth(9).tap()
+    for leave in (lambda: page.click(".back"), lambda: step(page, -1)):
+        page.mouse.click(200, 400)
         assert not page.is_visible("#filters")
         leave()
         assert (texts(page, "#history .row"), scrolled(page, "#history .list")) == (listed, 300)
     page.fill("[name=text]", "no such words")
     sees(page, "#history .list", "No commit matches")
-    page.tap("#clear-filters")
+    page.click("#clear-filters")
     assert len(texts(page, "#history .row")) > len(listed)

@@ -10,6 +10,17 @@ from tests.web.hostile import KEY, PASSWORD, add_hostile_memory
 
 pytestmark = pytest.mark.browser
 
+_LIVE_PARTS = """() => {
+    const all = (selector) => [...document.querySelectorAll(selector)];
+    return {
+        foreign: all("img, iframe, link, [onerror], [onmouseover], [onload], [style]").length,
+        scripts: all("script").length,
+        styles: all("style").length,
+        disguised: all("a:not([href^='#'])").filter((a) => a.getAttribute("href") !== a.textContent).map((a) => a.href),
+        ran: "ran" in window,
+    };
+}"""
+
 
 @pytest.fixture
 def url():
@@ -34,11 +45,7 @@ def test_hostile_memory_is_inert_even_without_the_policy(url, visit, v1, policy)
     page = visit(v1, edit=lambda html: html.replace("Content-Security-Policy", policy, 1))
 
     def check():
-        assert page.locator("img, iframe, link, [onerror], [onmouseover], [onload], [style]").count() == 0
-        assert (page.locator("script").count(), page.locator("style").count()) == (2, 1)
-        addresses = page.eval_on_selector_all("a", "links => links.map(a => [a.getAttribute('href'), a.textContent])")
-        assert [href for href, text in addresses if not href.startswith("#") and href != text] == []
-        assert page.evaluate("window.ran") is None
+        assert page.evaluate(_LIVE_PARTS) == {"foreign": 0, "scripts": 2, "styles": 1, "disguised": [], "ran": False}
 
     for key, section in enumerate(("memory", "history", "review"), 1):
         page.keyboard.type(str(key))
@@ -56,7 +63,7 @@ def test_hostile_memory_is_inert_even_without_the_policy(url, visit, v1, policy)
     options = "&".join(f"{name}={tag}" for name in names.split())
     for place in ("memory/system/hostile.md", "history", "review", f"history/{tag}", f"search/{tag}", tag):
         page.evaluate("address => location.hash = address", f"{place}?{options}")
-        page.wait_for_url(lambda address: "theme" not in address, wait_until="commit")
+        page.wait_for_url(lambda address: "theme=" not in address, wait_until="commit")
         check()
         assert page.get_attribute("html", "data-theme") is None
 

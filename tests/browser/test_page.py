@@ -191,18 +191,28 @@ def test_the_keyboard_reaches_everything(visit, demo):
     assert page.evaluate(background) == "rgb(246, 244, 238)"
 
 
+@pytest.mark.parametrize("browser", ["chromium"], indirect=True)  # Playwright cannot set Firefox's scheme
+def test_the_theme_follows_the_system_until_one_is_chosen(visit, v1):
+    page = visit(v1, color_scheme="dark")
+    scheme = "getComputedStyle(document.documentElement).colorScheme"
+    assert (page.evaluate(scheme), "theme=" in page.url) == ("dark", False)
+    page.click("#theme")
+    page.reload()
+    assert page.evaluate(scheme) == "light"
+
+
 def test_a_phone_shows_one_pane_and_nothing_spills(visit, demo):
     page = visit(demo, **PHONE)
     spills = "[...document.querySelectorAll('html, .sheet, .reader, .side')].some(e => e.scrollWidth > e.clientWidth)"
     for tab in ("Memory", "History", "Review", "Health", "Overview"):
-        page.tap(f"nav >> text={tab}")
+        page.click(f"nav >> text={tab}")
         sees(page, section := f"#{tab.lower()}")
         if page.locator(f"{section} .list").count():
             assert not page.is_visible(f"{section} .reader")
-            page.tap(f"{section} .row")
+            page.click(f"{section} .row")
             sees(page, f"{section} .reader")
             assert not page.evaluate(spills)
-            page.tap(f"{section} .back")
+            page.click(f"{section} .back")
             sees(page, f"{section} .list")
         assert not page.evaluate(spills)
 

@@ -1,6 +1,7 @@
 // Shows what the address says. Nothing else decides what is on the screen.
 
 const panes = { memory: memoryPane, history: historyPane, review: reviewPane };
+const HOW_SHOWN = ["list", "scroll", "view", "flipped"];
 const lastView = {};
 const activeSection = () => $(`main > #${here.section}`);
 const scrollers = (section) => ({ list: $(".list", section), scroll: $(".reader", section) ?? section });
@@ -66,10 +67,11 @@ function route(target, isNew) {
 /** With `replace`, it adds no step to Back. A list that stays the same stays where it is. */
 function go(hash, replace = false) {
   const target = readAddress(hash);
+  const placeOf = ({ section, key, options }) => address(section, key, [...options].filter(([name]) => !HOW_SHOWN.includes(name)));
   const listOf = ({ section, options }) => address(section, "", filtersIn(options));
   rememberScroll();
   if (listOf(target) === listOf(here) && here.options.has("list")) target.options.set("list", here.options.get("list"));
-  const isStep = !replace && hash !== address(here.section, here.key, [...here.options].filter(([name]) => !["list", "scroll", "view"].includes(name)));
+  const isStep = !replace && placeOf(target) !== placeOf(here);
   if (isStep) {
     writeAddress();
     history.pushState(null, "", hash);

@@ -26,6 +26,7 @@ function fileHistories() {
       if (!past) continue;
       past.changed ??= commit.time;
       if (file.oldPath) {
+        named.delete(file.path);
         named.set(file.oldPath, past);
         past.renames.push(file.oldPath);
       }
