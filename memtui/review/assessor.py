@@ -18,7 +18,7 @@ from memtui.history.synopsis import synopsis_of
 from memtui.review.assessment import Assessment, Fit, Risk
 from memtui.review.gate.gates import gate_status
 from memtui.review.inbox import Inbox
-from memtui.review.items import Item, State
+from memtui.review.items import Item, ItemKey, State
 from memtui.review.ledger import pinned_names
 from memtui.review.risks import Judge
 from memtui.review.sources import rules_from_tools
@@ -45,6 +45,7 @@ class Assessor:
         self._judge = Judge(opened, inbox.live, self.pins, inbox.decisions.refused())
         self._judge.unreviewed = partial(_applied_changes, inbox)
         self._claims = TeamStore(opened.memory).read().claims
+        self._tokens_before: dict[ItemKey, int] = {}
         self.exact = opened.measurer.tokenizer.exact
         self.gate = gate_status(opened.memory)
 
@@ -92,9 +93,10 @@ class Assessor:
 
     def tokens_around(self, item: Item, assessment: Assessment) -> tuple[int, int]:
         """In context before and after: then, for what is applied; now, for a proposal."""
-        before = self._judge.tokens
-        if item.state is State.APPLIED:
-            before = context_tokens(self._opened.memory, item.before, self._opened.measurer.tokenizer)
+        opened, known = self._opened, self._tokens_before
+        if item.state is State.APPLIED and item.key not in known:  # the app asks at each redraw
+            known[item.key] = context_tokens(opened.memory, item.before, opened.measurer.tokenizer)
+        before = known[item.key] if item.state is State.APPLIED else self._judge.tokens
         return before, before + assessment.cost
 
     @cached_property
