@@ -71,7 +71,7 @@ def blob_id(data: bytes) -> str:
 
 def identity(author: Person, committer: Person | None = None, time: int | None = None) -> dict[str, str]:
     """The variables that tell git whose commit it makes. Without a `committer`, that is the author."""
-    variables = {}
+    variables: dict[str, str] = {}
     for role, person in (("AUTHOR", author), ("COMMITTER", committer or author)):
         variables |= {f"GIT_{role}_NAME": person.name, f"GIT_{role}_EMAIL": person.email}
         if time is not None:

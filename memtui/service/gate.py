@@ -11,10 +11,11 @@ from memtui.git.repository import Repository
 from memtui.memory.memory import Memory
 from memtui.review.accepted import Accepted
 from memtui.review.gate.allowed import Allowed
+from memtui.review.gate.escapes import SYNCED, note_failure
 from memtui.review.gate.gates import GateStatus, WriteGate, gate_of, gate_status
 from memtui.review.gate.hold import hold_writes
 from memtui.review.gate.install import switching
-from memtui.review.gate.records import SYNCED, Setting, note_failure, read_setting, remove_setting, write_setting
+from memtui.review.gate.setting import Setting, read_setting, remove_setting, write_setting
 from memtui.service.tracking import reopen_tracked
 
 _PROMISES = {

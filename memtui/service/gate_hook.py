@@ -21,20 +21,10 @@ from memtui.git.repository import Repository
 from memtui.git.trees import write_tree
 from memtui.memory.layout import Layout
 from memtui.memory.memory import Memory
-from memtui.review.gate.records import (
-    INTERRUPTED,
-    LET_THROUGH,
-    TAKEN_OUT,
-    Setting,
-    gate_folder,
-    is_reflection,
-    note,
-    note_failure,
-    noted,
-    read_setting,
-)
+from memtui.review.gate.escapes import INTERRUPTED, LET_THROUGH, TAKEN_OUT, is_reflection, note, note_failure, noted
 from memtui.review.gate.risky import is_ordinary
 from memtui.review.gate.script import HELD
+from memtui.review.gate.setting import Setting, gate_folder, read_setting
 from memtui.review.gate.withdrawal import GATE, Withdrawal, held_message
 from memtui.review.ledger import Ledger
 from memtui.state.operations import OperationLog

@@ -14,7 +14,7 @@ from memtui.git.remote import last_fetch, remote_name
 from memtui.memory.facts import Name
 from memtui.memory.memory import Memory
 from memtui.review.assessment import Assessment, riskiest_first
-from memtui.review.gate.records import is_set
+from memtui.review.gate.setting import is_set
 from memtui.review.inbox import Inbox, read_inbox
 from memtui.review.items import Item, ItemKey, State, signature
 from memtui.state.memories import accepted_record

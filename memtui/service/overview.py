@@ -26,7 +26,7 @@ from memtui.memory.memory import Memory
 from memtui.memory.tokens import Tokenizer, local_tokenizer
 from memtui.review.assessment import Risk
 from memtui.review.gate.gates import gate_status
-from memtui.review.gate.records import read_setting
+from memtui.review.gate.setting import read_setting
 from memtui.review.items import State
 from memtui.service.inbox import Reviews, read_reviews
 from memtui.service.opening import Discovery, discover, repair

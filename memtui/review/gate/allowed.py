@@ -15,7 +15,7 @@ from memtui.memory.snapshot import Snapshot, differences_between
 from memtui.memory.tokens import Tokenizer
 from memtui.review.accepted import Accepted
 from memtui.review.applied import Baseline
-from memtui.review.gate.records import Setting, gate_folder
+from memtui.review.gate.setting import Setting, gate_folder
 from memtui.review.ledger import Ledger
 from memtui.review.versions import Entries, Versions
 from memtui.state.config import Config

@@ -15,19 +15,10 @@ from memtui.git.objects import Commit
 from memtui.memory.gate import GateHooks, HookCall
 from memtui.memory.memory import Memory
 from memtui.review.gate import install, rehearsal
+from memtui.review.gate.escapes import SYNCED, Escape, find_escapes, hold_failure, is_reflection
 from memtui.review.gate.install import bring_up_to_date, own_folder
-from memtui.review.gate.records import (
-    SYNCED,
-    Escape,
-    Setting,
-    find_escapes,
-    gate_folder,
-    hold_failure,
-    is_reflection,
-    read_setting,
-    write_setting,
-)
 from memtui.review.gate.script import HOOK, digest, hook_names, is_gate, read_script
+from memtui.review.gate.setting import Setting, gate_folder, read_setting, write_setting
 from memtui.review.ledger import Ledger
 from memtui.state import trigger
 from memtui.state.hook_calls import PACKAGE, trigger_command, write_call

@@ -19,8 +19,8 @@ from memtui.memory.snapshot import Snapshot, differences_between
 from memtui.review.applied import applied_items
 from memtui.review.decisions import Decisions
 from memtui.review.gate.allowed import Allowed
-from memtui.review.gate.records import Setting, gate_folder
 from memtui.review.gate.risky import is_ordinary
+from memtui.review.gate.setting import Setting, gate_folder
 from memtui.review.gate.withdrawal import GATE, held_message
 from memtui.review.items import Item
 from memtui.review.ledger import Ledger

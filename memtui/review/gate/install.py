@@ -19,7 +19,6 @@ from memtui.errors import MemtuiError
 from memtui.git.lockfiles import edit_config
 from memtui.git.repository import Repository
 from memtui.memory.memory import Memory
-from memtui.review.gate.records import Setting, gate_folder, read_setting, write_setting
 from memtui.review.gate.script import (
     EDITION,
     HOOK,
@@ -31,6 +30,7 @@ from memtui.review.gate.script import (
     read_script,
     write_script,
 )
+from memtui.review.gate.setting import Setting, gate_folder, read_setting, write_setting
 from memtui.state.hook_calls import PACKAGE
 from memtui.state.storage import locked
 from memtui.system import remove_tree

@@ -14,8 +14,8 @@ from memtui.git.runner import NO_HOOKS, Git
 from memtui.git.scratch import scratch_folder
 from memtui.memory.memory import Memory
 from memtui.review.gate.install import active_folder
-from memtui.review.gate.records import gate_folder
 from memtui.review.gate.script import COMMIT_HOOK, HOOK
+from memtui.review.gate.setting import gate_folder
 from memtui.review.ledger import Ledger
 from memtui.state.storage import StateError, read_record, write_record
 from memtui.state.trigger import REHEARSAL

@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 
 from memtui.review.gate.gates import GateStatus, gate_status
-from memtui.review.gate.records import gate_folder, read_setting
 from memtui.review.gate.script import EDITION
+from memtui.review.gate.setting import gate_folder, read_setting
 from tests.git.writing import hook, state
 from tests.repos import V1, Repo, invoke
 from tests.review.gate.test_holding import MEANWHILE, assert_at, land, merge, propose
