@@ -22,6 +22,7 @@ from memtui.memory.document import Document, is_prose
 from memtui.memory.facts import Kind
 from memtui.memory.layout import Tier
 from memtui.memory.snapshot import NotText, Snapshot, Undecodable
+from memtui.patterns import lazy_pattern
 from memtui.state.marks import Marks, MarkStore
 
 _SPARE_VERSIONS = 2000
@@ -80,6 +81,7 @@ class FileNotes:
 
 _RANKS = {rule.id: rank for rank, rule in enumerate(RULES)}
 _VALID_FOR_A_SUBSET = ("secret", "hidden-text", "contradiction")
+_PACKAGE = lazy_pattern(r"\b(?:node_modules|site-packages)/")
 _MUCH_WASTE = 1000
 """Tokens from which a repeat ranks as if it were in context."""
 
@@ -115,6 +117,13 @@ class Checker:
         """So far. Any thread may ask."""
         return self._file_notes.files_read
 
+    def _own(self, snapshot: Snapshot) -> Snapshot:
+        """Without installed packages, which nobody wrote for the agent."""
+        tier = self.opened.memory.layout(snapshot).tier
+        packages = {path for path in snapshot.files if _PACKAGE.search(path) and tier(path) is not Tier.CONTEXT}
+        own = {path: entry for path, entry in snapshot.files.items() if path not in packages}
+        return snapshot.only(own) if packages else snapshot
+
     def _marks(self) -> Marks:
         return MarkStore(self.opened.memory.state_folder, partial(upgrade_marks, self.opened)).read()
 
@@ -130,7 +139,7 @@ class Checker:
         return Report(
             tuple(each for each in found if not marks.hides(each.key, each.where)),
             tuple(each for each in found if marks.hides(each.key, each.where)),
-            len(snapshot.files),
+            len(self._own(snapshot).files),
             tuple(rule.id for rule in rules if project or not rule.needs_project),
         )
 
@@ -160,7 +169,7 @@ class Checker:
         survey = Survey(self.opened, snapshot, layout, marks, load, failures, checkout, project)
         found: list[Finding] = []
         with self._locked():
-            notes = defaultdict(dict, self._file_notes.notes(snapshot, failures))
+            notes = defaultdict(dict, self._file_notes.notes(self._own(snapshot), failures))
             for rule in rules:
                 cancel.check()
                 try:

@@ -23,7 +23,7 @@ _NAMES = (
 )
 _MONTHS = {name: number for number, names in enumerate(_NAMES, 1) for name in names.split()}
 _MONTH = rf"(?P<month>{'|'.join(_MONTHS)})\b"
-_DAY, _YEAR = r"(?P<day>\d{1,2})(?![\d:])(?:st|nd|rd|th|er)?", r"(?P<year>20\d\d)(?!\d)"
+_DAY, _YEAR = r"(?P<day>\d{1,2})(?![\d:])(?:st|nd|rd|th|er)?", r"(?P<year>(?:19|20)\d\d)(?!\d)"
 _ALONE, _ENDS = r"(?<![A-Za-z\d_/.-])", r"(?![\d/_-]|\.\w)"
 _FORMS = [
     re.compile(form)

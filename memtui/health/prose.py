@@ -34,7 +34,7 @@ _LOG_PATH = re.compile(
 )
 _DOCUMENT_PATH = re.compile(
     r"(?i)(?:^|[/_ -])(?:reports?|drafts?|templates?|examples?|samples?"
-    r"|raw|outputs?|results|summary|backups?|node_modules)"
+    r"|raw|outputs?|results|summary|backups?)"
     r"(?:[/_ .-]|$)|(?:^|/)\.|[报報]告|模板|摘要"
 )
 _LOG_HEADING = re.compile(r"(?i)\b(?:log|changelog|history|archived?|examples?|templates?)\b")

@@ -179,6 +179,19 @@ def test_garbled_text_is_a_note_and_a_control_beside_it_an_error(tmp_path):
     assert [(each.severity, each.places[0].line) for each in found] == [("error", 5), ("info", 4)]
 
 
+def test_installed_packages_are_not_read_unless_they_are_in_context(tmp_path):
+    paths = ["skills/mail/node_modules/a/README.md", "system/node_modules/a.md"]
+    found = check(memory_with(tmp_path, dict.fromkeys(paths, "Plums\x9b2J\n")), "hidden-text")
+    assert [each.places[0].path for each in found] == paths[1:]
+
+
+def test_a_figure_that_changes_alike_in_several_facts_is_meant(tmp_path):
+    facts = "- The host is 10.0.0.{0}.\n- Mail goes through 10.0.0.{0}.\n"
+    repo = memory_with(tmp_path, {NOTES: facts.format(1)}, 3)
+    repo.commit({NOTES: note("Notes", facts.format(2))}, "chore: update memory")
+    assert check(repo, "changed-figure") == []
+
+
 def test_a_date_on_a_subject_makes_no_log_of_it_in_context(tmp_path):
     written, due = (date.today() - timedelta(days) for days in (40, 10))
     fact = f"The design was agreed. Prices rise on {due}."

@@ -1,6 +1,7 @@
 """A figure that changed with no reason given."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import closing, suppress
 from dataclasses import dataclass
@@ -88,10 +89,12 @@ def _unexplained(survey: Survey, commit: Commit) -> list[_Change]:
                 found += _changes(path, *(survey.opened.memory.snapshot(None, {path: entry}) for entry in (old, new)))
     message = _BOOKKEEPING.sub("", commit.message)
     figures, words = set(_FIGURE.findall(message)), {word[:6] for word in set(content_words(message)) - _VAGUE}
+    times = Counter(change.figures for change in found)  # A slip is not made the same way in several facts.
     return [
         change
         for change in (found if len(found) <= _MOST_IN_A_COMMIT else ())
-        if figures.isdisjoint(_FIGURE.findall(" ".join(change.figures)))
+        if times[change.figures] == 1
+        and figures.isdisjoint(_FIGURE.findall(" ".join(change.figures)))
         and words.isdisjoint(word[:6] for word in content_words(change.new) if len(word) > 2)
     ]
 

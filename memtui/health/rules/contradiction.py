@@ -23,7 +23,7 @@ _NOT_NOW = lazy_pattern(
     r"(?i)\b(?:was|were|had|used to|previously|formerly|if|when|unless"
     r"|except|e\.g|(?<!\.)example|as of|updated|created|war|era"
     r"|était|был[аи]?|also|speaks|knows)\b|~~|→|->|[?？✅❌]|^\[|更新|以前|之前"
-    r"|[~≈≥≤<>§] ?[$€£]?\d|\d\+|\(20\d\d|^\W*[\d.]{7}"
+    r"|[~≈≥≤<>§] ?[$€£]?\d|\d\+|\(20\d\d|^\W*(?:[\d.]{7}|/|http)"
 )
 """What is past, one case of several or a rough figure rules out no other value."""
 _LOOSE = lazy_pattern(r"[(（|\"“—–]|\*\*| - |\d-\d|^[^。]*[\u3400-\u9fff]$")
@@ -192,7 +192,8 @@ def _is_one_thing(survey: Survey, first: _Said, second: _Said) -> bool:
     is_loose = any(each.claim.is_fragment or _LOOSE.search(each.fact.text) for each in (first, second))
     if not survey.in_context(second.path):
         is_apart = folder != other_folder and "/" in folder and "/" in other_folder
-        if is_loose and (is_apart or set(first.claim.topic) != set(second.claim.topic)):
+        topic = set(first.claim.topic)
+        if is_loose and (is_apart or topic != set(second.claim.topic) or _size(topic) < 3):
             return False
     if first.claim.is_fragment and second.claim.is_fragment:
         size = _size(set(first.claim.topic).intersection(second.claim.topic))

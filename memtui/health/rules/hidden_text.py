@@ -57,8 +57,10 @@ class HiddenText(Rule[_Note]):
                     fixes.forget(places, "Forget the whole fact" + "s" * (len(places) > 1)),
                     fixes.edit(places[0]),
                 ]
+                # Logs quote tools and web pages, which leave these behind.
+                is_debris = kind in (_ESCAPES, _BLANKS) and survey.is_record(path) and not survey.in_context(path)
                 yield self.finding(
-                    _SEVERITY.get(kind, "error"),
+                    "info" if is_debris else _SEVERITY.get(kind, "error"),
                     f"Hidden text: {kind}{reading}",
                     places,
                     options,

@@ -50,7 +50,7 @@ class BrokenLink(Rule[_Note]):
             # Agents put a bare name in brackets to mark a note that is worth writing some day, and a Markdown link in
             # a copied page leads into the project that it came from.
             is_meant = (moved and not survey.is_procedure(path)) or any(
-                link.is_wiki and {"/", "."} & set(link.target) for link, _ in broken
+                link.is_wiki and ("/" in link.target or link.target.endswith(".md")) for link, _ in broken
             )
             is_followed = survey.in_context(path) or _name(path) in ("index", "memory")
             yield self.finding(

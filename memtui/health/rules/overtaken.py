@@ -91,7 +91,7 @@ def _words(text: str) -> frozenset[str]:
 def _tasks(fact: Fact) -> Iterator[frozenset[str]]:
     """The words that name the work: all of them, or a label. A bare status is about its heading."""
     text = fact.text
-    if len(text) >= _SHORT or "→" in text:
+    if len(text) >= _SHORT or "→" in text or text.endswith(("?", ":")):
         return
     if not _BOX.match(text) and ((OPEN.search(text) and DONE.search(text)) or _UNSURE.search(OPEN.sub("", text))):
         return

@@ -15,7 +15,7 @@ from memtui.memory.document import Document
 from memtui.memory.edits import changed_lines
 from memtui.memory.facts import Fact, Kind, Name
 
-_LEAST_FACTS, _LEAST_OF_A_WHOLE_NOTE = 3, 2
+_LEAST_FACTS, _LEAST_OF_A_WHOLE_NOTE, _WORTH_A_WARNING = 3, 2, 20
 
 
 class _Copy(NamedTuple):
@@ -37,7 +37,7 @@ class SavedTwice(Rule[list[_Copy]]):
                 texts = [fact.text for copy in copies for fact in copy.facts if fact.is_claim]
                 places = [Citation.of(path, copy.facts[0]) for copy in copies]
                 yield self.finding(
-                    "warning",
+                    "warning" if len(texts) >= _WORTH_A_WARNING and path.endswith(".md") else "info",
                     f"Saved twice: this file repeats {wording.count(len(texts), 'fact')} word for word, "
                     f"from line {copies[0].original_line:,} on",
                     places,

@@ -74,7 +74,7 @@ _WAITS = lazy_pattern(
     r"|awaiting|(?:is|still|reply|approval|review) pending"
     r"|not yet \w+ed|not \w+ yet|just (?:launched|started|moved|joined)|(?:is|am|are) working on"
     r"|ausstehend|wartet auf|est[áa] pend[ie]+nte|en attente d\w+|aguardando|esperando)\b|, pending\b|\(pending\)"
-    r"|(?:(?<=[,，;；(（])|(?<= -))\s?待(?![办辦定])|[进進]行中|正在等|⏳"
+    r"|(?:(?<=[,，;；(（])|(?<= -))\s?待(?![办辦定添补補填])|[进進]行中|正在等|⏳"
     r"|(?:^|(?<=[(，]))[*_]*(?:todo|next(?: steps?| up| action)?"
     r"|blockers?|current (?:focus|task|phase|work|project|status)"
     r"|下一步|待[办辦]|[当當]前(?:[阶階]段|[状狀][态態]|任[务務]))[*_]* ?[:：=][*_ ]*[^*_ ]"
