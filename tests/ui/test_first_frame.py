@@ -21,18 +21,35 @@ from memtui.cli import main
 from memtui.ui import jobs
 from memtui.ui.workspace import Workspace
 
+painted, modules = Workspace._compositor_refresh, []
+
+def paint(self):
+    if not (modules or self.app._batch_count):
+        modules.extend(sys.modules)
+    painted(self)
+
 def report(self, first):
     text = "\\n".join(strip.text for strip in self._compositor.render_strips())
     with open(os.environ["REPORT"], "w") as file:
-        json.dump([text, list(sys.modules)], file)
+        json.dump([text, modules], file)
     os._exit(0)
 
 jobs._BRIEF_SECONDS = 30
-Workspace._start = report
+Workspace._compositor_refresh, Workspace._start = paint, report
 main()
 """
-SLOW_TO_IMPORT = {"tiktoken", "detect_secrets", "watchfiles", "jinja2", "filelock", "rapidfuzz"} | {
-    f"memtui.{name}" for name in ("health.rules", "history.comparison", "changes.validation", "review.assessor")
+SLOW_TO_IMPORT = {
+    "tiktoken",
+    "detect_secrets",
+    "watchfiles",
+    "jinja2",
+    "filelock",
+    "rapidfuzz",
+    "markdown_it",
+    "pygments",
+} | {
+    f"memtui.{name}"
+    for name in ("health.rules", "history.comparison", "changes.validation", "review.assessor", "ui.dialogs.dialog")
 }
 
 
@@ -56,7 +73,7 @@ def test_the_first_frame_has_content(v1, tmp_path, view, texts):
     v1.commit({"system/cat.md": note("The cat", "- It is grey.\n")}, "feat: note the cat")
     shown, modules = first_frame(v1, view, tmp_path / "report")
     assert [text for text in texts if text not in shown] == []
-    assert not SLOW_TO_IMPORT.intersection(modules)
+    assert modules and not SLOW_TO_IMPORT.intersection(modules)
 
 
 def test_a_large_memory_opens_on_its_context_and_claims_no_total(v1, tmp_path):
