@@ -1,4 +1,7 @@
-"""Notices when a change brings back a fact that the person refused."""
+"""Notices when a change brings back a fact that the person refused.
+
+It does not use the embedding model, which puts "before pushing" closer to "after pushing" than to most rewordings.
+"""
 
 import re
 from collections import Counter, defaultdict
