@@ -12,7 +12,6 @@ from memtui.review.items import Item, State
 from memtui.review.runs.store import Run
 from memtui.review.verdicts import Verdict
 from memtui.service.inbox import Reviews
-from memtui.service.runs import run_output
 from memtui.ui.draw.commits import identifier_lines, reason_lines, without_type
 from memtui.ui.draw.line import Line
 from memtui.ui.widgets.diff import DiffContent
@@ -42,6 +41,8 @@ def contents(verdict: Verdict, reviews: Reviews, layout: Layout, run_key: str, i
         if is_short:
             heading, ending = partial(_short_heading, item, assessment), partial(_heading_below, whole, ending)
         if item.run:
+            from memtui.service.runs import run_output  # it imports all the code that writes
+
             heading = partial(
                 _run_heading, item.run, run_output(item.memory, item.run, _OUTPUT_BYTES), run_key, heading
             )
