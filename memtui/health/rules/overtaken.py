@@ -97,7 +97,7 @@ def _tasks(fact: Fact) -> Iterator[frozenset[str]]:
         return
     names = [text]
     if fact.place and _BARE.match(text):
-        names.append(f"{fact.place[-1]} {text}")
+        names.append(f"{fact.place[-1][:_SHORT]} {text}")
     elif len(parts := _DASH.split(text, maxsplit=1)) > 1 and (text.startswith("✅") or len(_words(parts[1])) <= 2):
         names.append(parts[0])
     for words in dict.fromkeys(map(_words, names)):

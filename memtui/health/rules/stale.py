@@ -107,7 +107,7 @@ _PERISHABLE = (
     (180, "six months", lazy_pattern(rf"\b(?:uses?|using|runs?|running|on|is|version:?) (?:{_VERSION})\b")),
 )
 _CONFIRMED_DAYS, _SHORT_NOTE, _LONGEST = 90, 100, 2000
-_STATUS_DAYS, _MOST_SHOWN = 30, 12
+_STATUS_DAYS, _MOST_SHOWN, _LONGEST_TITLE = 30, 12, 300
 _SETTLED = ("[x]", "[X]", "✅", "~~", "None", "(", "_(", "*(")
 """How a finished item or a placeholder starts."""
 
@@ -214,7 +214,7 @@ def _suspect(kind: Kind, fact: Citation) -> _Suspect | None:
     if text.lower().removeprefix("[ ] ").startswith("as of"):
         return None
     can_be_dated, plain = not is_description and kind is not Kind.ROW, _QUOTED.sub("", text)
-    is_stamped = any(map(DATE.search, fact.under))
+    is_stamped = any(DATE.search(title, 0, _LONGEST_TITLE) for title in fact.under)
     suspect = _Suspect(
         fact.line or 0,
         fact.text,
@@ -249,7 +249,11 @@ def _suspect(kind: Kind, fact: Citation) -> _Suspect | None:
 
 
 def _is_general(text: str, under: tuple[str, ...]) -> bool:
-    return bool(_GENERAL.search(text) or is_standing_rule(text) or any(map(_CHECKLIST.search, under[-2:])))
+    return bool(_GENERAL.search(text) or is_standing_rule(text) or _is_checklist(under))
+
+
+def _is_checklist(titles: tuple[str, ...]) -> bool:
+    return any(_CHECKLIST.search(title, 0, _LONGEST_TITLE) for title in titles[-2:])
 
 
 def _sections(document: Document) -> Iterator[_Suspect]:
@@ -269,12 +273,14 @@ def _sections(document: Document) -> Iterator[_Suspect]:
             within[fact], bodies[fact] = fact, []
     for heading, body in (bodies | boxes).items():
         titles = (*heading.place, heading.text)
-        if any(map(is_log_heading, titles)) or any(map(_CHECKLIST.search, titles[-2:])):
+        if any(map(is_log_heading, titles)) or _is_checklist(titles):
             continue
         if all(is_standing_rule(each.text[:_LONGEST]) or each.text.startswith(_SETTLED) for each in body):
             continue
         # Any old report ends in next steps.
-        is_present = heading.kind is Kind.HEADING and (match := _NOW.match(heading.text)) and not match["plan"]
+        is_present = (
+            heading.kind is Kind.HEADING and (match := _NOW.match(heading.text[:_LONGEST_TITLE])) and not match["plan"]
+        )
         yield _Suspect(
             heading.line,
             heading.text,
