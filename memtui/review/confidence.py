@@ -41,6 +41,9 @@ def confidence(
         found.append(
             Evidence(3 if wording.now() - confirmed < _OLD else 1, f"you confirmed it {wording.ago(confirmed)}")
         )
+    elif worded and worded.tag == Tag.HUMAN and worded.returned:
+        # An undo or a restore brings back an agent's words too, and does not vouch for them.
+        found.append(Evidence(0, f"a person brought it back: {worded.author}"))
     elif worded and worded.tag == Tag.HUMAN:
         found.append(Evidence(2, f"a person wrote it: {worded.author}"))
     elif worded and worded.commit in approved:

@@ -25,6 +25,7 @@ def event(days, change=Change.ADDED, tag="reflection", returned=False):
         ([event(100)], {"approved": {"c1"}}, "high", [2, 0]),
         ([event(120), *[event(100, Change.REWORDED)] * 3], {}, "low", [0, 0, -1]),
         ([event(120), event(110, Change.REMOVED), event(100, returned=True)], {}, "low", [0, 0, -1]),
+        ([event(9), event(2, Change.REMOVED), event(1, tag="human", returned=True)], {}, "medium", [0, 1, -1]),
         ([event(1)], {"rivals": {"Fact.": "Not so."}}, "low", [0, 1, -3]),
         ([event(1)], {"rivals": None}, "medium", [0, 1, 0]),
     ],
