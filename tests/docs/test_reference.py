@@ -8,7 +8,7 @@ from memtui.agents.registry import KINDS
 from memtui.cli import catalog
 from scripts.reference import DOCS, PAGES
 
-MANUAL = [DOCS.parent / "README.md", *sorted(DOCS.rglob("*.md"))]
+MANUAL = [DOCS.parent / "README.md", DOCS.parent / "CHANGELOG.md", *sorted(DOCS.rglob("*.md"))]
 
 
 @pytest.mark.parametrize("name", PAGES)
