@@ -43,7 +43,8 @@ if TYPE_CHECKING:
 _TREND_DAYS, _TREND_COMMITS = 30, 500
 _TRANSCRIPT_SECONDS = 60
 """An agent may record a turn this long after the write that it made, and only that says where the words came from."""
-_FRAME_SECONDS = 0.25
+_FRAME_SECONDS = 0.5
+"""Results are handed over no more often than this, since drawing them takes from the time for reading."""
 _PAUSE_SECONDS, _PAUSE_FACTOR = 1.5, 100
 """A check for changes is repeated after this long, or after this many times what it cost, whichever is longer."""
 _CHECKS_A_SECOND = 15
@@ -382,7 +383,7 @@ class Searcher:
                 if agent not in self._unreadable:
                     readers.add(agent, self._search(agent, text, limit))
             while True:
-                for agent, result in readers.results(2 * _FRAME_SECONDS):
+                for agent, result in readers.results(_FRAME_SECONDS):
                     if isinstance(result, MemtuiError):
                         self._unreadable.append(agent)
                     else:

@@ -114,7 +114,7 @@ class MemtuiApp(BaseApp, inherit_bindings=False):
 
     def _memory_of(self, agent: Agent | None) -> Memory:
         if agent:
-            return memory_at(agent.path, self._overview.opened.get(agent) if self._overview else None)
+            return memory_at(agent.path, self._overview.forced_layout(agent.path) if self._overview else None)
         from tempfile import TemporaryDirectory
 
         from memtui.demo import build_demo

@@ -13,7 +13,7 @@ from memtui.ui.textual_private import key_of_character
 from memtui.wording import suggestion
 
 MOVING, ANYWHERE, MEMORY, HISTORY, REVIEW = "Moving", "Anywhere", "Memory", "History", "Review"
-HEALTH, OVERVIEW = "Health", "Overview"
+HEALTH = "Health"
 DIALOGS, SEARCH = "In dialogs", "In the search"
 BRANCHES, BISECTING = "In the list of branches", "When judging a state"
 
@@ -137,7 +137,6 @@ KEYS = {
     "show_review": Key("3", "Go to Review", (ANYWHERE,)),
     "show_health": Key("4", "Go to Health", (ANYWHERE,)),
     "switch_agent": Key("A", "Go to the Overview of all memories, or back", (ANYWHERE,), "overview"),
-    "inbox": Key("i", "List what waits in all memories", (OVERVIEW,), "inbox", spare=""),
     "zoom": Key("plus", "Let this pane fill the screen", (ANYWHERE,)),
     "reload": Key("R", "Read the repository again", (ANYWHERE,)),
     "light_or_dark": Key("T", "Switch between light and dark", (ANYWHERE,)),

@@ -176,6 +176,6 @@ SCENES = {
     "help": Scene("question_mark"),
     "palette": Scene("colon"),
     "overview": Scene("A"),
-    "overview_inbox": Scene("A i"),
+    "overview_inbox": Scene("A 3"),
     "overview_search": Scene("A slash =wholesale"),
 }

@@ -162,7 +162,7 @@ async def test_the_search_and_the_inbox_of_all_open_their_result_in_its_memory()
         assert ui.view.spot().text == "Keeps a zebra."
         await ui.press("A")
         await all_read(ui)
-        await ui.press("i")
+        await ui.press("3")
         await ui.sees("3 items", "Never deploy on Friday.")
         await ui.press("G")
         chosen = "the older one" if "the older one" in ui.row("▌") else "the newer one"
@@ -177,7 +177,7 @@ async def test_a_secret_of_one_memory_is_masked_in_anothers_row():
     learn(local_agent("Scout"), f"Never say {secret} aloud.")
     async with running(None) as ui:
         await all_read(ui)
-        await ui.press("i")
+        await ui.press("3")
         await ui.sees("2 items", "••••")
         assert secret not in ui.text
         await ui.press("escape", "slash")

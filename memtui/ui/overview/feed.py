@@ -41,15 +41,20 @@ class OverviewFeed:
 
     def return_from(self, memory: Memory) -> None:
         """The cursor is to be on it, and what was known of it may be out of date by now."""
-        agent, rows = memory.agent._replace(path=memory.path), self.rows
-        self.opened[agent] = memory.forced
-        self.selected = next((row.agent.path for row in rows if row.agent.path.resolve() == agent.path), agent.path)
+        listed = next((row.agent for row in self.rows if row.agent.path.resolve() == memory.path), None)
+        agent = listed or memory.agent._replace(path=memory.path)
+        if memory.forced or not listed:
+            self.opened[agent] = memory.forced
+        self.selected = agent.path
         if self.overview:
             summaries = (
                 each._replace(is_outdated=True) if each.agent.path == self.selected else each
                 for each in self.overview.summaries
             )
             self.overview = self.overview._replace(summaries=list(summaries))
+
+    def forced_layout(self, path: Path) -> str | None:
+        return next((layout for agent, layout in self.opened.items() if agent.path.resolve() == path.resolve()), None)
 
     def look(self, changed: Callable[[], object], hurry: bool = False, afresh: bool = False) -> None:
         """Read what has changed. A look that is under way does that itself, unless this one is more pressing."""

@@ -44,10 +44,10 @@ Run `memtui PATH` to open a memory that is kept elsewhere.
 _OFFERS = (
     Offer("open", help="Go to what needs attention in it"),
     Offer("search", "search all", "Search all memories"),
-    "inbox",
+    Offer("show_review", "inbox of all", "List what waits in all memories"),
     Offer("reload", "reload", "Read every memory again"),
-    "quit",
-    *(Offer(f"show_{name}", name, f"Open its {name.title()}") for name in _VIEWS),
+    Offer("quit"),
+    *(Offer(f"show_{name}", name, f"Open its {name.title()}") for name in _VIEWS if name != "review"),
 )
 _ALONE = selection("This memory", *_OFFERS)
 _OVER_A_MEMORY = selection("This memory", *_OFFERS[:3], Offer("back", "back", "Back to the open memory"), *_OFFERS[3:])
@@ -101,7 +101,7 @@ class MemoryRows(Rows[Row]):
 
 class OverviewScreen(FooterScreen):
     BINDINGS = [
-        *bindings("back", "switch_agent", "search", "inbox", "reload", *(f"show_{name}" for name in _VIEWS)),
+        *bindings("back", "switch_agent", "search", "reload", *(f"show_{name}" for name in _VIEWS)),
         *bindings("light_or_dark", "show_secrets", "palette", "help", "quit", namespace="app."),
     ]
     VERTICAL_BREAKPOINTS = [(0, "-short"), (30, "-tall")]
@@ -155,8 +155,6 @@ class OverviewScreen(FooterScreen):
         if self.is_current:
             self.feed.look(self._show)
             self._show()
-        elif not self._can_leave and len(self.app.screen_stack) == 2:
-            self.feed.pause()
 
     def on_unmount(self) -> None:
         self.feed.pause()
@@ -209,7 +207,7 @@ class OverviewScreen(FooterScreen):
         row = self._current
         self.feed.selected = row.agent.path if row else None
         room = max(self.app.size.width - 12, 20)
-        self._details.label(row.agent.name if row else "", short_path(_from_home(row.agent.path), room) if row else "")
+        self._details.label(row.agent.name if row else "", short_path(_whereabouts(row.agent), room) if row else "")
         self._details.redraw()
 
     def _draw_titles(self, width: int) -> list[Line]:
@@ -272,9 +270,6 @@ class OverviewScreen(FooterScreen):
     def action_show_history(self) -> None:
         self._begin("history")
 
-    def action_show_review(self) -> None:
-        self._begin("review")
-
     def action_show_health(self) -> None:
         self._begin("health")
 
@@ -287,7 +282,7 @@ class OverviewScreen(FooterScreen):
         if found := await app_of(self).ask(SearchAll([row.agent for row in self.rows.items])):
             await self._go(Destination(found.agent, "memory", hit=found.hit))
 
-    def action_inbox(self) -> None:
+    def action_show_review(self) -> None:
         app_of(self).begin(self._inbox)
 
     async def _inbox(self) -> None:
@@ -307,5 +302,6 @@ class OverviewScreen(FooterScreen):
         self.action_back()
 
 
-def _from_home(path: Path) -> str:
-    return str("~" / path.relative_to(Path.home()) if path.is_relative_to(Path.home()) else path)
+def _whereabouts(agent: Agent) -> str:
+    """What tells it from another of the same name, and `-C` takes."""
+    return str("~" / agent.path.relative_to(Path.home())) if agent.path.is_relative_to(Path.home()) else agent.id
