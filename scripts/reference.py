@@ -38,7 +38,7 @@ SHARED = {
     "tab": ("Go to the next pane or scope", ("next_pane", "widen")),
 }
 """Actions share a key only if they mean the same. This is that meaning."""
-_FIRST_PLACES = (keys.MOVING, keys.ANYWHERE, keys.OVERVIEW, keys.MEMORY, keys.HISTORY, keys.REVIEW, keys.HEALTH)
+_FIRST_PLACES = (keys.MOVING, keys.ANYWHERE, keys.MEMORY, keys.HISTORY, keys.REVIEW, keys.HEALTH)
 _FIXED_KEYS = """\
 ## Fixed keys
 
