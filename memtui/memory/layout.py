@@ -205,8 +205,8 @@ class Layout(ABC):
         return None
 
     @classmethod
-    def last_used(cls, folder: Path) -> str | None:
-        """The id of the agent that last worked in `folder`."""
+    def last_used(cls, folder: Path) -> tuple[str, Path] | None:
+        """The id of the agent that last worked in `folder`, and the project that it worked in."""
         return None
 
     @classmethod
@@ -258,6 +258,10 @@ class Layout(ABC):
     def last_transcript(self) -> Path | None:
         reflecting = self.reflection_status()
         return reflecting.transcript if reflecting else None
+
+    def conditions(self) -> tuple[object, ...] | None:
+        """All outside a commit that its prompt, tiers and file rules depend on. None if that is too much to name."""
+        return None
 
     def prompt_needs(self) -> tuple[str, ...] | None:
         """If an edited file's cost depends on no other file, the paths that must be there beside it; else None."""
