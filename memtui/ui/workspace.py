@@ -101,6 +101,8 @@ class Workspace(FooterScreen):
         self.session.close()
 
     def _session_changed(self, source: object = None) -> None:
+        if not self.view.main_list.is_attached:
+            return  # a job may report while the view is being mounted, or while the app ends
         self.header.redraw(layout=len(self._draw_header(self.size.width)) != self.header.size.height)
         if source in (None, self.session):
             self.view.session_changed()

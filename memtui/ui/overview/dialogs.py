@@ -12,6 +12,7 @@ from memtui.service.overview import MemoryHit, Searcher, SearchResult
 from memtui.service.summaries import Waiting
 from memtui.ui.base import app_of
 from memtui.ui.dialogs.dialog import Dialog
+from memtui.ui.draw.commits import without_type
 from memtui.ui.draw.line import Line, both_ends, short_path
 from memtui.ui.overview.feed import OverviewFeed
 from memtui.ui.overview.table import item_title, mark
@@ -142,7 +143,8 @@ class InboxOfAll(Dialog[Entry]):
         item = entry.item
         right = Line("  serious" * (item.severity == "error"), "bold bad")
         right.add(f" {wording.age(item.time) if item.time else '':>6}", "muted")
-        return (mark(item.urgency) + _name(entry.agent)).add(wording.clipped(item.reason, 300)).against(right, width)
+        line = mark(item.urgency) + _name(entry.agent)
+        return line.add(wording.clipped(without_type(item.reason), 300)).against(right, width)
 
     def _draw_warning(self, width: int) -> list[Line]:
         if (entry := self._entries.current) is None:

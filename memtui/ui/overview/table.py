@@ -108,7 +108,9 @@ def row_line(row: Row, width: int, longest_name: int) -> Line:
 
 
 def item_title(item: "Waiting") -> str:
-    return wording.clipped(item.reason, 200) + f" ({wording.ago(item.time)})" * bool(item.time)
+    from memtui.ui.draw.commits import without_type
+
+    return wording.clipped(without_type(item.reason), 200) + f" ({wording.ago(item.time)})" * bool(item.time)
 
 
 def details(row: Row, width: int, height: int) -> list[Line]:
