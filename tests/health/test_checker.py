@@ -23,7 +23,8 @@ BROKEN = note("Notes", "- See [[nowhere.md]].\n")
 
 def test_every_rule_has_a_switch_and_an_entry_in_the_manual():
     manual = (Path(__file__).parents[2] / "docs/health.md").read_text(encoding="utf-8")
-    assert ["unreviewed", *(rule.id for rule in RULES)] == re.findall(r"(?m)^### `(.+)`$", manual)
+    section = manual.partition("\n## Rules\n")[2].partition("\n## ")[0]
+    assert ["unreviewed", *(rule.id for rule in RULES)] == re.findall(r"(?m)^- `(.+?)`:", section)
     assert {rule.id for rule in RULES} == set(HEALTH_RULES)
 
 
