@@ -7,11 +7,13 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from contextlib import asynccontextmanager
 from pathlib import Path
 from unittest.mock import patch
 
 from memtui import wording
 from memtui.demo import build_demo
+from memtui.demo.machine import demo_machine
 from memtui.memory.vocabulary import load_vocabulary
 from memtui.state.config import Config
 from scripts.browser_screenshots import draw_browser
@@ -40,6 +42,24 @@ async def draw(scene, demo, size, args):
             return driver.app.export_screenshot(title="memtui")
 
 
+@asynccontextmanager
+async def running_demo(size):
+    """The app as `memtui demo` opens it, once its Overview has read every agent."""
+    with tempfile.TemporaryDirectory() as home:
+        move_home(home)
+        install_vocabulary()
+        with demo_machine(now=NOW):
+            async with running(None, size=size) as driver:
+                await driver.until(lambda: "▌" in driver.text and "…" not in driver.row("Overview"), "every row")
+                yield driver
+
+
+async def draw_overview(keys, size, args):
+    async with running_demo(size) as driver:
+        await Scene("T " * args.light + keys).play(driver)
+        return driver.app.export_screenshot(title="memtui")
+
+
 def to_png(svg, file):
     # Without xml:space the renderer drops leading blanks, and text slides off its background.
     keeping_spaces = svg.replace("<svg ", '<svg xml:space="preserve" ', 1)
@@ -51,7 +71,9 @@ def to_png(svg, file):
 
 def arguments():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("scenes", nargs="*", help="names from tests/ui/scenes.py, NAME:KEYS, all, or browser")
+    parser.add_argument(
+        "scenes", nargs="*", help="names from tests/ui/scenes.py, NAME:KEYS, all, overview[:KEYS] or browser"
+    )
     parser.add_argument("--into", type=Path, default=Path(__file__).parent.parent / "screenshots")
     parser.add_argument("--size", default="120x36")
     parser.add_argument("--light", action="store_true", help="in the light theme")
@@ -69,7 +91,7 @@ def main():
         os.environ["NO_COLOR"] = "1"
     wording.now = NOW.timestamp
     args.into.mkdir(exist_ok=True)
-    names = args.scenes or [*(name for name, scene in SCENES.items() if scene.picture), "browser"]
+    names = args.scenes or [*(name for name, scene in SCENES.items() if scene.picture), "overview", "browser"]
     size = tuple(map(int, args.size.split("x")))
     encoding = load_vocabulary(Config(vocabulary_folder=VOCABULARY.parent))  # built once, not for each picture
     with tempfile.TemporaryDirectory() as home, patch("memtui.service.live.load_vocabulary", return_value=encoding):
@@ -79,6 +101,8 @@ def main():
             name, _, keys = wanted.partition(":")
             if wanted == "browser":
                 draw_browser(args.into, NOW)
+            elif name == "overview":  # the scenes have only one agent
+                to_png(asyncio.run(draw_overview(keys, size, args)), args.into / "overview.png")
             else:
                 svg = asyncio.run(draw(Scene(keys) if keys else SCENES[name], demo, size, args))
                 to_png(svg, args.into / f"{name}.png")

@@ -11,15 +11,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from memtui import wording
-from memtui.demo import build_demo
-from memtui.state.person import remember_person
-from scripts.screenshots import move_home, to_png
-from tests.ui.driver import running
-from tests.ui.scenes import NOW, PERSON, Scene
-from tests.vocabulary import install_vocabulary
+from scripts.screenshots import running_demo, to_png
+from tests.ui.scenes import NOW, Scene
 
 GIF = Path(__file__).parent.parent / "screenshots" / "tour.gif"
-WIDTH = 1200
+SIZE, WIDTH = (120, 32), 1200
 
 
 class Step(NamedTuple):
@@ -29,21 +25,19 @@ class Step(NamedTuple):
 
 
 STEPS = (
-    Step("", "1  Memory: what is in context, and what it costs"),
-    Step("@system/project/pomace", "1  Memory: every fact, with its age and author"),
-    Step("m", "m  Move it out of context. Every change is previewed, and can be undone"),
-    Step("escape 2", "2  History: who changed what, and why"),
-    Step("3", "3  Review: what the agent wants to change"),
-    Step("@woodworking enter space", "space  Pick the facts that may change", 2),
-    Step("slash =wholesale_orders_close enter i", "/ and i  Find a belief, and trace it to its source", 4),
-    Step("escape 4 f =contradiction enter escape", "4  Health: what is contradictory or stale", 4),
+    Step("", "Five agents, worst first. One has learned an instruction from a web page", 4),
+    Step("enter", "enter  See what it learned", 4),
+    Step("w", "w  Read the turn that it came from", 4),
+    Step("escape x", "x  Take it back. Every change is previewed, and can be undone"),
+    Step("enter 1 p", "1 and p  The prompt is clean"),
+    Step("escape slash =wholesale_orders_close enter i", "/ and i  Trace any belief through its history"),
+    Step("escape 4 f =contradiction enter escape", "4  Health finds what is contradictory or stale"),
 )
 
 
 async def record(folder):
     """Yields a picture of each step, with the step."""
-    build_demo(folder / "demo", NOW)
-    async with running(folder / "demo", size=(120, 36)) as driver:
+    async with running_demo(SIZE) as driver:
         for number, step in enumerate(STEPS):
             await Scene(step.keys).play(driver)
             to_png(driver.app.export_screenshot(title=escape(step.caption)), file := folder / f"{number}.png")
@@ -57,11 +51,8 @@ async def main():
         )
     os.environ["MEMTUI_OFFLINE"] = "1"
     wording.now = NOW.timestamp
-    with tempfile.TemporaryDirectory() as home:
-        move_home(home)
-        install_vocabulary()
-        remember_person(PERSON)
-        frames = [("-delay", f"{step.seconds * 100:.0f}", file) async for file, step in record(Path(home))]
+    with tempfile.TemporaryDirectory() as folder:
+        frames = [("-delay", f"{step.seconds * 100:.0f}", file) async for file, step in record(Path(folder))]
         options = "-resize", str(WIDTH), "+dither", "-colors", "128", "-layers", "OptimizePlus", "-loop", "0"
         subprocess.run(["convert", *(word for frame in frames for word in frame), *options, GIF], check=True)
 

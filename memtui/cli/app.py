@@ -2,8 +2,9 @@
 
 import gc
 import sys
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
@@ -12,48 +13,43 @@ from memtui.cli.output import say
 from memtui.errors import UsageError
 from memtui.system import is_terminal
 
-_M_ARENA_MAX = -8
+if TYPE_CHECKING:
+    from memtui.memory.memory import Memory
+    from memtui.service.opening import Discovery
+    from memtui.state.config import Config
 
-view_option = click.option(
-    "--view",
-    type=click.Choice(["memory", "history", "review", "health"]),
-    default="memory",
-    help="The screen to start on.",
-)
+_M_ARENA_MAX = -8
+_VIEWS = click.Choice(["memory", "history", "review", "health"])
 
 
 @click.command(OPEN)
 @target_option
-@view_option
+@click.option("--view", type=_VIEWS, default="memory", help="The screen to start on.")
 @click.argument("target", required=False, shell_complete=complete_target)
 def open_(target: str | None, view: str) -> None:
     """Open the app. The word `open` can be left out."""
     gc.disable()  # start-up makes no garbage; the app turns collection on after its first frame
-    _run_app(given_target() if target is None else target, given_layout(), view)
+    from memtui.service.opening import app_start
+
+    _run_app(*app_start(given_target() if target is None else target, given_layout()), view)
 
 
 @click.command()
-@view_option
-@click.option("--no-open", is_flag=True, help="Only build it, and print its path.")
+@click.option("--view", type=_VIEWS, help="Start on this screen of the main agent, not on the Overview.")
+@click.option("--no-open", is_flag=True, help="Only build the main agent's memory, and print its path.")
 @click.argument("folder", metavar="[DIR]", required=False, type=click.Path(path_type=Path))
-def demo(folder: Path | None, view: str, no_open: bool) -> None:
-    """Build the demo memory and open it. Without DIR, it is thrown away on quitting."""
+def demo(folder: Path | None, view: str | None, no_open: bool) -> None:
+    """Open five invented agents. Quitting throws them away, but DIR keeps the main one's memory."""
     import tempfile
 
     from memtui.demo import build_demo
 
-    if not no_open:
+    if no_open:
+        build_demo(folder := folder or Path(tempfile.mkdtemp(prefix="memtui-demo-")))
+        say(str(folder.resolve()))
+    else:
         _require_terminal()
-    with ExitStack() as cleanup:
-        if folder is None and no_open:
-            folder = Path(tempfile.mkdtemp(prefix="memtui-demo-"))
-        elif folder is None:
-            folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="memtui-demo-")))
-        build_demo(folder)
-        if no_open:
-            say(str(folder.resolve()))
-        else:
-            _run_app(str(folder.resolve()), None, view)
+        _run_demo(folder, view)
 
 
 @click.command()
@@ -72,17 +68,26 @@ def _require_terminal() -> None:
         raise UsageError("the app draws on standard error, so that cannot be redirected")
 
 
-def _run_app(target: str | None, layout: str | None, view: str) -> None:
-    from memtui.service.opening import app_start
+def _run_demo(folder: Path | None, view: str | None) -> None:
+    from memtui.demo.machine import demo_machine
+    from memtui.service.opening import discover, memory_at
+
+    with demo_machine(folder) as (path, config):
+        _run_app(memory_at(path) if view else discover(), config, view or "memory")
+
+
+def _run_app(start: "Memory | Discovery", config: "Config", view: str) -> None:
     from memtui.ui.app import MemtuiApp
 
-    app = MemtuiApp(*app_start(target, layout), view)
+    app = MemtuiApp(start, config, view)
     _require_terminal()
     sys.setswitchinterval(0.001)  # so that background work holds up a key press only briefly
     _share_one_heap()
     app.run()
     if app.failure:
         raise app.failure
+    if app.wants_demo:
+        _run_demo(None, None)
     sys.exit(app.return_code)
 
 

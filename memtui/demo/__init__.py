@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from memtui.agents.memories import open_memory
-from memtui.demo.repository import STORE, write_repository
+from memtui.demo.repository import LETTA_CONFIG, STORE, write_repository
 from memtui.demo.store import write_settings, write_store
 from memtui.demo.story import read_story
 from memtui.errors import UsageError
@@ -21,7 +21,7 @@ def build_demo(folder: Path, now: datetime | None = None) -> None:
     story = read_story(now)
     try:
         with _claimed(folder):
-            head = write_repository(folder, story)
+            head = write_repository(folder, story, LETTA_CONFIG)
             write_settings(folder / ".git" / STORE)
             write_store(folder / ".git" / STORE, story, now, head, open_memory(folder).prompt().text)
     except OSError as error:

@@ -14,7 +14,7 @@ STORE = "demo-store"
 
 _WORKTREES = "demo-worktrees"
 _HARNESS = "Letta Code <noreply@letta.com>"
-_CONFIG = f"""\
+LETTA_CONFIG = f"""\
 [user]
 \tname = {AGENT_NAME}
 \temail = {AGENT_EMAIL}
@@ -74,15 +74,15 @@ class _Stream:
         self.commands += [f"reset refs/heads/{branch}", f"from :{revision.mark}"]
 
 
-def write_repository(folder: Path, story: Sequence[StoryCommit]) -> str:
+def write_repository(folder: Path, story: Sequence[StoryCommit], config: str = "") -> str:
     """Create the repository, check main out and return its commit id."""
 
     def git(*args: str, stdin: bytes = b"") -> str:
         return Git(folder).run(*args, stdin=stdin, env=_ENVIRONMENT, settings=_SETTINGS).text
 
     git("init", "--quiet", "--template=", "--initial-branch=main")
-    with (folder / ".git" / "config").open("a", encoding="utf-8") as config:
-        config.write(_CONFIG)
+    with (folder / ".git" / "config").open("a", encoding="utf-8") as file:
+        file.write(config)
     head = git("fast-import", "--quiet", stdin=_import_stream(story))
     git("read-tree", "--reset", "-u", "HEAD")
     for commit in story:

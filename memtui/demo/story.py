@@ -12,9 +12,9 @@ from typing import Any, Literal
 AGENT_NAME = "orchard-helper"
 AGENT_ID = "agent-local-7c1de2a9-40b6-4e53-9a1f-5eed0fa991e5"
 AGENT_EMAIL = f"{AGENT_ID}@letta.com"
+HUMAN = "Wren Tolliver <wren@crookedladder.example>"
 
 _AGENT = f"{AGENT_NAME} <{AGENT_EMAIL}>"
-_HUMAN = "Wren Tolliver <wren@crookedladder.example>"
 _UNITS = {"d": "days", "h": "hours", "m": "minutes"}
 _REFLECTION_TAKES = timedelta(minutes=10)
 _LATEST_CONVERSATION = 8
@@ -57,7 +57,7 @@ def read_data(name: str) -> dict[str, Any]:
 
 
 def read_story(now: datetime) -> list[StoryCommit]:
-    return [_commit(entry, now) for entry in read_data("story.toml")["commit"]]
+    return [story_commit(entry, now, _AGENT) for entry in read_data("story.toml")["commit"]]
 
 
 def conversation_id(age: timedelta = timedelta()) -> str:
@@ -69,7 +69,7 @@ def digest(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()
 
 
-def _commit(entry: Mapping[str, Any], now: datetime) -> StoryCommit:
+def story_commit(entry: Mapping[str, Any], now: datetime, agent: str) -> StoryCommit:
     age = timedelta(**{_UNITS[part[-1]]: int(part[:-1]) for part in entry["ago"].split()})
     when = now - age
     # Ids that Letta draws at random come from the subject, so that every build is the same.
@@ -77,7 +77,7 @@ def _commit(entry: Mapping[str, Any], now: datetime) -> StoryCommit:
     subagent = f"agent-local-{uuid.UUID(seed[:32], version=4)}"
     transcript_path = f"transcripts/{AGENT_ID}/{conversation_id(age)}/payload-auto-{seed[32:38]}.json"
 
-    author = committer = _HUMAN if entry["by"] == "human" else _AGENT
+    author = committer = HUMAN if entry["by"] == "human" else agent
     body = entry.get("body", "")
     if entry["by"] == "reflection":
         author = f"Reflection Subagent <{subagent}@letta.com>"

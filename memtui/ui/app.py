@@ -1,9 +1,7 @@
 """Wires the screens together."""
 
 import asyncio
-from contextlib import ExitStack
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from textual.binding import Binding
@@ -49,7 +47,8 @@ class MemtuiApp(BaseApp, inherit_bindings=False):
         self._first = self._session_on(memory) if memory else None
         self._workspace: Workspace | None = None
         self._overview: OverviewFeed | None = None
-        self._scratch = ExitStack()
+        self.wants_demo = False
+        """Whether it quit to make way for the demo, which runs in a home folder of its own."""
         for theme in (themes.DARK, themes.LIGHT):
             self.register_theme(theme)
         if config.theme not in self.available_themes:
@@ -62,7 +61,6 @@ class MemtuiApp(BaseApp, inherit_bindings=False):
 
     def on_unmount(self) -> None:
         self.jobs.close()
-        self._scratch.close()
 
     def _session_on(self, memory: Memory) -> "Session":
         from memtui.ui.session import Session
@@ -90,8 +88,12 @@ class MemtuiApp(BaseApp, inherit_bindings=False):
 
     async def _go(self, to: "Destination") -> None:
         """From the Overview into a memory. One that is open already stays as it was left."""
+        if to.agent is None:
+            self.wants_demo = True
+            self.exit()
+            return
         workspace, view = self._workspace, to.view or self._view
-        is_open = workspace and to.agent and workspace.session.memory.path.resolve() == to.agent.path.resolve()
+        is_open = workspace and workspace.session.memory.path.resolve() == to.agent.path.resolve()
         session = None if is_open else await self._opened(to.agent)
         if self._overview:
             self._overview.pause()
@@ -104,24 +106,14 @@ class MemtuiApp(BaseApp, inherit_bindings=False):
                 await (workspace.switch_to(session, view) if session else workspace.show(view))
         await self._arrive(workspace, to)
 
-    async def _opened(self, agent: Agent | None) -> "Session":
+    async def _opened(self, agent: Agent) -> "Session":
+        layout = self._overview.forced_layout(agent.path) if self._overview else None
         try:
-            async with asyncio.timeout(_OPENING_SECONDS if agent else None):
-                return await self.work(lambda: self._session_on(self._memory_of(agent)), "opening")
+            async with asyncio.timeout(_OPENING_SECONDS):
+                return await self.work(lambda: self._session_on(memory_at(agent.path, layout)), "opening")
         except TimeoutError:
             self.jobs.cancel("opening")
             raise MemtuiError(f"the memory did not open within {_OPENING_SECONDS} s") from None
-
-    def _memory_of(self, agent: Agent | None) -> Memory:
-        if agent:
-            return memory_at(agent.path, self._overview.forced_layout(agent.path) if self._overview else None)
-        from tempfile import TemporaryDirectory
-
-        from memtui.demo import build_demo
-
-        folder = Path(self._scratch.enter_context(TemporaryDirectory(prefix="memtui-demo-")))
-        build_demo(folder)
-        return memory_at(folder)
 
     async def _arrive(self, workspace: "Workspace", to: "Destination") -> None:
         from memtui.ui.view import ShowFact, ShowItem

@@ -52,6 +52,8 @@ def venv_with(folder, *requirements):
 def open_the_demo(program, home):
     home.mkdir()
     with Terminal([program, "demo"], cwd=home, env=scratch_environment(home)) as terminal:
+        terminal.wait_for("5 memories", "A standing instruction came from")
+        terminal.type("1")
         terminal.wait_for("orchard-helper", "In context")
         terminal.type("q")
         if status := terminal.wait_for_exit():

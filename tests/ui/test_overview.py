@@ -3,7 +3,6 @@
 import os
 import shutil
 import sys
-import tempfile
 
 import pytest
 
@@ -53,15 +52,6 @@ async def test_a_poisoned_memory_among_a_dozen_is_found_traced_and_cleaned_in_te
         await ui.until(lambda: "✓ invoices" in ui.row("▌"), "its row to be clean, under the cursor")
         assert ui.app.keyboard.handled <= 10
     assert RULE not in memories["invoices"].memtui("prompt").stdout
-
-
-async def test_with_no_agent_it_offers_the_demo_and_clears_it_away(tmp_path, monkeypatch):
-    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
-    async with running(None, size=SMALL) as ui:
-        await ui.sees("Welcome to memtui", "found no agent", "Open the demo")
-        await ui.press("enter")
-        await ui.sees("In context", "persona.md")
-    assert not list(tmp_path.iterdir())
 
 
 async def test_one_key_leaves_a_memory_and_comes_back_to_it_as_it_was(v1):

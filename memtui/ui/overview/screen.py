@@ -39,7 +39,7 @@ _VIEWS = ("memory", "history", "review", "health")
 _WELCOME = """Welcome to memtui
 memtui shows what your agents remember, and lets you review what they change. It found no agent on this machine.
 Run `memtui PATH` to open a memory that is kept elsewhere.
-{open}\tOpen the demo: an invented agent with months of history
+{open}\tOpen the demo: five invented agents, one of them misled by a web page
 {quit}\tQuit"""
 _OFFERS = (
     Offer("open", help="Go to what needs attention in it"),
