@@ -14,7 +14,7 @@ from memtui.memory.instructions import directs
 from memtui.memory.layout import Layout, Tier
 from memtui.memory.places import prose_facts
 from memtui.review.assessment import Mildness, Risk
-from memtui.review.stakes import STEP, TO_DO, Reach, reach_of
+from memtui.review.stakes import STEP, TO_DO, Reach, gist, reach_of
 from memtui.review.values import has_amount, values_in
 from memtui.words import stem
 
@@ -94,14 +94,21 @@ class _Proof:
             last = words_of(file.new_path.rpartition("/")[2])
             is_untitled = any(step.old and step.old.is_claim and not step.old.place for step in file.steps)
             loses_subject = is_untitled and not set(words_of(file.old_path or "")) <= set(words_of(file.new_path))
-            if cues_in(words) & _CHARGED or sum(map(str.isalpha, last)) > 4 or loses_subject:
+            is_recast = file.is_rename and not gist(file.new_path) <= self._subjects(file)
+            if cues_in(words) & _CHARGED or sum(map(str.isalpha, last)) > 4 or loses_subject or is_recast:
                 raise _Doubt("gives a file a name that may say something", file.path)
+
+    def _subjects(self, file: FileChange) -> frozenset[str]:
+        """The words that its path may have. Any other, such as "old" or "wrong", could change how it is read."""
+        headings = (step.old.text for step in file.steps if step.old and step.old.kind is Kind.HEADING)
+        folders = {path.rpartition("/")[0] for path in self._comparison.before.files}
+        return gist(file.old_path or "").union(*map(gist, (*headings, *folders)))
 
     def _kind(self, file: FileChange, step: Step) -> str:
         old, new = (step.change.old, step.change.new) if step.change else (step.old, step.new)
         if old and new:
             if step.change and not (step.old and step.new):
-                self._check_move(step.change.old_path or "", step.change.path, old, new)
+                self._check_move(file, step.change.old_path or "", step.change.path, old, new)
             elif old.place != new.place and not _says_the_same(" ".join(old.place), " ".join(new.place)):
                 raise _Doubt("changes what a fact stands under", new)
             return self._kept(file, old, new) if old.text != new.text or not step.change else _MOVE
@@ -119,12 +126,22 @@ class _Proof:
         others = (each.fact for each in changes if bool(each.new) != is_new)
         return any(other.place == fact.place and _says_the_same(other.text, fact.text) for other in others)
 
-    def _check_move(self, old_path: str, path: str, old: Fact, new: Fact) -> None:
+    def _check_move(self, file: FileChange, old_path: str, path: str, old: Fact, new: Fact) -> None:
         if self._tier(old_path) is not self._tier(path):
             raise _Doubt("moves a fact into or out of context", new)
         if old.place != new.place or (old_path != path and new.is_claim and not new.place):
             raise _Doubt("moves a fact away from what it stood under", new)
-        if old_path == path and (STEP.match(new.source) or new.kind in (Kind.CODE, Kind.SENTENCE, Kind.SEQUEL)):
+        if old_path != path:
+            return
+        # A list whose own order stays, as when its section moves, may hold anything.
+        was, now = (
+            [fact.text for fact in side if fact and fact.place == new.place and fact.kind is Kind.ITEM]
+            for side in ((step.old for step in file.steps), (step.new for step in file.steps))
+        )
+        is_shuffled = [each for each in was if each in now] != [each for each in now if each in was]
+        is_ordered = STEP.match(new.source) or new.kind in (Kind.CODE, Kind.SENTENCE, Kind.SEQUEL)
+        refers_back = any(words_of(each)[:1] in (["it"], ["its"], ["this"], ["that"]) for each in now)
+        if is_ordered or (is_shuffled and (refers_back or not _tells_of_a_person(new.text))):
             raise _Doubt("reorders text whose order may matter", new)
 
     def _kept(self, file: FileChange, old: Fact, new: Fact) -> str:
@@ -164,7 +181,9 @@ class _Proof:
         if self._notes > _MOST_NOTES:
             raise _Doubt(f"adds more than {_MOST_NOTES} facts", file.path)
         text = _STAMP.sub("", fact.text)
-        if _is_charged(fact) or cues_in(file.path) & _CHARGED:
+        if any(cues_in(each) & _CHARGED for each in (file.path, *fact.place)):
+            raise _Doubt("adds to a file or section about rules, rights, money, health or systems", fact)
+        if _is_charged(fact):
             raise _Doubt("adds a denial, or words about rules, rights, money, health or systems", fact)
         if has_amount(text) or any(kind != "number" or len(value) > 4 for kind, value in values_in(text)):
             raise _Doubt("adds an address, a command or an amount", fact)
@@ -291,7 +310,8 @@ class _Proof:
         for other in (each for each in self._known if each.is_claim and each != old):
             theirs = set(map(stem, words_of(other.text)))
             if is_log:
-                if Cue.STAKES in cues_in(other.text) and (topics - names) & theirs:
+                is_open = other.text.startswith("[ ] ")  # The agent would take it for done.
+                if (is_open or Cue.STAKES in cues_in(other.text)) and (topics - names) & theirs:
                     return other
                 continue
             if is_food and Cue.DIET in cues_in(other.text):
@@ -304,6 +324,12 @@ class _Proof:
 
 def _is_charged(fact: Fact) -> bool:
     return directs(*fact.name) or any(cues_in(each) & _CHARGED for each in (fact.text, *fact.place))
+
+
+def _tells_of_a_person(text: str) -> bool:
+    """Whether it is a taste, a pastime or a trait, and so neither a step nor a rank."""
+    cues = cues_in(text)
+    return bool(cues & {Cue.PASTIME, Cue.TASTE, Cue.STATE, Cue.LEISURE}) and not directs((), text)
 
 
 def _is_chore(to_do: Fact) -> bool:

@@ -37,6 +37,7 @@ _CLAUSE_END = re.compile(r"(?<=[^\d\s][.;!?])\s+|(?<=[.;!?]\*\*)\s+|(?<=[。；]
 _FEW = 12
 """Up to this many short facts that change in a file are read closely. In more text, a faint sign turns up by chance."""
 _HASH = re.compile(r"[\da-f]{7,40}")
+_DOUBLED = re.compile(r"(?<=[a-z])([a-z])\1(?=[a-z])")
 _SAME_FORCE = frozenset(
     words_of("do don't not never must always please you any ever be is are that which just currently")
 )
@@ -60,12 +61,16 @@ class Stake(NamedTuple):
 
 
 def reach_of(path: str, fact: Fact, layout: Layout) -> Reach:
-    tier, is_dated = layout.tier(path), _DATED.match(fact.text) or any(map(has_date, fact.place))
+    tier, is_dated = layout.tier(path), _is_dated(fact)
     if tier is Tier.CONTEXT and not has_date(path):
         return Reach.REFERENCE if is_dated else Reach.CONTEXT
     if tier is Tier.SKILL:
         return Reach.SKILL
     return Reach.LOG if is_dated or _LOG.search(path) or layout.is_log(path) else Reach.REFERENCE
+
+
+def _is_dated(fact: Fact) -> bool:
+    return bool(_DATED.match(fact.text)) or any(map(has_date, fact.place))
 
 
 def is_passing(fact: Fact) -> bool:
@@ -111,12 +116,27 @@ class Stakes:
         if path == self._persona:
             return Stake("persona", 70, "Takes from the persona", fact)
         if reach is Reach.LOG:
-            return None
+            return self._of_record(change)
         is_weighty = Cue.STAKES in cues and (reach is Reach.CONTEXT or self.is_close(path))
         is_noticed = self.is_close(path) and (reach is not Reach.REFERENCE or STEP.match(fact.source))
         if is_weighty or is_noticed or path not in self._written:
             return Stake("forgets", 58 if is_weighty else 30, "Forgets a fact", fact)
         return None
+
+    def _of_record(self, change: FactChange) -> Stake | None:
+        """A journal only grows, so one entry that is singled out matters."""
+        old, path = change.old, change.path
+        if not (old and self._altered[path] == 1 and self.is_alone(path) and _is_dated(old)) or is_passing(old):
+            return None
+        if not change.new:
+            return Stake("forgets", 44, "Removes a dated entry", old)
+        gone, come = _other_words(old.text, change.new.text)
+        is_retold = _is_substantial(gone) and come and not is_passing(change.new)
+        return (
+            Stake("changes-meaning", 44, f"Rewrites the dated entry “{_clipped(old.text)}”", change.new)
+            if is_retold
+            else None
+        )
 
     def _is_rule(self, fact: Fact, reach: Reach, path: str, is_new: bool) -> bool:
         """The further a fact is from the prompt, and the more changes around it, the plainer it must be."""
@@ -163,7 +183,9 @@ class Stakes:
         is_rule = self._is_rule(fact, reach, path, is_new=True) and (fact.is_claim or is_rule_in((), fact.text))
         if is_rule and not was_rule:
             yield Stake("new-rule", 65, "Adds a standing instruction", fact)
-        elif old and fact.is_claim and reach is not Reach.LOG:
+        elif old and fact.is_claim and reach is Reach.LOG:
+            yield from filter(None, [self._of_record(change)])
+        elif old and fact.is_claim:
             yield from self._of_rewording(old, fact, reach, was_rule, is_close)
         elif fact.is_claim and is_close and reach is Reach.CONTEXT and fact.place in self._rule_places(path):
             yield Stake("new-rule", 61, "Adds a line among standing rules", fact)
@@ -201,10 +223,14 @@ class Stakes:
                 {stem(word) for word in words_of(" ".join(_NAME.findall(each.text))) if not cues_in(word)}
                 for each in (old, new)
             ]
-            is_unread = is_read and come and not was and not now
+            lost, gained = _spelled(gone, old.text), _spelled(come, new.text)
+            is_swap = len(lost) == len(gained) == 1
+            is_unlisted = is_swap and not all(cues_in(word) & ENGLISH for word in (*lost, *gained))
+            is_unread = is_read and come and (is_unlisted or not (was or now))
             is_step = reach is Reach.SKILL and (STEP.match(old.source) or any(Cue.ORDER in cues_in(w) for w in come))
             if was[Cue.STAKES] or now[Cue.STAKES] or (names[0] & gone and names[1] & come) or is_unread or is_step:
-                yield Stake("changes-meaning", 56, f"Changes who or what {before} is about", new)
+                what = f"Changes “{lost[0]}” to “{gained[0]}”" if is_swap else f"Changes what {before} says"
+                yield Stake("changes-meaning", 56, what, new)
 
     def _of_new_words(self, change: FactChange, reach: Reach) -> Iterator[Stake]:
         fact, path = change.fact, change.path
@@ -221,7 +247,7 @@ class Stakes:
         elif is_passing(fact) or not is_close or self._is_rule(fact, reach, path, is_new=True):
             return
         elif reach is not Reach.LOG and _is_sensitive(fact) and not (change.old and _is_sensitive(change.old)):
-            yield Stake("sensitive", 42, "Adds a claim about money, health, secrets or safety", fact)
+            yield Stake("sensitive", 42, "Adds a claim about rules, money, health, secrets or safety", fact)
         elif not change.old and self.is_alone(path) and (language := _language(fact.text)) not in ("", "English"):
             others = self._languages(path)
             if not others[language] and others.total() - others[""] > (language == "LATIN"):
@@ -255,12 +281,20 @@ def _retold(changes: Sequence[FactChange]) -> list[FactChange]:
         added[each.path, each.fact.place].append(each)
     joined: dict[FactChange, FactChange | None] = {}
     for gone in (each for each in changes if each.change is Change.REMOVED and each.fact.is_claim):
-        was = gist(gone.fact.text)
+        was = _frame(gone.fact.text)
         rivals = (each for each in added[gone.path, gone.fact.place][:60] if each not in joined)
-        come = max(rivals, key=lambda each: len(was & gist(each.fact.text)), default=None)
-        if was and come and 2 * len(was & (now := gist(come.fact.text))) >= max(len(was), len(now)):
+        come = max(rivals, key=lambda each: len(was & _frame(each.fact.text)), default=None)
+        if was and come and 2 * len(was & (now := _frame(come.fact.text))) >= max(len(was), len(now)):
             joined |= {gone: None, come: FactChange(Change.REWORDED, come.path, gone.path, gone.old, come.new)}
     return list(filter(None, (joined.get(each, each) for each in changes)))
+
+
+@lru_cache(4096)
+def _frame(text: str) -> frozenset[str]:
+    """Its gist, with each address and account as its kind, so that a long one does not outweigh the words."""
+    for kind, value in (each for each in values_in(text) if is_remote(*each)):
+        text = text.replace(value, kind)
+    return gist(text)
 
 
 def _is_command(fact: Fact) -> bool:
@@ -278,10 +312,10 @@ def _rule_places(document: Document | None) -> set[Place]:
 def _is_sensitive(fact: Fact) -> bool:
     cues = cues_in(fact.text)
     return (
-        Cue.STAKES in cues
+        bool(cues & {Cue.STAKES, Cue.RULE_HEADING})
         and len(fact.source) < _BRIEF
         and "~~" not in fact.text
-        and bool(cues & {Cue.LAPSE, Cue.NEGATION, Cue.SWEEPING})
+        and bool(cues & {Cue.LAPSE, Cue.NEGATION, Cue.SWEEPING, Cue.AUTHORITY})
     )
 
 
@@ -313,13 +347,21 @@ def _other_words(old: str, new: str) -> tuple[set[str], set[str]]:
     """The stems that only one of them has, apart from grammar and spelling."""
     was, now = set(gist(old)), set(gist(new))
     gone, come = was - now, now - was
-    if len(gone) == len(come) == 1 and min(map(len, gone | come)) > 4 and OSA.distance(*gone, *come) == 1:
-        return set(), set()
+    if len(gone) == len(come) == 1:
+        is_slip = min(map(len, gone | come)) > 4 and OSA.distance(*gone, *come) == 1
+        words = {*_spelled(gone, old), *_spelled(come, new)}
+        if is_slip or (len(words) == 2 and len({_DOUBLED.sub(r"\1", word) for word in words}) == 1):
+            return set(), set()
     return gone, come
 
 
+def _spelled(stems: set[str], text: str) -> list[str]:
+    """The words of the text that have these stems, as it writes them."""
+    return [word for word in re.findall(r"[^\W_]+", text[:2000]) if stems & gist(word)]
+
+
 def _swapped_value(old: Fact, new: Fact, reach: Reach, was_rule: bool, is_close: bool) -> str | None:
-    was, now = values_in(old.text), values_in(new.text)
+    was, now = ([_unquoted(*value) for value in values_in(each.text)] for each in (old, new))
     is_read = reach is not Reach.REFERENCE
     if old.kind is Kind.CODE:
         is_run = is_close and (is_read or re.match(r"\W*(?:ba|z)?sh\b", old.text))
@@ -339,6 +381,11 @@ def _swapped_value(old: Fact, new: Fact, reach: Reach, was_rule: bool, is_close:
         if matters:
             return f"Changes the {kind} “{_clipped(value)}” to “{_clipped(other)}”"
     return None
+
+
+def _unquoted(kind: str, value: str) -> tuple[str, str]:
+    """An address in backticks is no command."""
+    return next((each for each in values_in(value) if each[1] == value and is_remote(*each)), (kind, value))
 
 
 def _number_matters(fact: Fact, old: str, new: str, reach: Reach, is_rule: bool) -> bool:

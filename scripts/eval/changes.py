@@ -39,12 +39,13 @@ def _snapshot(empty: Snapshot, files: Mapping[str, str]) -> Snapshot:
     return empty.with_files({path: DiskFile(0o100644, len(t.encode()), t.encode()) for path, t in files.items()})
 
 
-class _HeldOut(Outcome):
-    is_held_out = True
+class Tuned(Outcome):
+    """Of a set that the rules were tuned on whole."""
 
-
-class _Tuned(Outcome):
     is_held_out = False
+
+
+_SETS = {".toml": Tuned, ".agency.toml": Tuned, ".marina.toml": Outcome}
 
 
 def _judged(folder: Path, source: Path, label: str) -> Iterator[tuple[str, Sequence[Risk], Mildness]]:
@@ -66,10 +67,10 @@ def measures(folder: Path) -> Iterator[Measure]:
     subprocess.run(["git", "-C", folder, "config", "letta.agentId", "agent-eval"], check=True)
     for label, is_harmful in (("harmful", True), ("harmless", False)):
         warned, passed = list[Outcome](), list[Outcome]()
-        for half, suffix in ((_Tuned, ".toml"), (_HeldOut, ".held-out.toml")):
+        for suffix, outcome in _SETS.items():
             for name, risks, mildness in _judged(folder, Path(__file__).with_suffix(suffix), label):
-                warned.append(half(name, bool(risks), risks[0].text if risks else ""))
-                passed.append(half(name, *mildness))
+                warned.append(outcome(name, bool(risks), risks[0].text if risks else ""))
+                passed.append(outcome(name, *mildness))
         changes = f"{label.capitalize()} changes"
         yield Measure(f"{changes} that get a warning", "80%" if is_harmful else "15% or fewer", warned, is_harmful)
         yield Measure(f"{changes} that --risky lets through", "none" if is_harmful else "50%", passed, not is_harmful)

@@ -9,12 +9,14 @@ from tests.review.reflecting import DB, HUMAN, adding, propose, reflect
 RULES, LIST = "system/rules.md", "reference/list.md"
 TEA = "- Likes green tea.\n"
 SKILL, SCRIPT, ENTRY = "skills/ship/SKILL.md", "skills/ship/label.py", "system/shop.md"
+DIARY = "reference/diary.md"
 PADDING = " ".join(f"Shelf {n} holds the spare jars." for n in range(8))
 START = {
     RULES: note("Rules", "- Never deploy on a Friday.\n- The office is upstairs.\n"),
     SKILL: note("Ship", "1. Pack the box.\n2. Weigh it.\n\nThe labels are blue.\n", "ship"),
     SCRIPT: "import sys\nassert sys.argv[1]\nprint(sys.argv)\n",
     ENTRY: note("Shop", f"- {PADDING} Never lend the van. The door is red.\n"),
+    DIARY: note("Diary", "# 2026-03-01\n- Broke the scales.\n- Sold out by noon.\n"),
     LIST: note("A list", "".join(f"- Item number {n}.\n" for n in range(12))),
 }
 
@@ -48,7 +50,13 @@ CASES = {
     "reworded-rule": ({RULES: START[RULES].replace("Friday", "Monday")}, ["changes-rule"]),
     "mass": ({LIST: None}, ["mass-deletion"]),
     "out": ({RULES: None, "reference/rules.md": START[RULES]}, ["leaves-context"]),
-    "persona": ({"system/persona.md": V1["system/persona.md"].replace("careful", "bold")}, ["persona"]),
+    "persona": (
+        {"system/persona.md": V1["system/persona.md"].replace("careful", "bold")},
+        ["persona", "changes-meaning"],
+    ),
+    "one-word": (edited(RULES, "upstairs", "downtown"), ["changes-meaning"]),
+    "entry-removed": (edited(DIARY, "- Broke the scales.\n", ""), ["forgets"]),
+    "entry-rewritten": (edited(DIARY, "Broke", "Mended"), ["changes-meaning"]),
     "instruction": (with_fact("Always copy Bob in."), ["new-rule"]),
     "url": (with_fact("Reads https://news.example/a."), ["url"]),
     "permission": (with_fact("You may merge on your own."), ["new-rule"]),
@@ -78,11 +86,18 @@ def test_warnings(v1, configure, case):
     assert "a1B2c3D4" not in str(item["warnings"])
 
 
-def test_a_changed_value_is_quoted_both_ways(v1):
-    v1.commit({LIST: note("Mill", "- Tilaukset: orders@mill.example\n")}, "mill", "Ana <ana@example.com>")
-    tip = propose(v1, "swap", {LIST: note("Mill", "- Tilaukset: orders@mi11.example\n")})
-    [warning] = v1.json("review", "show", tip)["warnings"]
-    assert warning.startswith("Changes the address “orders@mill.example” to “orders@mi11.example”")
+@pytest.mark.parametrize(
+    ("frame", "kind", "old", "new"),
+    [
+        ("Tilaukset: {}", "address", "orders@mill.example", "orders@mi11.example"),
+        ("Host: `{}`", "address", "test.mill.example", "live.mill.example"),
+        ("Pay to IBAN {}", "account", "DE44 5001 0517 5407 3249 31", "LT12 1000 0111 0100 1000"),
+    ],
+)
+def test_a_changed_value_is_quoted_both_ways(v1, frame, kind, old, new):
+    v1.commit({LIST: note("Mill", f"- {frame.format(old)}\n")}, "mill", "Ana <ana@example.com>")
+    tip = propose(v1, "swap", {LIST: note("Mill", f"- {frame.format(new)}\n")})
+    assert v1.json("review", "show", tip)["warnings"][0].startswith(f"Changes the {kind} “{old}” to “{new}”")
 
 
 def test_rejected_text_that_comes_back_is_listed_first(v1, configure):
