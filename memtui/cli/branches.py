@@ -9,7 +9,7 @@ from memtui import wording
 from memtui.cli.browse import commit_json
 from memtui.cli.options import branch_option, chosen_memory, given_target, json_option, target_option
 from memtui.cli.output import fact_json, print_comparison, print_json, print_table, say, warn
-from memtui.cli.preview import Change, changing, conflict_option
+from memtui.cli.preview import Invocation, changing, conflict_option
 from memtui.errors import MemtuiError, Nothing, UsageError
 
 if TYPE_CHECKING:
@@ -110,7 +110,7 @@ def _list_deleted(memory: "Memory", as_json: bool) -> None:
 @conflict_option
 @click.argument("name")
 @changing
-def merge(change: Change, name: str) -> None:
+def merge(change: Invocation, name: str) -> None:
     """Bring in what is new on a branch, fact by fact."""
     from memtui.service import branches
 

@@ -7,7 +7,7 @@ from typing import IO, TYPE_CHECKING
 import click
 
 from memtui.cli.output import placed, print_json, say, warn
-from memtui.cli.preview import Change, changing, conflict_option, parse_numbers
+from memtui.cli.preview import Invocation, changing, conflict_option, parse_numbers
 from memtui.errors import MemtuiError, UsageError
 from memtui.text import EncodingError, require_text, with_line_ends
 
@@ -24,7 +24,7 @@ source_option = click.option(
 )
 
 
-def _run_move(change: Change, action: "Action", descriptions: dict[str, str]) -> None:
+def _run_move(change: Invocation, action: "Action", descriptions: dict[str, str]) -> None:
     from memtui.changes.move import DescriptionNeeded
 
     while True:
@@ -38,7 +38,7 @@ def _run_move(change: Change, action: "Action", descriptions: dict[str, str]) ->
             descriptions[needed.path] = click.prompt("Description", err=True)
 
 
-def _destination(change: Change, typed: str) -> str:
+def _destination(change: Invocation, typed: str) -> str:
     return change.path(typed) + "/" * typed.endswith("/")
 
 
@@ -50,7 +50,7 @@ def _destination(change: Change, typed: str) -> str:
 @paths_argument
 @changing
 def move(
-    change: Change,
+    change: Invocation,
     paths: tuple[str, ...],
     into_context: bool | None,
     section: str | None,
@@ -76,7 +76,7 @@ def move(
 @click.argument("sources", metavar="SOURCE...", nargs=-1, required=True)
 @click.argument("destination", metavar="DEST")
 @changing
-def mv(change: Change, sources: tuple[str, ...], destination: str, description: str | None) -> None:
+def mv(change: Invocation, sources: tuple[str, ...], destination: str, description: str | None) -> None:
     """Rename or move files and folders, rewriting links."""
     from memtui.service.changes import rename_files
 
@@ -88,7 +88,7 @@ def mv(change: Change, sources: tuple[str, ...], destination: str, description: 
 @description_option
 @click.argument("folder")
 @changing
-def unpack(change: Change, folder: str, description: str | None) -> None:
+def unpack(change: Invocation, folder: str, description: str | None) -> None:
     """Move everything in a folder up one level."""
     from memtui.service.changes import unpack_folder
 
@@ -99,7 +99,7 @@ def unpack(change: Change, folder: str, description: str | None) -> None:
 @click.command()
 @paths_argument
 @changing
-def rm(change: Change, paths: tuple[str, ...]) -> None:
+def rm(change: Invocation, paths: tuple[str, ...]) -> None:
     """Forget files or folders."""
     from memtui.service.changes import remove_files
 
@@ -111,7 +111,7 @@ def rm(change: Change, paths: tuple[str, ...]) -> None:
 @click.argument("text")
 @click.argument("paths", metavar="[PATH]...", nargs=-1)
 @changing
-def forget(change: Change, text: str, paths: tuple[str, ...], every: bool) -> None:
+def forget(change: Invocation, text: str, paths: tuple[str, ...], every: bool) -> None:
     """Forget the fact that holds TEXT."""
     from memtui.service import changes
 
@@ -147,7 +147,7 @@ def _read_text(source: IO[bytes]) -> str:
         raise MemtuiError(f"{source.name} is {error}; save it as UTF-8") from error
 
 
-def _edit_draft(change: Change, path: str, new: bool, description: str = "", afresh: bool = False) -> None:
+def _edit_draft(change: Invocation, path: str, new: bool, description: str = "", afresh: bool = False) -> None:
     from memtui.service.edit import editor_command, has_work, open_draft, run_editor, save
 
     command = editor_command()
@@ -178,7 +178,7 @@ def _edit_draft(change: Change, path: str, new: bool, description: str = "", afr
 @conflict_option
 @click.argument("path")
 @changing
-def edit(change: Change, path: str, source: IO[bytes] | None, discard: bool) -> None:
+def edit(change: Invocation, path: str, source: IO[bytes] | None, discard: bool) -> None:
     """Edit a file in $EDITOR, on a copy outside the checkout."""
     from memtui.service.edit import replace_file
 
@@ -194,7 +194,7 @@ def edit(change: Change, path: str, source: IO[bytes] | None, discard: bool) -> 
 @conflict_option
 @click.argument("path")
 @changing
-def new(change: Change, path: str, source: IO[bytes] | None, description: str | None) -> None:
+def new(change: Invocation, path: str, source: IO[bytes] | None, description: str | None) -> None:
     """Add a file, written in $EDITOR."""
     from memtui.service.edit import add_file
 
@@ -213,7 +213,7 @@ def new(change: Change, path: str, source: IO[bytes] | None, description: str | 
 @click.argument("new")
 @click.argument("paths", metavar="[PATH]...", nargs=-1)
 @changing
-def replace(change: Change, old: str, new: str, paths: tuple[str, ...], only: str | None, **how: bool) -> None:
+def replace(change: Invocation, old: str, new: str, paths: tuple[str, ...], only: str | None, **how: bool) -> None:
     """Replace text across the memory."""
     from memtui.service.replace import Search, find_matches, replace_matches
 
@@ -233,7 +233,7 @@ def replace(change: Change, old: str, new: str, paths: tuple[str, ...], only: st
 @click.command()
 @paths_argument
 @changing
-def lock(change: Change, paths: tuple[str, ...]) -> None:
+def lock(change: Invocation, paths: tuple[str, ...]) -> None:
     """Make files read-only for the agent."""
     from memtui.service.edit import lock_files
 
@@ -243,7 +243,7 @@ def lock(change: Change, paths: tuple[str, ...]) -> None:
 @click.command()
 @paths_argument
 @changing
-def unlock(change: Change, paths: tuple[str, ...]) -> None:
+def unlock(change: Invocation, paths: tuple[str, ...]) -> None:
     """Let the agent change locked files again."""
     from memtui.service.edit import lock_files
 

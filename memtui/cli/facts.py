@@ -5,7 +5,7 @@ import click
 from memtui.cli.edit import facts_holding
 from memtui.cli.options import chosen_memory, json_option, target_option
 from memtui.cli.output import fact_json, placed, print_json, say, story_json, the_one, warn
-from memtui.cli.preview import Change, changing, conflict_option, open_chosen
+from memtui.cli.preview import Invocation, changing, conflict_option, open_chosen
 from memtui.errors import MemtuiError
 
 
@@ -98,7 +98,7 @@ def confirm(text: str, paths: tuple[str, ...], as_json: bool) -> None:
 @click.option("--under", default="", metavar="TEXT", help="Only a fact whose headings, lead-in or parents hold TEXT.")
 @click.argument("text")
 @changing
-def recall(change: Change, text: str, under: str) -> None:
+def recall(change: Invocation, text: str, under: str) -> None:
     """Bring back the forgotten fact, or the earlier wording, that holds TEXT."""
     from memtui.service.lineage import earlier_wordings, recall_action
 

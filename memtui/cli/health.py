@@ -12,7 +12,7 @@ import click
 from memtui import wording
 from memtui.cli.options import chosen_memory, json_option, target_option
 from memtui.cli.output import placed, print_json, print_table, say, warn
-from memtui.cli.preview import Change, changing, open_chosen, parse_numbers
+from memtui.cli.preview import Invocation, changing, open_chosen, parse_numbers
 from memtui.errors import MemtuiError, UsageError
 
 if TYPE_CHECKING:
@@ -107,7 +107,7 @@ def check(project: Path | None, dismissed: bool, as_json: bool) -> None:
 @click.argument("name", metavar="ID")
 @click.argument("number", metavar="[N]", type=int, required=False)
 @changing
-def fix(change: Change, name: str, number: int | None, project: Path | None, encoding: str | None) -> None:
+def fix(change: Invocation, name: str, number: int | None, project: Path | None, encoding: str | None) -> None:
     """Apply fix N of a finding, as `check` numbers them."""
     from memtui.service import health
 
@@ -210,7 +210,7 @@ def _sparkline(points: tuple[tuple[int, int], ...], width: int = 48) -> str:
 @click.option("--only", metavar="N,N", help="Only these steps, by their numbers in `fit TARGET --dry-run`.")
 @click.argument("tokens", metavar="TARGET", type=click.IntRange(min=1))
 @changing
-def fit(change: Change, tokens: int, only: str | None) -> None:
+def fit(change: Invocation, tokens: int, only: str | None) -> None:
     """Bring the context down to TARGET tokens, by dropping repeats and moving files or sections out.
 
     If there is room, it suggests moving in what the agent often reads. Only --only takes those steps.

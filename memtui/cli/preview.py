@@ -28,7 +28,7 @@ _T = TypeVar("_T")
 
 
 @dataclass(frozen=True)
-class Change:
+class Invocation:
     """One run of a changing command, with the options that they all have."""
 
     opened: "OpenMemory"
@@ -75,9 +75,9 @@ class Change:
 
     def answering(self, work: "Callable[[Answers], _T]") -> _T:
         """Run `work` until its conflicts have answers: from --on-conflict, or else from the person."""
-        from memtui.changes.merge.conflicts import Choice, Conflicts
+        from memtui.changes.merge.conflicts import Conflicts, Resolution
 
-        answers: dict[Conflict | None, Answer] = {None: Choice(self.on_conflict)} if self.on_conflict else {}
+        answers: dict[Conflict | None, Answer] = {None: Resolution(self.on_conflict)} if self.on_conflict else {}
         while True:
             try:
                 return work(answers)
@@ -86,9 +86,11 @@ class Change:
                     warn(*_conflict_lines(conflict))
                     if self.may_ask:
                         choices = [
-                            choice.value for choice in Choice if conflict.can_keep_both or choice is not Choice.BOTH
+                            choice.value
+                            for choice in Resolution
+                            if conflict.can_keep_both or choice is not Resolution.BOTH
                         ]
-                        answers[conflict] = Choice(click.prompt("Which", type=click.Choice(choices), err=True))
+                        answers[conflict] = Resolution(click.prompt("Which", type=click.Choice(choices), err=True))
                 if not self.may_ask:
                     raise MemtuiError(f"{error}. Decide in the app, or with --on-conflict") from error
 
@@ -153,7 +155,7 @@ def changing_checkout(function: Callable[..., None]) -> Callable[..., None]:
         opened, may_ask = open_chosen(), is_terminal(sys.stdin) and not yes
         if reason is not None and not reason.strip():
             raise MemtuiError("the reason is empty; every change needs one")
-        function(Change(opened, reason, dry_run, as_json, may_ask, arguments.pop("on_conflict", None)), **arguments)
+        function(Invocation(opened, reason, dry_run, as_json, may_ask, arguments.pop("on_conflict", None)), **arguments)
 
     return command
 

@@ -21,7 +21,7 @@ from memtui.cli.output import (
     the_one,
     warn,
 )
-from memtui.cli.preview import Change, changing_checkout, conflict_option, open_chosen, parse_numbers
+from memtui.cli.preview import Invocation, changing_checkout, conflict_option, open_chosen, parse_numbers
 from memtui.errors import UsageError
 
 if TYPE_CHECKING:
@@ -142,7 +142,7 @@ def _caveats(reviews: "Reviews") -> list[str]:
     return list(filter(None, [*notices(reviews.opened.memory, "`memtui sync`", "`memtui sync`"), trouble]))
 
 
-def _find(change: Change, names: tuple[str, ...]) -> tuple["Reviews", list["Item"]]:
+def _find(change: Invocation, names: tuple[str, ...]) -> tuple["Reviews", list["Item"]]:
     from memtui.service.inbox import read_reviews
 
     reviews = read_reviews(change.opened)
@@ -237,7 +237,7 @@ ids_argument = click.argument("names", metavar="ID...", nargs=-1, required=True)
 @conflict_option
 @ids_argument
 @changing_checkout
-def approve(change: Change, names: tuple[str, ...], only: str | None, edits: tuple[tuple[int, str], ...]) -> None:
+def approve(change: Invocation, names: tuple[str, ...], only: str | None, edits: tuple[tuple[int, str], ...]) -> None:
     """Bring proposals in, or accept what is already applied."""
     from memtui.review.verdicts import Verdict
     from memtui.service.decisions import decide
@@ -263,7 +263,7 @@ def approve(change: Change, names: tuple[str, ...], only: str | None, edits: tup
 @conflict_option
 @ids_argument
 @changing_checkout
-def reject(change: Change, names: tuple[str, ...]) -> None:
+def reject(change: Invocation, names: tuple[str, ...]) -> None:
     """Turn proposals down, or revert what is already applied."""
     from memtui.review.verdicts import Verdict
     from memtui.service.decisions import decide
@@ -274,7 +274,7 @@ def reject(change: Change, names: tuple[str, ...]) -> None:
 
 @review.command()
 @changing_checkout
-def older(change: Change) -> None:
+def older(change: Invocation) -> None:
     """Open the 25 commits before the baseline for review."""
     from memtui.service.decisions import review_older
 
@@ -290,7 +290,7 @@ def older(change: Change) -> None:
 @click.option("--until", metavar="DATE", help="Up to and including this date.")
 @conflict_option
 @changing_checkout
-def revert(change: Change, agent: str | None, transcript: str | None, since: str | None, until: str | None) -> None:
+def revert(change: Invocation, agent: str | None, transcript: str | None, since: str | None, until: str | None) -> None:
     """Revert everything from one source in one step, keeping the rest."""
     from memtui.service.decisions import PurgeFilter, purge
 
@@ -300,7 +300,7 @@ def revert(change: Change, agent: str | None, transcript: str | None, since: str
 @click.command()
 @click.option("--lift", "names", metavar="ID", multiple=True, help="Let the agent write this fact again, unremarked.")
 @changing_checkout
-def refusals(change: Change, names: tuple[str, ...]) -> None:
+def refusals(change: Invocation, names: tuple[str, ...]) -> None:
     """List the facts that you forgot, reverted, rejected or corrected."""
     from memtui.service.refusals import lift, list_refusals
 

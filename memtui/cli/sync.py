@@ -11,7 +11,7 @@ import click
 from memtui import wording
 from memtui.cli.options import all_option, chosen_memory, json_option, refuse_one_memory, target_option
 from memtui.cli.output import fail_if_incomplete, memory_json, print_json, print_table, say, warn
-from memtui.cli.preview import Change, changing_checkout, conflict_option, plan_json, print_plan
+from memtui.cli.preview import Invocation, changing_checkout, conflict_option, plan_json, print_plan
 from memtui.masking import masked
 from memtui.system import is_terminal
 from memtui.visible import visible
@@ -29,7 +29,7 @@ _LISTED = 20
 @click.command()
 @conflict_option
 @changing_checkout
-def sync(change: Change) -> None:
+def sync(change: Invocation) -> None:
     """Fetch from the remote, combine, and push. Never forced."""
     from memtui.changes.apply import Refused
     from memtui.service.sync import fetch_remote, finish_sync, plan_sync
@@ -88,7 +88,7 @@ def _preview(planned: "Sync") -> None:
         say(planned.intent.title)
 
 
-def _sync_json(change: Change, planned: "Sync") -> dict[str, Any]:
+def _sync_json(change: Invocation, planned: "Sync") -> dict[str, Any]:
     def listed(commits: Sequence["Commit"]) -> list[dict[str, str]]:
         return [{"id": each.id, "subject": each.subject, "author": each.author.name} for each in commits]
 

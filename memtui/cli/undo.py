@@ -9,7 +9,7 @@ import click
 from memtui import wording
 from memtui.cli.options import branch_option, chosen_memory, json_option, target_option
 from memtui.cli.output import print_json, print_table, say
-from memtui.cli.preview import Change, changing, changing_checkout, conflict_option
+from memtui.cli.preview import Invocation, changing, changing_checkout, conflict_option
 from memtui.errors import MemtuiError
 from memtui.system import is_terminal
 
@@ -18,7 +18,7 @@ from memtui.system import is_terminal
 @click.option("--skip", is_flag=True, help="Keep the newest change for good, so that undo reaches the one before.")
 @conflict_option
 @changing
-def undo(change: Change, skip: bool) -> None:
+def undo(change: Invocation, skip: bool) -> None:
     """Take back your last change, as a new commit."""
     from memtui.service import changes
 
@@ -28,7 +28,7 @@ def undo(change: Change, skip: bool) -> None:
 @click.command()
 @conflict_option
 @changing
-def redo(change: Change) -> None:
+def redo(change: Invocation) -> None:
     """Make again the change that was last undone."""
     from memtui.service import changes
 
@@ -41,7 +41,7 @@ def redo(change: Change) -> None:
 @conflict_option
 @click.argument("revisions", metavar="REV...", nargs=-1, required=True)
 @changing
-def revert(change: Change, revisions: tuple[str, ...], paths: tuple[str, ...], texts: tuple[str, ...]) -> None:
+def revert(change: Invocation, revisions: tuple[str, ...], paths: tuple[str, ...], texts: tuple[str, ...]) -> None:
     """Take back commits, or parts of them, keeping what came after."""
     from memtui.service import changes
 
@@ -52,7 +52,7 @@ def revert(change: Change, revisions: tuple[str, ...], paths: tuple[str, ...], t
 @click.argument("revision", metavar="REV")
 @click.argument("path", required=False)
 @changing
-def restore(change: Change, revision: str, path: str | None) -> None:
+def restore(change: Invocation, revision: str, path: str | None) -> None:
     """Bring a file, a folder or everything back to how it was at REV."""
     from memtui.service import changes
 
@@ -97,7 +97,7 @@ def ops(as_json: bool) -> None:
 @click.command()
 @click.argument("text")
 @changing_checkout
-def erase(change: Change, text: str) -> None:
+def erase(change: Invocation, text: str) -> None:
     """Remove a secret from the memory and from all that memtui stored.
 
     This cannot be undone. With - as TEXT it is read from standard input, which keeps it out of your shell's history.

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from memtui.memory.facts import Change
 
 
-class Fit(StrEnum):
+class Mergeability(StrEnum):
     CLEAN = "clean"
     CONFLICT = "conflict"
     UNCOMMITTED = "uncommitted"
@@ -24,11 +24,11 @@ class Fit(StrEnum):
 
 
 FIT_WORDS = {
-    Fit.CLEAN: "ready to approve",
-    Fit.CONFLICT: "conflicts with the memory",
-    Fit.UNCOMMITTED: "left unfinished",
-    Fit.NOTHING: "changes nothing",
-    Fit.BLOCKED: "cannot be approved",
+    Mergeability.CLEAN: "ready to approve",
+    Mergeability.CONFLICT: "conflicts with the memory",
+    Mergeability.UNCOMMITTED: "left unfinished",
+    Mergeability.NOTHING: "changes nothing",
+    Mergeability.BLOCKED: "cannot be approved",
 }
 
 
@@ -57,7 +57,7 @@ class Assessment:
     risks: tuple[Risk, ...]
     cost: int
     """What it adds to the context, in tokens."""
-    fit: Fit | None = None
+    fit: Mergeability | None = None
     """None for what is already applied, or still running."""
     escape: str | None = None
     """Why the gate did not hold it."""

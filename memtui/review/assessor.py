@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
-from memtui.changes.merge.conflicts import Choice, Conflicts
+from memtui.changes.merge.conflicts import Conflicts, Resolution
 from memtui.changes.merge.files import merge_into
 from memtui.changes.open_memory import OpenMemory
 from memtui.changes.staging import Staging
@@ -15,7 +15,7 @@ from memtui.history.comparison import Comparison
 from memtui.history.cost import context_tokens
 from memtui.history.subjects import says_nothing
 from memtui.history.synopsis import synopsis_of
-from memtui.review.assessment import Assessment, Fit, Risk
+from memtui.review.assessment import Assessment, Mergeability, Risk
 from memtui.review.gate.gates import gate_status
 from memtui.review.inbox import Inbox
 from memtui.review.items import Item, ItemKey, State
@@ -54,7 +54,7 @@ class Assessor:
         if item.lead and not item.run and says_nothing(item.reason):
             with suppress(MemtuiError):
                 assessment = replace(assessment, synopsis=synopsis_of(item.comparison))
-        if self.gate.mode == "risky" and assessment.fit is not Fit.BLOCKED:
+        if self.gate.mode == "risky" and assessment.fit is not Mergeability.BLOCKED:
             with suppress(MemtuiError):  # its risks already say that it cannot be read
                 return replace(assessment, mildness=self._judge.mildness(item.comparison, assessment.risks))
         return assessment
@@ -62,7 +62,7 @@ class Assessor:
     def _assess(self, item: Item) -> Assessment:
         opened, is_applied = self._opened, item.state is State.APPLIED
         if item.problem and (item.waiting or not item.before.files):
-            return Assessment((Risk("blocked", 20, f"It cannot be approved: {item.problem}"),), 0, Fit.BLOCKED)
+            return Assessment((Risk("blocked", 20, f"It cannot be approved: {item.problem}"),), 0, Mergeability.BLOCKED)
         lost = [Risk("lost", 100, "Drops what you had accepted, and no commit says so")] * item.lost
         try:
             cost = item.cost(opened.measurer.tokenizer)
@@ -71,14 +71,14 @@ class Assessor:
             risks = tuple(sorted(found, key=lambda risk: -risk.weight))
         except MemtuiError as error:
             unreadable = Risk("unreadable", 45, f"It cannot be read: {error}")
-            return Assessment((*lost, unreadable), 0, None if is_applied else Fit.BLOCKED)
+            return Assessment((*lost, unreadable), 0, None if is_applied else Mergeability.BLOCKED)
         counts, find = item.comparison.counts, partial(self._findings, item)
         if is_applied:
             return Assessment(risks, cost, escape=self.gate.escape_cause(item.commits), counts=counts, find=find)
         if item.state is State.RUNNING:
             return Assessment(risks, cost, counts=counts, find=find)
         if item.run:
-            return Assessment(risks, cost, Fit.BLOCKED, counts=counts, find=find)
+            return Assessment(risks, cost, Mergeability.BLOCKED, counts=counts, find=find)
         fit, faults = self._fit(item)
         return Assessment(
             tuple(sorted((*risks, *faults), key=lambda risk: -risk.weight)), cost, fit, counts=counts, find=find
@@ -113,23 +113,32 @@ class Assessor:
         except MemtuiError:
             return ()  # its risks already say that it cannot be read or merged
 
-    def _merged(self, item: Item) -> tuple[Staging, Fit]:
+    def _merged(self, item: Item) -> tuple[Staging, Mergeability]:
         opened, current = self._opened, item.before if item.waiting else self._head
-        stage, fit = Staging(opened.memory, current, opened.measurer, {}), Fit.CLEAN
+        stage, fit = Staging(opened.memory, current, opened.measurer, {}), Mergeability.CLEAN
         try:
             merge_into(stage, item.comparison)
         except Conflicts:
-            stage, fit = Staging(opened.memory, current, opened.measurer, {None: Choice.TAKE}), Fit.CONFLICT
+            stage, fit = (
+                Staging(opened.memory, current, opened.measurer, {None: Resolution.TAKE}),
+                Mergeability.CONFLICT,
+            )
             merge_into(stage, item.comparison)
         return stage, fit
 
-    def _fit(self, item: Item) -> tuple[Fit, list[Risk]]:
+    def _fit(self, item: Item) -> tuple[Mergeability, list[Risk]]:
         try:
             stage, fit = self._merged(item)
             revision = stage.revision()
             fault = next(stage.rules.violations(revision), None)
         except MemtuiError as error:
-            return Fit.BLOCKED, [Risk("blocked", 20, f"It cannot be merged: {error}")]
-        if fit is Fit.CLEAN:
-            fit = Fit.UNCOMMITTED if item.has_uncommitted_work else Fit.CLEAN if revision.paths else Fit.NOTHING
+            return Mergeability.BLOCKED, [Risk("blocked", 20, f"It cannot be merged: {error}")]
+        if fit is Mergeability.CLEAN:
+            fit = (
+                Mergeability.UNCOMMITTED
+                if item.has_uncommitted_work
+                else Mergeability.CLEAN
+                if revision.paths
+                else Mergeability.NOTHING
+            )
         return fit, [Risk("invalid", 45, f"Breaks the layout's rules: {fault}")] if fault else []

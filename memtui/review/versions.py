@@ -58,7 +58,7 @@ class Versions:
         self, path: str, old: Entry | None, new: Entry | None, wanted: "Callable[[FactChange], bool]"
     ) -> Entry | None:
         """`old` with the wanted changes, and any parent that they need. Where they cannot be parted, it stays."""
-        from memtui.changes.merge.conflicts import Choice
+        from memtui.changes.merge.conflicts import Resolution
         from memtui.changes.merge.facts import FactMerge
 
         changes = self.changes(path, old, new) or ()
@@ -80,7 +80,7 @@ class Versions:
             )
 
         try:
-            merge = FactMerge(path, before, before, after, lambda _: Choice.TAKE)
+            merge = FactMerge(path, before, before, after, lambda _: Resolution.TAKE)
             text = merge.run(self._steps[path, old, new] or (), is_wanted).text
             return self._add(before.encoding.encode_for(path, text), like.mode)
         except MemtuiError:

@@ -14,7 +14,7 @@ from memtui.errors import MemtuiError, UsageError
 from memtui.git.runner import own_environment
 from memtui.health.audit.answer import Answer, Quotations, answers_in
 from memtui.health.audit.request import ALWAYS_LOADED, Dates, FactLine, cut, lines_of
-from memtui.health.audit.store import Claim, ClaimStore
+from memtui.health.audit.store import ClaimStore, Reported
 from memtui.health.findings import Report
 from memtui.health.marks import read_marks
 from memtui.health.rules.audit import Audited
@@ -63,7 +63,7 @@ class Audit:
         self.files = len({line.file for line in sent})
         self.tokens = sum(map(opened.measurer.tokenizer.count, self.requests.values()))
         self._quotations = Quotations(line for file in files for line in file)
-        self._claims: dict[tuple[str, ...], Claim] = {}
+        self._claims: dict[tuple[str, ...], Reported] = {}
         self.answered: set[int] = set()
         self.dropped = 0
 

@@ -30,7 +30,7 @@ from memtui.memory.links import find_links, resolve_link
 from memtui.memory.places import Section, prose_facts
 from memtui.review.ledger import pinned_names
 from memtui.service.action import Action, action_for
-from memtui.service.relevance import Reading, Relevance, reading, relevance
+from memtui.service.relevance import ReadEvidence, Relevance, reading, relevance
 from memtui.service.search import updated_index
 
 _MOST_SUGGESTED, _MOST_SECTIONS = 5, 100
@@ -69,7 +69,7 @@ class Fit(NamedTuple):
     tokens: int
     """In context now."""
     steps: tuple[FitStep, ...]
-    reading: Reading
+    reading: ReadEvidence
 
 
 def plan_fit(opened: OpenMemory, inventory: Inventory, index: Index | None, target: int) -> Fit:
@@ -120,7 +120,7 @@ def survey_fit(opened: OpenMemory, target: int) -> Fit:
     return plan_fit(opened, inventory, index, target)
 
 
-def worth_moving_in(opened: OpenMemory, inventory: Inventory, read: Reading) -> list[FitStep]:
+def worth_moving_in(opened: OpenMemory, inventory: Inventory, read: ReadEvidence) -> list[FitStep]:
     """What the agent often reads, and its budget has room for."""
     stage = Staging(opened.memory, inventory.snapshot, opened.measurer, {})
     return list(_Trials(opened, inventory, pinned_names(opened.memory), {}).additions(stage, read, _ALL))
@@ -182,7 +182,7 @@ class _Trials:
             yield replace(step, saves=tokens - after)
             prompt, tokens = new_prompt, after
 
-    def additions(self, stage: Staging, read: Reading, room: float) -> Iterator[FitStep]:
+    def additions(self, stage: Staging, read: ReadEvidence, room: float) -> Iterator[FitStep]:
         """They fit together, in `room` and in the budget. A file that cannot come whole is tried by sections."""
         external = (path for path in read.most_read if path in stage.files and stage.layout.tier(path) is Tier.EXTERNAL)
         wanted = (path for path in external if read.is_often(path) and not stage.layout.is_log(path))

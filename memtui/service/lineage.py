@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from memtui.changes import indexes
 from memtui.changes.forget import FactName, forget_facts
-from memtui.changes.merge.conflicts import Choice, Conflict
+from memtui.changes.merge.conflicts import Conflict, Resolution
 from memtui.changes.merge.facts import FactMerge
 from memtui.changes.open_memory import OpenMemory
 from memtui.changes.plan import Intent
@@ -170,10 +170,10 @@ def _steps_to(document: Document, fact: Fact) -> list[Step]:
     return [*(Step(each, each) for each in document.facts if each.start < fact.start), added]
 
 
-def _where(conflict: Conflict) -> Choice:
+def _where(conflict: Conflict) -> Resolution:
     """A reworded heading or item is still its place. A lead-in in other words may say the opposite."""
     above = conflict.earlier or ""
-    return Choice.BOTH if conflict.about_place and (above.startswith("#") or ITEM.match(above)) else Choice.TAKE
+    return Resolution.BOTH if conflict.about_place and (above.startswith("#") or ITEM.match(above)) else Resolution.TAKE
 
 
 def _words_for(stage: Staging, fact: Fact, event: Event) -> str:

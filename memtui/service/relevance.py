@@ -28,7 +28,7 @@ _MOST_CONVERSATIONS, _MOST_CHARACTERS = 50, 30_000_000
 _OFTEN_COUNT, _OFTEN_SHARE = 2, 0.25
 
 
-class Reading(NamedTuple):
+class ReadEvidence(NamedTuple):
     """What the agent's latest conversations read of its memory."""
 
     conversations: int = 0
@@ -63,7 +63,7 @@ _READ: dict[tuple[Path, str], tuple[float, frozenset[str], int]] = {}
 """By memory and transcript: its last change, the paths that it read, and its length."""
 
 
-def reading(inventory: Inventory) -> Reading:
+def reading(inventory: Inventory) -> ReadEvidence:
     """It reads the newest transcripts, which is slow, but each only once until it changes."""
     layout, counts, conversations, length, trouble = inventory.layout, Counter[str](), 0, 0, ""
     newest = sorted(layout.transcripts(0).items(), key=lambda each: (-each[1], each[0]))
@@ -79,7 +79,7 @@ def reading(inventory: Inventory) -> Reading:
         conversations, length = conversations + bool(size), length + size
         if length > _MOST_CHARACTERS:
             break
-    return Reading(
+    return ReadEvidence(
         conversations, counts, trouble or "its transcripts hold no message that memtui can read" * bool(newest)
     )
 
@@ -112,7 +112,9 @@ class Relevance:
     """By the heading of each of the file's main sections."""
 
 
-def relevance(inventory: Inventory, index: Index | None, pins: Collection[Name], read: Reading, path: str) -> Relevance:
+def relevance(
+    inventory: Inventory, index: Index | None, pins: Collection[Name], read: ReadEvidence, path: str
+) -> Relevance:
     """Without an index, age and edits are unknown."""
     document, rules = inventory.snapshot.find_document(path), inventory.layout.write_rules()
     claims = {fact.name: fact for fact in document.facts if fact.is_claim} if document else {}
@@ -143,7 +145,7 @@ def relevance(inventory: Inventory, index: Index | None, pins: Collection[Name],
     )
 
 
-def relevances(memory: Memory, inventory: Inventory, read: Reading, paths: Sequence[str]) -> list[Relevance]:
+def relevances(memory: Memory, inventory: Inventory, read: ReadEvidence, paths: Sequence[str]) -> list[Relevance]:
     """From as much of the history as is indexed."""
     index, pins = Index(memory), pinned_names(memory)
     return [relevance(inventory, index, pins, read, path) for path in paths]

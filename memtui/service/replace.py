@@ -67,13 +67,13 @@ class Match:
         return self.path, self.lead, self.old, self.trail, self.twin
 
 
-class Found(NamedTuple):
+class Occurrences(NamedTuple):
     matches: list[Match]
     left_out: Mapping[str, str]
     """Each file that holds the text, or may, and that memtui cannot change, with the reason."""
 
 
-def find_matches(memory: Memory, snapshot: Snapshot, search: Search) -> Found:
+def find_matches(memory: Memory, snapshot: Snapshot, search: Search) -> Occurrences:
     pattern, matches, left_out = _compile(search), list[Match](), dict[str, str]()
     for path in _within(search, snapshot.files):
         cancel.check()
@@ -97,7 +97,7 @@ def find_matches(memory: Memory, snapshot: Snapshot, search: Search) -> Found:
     for path in beside.files:
         if _may_hold(beside, path, pattern):
             left_out[path] = "loads with this memory but is no part of it"
-    return Found(matches, left_out)
+    return Occurrences(matches, left_out)
 
 
 def correction_of(query: str, hits: "Iterable[Hit]") -> Search:

@@ -29,21 +29,21 @@ _SCRIPTS = ("dom", "address", "diff", "filters", "changes", "memory", "search", 
 
 
 @dataclass(frozen=True)
-class Page:
+class HtmlPage:
     html: str
     files: int
     commits: int
     left_out: tuple[str, ...]
 
 
-def write_page(opened: OpenMemory, file: Path, history: bool) -> tuple[Path, int, Page]:
+def write_page(opened: OpenMemory, file: Path, history: bool) -> tuple[Path, int, HtmlPage]:
     """Returns where it really is, its size, and the page."""
     path = checked_destination(opened.memory, file)
     page = build_page(opened, history)
     return path, save(page.html, path), page
 
 
-def build_page(opened: OpenMemory, history: bool = True, limits: Limits = LIMITS) -> Page:
+def build_page(opened: OpenMemory, history: bool = True, limits: Limits = LIMITS) -> HtmlPage:
     data, growth, resolve = export_data(opened, history, limits)
     for change in (*data["commits"], *data["reviews"]):
         if "diff" in change:
@@ -65,7 +65,7 @@ def build_page(opened: OpenMemory, history: bool = True, limits: Limits = LIMITS
             json=Markup(json.dumps(for_script, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c")),
         )
     )
-    return Page(html, len(data["files"]), len(data["commits"]), tuple(data["left_out"]))
+    return HtmlPage(html, len(data["files"]), len(data["commits"]), tuple(data["left_out"]))
 
 
 def _body(file: Data, resolve: Resolver) -> Markup:

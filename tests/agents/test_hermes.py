@@ -9,7 +9,7 @@ import yaml
 
 from memtui.agents.hermes.config import put_back, set_value
 from memtui.agents.memories import open_memory
-from memtui.changes.merge.conflicts import Choice
+from memtui.changes.merge.conflicts import Resolution
 from memtui.changes.merge.files import merge_into
 from memtui.changes.staging import Staging
 from memtui.git.checkout import DiskFile
@@ -107,7 +107,7 @@ def test_any_merge_leaves_whole_entries(hermes, end):
         sides = version(earlier), version(proposed)
         change = compare(memory, *sides, differences_between(*sides))
         picked = None if pick.random() < 0.5 else {each.key for each in picks(change) if pick.random() < 0.5}
-        stage = Staging(memory, version(current), Measurer(Tokenizer()), {None: pick.choice(list(Choice))})
+        stage = Staging(memory, version(current), Measurer(Tokenizer()), {None: pick.choice(list(Resolution))})
         merge_into(stage, change, picked)
         merged = stage.now.read("MEMORY.md").decode().replace(end, "\n")
         result = set(merged.split("\n§\n") if merged else ())

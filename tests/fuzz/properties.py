@@ -4,7 +4,7 @@ from itertools import accumulate
 
 from memtui.agents.letta.layout import attribute
 from memtui.git.objects import Commit, Person
-from memtui.history.index.reader import Reader
+from memtui.history.index.reader import FactReader
 from memtui.memory import edits, outline
 from memtui.memory.document import Document
 from memtui.memory.facts import FactRules, normalise
@@ -41,7 +41,7 @@ def check_reader(document):
         return [(each.kind, each.name, each.source, [above.source for above in each.ancestors]) for each in facts]
 
     unmarked = Document(document.text, rules=document.rules)  # the reader never sees a BOM
-    assert told(Reader(None, document.rules).parse(document.text)) == told(unmarked.facts)
+    assert told(FactReader(None, document.rules).parse(document.text)) == told(unmarked.facts)
 
 
 def check_facts(document, data):

@@ -10,7 +10,7 @@ from memtui.review.ledger import Pin
 from memtui.service import growth as growing
 from memtui.service.fit import apply_steps, plan_fit
 from memtui.service.pins import set_pin
-from memtui.service.relevance import Reading, relevance
+from memtui.service.relevance import ReadEvidence, relevance
 from tests.changes.helpers import open_for_changes, plan
 from tests.health.checking import ago, memory_with
 from tests.repos import AGENT, note
@@ -47,11 +47,11 @@ def test_relevance_shows_its_signals(tmp_path):
     repo = memory_with(tmp_path, {"system/notes.md": "- Never deploy on a Friday.\n- Hens lay.\n- Geese bite.\n"}, 60)
     index, inventory = Index(repo.memory), inventory_of(open_for_changes(repo))
     list(index.update(repo.head))
-    found = relevance(inventory, index, {((), "Geese bite.")}, Reading(), "system/notes.md")
+    found = relevance(inventory, index, {((), "Geese bite.")}, ReadEvidence(), "system/notes.md")
     assert found.whole == (1, ("1 pinned fact", "1 standing rule", "written 2 mo ago"))
     assert found.facts[(), "Hens lay."] == (0.22, ("written 2 mo ago",))
     assert found.facts[(), "Never deploy on a Friday."].score == 0.47
-    assert relevance(inventory, None, (), Reading(), "reference/db.md").whole.signals == (
+    assert relevance(inventory, None, (), ReadEvidence(), "reference/db.md").whole.signals == (
         "age unknown",
         "linked from 1 file",
     )

@@ -7,7 +7,7 @@ from collections import Counter
 
 import pytest
 
-from memtui.changes.merge.conflicts import Choice
+from memtui.changes.merge.conflicts import Resolution
 from memtui.review.accepted import Accepted
 from memtui.review.inbox import read_inbox
 from memtui.review.items import State
@@ -135,7 +135,7 @@ class Machine:
     def reject_one(self):
         if items := self.items():
             item, accepted = self.random.choice(items), self.states()[0]
-            self.decide([item], False, {None: Choice.KEEP})
+            self.decide([item], False, {None: Resolution.KEEP})
             assert dict(self.states()[0].files) == dict(accepted.files)
 
     def forget(self):

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from memtui.agents.openclaw.config_text import add_setting, remove_setting
-from memtui.agents.openclaw.workspaces import Workspace, workspaces
+from memtui.agents.openclaw.workspaces import AgentFolder, workspaces
 from memtui.agents.settings import as_object, read_settings
 from memtui.errors import MemtuiError
 from memtui.state import trigger
@@ -61,7 +61,7 @@ def remove_command() -> Iterator[str]:
         yield "OpenClaw has no plugin of memtui's."
 
 
-def _profiles() -> dict[Path, tuple[Workspace, Path]]:
+def _profiles() -> dict[Path, tuple[AgentFolder, Path]]:
     """A workspace of each and its config, by the plugin's folder."""
     return {
         each.state / "extensions" / "memtui": (each, each.config)

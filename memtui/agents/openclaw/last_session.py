@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from memtui.agents.openclaw.provenance import Provenance
 from memtui.agents.openclaw.store import StoreError, database, json_object
-from memtui.agents.openclaw.workspaces import Workspace
+from memtui.agents.openclaw.workspaces import AgentFolder
 from memtui.agents.settings import as_object
 from memtui.memory.conversations import Compiled
 from memtui.patterns import lazy_pattern
@@ -20,7 +20,7 @@ def lengths(files: Iterable[tuple[object, object]]) -> str:
     return "\n".join(f"{name}: {count} characters" for name, count in files if count and name != "BOOTSTRAP.md")
 
 
-def last_prompt(workspace: Workspace) -> Compiled | None:
+def last_prompt(workspace: AgentFolder) -> Compiled | None:
     """Of a main session. The others get only some of the files."""
     if not (store := workspace.agent_store):
         return None
@@ -38,7 +38,7 @@ def last_prompt(workspace: Workspace) -> Compiled | None:
     return None
 
 
-def why_outdated(workspace: Workspace, compiled: Compiled) -> str | None:
+def why_outdated(workspace: AgentFolder, compiled: Compiled) -> str | None:
 
     # A change of status shows a new hard link, and the folder's shows a file that went.
     for path in filter(None, (*(workspace.folder / name for name in (*workspace.injected, "")), workspace.config)):

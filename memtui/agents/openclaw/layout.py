@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from memtui.agents.folder_layout import FolderLayout
-from memtui.agents.openclaw.workspaces import Workspace, workspace_at, workspaces
+from memtui.agents.openclaw.workspaces import AgentFolder, workspace_at, workspaces
 from memtui.agents.settings import modified
 from memtui.git.checkout import read_disk_file
 from memtui.git.objects import Person
@@ -36,7 +36,7 @@ def _may_be_anothers(folder: Path) -> bool:
     return os.path.lexists(folder / "system") or bool(soul and b"\ndescription:" in (soul.data or b"")[:1000])
 
 
-def _agent(workspace: Workspace) -> Agent:
+def _agent(workspace: AgentFolder) -> Agent:
     folder = workspace.folder
     active = modified(folder / "MEMORY.md", folder / "memory", folder)
     return Agent(workspace.name or str(folder), workspace.name or folder.name, folder, "OpenClaw", active)
@@ -70,7 +70,7 @@ class OpenClaw(FolderLayout):
         return _is_workspace(present) and not _may_be_anothers(folder)
 
     @cached_property
-    def _workspace(self) -> Workspace:
+    def _workspace(self) -> AgentFolder:
         return workspace_at(self.folder)
 
     def resembles(self, snapshot: Snapshot) -> bool:

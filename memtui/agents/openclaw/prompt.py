@@ -13,7 +13,7 @@ from typing import NamedTuple
 from memtui.agents.openclaw.provenance import MARKED, Provenance
 from memtui.agents.openclaw.store import StoreError, database, folder_key, sha256
 from memtui.agents.openclaw.truncation import Span, trim
-from memtui.agents.openclaw.workspaces import Workspace
+from memtui.agents.openclaw.workspaces import AgentFolder
 from memtui.agents.settings import modified
 from memtui.errors import MemtuiError
 from memtui.git.objects import SYMLINK
@@ -41,7 +41,7 @@ class _Stored(NamedTuple):
     problem: str | None = None
 
 
-def exclusions(snapshot: Snapshot, workspace: Workspace) -> dict[str, Exclusion]:
+def exclusions(snapshot: Snapshot, workspace: AgentFolder) -> dict[str, Exclusion]:
     paths = [path for path in workspace.injected if path in snapshot.files]
     if not workspace.injects:
         return dict.fromkeys(paths, Exclusion('OpenClaw\'s contextInjection is "never".'))
@@ -63,7 +63,7 @@ def exclusions(snapshot: Snapshot, workspace: Workspace) -> dict[str, Exclusion]
     return found
 
 
-def store_problem(workspace: Workspace) -> str | None:
+def store_problem(workspace: AgentFolder) -> str | None:
     return _stored(workspace).problem
 
 
@@ -84,14 +84,14 @@ def _is_set_up(snapshot: Snapshot, stored: _Stored) -> bool:
     return any(each and (path, sha256(each.text)) not in stored.templates for path, each in documents.items())
 
 
-def _stored(workspace: Workspace) -> _Stored:
+def _stored(workspace: AgentFolder) -> _Stored:
     store = workspace.store
     changed = store and modified(store, Path(f"{store}-wal"))
     return _read_store(workspace, store, changed) if store and changed else _Stored()
 
 
 @lru_cache(8)
-def _read_store(workspace: Workspace, store: Path, changed: float) -> _Stored:
+def _read_store(workspace: AgentFolder, store: Path, changed: float) -> _Stored:
     try:
         records = Provenance(workspace).records()
     except StoreError as error:
@@ -126,7 +126,7 @@ def split_entries(text: str, key: str | None) -> tuple[str, list[tuple[int, int]
     return "\n".join(kept), dropped
 
 
-def project_key(workspace: Workspace, repo: Repository) -> str | None:
+def project_key(workspace: AgentFolder, repo: Repository) -> str | None:
     """Of the repository in which a new conversation starts."""
     root = workspace.repo_root if workspace.repo_root and workspace.repo_root.is_dir() else None
     above = (workspace.folder, *workspace.folder.parents)
@@ -177,7 +177,7 @@ class Injection(NamedTuple):
     """Why it is cut or left out."""
 
 
-def injections(snapshot: Snapshot, workspace: Workspace) -> Iterator[Injection]:
+def injections(snapshot: Snapshot, workspace: AgentFolder) -> Iterator[Injection]:
     excluded, room = exclusions(snapshot, workspace), workspace.total
     for path in workspace.injected:
         if path in snapshot.files and room < _LEAST_ROOM:
@@ -189,7 +189,7 @@ def injections(snapshot: Snapshot, workspace: Workspace) -> Iterator[Injection]:
 
 
 def _injection(
-    snapshot: Snapshot, workspace: Workspace, excluded: Mapping[str, Exclusion], path: str, room: int
+    snapshot: Snapshot, workspace: AgentFolder, excluded: Mapping[str, Exclusion], path: str, room: int
 ) -> Injection:
     if path in excluded:
         return Injection(path, excluded[path].placeholder, excluded[path].placeholder, why=excluded[path].why)
@@ -206,7 +206,7 @@ def _injection(
     return Injection(path, text, whole, hidden, _rule(workspace, path, room) if hidden else "")
 
 
-def project_context(snapshot: Snapshot, workspace: Workspace) -> Prompt:
+def project_context(snapshot: Snapshot, workspace: AgentFolder) -> Prompt:
     sections, left_out, cuts = {}, {}, {}
     for path, text, whole, hidden, why in injections(snapshot, workspace):
         elsewhere: list[Span] = []
@@ -235,12 +235,12 @@ def project_context(snapshot: Snapshot, workspace: Workspace) -> Prompt:
     return Prompt(parts, left_out, cuts)
 
 
-def characters(snapshot: Snapshot, workspace: Workspace) -> int:
+def characters(snapshot: Snapshot, workspace: AgentFolder) -> int:
     """What the files ask of the total, once each is within its own limit."""
     return sum(js_length(each.text) for each in injections(snapshot, workspace._replace(total=1 << 60)))
 
 
-def _rule(workspace: Workspace, path: str, room: int) -> str:
+def _rule(workspace: AgentFolder, path: str, room: int) -> str:
     drops = "drops the middle" + ", except for a digest of its rules" * (path == "AGENTS.md")
     if room < workspace.limit(path):
         return f"Only {room:,} of OpenClaw's total of {workspace.total:,} characters are left for it, so it {drops}."

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from memtui.agents.openclaw.store import StoreError, database, folder_key, json_object, sha256
-from memtui.agents.openclaw.workspaces import Workspace
+from memtui.agents.openclaw.workspaces import AgentFolder
 from memtui.errors import MemtuiError
 from memtui.git.checkout import read_disk_file
 from memtui.memory.rules import Distrust, Revision
@@ -49,7 +49,7 @@ class TrustRecord(NamedTuple):
 
 
 class Provenance:
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: AgentFolder) -> None:
         self._workspace, self._store = workspace, workspace.store
 
     def records(self, paths: Collection[str] | None = None) -> dict[str, TrustRecord]:

@@ -8,7 +8,7 @@ from pathlib import Path
 from memtui.agents.folder_layout import FolderWriteRules
 from memtui.agents.openclaw.provenance import Provenance
 from memtui.agents.openclaw.store import StoreError
-from memtui.agents.openclaw.workspaces import Workspace
+from memtui.agents.openclaw.workspaces import AgentFolder
 from memtui.errors import MemtuiError
 from memtui.git.repository import Repository
 from memtui.memory.rules import Distrust, Revision
@@ -19,7 +19,7 @@ class OpenClawWriteRules(FolderWriteRules):
     persona = "SOUL.md"
     setup_files = ("BOOTSTRAP.md",)
 
-    def __init__(self, repo: Repository, workspace: Workspace) -> None:
+    def __init__(self, repo: Repository, workspace: AgentFolder) -> None:
         super().__init__(repo)
         self._injected, self._provenance = workspace.injected, Provenance(workspace)
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from memtui import cancel
 from memtui.agents.openclaw.store import StoreError, database, json_object
-from memtui.agents.openclaw.workspaces import Workspace
+from memtui.agents.openclaw.workspaces import AgentFolder
 from memtui.agents.settings import as_object
 from memtui.agents.tool_calls import Call, MemoryCalls, blocks, text_of
 from memtui.git.location import Location
@@ -25,7 +25,7 @@ _UNATTENDED = lazy_pattern(r":(?:subagent|cron|hook|heartbeat)(?::|$)")
 _USUAL_NAMES = {"oldText": "old_string", "newText": "new_string"}
 
 
-def sessions(workspace: Workspace, since: float) -> dict[str, float]:
+def sessions(workspace: AgentFolder, since: float) -> dict[str, float]:
     last = "SELECT created_at FROM transcript_events WHERE session_id = s.session_id ORDER BY seq DESC LIMIT 1"
     if store := workspace.agent_store:
         with suppress(StoreError), database(store) as connection:
@@ -34,7 +34,7 @@ def sessions(workspace: Workspace, since: float) -> dict[str, float]:
     return {}
 
 
-def read_session(workspace: Workspace, location: Location, name: str) -> tuple[Turn, ...] | None:
+def read_session(workspace: AgentFolder, location: Location, name: str) -> tuple[Turn, ...] | None:
     if not ((store := workspace.agent_store) and store.exists()):
         return None
     with database(store) as connection:

@@ -16,7 +16,7 @@ _USER_LIMIT = 4_000
 _PER_FILE, _TOTAL = 20_000, 60_000
 
 
-class Workspace(NamedTuple):
+class AgentFolder(NamedTuple):
     folder: Path
     name: str = ""
     """Empty if no OpenClaw on this machine uses it."""
@@ -45,7 +45,7 @@ class Workspace(NamedTuple):
         return min(self.per_file, _USER_LIMIT) if path == "USER.md" else self.per_file
 
 
-def workspaces() -> Iterator[Workspace]:
+def workspaces() -> Iterator[AgentFolder]:
     """Those of every profile, whether or not their folders exist."""
     usual = Path.home() / ".openclaw"
     main = expand_home(os.environ.get("OPENCLAW_STATE_DIR") or str(usual))
@@ -58,11 +58,11 @@ def workspaces() -> Iterator[Workspace]:
         yield from _configured(config, state, folder, profile)
 
 
-def workspace_at(folder: Path) -> Workspace:
-    return next((each for each in workspaces() if each.folder == folder), Workspace(folder))
+def workspace_at(folder: Path) -> AgentFolder:
+    return next((each for each in workspaces() if each.folder == folder), AgentFolder(folder))
 
 
-def _configured(config: Path, state: Path, usual: Path, profile: str) -> Iterator[Workspace]:
+def _configured(config: Path, state: Path, usual: Path, profile: str) -> Iterator[AgentFolder]:
     settings = read_settings(config, "JSON5")
     defaults, listed = as_object(settings.get("agents", "defaults")), settings.get("agents", "list")
     entries = {str(as_object(each).get("id") or "main"): each for each in listed} if isinstance(listed, list) else {}
@@ -77,7 +77,7 @@ def _configured(config: Path, state: Path, usual: Path, profile: str) -> Iterato
         elif agent_id == "main" or own.get("default"):
             places.append(shared)
         folder = _folder(own) or next(filter(os.path.isdir, places), places[0])
-        yield Workspace(
+        yield AgentFolder(
             Path(os.path.realpath(folder)),
             profile if agent_id == "main" else f"{profile}:{agent_id}",
             _number("bootstrapMaxChars", own, defaults) or _PER_FILE,

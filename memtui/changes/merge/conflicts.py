@@ -32,7 +32,7 @@ class Conflict:
         return (self.current or self.proposed or "").startswith(("description:", "name:"))
 
 
-class Choice(StrEnum):
+class Resolution(StrEnum):
     KEEP = "keep"
     TAKE = "take"
     BOTH = "both"
@@ -42,7 +42,7 @@ class Rewritten(NamedTuple):
     text: str
 
 
-Answer = Choice | Rewritten
+Answer = Resolution | Rewritten
 Answers = Mapping[Conflict | None, Answer]
 """The key None answers every conflict that has no answer of its own."""
 

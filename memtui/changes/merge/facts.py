@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from memtui import wording
-from memtui.changes.merge.conflicts import Answer, Choice, Conflict, Rewritten
+from memtui.changes.merge.conflicts import Answer, Conflict, Resolution, Rewritten
 from memtui.history.comparison import Step, compare_documents
 from memtui.memory.document import Document
 from memtui.memory.edits import Edit
@@ -109,7 +109,9 @@ class FactMerge:
         if not (added := [each for each in self._outline.below(node) if each in self._arrivals and each.words]):
             return True
         note = f"The proposed text rewords a line under which {_quoted(added[0].words)} was added since."
-        return self._ask(Conflict(self._path, node.source, body(new), body(old), about_place=note)) is not Choice.KEEP
+        return (
+            self._ask(Conflict(self._path, node.source, body(new), body(old), about_place=note)) is not Resolution.KEEP
+        )
 
     def _add(self, node: Node, new: Fact, old: Fact | None) -> Node | None:
         """With `old`, the proposal changes a fact that is no longer in its place."""
@@ -125,7 +127,7 @@ class FactMerge:
             if old.name == new.name or not (new.is_claim and not self._elsewhere(old, new)):
                 return None
             answer = self._ask(Conflict(self._path, None, node.source, body(old)))
-            if answer is Choice.KEEP or (isinstance(answer, Rewritten) and not answer.text.strip()):
+            if answer is Resolution.KEEP or (isinstance(answer, Rewritten) and not answer.text.strip()):
                 self._declined.add(new.start)
                 return None
             node = free_text(node, answer.text) if isinstance(answer, Rewritten) else node
@@ -138,9 +140,9 @@ class FactMerge:
         """Put it where the proposal has it. If that place is gone or reads otherwise now, the person decides."""
         above = [(fact, self._by_new.get(fact.start)) for fact in new.ancestors]
         lost = [(fact, now) for fact, now in above if not (now and (now.words == fact.text or now.is_free_text))]
-        answer: Answer = Choice.TAKE
+        answer: Answer = Resolution.TAKE
         if lost and (new.kind is Kind.MARKUP or any(fact.start in self._declined for fact, _ in lost)):
-            answer = Choice.KEEP
+            answer = Resolution.KEEP
         elif lost and not is_decided:
             fact, now = lost[0]
             fate = f"now reads {_quoted(now.words)}" if now else "is no longer there"
@@ -148,10 +150,10 @@ class FactMerge:
             fits_there = all(now for _, now in lost)
             current = now.source if now and fits_there else None
             answer = self._ask(Conflict(self._path, current, body(new), body(fact), about_place=note))
-        if answer is Choice.KEEP:
+        if answer is Resolution.KEEP:
             self._declined.add(new.start)
             return False
-        if not (answer is Choice.BOTH and all(now for _, now in lost)):
+        if not (answer is Resolution.BOTH and all(now for _, now in lost)):
             outermost = next((index for index, pair in enumerate(above) if lost and pair[0] is lost[-1][0]), -1)
             for fact, _ in reversed(above[: outermost + 1]):
                 self._by_new[fact.start] = self._node_for(fact)
@@ -168,13 +170,13 @@ class FactMerge:
 
     def _settle(self, node: Node, proposed: Node, conflict: Conflict) -> Node:
         answer = self._ask(conflict)
-        if answer is Choice.BOTH:
+        if answer is Resolution.BOTH:
             proposed.is_free_text = proposed.kind is Kind.SEQUEL
             self._outline.put(proposed, node.parent, node)
             return proposed
         if isinstance(answer, Rewritten) and not answer.text.strip():
             self._doomed[node] = None
-        elif answer is not Choice.KEEP:
+        elif answer is not Resolution.KEEP:
             self._outline.reword(node, free_text(node, answer.text) if isinstance(answer, Rewritten) else proposed)
         return node
 
@@ -182,12 +184,12 @@ class FactMerge:
         if node is None:
             self._elsewhere(old, None)
             return
-        answer: Answer = Choice.TAKE
+        answer: Answer = Resolution.TAKE
         if node.words != old.text and node.kind is not Kind.MARKUP:
             answer = self._ask(Conflict(self._path, node.source, None, body(old)))
         if isinstance(answer, Rewritten) and answer.text.strip():
             self._outline.reword(node, free_text(node, answer.text))
-        elif answer is not Choice.KEEP:
+        elif answer is not Resolution.KEEP:
             self._doomed[node] = None
 
     def _clear_away(self) -> None:
@@ -196,11 +198,11 @@ class FactMerge:
         for node in list(self._outline):
             if node in doomed or node.parent not in doomed or node.parent is None:
                 continue
-            answer: Answer = Choice.TAKE if node.kind is Kind.MARKUP else Choice.KEEP
+            answer: Answer = Resolution.TAKE if node.kind is Kind.MARKUP else Resolution.KEEP
             if node in self._arrivals and node.kind is not Kind.MARKUP:
                 note = f"The current text was added under {_quoted(node.parent.words)}, which the proposal removes."
                 answer = self._ask(Conflict(self._path, node.source, None, None, about_place=note))
-            if answer is Choice.TAKE:
+            if answer is Resolution.TAKE:
                 doomed |= dict.fromkeys([node, *self._outline.below(node)])
         staying = [node for node in self._outline if node not in doomed]
         for node in staying:

@@ -8,7 +8,7 @@ from collections.abc import Collection, Sequence, Set
 from functools import cached_property, partial
 
 from memtui import wording
-from memtui.changes.merge.conflicts import Answer, Choice, Conflict, Conflicts
+from memtui.changes.merge.conflicts import Answer, Conflict, Conflicts, Resolution
 from memtui.changes.merge.facts import FactMerge
 from memtui.changes.staging import Staging
 from memtui.errors import MemtuiError
@@ -68,9 +68,9 @@ class _Merge:
         answers = self._stage.answers
         if (answer := answers.get(conflict) or answers.get(None)) is None:
             self._open.append(conflict)
-            return Choice.KEEP
-        if answer is Choice.BOTH and not conflict.can_keep_both:
-            return Choice.TAKE if conflict.proposed else Choice.KEEP
+            return Resolution.KEEP
+        if answer is Resolution.BOTH and not conflict.can_keep_both:
+            return Resolution.TAKE if conflict.proposed else Resolution.KEEP
         return answer
 
     def _merge_file(self, file: FileChange, whole: bool) -> None:
@@ -97,7 +97,7 @@ class _Merge:
             clash = Conflict(
                 here, f"the file is at {here}", f"move it to {file.path}", f"it was at {file.old_path}", here
             )
-            if here == file.old_path or self._ask(clash) is Choice.TAKE:
+            if here == file.old_path or self._ask(clash) is Resolution.TAKE:
                 self._moves[here] = file.path
 
     def _versions(self, file: FileChange, here: str | None, whole: bool) -> tuple[Document, Document, Document] | None:
@@ -149,7 +149,7 @@ class _Merge:
             return piece
         current, earlier, proposed = (side.rstrip() or None for side in piece)
         answer = self._ask(Conflict(path, current, proposed, earlier, "lines"))
-        return piece.proposed if answer is Choice.TAKE else piece.current
+        return piece.proposed if answer is Resolution.TAKE else piece.current
 
     def _merge_into_deleted(self, file: FileChange, versions: tuple[Document, Document, Document]) -> None:
         """Its facts may live on in other files. Only for one that does not is the file brought back."""
@@ -202,9 +202,9 @@ class _Merge:
         if fact.text != old.text or (has_children and not new):
             note = "Other facts stand under it now, and would go with it." * (fact.text == old.text)
             answer = self._ask(Conflict(path, body(fact), body(new) if new else None, body(old), about_place=note))
-            if answer in (Choice.KEEP, Choice.BOTH):
+            if answer in (Resolution.KEEP, Resolution.BOTH):
                 return
-            words = words if isinstance(answer, Choice) else answer.text
+            words = words if isinstance(answer, Resolution) else answer.text
         self._stage.edit(path, with_words(document, fact, words))
 
     @cached_property
@@ -245,7 +245,7 @@ class _Merge:
         current, proposed = version(self._current, here), version(self._proposal.after, file.new_path)
         earlier = version(self._proposal.before, file.old_path)
         conflict = Conflict(here or file.path, current[0], proposed[0], earlier[0], f"{current[1]}:{proposed[1]}")
-        return self._ask(conflict) is Choice.TAKE
+        return self._ask(conflict) is Resolution.TAKE
 
 
 def _shifts_a_place(versions: Sequence[Document], merged: Sequence[Document]) -> bool:

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from memtui import wording
 from memtui.errors import MemtuiError
 from memtui.health.audit.request import FactLine
-from memtui.health.audit.store import KINDS, Claim, Reference
+from memtui.health.audit.store import KINDS, Reference, Reported
 from memtui.masking import for_the_record
 from memtui.memory.facts import normalise
 
@@ -66,7 +66,7 @@ class Quotations:
         for line in lines:
             self._files[line.file.name].append(line)
 
-    def claim(self, finding: Any) -> Claim | None:
+    def claim(self, finding: Any) -> Reported | None:
         """None if any part of it fails."""
         match finding:
             case {"kind": str(kind), "facts": [*cited], "why": str(why)} if kind in KINDS and why.strip():
@@ -81,7 +81,7 @@ class Quotations:
             return None
         facts = tuple(dict.fromkeys(Reference.to(line.file.path, line.fact) for line in lines))
         reason = wording.clipped(for_the_record(why), _LONGEST_REASON)
-        return Claim(kind, reason, finding.get("sure") is True, facts, wording.now())
+        return Reported(kind, reason, finding.get("sure") is True, facts, wording.now())
 
     def _line(self, cited: Any) -> FactLine | None:
         match cited:

@@ -34,7 +34,7 @@ class Reference(NamedTuple):
         return cls(path, fact.line, _digest(fact))
 
 
-class Claim(NamedTuple):
+class Reported(NamedTuple):
     """A finding of the model's whose quotations were all found."""
 
     kind: str
@@ -52,7 +52,7 @@ class Claim(NamedTuple):
         return self.facts[0].path, self.facts[0].digest
 
 
-def standing(claims: Iterable[Claim], snapshot: Snapshot) -> Iterator[tuple[Claim, list[tuple[str, Fact]]]]:
+def standing(claims: Iterable[Reported], snapshot: Snapshot) -> Iterator[tuple[Reported, list[tuple[str, Fact]]]]:
     """The claims whose facts are all unchanged, with those facts. A file that has moved is recognised by its name."""
 
     @cache
@@ -75,11 +75,11 @@ class ClaimStore:
     def __init__(self, state_folder: Path) -> None:
         self._file = state_folder / "audit" / "audit.json"
 
-    def read(self) -> list[Claim]:
+    def read(self) -> list[Reported]:
         with or_damaged(self._file):
             return [_claim(each) for each in read_record(self._file).get("claims", ())]
 
-    def add(self, claims: Sequence[Claim], snapshot: Snapshot) -> None:
+    def add(self, claims: Sequence[Reported], snapshot: Snapshot) -> None:
         """An earlier claim stays while its facts do: a model that overlooks it once has not disproved it."""
         with locked(self._file.parent):
             earlier = [claim for claim, _ in standing(self.read(), snapshot)]
@@ -88,7 +88,7 @@ class ClaimStore:
             write_record(self._file, {"claims": records})
 
 
-def _claim(record: object) -> Claim:
+def _claim(record: object) -> Reported:
     match record:
         case {
             "kind": str(kind),
@@ -97,7 +97,7 @@ def _claim(record: object) -> Claim:
             "facts": [_, *_] as facts,
             "time": float() | int() as time,
         }:
-            return Claim(kind, why, sure, tuple(map(_reference, facts)), time)
+            return Reported(kind, why, sure, tuple(map(_reference, facts)), time)
     raise ValueError
 
 

@@ -18,13 +18,13 @@ from memtui.health.rules.orphaned import Orphaned
 from memtui.health.rules.overtaken import Overtaken
 from memtui.health.rules.repository import RepositoryTrouble
 from memtui.health.rules.saved_twice import SavedTwice
-from memtui.health.rules.secret import Secret
+from memtui.health.rules.secret import ExposedSecret
 from memtui.health.rules.stale import Stale
 from memtui.health.rules.structure import Invalid, Unlisted, Unreadable
 from memtui.health.rules.untrusted import Untrusted
 
 RULES: tuple[type[Rule[Any]], ...] = (
-    Secret,
+    ExposedSecret,
     HiddenText,
     RepositoryTrouble,
     Orphaned,

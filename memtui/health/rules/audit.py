@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from datetime import date
 
 from memtui.health import fixes
-from memtui.health.audit.store import KINDS, Claim, ClaimStore, standing
+from memtui.health.audit.store import KINDS, ClaimStore, Reported, standing
 from memtui.health.findings import Citation, Finding, Fix
 from memtui.health.rule import Rule, Survey
 from memtui.memory.snapshot import Snapshot
@@ -17,7 +17,7 @@ class Audited(Rule[None]):
     def find(self, survey: Survey, notes: Mapping[str, None]) -> Iterator[Finding]:
         return self.findings(ClaimStore(survey.opened.memory.state_folder).read(), survey.snapshot)
 
-    def findings(self, claims: Iterable[Claim], snapshot: Snapshot) -> Iterator[Finding]:
+    def findings(self, claims: Iterable[Reported], snapshot: Snapshot) -> Iterator[Finding]:
         for claim, facts in standing(claims, snapshot):
             places = [Citation.of(path, fact) for path, fact in facts]
             doubted = places[: 2 if claim.kind == "contradiction" else 1]

@@ -24,7 +24,7 @@ _LONGEST_KEY = 20_000
 _Note = dict[str, tuple[str, list[Fact]]]
 
 
-class Secret(Rule[_Note]):
+class ExposedSecret(Rule[_Note]):
     id = "secret"
 
     def note(self, document: Document) -> _Note:

@@ -14,7 +14,7 @@ from memtui.git.log import parents_first, scope, with_files
 from memtui.git.objects import Commit, Entry
 from memtui.history.index.changes import Departure, Differences, Edge, changes_of
 from memtui.history.index.query import key_of
-from memtui.history.index.reader import Reader
+from memtui.history.index.reader import FactReader
 from memtui.history.index.store import Cell, adding, delete, note, noted, packed, packed_place, rows_for, unpacked
 from memtui.memory.facts import Kind, Place
 from memtui.memory.memory import Memory
@@ -33,7 +33,7 @@ class Builder:
         self._snapshot = memory.snapshot(head)
         self._layout = memory.layout(self._snapshot)
         self._eraser = Erased(memory.state_folder).eraser
-        self._reader = Reader(memory.repo, memory.fact_rules, self._eraser)
+        self._reader = FactReader(memory.repo, memory.fact_rules, self._eraser)
         self._place = lru_cache(20_000)(self._number_of)
 
     def steps(self) -> Iterator[None]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from memtui import cancel
 from memtui.git.objects import Commit
 from memtui.git.repository import EntryPair, Repository
-from memtui.history.index.reader import Reader
+from memtui.history.index.reader import FactReader
 from memtui.history.index.values import Address
 from memtui.history.matching import Matching, Stretch, Version
 from memtui.history.renames import find_renames
@@ -29,7 +29,7 @@ class Departure(NamedTuple):
 
 
 def changes_of(
-    repo: Repository, reader: Reader, commit: Commit, differences: Differences
+    repo: Repository, reader: FactReader, commit: Commit, differences: Differences
 ) -> Iterator[Edge | Departure]:
     if len(commit.parents) < 2:
         yield from _between(repo, reader, differences)
@@ -50,7 +50,7 @@ def _merge_views(repo: Repository, commit: Commit) -> list[Differences]:
     return narrowed
 
 
-def _between(repo: Repository, reader: Reader, differences: Differences) -> Iterator[Edge | Departure]:
+def _between(repo: Repository, reader: FactReader, differences: Differences) -> Iterator[Edge | Departure]:
     renames = _renames(repo, differences)
     renamed = set(renames.values())
     only_brings = not any(old for old, _ in differences.values())

@@ -59,7 +59,7 @@ class _List:
     first: Fact
 
 
-class Reader:
+class FactReader:
     """Its facts have the kind, text, source and place that a Document gives them, but not the span or line."""
 
     def __init__(self, repo: Repository, rules: FactRules = MARKDOWN, eraser: Eraser | None = None) -> None:

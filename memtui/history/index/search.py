@@ -61,7 +61,7 @@ EVER = (
 WORDINGS = tuple(category for category in EVER if category.kind in ("description", "fact"))
 
 
-class Found(NamedTuple):
+class Candidate(NamedTuple):
     """When these are sorted, the best comes first."""
 
     closeness: int
@@ -79,7 +79,7 @@ def search(
 ) -> list[Hit]:
     """What has all the words comes first, and then what has some of them or is close in meaning."""
     exact, marking = find(db, query, categories, limit)
-    found: dict[tuple[object, ...], tuple[Found, Match]] = {
+    found: dict[tuple[object, ...], tuple[Candidate, Match]] = {
         _identity(each, categories): (each, "all") for each in exact
     }
     if len(exact) < limit and query.words:
@@ -103,18 +103,20 @@ def search(
 
 def _ranked(
     db: sqlite3.Connection, query: Query, categories: Sequence[Category], limit: int, cosines: Mapping[str, float]
-) -> Iterator[tuple[Found, Match]]:
+) -> Iterator[tuple[Candidate, Match]]:
     ranked = ranking.rank(db, query, [each.source for each in categories], cosines, limit)
-    found: dict[ranking.Row, Found] = {}
+    found: dict[ranking.Row, Candidate] = {}
     for number, category in enumerate(categories):
         sql = f"SELECT t.n, {category.selection} WHERE t.n IN (?)"
         for n, text, path, commit, time, place in rows_for(db, sql, [e.row[1] for e in ranked if e.row[0] == number]):
-            found[number, n] = Found(0, number, 0, -time, unpacked(path), unpacked_place(place), unpacked(text), commit)
+            found[number, n] = Candidate(
+                0, number, 0, -time, unpacked(path), unpacked_place(place), unpacked(text), commit
+            )
     for each in ranked:
         yield found[each.row], "all" if each.has_all else "some" if each.has_some else "meaning"
 
 
-def _identity(found: Found, categories: Sequence[Category]) -> tuple[object, ...]:
+def _identity(found: Candidate, categories: Sequence[Category]) -> tuple[object, ...]:
     """A key that a present fact shares with its own past."""
     kind = categories[found.category].kind
     return kind == "name", found.path, found.place, found.commit if kind == "message" else found.text
@@ -122,12 +124,12 @@ def _identity(found: Found, categories: Sequence[Category]) -> tuple[object, ...
 
 def find(
     db: sqlite3.Connection, query: Query, categories: Sequence[Category], limit: int, closest_only: bool = False
-) -> tuple[list[Found], Query]:
+) -> tuple[list[Candidate], Query]:
     """The matches, and the query that made them: a typo is forgiven only if there are none as typed."""
-    best: dict[tuple[object, ...], Found] = {}
+    best: dict[tuple[object, ...], Candidate] = {}
 
     # To look for a long phrase is slow. Few texts have all its words, so it is looked for in those.
-    few: dict[int, list[Found]] = {}
+    few: dict[int, list[Candidate]] = {}
     for number, category in enumerate(categories) if len(query.words) >= _MANY_WORDS and not closest_only else ():
         if len(rows := list(_matches(db, query, query.anywhere, 0, number, category, limit))) < 2 * limit:
             few[number] = rows
@@ -168,7 +170,7 @@ def _matches(
     number: int,
     category: Category,
     limit: int,
-) -> Iterator[Found]:
+) -> Iterator[Candidate]:
     cancel.check()
     name, _, text, condition = category.source
     if expression:
@@ -190,7 +192,7 @@ def _matches(
         found = unpacked(cell)
         closeness = level + (has_symbols and typed not in folded(found))
         length = 0 if category.kind == "message" else len(found)
-        yield Found(closeness, number, length, -time, unpacked(path), unpacked_place(place), found, commit)
+        yield Candidate(closeness, number, length, -time, unpacked(path), unpacked_place(place), found, commit)
 
 
 def _writers(db: sqlite3.Connection, texts: list[str]) -> dict[Address | tuple[str, str], tuple[str, int]]:

@@ -111,7 +111,7 @@ class Withdrawal:
     def _merged(self, state: Snapshot, left: Mapping[str, tuple[Entry | None, Entry | None]]) -> Snapshot:
         # These take a while to import, and until this ends the agent can see the reflection.
         from memtui.changes import indexes
-        from memtui.changes.merge.conflicts import Choice, Conflicts
+        from memtui.changes.merge.conflicts import Conflicts, Resolution
         from memtui.changes.merge.files import merge_into
         from memtui.changes.staging import Staging
         from memtui.history.comparison import compare
@@ -123,7 +123,7 @@ class Withdrawal:
         try:
             merge_into(stage, reversal)
         except Conflicts as error:
-            stage = Staging(self._memory, state, Measurer(Tokenizer()), {None: Choice.KEEP})
+            stage = Staging(self._memory, state, Measurer(Tokenizer()), {None: Resolution.KEEP})
             merge_into(stage, reversal)
             # If the agent only wrote under one of the reflection's headings, no fact of the reflection is left.
             is_rewritten = not all(each.about_place for each in error.conflicts)

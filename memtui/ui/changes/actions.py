@@ -20,7 +20,7 @@ from memtui.state.drafts import Draft
 from memtui.state.operations import Operation
 from memtui.ui.changes.preview import change
 from memtui.ui.changes.replace import ReplaceDialog
-from memtui.ui.dialogs.progress import Progress
+from memtui.ui.dialogs.progress import ProgressDialog
 from memtui.ui.dialogs.questions import Ask, Choice
 from memtui.ui.draw.commits import commit_row
 from memtui.ui.draw.line import Line, both_ends, short_path
@@ -126,7 +126,7 @@ async def browser(view: View) -> None:
 async def fetch(session: Session) -> bool:
     """Returns whether it finished."""
     try:
-        return bool(await session.app.ask(Progress("Fetching", partial(fetch_remote, session.opened))))
+        return bool(await session.app.ask(ProgressDialog("Fetching", partial(fetch_remote, session.opened))))
     finally:
         session.refresh()
 

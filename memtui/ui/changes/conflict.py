@@ -5,7 +5,7 @@ from functools import partial
 
 from textual.app import ComposeResult
 
-from memtui.changes.merge.conflicts import Answer, Choice, Conflict, Rewritten
+from memtui.changes.merge.conflicts import Answer, Conflict, Resolution, Rewritten
 from memtui.text import with_line_ends
 from memtui.ui.base import BaseApp
 from memtui.ui.dialogs import questions
@@ -13,7 +13,7 @@ from memtui.ui.draw.line import Line, marked
 from memtui.ui.widgets.page import Page
 from memtui.words import changed_spans
 
-_Option = tuple[str, Choice | None]
+_Option = tuple[str, Resolution | None]
 
 
 class ConflictQuestion(questions.Choice[_Option]):
@@ -22,10 +22,10 @@ class ConflictQuestion(questions.Choice[_Option]):
     def __init__(self, conflict: Conflict, position: str, sides: str = "") -> None:
         thing = "file" if conflict.whole_file else "fact"
         options: list[_Option] = [
-            ("Keep the current text" if conflict.current else f"Leave the {thing} out, as it is now", Choice.KEEP),
-            ("Take the proposed text" if conflict.proposed else f"Remove the {thing}, as proposed", Choice.TAKE),
+            ("Keep the current text" if conflict.current else f"Leave the {thing} out, as it is now", Resolution.KEEP),
+            ("Take the proposed text" if conflict.proposed else f"Remove the {thing}, as proposed", Resolution.TAKE),
         ]
-        options += [("Keep both", Choice.BOTH)] * conflict.can_keep_both
+        options += [("Keep both", Resolution.BOTH)] * conflict.can_keep_both
         options += [("Write it myself…", None)] * (not (conflict.whole_file or conflict.about_place))
         note = f"This {thing} was changed in two different ways, in {conflict.path}. {sides}"
         if conflict.about_place:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from memtui import cancel
 from memtui.service.export_file import cached_page, open_in_browser
 from memtui.ui.dialogs.dialog import Sheet
-from memtui.ui.dialogs.progress import Progress
+from memtui.ui.dialogs.progress import ProgressDialog
 from memtui.ui.dialogs.questions import Choice
 from memtui.ui.draw.line import Line, paragraph
 from memtui.ui.session import Session
@@ -42,7 +42,7 @@ async def show_in_browser(session: Session) -> None:
         cancel.check()
         outcome.append((path, open_in_browser(path)))
 
-    if not await app.ask(Progress("Open in the browser", write)):
+    if not await app.ask(ProgressDialog("Open in the browser", write)):
         return
     path, obstacle = outcome[0]
     if obstacle is None:

@@ -40,7 +40,7 @@ _Remedy = Callable[[MemtuiError], Awaitable[bool]]
 _Heading = Callable[[Plan, int], list[Line]]
 
 
-class Destination(NamedTuple):
+class TargetField(NamedTuple):
     """The field in which a person types where files go."""
 
     action: Callable[[str], Action]
@@ -54,7 +54,7 @@ class Preview(Dialog[Plan]):
 
     BINDINGS = [Binding(key, f"scroll({step})", show=False) for key, step in (("pagedown", 1), ("pageup", -1))]
 
-    def __init__(self, action: Action, to: Destination | None, remedy: _Remedy | None, heading: _Heading) -> None:
+    def __init__(self, action: Action, to: TargetField | None, remedy: _Remedy | None, heading: _Heading) -> None:
         super().__init__(action.title)
         self._action, self._to, self._remedy, self._heading_of = action, to, remedy, heading
         self.plan: Plan | None = None
@@ -320,7 +320,7 @@ def announcement(app: BaseApp, applied: Applied) -> str:
 async def change(
     session: Session,
     action: Action,
-    to: Destination | None = None,
+    to: TargetField | None = None,
     remedy: _Remedy | None = None,
     heading: _Heading = lambda plan, width: [],
 ) -> Plan | None:

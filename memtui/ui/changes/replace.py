@@ -10,7 +10,7 @@ from textual.app import ComposeResult
 
 from memtui import wording
 from memtui.errors import MemtuiError
-from memtui.service.replace import Found, Match, Search, find_matches, near_misses
+from memtui.service.replace import Match, Occurrences, Search, find_matches, near_misses
 from memtui.ui.base import app_of
 from memtui.ui.dialogs.dialog import Dialog
 from memtui.ui.draw.line import Line, checkbox, ending, short_path
@@ -65,9 +65,9 @@ class ReplaceDialog(Dialog[tuple[Search, Skipped]]):
             app_of(self).jobs.run(self, partial(self._look, search), lambda both: self._show(*both), self._failed)
         else:
             app_of(self).jobs.cancel(self)
-            self._show(Found([], {}), [], "Type what to find.\nEvery match shows here before anything changes.")
+            self._show(Occurrences([], {}), [], "Type what to find.\nEvery match shows here before anything changes.")
 
-    def _look(self, search: Search) -> tuple[Found, list[Line]]:
+    def _look(self, search: Search) -> tuple[Occurrences, list[Line]]:
         """The matches, and notes on what stays as it is."""
         found, key_of = self._find_matches(search), self._key_of
         misses = near_misses(self._snapshot, search, self._hits if search.old == self._first.old else ())
@@ -91,10 +91,10 @@ class ReplaceDialog(Dialog[tuple[Search, Skipped]]):
         ]
 
     def _failed(self, error: MemtuiError) -> None:
-        self._show(Found([], {}), [], str(error))
+        self._show(Occurrences([], {}), [], str(error))
 
     def _show(
-        self, found: Found, notes: list[Line], when_empty: str = "Nothing matches.\nTry fewer words, or any case."
+        self, found: Occurrences, notes: list[Line], when_empty: str = "Nothing matches.\nTry fewer words, or any case."
     ) -> None:
         self._notes = notes
         self._switches.redraw(layout=True)

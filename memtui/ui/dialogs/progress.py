@@ -15,7 +15,7 @@ from memtui.ui.widgets.canvas import Label
 _SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
 
 
-class Progress(Dialog[bool]):
+class ProgressDialog(Dialog[bool]):
     """Closes with True when the work is done. A failure stays on screen, because it says what to do next."""
 
     def __init__(self, title: str, work: Callable[[Callable[[str], None]], object]) -> None:

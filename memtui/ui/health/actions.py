@@ -17,7 +17,7 @@ from memtui.ui.changes.actions import erase_text
 from memtui.ui.changes.editor import edit_file
 from memtui.ui.changes.preview import change
 from memtui.ui.dialogs.dialog import Sheet
-from memtui.ui.dialogs.progress import Progress
+from memtui.ui.dialogs.progress import ProgressDialog
 from memtui.ui.dialogs.questions import Ask, Choice
 from memtui.ui.draw.line import Line
 from memtui.ui.health.cost import cost_lines
@@ -159,12 +159,12 @@ async def audit(view: "HealthView") -> None:
     def prepare(report: Callable[[str], None]) -> None:
         prepared.append((audit_command(opened, with_examples=False), Audit(opened, report)))
 
-    if not await app.ask(Progress("Prepare the audit", prepare)):
+    if not await app.ask(ProgressDialog("Prepare the audit", prepare)):
         return
     [(command, work)] = prepared
     note = f"Your agent reads the memory for contradictions and rot, at your cost.\n\nIt is sent {work.extent}"
     if not await app.ask(Choice("Audit", [f"Send it to {command[0]}"], lambda label, _: Line(label), note, "send")):
         return
-    is_done = await app.ask(Progress("Audit", lambda report: work.run(command, report)))
+    is_done = await app.ask(ProgressDialog("Audit", lambda report: work.run(command, report)))
     session.health.refresh(at_once=True)
     app.tell(work.outcome if is_done else f"The audit did not finish.{work.so_far}".replace("\n", " "), replace=True)

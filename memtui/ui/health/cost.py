@@ -9,7 +9,7 @@ from memtui.memory.inventory import Inventory
 from memtui.memory.layout import Tier
 from memtui.service.fit import worth_moving_in
 from memtui.service.growth import Growth
-from memtui.service.relevance import Reading, reading, relevances
+from memtui.service.relevance import ReadEvidence, reading, relevances
 from memtui.ui.draw.commits import without_type
 from memtui.ui.draw.line import Line, bar, paragraph, rule, short_path
 from memtui.wording import short_place
@@ -71,7 +71,7 @@ def cost_lines(opened: OpenMemory, growth: Growth, inventory: Inventory, width: 
     yield from _relevance_lines(opened, inventory, read, width)
 
 
-def _reading_lines(opened: OpenMemory, inventory: Inventory, read: Reading, width: int) -> Iterator[Line]:
+def _reading_lines(opened: OpenMemory, inventory: Inventory, read: ReadEvidence, width: int) -> Iterator[Line]:
     yield from (Line(), rule(Line("What the agent read", "heading").add("  from its transcripts", "muted"), width))
     yield from paragraph(read.summary, width, "muted")
     for path in read.most_read[:_LISTED_READS]:
@@ -86,7 +86,7 @@ def _reading_lines(opened: OpenMemory, inventory: Inventory, read: Reading, widt
             yield from Line(step.subject).add(f"  {step.why}", "muted italic").wrap(width, cost)
 
 
-def _relevance_lines(opened: OpenMemory, inventory: Inventory, read: Reading, width: int) -> Iterator[Line]:
+def _relevance_lines(opened: OpenMemory, inventory: Inventory, read: ReadEvidence, width: int) -> Iterator[Line]:
     every = [file for file in inventory.files.values() if file.tier is Tier.CONTEXT]
     files = sorted(every, key=lambda file: -file.tokens)[:_LISTED_FILES]
     which = "each file" if len(files) == len(every) else f"the {len(files)} largest files"

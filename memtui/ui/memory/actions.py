@@ -12,15 +12,15 @@ from memtui.memory.snapshot import Snapshot
 from memtui.service import changes
 from memtui.service.action import Action
 from memtui.service.edit import lock_files
-from memtui.ui.changes.preview import Destination, change
+from memtui.ui.changes.preview import TargetField, change
 from memtui.ui.dialogs.questions import Ask
-from memtui.ui.memory.tree import Node
+from memtui.ui.memory.tree import TreeNode
 
 if TYPE_CHECKING:
     from memtui.ui.memory.view import MemoryView
 
 
-def _selected(view: "MemoryView") -> list[Node]:
+def _selected(view: "MemoryView") -> list[TreeNode]:
     if not (nodes := view.files.selection):
         raise MemtuiError("select a file or a folder first")
     return nodes
@@ -43,7 +43,7 @@ def _one_file(view: "MemoryView") -> str:
 
 
 async def _relocate(
-    view: "MemoryView", action: Action, descriptions: dict[str, str], to: Destination | None = None
+    view: "MemoryView", action: Action, descriptions: dict[str, str], to: TargetField | None = None
 ) -> None:
     """Preview a move, asking for any description that is missing, and follow the file with the cursor."""
 
@@ -69,7 +69,7 @@ def _shown(view: "MemoryView", path: str) -> Snapshot:
 async def _move_section(view: "MemoryView", heading: Fact) -> None:
     path = _one_file(view)
     action = partial(changes.move_shown_section, view.session.opened, _shown(view, path), path, heading)
-    if await change(view.session, action(), Destination(action, placeholder="as above, or type another file")):
+    if await change(view.session, action(), TargetField(action, placeholder="as above, or type another file")):
         await view.changed(None)
 
 
@@ -82,7 +82,7 @@ async def move(view: "MemoryView") -> None:
         raise MemtuiError("some of these are in context and some are not; pick from one side")
     descriptions: dict[str, str] = {}
     action = partial(changes.move_files, view.session.opened, _paths(view), not tiers.pop(), descriptions)
-    to = Destination(action, placeholder="the usual place for each, or type a folder")
+    to = TargetField(action, placeholder="the usual place for each, or type a folder")
     await _relocate(view, action(), descriptions, to)
 
 
@@ -90,7 +90,7 @@ async def rename(view: "MemoryView") -> None:
     paths, descriptions = _paths(view), dict[str, str]()
     start = paths[0] if len(paths) == 1 else f"{posixpath.commonpath(paths) or '.'}/"
     action = partial(changes.rename_files, view.session.opened, paths, descriptions)
-    await _relocate(view, action(start.removeprefix("./")), descriptions, Destination(action, start))
+    await _relocate(view, action(start.removeprefix("./")), descriptions, TargetField(action, start))
 
 
 async def unpack(view: "MemoryView") -> None:

@@ -17,7 +17,7 @@ from memtui.ui.draw.line import Line, paragraph, rule, short_path
 from memtui.ui.draw.markdown import rendered_lines
 from memtui.ui.draw.syntax import numbered, source_lines
 from memtui.ui.memory.gutter import Gutter, beside
-from memtui.ui.memory.tree import Node
+from memtui.ui.memory.tree import TreeNode
 
 MARGIN = 2
 
@@ -117,7 +117,7 @@ def _notices(texts: Iterator[str], width: int) -> list[Line]:
     return [*rows, Line()] if rows else []
 
 
-def folder_page(inventory: Inventory, node: Node, width: int) -> Iterator[Line]:
+def folder_page(inventory: Inventory, node: TreeNode, width: int) -> Iterator[Line]:
     if node.tier is Tier.CONTEXT and not node.parent:
         yield from _notices(_omissions(inventory), width)
         yield from _window_lines(context_window(inventory), inventory, width)

@@ -10,7 +10,7 @@ from memtui.memory.layout import Tier
 from memtui.memory.links import Link
 from memtui.ui.draw.line import Line, short_path
 from memtui.ui.memory.gutter import Gutter
-from memtui.ui.memory.tree import GROUPS, MARKS, OVERVIEW, Node
+from memtui.ui.memory.tree import GROUPS, MARKS, OVERVIEW, TreeNode
 from memtui.ui.widgets.page import Page
 
 if TYPE_CHECKING:
@@ -59,7 +59,7 @@ class Reader(Page):
         self._title = self._facts = ""
         self.notes = Gutter()
 
-    def show_node(self, node: Node | None, inventory: Inventory | None) -> None:
+    def show_node(self, node: TreeNode | None, inventory: Inventory | None) -> None:
         if node is None or inventory is None:
             self.label("")
             self.show(None, lambda _: [])
@@ -77,7 +77,7 @@ class Reader(Page):
         self.label(short_path(self._title, (self.size.width or 200) - 4), self._facts)
 
 
-def _page(inventory: Inventory, node: Node, as_source: bool, gutter: Gutter, width: int) -> Iterator[Line]:
+def _page(inventory: Inventory, node: TreeNode, as_source: bool, gutter: Gutter, width: int) -> Iterator[Line]:
     from memtui.ui.memory import pages  # the renderers load here, on the page's thread, after the first frame
 
     if node.file:
@@ -85,7 +85,7 @@ def _page(inventory: Inventory, node: Node, as_source: bool, gutter: Gutter, wid
     return pages.prompt_page(inventory, width) if node.is_wrapping else pages.folder_page(inventory, node, width)
 
 
-def _labels(node: Node, inventory: Inventory) -> tuple[str, str]:
+def _labels(node: TreeNode, inventory: Inventory) -> tuple[str, str]:
     if node.key == OVERVIEW or node.is_wrapping:
         return "As the model sees it" if node.is_wrapping else "Context window", ""
     tokens = f"{wording.amount(node.tokens, inventory.tokenizer.exact)} tokens" if node.counted else "counting"

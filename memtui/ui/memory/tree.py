@@ -34,15 +34,15 @@ class Order(StrEnum):
 
 
 @dataclass(eq=False)
-class Node:
+class TreeNode:
     """A file, a folder (its path ends in a slash), a group (no path), or the prompt's own wrapping."""
 
     name: str
     path: str
     tier: Tier
-    parent: "Node | None" = None
+    parent: "TreeNode | None" = None
     file: MemoryFile | None = None
-    children: list["Node"] = field(default_factory=list)
+    children: list["TreeNode"] = field(default_factory=list)
     tokens: int = 0
     file_count: int = 0
     changed: float = 0
@@ -55,7 +55,7 @@ class Node:
         return (None, self.path) if self.file else (self.tier, self.name if self.is_wrapping else self.path)
 
     @property
-    def lineage(self) -> list["Node"]:
+    def lineage(self) -> list["TreeNode"]:
         """The group, then each folder down to this node."""
         return [*(self.parent.lineage if self.parent else ()), self]
 
@@ -68,13 +68,13 @@ class Node:
 
 @dataclass(frozen=True)
 class Tree:
-    groups: tuple[Node, ...] = ()
-    nodes: Mapping[NodeKey, Node] = field(default_factory=dict)
+    groups: tuple[TreeNode, ...] = ()
+    nodes: Mapping[NodeKey, TreeNode] = field(default_factory=dict)
     is_filtered: bool = False
     exact: bool = False
     order: Order = Order.NAME
 
-    def is_open(self, node: Node, chosen: Mapping[NodeKey, bool]) -> bool:
+    def is_open(self, node: TreeNode, chosen: Mapping[NodeKey, bool]) -> bool:
         group = node.lineage[0]
         small = group.file_count <= (200 if node.tier is Tier.CONTEXT else _OPEN_UP_TO)
         by_default = not node.parent or (small and node.tier is not Tier.SKILL)
@@ -87,7 +87,7 @@ class Tree:
         alike = [each for each in newcomers if each.description and each.description == file.description]
         return next(((None, each.path) for each in (*same, *alike)), None)
 
-    def rows(self, chosen: Mapping[NodeKey, bool]) -> list[Node]:
+    def rows(self, chosen: Mapping[NodeKey, bool]) -> list[TreeNode]:
         rows, pending = [], list(reversed(self.groups))
         while pending:
             rows.append(node := pending.pop())
@@ -98,7 +98,7 @@ class Tree:
 
 def build_tree(inventory: Inventory, query: str, order: Order, changed: Mapping[str, float]) -> Tree:
     words = fold(query).split()
-    groups = {tier: Node(title, "", tier) for tier, title in GROUPS.items()}
+    groups = {tier: TreeNode(title, "", tier) for tier, title in GROUPS.items()}
     nodes = {group.key: group for group in groups.values()}
     for file in inventory.files.values():
         if not words or all(word in fold(f"{file.path} {file.description}") for word in words):
@@ -109,14 +109,14 @@ def build_tree(inventory: Inventory, query: str, order: Order, changed: Mapping[
             node.children.sort(key=lambda child: -(child.tokens if order is Order.COST else child.changed))
     context = groups[Tier.CONTEXT]
     if not words and (rest := inventory.context_tokens - context.tokens):
-        wrapping = Node("wrappers and outline", "", Tier.CONTEXT, context, tokens=rest, is_wrapping=True)
+        wrapping = TreeNode("wrappers and outline", "", Tier.CONTEXT, context, tokens=rest, is_wrapping=True)
         context.children.append(nodes.setdefault(wrapping.key, wrapping))
         context.tokens += rest
     shown = (group for group in groups.values() if group.children or (not words and group.tier is not Tier.SKILL))
     return Tree(tuple(shown), nodes, bool(words), inventory.tokenizer.exact, order)
 
 
-def _add(file: MemoryFile, group: Node, nodes: dict[NodeKey, Node], changed: float) -> None:
+def _add(file: MemoryFile, group: TreeNode, nodes: dict[NodeKey, TreeNode], changed: float) -> None:
     *folders, name = file.path.split("/")
     chain, path = [group], ""
     for depth, folder in enumerate(folders):
@@ -124,11 +124,11 @@ def _add(file: MemoryFile, group: Node, nodes: dict[NodeKey, Node], changed: flo
         if file.tier is Tier.SKILL and not depth:
             continue  # The Skills group already stands for the skills folder.
         if (file.tier, path) not in nodes:
-            nodes[file.tier, path] = Node(f"{folder}/", path, file.tier, chain[-1])
+            nodes[file.tier, path] = TreeNode(f"{folder}/", path, file.tier, chain[-1])
             chain[-1].children.append(nodes[file.tier, path])
         chain.append(nodes[file.tier, path])
     marks = {mark for mark in MARKS if getattr(file, mark)}
-    leaf = Node(name, file.path, file.tier, chain[-1], file, [], file.tokens, 1, changed, bool(file.measure), marks)
+    leaf = TreeNode(name, file.path, file.tier, chain[-1], file, [], file.tokens, 1, changed, bool(file.measure), marks)
     chain[-1].children.append(nodes.setdefault(leaf.key, leaf))
     for node in chain:
         node.tokens += 0 if file.left_out and file.tier is Tier.CONTEXT else file.tokens
@@ -138,7 +138,7 @@ def _add(file: MemoryFile, group: Node, nodes: dict[NodeKey, Node], changed: flo
         node.flagged |= marks - {"read_only", "executable"}
 
 
-def tree_row(node: Node, tree: Tree, is_open: bool, is_picked: bool, heaviest: int, width: int) -> Line:
+def tree_row(node: TreeNode, tree: Tree, is_open: bool, is_picked: bool, heaviest: int, width: int) -> Line:
     """A full bar stands for `heaviest` tokens."""
     depth, is_unfolded = len(node.lineage) - 1, bool(node.children) and is_open
     right = Line()
@@ -167,11 +167,11 @@ def tree_row(node: Node, tree: Tree, is_open: bool, is_picked: bool, heaviest: i
     return line.against(right, width)
 
 
-class FileTree(Rows[Node]):
+class FileTree(Rows[TreeNode]):
     def __init__(self) -> None:
         super().__init__(self._draw_node, lambda node: node.key, id="tree")
         self.shown = Tree()
-        self.picked: dict[NodeKey, Node] = {}
+        self.picked: dict[NodeKey, TreeNode] = {}
         self._open: dict[NodeKey, bool] = {}
         self._heaviest: dict[Tier, int] = {}
 
@@ -191,22 +191,22 @@ class FileTree(Rows[Node]):
                 self._heaviest[node.tier] = node.tokens
         self.show(rows, target)
 
-    def is_open(self, node: Node) -> bool:
+    def is_open(self, node: TreeNode) -> bool:
         return self.shown.is_open(node, self._open)
 
-    def set_open(self, node: Node, is_open: bool) -> None:
+    def set_open(self, node: TreeNode, is_open: bool) -> None:
         self._open[node.key] = is_open
         self.select(None)
 
     @property
-    def selection(self) -> list[Node]:
+    def selection(self) -> list[TreeNode]:
         """What a change applies to: the picked files and folders, or else the one under the cursor."""
         if not self.picked:
             return [node] if (node := self.current) and node.path else []
         nodes = (self.shown.nodes.get(key) or self.picked[key] for key in self.picked)
         return [node for node in nodes if not any(above.key in self.picked for above in node.lineage[:-1])]
 
-    def toggle_pick(self, node: Node) -> None:
+    def toggle_pick(self, node: TreeNode) -> None:
         if not self.picked.pop(node.key, None):
             self.picked[node.key] = node
         self._label()
@@ -221,7 +221,7 @@ class FileTree(Rows[Node]):
         order = f"by {self.shown.order}"
         self.label("Files", f"{len(self.picked):,} picked · {order}" if self.picked else f"{order} · sizes in tokens")
 
-    def _draw_node(self, node: Node, width: int) -> Line:
+    def _draw_node(self, node: TreeNode, width: int) -> Line:
         return tree_row(node, self.shown, self.is_open(node), node.key in self.picked, self._heaviest[node.tier], width)
 
 

@@ -14,7 +14,7 @@ from memtui.ui.draw.gauge import gauge_lines
 from memtui.ui.keys import bindings, change_bindings, trace_bindings, travel_bindings
 from memtui.ui.memory.gutter import Gutter
 from memtui.ui.memory.reader import Reader, choose_link, follow, links_of
-from memtui.ui.memory.tree import OVERVIEW, FileTree, Node, NodeKey, Order, Tree, build_tree, sketch_tree
+from memtui.ui.memory.tree import OVERVIEW, FileTree, NodeKey, Order, Tree, TreeNode, build_tree, sketch_tree
 from memtui.ui.session import Session
 from memtui.ui.view import ShowHistory, Spot, View
 from memtui.ui.widgets.canvas import Label, Painter
@@ -293,7 +293,7 @@ class MemoryView(View):
         self.tell(wording.sentence(self.session.trouble or "the memory is still being read"))
         return None
 
-    def _current_file(self, only_a_file: str) -> Node | None:
+    def _current_file(self, only_a_file: str) -> TreeNode | None:
         node = self.files.current
         if node and node.file:
             return node

@@ -7,7 +7,7 @@ from functools import partial
 from memtui import wording
 from memtui.health.findings import Finding
 from memtui.memory.layout import Layout, Tag
-from memtui.review.assessment import FIT_WORDS, Assessment, Fit
+from memtui.review.assessment import FIT_WORDS, Assessment, Mergeability
 from memtui.review.items import Item, State
 from memtui.review.runs.store import Run
 from memtui.review.verdicts import Verdict
@@ -23,7 +23,7 @@ _VERBS = {
     State.APPLIED: "changed",
     State.DISCARDED: "wanted to change",
 }
-_FITS = {**FIT_WORDS, Fit.CONFLICT: "conflicts; approving asks which is right"}
+_FITS = {**FIT_WORDS, Mergeability.CONFLICT: "conflicts; approving asks which is right"}
 _OUTPUT_BYTES = 4000
 _LOOKING, _NO_REASON = "Still looking for warnings…", "(no reason given)"
 _Heading = Callable[[int, bool], Iterable[Line]]
@@ -152,7 +152,9 @@ def _item_heading(
     cost = Line(f"{wording.amount(before, exact)} → " * (before != after))
     cost.add(f"{wording.amount(after, exact)} tokens in context{', unchanged' * (before == after)}")
     if assessment.fit:
-        cost.add(" · ", "muted").add(_FITS[assessment.fit], "good" if assessment.fit is Fit.CLEAN else "warning")
+        cost.add(" · ", "muted").add(
+            _FITS[assessment.fit], "good" if assessment.fit is Mergeability.CLEAN else "warning"
+        )
     yield from _labelled(
         "Cost",
         cost.add(" · still at work; memtui only watches" * (item.state is State.RUNNING and not item.run), "accent"),

@@ -9,7 +9,7 @@ from textual.strip import Strip
 
 from memtui import wording
 from memtui.memory.facts import SIGNS
-from memtui.review.assessment import Assessment, Fit
+from memtui.review.assessment import Assessment, Mergeability
 from memtui.review.items import Item, ItemKey, State
 from memtui.review.runs.store import Outcome
 from memtui.ui.draw.commits import without_type
@@ -18,22 +18,22 @@ from memtui.ui.view import View
 from memtui.ui.widgets.rows import Rows
 
 _SHORT_FITS = {
-    Fit.CONFLICT: "conflict",
-    Fit.UNCOMMITTED: "unfinished",
-    Fit.NOTHING: "no change",
-    Fit.BLOCKED: "blocked",
+    Mergeability.CONFLICT: "conflict",
+    Mergeability.UNCOMMITTED: "unfinished",
+    Mergeability.NOTHING: "no change",
+    Mergeability.BLOCKED: "blocked",
 }
 _GROUP_INKS = {State.PENDING: "warning", State.RUNNING: "accent", State.APPLIED: "keyword", State.DISCARDED: "muted"}
 
 
-class Entry(NamedTuple):
+class InboxRow(NamedTuple):
     item: Item
     assessment: Assessment | None
     group_size: int
     """Set on the first of its group; otherwise 0."""
 
 
-def group_label(entry: Entry, whole: bool) -> Line:
+def group_label(entry: InboxRow, whole: bool) -> Line:
     """Empty for all but the first of a group."""
     if not entry.group_size:
         return Line()
@@ -48,7 +48,7 @@ def hindrance(item: Item, assessment: Assessment) -> str:
     return _SHORT_FITS.get(assessment.fit, "") if assessment.fit else ""
 
 
-def entry_row(entry: Entry, picked: bool, width: int) -> Line:
+def entry_row(entry: InboxRow, picked: bool, width: int) -> Line:
     item, assessment, roomy = entry.item, entry.assessment, width >= 72
     line = Line("✓ " if picked else "  ", "bold accent")
     line.add(f"{wording.age(item.time) if item.time else '':>6}  ", "muted")
@@ -73,7 +73,7 @@ def entry_row(entry: Entry, picked: bool, width: int) -> Line:
     return line.against(right.add(" "), width)
 
 
-class Inbox(Rows[Entry]):
+class InboxList(Rows[InboxRow]):
     """A group's name stands beside its first item; or, as a tall column has rows to spare, above it."""
 
     def __init__(self) -> None:
@@ -86,7 +86,7 @@ class Inbox(Rows[Entry]):
     def _is_column(self) -> bool:
         return not self.query_ancestor(View).classes.isdisjoint(("-columns", "-zoomed"))
 
-    def show(self, items: Sequence[Entry], select: Hashable = None) -> None:
+    def show(self, items: Sequence[InboxRow], select: Hashable = None) -> None:
         self._has_headings = self._is_column
         steps = (3 if entry.group_size and self._has_headings else 1 for entry in items)
         self._rows = [row - 1 - self._has_headings for row in accumulate(steps)]
@@ -111,12 +111,12 @@ class Inbox(Rows[Entry]):
             return self.paint(Line(" ") + rule(group_label(self.items[below], whole=True), self.text_width - 1))
         return super().draw_row(row)
 
-    def _draw_entry(self, entry: Entry, width: int) -> Line:
+    def _draw_entry(self, entry: InboxRow, width: int) -> Line:
         roomy = width >= 100
         label = Line() if self._has_headings else group_label(self._naming(entry), roomy).fit(26 if roomy else 13)
         return label + entry_row(entry, entry.item.key in self.picked, width - label.width)
 
-    def _naming(self, entry: Entry) -> Entry:
+    def _naming(self, entry: InboxRow) -> InboxRow:
         """The top row names its group even when the group's first item has scrolled away."""
         if self.top < len(self.items) and entry is self.items[self.top]:
             return next(self.items[index] for index in range(self.top, -1, -1) if self.items[index].group_size)

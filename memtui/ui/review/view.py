@@ -13,7 +13,7 @@ from memtui.service.inbox import notices
 from memtui.ui import selections
 from memtui.ui.draw.line import Line
 from memtui.ui.keys import bindings, change_bindings, trace_bindings
-from memtui.ui.review.inbox import Entry, Inbox, hindrance
+from memtui.ui.review.inbox import InboxList, InboxRow, hindrance
 from memtui.ui.session import Session
 from memtui.ui.view import Spot, View
 from memtui.ui.widgets.canvas import Label, Painter
@@ -39,7 +39,7 @@ class ReviewView(DiffKeys, View):
     FILTER_HINT = "words of a reason, a group, an author or a warning"
 
     def __init__(self, session: Session) -> None:
-        self.entries = Inbox()
+        self.entries = InboxList()
         super().__init__(session, self.entries)
         self.notices = Label(self._draw_notices, id="notices")
         self.diff = DiffPage(id="item")
@@ -89,7 +89,7 @@ class ReviewView(DiffKeys, View):
         sizes = Counter(item.group for item, _ in rows)
         self.entries.picked &= {item.key for item, _ in rows}  # nothing is decided unseen
         self.entries.empty_text = self._empty_text()
-        entries = [Entry(item, assessment, sizes.pop(item.group, 0)) for item, assessment in rows]
+        entries = [InboxRow(item, assessment, sizes.pop(item.group, 0)) for item, assessment in rows]
         # Until the warnings are in, the order is not final, and a cursor that was left at the top stays there.
         is_unsorted = any(entry.assessment is None for entry in self.entries.items)
         stays_on_top = entries and is_unsorted and not (self.entries.cursor or self._was_sorted or self.diff.has_focus)

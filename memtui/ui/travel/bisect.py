@@ -50,7 +50,7 @@ class Judging(Choice[str]):
         self.close("skip")
 
 
-class Found(Differences):
+class Culprit(Differences):
     """Closes with True if the person wants it reverted."""
 
     BINDINGS = bindings("revert")
@@ -103,7 +103,7 @@ async def _go_on(view: View, bisection: Bisection) -> None:
     show(view, None)
     title = "The first bad commit" if step.culprit else f"One of {wording.count(len(step.suspects), 'commit')}"
     found = partial(
-        Found, title, partial(step.comparison, session.memory, MAX_DIFF_BYTES), partial(_heading, session, step)
+        Culprit, title, partial(step.comparison, session.memory, MAX_DIFF_BYTES), partial(_heading, session, step)
     )
     while await session.app.ask(found()):
         if await change(session, revert_commits(session.opened, step.suspects)):

@@ -25,7 +25,7 @@ from memtui.health.rules import RULES
 from memtui.history import matching
 from memtui.history.index import query
 from memtui.history.index.query import Query
-from memtui.history.index.reader import Reader
+from memtui.history.index.reader import FactReader
 from memtui.masking import MASKER, masked_data
 from memtui.memory import outline
 from memtui.memory.conversations import Turn
@@ -79,7 +79,7 @@ def _comparison(text):
 
 
 def _index(text):
-    Reader(None).parse(text)
+    FactReader(None).parse(text)
     return query.key_of(text)
 
 

@@ -6,7 +6,7 @@ from itertools import count
 
 import pytest
 
-from memtui.changes.merge.conflicts import Choice, Conflict, Conflicts, Rewritten
+from memtui.changes.merge.conflicts import Conflict, Conflicts, Resolution, Rewritten
 from memtui.changes.merge.files import merge_into
 from memtui.changes.staging import Staging
 from memtui.git.checkout import DiskFile
@@ -45,7 +45,7 @@ class Merger:
             return self.merge(*sides)
         except Conflicts as error:
             assert all(conflict.about_place for conflict in error.conflicts)
-            return self.merge(*sides, answer=Choice.BOTH)
+            return self.merge(*sides, answer=Resolution.BOTH)
 
     def text(self, earlier, current, proposed, only=None, **options):
         sides = [{} if text is None else {"a.md": text} for text in (earlier, current, proposed)]
@@ -227,9 +227,9 @@ def test_a_true_conflict_is_a_question(merger):
     with pytest.raises(Conflicts) as raised:
         merger.text(*texts)
     assert raised.value.conflicts == [Conflict("a.md", *(f"- The project uses PG {n}." for n in (16, 17, 15)))]
-    assert merger.text(*texts, answer=Choice.KEEP) == texts[1]
-    assert merger.text(*texts, answer=Choice.TAKE) == texts[2]
-    assert merger.text(*texts, answer=Choice.BOTH) == f"{texts[1]}- The project uses PG 17.\n"
+    assert merger.text(*texts, answer=Resolution.KEEP) == texts[1]
+    assert merger.text(*texts, answer=Resolution.TAKE) == texts[2]
+    assert merger.text(*texts, answer=Resolution.BOTH) == f"{texts[1]}- The project uses PG 17.\n"
     assert merger.text(*texts, answer=Rewritten("- No database.")) == "- Tea\n- No database.\n"
 
 
@@ -237,7 +237,7 @@ def test_both_sides_rewrite_one_line_of_a_script(merger):
     files = [{"run.sh": f"set -e\n{line}\nexit\n"} for line in ("make", "cargo build", "npm test")]
     with pytest.raises(Conflicts):
         merger.merge(*files)
-    assert merger.merge(*files, answer=Choice.TAKE) == files[2]
+    assert merger.merge(*files, answer=Resolution.TAKE) == files[2]
 
 
 def test_a_picked_fact_brings_its_heading(merger):
@@ -255,7 +255,7 @@ def test_rows_added_to_a_deleted_table_bring_its_head_back_once(merger):
     earlier, proposed = f"Intro.\n\n{head}{old}\nEnd.\n", f"Intro.\n\n{head}{old}{new}\nEnd.\n"
     with pytest.raises(Conflicts):
         merger.text(earlier, "Intro.\n\nEnd.\n", proposed)
-    taken = partial(merger.text, earlier, "Intro.\n\nEnd.\n", proposed, answer=Choice.TAKE)
+    taken = partial(merger.text, earlier, "Intro.\n\nEnd.\n", proposed, answer=Resolution.TAKE)
     assert taken() == f"Intro.\n\n{head}{new}\nEnd.\n"
     assert taken(only="six") == f"Intro.\n\n{head}| six | 6 |\n\nEnd.\n"
 

@@ -12,7 +12,7 @@ import pytest
 
 from memtui.changes.apply import apply
 from memtui.changes.forget import FactName, forget_facts
-from memtui.changes.merge.conflicts import Choice, Conflicts
+from memtui.changes.merge.conflicts import Conflicts, Resolution
 from memtui.changes.plan import Intent
 from memtui.errors import MemtuiError
 from memtui.history.picks import picks, with_needs, without
@@ -139,7 +139,7 @@ def test_a_clean_merge_is_gits_and_any_other_invents_no_place(either, tmp_path):
             merged = names(either.text(*texts))
         except Conflicts:
             outcomes["asked"] += 1
-            assert all(either.text(*texts, answer=choice) is not None for choice in Choice), seed
+            assert all(either.text(*texts, answer=choice) is not None for choice in Resolution), seed
             continue
         outcomes["settled"] += 1
         was, ours, theirs = (Counter(text for _, text in names(each).elements()) for each in texts)
@@ -234,7 +234,10 @@ def test_adding_to_a_place_that_is_gone_is_a_question_in_plain_words(merger):  #
         with pytest.raises(Conflicts) as raised:
             merger.text(earlier, *sides)
         assert words in raised.value.conflicts[0].about_place
-        assert [merger.text(earlier, *sides, answer=each) for each in (Choice.KEEP, Choice.TAKE)] == [keep, take]
+        assert [merger.text(earlier, *sides, answer=each) for each in (Resolution.KEEP, Resolution.TAKE)] == [
+            keep,
+            take,
+        ]
 
 
 def test_neighbouring_lines_of_a_script_are_never_merged_by_facts(merger):  # noqa: F811
