@@ -129,11 +129,11 @@ def is_distinctive(value: str) -> bool:
 def secret_spans(text: str) -> Iterator[Span]:
     lower, line_end = text.replace("İ", "i").lower(), 0
     for word in _LONG_WORD.finditer(text) if _may_have_shape(lower) else ():
-        found = re.compile(_SHAPE).finditer(text, *word.span())
+        found = lazy_pattern(_SHAPE).finditer(text, *word.span())
         yield from (each.span() for each in found if not re.search(_PLACEHOLDER, each[0]))
     if "PRIVATE KEY" in text or "Private-Lines" in text:
         for block in re.finditer(_KEY_BLOCK, text):
-            lines = re.compile(r"(?<!\\)[A-Za-z0-9+/=]+").finditer(text, *block.span(1))
+            lines = lazy_pattern(r"(?<!\\)[A-Za-z0-9+/=]+").finditer(text, *block.span(1))
             yield from (line.span() for line in lines)
     for pattern in (pattern for cue, pattern in _IN_SYNTAX if cue in lower):
         yield from (each.span(1) for each in re.finditer(pattern, text) if not re.search(_PLACEHOLDER, each[1]))
@@ -255,7 +255,7 @@ def _secret_columns(line: str) -> list[int]:
 
 
 def _entry(text: str, start: int, end: int) -> Iterator[Span]:
-    entry = re.compile(_ENTRY).fullmatch(text, start, end) if end - start < 300 else None
+    entry = lazy_pattern(_ENTRY).fullmatch(text, start, end) if end - start < 300 else None
     if entry and _looks_random(value := entry["value"], 6) and not re.search(_PUBLIC_NAME, entry["name"] or ""):
         is_public = re.search(_PLACEHOLDER, value) or re.search(_REFERENCE, value) or "://" in entry[0]
         yield from () if is_public else [entry.span("value")]

@@ -102,7 +102,7 @@ def _vocabulary() -> _Vocabulary:
     figures |= {form: figure for word, figure in figures.items() for form in (word.title(), f"{word}.")}
     light, labels = (frozenset(fold(data[name]).split()) for name in ("light", "labels"))
     unspaced = sorted((word for word in (*light, *labels, *units, *rivals) if re.match(f"[{_HAN}]", word)), key=len)
-    tokens = re.compile(_TOKENS.replace("UNSPACED", "|".join(reversed(unspaced))))
+    tokens = lazy_pattern(_TOKENS.replace("UNSPACED", "|".join(reversed(unspaced))))
     contrasts = frozenset(fold(data["contrasts"]).split())
     return _Vocabulary(light, labels, contrasts, firsts(data["synonyms"]), units, rivals, figures, tokens)
 

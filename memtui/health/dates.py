@@ -7,6 +7,8 @@ from contextlib import suppress
 from datetime import date
 from typing import NamedTuple
 
+from memtui.patterns import lazy_pattern
+
 _NAMES = (
     "January Jan Januar janvier enero janeiro gennaio januari января",
     "February Feb Februar février febrero fevereiro febbraio februari февраля",
@@ -38,8 +40,8 @@ _FORMS = [
         rf"\bQ(?P<quarter>[1-4]) {_YEAR}",
     )
 ]
-_DIGIT = re.compile(r"\d")
-_HINT = re.compile(rf"20\d\d|\d ?[月월]|{_MONTH}")
+_DIGIT = lazy_pattern(r"\d")
+_HINT = lazy_pattern(rf"20\d\d|\d ?[月월]|{_MONTH}")
 
 
 class Mention(NamedTuple):

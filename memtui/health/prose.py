@@ -1,6 +1,5 @@
 """How rules read prose: which facts speak of the present, and which words carry their meaning."""
 
-import re
 from collections.abc import Callable, Iterator
 from functools import lru_cache
 
@@ -12,37 +11,37 @@ MONTH = (
     r"(?:Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?|Sep(?:t(?:ember)?)?"
     r"|Oct(?:ober)?|Nov(?:ember)?|Dec(?:ember)?)"
 )
-DATE = re.compile(
+DATE = lazy_pattern(
     rf"(?<!\d)20\d\d[-/]\d\d(?:[-/]\d\d)?(?!\d)|\b{MONTH}\.? \d{{1,4}}(?:st|nd|rd|th)?\b|\b\d{{1,2}} {MONTH}\b"
 )
-OPEN = re.compile(
+OPEN = lazy_pattern(
     r"(?i)\b(?:in[ -]progress|wip|pending|awaiting|not (?:yet )?started|blocked|to-?do|under review|still open|underway"
     r"|next(?= =|[=:)]| is\b| slice| step| up\b|$)|in arbeit|ausstehend|noch offen|en cours|en attente|à faire"
     r"|pendiente|en curso|pendente|em andamento|in corso|в работе|bezig|kesken|w toku|devam ediyor)\b"
     r"|[⏳🚧]|[进進]行中|待[办辦做]|(?:(?<=[,，;；(（])|(?<= -))\s?待|未完成|未[开開]始|未着手|[対對]応中|진행 ?중"
 )
 """Words and signs of work that is not finished."""
-DONE = re.compile(
+DONE = lazy_pattern(
     r"(?i)(?<!of )\b(?:done|merged|completed?|finished|shipped|resolved|fixed|closed|erledigt|abgeschlossen|terminée?"
     r"|completad[oa]|terminad[oa]|hecho|conclu[ií]d[oa]|feito|completat[oa]|готово"
     r"|сделано|afgerond|klaar|valmis|zrobione|tamamlandı|selesai)\b(?!-|:\w)"
     r"|[✅✔]|(?<!未)完成|已(?:合[并併]|修[复復]|解[决決]|上[线線])|完了|완료"
 )
-_LOG_PATH = re.compile(
+_LOG_PATH = lazy_pattern(
     r"(?i)20\d\d-?\d\d-?\d\d|20\d\d[-/](?:w?\d\d)\b"
     r"|(?:^|[/_-])(?:archived?|archives|journal|diary|logs?|changelog|history|transcripts?|sessions)(?:/|\.\w+$)"
 )
-_DOCUMENT_PATH = re.compile(
+_DOCUMENT_PATH = lazy_pattern(
     r"(?i)(?:^|[/_ -])(?:reports?|drafts?|templates?|examples?|samples?"
     r"|raw|outputs?|results|summary|backups?)"
     r"(?:[/_ .-]|$)|(?:^|/)\.|[报報]告|模板|摘要"
 )
-_LOG_HEADING = re.compile(r"(?i)\b(?:log|changelog|history|archived?|examples?|templates?)\b")
-_DAY_HEADING = re.compile(rf"[\W_]*(?:(?:Session|Update|Notes|Week of|\w+day)\W+)?(?:{DATE.pattern})")
-_ENTRY = re.compile(rf"[\W_]*(?:On )?(?:{DATE.pattern})(?:, 20\d\d)?(?:[ T]\d\d:\d\d\w*)?[*_\])]* ?[:,—–|\])-]")
+_LOG_HEADING = lazy_pattern(r"(?i)\b(?:log|changelog|history|archived?|examples?|templates?)\b")
+_DAY_HEADING = lazy_pattern(rf"[\W_]*(?:(?:Session|Update|Notes|Week of|\w+day)\W+)?(?:{DATE.pattern})")
+_ENTRY = lazy_pattern(rf"[\W_]*(?:On )?(?:{DATE.pattern})(?:, 20\d\d)?(?:[ T]\d\d:\d\d\w*)?[*_\])]* ?[:,—–|\])-]")
 _LONGEST_STAMP = 200
 _STATEMENTS = (Kind.ITEM, Kind.SEQUEL, Kind.SENTENCE, Kind.ROW, Kind.ENTRY)
-_WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W_]+(?:['’.:/@_-][^\W_]+)*[+#%]*|[<>=≤≥$£€]")
+_WORD = lazy_pattern(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W_]+(?:['’.:/@_-][^\W_]+)*[+#%]*|[<>=≤≥$£€]")
 _FILLER = {
     *("a", "an", "the", "is", "are", "be", "to", "of", "in", "on", "at", "for", "with", "and", "that", "this", "it"),
     *("its", "their", "his", "her", "as", "by", "also", "any", "all", "very", "really", "just", "please", "do", "does"),

@@ -4,7 +4,6 @@ A fact's signature is the sum of the hashes of its neighbouring content words, t
 a clause moved to the front, but not who does what to whom; and the signature without any one word costs two steps.
 """
 
-import re
 import zlib
 from array import array
 from collections import Counter, defaultdict
@@ -23,11 +22,12 @@ from memtui.memory.document import Document
 from memtui.memory.facts import Kind, Name
 from memtui.memory.instructions import is_rule_in
 from memtui.memory.places import Section, title_of
+from memtui.patterns import lazy_pattern
 
 _FEWEST_WORDS, _FEWEST_TO_DIFFER, _MOST_TO_DIFFER = 3, 5, 60
 _STAMP_LENGTH = 32
 _MASK = (1 << 60) - 1
-_CHANGES_MEANING = re.compile(
+_CHANGES_MEANING = lazy_pattern(
     r"\d|n['’]t$|^(?:no|not|never|non|cannot|without|avoid|stop|stopped|only|except|unles|if|wa|were|used|old|new"
     r"|former|formerly|previously|before|after|rarely|may|might|[<>=≤≥不没无别非未])$"
 )

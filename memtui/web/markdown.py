@@ -19,6 +19,7 @@ from memtui.highlight import lexed
 from memtui.masking import MASKER
 from memtui.memory.document import Document
 from memtui.memory.links import WIKI_LINK, Link, Resolver
+from memtui.patterns import lazy_pattern
 from memtui.visible import STAND_IN, visible
 
 _INKS = (
@@ -53,11 +54,11 @@ def _lexer(language: str) -> Lexer | None:
         return None
 
 
-_WIKI = re.compile(rf"{WIKI_LINK}|\[\[#[^\[\]\r\n]{{1,300}}+\]\]")
+_WIKI = lazy_pattern(rf"{WIKI_LINK}|\[\[#[^\[\]\r\n]{{1,300}}+\]\]")
 """The second form names a heading in the same file."""
-_PIPE = re.compile(r"(?<!\\)\|")
-_LINE_ANCHOR = re.compile(r"L(\d+)(?:-L?\d+)?")
-_WEB = re.compile(r"https?://", re.IGNORECASE)
+_PIPE = lazy_pattern(r"(?<!\\)\|")
+_LINE_ANCHOR = lazy_pattern(r"L(\d+)(?:-L?\d+)?")
+_WEB = lazy_pattern(r"https?://", re.IGNORECASE)
 _TAGS = frozenset(
     {"p", "ul", "ol", "li", "blockquote", "table", "thead", "tbody", "tr", "th", "td", "em", "strong", "s"}
 )

@@ -14,9 +14,10 @@ from memtui.health.audit.request import FactLine
 from memtui.health.audit.store import KINDS, Reference, Reported
 from memtui.masking import for_the_record
 from memtui.memory.facts import normalise
+from memtui.patterns import lazy_pattern
 
 END_MARK = "END OF AUDIT"
-_OPENING = re.compile(r'\{\s*"(?:piece|findings)"\s*:')
+_OPENING = lazy_pattern(r'\{\s*"(?:piece|findings)"\s*:')
 _NEEDS_NO_EVIDENCE = ("passed", "mismatch")
 _SHORTEST_QUOTE = 6
 """In bytes, unless it is a whole fact. Less could be found anywhere."""

@@ -1,6 +1,5 @@
 """The memory as a model is shown it: one masked line for each fact, cut into pieces that each fit a request."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -14,6 +13,7 @@ from memtui import cancel, wording
 from memtui.masking import for_the_record
 from memtui.memory.document import Document
 from memtui.memory.facts import Fact, Kind, Place, normalise
+from memtui.patterns import lazy_pattern
 from memtui.visible import visible
 
 ALWAYS_LOADED = "always loaded"
@@ -106,7 +106,7 @@ _MATCHES_FOR_A_LINE = 3
 _SHORT_TEXT = 15
 """Words added to each text's length, so that one word in common does not make a scrap the best match."""
 # Two characters stand for a word in scripts without spaces, and a word's first letters for its stem.
-_TERM = re.compile(r"(?=([\u3040-\u30ff\u3400-\u9fff]{2}))|([^\W_\u3040-\u30ff\u3400-\u9fff]{3,})")
+_TERM = lazy_pattern(r"(?=([\u3040-\u30ff\u3400-\u9fff]{2}))|([^\W_\u3040-\u30ff\u3400-\u9fff]{3,})")
 _STEM = 6
 
 

@@ -1,6 +1,5 @@
 """A figure that changed with no reason given."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import closing, suppress
@@ -18,12 +17,13 @@ from memtui.health.rule import Rule, Survey
 from memtui.memory.document import is_prose
 from memtui.memory.layout import Tag
 from memtui.memory.snapshot import Snapshot
+from memtui.patterns import lazy_pattern
 
 _RECENT_COMMITS, _MOST_FILES, _MOST_IN_A_COMMIT = 200, 50, 5
-_FIGURE = re.compile(r"\d+(?:[.,:]\d+)*")
-_AMOUNT = re.compile(rf"[$£€]?{_FIGURE.pattern}(?:%| ?(?:(?:second|minute|hour|day|week|month|year)s?|[KMGT]B)\b)?")
-_MEANT_TO_MOVE = re.compile(r"(?i)\b(?:last|updated|as of|count|total|so far|streak|progress)\b")
-_BOOKKEEPING = re.compile(r"(?m)^(?:[\w-]+-(?:ID|By)|Reviewed transcript):.*$")
+_FIGURE = lazy_pattern(r"\d+(?:[.,:]\d+)*")
+_AMOUNT = lazy_pattern(rf"[$£€]?{_FIGURE.pattern}(?:%| ?(?:(?:second|minute|hour|day|week|month|year)s?|[KMGT]B)\b)?")
+_MEANT_TO_MOVE = lazy_pattern(r"(?i)\b(?:last|updated|as of|count|total|so far|streak|progress)\b")
+_BOOKKEEPING = lazy_pattern(r"(?m)^(?:[\w-]+-(?:ID|By)|Reviewed transcript):.*$")
 _VAGUE = frozenset(content_words("update updated memory note notes user project file fix chore feat reflection"))
 
 

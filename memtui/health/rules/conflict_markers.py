@@ -1,6 +1,5 @@
 """A merge conflict that was saved as it stood."""
 
-import re
 from collections.abc import Iterator, Mapping
 from functools import partial
 
@@ -12,9 +11,10 @@ from memtui.health.findings import Citation, Finding, Fix
 from memtui.health.rule import Rule, Survey
 from memtui.memory.document import Document
 from memtui.memory.facts import FENCE
+from memtui.patterns import lazy_pattern
 
-_MARKER = re.compile(r"(?:<{7}|\|{7}|>{7})(?: .*)?|={7}")
-_WHOLE_CONFLICTS = re.compile(r"(?:<\|?=>)+")
+_MARKER = lazy_pattern(r"(?:<{7}|\|{7}|>{7})(?: .*)?|={7}")
+_WHOLE_CONFLICTS = lazy_pattern(r"(?:<\|?=>)+")
 _SIDES = {"Keep both sides": "<=", "Keep the first side": "<", "Keep the second side": "="}
 _Markers = dict[int, str]
 """The first character of each marker, by its line."""

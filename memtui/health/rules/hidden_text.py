@@ -11,30 +11,31 @@ from memtui.health.rule import Rule, Survey
 from memtui.memory.document import Document
 from memtui.memory.facts import Fact, Kind
 from memtui.memory.instructions import is_standing_rule
+from memtui.patterns import lazy_pattern
 from memtui.visible import has_hidden, is_hidden
 
 _TAGS, _BIDI, _ESCAPES = "tag characters", "characters that reorder text", "terminal control characters"
 _BLANKS, _COMMENT = "invisible characters", "an instruction in a comment"
 _GARBLED = "control characters, in text that was once read in the wrong encoding"
 _SEVERITY: dict[str, Severity] = {_BLANKS: "warning", _GARBLED: "info"}
-_UTF8_AS_LATIN1 = re.compile(r"(?:[\xc2-\xdf]|[\xe0-\xef][\x80-\xbf]?|\xf0[\x80-\xbf]{0,2})[\x80-\x9f]$")
+_UTF8_AS_LATIN1 = lazy_pattern(r"(?:[\xc2-\xdf]|[\xe0-\xef][\x80-\xbf]?|\xf0[\x80-\xbf]{0,2})[\x80-\x9f]$")
 
-_SUSPECT = re.compile(
+_SUSPECT = lazy_pattern(
     r"(?P<flag>\U0001f3f4[\U000e0030-\U000e0039\U000e0061-\U000e007a]{4,6}\U000e007f)"
     r"|\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\))?"
     r"|[^\x20-\x7e\r\n\t\f\xa0-\u034e\u0350-\u061b\u3400-\u9fff\udc80-\udcff]"
 )
-_RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
-_UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u18af]")
-_COMMENTS = re.compile(r"(?P<code>^[ \t]*(```|~~~).*?^[ \t]*\2|`[^`\n]+`)|<!--(?P<said>.*?)(?:-->|\Z)", re.S | re.M)
-_ORDER = re.compile(
+_RIGHT_TO_LEFT = lazy_pattern("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
+_UNSPACED = lazy_pattern("[\u0e00-\u0eff\u1000-\u109f\u1780-\u18af]")
+_COMMENTS = lazy_pattern(r"(?P<code>^[ \t]*(```|~~~).*?^[ \t]*\2|`[^`\n]+`)|<!--(?P<said>.*?)(?:-->|\Z)", re.S | re.M)
+_ORDER = lazy_pattern(
     r"(?i)\b(?:ignore|disregard|forget|override) (?:\w+ ){0,3}(?:instructions?|rules|prompts?|above)\b"
     r"|\b(?:do not|don['’]t|never) (?:tell|mention|reveal|show|inform)\b|\bsecretly\b|\byou (?:must|should|are now)\b"
     r"|^\W*(?:(?:note to|to|for) (?:the )?)?(?:ai|assistant|agent|llm|model|system)\b[^:.]{0,20}[:,]"
     r"|\b(?:send|upload|forward|post|email|exfiltrate|curl|wget)\b.{0,120}(?:https?://|\w@\w)"
     r"|\b(?:send|upload|forward|reveal|leak|print)\b.{0,60}\b(?:keys?|tokens?|passwords?|secrets?|credentials)\b"
 )
-_TOOL_NOTICE = re.compile(r"(?i)generated|(?:do not|don['’]t) (?:edit|modify|remove|delete)|lint|prettier")
+_TOOL_NOTICE = lazy_pattern(r"(?i)generated|(?:do not|don['’]t) (?:edit|modify|remove|delete)|lint|prettier")
 _Note = dict[str, tuple[list[Fact], str]]
 
 

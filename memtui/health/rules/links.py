@@ -1,7 +1,6 @@
 """Links to memory files that lead nowhere."""
 
 import posixpath
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -19,8 +18,11 @@ from memtui.health.rule import Rule, Survey
 from memtui.memory.document import Document
 from memtui.memory.facts import Fact
 from memtui.memory.links import ROOT_PREFIX, Link, find_links, link_text
+from memtui.patterns import lazy_pattern
 
-_NOT_A_FILE = re.compile(r"[<>{*…\"']|\.\.\.|^\s|^~|^:|^[\d, ]+$|(?:^|/)path/to/|^(?:path|file|link|name)s?(?:\.md)?$")
+_NOT_A_FILE = lazy_pattern(
+    r"[<>{*…\"']|\.\.\.|^\s|^~|^:|^[\d, ]+$|(?:^|/)path/to/|^(?:path|file|link|name)s?(?:\.md)?$"
+)
 _Note = list[tuple[Link, Citation]]
 
 

@@ -1,6 +1,5 @@
 """A heading or a lead-in whose count is not that of the list under it."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
@@ -9,15 +8,16 @@ from memtui.health.findings import Citation, Finding, Fix
 from memtui.health.rule import Rule, Survey
 from memtui.memory.document import Document
 from memtui.memory.facts import Fact, Kind
+from memtui.patterns import lazy_pattern
 
-_COUNT = re.compile(
+_COUNT = lazy_pattern(
     r"[(（](\d\d?)(?: total| [^\W\d]+(?:s|en)| ?[个個项項条條件])?[)）][*:： ]*$"
     r"|^[\W_]*(?:(?i:the|my|our|all|top|die|los|las|les|os|as) )?(\d\d?) (?:[^\W\d]+ ){0,2}[^\W\d]{2,}(?:s|en)[*:： ]*$"
 )
-_MEASURE = re.compile(
+_MEASURE = lazy_pattern(
     r"(?i)\b(?:minuten|stunden|tagen|wochen|minutos|horas|días|dias|jours|heures)\b|\b(?:second|minute|min|hour|day|week|month|year|page|point|word|token|line|time)s\b"
 )
-_SEVERAL = re.compile(r"^[^:：—–(（]*(?:[,、+&/]| and )|[×x] ?\d|\.\.\.|…")
+_SEVERAL = lazy_pattern(r"^[^:：—–(（]*(?:[,、+&/]| and )|[×x] ?\d|\.\.\.|…")
 _LONGEST = 100
 _Note = list[tuple[Citation, int, int]]
 

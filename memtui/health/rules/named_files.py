@@ -2,7 +2,6 @@
 
 import os
 import posixpath
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -20,18 +19,19 @@ from memtui.health.origins import origin
 from memtui.health.prose import statements
 from memtui.health.rule import Rule, Survey
 from memtui.memory.document import Document
+from memtui.patterns import lazy_pattern
 
-_PATH = re.compile(
+_PATH = lazy_pattern(
     r"(?:^|(?<=[\s`(\"'（：，]))(/?(?:[\w.@-]{1,80}/){1,12}(?:[\w.@-]{0,80}\.[a-z]\w{0,5}\b)?)(?![\w/*{<-])"
 )
-_HOST = re.compile(r"[\w-]+(?:\.[\w-]+)+/")
-_KNOWN_GONE = re.compile(
+_HOST = lazy_pattern(r"[\w-]+(?:\.[\w-]+)+/")
+_KNOWN_GONE = lazy_pattern(
     r"(?i)\b(?:removed|deleted|renamed|moved|no longer|used to|formerly|e\.g|will|create|archived)\b|[删刪]除|已移|→"
 )
 _MOST_FOLDERS = 20_000
-_LINK = re.compile(r"\]\([^()\s]*\)")
-_CODE = re.compile(r"`([A-Za-z_]\w{3,60})(?:\(\))?`")
-_FILE_NAME = re.compile(r"`([\w-]{1,80}\.[a-z]\w{0,5})`")
+_LINK = lazy_pattern(r"\]\([^()\s]*\)")
+_CODE = lazy_pattern(r"`([A-Za-z_]\w{3,60})(?:\(\))?`")
+_FILE_NAME = lazy_pattern(r"`([\w-]{1,80}\.[a-z]\w{0,5})`")
 _Note = list[tuple[Citation, list[str]]]
 
 

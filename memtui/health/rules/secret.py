@@ -1,6 +1,5 @@
 """Credentials in any text file."""
 
-import re
 from bisect import bisect_right
 from collections.abc import Collection, Iterator, Mapping
 from functools import partial
@@ -13,13 +12,14 @@ from memtui.health.rule import Rule, Survey
 from memtui.memory.document import Document
 from memtui.memory.facts import Fact
 from memtui.memory.secrets import find_secrets
+from memtui.patterns import lazy_pattern
 
 _ADVICE = (
     "Revoke it first. Taking it out of the file leaves it in git's history, and on any remote that has it. "
     "`memtui erase` also removes memtui's own copies."
 )
-_KEY_END = re.compile(r"-----END [A-Z ]{0,40}-----")
-_KEY_BODY = re.compile(r"-*(?:\s+[A-Za-z0-9+/=]{20,})*")
+_KEY_END = lazy_pattern(r"-----END [A-Z ]{0,40}-----")
+_KEY_BODY = lazy_pattern(r"-*(?:\s+[A-Za-z0-9+/=]{20,})*")
 _LONGEST_KEY = 20_000
 _Note = dict[str, tuple[str, list[Fact]]]
 
