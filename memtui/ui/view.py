@@ -175,9 +175,7 @@ class View(Widget):
         if key_id == "later" and not session.is_past:
             return "This is the present."
         if key_id == "resume" and not session.is_past:
-            return (
-                f"Go to the past first, with {name('earlier')} or {name('travel')}, to resume from there."
-            )
+            return f"Go to the past first, with {name('earlier')} or {name('travel')}, to resume from there."
         return None
 
     async def action_filter(self) -> None:
