@@ -127,7 +127,7 @@ MODULES = {name: module for section in SECTIONS.values() for module, names in se
 
 _FIRST_STEPS = (
     ("memtui", "Open the app. Its footer shows the keys."),
-    ("memtui demo", "Try it on a made-up memory."),
+    ("memtui demo", "Try it on five invented agents."),
     ("memtui review", "See what the agent changed, riskiest first."),
     ("memtui search TEXT", "Find what it knows."),
     ("memtui check", "Find what is wrong with the memory."),

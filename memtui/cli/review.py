@@ -96,7 +96,7 @@ def _list_all(rejected: bool, as_json: bool) -> None:
     refuse_one_memory()
     inboxes, problems = read_inboxes(rejected)
     entries, listed, whose = [], 0, dict[str, list[str]]()
-    for agent, reviews, is_first_sight in inboxes:
+    for agent, reviews, is_first_sight, unrecorded in inboxes:
         memory = memory_json(agent, reviews.opened.memory.layout().name)
         if as_json:
             entries += [_item_json(item, reviews.assessments[item.key]) | memory for item in reviews.ranked(rejected)]
@@ -106,7 +106,7 @@ def _list_all(rejected: bool, as_json: bool) -> None:
             listed += 1
         older = ["Commits up to the baseline had no review; `memtui review older` opens them."]
         caveats = ["Review's baseline was just set."] * is_first_sight + older * bool(reviews.unreviewed_history(""))
-        for caveat in (*caveats, *_caveats(reviews)):
+        for caveat in filter(None, (*caveats, unrecorded, *_caveats(reviews))):
             whose.setdefault(caveat, []).append(agent.name)
     if as_json:
         print_json(entries)

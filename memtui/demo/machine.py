@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -20,10 +20,11 @@ from memtui.memory.tokens import Tokenizer
 from memtui.review.accepted import Accepted
 from memtui.state.config import Config, load_config
 from memtui.state.person import remember_person
-from memtui.state.storage import cache_folder, config_folder
+from memtui.state.storage import cache_folder, config_folder, make_private
 
 _AGENT_VARIABLES = ("LETTA_", "CLAUDE_CONFIG_DIR", "CLAUDE_CODE_", "CODEX_HOME", "OPENCLAW_", "HERMES_", "MEMORY_DIR")
 """How those begin that can lead to a real agent's files."""
+_DOWNLOADS = ("vocabularies", "models")
 
 
 class Demo(NamedTuple):
@@ -59,12 +60,17 @@ def demo_machine(folder: Path | None = None, now: datetime | None = None) -> Ite
 
 def _move_to(home: Path) -> None:
     """What memtui stores, and the hooks that it installs, go with `home`. The config and the downloads stay."""
-    kept = {"XDG_CONFIG_HOME": config_folder().parent, "XDG_CACHE_HOME": cache_folder().parent}
+    own_cache, kept = cache_folder(), {"XDG_CONFIG_HOME": config_folder().parent}
     moved = dict.fromkeys(("HOME", "USERPROFILE", "LOCALAPPDATA", "WIN_PD_OVERRIDE_LOCAL_APPDATA"), home)
-    places = {**kept, **moved, "XDG_DATA_HOME": home / ".local/share"}
+    places = {**kept, **moved, "XDG_DATA_HOME": home / ".local/share", "XDG_CACHE_HOME": home / ".cache"}
     os.environ.update({name: str(place) for name, place in places.items()})
     for name in [name for name in os.environ if name.startswith(_AGENT_VARIABLES)]:
         del os.environ[name]
+    for name in _DOWNLOADS:
+        with suppress(OSError):  # the demo works without them
+            for folder in (own_cache / name, cache_folder()):
+                make_private(folder)
+            (cache_folder() / name).symlink_to(own_cache / name, target_is_directory=True)
 
 
 def _write_agent(home: Path, entry: Mapping[str, Any], now: datetime) -> None:

@@ -4,6 +4,8 @@ import os
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, suppress
+from dataclasses import replace
+from functools import partial
 from hashlib import sha256
 from itertools import islice, zip_longest
 from pathlib import Path
@@ -19,13 +21,15 @@ from memtui.git.objects import Commit
 from memtui.git.watch import stamp
 from memtui.history.cost import context_tokens
 from memtui.masking import for_the_record, masked_data
+from memtui.memory.document import is_prose
 from memtui.memory.known_secrets import learn_secrets
 from memtui.memory.layout import Agent
 from memtui.memory.measure import Measurer
 from memtui.memory.memory import Memory
 from memtui.memory.tokens import Tokenizer, local_tokenizer
+from memtui.memory.tracking.snapshots import SnapshotReport, catch_up
 from memtui.review.assessment import Risk
-from memtui.review.gate.gates import gate_status
+from memtui.review.gate.gates import gate_of, gate_status
 from memtui.review.gate.setting import read_setting
 from memtui.review.items import State
 from memtui.service.inbox import Reviews, read_reviews
@@ -51,18 +55,17 @@ _CHECKS_A_SECOND = 15
 """Among very many memories, this makes the pause longer still."""
 _RETRY_SECONDS, _RETRY_FACTOR = 5, 20
 """The same for a memory that could not be read."""
+_GATE_SECONDS = 1
+"""The gates take turns to be checked, one in this time."""
 
 
-def _ready(memory: Memory) -> Memory:
-    """Its secrets are known before anything is read from it that may be shown."""
-    memory.catch_up()
+def _prepare(memory: Memory) -> str | None:
+    """Learns its secrets before anything is read that may be shown. Returns what text could not be recorded."""
+    skipped = catch_up(memory.repo, memory.layout_in).skipped
     learn_secrets(memory)
     repair(memory)
-    return memory
-
-
-def _opened(memory: Memory, config: Config, tokenizer: Tokenizer) -> OpenMemory:
-    return OpenMemory(_ready(memory), config, Measurer(tokenizer))
+    unseen = {path: why for path, why in skipped.items() if is_prose(path) or path.endswith("/")}
+    return SnapshotReport(skipped=unseen).trouble
 
 
 def _assessed(reviews: Reviews, rejected: bool = False) -> Reviews:
@@ -76,13 +79,22 @@ def _is_first_sight(memory: Memory) -> bool:
     return not accepted_record(memory.state_folder).exists()
 
 
+def _gate_fault(memory: Memory) -> str | None:
+    """Its cause can lie in any settings of git's or the agent's, so no stamp of files can tell of it."""
+    try:
+        return gate_of(memory).fault(setting) if (setting := read_setting(memory)) else None
+    except MemtuiError as error:
+        return str(error)
+
+
 class _Mark(NamedTuple):
-    """How a memory's files were at one moment."""
+    """How a memory's files and its gate were at one moment."""
 
     location: Location
     beside: Sequence[Path]
     """The files and folders outside the memory in which a change can change its summary."""
     stamp: str
+    gate_fault: str | None
 
     @classmethod
     def of(cls, memory: Memory) -> "_Mark":
@@ -91,7 +103,7 @@ class _Mark(NamedTuple):
         with suppress(MemtuiError):  # the gate's status tells of it
             paths += [Path(setting.hook)] if (setting := read_setting(memory)) and setting.hook else []
         beside = [*filter(None, paths), *(each.path for each in layout.outside().values())]
-        return cls(memory.repo.location, beside, stamp(memory.repo.location, beside))
+        return cls(memory.repo.location, beside, stamp(memory.repo.location, beside), _gate_fault(memory))
 
     def now(self) -> str:
         return stamp(self.location, self.beside)
@@ -99,7 +111,7 @@ class _Mark(NamedTuple):
 
 def _summaries(earlier: Summary, opened: OpenMemory, mark: _Mark) -> Iterator[Summary]:
     """Ever fuller: what is quick to read, then the inbox, then its warnings, and last the test of the gate."""
-    memory, tokenizer = opened.memory, opened.measurer.tokenizer
+    memory, tokenizer, unrecorded = opened.memory, opened.measurer.tokenizer, _prepare(opened.memory)
     live, status = memory.live(), read_status(memory, rehearse=False)
     tokens = context_tokens(memory, live, tokenizer)
     last_change, trend = _recent_history(memory, tokens, tokenizer)
@@ -109,6 +121,7 @@ def _summaries(earlier: Summary, opened: OpenMemory, mark: _Mark) -> Iterator[Su
         problem=None,
         layout=memory.layout().name,
         is_gone=memory.is_gone,
+        unrecorded=unrecorded,
         status=status,
         is_gate_tested=bool(is_tested) or status.gate.mode == "off",
         tokens=tokens,
@@ -133,7 +146,7 @@ def _summaries(earlier: Summary, opened: OpenMemory, mark: _Mark) -> Iterator[Su
 
 
 def _recent_history(memory: Memory, tokens: int, tokenizer: Tokenizer) -> tuple[Commit | None, Trend | None]:
-    if (head := memory.repo.head()) is None:
+    if memory.is_gone or (head := memory.repo.head()) is None:
         return None, None
     start, commits = wording.now() - _TREND_DAYS * 86400, []
     with closing(log.mainline(memory.repo, head)) as mainline:
@@ -143,10 +156,20 @@ def _recent_history(memory: Memory, tokens: int, tokenizer: Tokenizer) -> tuple[
                 break
     if not commits:
         return None, None
+    last = commits[0] if memory.repo.location.history == "own" else _as_written(memory, commits[0])
     with suppress(MemtuiError):  # damage in the past leaves the present readable
         earlier = context_tokens(memory, memory.snapshot(commits[-1].id), tokenizer)
-        return commits[0], Trend(tokens - earlier, int(max(commits[-1].time, start)))
-    return commits[0], None
+        return last, Trend(tokens - earlier, int(max(commits[-1].time, start)))
+    return last, None
+
+
+def _as_written(memory: Memory, snapshot: Commit) -> Commit:
+    """A snapshot is dated when memtui looked, which may be long after the write. A deletion dates its folder."""
+    paths, times = {memory.folder / path for path in memory.repo.files(snapshot.id)}, []
+    for path in paths | {memory.path, *(path.parent for path in paths)} if snapshot.parents else paths:
+        with suppress(OSError):
+            times.append(int(path.lstat().st_mtime))
+    return replace(snapshot, time=min(max(times, default=snapshot.time), snapshot.time))
 
 
 def _waiting(reviews: Reviews) -> tuple[Waiting, ...]:
@@ -202,6 +225,8 @@ class Survey:
         """From just before each complete summary was read."""
         self._reread_at: dict[Path, float] = {}
         """For those that were read so soon after a write that its turn may not have been recorded."""
+        self._gate_checked: dict[Path, float] = {}
+        """For those that have a gate."""
         self._due: dict[Path | None, float] = {None: time.monotonic() + _PAUSE_SECONDS} if found else {}
         """When each memory is next checked for changes, and under None when new memories are next looked for."""
 
@@ -244,6 +269,7 @@ class Survey:
         self._summaries = {each.path: known.get(each.path, Summary(each))._replace(agent=each) for each in agents}
         for path in known.keys() - self._summaries.keys():
             self._marks.pop(path, None)
+            self._gate_checked.pop(path, None)
         return self._found.problems
 
     def _pause(self, path: Path | None, cost: float) -> None:
@@ -256,20 +282,27 @@ class Survey:
         path, began = earlier.agent.path, time.thread_time()
         now = mark.now() if (mark := self._marks.get(path)) else None
         self._pause(path, time.thread_time() - began)
-        if mark and now == mark.stamp and time.monotonic() < self._reread_at[path]:
+        opening = partial(open_memory, path, catch_up=False, layout=layouts.get(path.resolve()))
+        is_same = mark and now == mark.stamp and time.monotonic() < self._reread_at[path]
+        if mark and is_same and not (self._is_gates_turn(path) and _gate_fault(opening()) != mark.gate_fault):
             return
         # A reading may itself write, as when it sets the baseline. That is no news, though only reading again tells.
         if earlier.waiting is not None and now != earlier.stamp:
             yield (earlier := earlier._replace(is_outdated=True)), None
-        memory = open_memory(path, catch_up=False, layout=layouts.get(path.resolve()))
-        mark = _Mark.of(memory)
-        summary = earlier
-        for summary in _summaries(earlier, _opened(memory, self._config, self._tokenizer), mark):
+        mark, summary = _Mark.of(memory := opening()), earlier
+        for summary in _summaries(earlier, OpenMemory(memory, self._config, Measurer(self._tokenizer)), mark):
             yield summary, None
         yield summary, mark
 
+    def _is_gates_turn(self, path: Path) -> bool:
+        now, checked = time.monotonic(), self._gate_checked
+        if is_due := now - checked.get(path, now) > _GATE_SECONDS * len(checked):
+            checked[path] = now
+        return is_due
+
     def _take(self, path: Path, result: tuple[Summary, _Mark | None] | MemtuiError, seconds: float) -> None:
         self._marks.pop(path, None)
+        self._gate_checked.pop(path, None)
         if (earlier := self._summaries.get(path)) is None:
             return
         if isinstance(result, MemtuiError):
@@ -282,6 +315,8 @@ class Survey:
             self._summaries[path] = summary._replace(agent=earlier.agent)
         if mark:
             self._marks[path] = mark
+            if summary.status and summary.status.gate.mode != "off":
+                self._gate_checked[path] = time.monotonic()
             newest = max((item.time for item in summary.waiting or ()), default=0)
             is_recent = 0 <= wording.now() - newest < _TRANSCRIPT_SECONDS
             self._reread_at[path] = time.monotonic() + _TRANSCRIPT_SECONDS / 4 if is_recent else float("inf")
@@ -294,7 +329,7 @@ def read_overview() -> Overview:
 
     def read(agent: Agent) -> Iterator[Summary]:
         memory = open_memory(agent.path, catch_up=False)
-        yield from _summaries(Summary(agent), _opened(memory, config, tokenizer), _Mark.of(memory))
+        yield from _summaries(Summary(agent), OpenMemory(memory, config, Measurer(tokenizer)), _Mark.of(memory))
 
     found = read_all(agents, read).items()
     summaries = (Summary(agent, str(each)) if isinstance(each, MemtuiError) else each for agent, each in found)
@@ -306,6 +341,7 @@ class MemoryInbox(NamedTuple):
     agent: Agent
     reviews: Reviews
     is_first_sight: bool
+    unrecorded: str | None
 
 
 def read_inboxes(rejected: bool) -> tuple[list[MemoryInbox], list[str]]:
@@ -314,9 +350,10 @@ def read_inboxes(rejected: bool) -> tuple[list[MemoryInbox], list[str]]:
     tokenizer = local_tokenizer(config)
 
     def read(agent: Agent) -> Iterator[MemoryInbox]:
-        opened = _opened(open_memory(agent.path, catch_up=False), config, tokenizer)
-        is_first_sight = _is_first_sight(opened.memory)
-        yield MemoryInbox(agent, _assessed(read_reviews(opened), rejected), is_first_sight)
+        memory = open_memory(agent.path, catch_up=False)
+        unrecorded, is_first_sight = _prepare(memory), _is_first_sight(memory)
+        reviews = read_reviews(OpenMemory(memory, config, Measurer(tokenizer)))
+        yield MemoryInbox(agent, _assessed(reviews, rejected), is_first_sight, unrecorded)
 
     found = read_all(agents, read)
     inboxes = [each for each in found.values() if not isinstance(each, MemtuiError)]
@@ -350,7 +387,8 @@ def search_all(text: str, history: bool, limit: int, meaning: bool) -> tuple[lis
     notes: dict[str, None] = {}
 
     def read(agent: Agent) -> Iterator[list[MemoryHit]]:
-        memory = _ready(open_memory(agent.path, catch_up=False))
+        if unrecorded := _prepare(memory := open_memory(agent.path, catch_up=False)):
+            notes[f"in {agent.name}, {unrecorded.removesuffix('.')}"] = None
         (hits, said), caveat = ask(memory, lambda index: find(index, text, history, limit, meaning, lambda _: None))
         notes.update(dict.fromkeys([*said, *[f"in {agent.name}, {caveat}"] * bool(history and caveat)]))
         yield [MemoryHit(agent, memory.layout().name, hit) for hit in hits]
@@ -396,7 +434,7 @@ class Searcher:
         from memtui.service.search import updated_index
 
         if agent not in self._indexes:
-            memory = _ready(open_memory(agent.path, catch_up=False))
+            _prepare(memory := open_memory(agent.path, catch_up=False))
             self._indexes[agent] = memory.layout().name, updated_index(memory)
         layout, index = self._indexes[agent]
         yield [MemoryHit(agent, layout, hit) for hit in (index.search(text, False, limit) if text.strip() else ())]

@@ -93,7 +93,7 @@ class Readers(Generic[_T]):
         except cancel.Cancelled:
             outcome = MemtuiError("its reading was interrupted")
         except MemtuiError as error:
-            outcome = error
+            outcome = MemtuiError(str(error).replace(f" in {step.agent.path}:", ":"))  # the path would hide the cause
         except Exception as error:  # its message may quote the memory
             cause = error.strerror if isinstance(error, OSError) and error.strerror else type(error).__name__
             outcome = MemtuiError(f"memtui met an unexpected error ({cause})")

@@ -94,6 +94,8 @@ class Summary(NamedTuple):
     """Why the memory cannot be read."""
     layout: str | None = None
     is_gone: bool = False
+    unrecorded: str | None = None
+    """Which text Review cannot see, and why."""
     status: Status | None = None
     is_gate_tested: bool = False
     """Until it is, a gate may be known to fail, but not to hold."""
@@ -129,6 +131,8 @@ class Summary(NamedTuple):
     def _concerns(self) -> Iterator[Concern]:
         if self.problem:
             yield Concern(Urgency.BROKEN, f"It cannot be read: {self.problem}", "memory")
+        if self.is_gone:
+            yield Concern(Urgency.SERIOUS, "Its folder is gone. Rejecting the loss in Review brings it back.", "review")
         if self.waiting:
             worst = self.waiting[0]
             yield Concern(
@@ -136,10 +140,10 @@ class Summary(NamedTuple):
             )
         elif self.open_count:
             yield Concern(Urgency.WAITING, f"{self.open_count:,} to review; still looking for warnings", "review")
-        if self.is_gone:
-            yield Concern(Urgency.BROKEN, "Its folder is gone. Rejecting the loss in Review brings it back.", "review")
         if (status := self.status) and status.gate.trouble:
             yield Concern(Urgency.BROKEN, status.gate.trouble, "review", is_gate=True)
+        if self.unrecorded:
+            yield Concern(Urgency.WARNING, f"Review cannot see all of it: {self.unrecorded}", "memory")
         if status and status.checkout.unfinished:
             yield Concern(Urgency.WARNING, f"A {status.checkout.unfinished} is unfinished in its repository.", "memory")
         if (budget := self.budget) and budget.used > budget.limit:
@@ -177,6 +181,7 @@ class Summary(NamedTuple):
         gate = Cell("holds", "good") if status.gate.holds else Cell("off", "muted")
         gate = Cell("fails", "bad") if status.gate.trouble else gate if self.is_gate_tested else _UNREAD
         changed = Cell(wording.age(self.last_change.time)) if self.last_change else Cell("never", "muted")
+        changed = Cell("?", "muted") if self.is_gone else changed
         changed = Cell("● edits", "warning") if status.checkout.uncommitted else changed
         return Cells(self._waiting_cell(), gate, self._budget_cell(), changed, _sync_cell(status))
 
@@ -191,7 +196,7 @@ class Summary(NamedTuple):
             return Cell(f"{len(self.waiting):,} · {serious:,} serious", "bad")
         if warned := self.count("warning"):
             is_grave = self.waiting[0].urgency is Urgency.SERIOUS
-            return Cell(f"{len(self.waiting):,} · {wording.count(warned, 'warning')}", "bad" if is_grave else "warning")
+            return Cell(f"{len(self.waiting):,} · {warned:,} flagged", "bad" if is_grave else "warning")
         return Cell(f"{len(self.waiting):,} to review")
 
     def _budget_cell(self) -> Cell:

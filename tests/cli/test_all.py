@@ -1,9 +1,13 @@
 """`--all`: one command over every memory on the machine."""
 
 import json
+import os
+import time
+from datetime import datetime
 
 import pytest
 
+from memtui.memory.snapshot import MAX_TEXT_BYTES
 from memtui.service import overview
 from tests.agents.folders import claude
 from tests.machine import local_agent
@@ -36,6 +40,31 @@ def test_each_entry_is_that_of_the_memorys_own_command_and_names_the_memory(tmp_
     worst = everywhere("status")[0]
     assert worst["review"] == {"open": 1, "severities": {"error": 0, "warning": 1, "info": 0}, "new_baseline": False}
     assert "came from WebFetch" in worst["attention"][0]
+
+
+def test_a_folders_last_change_is_when_it_was_written_and_not_when_memtui_looked(tmp_path):
+    app = claude(tmp_path / "app")
+
+    def days_shown(days, *paths):
+        for path in paths:
+            os.utime(path, (time.time() - days * 86400,) * 2)
+        return round((time.time() - datetime.fromisoformat(everywhere("status")[0]["last_change"]).timestamp()) / 86400)
+
+    assert days_shown(30, app.path, *app.path.iterdir()) == 30
+    app.write({"user_tea.md": "Ana drinks coffee.\n"})
+    assert days_shown(7, app.path, app.path / "user_tea.md") == 7
+    (app.path / "user_tea.md").unlink()
+    assert days_shown(2, app.path) == 2
+
+
+@pytest.mark.parametrize("words", COMMANDS)
+def test_text_that_could_not_be_recorded_is_named(words, tmp_path):
+    app = claude(tmp_path / "app")
+    (app.path / "photo.png").write_bytes(bytes(MAX_TEXT_BYTES + 1))
+    assert not everywhere("status")[0]["attention"]
+    app.write({"user_tea.md": "Tea. " * (MAX_TEXT_BYTES // 4)})
+    done = invoke(*words, "--all")
+    assert "user_tea.md is not recorded as it is now, because it is too large" in done.stdout + done.stderr
 
 
 @pytest.mark.parametrize("words", COMMANDS)

@@ -124,6 +124,32 @@ async def test_rows_follow_their_memories_and_the_cursor_stays_on_its_own(tmp_pa
         assert "serious" in ui.row("▌")
 
 
+async def test_a_gate_that_other_settings_turn_off_is_no_longer_said_to_hold(home, tmp_path):
+    local_agent("Orchard").memtui("gate", "on")
+    claude(tmp_path / "app").memtui("gate", "on")
+    async with running(None, size=SMALL) as ui:
+        await ui.until(lambda: ui.text.count("holds") == 2, "both gates to hold")
+        (tmp_path / "app/.claude").mkdir()
+        (tmp_path / "app/.claude/settings.json").write_text('{"disableAllHooks": true}')
+        await ui.sees("✗ app")
+        (home / ".gitconfig").write_text(f"[core]\nhooksPath = {tmp_path / 'hooks'}\n")
+        await ui.sees("✗ Orchard")
+        assert "holds" not in ui.text
+        (home / ".gitconfig").write_text("")
+        await ui.sees("✓ Orchard")
+
+
+async def test_all_is_not_called_clear_while_a_memory_may_be_missing(home):
+    local_agent("Orchard")
+    (home / ".claude").mkdir()
+    (home / ".claude/settings.json").write_text("{")
+    async with running(None, size=SMALL) as ui:
+        await ui.sees("✓ Orchard", "settings.json", "some may be missing")
+        assert "nothing needs you" not in ui.text
+        await ui.press("3")
+        await ui.sees("Nothing in those that were read.")
+
+
 async def test_a_broken_memory_is_one_row_with_its_cause(monkeypatch):
     monkeypatch.setattr("memtui.service.readers.STUCK_SECONDS", 5)
     damage(local_agent("Damaged"))

@@ -127,13 +127,16 @@ class InboxOfAll(Dialog[Entry]):
         self.set_interval(0.25, self._show)
 
     def _show(self) -> None:
-        if (rows := self._feed.rows) == self._shown:
+        rows, problems = self._feed.rows, self._feed.problems
+        if (rows, problems) == self._shown:
             return
-        self._shown, summaries = rows, [row.summary for row in rows if row.summary]
+        self._shown, summaries = (rows, problems), [row.summary for row in rows if row.summary]
         entries = [Entry(each.agent, item) for each in summaries for item in each.waiting or ()]
         broken = [each.agent.name for each in summaries if each.problem]
         unread = len(rows) - len(broken) - sum(each.waiting is not None and not each.is_outdated for each in summaries)
         gaps = [f"reading {unread:,} more…"] * bool(unread) + [f"unreadable: {wording.some(broken)}"] * bool(broken)
+        unseen = [each.agent.name for each in summaries if each.unrecorded]
+        gaps += [f"partly read: {wording.some(unseen)}"] * bool(unseen) + ["some may be missing"] * bool(problems)
         self._entries.empty_text = "Nothing in those that were read." if gaps else "✓ Nothing to review."
         self._entries.show(sorted(entries, key=lambda each: (each.item.rank, -each.item.time)))
         self.retitle(subtitle=" · ".join([f"{wording.count(len(entries), 'item')}, worst first", *gaps]))

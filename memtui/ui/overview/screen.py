@@ -35,6 +35,8 @@ _SETTLE_SECONDS = 3
 """The cursor waits for the worst memory to be known, unless no row has changed for this long. Enter waits this long."""
 _STILL_SECONDS = 1.5
 """How long the rows keep their order after the cursor has moved."""
+_TABLE_FRAME = 3
+"""The lines that its border and its titles take."""
 _VIEWS = ("memory", "history", "review", "health")
 _WELCOME = """Welcome to memtui
 memtui shows what your agents remember, and lets you review what they change. It found no agent on this machine.
@@ -68,18 +70,18 @@ class MemoryRows(Rows[Row]):
     """It has no cursor until it is known which row is the worst. From then on, only the person moves that."""
 
     def __init__(self) -> None:
-        super().__init__(self._draw_row, lambda row: row.agent.path, id="memories")
+        super().__init__(self._row_line, lambda row: row.agent.path, id="memories")
         self.has_cursor = False
         self.longest_name = 0
         self.moved_at = 0.0
 
-    def _draw_row(self, row: Row, width: int) -> Line:
+    def _row_line(self, row: Row, width: int) -> Line:
         return table.row_line(row, width, self.longest_name)
 
-    def render_line(self, y: int) -> Strip:
-        if self.has_cursor or self.top + y >= len(self.items):
-            return super().render_line(y)
-        return self.paint(Line(" ") + self._draw_row(self.items[self.top + y], self.text_width))
+    def draw_row(self, row: int) -> Strip:
+        if self.has_cursor or row >= len(self.items):
+            return super().draw_row(row)
+        return self.paint(Line(" ") + self._draw(self.items[row], self.text_width))
 
     def move_to(self, index: int) -> None:
         self.moved_at = monotonic()
@@ -112,7 +114,8 @@ class OverviewScreen(FooterScreen):
         super().__init__()
         self.feed, self._go, self._can_leave = feed, go, can_leave
         self.rows = MemoryRows()
-        self._header = Label(lambda width: [table.header(self.rows.items, width)], id="header")
+        self._header = Label(lambda width: [table.header(self.rows.items, bool(self._problems), width)], id="header")
+        self._table = Vertical(id="table")
         self._titles = Label(self._draw_titles, id="titles")
         self._notices = Label(self._draw_notices, id="notices")
         self._details = Label(self._draw_details, id="details")
@@ -124,7 +127,7 @@ class OverviewScreen(FooterScreen):
 
     def compose(self) -> ComposeResult:
         yield from (self._header, self._notices)
-        with Vertical(id="table"):
+        with self._table:
             yield from (self._titles, self.rows)
         yield from (self._details, self.footer)
 
@@ -170,6 +173,7 @@ class OverviewScreen(FooterScreen):
         if feed.problems != self._problems:
             self._problems = feed.problems
             self._notices.redraw(layout=True)
+            self._header.redraw()
         if wanted != rows.items:
             self._fill(wanted)
         is_known = all(row.summary and (row.summary.problem or row.summary.waiting is not None) for row in wanted)
@@ -191,6 +195,7 @@ class OverviewScreen(FooterScreen):
         if rows.has_cursor and rows.cursor < top + rows.size.height:
             rows.scroll_to_row(min(top, rows.cursor))  # so that a row which comes in at the top is seen
         self.set_class(not wanted, "-empty")
+        self._table.styles.height = len(wanted) + _TABLE_FRAME if wanted else None
         self._redraw()
 
     def _redraw(self) -> None:

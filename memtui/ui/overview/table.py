@@ -20,14 +20,15 @@ _MARKS = {
     "NONE": (" ✓", "good"),
 }
 """By the name of each `Urgency`, whose module is too slow to import for the first frame."""
-_ROOMY = 110
+_ROOMY = 150
+"""In less width, the words on what needs attention are worth more than a gauge and wide gaps."""
 
 
 def mark(urgency: "Urgency | None") -> Line:
     return Line(*_MARKS["UNKNOWN" if urgency is None else urgency.name]).add(" ")
 
 
-def header(rows: Sequence[Row], width: int) -> Line:
+def header(rows: Sequence[Row], may_lack_some: bool, width: int) -> Line:
     summaries = [row.summary for row in rows if row.summary]
     needy = sum(bool(each.concerns) for each in summaries)
     unfinished = len(rows) - sum(each.is_complete for each in summaries)
@@ -36,7 +37,7 @@ def header(rows: Sequence[Row], width: int) -> Line:
     if needy:
         state.add(" · " * bool(unfinished), "muted").add(f"{needy:,} need{'s' * (needy == 1)} you", "bold warning")
     elif rows and not unfinished:
-        state.add("nothing needs you", "good")
+        state.add(*("some may be missing", "warning") if may_lack_some else ("nothing needs you", "good"))
     count = f"  {len(rows):,} {'memory' if len(rows) == 1 else 'memories'}" * bool(rows)
     return Line(" memtui  ", "brand").add(" Overview ", "tab").add(count, "muted").against(state.add(" "), width)
 
@@ -103,14 +104,22 @@ def row_line(row: Row, width: int, longest_name: int) -> Line:
             drawn = drawn.fit(8) + _gauge(summary)
         line += drawn.fit(widths.of(column) - 1).add(" ")
     if width - line.width >= 20 and (concerns := summary.concerns):
-        line.add(concerns[0].text[:300], "muted")
+        line.add(_in_short(concerns[0]), "muted")
     return line.fit(width)
 
 
-def item_title(item: "Waiting") -> str:
+def _in_short(concern: "Concern") -> str:
+    return _reason(item) if (item := concern.item) and not item.risk else wording.clipped(concern.text, 300)
+
+
+def _reason(item: "Waiting") -> str:
     from memtui.ui.draw.commits import without_type
 
-    return wording.clipped(without_type(item.reason), 200) + f" ({wording.ago(item.time)})" * bool(item.time)
+    return wording.clipped(without_type(item.reason), 200)
+
+
+def item_title(item: "Waiting") -> str:
+    return _reason(item) + f" ({wording.ago(item.time)})" * bool(item.time)
 
 
 def details(row: Row, width: int, height: int) -> list[Line]:
@@ -142,13 +151,15 @@ def _concern_lines(summary: "Summary", concern: "Concern", width: int) -> Iterat
 
 
 def _notes(summary: "Summary") -> Iterator[str]:
+    from memtui.memory.tracking.snapshots import UNKNOWN
+
     older = wording.count(summary.never_reviewed, "commit")
     if summary.is_first_sight:
         unseen = f"; the {older} up to it had no review" * bool(summary.never_reviewed)
         yield f"Seen for the first time: Review's baseline was just set{unseen}."
     elif summary.never_reviewed:
         yield f"{older} up to Review's baseline had no review."
-    if (budget := summary.budget) and summary.tokens is not None:
+    if (budget := summary.budget) and not summary.is_gone:
         used = wording.amount(budget.used, summary.exact or budget.unit != "token")
         text = f"Context: {used} of {wording.count(budget.limit, budget.unit)}"
         if (trend := summary.trend) and trend.tokens:
@@ -158,7 +169,8 @@ def _notes(summary: "Summary") -> Iterator[str]:
     if (status := summary.status) and summary.is_gate_tested and status.gate.holds:
         yield f"The gate is {status.gate.label}, and held in a rehearsal."
     if change := summary.last_change:
-        yield f"Last changed {wording.ago(change.time)}, by {change.author.name}."
+        by = f", by {change.author.name}" * (change.author != UNKNOWN)
+        yield f"Last changed {wording.ago(change.time)}{by}."
     if status and status.checkout.uncommitted:
         yield f"Not committed: {wording.some(sorted(status.checkout.uncommitted))}."
     if status and status.remote:
