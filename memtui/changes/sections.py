@@ -25,9 +25,10 @@ from memtui.errors import MemtuiError
 from memtui.memory.document import Document, is_prose
 from memtui.memory.edits import Edit, Span, splice, starts_of
 from memtui.memory.facts import Fact, Kind, Name, normalise
-from memtui.memory.headings import anchors, find_heading, headings, slug, under
+from memtui.memory.headings import anchors, enclosed, find_heading, headings, slug, under
 from memtui.memory.layout import Tier
 from memtui.memory.links import ROOT_PREFIX, Link, find_links, link_text, resolve_link, retarget
+from memtui.memory.markers import marker_pairs
 from memtui.memory.outline import gap, without_facts
 from memtui.memory.places import title_of
 from memtui.patterns import lazy_pattern
@@ -36,7 +37,7 @@ from memtui.text import line_end, with_line_ends
 _BARE_LINK = lazy_pattern(r"\[[^\[\]]*\]\([^()\s]+\)|\[\[[^\[\]]+\]\]")
 _ANCHOR = lazy_pattern(r"#([^\s()<>]+)")
 _WIKI_ANCHOR = lazy_pattern(r"#([^\[\]|\r\n]+)")
-_INNER_LINK = lazy_pattern(r"`[^`\r\n]{0,500}+`|(\]\(|\[\[)(?=#)")
+_INNER_LINK = lazy_pattern(r"`[^`\r\n]{0,500}+`|(\]\(|\[\[|^ {0,3}\[[^\[\]^\r\n]{1,200}+\]:[ \t]++)(?=#)", re.MULTILINE)
 _DEFINITION = lazy_pattern(r"^ {0,3}(\[[^\[\]\r\n]{1,200}\]):[ \t]", re.MULTILINE)
 _NOT_PLAIN_YAML = lazy_pattern(r"^[^\w]|: | #|:$")
 _LONGEST_NAME, _LONGEST_DESCRIPTION = 50, 150
@@ -91,6 +92,8 @@ def carry_section(
     if into_context == is_in:
         raise MemtuiError(f"{label} in {path} is already {'in' if is_in else 'out of'} context")
     if not any(fact.is_claim for fact in _contents(document, heading)):
+        if any(fact.is_claim for fact in under(document, heading)):
+            raise MemtuiError(f"{label} in {path} opens with a marker whose partner is elsewhere; move it by editing")
         raise MemtuiError(f"nothing stands under {label} in {path}, so there is nothing to move")
     link = None if is_in or (link and destination and destination != link.path) else link
     target = link.path if link else _target(stage, heading, not is_in, destination)
@@ -142,7 +145,7 @@ def _find(document: Document, path: str, named: str | FactName) -> Fact:
 
 def _contents(document: Document, heading: Fact) -> list[Fact]:
     """A rule at the end of a section parts it from the next, and does not move."""
-    facts = under(document, heading)
+    facts = enclosed(document, heading)
     while facts and facts[-1].kind is Kind.MARKUP:
         facts.pop()
     return facts
@@ -213,6 +216,8 @@ def _target(stage: Staging, heading: Fact, into_context: bool, destination: str 
         raise MemtuiError(f"{target} is not {'in' if into_context else 'out of'} context{example}")
     if target in stage.files:
         _with_sections(stage, target)
+    elif stage.layout.tier(target) is Tier.SKILL:
+        raise MemtuiError(f"{target} would be part of a skill, from which the section could not come back")
     return target
 
 
@@ -260,7 +265,7 @@ def _drop_carried_link(stage: Staging, moved: Moved) -> None:
 def _take_out(stage: Staging, path: str, heading: Fact) -> bool:
     """Returns whether the file is left with nothing but its frontmatter and the headings above the section."""
     document = stage.document(path)
-    section = [heading, *under(document, heading)]
+    section = [heading, *enclosed(document, heading)]
     start, end = _span(document, section)
     if section[-1] == document.facts[-1]:
         start = len(document.text[:start].rstrip())
@@ -273,9 +278,15 @@ def _take_out(stage: Staging, path: str, heading: Fact) -> bool:
 
 
 def _replaced(document: Document, span: Span, text: str, old: Sequence[Fact]) -> Edit:
+    """The markers that follow the span may come to stand under another heading."""
     result = document.with_text(document.text[: span[0]] + text + document.text[span[1] :])
-    opening = span[0] + len(text) - len(text.lstrip())
-    return Edit(result, {fact.start for fact in old}, [(opening, span[0] + len(text.rstrip()))])
+    opening, shift = span[0] + len(text) - len(text.lstrip()), len(text) - (span[1] - span[0])
+    paired = {each for pair in marker_pairs(document) for each in pair}
+    following = ((at, fact) for at, fact in zip(starts_of(document), document.facts, strict=False) if at >= span[1])
+    markers = list(takewhile(lambda each: each[1] in paired or each[1].kind is Kind.MARKUP, following))
+    spans = [(at + shift, at + shift + len(fact.body)) for at, fact in markers]
+    named = {fact.start for fact in (*old, *(fact for _, fact in markers))}
+    return Edit(result, named, [(opening, span[0] + len(text.rstrip())), *spans])
 
 
 def _put_in(stage: Staging, moved: Moved, source: Document, link: FactName | None) -> Span:
@@ -299,7 +310,7 @@ def _put_in(stage: Staging, moved: Moved, source: Document, link: FactName | Non
     if old:
         span, lead, trail = _span(document, old), "", ""
     elif document.text.strip():
-        above = [parent, *(under if missing else _own)(document, parent)] if parent else document.facts
+        above = [parent, *(_contents if missing else _own)(document, parent)] if parent else document.facts
         at = _span(document, above)[1]
         span, lead, trail = (at, at), end * 2, ""
     else:
@@ -320,7 +331,7 @@ def _put_in(stage: Staging, moved: Moved, source: Document, link: FactName | Non
 
 def _own(document: Document, heading: Fact) -> list[Fact]:
     """What stands before its first subsection."""
-    facts = takewhile(lambda fact: fact.kind is not Kind.HEADING, under(document, heading))
+    facts = takewhile(lambda fact: fact.kind is not Kind.HEADING, enclosed(document, heading))
     return [fact for fact in facts if fact.kind is not Kind.MARKUP]
 
 
@@ -425,7 +436,8 @@ def _warn_of_definitions(stage: Staging, moved: Moved, document: Document) -> No
     inside = set(moved.facts)
     prose = [fact for fact in document.facts if fact.kind is not Kind.CODE]
     sides = ["".join(fact.source for fact in prose if (fact in inside) == side) for side in (True, False)]
-    if parted := [each for one, other in (sides, sides[::-1]) for each in _DEFINITION.findall(one) if each in other]:
+    pairs = ((one, other.casefold()) for one, other in (sides, sides[::-1]))
+    if parted := [each for one, other in pairs for each in _DEFINITION.findall(one) if each.casefold() in other]:
         stage.warnings.append(f"This parts {wording.some(parted)} from the line that defines it, in {moved.source}.")
 
 

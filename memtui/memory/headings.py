@@ -9,6 +9,7 @@ from memtui import wording
 from memtui.errors import MemtuiError, UsageError
 from memtui.memory.document import Document
 from memtui.memory.facts import Fact, Kind, normalise
+from memtui.memory.markers import marker_pairs
 from memtui.memory.places import title_of
 from memtui.text import fold
 
@@ -29,6 +30,14 @@ def under(document: Document, heading: Fact) -> list[Fact]:
     """The rest of its section, with its subsections."""
     level, following = heading.heading_level, islice(document.facts, document.facts.index(heading) + 1, None)
     return list(takewhile(lambda fact: fact.kind is not Kind.HEADING or fact.heading_level > level, following))
+
+
+def enclosed(document: Document, heading: Fact) -> list[Fact]:
+    """What is under it, up to a marker whose partner is elsewhere. The program that wrote the two looks for both."""
+    facts = under(document, heading)
+    inside = set(facts)
+    parted = {each for pair in marker_pairs(document) if not inside.issuperset(pair) for each in pair}
+    return list(takewhile(lambda fact: fact not in parted, facts))
 
 
 def slug(text: str) -> str:

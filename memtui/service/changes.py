@@ -30,6 +30,7 @@ from memtui.memory.facts import Fact, normalise
 from memtui.memory.memory import Memory
 from memtui.memory.snapshot import Snapshot, differences_between
 from memtui.service.action import Action, action_for
+from memtui.service.pins import heeding_pins
 from memtui.state.operations import Operation, stacks
 from memtui.text import fold
 
@@ -40,14 +41,18 @@ Descriptions = Mapping[str, str]
 def move_files(
     opened: OpenMemory, paths: Sequence[str], into_context: bool, descriptions: Descriptions, to: str | None = None
 ) -> Action:
-    return action_for(opened, "Move", lambda stage: change_tier(stage, paths, into_context, to, descriptions))
+    return action_for(
+        opened, "Move", heeding_pins(lambda stage: change_tier(stage, paths, into_context, to, descriptions))
+    )
 
 
 def move_section(
     opened: OpenMemory, path: str, heading: str, into_context: bool, description: str = "", to: str | None = None
 ) -> Action:
     return action_for(
-        opened, "Move", lambda stage: sections.move_section(stage, path, heading, into_context, to, description)
+        opened,
+        "Move",
+        heeding_pins(lambda stage: sections.move_section(stage, path, heading, into_context, to, description)),
     )
 
 
@@ -57,7 +62,7 @@ def move_shown_section(opened: OpenMemory, shown: Snapshot, path: str, heading: 
     def recipe(stage: Staging) -> Intent:
         return sections.move_section(stage, path, FactName.of(path, shown.document(path), heading), None, to)
 
-    return action_for(opened, "Move", recipe)
+    return action_for(opened, "Move", heeding_pins(recipe))
 
 
 def rename_files(opened: OpenMemory, paths: Sequence[str], descriptions: Descriptions, to: str) -> Action:

@@ -1,8 +1,12 @@
 """Pins: facts that the person wants to be warned about, if a change touches them."""
 
+from memtui import wording
 from memtui.changes.open_memory import OpenMemory
+from memtui.changes.plan import Intent, Recipe
+from memtui.changes.staging import Staging
 from memtui.memory.facts import Fact, Name
-from memtui.memory.places import stored_name
+from memtui.memory.layout import Tier
+from memtui.memory.places import prose_facts, stored_name
 from memtui.review.ledger import Ledger, Pin, pinned_names
 from memtui.review.team import TeamStore
 from memtui.text import fold
@@ -31,6 +35,31 @@ def set_pin(opened: OpenMemory, pin: Pin, wanted: bool) -> None:
         covered = pinned_names(opened.memory, alike)
         same = [each for each in alike if each.name == pin.name or each.place is None or each.name not in covered]
         record.pins = [each for each in record.pins if each not in same] + [pin] * wanted
+
+
+def heeding_pins(recipe: Recipe) -> Recipe:
+    """For a change to many facts at once, among which a pinned one is easy to miss."""
+
+    def heeding(stage: Staging) -> Intent:
+        intent = recipe(stage)
+        if pins := pinned_names(stage.memory):
+            paths = stage.revision().paths
+            loaded = [path for path in paths if stage.layout.tier(path) is Tier.CONTEXT]
+            had, had_loaded = (
+                {fact.text for fact in prose_facts(stage.before, each) if fact.is_among(pins)}
+                for each in (paths, loaded)
+            )
+            has, has_loaded = ({fact.text for fact in prose_facts(stage.now, each)} for each in (paths, loaded))
+            for texts, what in (
+                (had - has, "This rewords {}, and a pin covers only the old words: {}"),
+                (had_loaded & has - has_loaded, "This takes {} out of context: {}"),
+            ):
+                if texts:
+                    quoted = wording.some([f"“{wording.clipped(text, 60)}”" for text in sorted(texts)])
+                    stage.warnings.append(what.format(wording.count(len(texts), "pinned fact"), quoted))
+        return intent
+
+    return heeding
 
 
 def toggle_pin(opened: OpenMemory, path: str, fact: Fact) -> bool:

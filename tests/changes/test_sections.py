@@ -189,6 +189,35 @@ def test_a_section_that_moves_in_does_not_fall_under_another(tmp_path):
     assert memory.read("rules.md") == "## Never\n\n## Tea\n\n- Green.\n"
 
 
+MARKED = (
+    "## Own\n\n- Mine.\n\n### Sub\n\n- Deep.\n\n<!-- BEGIN tool v2 -->\n## Tool\n\n- Its.\n<!-- END tool -->\n\n"
+    "<details>\n\n## Folded\n\n- Hidden.\n\n</details>\n\n## Whole\n\n<!-- x:start -->\n- Both.\n<!-- x:end -->\n"
+)
+
+
+@pytest.mark.parametrize("heading", ["Own", "Sub", "Tool", "Folded", "Whole"])
+def test_a_pair_of_markers_is_never_parted(tmp_path, heading):
+    memory = plain(tmp_path, MARKED)
+    move(memory, "MEMORY.md", heading, "--out")
+    assert memory.read(f"{heading.lower()}.md").count("<") == (2 if heading == "Whole" else 0)
+    move(memory, "MEMORY.md", heading, "--in")
+    assert memory.read("MEMORY.md") == MARKED
+
+
+def test_a_defined_link_follows_its_heading(tmp_path):
+    memory = plain(tmp_path, "## A\n\n### Sub\n\n- See [the Docs].\n\n## B\n\n[s]: #sub\n[the docs]: http://a.b\n")
+    assert "This parts [the docs] from" in move(memory, "MEMORY.md", "A", "--out").stdout
+    assert "[s]: a.md#sub\n" in memory.read("MEMORY.md")
+
+
+def test_it_says_when_a_pinned_fact_leaves_context(v1):
+    v1.commit({"system/notes.md": note("Notes", BODY)})
+    v1.memtui("pin", "Ship a release")
+    warning = "This takes 1 pinned fact out of context: “Ship a release.”"
+    for options, expected in ((("--section", NEVER), [warning]), ((), [warning]), (("--section", "Always"), [])):
+        assert v1.json("move", "system/notes.md", *options, "--out", "--dry-run")["warnings"] == expected
+
+
 def test_what_the_agent_wrote_beside_the_link_keeps_its_place(tmp_path):
     memory = claude(tmp_path / "app", {"MEMORY.md": "## Deploys\n\n- Slowly.\n\n### Fridays\n\n- No.\n"}, tracked=True)
     move(memory, "MEMORY.md", "Deploys", "--out")
@@ -245,6 +274,7 @@ def test_moving_a_section_approves_nothing_in_it(v1):
         (("flat.md", "A", "--in"), "has no headings"),
         (("MEMORY.md", "Never", "--out", "--to", "NOTES.md"), "NOTES.md is not out of context; never.md would be"),
         (("MEMORY.md", "Never", "--out", "--to", "never.sh"), "does not end in .md"),
+        (("MEMORY.md", "Never", "--out", "--to", "skills/tea/"), "would be part of a skill"),
     ],
 )
 def test_bad_input_is_named_and_changes_nothing(tmp_path, arguments, message):
