@@ -5,7 +5,7 @@ It is a heuristic. A transcript shows what the agent opened, and never which par
 
 import fnmatch
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from types import MappingProxyType
@@ -14,7 +14,7 @@ from typing import NamedTuple
 from memtui import cancel, wording
 from memtui.errors import MemtuiError
 from memtui.history.index import Index, Life
-from memtui.memory.facts import Change, Fact, Name, Place
+from memtui.memory.facts import Change, Fact, Kind, Name, Place
 from memtui.memory.headings import main_headings, under
 from memtui.memory.instructions import is_rule_in
 from memtui.memory.inventory import Inventory
@@ -109,7 +109,7 @@ class Relevance:
     facts: Mapping[tuple[Place, str], Score]
     """By each fact's place and text."""
     sections: Mapping[Fact, Score]
-    """By the heading of each of the file's main sections."""
+    """By the heading of each of the file's main sections, and of the parts of any that has a pinned fact."""
 
 
 def relevance(
@@ -133,6 +133,13 @@ def relevance(
         rule_count, pin_count = (wording.count(number, noun) * bool(number) for number, noun in counted)
         return _score(set().union(*map(writings.__getitem__, names)), links, reads, rule_count, essential or pin_count)
 
+    def sections(outer: Iterable[Fact]) -> Iterator[tuple[Fact, Score]]:
+        for heading in outer:
+            facts = under(document, heading) if document else []
+            yield heading, together(facts)
+            if any(fact.name in pinned for fact in facts):
+                yield from sections(fact for fact in facts if fact.kind is Kind.HEADING and fact.parent is heading)
+
     return Relevance(
         together(claims.values(), "the persona" * (path == rules.persona)),
         {
@@ -141,7 +148,7 @@ def relevance(
             )
             for name in claims
         },
-        {heading: together(under(document, heading)) for heading in main_headings(document)} if document else {},
+        dict(sections(main_headings(document) if document else ())),
     )
 
 

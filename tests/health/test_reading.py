@@ -5,7 +5,7 @@ import json
 import pytest
 
 from memtui.agents.tool_calls import Call, MemoryCalls
-from tests.agents.folders import CLAUDE, OPENCLAW, claude, folder, items
+from tests.agents.folders import CLAUDE, OPENCLAW, claude, folder, items, repository
 
 TOPICS = {
     "db.md": "---\nname: db\ndescription: The database\n---\n## Database\n\n- It is PostgreSQL 15.\n",
@@ -87,6 +87,24 @@ def test_one_big_file_is_fitted_by_sections(home):
     (step,) = (step for step in done["steps"] if step["picked"])
     assert (step["section"], step["saves"]) == ("Trivia", done["tokens_before"] - done["tokens_after"])
     assert "Fact 40" in memory.read("memory/trivia.md") and "Never shout" in memory.memtui("prompt").stdout
+
+
+def test_a_pin_holds_only_its_own_subsection(tmp_path):
+    text = f"# Memory\n\n## Work\n\n### Kept\n\n- Keep me.\n\n### Trivia\n\n{items(40, 60)}"
+    memory = claude(tmp_path / "app", {"MEMORY.md": text}, tracked=True)
+    memory.memtui("pin", "Keep me")
+    assert memory.json("fit", "300")["tokens_after"] <= 300
+    assert "Keep me." in memory.memtui("prompt").stdout
+
+
+def test_a_saving_is_that_of_the_prompt_with_uncommitted_work_in_it(home):
+    text = f"## A\n\n{items(40, 60)}\n## B\n\n- b\n"
+    memory = repository(home / ".openclaw/workspace", OPENCLAW | {"MEMORY.md": text})
+    # These load first, and leave room for only a part of MEMORY.md.
+    memory.write(dict.fromkeys(("AGENTS.md", "SOUL.md", "IDENTITY.md", "USER.md"), items(300, 60)))
+    before = memory.json("ls")["context_tokens"]
+    saved = sum(step["saves"] for step in memory.json("fit", "1")["steps"])
+    assert saved == before - memory.json("ls")["context_tokens"] > 0
 
 
 def test_fitting_goes_on_while_what_was_cut_takes_the_room(tmp_path):
