@@ -2,8 +2,9 @@
 
 import posixpath
 import unicodedata
+from bisect import bisect_right
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 from itertools import groupby, islice, takewhile
@@ -20,10 +21,14 @@ from memtui.git.checkout import read_checkout
 from memtui.git.objects import SYMLINK
 from memtui.masking import masked
 from memtui.memory.document import Document
-from memtui.memory.edits import splice
+from memtui.memory.edits import splice, starts_of
+from memtui.memory.facts import Kind
+from memtui.memory.links import Resolver
 from memtui.memory.memory import Memory
 from memtui.memory.snapshot import Snapshot, Undecodable
+from memtui.patterns import lazy_pattern
 from memtui.service.action import Action, action_for
+from memtui.service.pins import heeding_pins
 from memtui.text import line_end, with_accents_of, with_line_ends
 
 if TYPE_CHECKING:
@@ -33,6 +38,8 @@ MAX_MATCHES = 50_000
 _SECONDS_PER_FILE = 2
 _SHOWN_AROUND = 60
 _LONGEST_AFFIX = 12
+_WRAP = r"[ \t]?\r?\n[ \t>]*+"
+_WRAPS, _INNER_SPACE = lazy_pattern(_WRAP), lazy_pattern(r"(?<=\S) (?=\S)")
 
 MatchKey = tuple[object, ...]
 
@@ -45,6 +52,8 @@ class Search:
     ignore_case: bool = False
     whole_words: bool = False
     within: tuple[str, ...] = ("",)
+    spares_links: bool = False
+    """Whether a link stays as it is if the text is in its file's name, since the file keeps that name."""
 
 
 @dataclass(frozen=True)
@@ -75,6 +84,7 @@ class Occurrences(NamedTuple):
 
 def find_matches(memory: Memory, snapshot: Snapshot, search: Search) -> Occurrences:
     pattern, matches, left_out = _compile(search), list[Match](), dict[str, str]()
+    resolve = memory.layout(snapshot).resolver(snapshot) if search.spares_links and not search.is_pattern else None
     for path in _within(search, snapshot.files):
         cancel.check()
         try:
@@ -83,7 +93,9 @@ def find_matches(memory: Memory, snapshot: Snapshot, search: Search) -> Occurren
             if _may_hold(snapshot, path, pattern):
                 left_out[path] = str(error)
             continue
-        matches += islice(_in_file(document, path, pattern, search), MAX_MATCHES + 1)
+        found = list(islice(_in_file(document, path, pattern, search), MAX_MATCHES + 1))
+        spared = set(_breaking_links(document, found, search, resolve)) if resolve and found else ()
+        matches += (match for match in found if match not in spared)
         if len(matches) > MAX_MATCHES:
             raise MemtuiError(f"more than {MAX_MATCHES:,} matches; narrow the search")
     # A file that has both matches and uncommitted work is not left out: the change is refused.
@@ -100,6 +112,19 @@ def find_matches(memory: Memory, snapshot: Snapshot, search: Search) -> Occurren
     return Occurrences(matches, left_out)
 
 
+def _breaking_links(document: Document, found: Sequence[Match], search: Search, resolve: Resolver) -> Iterator[Match]:
+    starts, named = [match.start for match in found], _compile(Search(search.old, "", ignore_case=True))
+    for link in document.links:
+        inside = found[bisect_right(starts, link.start - 1) : bisect_right(starts, link.start + len(link.target) - 1)]
+        if inside and named.search(resolve(link, found[0].path) or ""):
+            target = link.target
+            for match in reversed(inside):
+                at = match.start - link.start
+                target = target[:at] + match.new + target[at + len(match.old) :]
+            if not resolve(link._replace(target=target), found[0].path):
+                yield from inside
+
+
 def correction_of(query: str, hits: "Iterable[Hit]") -> Search:
     """The replacement that a search suggests: its words, whole, and spelled as the facts that it found spell them."""
     from memtui.history.index.query import UNSPACED, folded
@@ -108,8 +133,9 @@ def correction_of(query: str, hits: "Iterable[Hit]") -> Search:
     found = (hit.text[start : start + len(typed)] for hit in hits if hit.is_present_fact for start, _ in hit.spans)
     spellings = Counter(each for each in found if folded(each) == folded(typed))
     is_meant = not spellings or (typed in spellings and typed != folded(typed))
+    old = typed if is_meant else spellings.most_common(1)[0][0]
     # A script without spaces has no word boundaries to match.
-    return Search(typed if is_meant else spellings.most_common(1)[0][0], "", whole_words=not UNSPACED.search(typed))
+    return Search(old, "", whole_words=not UNSPACED.search(typed), spares_links=True)
 
 
 class NearMisses(NamedTuple):
@@ -138,7 +164,7 @@ def near_misses(snapshot: Snapshot, search: Search, hits: "Iterable[Hit]" = ()) 
             if not exact.match(text, start := found.start()):
                 before = "".join(takewhile(_is_in_word, reversed(shown[max(start - _LONGEST_AFFIX, 0) : start])))[::-1]
                 after = "".join(takewhile(_is_in_word, shown[found.end() : found.end() + _LONGEST_AFFIX]))
-                word = shown[start : found.end()]
+                word = _WRAPS.sub(" ", shown[start : found.end()])
                 if search.whole_words and (before or after):
                     misses.longer_words[before + word + after] += 1
                 else:
@@ -183,7 +209,7 @@ def _may_hold(snapshot: Snapshot, path: str, pattern: "regex.Pattern[str]") -> b
 def replace_matches(
     opened: OpenMemory, search: Search, skipped: Collection[MatchKey] = (), only: Collection[MatchKey] | None = None
 ) -> Action:
-    return action_for(opened, "Replace", partial(replace_text, search=search, skipped=skipped, only=only))
+    return action_for(opened, "Replace", heeding_pins(partial(replace_text, search=search, skipped=skipped, only=only)))
 
 
 def replace_text(
@@ -223,14 +249,21 @@ def _compile(search: Search) -> "regex.Pattern[str]":
         source = search.old
     else:
         forms = dict.fromkeys(unicodedata.normalize(form, search.old) for form in ("NFD", "NFC"))
+        wrapped = (f"(?: |{_WRAP})".join(map(regex.escape, _INNER_SPACE.split(form))) for form in forms)
         # A letter followed by a combining accent is another letter.
-        source = rf"(?:{'|'.join(map(regex.escape, forms))})(?![\u0300-\u036f])"
+        source = rf"(?:{'|'.join(wrapped)})(?![\u0300-\u036f])"
     flags = regex.MULTILINE | (regex.IGNORECASE if search.ignore_case else 0)
     try:
         regex.compile(source, flags)
         return regex.compile(rf"(?<!\w)(?:{source})(?!\w)" if search.whole_words else source, flags)
     except (regex.error, OverflowError, RecursionError) as error:
         raise MemtuiError(f"'{search.old}' is not a valid pattern: {error}") from error
+
+
+def _is_in_one_fact(document: Document, starts: Sequence[int], start: int, end: int) -> bool:
+    """Only there does a line's end stand for a space."""
+    at = bisect_right(starts, start) - 1
+    return document.is_prose and end <= starts[at + 1] and document.facts[at].kind not in (Kind.CODE, Kind.FIELD)
 
 
 def _in_file(document: Document, path: str, pattern: "regex.Pattern[str]", search: Search) -> Iterator[Match]:
@@ -240,6 +273,7 @@ def _in_file(document: Document, path: str, pattern: "regex.Pattern[str]", searc
     shown = masked(text)
     twins: Counter[tuple[str, ...]] = Counter()
     in_form = cache(partial(with_accents_of, real))
+    starts = cache(partial(starts_of, document))
     line = shift = seen = 0
     try:
         for found in pattern.finditer(text, timeout=_SECONDS_PER_FILE, concurrent=True):
@@ -248,7 +282,11 @@ def _in_file(document: Document, path: str, pattern: "regex.Pattern[str]", searc
             shift, line, seen = shift + sum(ends[line : line + passed]), line + passed, start
             inside = sum(ends[line : line + found[0].count("\n")])
             new = in_form(found.expand(search.new) if search.is_pattern else search.new)
-            if new != found[0]:
+            is_wrapped = not search.is_pattern and found[0].count("\n") > search.old.count("\n")
+            if is_wrapped and not _is_in_one_fact(document, starts(), start + shift, end + shift + inside):
+                continue
+            unwrapped = partial(_WRAPS.sub, " ") if is_wrapped else str
+            if new != unwrapped(found[0]):
                 lead = text[max(start - _SHOWN_AROUND, 0) : start].rpartition("\n")[2]
                 trail = text[end : end + _SHOWN_AROUND].partition("\n")[0]
                 old = real[start + shift : end + shift + inside]
@@ -261,7 +299,7 @@ def _in_file(document: Document, path: str, pattern: "regex.Pattern[str]", searc
                     with_line_ends(new, line_end(real)),
                     trail,
                     twins[lead, old, trail],
-                    (shown[start - len(lead) : start], shown[start:end], shown[end : end + len(trail)]),
+                    (shown[start - len(lead) : start], unwrapped(shown[start:end]), shown[end : end + len(trail)]),
                 )
                 twins[lead, old, trail] += 1
     except TimeoutError:

@@ -27,6 +27,21 @@ async def test_a_name_is_corrected_as_the_facts_spell_it_and_what_stays_is_named
     assert v1.read(NOTES) == TEXT.replace("Zoë ", "Chloë ")
 
 
+async def test_a_wrapped_name_is_corrected_and_a_link_to_its_file_is_not_broken(v1):
+    head = "---\ndescription: Labels\n---\n"
+    text = "- Signed by Rui\r\n  Costa.\r\n- Ask [[reference/Rui Costa.md|Rui Costa]].\r\n\r\n## Rui\r\nCosta pays.\r\n"
+    v1.commit({NOTES: (head + text).encode(), "reference/Rui Costa.md": head})
+    v1.memtui("pin", "Signed by")
+    async with running(v1.path, size=(80, 24)) as driver:
+        await driver.burst("/", *"Rui Costa", "ctrl+y", *"Rui Lima")
+        await driver.sees("2 of 2 picked", "name and in links: reference/Rui Costa.md")
+        await driver.press("enter")
+        await driver.sees("This rewords 1 pinned fact")
+        await driver.press("enter")
+    corrected = text.replace("Rui\r\n  Costa", "Rui Lima").replace("|Rui Costa", "|Rui Lima")
+    assert (v1.path / NOTES).read_bytes() == (head + corrected).encode()
+
+
 async def test_a_script_without_spaces_is_not_held_to_whole_words(v1):
     v1.commit({NOTES: "---\ndescription: Labels\n---\n- 田中さんが描く。\n"})
     async with running(v1.path) as driver:

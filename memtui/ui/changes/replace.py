@@ -82,7 +82,7 @@ class ReplaceDialog(Dialog[tuple[Search, Skipped]]):
             ("Stays, in another case: ", _counted(misses.other_case), key_of("ignore_case")),
             ("Stays, in a longer word: ", _counted(misses.longer_words), key_of("whole_words")),
             ("Stays, though the search found it: ", _counted(Counter(misses.other_words)), ""),
-            ("Stays, as a file's name: ", misses.file_names, ""),
+            (f"Stays, as a file's name{' and in links' * search.spares_links}: ", misses.file_names, ""),
         )
         return found, [
             Line(f"{display(key) if key else '':>10}  ", "key").add(label + wording.some(names), "warning")
