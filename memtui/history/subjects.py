@@ -15,6 +15,7 @@ _SCOPE = lazy_pattern(r"^(\w+)\([^()]*\)")
 _PATH = lazy_pattern(r"\S*\w\.[a-z][a-z0-9]{0,4}(?![\w.])")
 _MOMENT = lazy_pattern(r"\d:\d\d:\d\d|\d{2}.{0,12}\d{1,2}\D{1,3}\d{1,2}:\d\d|\d{8}[-_t]?\d{4}|\b1\d{9}\b")
 _DATE = lazy_pattern(r"\d{4}\W?\d\d\W?\d\d|\d\d?[-./]\d\d?[-./]\d{2}|\d{4}[-./年년] ?\d|\d:\d\d")
+_ZONE = lazy_pattern(r"(?:(?<=\d)|(?<=\d [ap]m)) \(?(?:[a-z]+ ){1,4}time\)?$")
 _NUMBERED = lazy_pattern(r"[a-z0-9]*\d[a-z0-9]*")
 _WORD = lazy_pattern(r"[^\W\d_]+")
 _UNSPACED = lazy_pattern(r"[\u3040-\u30ff\u3400-\u9fff]{1,2}")
@@ -33,6 +34,8 @@ morning evening night tmp temp
 progress work more some latest new manual local end session state memory memories note notes file files folder
 workspace vault data log logs content reflection stage all block no message empty now is it as my the a an and of to
 from at on in for via utc gmt am pm mon tue wed thu fri sat sun jan feb mar apr may jun jul aug sep oct nov dec
+monday tuesday wednesday thursday friday saturday sunday
+january february march april june july august september october november december
 aktualisierung aktualisiert aktualisieren anderung anderungen notizen stand vom von und der
 mise jour maj modification modifications memoire du de des la le et
 actualizacion actualizar actualizado cambios memoria notas copia seguridad del y
@@ -57,7 +60,7 @@ def says_nothing(subject: str) -> bool:
     """In any language, a few words beside a timestamp are a program's. Without one, the words must be known."""
     if len(subject) > _LONGEST or _KEPT.match(text := fold(subject)):
         return False
-    rest = _NUMBERED.sub(" ", _PATH.sub(" ", _SCOPE.sub(r"\1", text)))
+    rest = _NUMBERED.sub(" ", _PATH.sub(" ", _SCOPE.sub(r"\1", _ZONE.sub("", text) if _DATE.search(text) else text)))
     if not rest.isascii():
         rest = _UNSPACED.sub(r" \g<0> ", _UNSPACED_EMPTY.sub(" ", rest))
     words, routine = _WORD.findall(rest), _words(_ROUTINE)

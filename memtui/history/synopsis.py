@@ -9,13 +9,16 @@ from memtui import wording
 from memtui.git.objects import Commit
 from memtui.history.comparison import Comparison, FactChange, FileChange, compare
 from memtui.masking import masked
+from memtui.memory.cues import Cue, cues_in
 from memtui.memory.document import is_prose
 from memtui.memory.facts import SIGNS, Change, Kind
+from memtui.memory.instructions import is_rule_in
 from memtui.memory.layout import Tier
 from memtui.memory.memory import Memory
+from memtui.memory.sentences import ends_with_colon, is_closed_off
 
 _MOST_FACTS, _LONGEST, _READ = 3, 90, 2000
-_WORDS_BEFORE = 3
+_WORDS_BEFORE, _MOST_ABOVE = 3, 2
 _MOST_BYTES = 50_000
 
 
@@ -29,11 +32,17 @@ class Synopsis(NamedTuple):
     """Whether some files were not compared, so that there may be more still."""
     files: str
     """What happened to the files, if no fact changed."""
+    others: int = 0
+    """How many files changed that hold no facts, such as scripts."""
 
     @property
     def text(self) -> str:
-        rest = "and more" if self.is_partial else f"and {self.more:,} more" * bool(self.more)
-        return "  ".join(filter(None, [*map(_quoted, self.facts), rest])) if self.facts else self.files
+        rest = [
+            f"and {self.more:,} more" * bool(self.more),
+            f"and {wording.count(self.others, 'other file')}" * bool(self.others),
+        ]
+        parts = [*map(_quoted, self.facts), *(["and more"] if self.is_partial else rest)]
+        return "  ".join(filter(None, parts)) if self.facts else self.files
 
 
 def synopsis_of_commit(memory: Memory, commit: Commit) -> Synopsis | None:
@@ -68,19 +77,33 @@ def synopsis_of(comparison: Comparison, hidden: Collection[str] = ()) -> Synopsi
     shown = nsmallest(_MOST_FACTS, (each for each in changed if not {each.path, each.old_path} & {*hidden}), key=rank)
     others = len(comparison.files) + comparison.omitted - 1
     named = f"{files[0].path} ({files[0].action})" + f" and {wording.count(others, 'more file')}" * bool(others)
-    return Synopsis(tuple(shown), len(changed) - len(shown), bool(comparison.omitted), named)
+    factless = sum(not is_prose(file.path) for file in comparison.files)
+    return Synopsis(tuple(shown), len(changed) - len(shown), bool(comparison.omitted), named, factless)
 
 
 def _quoted(change: FactChange) -> str:
-    """A list's lead-in comes too, since "Never do these:" turns its items round."""
-    words, place = _words(change.fact.text), change.fact.place
+    words = _words(change.fact.text)
     if change.old and change.new and change.change is Change.REWORDED and len(" ".join(words)) > _LONGEST // 2:
         pairs = list(zip(_words(change.old.text), words, strict=False))
         skipped = next((index for index, (old, new) in enumerate(pairs) if old != new), len(pairs)) - _WORDS_BEFORE
         words = ["…", *words[skipped:]] if skipped > _WORDS_BEFORE else words
-    lead_in = " ".join(_words(place[-1])) if place else ""
-    lead_in = f"{wording.clipped(lead_in, _LONGEST // 2)} " * lead_in.endswith((":", "："))
-    return f"{SIGNS[change.change]} {lead_in}{wording.clipped(' '.join(words), _LONGEST)}"
+    above = (" ".join(_words(each)) for each in _telling_place(change))
+    place = "".join(wording.clipped(each, _LONGEST // 2) + (" " if ends_with_colon(each) else " › ") for each in above)
+    return f"{SIGNS[change.change]} {place}{wording.clipped(' '.join(words), _LONGEST)}"
+
+
+def _telling_place(change: FactChange) -> list[str]:
+    """The parts of its place that the fact would mislead without: a lead-in, a "Never", and where it has come to."""
+    place = change.fact.place
+    left = change.old.place if change.old and change.changes_place else None
+    new = () if left is None else [each for each in place if each not in left] or place
+    lead_in = [each for each in place[-1:] if ends_with_colon(each)]
+    return [each for each in place if each in (*new[-1:], *lead_in) or _turns_round(each)][-_MOST_ABOVE:]
+
+
+def _turns_round(text: str) -> bool:
+    """What stands under a whole sentence only explains it."""
+    return is_rule_in((text,), "") or (not is_closed_off(text) and Cue.NEGATION in cues_in(text))
 
 
 def _words(text: str) -> list[str]:

@@ -16,6 +16,7 @@ STAMP = "auto-sync 2026-03-01 12:00"
         *("vault backup: 2026-03-01 12:00:07", "laptop Sun Mar 1 12:00:07 UTC 2026", "Update MEMORY.md"),
         *("Add a.md and notes/b.md; edit 5 files", "Rename a.md to b.md", "The folder as it is now"),
         *("Sicherung vom 01.03.2026", "mise à jour", "Обновление памяти", "自动备份", "バックアップ", "자동 백업"),
+        *("March 1, 2026", "Sunday, March 1, 2026 at 12:00 PM", "Sun Mar 01 2026 12:00:00 GMT+0100 (West Africa Time)"),
         *("varmuuskopio 2026-03-01 12:00", "نسخة احتياطية 2026-03-01 12:00"),
     ],
 )
@@ -62,6 +63,19 @@ def test_what_a_synopsis_quotes(v1):
     assert synopsis({}) == "no file changed"
     token = "ghp_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
     assert token[4:14] not in synopsis(adding(v1, f"{'word ' * 13}token {token}", path=HUMAN))
+
+
+def test_a_synopsis_names_the_place_where_the_fact_alone_would_mislead(v1):
+    def synopsis(files):
+        v1.commit(files, "wip")
+        return v1.json("log", "-n1")[0]["synopsis"]
+
+    synopsis(
+        {"rules.md": "## Staging\n\n- Use port 80.\n\n## Live\n\n- Go slowly.\n\n## Never\n\n### Shop\n\n- Shout.\n"}
+    )
+    assert synopsis(adding(v1, "Share the till code.", path="rules.md")) == "+ Never › Share the till code."
+    moved = v1.read("rules.md").replace("- Use port 80.\n", "").replace("slowly.\n", "slowly.\n- Use port 80.\n")
+    assert synopsis({"rules.md": moved, "run.sh": "true\n"}) == "» Live › Use port 80.  and 1 other file"
 
 
 def test_the_page_gets_it_but_not_from_a_private_file(v1, tmp_path):
