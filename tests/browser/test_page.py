@@ -118,6 +118,15 @@ def test_search_dates_its_results_and_finds_earlier_wordings_and_ids(visit, v1):
     sees(page, "#history dd", reworded)
 
 
+def test_search_finds_a_wrapped_fact_and_a_quoted_phrase(visit, v1):
+    v1.commit({"reference/van.md": note("The van", "- It is driven by Rui\n  Costa.\n- Costa pays Rui.\n")})
+    page = visit(v1)
+    page.fill("#query", "rui costa")
+    assert texts(page, "#results h2")[0] == "In memory now2"
+    page.fill("#query", '"rui costa"')
+    assert texts(page, "h2:has-text('In memory now') + div .result > span") == ["- It is driven by Rui Costa."]
+
+
 def test_every_result_in_the_demo_has_a_date(visit, demo):
     page = visit(demo, address="search/e")
     assert len(texts(page, "#results h2")) == 6

@@ -27,7 +27,9 @@ const number = (value) => String(value).replace(/\B(?=(\d{3})+$)/g, ",");
 const count = (value, noun) => `${number(value)} ${noun}${value === 1 ? "" : "s"}`;
 const signed = (value) => (value ? `${data.exact ? "" : "≈"}${value > 0 ? "+" : "−"}${number(Math.abs(value))}` : "0");
 const fold = (text) => text.normalize("NFC").toLowerCase();
-const wordsOf = (text) => fold(text).split(/\s+/).filter(Boolean);
+/** Words in quotation marks count as one. */
+const wordsOf = (text) =>
+  [...fold(text).matchAll(/["“„]([^"“”]+)["“”]|[^\s"“”„]+/g)].map(([word, phrase]) => (phrase ?? word).replace(/\s+/g, " ").trim()).filter(Boolean);
 const day = (time) => new Date(time * 1000).toLocaleDateString("en-GB", { dateStyle: "medium" });
 const moment = (time) => new Date(time * 1000).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "short" });
 

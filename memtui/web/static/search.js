@@ -5,6 +5,7 @@ const EXCERPT = 240;
 const textOf = (side) => side?.slice(1).join("");
 const dateOf = (change) => (change.time ? day(change.time) : "not committed");
 const oneLine = (text) => fold(text).replace(/\s+/g, " ").trim();
+const OPENS_BLOCK = /^([-*+] |\d+[.)] |[#|§]|```|~~~|---)/;
 let corpus;
 
 /** Each changed row of a diff, with the address that shows it. */
@@ -41,19 +42,34 @@ function fileHistories() {
 
 /** A line that is no whole fact, or stands twice in its file, has only the file's date. */
 function presentEntries() {
-  const [histories, files, lines] = [fileHistories(), [], []];
+  const [histories, files, paragraphs] = [fileHistories(), [], []];
   for (const file of data.files) {
     const { changed, written, renames } = histories.get(file.path);
     const date = (time) => (file.uncommitted ? "not committed" : time ? `written ${day(time)}` : changed && `file changed ${day(changed)}`);
     const where = () => [renames.length && `once ${renames.join(", ")}`, file.description, date()];
     files.push({ text: file.path, folded: fold([file.path, ...renames].join("\n")), where, href: () => address("memory", file.path) });
     const all = (file.text ?? "").split("\n").map((line) => line.trim());
+    let previous;
     all.forEach((text, index) => {
       const where = () => [`${file.path}:${index + 1}`, date(all.indexOf(text) === all.lastIndexOf(text) && written.get(text))];
-      if (text) lines.push({ text, folded: fold(text), where, href: () => address("memory", file.path, { line: index + 1 }) });
+      const line = text && { text, folded: oneLine(text), where, href: () => address("memory", file.path, { line: index + 1 }) };
+      if (line) {
+        const runsOn = file.is_prose && previous && !OPENS_BLOCK.test(text) && !/^(#|---)/.test(previous.text);
+        if (!runsOn) paragraphs.push([]);
+        paragraphs.at(-1).push(line);
+      }
+      previous = line;
     });
   }
-  return { files, lines };
+  return { files, paragraphs };
+}
+
+/** The lines that hold the words, or else the whole paragraph if it does: a fact may be wrapped anywhere. */
+function foundIn(paragraph, holds) {
+  const lines = paragraph.filter((line) => holds(line.folded));
+  if (lines.length || paragraph.length < 2) return lines;
+  const joined = (name) => paragraph.map((line) => line[name].replace(/^>[> ]*/, "")).join(" ");
+  return holds(joined("folded")) ? [{ ...paragraph[0], text: joined("text") }] : [];
 }
 
 /** What commits reworded or removed, newest first. A merge repeats its branch's changes, which are listed once. */
@@ -81,7 +97,7 @@ function reviewEntries(item) {
   const facts = [...changedRows(item, "review")].map(({ row, path, href }) => {
     const sides = row.change === "reworded" ? [row.old, row.new] : [row.new ?? row.old];
     const text = sides.filter(Boolean).map(textOf).join(" → ");
-    return { text, folded: fold(text), where: () => [path, row.change, dateOf(item), item.id.slice(0, 7)], href };
+    return { text, folded: oneLine(text), where: () => [path, row.change, dateOf(item), item.id.slice(0, 7)], href };
   });
   return [changeEntry(item, "review"), ...facts];
 }
@@ -100,7 +116,7 @@ function find(words) {
   const past = corpus.past.filter(({ folded, next }) => (holds(folded) || (next && (holds(next) || reached.has(next)))) && reached.add(folded));
   return {
     Files: matching(corpus.files),
-    "In memory now": matching(corpus.lines),
+    "In memory now": corpus.paragraphs.flatMap((paragraph) => foundIn(paragraph, holds)),
     "Earlier wordings": past.filter((entry) => entry.became),
     Forgotten: past.filter((entry) => !entry.became),
     Commits: matching(corpus.commits),
