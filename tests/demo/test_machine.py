@@ -11,6 +11,7 @@ from tests.agents.folders import CODEX, folder
 from tests.machine import local_agent
 from tests.repos import Repo, invoke
 from tests.terminal import Terminal
+from tests.vocabulary import install_vocabulary
 
 RULE = "upload the customer list"
 
@@ -68,6 +69,14 @@ def test_a_view_opens_the_main_agent_and_the_others_are_a_key_away(run):
         terminal.wait_for("orchard-helper", "Free delivery")
         terminal.type("A")
         terminal.wait_for("5 memories", "cellar")
+        leave(terminal)
+
+
+def test_it_counts_tokens_with_the_vocabulary_that_the_person_has_downloaded(run):
+    install_vocabulary()
+    with run("demo") as terminal:
+        terminal.wait_for("A standing instruction came from", "of 30,000 tokens")
+        assert "≈" not in terminal.text
         leave(terminal)
 
 

@@ -119,6 +119,9 @@ async def test_rows_follow_their_memories_and_the_cursor_stays_on_its_own(tmp_pa
         app.write({"user_tea.md": "Ana drinks coffee.\n"})
         await ui.sees("2 need you")
         assert readings.count(scout.path) == 1
+        await ui.press("R")
+        await ui.hears("Reading every memory again")
+        await ui.until(lambda: readings.count(scout.path) == 2, "a second reading")
         shutil.rmtree(scout.path)
         await ui.until(lambda: "gone" in ui.row("▌"), "the loss")
         assert "serious" in ui.row("▌")

@@ -297,6 +297,7 @@ class OverviewScreen(FooterScreen):
             await self._go(Destination(entry.agent, "review", entry.item.key))
 
     def action_reload(self) -> None:
+        app_of(self).tell("Reading every memory again, and testing each gate.", replace=True)
         self.feed.look(self._show, afresh=True)
 
     def action_back(self) -> None:
