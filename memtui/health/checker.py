@@ -185,7 +185,7 @@ class Checker:
                 is_far, rank = False, _RANKS["duplicate"]
             return SEVERITIES.index(finding.severity), is_far, rank, -finding.wasted, first.path, first.line or 0
 
-        return sorted(_distinct(found), key=worst_first)
+        return sorted(_distinct(_told_once(found)), key=worst_first)
 
     @contextmanager
     def _locked(self) -> Iterator[None]:
@@ -195,6 +195,17 @@ class Checker:
             yield
         finally:
             self._lock.release()
+
+
+def _told_once(findings: Sequence[Finding]) -> list[Finding]:
+    """That work is done says more than that its status is old."""
+    done = {(each.places[0], each.severity) for each in findings if each.rule == "overtaken"}
+    done |= {(place, "info") for place, _ in done}
+    return [
+        each
+        for each in findings
+        if not (each.rule == "stale" and all((place, each.severity) in done for place in each.places))
+    ]
 
 
 def _distinct(findings: Sequence[Finding]) -> Iterator[Finding]:

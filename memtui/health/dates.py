@@ -25,6 +25,8 @@ _NAMES = (
 )
 _MONTHS = {name: number for number, names in enumerate(_NAMES, 1) for name in names.split()}
 _MONTH = rf"(?P<month>{'|'.join(_MONTHS)})\b"
+_SEASONS = {"spring": 6, "summer": 9, "fall": 12, "autumn": 12}
+"""Their last months in the north."""
 _DAY, _YEAR = r"(?P<day>\d{1,2})(?![\d:])(?:st|nd|rd|th|er)?", r"(?P<year>(?:19|20)\d\d)(?!\d)"
 _ALONE, _ENDS = r"(?<![A-Za-z\d_/.-])", r"(?![\d/_-]|\.\w)"
 _FORMS = [
@@ -38,6 +40,7 @@ _FORMS = [
         rf"\b{_MONTH}\.? (?:\d\d?[-–])?{_DAY}\b(?:,? {_YEAR})?",
         rf"\b{_MONTH}\.?,? (?:de )?{_YEAR}",
         rf"\bQ(?P<quarter>[1-4]) {_YEAR}",
+        rf"\b(?P<month>(?i:spring|summer|fall|autumn)) (?:of )?{_YEAR}",
     )
 ]
 _DIGIT = lazy_pattern(r"\d")
@@ -71,7 +74,7 @@ def _mentions(text: str) -> Iterator[Mention]:
         for match in form.finditer(text):
             parts = match.groupdict()
             name, day = parts.get("month") or "", int(parts.get("day") or 0)
-            month = _MONTHS.get(name) or int(name or 0) or int(parts.get("quarter") or 0) * 3
+            month = _MONTHS.get(name) or _SEASONS.get(name.lower()) or int(name or int(parts["quarter"]) * 3)
             if match[0].count("/") == 2 and match.start("day") == match.start() and (month > 12 or month < day <= 12):
                 month, day = day, month  # Either may come first, so take the later reading.
             if 1 <= month <= 12:

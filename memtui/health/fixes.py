@@ -27,14 +27,15 @@ def forget(places: Sequence[Citation], label: str = "Forget it") -> Fix:
     return Fix(label, partial(forget_places, places=places), forgets=tuple(places))
 
 
-def rewrite(label: str, path: str, change: Callable[[str], str], title: str) -> Fix:
-    """`change` is given the file's text as it is when the fix is applied."""
+def rewrite(label: str, paths: Sequence[str], change: Callable[[str], str], title: str) -> Fix:
+    """`change` is given each file's text as it is when the fix is applied."""
 
     def recipe(stage: Staging) -> Intent:
-        document = stage.document(path)
-        if (changed := change(document.text)) == document.text:
-            raise MemtuiError(f"that is no longer in {path}")
-        stage.edit(path, changed_lines(document, changed))
+        for path in paths:
+            document = stage.document(path)
+            if (changed := change(document.text)) == document.text:
+                raise MemtuiError(f"that is no longer in {path}")
+            stage.edit(path, changed_lines(document, changed))
         return Intent("edit", title)
 
     return Fix(label, recipe)

@@ -16,7 +16,8 @@ DATE = lazy_pattern(
 )
 OPEN = lazy_pattern(
     r"(?i)\b(?:in[ -]progress|wip|pending|awaiting|not (?:yet )?started|blocked|to-?do|under review|still open|underway"
-    r"|next(?= =|[=:)]| is\b| slice| step| up\b|$)|in arbeit|ausstehend|noch offen|en cours|en attente|à faire"
+    r"|next(?= =|[=:)]| is\b| slice| step| session| up\b| [A-Z]{1,3}-?\d|\W{0,2}$)"
+    r"|in arbeit|ausstehend|noch offen|en cours|en attente|à faire"
     r"|pendiente|en curso|pendente|em andamento|in corso|в работе|bezig|kesken|w toku|devam ediyor)\b"
     r"|[⏳🚧]|[进進]行中|待[办辦做]|(?:(?<=[,，;；(（])|(?<= -))\s?待|未完成|未[开開]始|未着手|[対對]応中|진행 ?중"
 )
@@ -35,6 +36,11 @@ _DOCUMENT_PATH = lazy_pattern(
     r"(?i)(?:^|[/_ -])(?:reports?|drafts?|templates?|examples?|samples?"
     r"|raw|outputs?|results|summary|backups?)"
     r"(?:[/_ .-]|$)|(?:^|/)\.|[报報]告|模板|摘要"
+)
+_TRACKER_PATH = lazy_pattern(
+    r"(?i)(?:^|[/_-])(?:to-?dos?|tasks?|status|state|progress|backlog|active\w*|current|session|priorities|goals"
+    r"|projects?|pending|tracker|reminders|appointments|calendar|schedule)(?:[_-][^/]*)?\.md$"
+    r"|(?:^|/)(?:(?:memory|user|human|now|heartbeat|handoff|tools)\.md|projects/[^/]*)$|(?:待[办辦]|任[务務]|[进進]度)[^/]*$"
 )
 _LOG_HEADING = lazy_pattern(r"(?i)\b(?:log|changelog|history|archived?|examples?|templates?)\b")
 _DAY_HEADING = lazy_pattern(rf"[\W_]*(?:(?:Session|Update|Notes|Week of|\w+day)\W+)?(?:{DATE.pattern})")
@@ -59,6 +65,12 @@ def is_record(path: str) -> bool:
 def is_document(path: str) -> bool:
     """Whether the file is something that the agent made or collected, such as a report, and not its own notes."""
     return bool(_DOCUMENT_PATH.search(path))
+
+
+@lru_cache(1 << 14)
+def is_tracker(path: str) -> bool:
+    """Whether the file's name says that it keeps track of work, and so is meant to be up to date."""
+    return bool(_TRACKER_PATH.search(path))
 
 
 def word_test(pattern: str) -> Callable[[str], bool]:

@@ -35,12 +35,14 @@ class Past:
         self._repo, self._tip, self._made = memory.repo, tip, wording.now()
         self._commits: list[str] = []
         """The newest commit that is at least as many days old as its position."""
+        self._oldest = tip
         self._answers: dict[tuple[str, str, str], bool] = {}
         self._files = lru_cache(6)(self._files_by_name)
         self._texts = lru_cache(8)(memory.texts_in)
         with closing(main_line(memory.repo, tip)) as commits:
             for time, commit in commits:
                 days = min(int((self._made - time) // DAY), _DAYS_KEPT)
+                self._oldest = commit
                 self._commits += [commit] * (days + 1 - len(self._commits))
                 if days == _DAYS_KEPT:
                     break
@@ -50,9 +52,29 @@ class Past:
 
     def held(self, path: str, text: str, days_ago: int, may_have_moved: bool = True) -> bool:
         """A file that has moved since is recognised by its name, which costs a list of all the files of that day."""
-        if days_ago >= len(self._commits):
+        if days_ago < len(self._commits):
+            return self._holds(self._commits[days_ago], path, text, may_have_moved)
+        return self._untouched_on_disk(path, days_ago) and self.predates(path, text, days_ago)
+
+    def predates(self, path: str, text: str, days_ago: int) -> bool:
+        """Whether the history is too short to tell, and has had the fact from its start."""
+        return days_ago >= len(self._commits) and self._holds(self._oldest, path, text, False)
+
+    def untouched(self, path: str, entry: Entry, days_ago: int) -> bool:
+        """Whether the whole file is that old, which can be told without reading it."""
+        if days_ago < len(self._commits):
+            return self._repo.entry(self._commits[days_ago], path) == entry
+        return self._untouched_on_disk(path, days_ago) and self._repo.entry(self._oldest, path) == entry
+
+    def _untouched_on_disk(self, path: str, days_ago: int) -> bool:
+        """Most agents keep no history, so at first use a file's time is all that there is."""
+        try:
+            return (self._repo.location.folder / path).stat().st_mtime <= self._made - days_ago * DAY
+        except (OSError, ValueError):
             return False
-        key = self._commits[days_ago], path, text
+
+    def _holds(self, commit: str, path: str, text: str, may_have_moved: bool) -> bool:
+        key = commit, path, text
         if key not in self._answers:
             if entry := self._repo.entry(key[0], path):
                 files = [(path, entry)]

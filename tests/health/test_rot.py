@@ -1,5 +1,7 @@
 """What time and later notes do to a memory."""
 
+import os
+import time
 from datetime import date, timedelta
 
 import pytest
@@ -203,7 +205,7 @@ def test_a_date_on_a_subject_makes_no_log_of_it_in_context(tmp_path):
 def test_outside_context_a_page_is_one_note_and_a_report_is_none(tmp_path):
     text = "## Current status\n\n- Half built.\n\n## Dates\n\n- The permit is due 2021-03-01.\n"
     [finding] = check(memory_with(tmp_path, {"reference/barn.md": text, "reports/barn.md": text}, 45), "stale")
-    assert (finding.severity, [place.path for place in finding.places]) == ("info", ["reference/barn.md"] * 2)
+    assert (finding.severity, [place.path for place in finding.places]) == ("info", ["reference/barn.md"] * 3)
 
 
 def test_a_to_do_needs_no_box_and_a_deed_no_word_of_status(tmp_path):
@@ -222,3 +224,53 @@ def test_a_bare_name_in_brackets_outside_context_is_only_a_note(tmp_path):
         ("reference/b.md", "warning"),
         ("reference/a.md", "info"),
     ]
+
+
+def test_a_folder_without_history_is_aged_by_its_files_times_or_by_its_own_dates(tmp_path):
+    old, due = (date.today() - timedelta(days) for days in (50, 10))
+    files = {
+        "left.md": f"- The loan is awaiting approval.\n- Hammaslääkäri {due}\n",
+        "dated.md": f"## Press ({old})\n\n- Waiting for parts.\n\n## Van ({due})\n\n- Waiting for tyres.\n",
+        "stamped.md": f"Last updated: {old}\n\n- The labels are in progress.\n",
+        "fresh.md": f"- We opened on {old}.\n- The sign is in progress.\n",
+    }
+    repo = memory_with(tmp_path, {f"system/{name}": text for name, text in files.items()})
+    os.utime(repo.path / "system/left.md", (time.time() - 45 * 86400,) * 2)
+    assert {each.places[0].text: each.message.partition(":")[0] for each in check(repo, "stale")} == {
+        "The loan is awaiting approval.": "A status has not changed for over a month",
+        f"Hammaslääkäri {due}": "A date has passed",
+        "Waiting for parts.": f"A status seems to date from {old}",
+        "The labels are in progress.": f"A status seems to date from {old}",
+    }
+
+
+def test_a_status_or_a_date_counts_in_any_sentence_of_a_fact_and_in_a_heading(tmp_path):
+    due = date.today() - timedelta(10)
+    stale = ["Each cask has a label. Pending: order more ink.", f"Created a reminder for {due}."]
+    text = items([*stale, "If a cask is awaiting repair, chalk it."]) + f"\n## Cider fair ({due})\n\n- Stall 4.\n"
+    assert firsts(check(memory_with(tmp_path, {NOTES: text}, 45), "stale")) == sorted([*stale, f"Cider fair ({due})"])
+
+
+def test_a_list_that_was_left_is_found_inside_a_section_that_is_kept_up(tmp_path):
+    text = "## Active projects\n\n### Barn\n\n- [ ] Fit the door.\n\n### Shop\n\n- It has a till.\n"
+    repo = memory_with(tmp_path, {NOTES: text}, 45)
+    assert firsts(check(repo, "stale")) == ["Active projects"]
+    repo.commit({NOTES: note("Notes", f"{text}- It has a bell.\n")})
+    assert firsts(check(repo, "stale")) == ["Barn"]
+    confirm(open_for_changes(repo), (), "Active projects")
+    assert check(repo, "stale") == []
+
+
+def test_outside_context_only_a_file_that_tracks_work_has_stale_plans(tmp_path):
+    text = "## Next steps\n\n- Fit the door.\n"
+    found = check(memory_with(tmp_path, {"reference/barn.md": text, "reference/barn-tasks.md": text}, 45), "stale")
+    assert [(each.severity, each.places[0].path) for each in found] == [("info", "reference/barn-tasks.md")]
+
+
+def test_many_old_statuses_in_one_file_are_one_warning_and_finished_work_is_told_once(tmp_path):
+    waits = [f"The {each} is awaiting repair." for each in ("van", "press", "gate", "roof")]
+    repo = memory_with(tmp_path, {NOTES: items(waits), "system/work.md": "- PR #41 is in progress.\n"}, 45)
+    repo.commit({"journal/a.md": note("Log", "- PR #41 merged.\n")})
+    [finding] = check(repo, "stale")
+    assert (finding.severity, [place.text for place in finding.places]) == ("warning", waits)
+    assert firsts(check(repo, "overtaken")) == ["PR #41 is in progress."]

@@ -222,3 +222,19 @@ def test_repository_trouble(v1):
     assert v1.fingerprint() == before
     v1.write({".git/MERGE_HEAD": base})
     assert ("error", "A merge is unfinished") in [(each.severity, each.message) for each in check(v1)]
+
+
+def test_a_secret_in_many_files_is_one_error_with_one_fix(tmp_path):
+    paths = ["system/keys.md", "backups/a.md", "backups/b.md"]
+    repo = memory_with(tmp_path, dict.fromkeys(paths, f"- The shop's key is {KEY}\n"))
+    [finding] = check(repo, "secret")
+    assert finding.message.startswith("What looks like a secret in 3 files")
+    assert [place.path for place in finding.places] == paths
+    fix(repo, finding, "Take the secret out")
+    assert check(repo, "secret") == []
+
+
+def test_a_key_in_the_tests_of_a_skill_is_only_a_note(tmp_path):
+    files = {"skills/mail/test/keys.js": f"{KEY}\n", "skills/mail/send.js": f"{KEY}2\n"}
+    found = check(memory_with(tmp_path, files), "secret")
+    assert {each.places[0].path: each.severity for each in found} == dict(zip(files, ("info", "error"), strict=True))

@@ -54,7 +54,7 @@ class HiddenText(Rule[_Note]):
                 places = [Citation.of(path, fact) for fact in facts]
                 label = "Remove the comment" if kind == _COMMENT else "Remove the hidden characters"
                 options = [
-                    fixes.rewrite(label, path, partial(_without, kind=kind), f"Remove hidden text from {path}"),
+                    fixes.rewrite(label, [path], partial(_without, kind=kind), f"Remove hidden text from {path}"),
                     fixes.forget(places, "Forget the whole fact" + "s" * (len(places) > 1)),
                     fixes.edit(places[0]),
                 ]

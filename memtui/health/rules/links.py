@@ -51,8 +51,9 @@ class BrokenLink(Rule[_Note]):
             lead = "A link leads" if len(targets) == 1 else f"{len(targets):,} links lead"
             # Agents put a bare name in brackets to mark a note that is worth writing some day, and a Markdown link in
             # a copied page leads into the project that it came from.
-            is_meant = (moved and not survey.is_procedure(path)) or any(
-                link.is_wiki and ("/" in link.target or link.target.endswith(".md")) for link, _ in broken
+            is_skill, wiki = survey.is_procedure(path), [link.target for link, _ in broken if link.is_wiki]
+            is_meant = any("/" in each for each in wiki) or (
+                not is_skill and (moved or any(each.endswith(".md") for each in wiki))
             )
             is_followed = survey.in_context(path) or _name(path) in ("index", "memory")
             yield self.finding(

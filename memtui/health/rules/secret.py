@@ -1,13 +1,14 @@
 """Credentials in any text file."""
 
 from bisect import bisect_right
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from functools import partial
 from itertools import accumulate
 
 from memtui import wording
 from memtui.health import fixes
-from memtui.health.findings import Citation, Finding
+from memtui.health.findings import Citation, Finding, Fix
 from memtui.health.rule import Rule, Survey
 from memtui.memory.document import Document
 from memtui.memory.facts import Fact
@@ -20,7 +21,9 @@ _ADVICE = (
 )
 _KEY_END = lazy_pattern(r"-----END [A-Z ]{0,40}-----")
 _KEY_BODY = lazy_pattern(r"-*(?:\s+[A-Za-z0-9+/=]{20,})*")
-_LONGEST_KEY = 20_000
+_SKILL_TEST = lazy_pattern(r"(?:^|/)skills/.+/(?:tests?|__tests__)/")
+"""Installed skills come with tests, whose keys are nearly always made up."""
+_LONGEST_KEY, _MANY_FILES = 20_000, 3
 _Note = dict[str, tuple[str, list[Fact]]]
 
 
@@ -37,22 +40,56 @@ class ExposedSecret(Rule[_Note]):
         return found
 
     def find(self, survey: Survey, notes: Mapping[str, _Note]) -> Iterator[Finding]:
-        for path, note in notes.items():
-            places = list(dict.fromkeys(Citation.of(path, fact) for _, facts in note.values() for fact in facts))
-            kinds = wording.some(kind for kind, _ in note.values())
-            one = len(note) == 1
-            options = [
-                fixes.rewrite(
-                    f"Take the secret{'' if one else 's'} out",
-                    path,
-                    partial(_without, values=note.keys()),
-                    f"Take {wording.count(len(note), 'secret')} out of {path}",
-                ),
-                *[fixes.forget(places, "Forget the whole fact")] * (one and "PRIVATE KEY" not in places[0].text),
-                fixes.edit(places[0]),
-            ]
-            message = f"What looks like {'a secret' if one else f'{len(note):,} secrets'}: {kinds}"
-            yield self.finding("error", message, places, options, _ADVICE, about=note)
+        for sharers in _sharing(notes):
+            sharers.sort(key=lambda path: (not survey.in_context(path), survey.is_record(path), path))
+            for paths in [sharers] if len(sharers) >= _MANY_FILES else [[path] for path in sharers]:
+                yield self._exposed(survey, {path: notes[path] for path in paths})
+
+    def _exposed(self, survey: Survey, notes: Mapping[str, _Note]) -> Finding:
+        kinds = {value: kind for note in notes.values() for value, (kind, _) in note.items()}
+        cited = (Citation.of(path, fact) for path in notes for _, facts in notes[path].values() for fact in facts)
+        places, one, is_spread = list(dict.fromkeys(cited)), len(kinds) == 1, len(notes) > 1
+        first = places[0].path
+        is_one_fact = one and not is_spread and "PRIVATE KEY" not in places[0].text
+        options = [
+            _take_out(f"Take the secret{'' if one else 's'} out", notes),
+            *[_take_out(f"Clean only {first}", {first: notes[first]})] * is_spread,
+            *[fixes.forget(places, "Forget the whole fact")] * is_one_fact,
+            fixes.edit(places[0]),
+        ]
+        what = ("a secret" if one else f"{len(kinds):,} secrets") + f" in {len(notes):,} files" * is_spread
+        is_sample = all(_SKILL_TEST.search(path) and not survey.in_context(path) for path in notes)
+        return self.finding(
+            "info" if is_sample else "error",
+            f"What looks like {what}: {wording.some(kinds.values())}",
+            places,
+            options,
+            _ADVICE,
+            about=[*kinds, *(notes if is_spread else ())],  # One more copy is news, even after a dismissal.
+        )
+
+
+def _take_out(label: str, notes: Mapping[str, _Note]) -> Fix:
+    values = {value for note in notes.values() for value in note}
+    title = f"Take {wording.count(len(values), 'secret')} out of {wording.some(notes)}"
+    return fixes.rewrite(label, list(notes), partial(_without, values=values), title)
+
+
+def _sharing(notes: Mapping[str, _Note]) -> Iterator[list[str]]:
+    """The files, in groups that no secret spans."""
+    holders = defaultdict(list)
+    for path, note in notes.items():
+        for value in note:
+            holders[value].append(path)
+    seen = set[str]()
+    for first in notes:
+        if first not in seen:
+            seen.add(first)
+            group = [first]
+            for path in group:  # It grows as it is read.
+                group += (new := {other for value in notes[path] for other in holders.pop(value, ())} - seen)
+                seen |= new
+            yield group
 
 
 def _secrets(text: str) -> Iterator[tuple[str, int, int]]:

@@ -86,6 +86,12 @@ class Unreadable(Rule[None]):
             )
 
 
+def _names(index: Document, path: str) -> bool:
+    """The agent can open a file that is named without a link, or in backticks without its ending."""
+    name = posixpath.basename(path)
+    return name in index.text or f"`{name.removesuffix('.md')}`" in index.text
+
+
 class Unlisted(Rule[tuple[Link, ...]]):
     id = "unlisted"
 
@@ -118,7 +124,7 @@ class Unlisted(Rule[tuple[Link, ...]]):
                     [fixes.list_in_index("Create the index", paths)],
                     f"The agent loads only {index}, from the memory's own folder, and finds the rest through it.",
                 )
-            elif document and (lost := [path for path in paths if posixpath.basename(path) not in document.text]):
+            elif document and (lost := [path for path in paths if not _names(document, path)]):
                 yield self.finding(
                     "warning",
                     f"No index leads to {wording.some(lost)}",

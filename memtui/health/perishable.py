@@ -1,0 +1,261 @@
+"""Picks out what a file says that is true only for a while. The rule `stale` judges whether that while is over."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from datetime import date
+from functools import cached_property
+
+from memtui.health.dates import Mention, mentions
+from memtui.health.findings import Citation
+from memtui.health.prose import DATE, DONE, OPEN, is_log_heading, statements, word_test
+from memtui.memory.document import Document
+from memtui.memory.facts import IN_ITEM, Fact, Kind
+from memtui.memory.instructions import is_standing_rule
+from memtui.patterns import lazy_pattern
+
+_AHEAD = lazy_pattern(
+    r"(?i)(?:\b(?:will|due(?! to)|deadline|upcoming|expires?|renews|launches|ships|starts|ends|begins|until"
+    r"|going to|(?:scheduled|planned|slated|set|booked) (?:for|to|on)|plan(?:s|ning) to|target(?:ing| date)?|eta"
+    r"|review by|next \w+|(?:is|are) (?:on|(?:mov|leav|fly|start|launch|visit|travell?|meet|com|arriv|join)ing)"
+    r"|(?:must|needs? to|has to|should|todo)\b.{0,80}\b(?:by|before)"
+    r"|frist|fällig|spätestens|échéance|date limite|fecha límite|vence|prazo|scadenza|срок)\b"
+    r"|截止|期限|到期|締め?切|마감)"
+    r"(?:(?!\b(?:since|as of|from)\b)[^.;(|]){0,50}\(?$"
+)
+_BEHIND = lazy_pattern(
+    r"(?i)\b(?:was|were|had|did|done|completed|finished|shipped|expired|missed|cancell?ed|said|noted|added|created"
+    r"|updated|confirmed)\b"
+)
+_TIMELESS = lazy_pattern(
+    r"(?i)\b(?:every|each|annual(?:ly)?|yearly|birthday|born|anniversary|e\.g|example|geburtstag|cumpleaños"
+    r"|anniversaire|aniversário|compleanno|рождения)\b|~~|[每毎]|生日|생일"
+)
+_DAY = lazy_pattern(r"(?<![\w/-])20\d\d-[01]\d-[0-3]\d(?![\d/_-]|\.md)")
+_STAMP = lazy_pattern(
+    r"(?im)^[ >*_-]{0,8}(?:(?:last[ _-])?(?:updated?|modified)|(?:最[后後])?更新(?:[时時][间間])?|stand)"
+    r"[\W_]{1,8}20\d\d-"
+)
+
+
+def _awaited(text: str, dates: list[Mention]) -> bool:
+    """Whether its words look forward to a date. An open to-do does."""
+    return text.startswith("[ ] ") or any(_AHEAD.search(text, max(at.start - 140, 0), at.start) for at in dates)
+
+
+_is_worth_a_look = word_test(
+    r"\d|[^\0-\x7f]|curr|now|moment|to(?:mo|ni|d)|yester|next|this|last|block|wait|pend|progr|yet|just|working|stat[eu]"
+    r"|still|need|ongoing|develop|hold|under|present"
+    r"|stand|estado|woche|zeit|steh|wartet|sema|settimana|ment|demain|domani|attente|ando\b"
+)
+_WORK = (
+    r"status|state|tasks?|todos?|work|focus|session|sprint|priorit\w+|activities|context|blockers|decisions|phase"
+    r"|projects?|issues|items|threads|goals?|plans?|progress|situation|objectives?|research|loops|deals|leads"
+    r"|positions|applications|milestone|stand|aufgaben|projekte"
+)
+_NOW = lazy_pattern(
+    r"(?i)(?:^|[—–(（:：/]|- )[\W_]*(?:"
+    r"(?:(?:current|active|open|pending|immediate|ongoing|outstanding"
+    rf"|aktuelle[rs]?|offene|laufende) (?:\w+ )?(?:{_WORK})"
+    r"|active(?=\)?$)|(?<=[—–-] )(?:expired|broken|paused|on hold)$"
+    r"|in[ -]progress|upcoming|this week|working on|en cours|en curso|estado a[ct]+ual|em andamento|in corso|в работе"
+    r"|diese woche|esta semana|cette semaine|текущ\w+ (?:задач|статус|проект)\w*)\b"
+    r"|[进進]行中|本[周週](?!完成)|今週|진행 ?중|(?:[当當目]前|活[跃躍]"
+    r"|現在の)\w{0,2}(?:[状狀][态態況]|任[务務]|[进進]度|[项項]目|重[点點]|工作|[关關][注係]|[阶階]段|持[仓倉]|目[标標])"
+    r"|(?P<plan>(?:next (?:steps|actions|up|session)|pending|waiting|blocked|blockers|to[- ]?dos?|backlog|action items"
+    r"|follow-ups|nächste schritte|prochaines étapes|à faire|pendientes|pendências|próximos pas+os)\b(?!-| \w+ing)"
+    r"|待[办辦处處完解实實]|下一步)(?=\W*(?:\w+\W*){0,2}$))"
+)
+"""Headings and lead-ins over what is true only for a while."""
+_CHECKLIST = lazy_pattern(
+    r"(?i)\b(?:check\w*|before|after|each|every|daily|weekly|when|criteria"
+    r"|procedure|protocol|routine|template|format|sequence|rules"
+    r"|vor|antes|avant)\b|清[单單]|[检檢]查|每|チェック"
+)
+"""Over steps that are taken again and again, whose boxes are meant to stay empty."""
+_WAITS = lazy_pattern(
+    r"(?i)\b(?:in progress|blocked on|(?<!without )(?<!stop )(?<!from )waiting (?:on|for)"
+    r"|awaiting|(?:is|still|reply|approval|review) pending"
+    r"|not yet \w+ed|not \w+ yet|just (?:launched|started|moved|joined)|(?:is|am|are) working on"
+    r"|(?:in|under) development|on hold|ongoing since|through present|(?:is|are) next|(?-i:BLOCKED(?= [—–(]| by))"
+    r"|still (?:open|needs?|to do|broken|missing|blocked|failing|waiting)|needs (?:\w+ )?action"
+    r"|ausstehend|wartet auf|est[áa] pend[ie]+nte|en attente d\w+|aguardando|esperando)\b"
+    r"|(?:[,(—–]|\s-) ?pending\b|(?<=\w )pending[.)*]*$|尚未|[开開][发發]中"
+    r"|(?:(?<=[,，;；(（])|(?<= -))\s?待(?![办辦定添补補填])|[进進]行中|正在等|⏳"
+    r"|(?:^|(?<=[(，]))[*_]*(?:todo|pending|next(?:[ _](?:steps?|up|action))?"
+    r"|blockers?|current (?:focus|task|phase|work|project|status)"
+    r"|下一步|待[办辦]|[当當]前(?:[阶階]段|[状狀][态態]|任[务務]))[*_]* ?[:：=][*_ ]*[^*_ ]"
+)
+_STATUS = lazy_pattern(r"(?i)^[\W_]*(?:status|state|stand|estado|statut|[状狀][态態]|状況)[*_ ]*[:：]")
+_UNDER_WAY = lazy_pattern(
+    rf"{OPEN.pattern}|\b(?:(?:active|in|under) development|planning|waiting|trying)\b|[阶階]段|等待|🔄"
+)
+_UNFINISHED = lazy_pattern(rf"{OPEN.pattern}|\bremains?\W*$|\b(?:in PR|still blocks)\b|START HERE")
+_CLAUSE = lazy_pattern(r"(?<=[.!;])\s+(?=\D)|[。；\n]")
+_QUOTED = lazy_pattern(r"`[^`]*`|\"[^\"]*\"|“[^“”]*”|「[^「」]*」")
+_GENERAL = lazy_pattern(
+    r"(?i)\b(?:if|when(?:ever)?|unless|every|each|always|never|usually"
+    r"|e\.g|example|what|which|how|legend)\b|[?？每]|如果|[图圖凡]例|[周週][一二三四五六日] ?\d"
+)
+_SOON = (
+    r"\b(?:tomorrow|tonight|yesterday|today (?:at )?\d+"
+    r"|(?:next|this|last) (?:week(?:end)?|(?:mon|tues|wednes|thurs|fri|satur|sun)day)|(?:nächste|diese|letzte) Woche"
+    r"|übermorgen|(?:próxima|esta) semana|semana que v[ie]+ne?m?|amanhã|demain|semaine prochaine|cette semaine|domani"
+    r"|prossima settimana|завтра|следующей неделе)\b|(?<![线線一以])下[周週]|明天|来週|내일|다음 주"
+)
+_NOWADAYS = (
+    r"\b(?:currently|right now|at the moment|for now|derzeit|zurzeit|actualmente|actuellement|atualmente)\b(?!-)"
+    r"(?! (?:serv|based|liv|employ|work\w* (?:at|as|for)))"  # A job or a home lasts for years.
+)
+_VERSION = r"[A-Z][A-Za-z.+#]+ v?\d+(?:\.\d+)*|v?\d+\.\d+\.\d+"
+_VERSION_DAYS = 180
+_PERISHABLE = (
+    (14, "two weeks", lazy_pattern(rf"(?i)(?<!the )(?<!today [+&] )(?<!today and )(?:{_SOON})")),
+    (60, "two months", lazy_pattern(r"(?i)(?<!the )\b(?:next|this|last) (?:month|sprint)\b|下[个個]月|来月")),
+    (90, "three months", lazy_pattern(rf"(?i){_NOWADAYS}|目前(?:正在|[处處][于於])|近期在|最近在")),
+    (_VERSION_DAYS, "six months", lazy_pattern(rf"\b(?:uses?|using|runs?|running|on|is|version:?) (?:{_VERSION})\b")),
+)
+_SHORT_NOTE, _LONGEST, _LONGEST_TITLE, _DEEPEST = 100, 2000, 300, 3
+SETTLED = ("[x]", "[X]", "✅", "~~", "None", "(", "_(", "*(")
+"""How a finished item or a placeholder starts."""
+
+
+@dataclass(frozen=True, slots=True)
+class Suspect:
+    line: int
+    text: str
+    under: tuple[str, ...]
+    can_be_dated: bool
+    dates: tuple[Mention, ...] = ()
+    awaited: tuple[Mention, ...] = ()
+    """Those of its dates that its words look forward to."""
+    body: tuple[Citation, ...] = ()
+    """A status; or for a heading, the facts under it, which must all be as old."""
+    words: str = ""
+    days: int = 0
+    span: str = ""
+    can_be_forgotten: bool = True
+    is_status: bool = False
+    """Whether its body counts outside context too."""
+    needs_context: bool = False
+    """Whether it counts only in context. For a status or a date, a file that tracks work will do too."""
+
+
+class Page:
+    """Most files of a memory are records, so the suspects are picked only once they are asked for."""
+
+    def __init__(self, document: Document) -> None:
+        self._sections = [*_sections(document), *_dated_headings(document)]
+        is_stamped = document.is_prose and _STAMP.search(f"{document.text[:_LONGEST]}\n{document.text[-_LONGEST:]}")
+        self._days = set(_DAY.findall(document.text)) if is_stamped else set()
+        """The days that it names, if it says when it was last updated."""
+        facts = statements(document, with_description=True, with_stamped=True)
+        self._facts = [
+            (fact.kind, Citation.of("", fact))
+            for fact in facts
+            if fact.kind is Kind.DESCRIPTION or _is_worth_a_look(fact.text[:_LONGEST])
+        ]
+
+    @cached_property
+    def suspects(self) -> list[Suspect]:
+        facts, self._facts = self._facts, []
+        return [*self._sections, *(each for kind, fact in facts if (each := _suspect(kind, fact)))]
+
+    def day_of(self, status: Suspect, today: date) -> str | None:
+        """The latest day so far that it or its headings name, or else the page."""
+        texts = (*status.under, status.text, *(each.text for each in status.body))
+        days = {day for text in texts for day in _DAY.findall(text[:_LONGEST])} or self._days
+        return max((day for day in days if day <= str(today)), default=None)
+
+
+def _suspect(kind: Kind, fact: Citation) -> Suspect | None:
+    text, is_description = fact.text[:_LONGEST], kind is Kind.DESCRIPTION
+    is_status = is_description or bool(_STATUS.match(text))
+    if text.lower().removeprefix("[ ] ").startswith("as of"):
+        return None
+    can_be_dated, plain = not is_description and kind is not Kind.ROW, _QUOTED.sub("", text)
+    is_stamped = any(DATE.search(title, 0, _LONGEST_TITLE) for title in fact.under)
+    suspect = Suspect(
+        fact.line or 0,
+        fact.text,
+        fact.under,
+        can_be_dated,
+        can_be_forgotten=not is_description,
+        needs_context=is_stamped,
+    )
+    if plain.startswith(("[x]", "[X]", "~~")):
+        return None
+    clauses, dates = _CLAUSE.split(plain), mentions(plain)
+    for clause in clauses if dates else ():
+        if (own := dates if clause == plain else mentions(clause)) and not _TIMELESS.search(clause):
+            if _BEHIND.search(clause) or (DONE.search(clause) and not plain.startswith("[ ] ")):
+                own = [each for each in own if each.year]  # Without a year, it may mean an earlier one.
+            elif _awaited(clause, own):
+                suspect = replace(suspect, awaited=(*suspect.awaited, *own))
+            suspect = replace(suspect, dates=(*suspect.dates, *own))
+    waits = _UNFINISHED if is_description else _UNDER_WAY if is_status else _WAITS
+    word = next((match for each in clauses if (match := waits.search(each)) and not _GENERAL.search(each)), None)
+    passing = not (word or dates or is_status or is_stamped) and next(
+        ((days, span, match) for days, span, pattern in _PERISHABLE if (match := pattern.search(plain))), None
+    )
+    if not (word or (passing and not _GENERAL.search(plain))) or is_standing_rule(plain) or _is_checklist(fact.under):
+        return suspect if suspect.dates else None
+    if passing:
+        days, span, match = passing
+        # Outside context, prose is mostly quoted material, whose "currently" is not the agent's belief.
+        is_own_note = kind in IN_ITEM and plain == text and len(text) <= _SHORT_NOTE and match[0].isascii()
+        needs_context = days >= _VERSION_DAYS or not is_own_note
+        return replace(suspect, words=match[0], days=days, span=span, needs_context=needs_context)
+    at = text.find(word[0]) if word else 0
+    words = f"…{text[at - 20 :]}" if at > 30 else text
+    return replace(suspect, body=(fact,), words=words, is_status=is_status and not is_stamped)
+
+
+def _is_checklist(titles: tuple[str, ...]) -> bool:
+    return any(_CHECKLIST.search(title, 0, _LONGEST_TITLE) for title in titles[-2:])
+
+
+def _sections(document: Document) -> Iterator[Suspect]:
+    """The headings and lead-ins that announce the present or have to-dos, each with what stands under it."""
+    bodies: dict[Fact, list[Fact]] = {}
+    within: dict[Fact, tuple[Fact, ...]] = {}
+    boxes: dict[Fact, list[Fact]] = defaultdict(list)
+    for fact in document.facts if document.is_prose else ():
+        if above := within.get(fact.parent, ()) if fact.parent and within else ():
+            within[fact] = above
+            for heading in above if fact.is_claim else ():
+                bodies[heading].append(fact)
+        if fact.parent and fact.text.startswith("[ ] ") and fact.parent not in bodies:
+            boxes[fact.parent].append(fact)
+        is_title = fact.kind is Kind.HEADING or fact.text.endswith((":", ":**", "：", "：**"))
+        if is_title and len(fact.text) < _SHORT_NOTE and _NOW.search(fact.text):
+            within[fact], bodies[fact] = (*above, fact)[:_DEEPEST], []
+    for heading, body in (bodies | boxes).items():
+        titles = (*heading.place, heading.text)
+        if any(map(is_log_heading, titles)) or _is_checklist(titles):
+            continue
+        if all(is_standing_rule(each.text[:_LONGEST]) or each.text.startswith(SETTLED) for each in body):
+            continue
+        # Any old report ends in next steps.
+        is_present = (
+            heading.kind is Kind.HEADING and (match := _NOW.match(heading.text[:_LONGEST_TITLE])) and not match["plan"]
+        )
+        yield Suspect(
+            heading.line,
+            heading.text,
+            heading.place,
+            can_be_dated=False,
+            can_be_forgotten=False,
+            body=tuple(Citation.of("", each) for each in body),
+            words=heading.text,
+            is_status=bool(is_present),
+        )
+
+
+def _dated_headings(document: Document) -> Iterator[Suspect]:
+    """Such as that of a trip or a course. Only the history can tell that it was written ahead of its date."""
+    for fact in document.facts if document.is_prose else ():
+        title = fact.text[:_LONGEST_TITLE] if fact.kind is Kind.HEADING else ""
+        dates = tuple(each for each in mentions(title) if each.year) if "20" in title else ()
+        if dates and not (_TIMELESS.search(title) or any(map(is_log_heading, (*fact.place, title)))):
+            yield Suspect(fact.line, fact.text, fact.place, can_be_dated=False, dates=dates, can_be_forgotten=False)
