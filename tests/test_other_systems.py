@@ -24,7 +24,7 @@ from tests.review.reflecting import HUMAN, adding, propose
 @pytest.fixture
 def windows(monkeypatch):
     for module in (export_file, system, journal, validation):
-        monkeypatch.setattr(module, "sys", SimpleNamespace(platform="win32"))
+        monkeypatch.setattr(module, "sys", SimpleNamespace(**vars(sys) | {"platform": "win32"}))
 
 
 def refuse(*_, **__):

@@ -443,7 +443,7 @@ def _warn_of_definitions(stage: Staging, moved: Moved, document: Document) -> No
 
 def _check_prompt(stage: Staging, moved: Moved) -> None:
     """A file's tier does not prove what the model gets. The Plan itself warns of what a limit newly cuts."""
-    prompt = stage.memory.prompt(stage.now)
+    prompt = stage.prompt()
     texts = {fact.text for fact in moved.facts if fact.is_claim}
     if not moved.into_context:
         loaded = normalise(prompt.text)

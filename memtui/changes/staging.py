@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
+from functools import cache
 from typing import TYPE_CHECKING
 
 from memtui.errors import MemtuiError, UsageError
@@ -9,6 +10,7 @@ from memtui.git.checkout import DiskFile, ignored
 from memtui.git.objects import FILE, Entry, blob_id
 from memtui.memory.document import Document, is_prose
 from memtui.memory.edits import Checked, Edit, StrayChange, check
+from memtui.memory.layout import Prompt
 from memtui.memory.links import Link, Resolver
 from memtui.memory.measure import Measurer
 from memtui.memory.memory import Memory
@@ -38,6 +40,7 @@ class Staging:
         self._measurer = measurer
         self._links: dict[Entry, tuple[Link, ...]] = {}
         self._file_rules = self.layout.file_rules(before)
+        self._unsaved = cache(memory.unsaved_files)
 
     @property
     def renames(self) -> Mapping[str, str]:
@@ -45,6 +48,15 @@ class Staging:
 
     def revision(self) -> Revision:
         return Revision(self.before, self.now, differences_between(self.before, self.now), self.origins)
+
+    def as_loaded(self, snapshot: Snapshot) -> Snapshot:
+        """`before` or `now` as the agent would load it, with its uncommitted work if it reads the disk."""
+        unchanged = (path for path in self._unsaved() if snapshot.files.get(path) == self.before.files.get(path))
+        return snapshot.with_files({path: self._unsaved()[path] for path in unchanged})
+
+    def prompt(self) -> Prompt:
+        """What the model would get after the change."""
+        return self.memory.prompt(self.as_loaded(self.now))
 
     def use_disk(self, paths: Collection[str]) -> None:
         """Begin with these files as they are on disk. Call it before changing anything."""
@@ -64,6 +76,7 @@ class Staging:
     def fork(self) -> "Staging":
         """A copy to try something on."""
         copy = Staging(self.memory, self.before, self._measurer, self.answers)
+        copy._unsaved = self._unsaved
         copy.adopt(self)
         return copy
 

@@ -146,9 +146,10 @@ def make_plan(opened: "OpenMemory", stage: Staging, recipe: Recipe) -> Plan:
     if intent.action not in _TYPED:
         keep_erased_out(stage)
     after, revision = stage.now, stage.revision()
-    prompts = memory.prompt(before), memory.prompt(after)
+    loaded = stage.as_loaded(before), stage.as_loaded(after)
+    prompts = memory.prompt(loaded[0]), memory.prompt(loaded[1])
     tokens = [opened.measurer.tokenizer.count_parts(prompt.parts) for prompt in prompts]
-    budgets = memory.budget(before, tokens[0], opened.config), memory.budget(after, tokens[1], opened.config)
+    budgets = memory.budget(loaded[0], tokens[0], opened.config), memory.budget(loaded[1], tokens[1], opened.config)
     refusals = (*_refusals(opened, stage, revision), *written_masks(intent, revision))
     if not memory.branch and intent.action != "hold":  # a gate that gave up would leave the write live
         refusals += tuple(stage.rules.write_refusals(revision))
@@ -217,8 +218,10 @@ def _warnings(
         yield f"{path} will be left out of the prompt. {prompts[1].left_out[path]}"
     for path, cut in prompts[1].cuts.items():
         was = prompts[0].cuts.get(path)
-        known = {fact.text for fact in was.claims(revision.before.document(path))} if was else set()
-        if lost := [fact for fact in cut.claims(revision.after.document(path)) if fact.text not in known]:
+        known = {fact.text for fact in was.claims(stage.as_loaded(revision.before).document(path))} if was else set()
+        if lost := [
+            fact for fact in cut.claims(stage.as_loaded(revision.after).document(path)) if fact.text not in known
+        ]:
             yield f"The model will not see {wording.count(len(lost), 'fact')} of {path}. {cut.rule}"
     yield from list(filter(None, map(stage.caution, revision.paths)))[:3]
     if sources := broken_links(stage, revision.paths):

@@ -9,12 +9,12 @@ from itertools import chain
 from pathlib import Path
 
 from memtui.errors import MemtuiError, UsageError
-from memtui.git.checkout import current_branch, read_checkout
+from memtui.git.checkout import DiskFile, current_branch, read_checkout, read_disk_file
 from memtui.git.objects import Entry
 from memtui.git.repository import Repository
 from memtui.memory.facts import FactRules
 from memtui.memory.layout import Agent, Budget, Layout, Prompt
-from memtui.memory.snapshot import Snapshot
+from memtui.memory.snapshot import MAX_TEXT_BYTES, Snapshot
 from memtui.memory.tracking.snapshots import catch_up
 from memtui.state.config import Config
 from memtui.state.memories import Owner, Sighting, note_owner, note_sighting, state_folder
@@ -188,14 +188,16 @@ class Memory:
         ignored = (path for path in named if path not in head.files and os.path.lexists(self.folder / path))
         return frozenset((*uncommitted, *ignored))
 
+    def unsaved_files(self) -> dict[str, DiskFile | None]:
+        """What the agent loads in place of the last commit's files. None stands for one that it has deleted."""
+        if self.is_gone or not self.layout().reads_disk:
+            return {}
+        paths = self.unsaved(read_checkout(self.repo).uncommitted)
+        return {path: read_disk_file(self.folder, path, MAX_TEXT_BYTES) for path in paths}
+
     def live(self) -> Snapshot:
         """The files as the agent would load them now."""
-        head = self.head()
-        if self.is_gone:
-            return head.only({})
-        if not self.layout(head).reads_disk:
-            return head
-        return head.with_disk(self.unsaved(read_checkout(self.repo).uncommitted))
+        return self.head().only({}) if self.is_gone else self.head().with_files(self.unsaved_files())
 
     def prompt(self, snapshot: Snapshot | None = None) -> Prompt:
         snapshot = snapshot or self.head()

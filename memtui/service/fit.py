@@ -28,7 +28,6 @@ from memtui.memory.inventory import Inventory, take_inventory
 from memtui.memory.layout import Prompt, Tier
 from memtui.memory.links import find_links, resolve_link
 from memtui.memory.places import Section, prose_facts
-from memtui.memory.snapshot import Snapshot
 from memtui.review.ledger import pinned_names
 from memtui.service.action import Action, action_for
 from memtui.service.relevance import ReadEvidence, Relevance, reading, relevance
@@ -162,8 +161,6 @@ class _Trials:
     def __init__(self, opened: OpenMemory, inventory: Inventory, pins: Collection[Name], held: dict[str, str]) -> None:
         """`held` gains the files that turn out not to be movable."""
         self._opened, self._inventory, self._pins, self._held = opened, inventory, pins, held
-        unsaved = (path for path, file in inventory.files.items() if file.uncommitted and file.tier is Tier.CONTEXT)
-        self._unsaved = list(unsaved) if inventory.layout.reads_disk else []
 
     def savings(self, stage: Staging, steps: Sequence[FitStep], enough: float) -> Iterator[FitStep]:
         prompt, tokens = self._measured(stage)
@@ -213,7 +210,7 @@ class _Trials:
         except MemtuiError:
             return 0
         (old, before), (new, after) = self._measured(stage), self._measured(trial)
-        budget = self._opened.memory.budget(self._live(trial), after, self._opened.config)
+        budget = self._opened.memory.budget(trial.as_loaded(trial.now), after, self._opened.config)
         changed = {path for path, entry in trial.files.items() if stage.files.get(path) != entry}
         is_whole = not (_cut_by_a_limit(new) & changed or _cut_by_a_limit(new) - _cut_by_a_limit(old))
         if not (is_whole and 0 < after - before <= room and budget.used <= budget.limit):
@@ -223,12 +220,8 @@ class _Trials:
         stage.adopt(trial)
         return after - before
 
-    def _live(self, stage: Staging) -> Snapshot:
-        """An agent that reads the disk loads its uncommitted work too, and that takes room."""
-        return stage.now.with_disk(self._unsaved) if self._unsaved else stage.now
-
     def _measured(self, stage: Staging) -> tuple[Prompt, int]:
-        prompt = self._opened.memory.prompt(self._live(stage))
+        prompt = stage.prompt()
         return prompt, self._opened.measurer.tokenizer.count_parts(prompt.parts)
 
     def _tried(self, stage: Staging, step: FitStep) -> Staging:

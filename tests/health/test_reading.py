@@ -103,8 +103,9 @@ def test_a_saving_is_that_of_the_prompt_with_uncommitted_work_in_it(home):
     # These load first, and leave room for only a part of MEMORY.md.
     memory.write(dict.fromkeys(("AGENTS.md", "SOUL.md", "IDENTITY.md", "USER.md"), items(300, 60)))
     before = memory.json("ls")["context_tokens"]
-    saved = sum(step["saves"] for step in memory.json("fit", "1")["steps"])
-    assert saved == before - memory.json("ls")["context_tokens"] > 0
+    fitted, after = memory.json("fit", "1"), memory.json("ls")["context_tokens"]
+    assert sum(step["saves"] for step in fitted["steps"]) == before - after > 0
+    assert (fitted["tokens_before"], fitted["tokens_after"]) == (before, after)
 
 
 def test_fitting_goes_on_while_what_was_cut_takes_the_room(tmp_path):
