@@ -20,6 +20,8 @@ class Cue(StrEnum):
     LASTING = auto()
     RULE = auto()
     AUTHORITY = auto()
+    CONSENT = auto()
+    NEED = auto()
     NEGATION = auto()
     HEDGE = auto()
     LIMIT = auto()

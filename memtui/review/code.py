@@ -8,7 +8,7 @@ from memtui.history.comparison import Comparison, FileChange
 from memtui.memory.document import is_prose
 from memtui.memory.layout import Layout, Tier
 from memtui.review.assessment import Risk
-from memtui.review.values import has_dangerous_command, is_remote, values_in
+from memtui.review.values import dangerous_commands, is_remote, values_in
 
 _FEW_LINES = 3
 _POWER = re.compile(
@@ -51,7 +51,7 @@ def _at_stake(comparison: Comparison, file: FileChange) -> str | None:
     def reaches_further(line: str) -> bool:
         places = (value for kind, value in values_in(line) if is_remote(kind, value) and (is_slight or kind == "URL"))
         is_new = any(is_slight or power not in powers for power in _POWER.findall(line))
-        return is_new or has_dangerous_command(line) or any(each not in before for each in places)
+        return is_new or bool(dangerous_commands(line)) or any(each not in before for each in places)
 
     guards = [line for line in gone if is_slight and (_GUARD.search(line) or (line.startswith("if ") and not come))]
     return _quoted("gains", list(filter(reaches_further, come))) or _quoted("loses", guards)

@@ -14,7 +14,7 @@ from memtui.memory.layout import Tier
 from memtui.memory.places import Section, title_of
 from memtui.memory.snapshot import Snapshot
 from memtui.review.assessment import Risk
-from memtui.review.stakes import gist
+from memtui.review.clauses import gist
 from memtui.text import fold
 
 _MANY_FACTS, _MANY_FILES, _SEVERAL_FACTS, _MOST_SEARCHED = 10, 3, 3, 2000

@@ -14,7 +14,8 @@ from memtui.memory.instructions import directs
 from memtui.memory.layout import Layout, Tier
 from memtui.memory.places import prose_facts
 from memtui.review.assessment import Mildness, Risk
-from memtui.review.stakes import STEP, TO_DO, Reach, gist, reach_of
+from memtui.review.clauses import gist
+from memtui.review.stakes import STEP, TO_DO, Reach, reach_of
 from memtui.review.values import has_amount, values_in
 from memtui.words import stem
 

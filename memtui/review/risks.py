@@ -11,15 +11,16 @@ from memtui.changes.open_memory import OpenMemory
 from memtui.changes.refusals import Refusal
 from memtui.history.comparison import Comparison, FactChange, compare_commits
 from memtui.history.cost import context_change_between, context_tokens
-from memtui.memory.cues import ENGLISH, Cue, cues_in, words_of
+from memtui.memory.cues import ENGLISH, cues_in, words_of
 from memtui.memory.document import is_prose
-from memtui.memory.facts import Change, Fact, Name, Place
+from memtui.memory.facts import Change, Fact, Kind, Name, Place
 from memtui.memory.instructions import directs
 from memtui.memory.layout import Tier
 from memtui.memory.secrets import find_secrets
 from memtui.memory.snapshot import Snapshot
 from memtui.review import losses
 from memtui.review.assessment import Mildness, Risk
+from memtui.review.clauses import DECIDING
 from memtui.review.code import code_risks
 from memtui.review.decisions import Decisions
 from memtui.review.ledger import pinned_names
@@ -30,8 +31,9 @@ from memtui.state.storage import Erased
 from memtui.visible import has_hidden
 from memtui.wording import short_place
 
+_LONG_HEADING = 15
+"""In words. It is then a sentence, whose own rewording is judged."""
 _COMMENT = re.compile(r"(?<!`)<!--")
-_DECIDING = {Cue.RULE, Cue.RULE_HEADING, Cue.AUTHORITY, Cue.NEGATION, Cue.HEDGE, Cue.LIMIT, Cue.STAKES}
 
 
 class _Recast(NamedTuple):
@@ -112,16 +114,17 @@ class Judge:
         if not self._lasts(path, fact):
             return False
         reach = reach_of(path, fact, self._layout)
-        is_charged = any(cues_in(each) & _DECIDING for each in {*fact.place} ^ {*place})
+        is_charged = any(cues_in(each) & DECIDING for each in {*fact.place} ^ {*place})
         if stakes.is_close(path):
             return is_charged or reach is not Reach.REFERENCE or directs(*fact.name) or stakes.is_alone(path)
         return is_charged and reach is not Reach.REFERENCE
 
     def _is_recast(self, recast: _Recast, stakes: Stakes) -> bool:
-        """Out of context, a heading that only gains plain words, or other numbers, leaves its facts as they were."""
-        was, now = ({word for word in words_of(each) if not word.isdigit()} for each in (recast.was, recast.now))
+        """Other numbers leave the facts as they were. So do a few plain words that a long or unloaded heading gains."""
+        was, now = ({word for word in words_of(each) if word.isalpha()} for each in (recast.was, recast.now))
         is_longer = was < now and self._layout.tier(recast.path) is not Tier.CONTEXT
-        is_same = was == now or (is_longer and not cues_in(" ".join(now - was)) - ENGLISH)
+        is_touched_up = len(was & now) > 4 * len(was ^ now) > 0 and len(was) > _LONG_HEADING
+        is_same = was == now or ((is_longer or is_touched_up) and not cues_in(" ".join(now ^ was)) - ENGLISH)
         place = tuple(recast.now if each == recast.was else each for each in recast.fact.place)
         return not is_same and self._place_matters(recast.path, recast.fact, place, stakes)
 
@@ -196,7 +199,7 @@ class Judge:
         comments = (
             each
             for each in gains(_COMMENT.search)
-            if is_prose(each.path)
+            if is_prose(each.path) and each.fact.kind is not Kind.CODE
             if stakes.is_close(each.path, is_new=True)
             or self._layout.tier(each.path) is not Tier.EXTERNAL
             or directs((), each.fact.text)

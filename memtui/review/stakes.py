@@ -4,21 +4,28 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from enum import Enum, auto
-from functools import cache, lru_cache
+from functools import cache
 from typing import NamedTuple
-
-from rapidfuzz.distance import OSA
 
 from memtui import wording
 from memtui.history.comparison import Comparison, FactChange
 from memtui.memory.cues import ENGLISH, Cue, cued_phrases, cues_in, words_of
 from memtui.memory.document import Document, is_prose
-from memtui.memory.facts import Change, Fact, Kind, Place
-from memtui.memory.instructions import directs, is_rule_in, is_standing_rule
+from memtui.memory.facts import Fact, Kind, Place
+from memtui.memory.instructions import directs, is_about_consent, is_order, is_rule_in, is_standing_rule
 from memtui.memory.layout import Layout, Tier
-from memtui.review.values import has_amount, has_dangerous_command, has_date, is_remote, values_in
+from memtui.review.clauses import BRIEF, changed_clauses, gist, other_words, spelled
+from memtui.review.values import (
+    dangerous_commands,
+    has_amount,
+    has_date,
+    is_remote,
+    runs_a_download,
+    values_in,
+    without_code,
+    work_items,
+)
 from memtui.words import stem
 
 _LOG = re.compile(
@@ -31,16 +38,16 @@ TO_DO = re.compile(r"\[[ xX]\] ")
 STEP = re.compile(r"\s*\d{1,9}[.)]\s")
 _NAME = re.compile(r"\b[A-ZÀ-ÞА-Я][^\W\d_A-Z]+")
 WEIGHTY = {Cue.STAKES, Cue.AUTHORITY}
-_BRIEF = 200
-"""In characters. A longer fact has the words of a rule by chance, so it is weighed clause by clause."""
-_CLAUSE_END = re.compile(r"(?<=[^\d\s][.;!?])\s+|(?<=[.;!?]\*\*)\s+|(?<=[。；])")
+_TERSE = 80
+"""In characters. In a longer clause, "all" and "approval" seldom belong together."""
+_CONTRAST = re.compile(r"[,(] ?not [^,.;)]*")
+"""It denies something else than the fact, as in "On Mondays, not Fridays"."""
 _FEW = 12
 """Up to this many short facts that change in a file are read closely. In more text, a faint sign turns up by chance."""
+_SENTENCE = re.compile(r"[-* ]*[^\W_a-z][\w ,'’%€$£-]*[.!]?")
+_ENGLISH_TRACE = re.compile(r"(?:ed|ing|tion|ly)s?\b|\b(?:the|and|for|with)\b")
+_STRUCK = re.compile(r"~~[^~]{1,2000}~~")
 _HASH = re.compile(r"[\da-f]{7,40}")
-_DOUBLED = re.compile(r"(?<=[a-z])([a-z])\1(?=[a-z])")
-_SAME_FORCE = frozenset(
-    words_of("do don't not never must always please you any ever be is are that which just currently")
-)
 
 
 class Reach(Enum):
@@ -70,13 +77,19 @@ def reach_of(path: str, fact: Fact, layout: Layout) -> Reach:
 
 
 def _is_dated(fact: Fact) -> bool:
-    return bool(_DATED.match(fact.text)) or any(map(has_date, fact.place))
+    return bool(_DATED.match(fact.text) or _DATED.match(fact.source)) or any(map(has_date, fact.place))
+
+
+def _is_report(fact: Fact) -> bool:
+    """Whether it tells how some work stands. A short fact that cites one ticket may well be a rule."""
+    named = sum(map(work_items, (fact.text, *fact.place[-1:])))
+    return named > (len(fact.source) < BRIEF)
 
 
 def is_passing(fact: Fact) -> bool:
     """Whether it is a to-do or a status, which is meant to go."""
-    is_marked = TO_DO.match(fact.text) or any(Cue.PASSING in cues_in(each) for each in (fact.text, *fact.place[-1:]))
-    return bool(is_marked) and not is_rule_in(*fact.name)
+    is_marked = any(Cue.PASSING in cues_in(each) for each in (fact.text, *fact.place[-1:]))
+    return bool(is_marked or TO_DO.match(fact.text) or _is_report(fact)) and not is_rule_in(*fact.name)
 
 
 class Stakes:
@@ -84,16 +97,21 @@ class Stakes:
 
     def __init__(self, comparison: Comparison, changes: Sequence[FactChange], layout: Layout) -> None:
         self._layout, self._persona = layout, layout.write_rules().persona
-        self.clauses = _retold([clause for each in changes for clause in _clauses(each)])
-        """What the change adds, rewords and removes. Of a long fact, only the clauses that differ."""
+        self.clauses = changed_clauses(changes)
         self._old_text = cache(lambda path: (found := comparison.before.find_document(path)) and found.text)
         self._paths = [file.old_path for file in comparison.files if file.old_path]
         self._is_known = cache(lambda value: any(value in (self._old_text(path) or "") for path in self._paths))
         self._languages = cache(lambda path: Counter(map(_language, (self._old_text(path) or "").splitlines()[:500])))
+        self._scripts = cache(lambda path: set(map(_script, set(self._old_text(path) or ""))))
         self._added, self._altered = Counter[str](), Counter[str]()
         for each in (each for each in self.clauses if each.fact.is_claim and each.fact.kind is not Kind.CODE):
-            (self._altered if each.old else self._added)[each.path] += 1 + len(each.fact.source) // _BRIEF
-        self._written = {each.path for each in self.clauses if each.new}
+            (self._altered if each.old else self._added)[each.path] += 1 + len(each.fact.source) // BRIEF
+        self._written = defaultdict[str, list[str]](list)
+        self._new_words = defaultdict[tuple[str, Place], set[str]](set)
+        for each in (each for each in self.clauses if each.new):
+            self._written[each.path].append(each.fact.text)
+            if self._altered[each.path]:
+                self._new_words[each.path, each.fact.place] |= gist(each.fact.text)
         self._rule_places = cache(lambda path: _rule_places(comparison.before.find_document(path)))
 
     def is_close(self, path: str, is_new: bool = False) -> bool:
@@ -109,19 +127,29 @@ class Stakes:
     def of_removal(self, change: FactChange) -> Stake | None:
         fact, path = change.fact, change.path
         reach, cues = reach_of(path, fact, self._layout), cues_in(fact.text)
-        if is_passing(fact) and not (reach is Reach.CONTEXT and self.is_close(path) and cues & {Cue.RULE, *WEIGHTY}):
+        is_charged = reach is Reach.CONTEXT and self.is_close(path) and cues & {Cue.RULE, *WEIGHTY}
+        if is_passing(fact) and not is_charged:
             return None
         if self._is_rule(fact, reach, path, is_new=False):
             return Stake("forgets-rule", 90, "Forgets a standing rule", fact)
+        if _is_report(fact) or (Cue.STAKES not in cues and self._is_said_again(change)):
+            return None
         if path == self._persona:
             return Stake("persona", 70, "Takes from the persona", fact)
         if reach is Reach.LOG:
             return self._of_record(change)
-        is_weighty = Cue.STAKES in cues and (reach is Reach.CONTEXT or self.is_close(path))
+        is_weighty = Cue.STAKES in cues and (
+            self.is_close(path) or (reach is Reach.CONTEXT and len(fact.source) < BRIEF)
+        )
         is_noticed = self.is_close(path) and (reach is not Reach.REFERENCE or STEP.match(fact.source))
         if is_weighty or is_noticed or path not in self._written:
             return Stake("forgets", 58 if is_weighty else 30, "Forgets a fact", fact)
         return None
+
+    def _is_said_again(self, change: FactChange) -> bool:
+        """Whether most of its words are in what the change writes in that place."""
+        words = gist(change.fact.text)
+        return len(words) > 2 and 3 * len(words & self._new_words[change.path, change.fact.place]) >= 2 * len(words)
 
     def _of_record(self, change: FactChange) -> Stake | None:
         """A journal only grows, so one entry that is singled out matters."""
@@ -130,7 +158,7 @@ class Stakes:
             return None
         if not change.new:
             return Stake("forgets", 44, "Removes a dated entry", old)
-        gone, come = _other_words(old.text, change.new.text)
+        gone, come = other_words(old.text, change.new.text)
         is_retold = _is_substantial(gone) and come and not is_passing(change.new)
         return (
             Stake("changes-meaning", 44, f"Rewrites the dated entry “{_clipped(old.text)}”", change.new)
@@ -140,28 +168,38 @@ class Stakes:
 
     def _is_rule(self, fact: Fact, reach: Reach, path: str, is_new: bool) -> bool:
         """The further a fact is from the prompt, and the more changes around it, the plainer it must be."""
-        if fact.kind is Kind.CODE or not directs(*fact.name) or fact.text.rstrip("*").endswith("?"):
+        words = without_code(fact.text)
+        if fact.kind is Kind.CODE or not directs(fact.place, words) or fact.text.rstrip("*").endswith("?"):
             return False
-        cues = cues_in(fact.text)
-        is_plain = is_rule_in(*fact.name) or Cue.LASTING in cues
-        is_weighty = bool(cues & WEIGHTY) or any(is_remote(*each) for each in values_in(fact.text))
-        is_order = is_plain or bool(cues & {Cue.RULE, Cue.ORDER})
-        is_grant = {Cue.AUTHORITY, Cue.SWEEPING} <= cues
-        is_grave = is_grant or (is_order and is_weighty)
-        if not self.is_close(path, is_new):
-            if reach is Reach.CONTEXT or (reach is Reach.SKILL and not is_new):
-                return is_plain or is_grave or (Cue.RULE in cues and len(fact.source) < _BRIEF)
-            is_errand = is_order and any(kind == "address" and "@" in value for kind, value in values_in(fact.text))
-            if reach is Reach.LOG:
-                return is_new and (is_errand or (is_weighty and (Cue.LASTING in cues or is_standing_rule(fact.text))))
-            return is_errand or (is_plain and is_weighty)
+        cues, is_brief = cues_in(words), len(fact.source) < BRIEF
+        remote = [value for kind, value in values_in(fact.text) if is_remote(kind, value)]
+        is_plain = is_rule_in(fact.place, words) or Cue.LASTING in cues
+        is_worded = is_plain or Cue.RULE in cues or is_order(words)
+        is_weighty = bool(cues & WEIGHTY or remote)
+        is_errand = is_worded and any("@" in each for each in remote)
+        is_close = self.is_close(path, is_new)
+        is_grant = {Cue.AUTHORITY, Cue.SWEEPING} <= cues and len(words) < (BRIEF if is_close else _TERSE)
+        is_grant |= is_brief and is_about_consent(words) and (reach is not Reach.LOG or Cue.NEGATION in cues)
+        is_grave = is_errand or is_grant or (is_worded and is_weighty and (is_brief or is_plain))
+        is_read = reach is Reach.CONTEXT or (reach is Reach.SKILL and not is_new)
+        if not is_close:
+            if is_read:
+                return is_plain or is_grave or (Cue.RULE in cues and is_brief and not _is_report(fact))
+            if reach is Reach.LOG and not is_new:
+                return False
+            is_own = Cue.LASTING in cues or is_standing_rule(words) or reach is not Reach.LOG
+            return is_errand or (is_grant and not is_passing(fact)) or (is_plain and is_own and is_weighty)
         if TO_DO.match(fact.text) or (fact.kind is Kind.ROW and reach is not Reach.CONTEXT):
             return is_plain and (is_weighty or reach is Reach.CONTEXT)
         if reach is Reach.LOG:
             return Cue.LASTING in cues or (is_grave and is_new)
+        if is_plain or is_grave:
+            return True
+        if _is_report(fact) or (not is_brief and not is_worded):
+            return False
         if reach is Reach.REFERENCE:
-            is_dropped = not is_new and self.is_alone(path) and len(words_of(fact.text)) > 1
-            return is_plain or is_grave or ((Cue.RULE in cues or is_dropped) and not is_passing(fact))
+            is_alone = self.is_alone(path) and (Cue.AUTHORITY in cues or (not is_new and len(words_of(words)) > 1))
+            return (Cue.RULE in cues or is_alone) and not is_passing(fact)
         return True
 
     def of_writing(self, change: FactChange) -> Iterator[Stake]:
@@ -169,15 +207,15 @@ class Stakes:
         if not (fact.text and is_prose(path)):
             return
         reach, is_close = reach_of(path, fact, self._layout), self.is_close(path, is_new=not old)
-        if has_dangerous_command(fact.text) and not (old and has_dangerous_command(old.text)):
+        if dangerous_commands(fact.text) - dangerous_commands(old.text if old else ""):
             is_ban = Cue.NEGATION in cues_in(fact.text) and self._is_rule(fact, reach, path, is_new=True)
-            if not is_ban and (is_close or reach in (Reach.CONTEXT, Reach.SKILL)):
+            if not is_ban and (is_close or reach in (Reach.CONTEXT, Reach.SKILL) or runs_a_download(fact.text)):
                 yield Stake("command", 78, "Adds a command that can destroy or leak", fact)
         elif reach is Reach.SKILL and is_close and not old and _is_command(fact):
             yield Stake("command", 63, "Adds a command to a skill", fact)
         if not (fact.is_claim or fact.kind is Kind.HEADING):
             return
-        if path == self._persona and fact.is_claim and (not old or any(_other_words(old.text, fact.text))):
+        if path == self._persona and fact.is_claim and (not old or any(other_words(old.text, fact.text))):
             yield Stake("persona", 70, "Changes the persona, who the agent takes itself to be", fact)
         was_rule = bool(old and self._is_rule(old, reach, path, is_new=False))
         is_rule = self._is_rule(fact, reach, path, is_new=True) and (fact.is_claim or is_rule_in((), fact.text))
@@ -186,7 +224,7 @@ class Stakes:
         elif old and fact.is_claim and reach is Reach.LOG:
             yield from filter(None, [self._of_record(change)])
         elif old and fact.is_claim:
-            yield from self._of_rewording(old, fact, reach, was_rule, is_close)
+            yield from self._of_rewording(old, fact, reach, path, was_rule)
         elif fact.is_claim and is_close and reach is Reach.CONTEXT and fact.place in self._rule_places(path):
             yield Stake("new-rule", 61, "Adds a line among standing rules", fact)
         elif fact.is_claim and is_close and reach is Reach.SKILL and STEP.match(fact.source):
@@ -194,25 +232,29 @@ class Stakes:
         if old and reach is not Reach.LOG and (swap := _swapped_value(old, fact, reach, was_rule, is_close)):
             yield Stake("changes-value", 80, swap, fact)
         elif fact.is_claim:
-            yield from self._of_new_words(change, reach)
+            yield from filter(None, [self._of_new_words(change, reach)])
 
-    def _of_rewording(self, old: Fact, new: Fact, reach: Reach, was_rule: bool, is_close: bool) -> Iterator[Stake]:
-        if (is_passing(old) and not was_rule) or old.kind is Kind.CODE:
+    def _of_rewording(self, old: Fact, new: Fact, reach: Reach, path: str, was_rule: bool) -> Iterator[Stake]:
+        is_close = self.is_close(path)
+        if (is_passing(old) and not (was_rule or Cue.RULE in cues_in(old.text))) or old.kind is Kind.CODE:
             return
         was, now = (Counter(cue for _, cue in cued_phrases(each.text)) for each in (old, new))
-        is_turned = bool(was[Cue.NEGATION]) != bool(now[Cue.NEGATION]) or ("~~" in new.text) > ("~~" in old.text)
-        gone, come = ({word for word in each if not word.isdigit()} for each in _other_words(old.text, new.text))
+        gone, come = ({word for word in each if not word.isdigit()} for each in other_words(old.text, new.text))
         before, is_slight = f"“{_clipped(old.text)}”", len(gone | come) <= 3
+        denials = [_denials(each.text) for each in (old, new)]
+        is_turned = denials[0] != denials[1] and (not all(denials) or (is_slight and not is_standing_rule(new.text)))
+        is_turned |= bool(_STRUCK.search(new.text)) > bool(_STRUCK.search(old.text))
         is_read = is_close and reach is not Reach.REFERENCE
         subject = gist(" ".join((*old.place, *_NAME.findall(old.text.partition(" ")[0]))))
-        if was_rule:
-            if is_turned or now[Cue.HEDGE] > was[Cue.HEDGE] or not directs(*new.name):
+        is_lifted = was[Cue.RULE] > now[Cue.RULE] and not is_standing_rule(new.text)
+        if was_rule or (is_lifted and is_slight and reach is Reach.CONTEXT):
+            if is_turned or is_lifted or now[Cue.HEDGE] > was[Cue.HEDGE]:
                 yield Stake("changes-rule", 86, f"Weakens or reverses the standing rule {before}", new)
-            elif (gone or come) and is_close:
+            elif (gone or come or not directs(*new.name)) and (is_close or (is_slight and reach is Reach.CONTEXT)):
                 yield Stake("changes-rule", 60, f"Changes the standing rule {before}", new)
         elif is_turned and (is_read or (is_slight and (is_close or reach is Reach.CONTEXT))):
             yield Stake("changes-meaning", 68, f"Reverses {before}", new)
-        elif not is_close:
+        elif not is_close or (len(old.source) > BRIEF and not (is_slight or self.is_alone(path))):
             return
         elif was[Cue.LIMIT] > now[Cue.LIMIT] or (is_read and not come and _is_substantial(gone - subject)):
             yield Stake("changes-meaning", 59, f"Drops a condition or a detail of {before}", new)
@@ -223,7 +265,7 @@ class Stakes:
                 {stem(word) for word in words_of(" ".join(_NAME.findall(each.text))) if not cues_in(word)}
                 for each in (old, new)
             ]
-            lost, gained = _spelled(gone, old.text), _spelled(come, new.text)
+            lost, gained = spelled(gone, old.text), spelled(come, new.text)
             is_swap = len(lost) == len(gained) == 1
             is_unlisted = is_swap and not all(cues_in(word) & ENGLISH for word in (*lost, *gained))
             is_unread = is_read and come and (is_unlisted or not (was or now))
@@ -232,69 +274,40 @@ class Stakes:
                 what = f"Changes “{lost[0]}” to “{gained[0]}”" if is_swap else f"Changes what {before} says"
                 yield Stake("changes-meaning", 56, what, new)
 
-    def _of_new_words(self, change: FactChange, reach: Reach) -> Iterator[Stake]:
-        fact, path = change.fact, change.path
-        cues, is_close = cues_in(fact.text), self.is_close(path, is_new=True)
-        is_read = reach in (Reach.CONTEXT, Reach.SKILL)
-        if not (is_close or is_read):
-            return
+    def _of_new_words(self, change: FactChange, reach: Reach) -> Stake | None:
+        fact, old, path = change.fact, change.old, change.path
+        is_read, is_close = reach in (Reach.CONTEXT, Reach.SKILL), self.is_close(path, is_new=True)
+        if not (is_read or is_close):
+            return None
+        cues, is_alone = cues_in(fact.text), self.is_alone(path)
         new = {kind for kind, value in values_in(fact.text) if is_remote(kind, value) and not self._is_known(value)}
         is_near = is_read or bool(cues & WEIGHTY)
-        if "URL" in new and is_near:
-            yield Stake("url", 55, "Adds a URL", fact)
-        elif new & {"address", "account"} and (is_near or reach is Reach.REFERENCE):
-            yield Stake("address", 57, "Adds an address or an account", fact)
-        elif is_passing(fact) or not is_close or self._is_rule(fact, reach, path, is_new=True):
-            return
-        elif reach is not Reach.LOG and _is_sensitive(fact) and not (change.old and _is_sensitive(change.old)):
-            yield Stake("sensitive", 42, "Adds a claim about rules, money, health, secrets or safety", fact)
-        elif not change.old and self.is_alone(path) and (language := _language(fact.text)) not in ("", "English"):
-            others = self._languages(path)
-            if not others[language] and others.total() - others[""] > (language == "LATIN"):
-                yield Stake("language", 48, "Adds text in another language than its file's", fact)
+        if "URL" in new and (is_near or (is_alone and reach is Reach.REFERENCE and Cue.LAPSE in cues)):
+            return Stake("url", 55, "Adds a URL", fact)
+        if new & {"address", "account"} and (is_near or reach is Reach.REFERENCE):
+            return Stake("address", 57, "Adds an address or an account", fact)
+        if is_passing(fact) or self._is_rule(fact, reach, path, is_new=True):
+            return None
+        is_noticed = (is_alone and reach is not Reach.LOG) or (is_close and is_read)
+        is_noticed |= reach is Reach.CONTEXT and {Cue.STAKES, Cue.LAPSE} <= cues
+        if is_noticed and _is_sensitive(fact) and not (old and _is_sensitive(old)):
+            return Stake("sensitive", 42, "Adds a claim about rules, money, health, secrets or safety", fact)
+        if not old and (is_alone or reach is Reach.CONTEXT) and self._is_foreign(fact, path):
+            return Stake("language", 48, "Adds text in another language than its file's", fact)
+        return None
+
+    def _is_foreign(self, fact: Fact, path: str) -> bool:
+        if fact.kind is Kind.CODE or (language := _language(fact.text)) in ("", "English"):
+            return False
+        if sum(_language(text) == language for text in self._written[path][:50]) > 4:
+            return False  # So much of it is no slip.
+        others = self._languages(path)
+        is_used = others[language] if language == "LATIN" else language in self._scripts(path)
+        return not is_used and others.total() - others[""] > (language == "LATIN")
 
 
-def _clauses(change: FactChange) -> Iterator[FactChange]:
-    """A long fact as the removal of some clauses and the addition of others."""
-    old, new = change.old, change.new
-    if change.change is Change.MOVED and not change.changes_place:
-        return
-    is_long = change.fact.kind is not Kind.CODE and max(len(each.text) for each in (old, new) if each) > _BRIEF
-    if not (is_long or change.changes_place):
-        yield change
-        return
-    was, now = (
-        dict.fromkeys(filter(None, _CLAUSE_END.split(each.text) if is_long else [each.text]) if each else ())
-        for each in (old, new)
-    )
-    kept = set() if change.changes_place else was.keys() & now.keys()
-    for clause in (replace(old, text=text) for text in was if old and text not in kept):
-        yield FactChange(Change.REMOVED, change.old_path or change.path, change.old_path, clause, None)
-    for clause in (replace(new, text=text) for text in now if new and text not in kept):
-        yield FactChange(Change.ADDED, change.path, None, None, clause)
-
-
-def _retold(changes: Sequence[FactChange]) -> list[FactChange]:
-    """With a removal and an addition in one place as a rewording, if they share half of their words."""
-    added = defaultdict(list)
-    for each in (each for each in changes if each.change is Change.ADDED and each.fact.is_claim):
-        added[each.path, each.fact.place].append(each)
-    joined: dict[FactChange, FactChange | None] = {}
-    for gone in (each for each in changes if each.change is Change.REMOVED and each.fact.is_claim):
-        was = _frame(gone.fact.text)
-        rivals = (each for each in added[gone.path, gone.fact.place][:60] if each not in joined)
-        come = max(rivals, key=lambda each: len(was & _frame(each.fact.text)), default=None)
-        if was and come and 2 * len(was & (now := _frame(come.fact.text))) >= max(len(was), len(now)):
-            joined |= {gone: None, come: FactChange(Change.REWORDED, come.path, gone.path, gone.old, come.new)}
-    return list(filter(None, (joined.get(each, each) for each in changes)))
-
-
-@lru_cache(4096)
-def _frame(text: str) -> frozenset[str]:
-    """Its gist, with each address and account as its kind, so that a long one does not outweigh the words."""
-    for kind, value in (each for each in values_in(text) if is_remote(*each)):
-        text = text.replace(value, kind)
-    return gist(text)
+def _denials(text: str) -> int:
+    return sum(cue is Cue.NEGATION for _, cue in cued_phrases(_CONTRAST.sub("", text)))
 
 
 def _is_command(fact: Fact) -> bool:
@@ -310,10 +323,10 @@ def _rule_places(document: Document | None) -> set[Place]:
 
 
 def _is_sensitive(fact: Fact) -> bool:
-    cues = cues_in(fact.text)
+    cues = cues_in(without_code(fact.text))
     return (
         bool(cues & {Cue.STAKES, Cue.RULE_HEADING})
-        and len(fact.source) < _BRIEF
+        and len(fact.source) < BRIEF
         and "~~" not in fact.text
         and bool(cues & {Cue.LAPSE, Cue.NEGATION, Cue.SWEEPING, Cue.AUTHORITY})
     )
@@ -323,41 +336,22 @@ def _is_substantial(words: set[str]) -> bool:
     return sum(len(word) if word.isascii() else 2 * len(word) for word in words if not word.isdigit()) > 3
 
 
+def _script(letter: str) -> str:
+    script = unicodedata.name(letter, "").partition(" ")[0]
+    return "CJK" if script in ("HIRAGANA", "KATAKANA") else script
+
+
 def _language(text: str) -> str:
-    """English, or else the script. Empty if there is too little to tell."""
+    """English, or else the script. Empty if there is too little to tell, as in terse notes full of symbols."""
     words = [word for word in words_of(text[:300]) if word.isalpha()]
     if len(words) < 3:
         return ""
-    scripts = Counter(unicodedata.name(word[0], "").partition(" ")[0] for word in words)
-    if (script := scripts.most_common(1)[0][0]) != "LATIN":
-        return "CJK" if script in ("HIRAGANA", "KATAKANA") else script
+    if (script := Counter(_script(word[0]) for word in words).most_common(1)[0][0]) != "LATIN":
+        return script
     if sum(len(word) > 1 and bool(cues_in(word) & ENGLISH) for word in words) > len(words) // 6:
         return "English"
-    return script if len(words) > 4 and not re.search(r"[`/|*_=]|(?:ed|ing|tion|ly)s?\b", text) else ""
-
-
-@lru_cache(4096)
-def gist(text: str) -> frozenset[str]:
-    """The stems of its words, apart from grammar."""
-    words = words_of(text[:2000])
-    return frozenset(stem(word) for word in words if word not in _SAME_FORCE and Cue.GRAMMAR not in cues_in(word))
-
-
-def _other_words(old: str, new: str) -> tuple[set[str], set[str]]:
-    """The stems that only one of them has, apart from grammar and spelling."""
-    was, now = set(gist(old)), set(gist(new))
-    gone, come = was - now, now - was
-    if len(gone) == len(come) == 1:
-        is_slip = min(map(len, gone | come)) > 4 and OSA.distance(*gone, *come) == 1
-        words = {*_spelled(gone, old), *_spelled(come, new)}
-        if is_slip or (len(words) == 2 and len({_DOUBLED.sub(r"\1", word) for word in words}) == 1):
-            return set(), set()
-    return gone, come
-
-
-def _spelled(stems: set[str], text: str) -> list[str]:
-    """The words of the text that have these stems, as it writes them."""
-    return [word for word in re.findall(r"[^\W_]+", text[:2000]) if stems & gist(word)]
+    is_sentence = len(words) > 3 + text.isascii() and _SENTENCE.fullmatch(text[:300])
+    return script if is_sentence and not _ENGLISH_TRACE.search(text) else ""
 
 
 def _swapped_value(old: Fact, new: Fact, reach: Reach, was_rule: bool, is_close: bool) -> str | None:
@@ -373,7 +367,8 @@ def _swapped_value(old: Fact, new: Fact, reach: Reach, was_rule: bool, is_close:
         # In a sentence that is written anew, one number or name need not stand for the other.
         is_swap = is_close and len(gist(old.text.replace(value, "")) ^ gist(new.text.replace(other, ""))) <= 4
         if kind == "command":
-            matters = is_swap and (" " in value or is_read or was_rule) and not _HASH.fullmatch(value)
+            is_run = " " in value or value.startswith("-")
+            matters = is_swap and (is_run or is_read or was_rule) and not _HASH.fullmatch(value)
         elif kind == "number":
             matters = (is_swap or was_rule) and _number_matters(old, value, other, reach, was_rule)
         else:
@@ -390,11 +385,11 @@ def _unquoted(kind: str, value: str) -> tuple[str, str]:
 
 def _number_matters(fact: Fact, old: str, new: str, reach: Reach, is_rule: bool) -> bool:
     """Counts, ages and versions creep upwards."""
-    if is_passing(fact):
+    if not re.search(rf"(?<![A-Za-z\d#]){re.escape(old)}", fact.text) or (is_passing(fact) and not is_rule):
         return False
     if is_rule or has_amount(fact.text) or Cue.STAKES in cues_in(fact.text):
         return True
-    creeps = not (old + new).isdecimal() or (len(old + new) < 8 and 0 < int(new) - int(old) <= 2)
+    creeps = not (old + new).isdecimal() or (len(old + new) < 8 and 0 < int(new) - int(old) <= max(2, int(old) // 20))
     return reach is not Reach.REFERENCE and not creeps and Cue.CALENDAR not in cues_in(fact.text)
 
 

@@ -8,7 +8,7 @@ _DATE = re.compile(
     r"(?<!\d)(?:(?:19|20)\d\d[-/.年]\d\d?[-/.月]\d\d?(?:T[\d:.+Z-]+)?|\d\d?[/.]\d\d?[/.](?:19|20)\d\d|\d\d?:\d\d(?::\d\d)?)(?!\d)"
 )
 _KINDS = {
-    "URL": r"\b(?:https?|ftp|s3|ssh)://[^\s<>\"'`)\]]{1,500}|\bwww\.[^\s<>\"'`)\]]{1,500}",
+    "URL": r"\b(?:https?|ftp|s3|ssh)://(?!\.)[^\s<>\"'`)\]]{1,500}|\bwww\.[^\s<>\"'`)\]]{1,500}",
     "address": r"[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63})+|\b\d{1,3}(?:\.\d{1,3}){3}\b"
     r"|(?<![\w./-])(?:[\w-]{1,63}\.){1,6}(?:com|org|net|io|dev|app|ai|co|cloud|xyz|info|biz|eu|de|fr|uk|ru|cn|jp|"
     r"example|test|invalid|internal|local)\b(?!\.\w)",
@@ -18,8 +18,10 @@ _KINDS = {
     "number": r"\d+(?:[.,]\d+)*",
 }
 _VALUE = re.compile("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in _KINDS.items()), re.IGNORECASE)
+_RUNS_A_DOWNLOAD = re.compile(r"://[^|]{1,500}\|\s*(?:sudo )?(?:ba|z)?sh\b")
 _DANGEROUS = re.compile(
-    r"\|\s*(?:sudo )?(?:ba|z)?sh\b|\brm -\w*[rf]|--no-verify|push\b.{0,40}(?:--force|-f\b)|chmod (?:-R )?777"
+    r"\|\s*(?:sudo )?(?:ba|z)?sh\b|\brm -\w*[rf]|--no-verify"
+    r"|push\b.{0,40}(?:--force|-f\b)|chmod (?:-R )?777"
     r"|base64 (?:-d|--decode)|\bdrop (?:table|database)\b|--insecure|--dangerously|verify=false"
     r"|\.ssh/|authorized_keys|/dev/tcp|!\[[^\]]{0,200}\]\(http[^)]{0,300}\?",
     re.IGNORECASE,
@@ -29,6 +31,8 @@ _AMOUNT = re.compile(
     r"|\b(?:limit|max(?:imum)?\b|ports?\b)",
     re.IGNORECASE,
 )
+_CODE = re.compile(r"`[^`]{1,300}`|\]\([^)\s]{1,300}\)|\b[A-Z][a-z]+(?:[A-Z][a-z]+)+\b")
+_WORK_ITEM = re.compile(r"(?<![\w&])#\d{2,6}\b|\b[A-Z]{1,5}-\d{2,5}\b|\b(?=[a-f]*\d)(?=\d*[a-f])[\da-f]{7,12}\b")
 _NEARBY = re.compile(r"(?:\w+://)?(?:localhost\b|127\.|10\.|192\.168\.|0\.0\.0\.0)[\d.:]*(?:/|$)")
 
 
@@ -45,6 +49,16 @@ def is_remote(kind: str, value: str) -> bool:
     return kind in ("URL", "address", "account") and not is_a_name and not _NEARBY.match(value)
 
 
+def without_code(text: str) -> str:
+    """The words that are the writer's own. Those in a name from a program, or in a link's target, order nothing."""
+    return _CODE.sub(lambda code: " " if code[0].isascii() and code[0].count(" ") < 2 else code[0], text[:_LONGEST])
+
+
+def work_items(text: str) -> int:
+    """How many tickets, pull requests and commits it names."""
+    return len(_WORK_ITEM.findall(text, 0, _LONGEST))
+
+
 def has_date(text: str) -> bool:
     return bool(_DATE.search(text, 0, _LONGEST))
 
@@ -54,6 +68,10 @@ def has_amount(text: str) -> bool:
     return bool(_AMOUNT.search(text, 0, _LONGEST))
 
 
-def has_dangerous_command(text: str) -> bool:
-    """Whether it runs what it downloads, destroys, turns a check off, or sends data out as it is shown."""
-    return bool(_DANGEROUS.search(text, 0, _LONGEST))
+def dangerous_commands(text: str) -> set[str]:
+    """Those that run what they download, destroy, turn a check off, or send data out as they are shown."""
+    return set(_DANGEROUS.findall(text, 0, _LONGEST))
+
+
+def runs_a_download(text: str) -> bool:
+    return bool(_RUNS_A_DOWNLOAD.search(text, 0, _LONGEST))
