@@ -11,16 +11,18 @@ from memtui import cancel
 from memtui.errors import MemtuiError
 from memtui.git import log
 from memtui.git.log import last_change, main_line
-from memtui.git.objects import Commit
+from memtui.git.objects import Commit, Entry
 from memtui.git.repository import Repository
 from memtui.health.findings import Citation, Finding
 from memtui.memory.facts import Change
 from memtui.memory.memory import Memory
+from memtui.patterns import lazy_pattern
 
 if TYPE_CHECKING:
     from memtui.history.index import Index, Life
 
-_MOST_PLACES, _MOST_HOPS = 4, 2000
+_MOST_PLACES, _MOST_HOPS, _LARGEST_SIEVED = 4, 2000, 1 << 20
+_PLAIN_WORD = lazy_pattern(r"[A-Za-z0-9]{3,}")
 _commit = lru_cache(256)(log.commit)
 
 
@@ -118,7 +120,15 @@ def _source(memory: Memory, commit: Commit, path: str, text: str) -> tuple[str, 
 
 def _holds(memory: Memory, commit: str, path: str, text: str) -> bool:
     entry = memory.repo.entry(commit, path)
-    return entry is not None and text in _texts(memory, path, entry)
+    return entry is not None and _may_hold(memory.repo, entry, text) and text in _texts(memory, path, entry)
+
+
+def _may_hold(repo: Repository, entry: Entry, text: str) -> bool:
+    """Cutting a file into facts is slow, and most that are asked lack some word of the fact. UTF-16 hides its words."""
+    with suppress(MemtuiError):
+        if entry.is_file and repo.size(entry.id) <= _LARGEST_SIEVED and b"\0" not in (data := repo.read(entry.id)):
+            return all(word.encode() in data for word in _PLAIN_WORD.findall(text[:300]))
+    return True
 
 
 _texts = lru_cache(128)(Memory.texts_in)

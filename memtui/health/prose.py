@@ -46,7 +46,7 @@ _LOG_HEADING = lazy_pattern(r"(?i)\b(?:log|changelog|history|archived?|examples?
 _DAY_HEADING = lazy_pattern(rf"[\W_]*(?:(?:Session|Update|Notes|Week of|\w+day)\W+)?(?:{DATE.pattern})")
 _ENTRY = lazy_pattern(rf"[\W_]*(?:On )?(?:{DATE.pattern})(?:, 20\d\d)?(?:[ T]\d\d:\d\d\w*)?[*_\])]* ?[:,—–|\])-]")
 _LONGEST_STAMP = 200
-_STATEMENTS = (Kind.ITEM, Kind.SEQUEL, Kind.SENTENCE, Kind.ROW, Kind.ENTRY)
+_STATEMENTS = (Kind.ITEM, Kind.SEQUEL, Kind.SENTENCE, Kind.ROW, Kind.ENTRY, Kind.DESCRIPTION)
 _WORD = lazy_pattern(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W_]+(?:['’.:/@_-][^\W_]+)*[+#%]*|[<>=≤≥$£€]")
 _FILLER = {
     *("a", "an", "the", "is", "are", "be", "to", "of", "in", "on", "at", "for", "with", "and", "that", "this", "it"),
@@ -86,15 +86,23 @@ def is_log_heading(text: str) -> bool:
 
 def statements(document: Document, with_description: bool = False, with_stamped: bool = False) -> Iterator[Fact]:
     """The prose facts that are not entries of a log. A stamped heading names a subject, and then a date."""
+    facts = _statements(document, with_stamped)
+    return iter(facts) if with_description else (fact for fact in facts if fact.kind is not Kind.DESCRIPTION)
+
+
+@lru_cache(2)
+def _statements(document: Document, with_stamped: bool) -> list[Fact]:
+    """Several rules ask for those of one document in turn."""
     logs: set[int] = set()  # where the headings of logs start, and those under them
-    in_log, kinds = False, (*_STATEMENTS, Kind.DESCRIPTION) if with_description else _STATEMENTS
+    in_log, found = False, []
     for fact in document.facts if document.is_prose else ():
         if fact.kind is Kind.HEADING:
             is_log = is_log_heading(fact.text) or (not with_stamped and DATE.search(fact.text))
             if in_log := bool(is_log or (fact.parent and fact.parent.start in logs)):
                 logs.add(fact.start)
-        elif fact.kind in kinds and not (in_log or _ENTRY.match((fact.item or fact).text, 0, _LONGEST_STAMP)):
-            yield fact
+        elif fact.kind in _STATEMENTS and not (in_log or _ENTRY.match((fact.item or fact).text, 0, _LONGEST_STAMP)):
+            found.append(fact)
+    return found
 
 
 def content_words(text: str) -> list[str]:
