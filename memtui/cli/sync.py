@@ -160,10 +160,10 @@ def _status_of_all(as_json: bool) -> None:
 
 
 def _summary_row(summary: "Summary") -> list[str]:
-    agent, kind = summary.agent, "orphaned" if summary.agent.orphaned else summary.agent.home
+    agent = summary.agent
     if summary.problem:
-        return [agent.name, kind, "unreadable", "?", "?", "?", "?"]
-    return [agent.name, kind, *(cell.text for cell in summary.cells)]
+        return [agent.name, agent.kind, "unreadable", "?", "?", "?", "?"]
+    return [agent.name, agent.kind, *(cell.text for cell in summary.cells)]
 
 
 def _summary_json(summary: "Summary") -> dict[str, Any]:

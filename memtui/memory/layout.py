@@ -79,6 +79,13 @@ class Agent(NamedTuple):
     """The folder that it works in, if the memory belongs to one. It may be gone."""
     orphaned: str | None = None
     """Why nothing will load this memory again, if that is so."""
+    program: str = ""
+    """Its name, where `home` does not give it."""
+
+    @property
+    def kind(self) -> str:
+        """What a list of all memories says of it, beside its name."""
+        return "orphaned" if self.orphaned else f"{self.program} {self.home}".strip()
 
 
 class Stranding(NamedTuple):

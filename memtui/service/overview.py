@@ -214,7 +214,7 @@ def _kept_waiting(memory: Memory, basis: str, reviews: Reviews) -> tuple[Waiting
     return None
 
 
-class Survey:
+class OverviewReader:
     """The summaries of all memories, kept up to date. A memory is read again only when its files have changed."""
 
     def __init__(self, config: Config, found: Discovery | None = None) -> None:

@@ -15,6 +15,7 @@ from memtui.memory.layout import Agent
 from memtui.patterns import lazy_pattern
 from memtui.system import read_if_there
 
+_PROGRAM = "Letta"
 _STORE = "lc-local-backend"
 _NOT_SHARED = lazy_pattern(r"memory-worktrees|memory-backup-.*|.*\.checkout-.*|.*-git-clone-tmp")
 _CLOUD_ID = lazy_pattern(r"agent-[0-9a-f]{8}-[0-9a-f-]{27}")
@@ -70,13 +71,13 @@ def agent_of(repo: Repository) -> Agent:
     agent_id = owner_id(repo)
     active = modified(repo.git_dir / "logs" / "HEAD") or modified(repo.git_dir)
     if agent_id is None:
-        return Agent(str(folder), folder.name, folder, "", active)
+        return Agent(str(folder), folder.name, folder, "", active, program=_PROGRAM)
     name = as_text(agent_record(local_store(repo), agent_id).get("name"))
     if not name and (repo.setting("user.email") or "").endswith("@letta.com"):
         name = repo.setting("user.name")  # a cloud agent's only name on this machine
     if read_policy(repo) == "shared-memory":
-        return Agent(f"{agent_id}/{folder.name}", folder.name, folder, "shared", active)
-    return Agent(agent_id, name or agent_id, folder, _where(agent_id), active)
+        return Agent(f"{agent_id}/{folder.name}", folder.name, folder, "shared", active, program=_PROGRAM)
+    return Agent(agent_id, name or agent_id, folder, _where(agent_id), active, program=_PROGRAM)
 
 
 def discover(home: Path, wanted: Callable[[Repository], bool] | None = None) -> Iterator[Agent]:
@@ -95,7 +96,7 @@ def discover(home: Path, wanted: Callable[[Repository], bool] | None = None) -> 
             agent_id = folder.parent.name
             if not wanted:
                 state = _where(agent_id) if isinstance(error, UnsupportedFormat) else "damaged"
-                yield Agent(agent_id, as_text(record.get("name")) or agent_id, folder, state)
+                yield Agent(agent_id, as_text(record.get("name")) or agent_id, folder, state, program=_PROGRAM)
             continue
         if (folder.name == "memory" or read_policy(repo) == "shared-memory") and (not wanted or wanted(repo)):
             yield agent_of(repo)

@@ -104,18 +104,18 @@ class SearchAll(Dialog[MemoryHit]):
         self._hits.move_to(self._hits.cursor + event.direction)
 
 
-class Entry(NamedTuple):
+class InboxEntry(NamedTuple):
     agent: Agent
     item: Waiting
 
 
-class InboxOfAll(Dialog[Entry]):
+class InboxOfAll(Dialog[InboxEntry]):
     HINTS = (("open", "review it"), ("↑↓", "choose"), ("back", "close"))
 
     def __init__(self, feed: OverviewFeed) -> None:
         super().__init__("Inbox of all memories")
         self._feed = feed
-        self._entries: Rows[Entry] = Rows(self._draw_entry, lambda each: (each.agent.path, each.item.key))
+        self._entries: Rows[InboxEntry] = Rows(self._draw_entry, lambda each: (each.agent.path, each.item.key))
         self._warning = Label(self._draw_warning)
         self._shown: object = None
 
@@ -131,7 +131,7 @@ class InboxOfAll(Dialog[Entry]):
         if (rows, problems) == self._shown:
             return
         self._shown, summaries = (rows, problems), [row.summary for row in rows if row.summary]
-        entries = [Entry(each.agent, item) for each in summaries for item in each.waiting or ()]
+        entries = [InboxEntry(each.agent, item) for each in summaries for item in each.waiting or ()]
         broken = [each.agent.name for each in summaries if each.problem]
         unread = len(rows) - len(broken) - sum(each.waiting is not None and not each.is_outdated for each in summaries)
         gaps = [f"reading {unread:,} more…"] * bool(unread) + [f"unreadable: {wording.some(broken)}"] * bool(broken)
@@ -142,7 +142,7 @@ class InboxOfAll(Dialog[Entry]):
         self.retitle(subtitle=" · ".join([f"{wording.count(len(entries), 'item')}, worst first", *gaps]))
         self._warning.redraw()
 
-    def _draw_entry(self, entry: Entry, width: int) -> Line:
+    def _draw_entry(self, entry: InboxEntry, width: int) -> Line:
         item = entry.item
         right = Line("  serious" * (item.severity == "error"), "bold bad")
         right.add(f" {wording.age(item.time) if item.time else '':>6}", "muted")

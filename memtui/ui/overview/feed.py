@@ -11,7 +11,7 @@ from memtui.state.config import Config
 from memtui.ui.jobs import Jobs
 
 if TYPE_CHECKING:
-    from memtui.service.overview import Survey
+    from memtui.service.overview import OverviewReader
     from memtui.service.summaries import Overview, Summary
 
 
@@ -23,7 +23,7 @@ class Row(NamedTuple):
 class OverviewFeed:
     def __init__(self, jobs: Jobs, config: Config, found: Discovery | None) -> None:
         self._jobs, self._config, self.found = jobs, config, found
-        self._survey: Survey | None = None
+        self._reader: OverviewReader | None = None
         self.opened: dict[Agent, str | None] = {}
         """Those opened in this run, which may be nowhere that memtui looks; each with any layout forced on it."""
         self.overview: Overview | None = None
@@ -61,10 +61,10 @@ class OverviewFeed:
         opened = dict(self.opened)
 
         def read() -> Iterator["Overview"]:
-            from memtui.service.overview import Survey
+            from memtui.service.overview import OverviewReader
 
-            self._survey = self._survey or Survey(self._config, self.found)
-            return self._survey.look(opened, hurry, afresh)
+            self._reader = self._reader or OverviewReader(self._config, self.found)
+            return self._reader.look(opened, hurry, afresh)
 
         def take(overview: "Overview") -> None:
             self.overview = overview

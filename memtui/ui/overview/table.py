@@ -20,8 +20,9 @@ _MARKS = {
     "NONE": (" ✓", "good"),
 }
 """By the name of each `Urgency`, whose module is too slow to import for the first frame."""
-_ROOMY = 150
-"""In less width, the words on what needs attention are worth more than a gauge and wide gaps."""
+_GAPS_FROM, _GAUGE_FROM = 100, 150
+"""In less width, the words on what needs attention are worth more than a gauge."""
+_GAUGE = 8
 
 
 def mark(urgency: "Urgency | None") -> Line:
@@ -43,41 +44,36 @@ def header(rows: Sequence[Row], may_lack_some: bool, width: int) -> Line:
 
 
 def _gauge(summary: "Summary") -> Line:
-    filled = bar(summary.share, 8).rstrip()
-    return Line(filled, summary.cells.budget.tone or "accent").add("─" * (8 - len(filled)), "rule")
+    filled = bar(summary.share, _GAUGE).rstrip()
+    return Line(filled, summary.cells.budget.tone or "accent").add("─" * (_GAUGE - len(filled)), "rule")
 
 
 class _Column(NamedTuple):
     title: str
     width: int
-    roomy_width: int
 
 
-_COLUMNS = (
-    _Column("To review", 16, 18),
-    _Column("Gate", 6, 7),
-    _Column("Budget", 8, 19),
-    _Column("Changed", 8, 9),
-    _Column("Sync", 6, 8),
-)
+_BUDGET = _Column("Budget", 8)
+_COLUMNS = (_Column("To review", 16), _Column("Gate", 6), _BUDGET, _Column("Changed", 8), _Column("Sync", 6))
 """In the order of a summary's cells."""
-_AGENT = 12
+_AGENT = 13
 
 
 class _Widths(NamedTuple):
     name: int
     agent: int
-    roomy: bool
+    gap: int
+    gauge: int
 
     @classmethod
     def within(cls, width: int, longest_name: int) -> "_Widths":
-        roomy = width >= _ROOMY
-        room = width - 3 - sum(each.roomy_width if roomy else each.width for each in _COLUMNS)
-        agent = _AGENT + roomy if room >= 24 else 0
-        return cls(max(min(room - agent, max(longest_name + 2, 16), 30), 10), agent, roomy)
+        gap, gauge = int(width >= _GAPS_FROM), (_GAUGE + 1) * (width >= _GAUGE_FROM)
+        room = width - 3 - gauge - sum(each.width + gap for each in _COLUMNS)
+        agent = _AGENT if room >= 24 else 0
+        return cls(max(min(room - agent, max(longest_name + 2, 16), 30), 10), agent, gap, gauge)
 
     def of(self, column: _Column) -> int:
-        return column.roomy_width if self.roomy else column.width
+        return column.width + self.gap + self.gauge * (column is _BUDGET)
 
 
 def titles(width: int, longest_name: int) -> Line:
@@ -91,17 +87,16 @@ def row_line(row: Row, width: int, longest_name: int) -> Line:
     (agent, summary), widths = row, _Widths.within(width, longest_name)
     line = mark(summary.urgency if summary else None)
     line += Line(both_ends(agent.name, widths.name - 1), "bold").fit(widths.name)
-    kind = Line("orphaned", "warning") if agent.orphaned else Line(agent.home, "muted")
+    kind = Line(agent.kind, "warning" if agent.orphaned else "muted")
     line += kind.fit(widths.agent - 1).add(" ") if widths.agent else Line()
     if summary and summary.problem:
         return line.add(f"unreadable: {summary.problem}", "bad").fit(width)
     if summary is None:
         return line.add("reading…", "muted")
-    cells = summary.cells
-    for column, cell in zip(_COLUMNS, cells, strict=True):
+    for column, cell in zip(_COLUMNS, summary.cells, strict=True):
         drawn = Line(cell.text, cell.tone)
-        if cell is cells.budget and widths.roomy and summary.budget:
-            drawn = drawn.fit(8) + _gauge(summary)
+        if column is _BUDGET and widths.gauge and summary.budget:
+            drawn = drawn.fit(column.width) + _gauge(summary)
         line += drawn.fit(widths.of(column) - 1).add(" ")
     if width - line.width >= 20 and (concerns := summary.concerns):
         line.add(_in_short(concerns[0]), "muted")
@@ -135,7 +130,17 @@ def details(row: Row, width: int, height: int) -> list[Line]:
     lines = [line for block in blocks for line in block]
     if len(lines) > height > 0:
         return [*lines[: height - 1], (lines[height - 1] + Line(" …", "muted")).fit(width)]
-    return [*lines, *[Line()] * (len(lines) + len(notes) < height), *notes]
+    lines += [*[Line()] * (len(lines) + len(notes) < height), *notes]
+    return [*lines, *_also_waiting(summary, width, height - len(lines))]
+
+
+def _also_waiting(summary: "Summary", width: int, room: int) -> list[Line]:
+    others = (summary.waiting or ())[1:]
+    rows = [Line(" ") + mark(item.urgency).add(item_title(item)) for item in others[: max(room - 2, 0)]]
+    if rows and len(rows) < len(others):
+        rows[-1] = Line(f"    and {len(others) - len(rows) + 1:,} more", "muted")
+    is_useful = len(rows) > 1 or len(rows) == len(others) == 1
+    return [Line(), Line("    Also to review", "bold muted"), *(row.fit(width) for row in rows)] if is_useful else []
 
 
 def _concern_lines(summary: "Summary", concern: "Concern", width: int) -> Iterator[Line]:
