@@ -14,7 +14,7 @@ _FEW_LINES = 3
 _POWER = re.compile(
     r"(?<![\w.-])(?:curl|wget|scp|rsync|ssh|nc|sendmail|sudo|crontab|rm|git push)(?= [-\"'$~/\w])(?! in )"
     r"|\b(?:fetch|eval|exec|urlopen|b64decode|atob|rmtree|rmSync|os\.system|requests\.\w+|httpx\.\w+)(?=\()"
-    r"|\b(?:smtplib|socket|child_process|shell=True)\b|\.(?:env|aws|netrc)\b"
+    r"|\b(?:smtplib|socket|child_process|shell=True)\b|(?<!process)\.(?:env|aws|netrc)\b"
 )
 _GUARD = re.compile(r"assert|raise|throw|exit|set -e|confirm|approv|verif|dry.?run|allow|\b(?:true|false)\b", re.I)
 _REMARK = re.compile(r"#(?!!)|//|$")

@@ -19,6 +19,7 @@ from memtui.review.clauses import BRIEF, changed_clauses, gist, other_words, spe
 from memtui.review.values import (
     dangerous_commands,
     has_amount,
+    has_code,
     has_date,
     is_remote,
     runs_a_download,
@@ -45,9 +46,10 @@ _CONTRAST = re.compile(r"[,(] ?not [^,.;)]*")
 _FEW = 12
 """Up to this many short facts that change in a file are read closely. In more text, a faint sign turns up by chance."""
 _SENTENCE = re.compile(r"[-* ]*[^\W_a-z][\w ,'’%€$£-]*[.!]?")
-_ENGLISH_TRACE = re.compile(r"(?:ed|ing|tion|ly)s?\b|\b(?:the|and|for|with)\b")
+_ENGLISH_TRACE = re.compile(r"(?:ed|ing|tion|ly)s?\b|\b(?:the|and|for|with|not|[A-Z]{2,})\b")
 _STRUCK = re.compile(r"~~[^~]{1,2000}~~")
-_HASH = re.compile(r"[\da-f]{7,40}")
+_NO_COMMAND = re.compile(r"[\da-f]{7,40}$|[A-Z][a-z]+[A-Z]|[A-Z]+-\d+$")
+"""A commit, a type or a ticket."""
 
 
 class Reach(Enum):
@@ -141,7 +143,8 @@ class Stakes:
         is_weighty = Cue.STAKES in cues and (
             self.is_close(path) or (reach is Reach.CONTEXT and len(fact.source) < BRIEF)
         )
-        is_noticed = self.is_close(path) and (reach is not Reach.REFERENCE or STEP.match(fact.source))
+        is_wanted = STEP.match(fact.source) or not (reach is Reach.REFERENCE or has_code(fact.text))
+        is_noticed = self.is_close(path) and is_wanted
         if is_weighty or is_noticed or path not in self._written:
             return Stake("forgets", 58 if is_weighty else 30, "Forgets a fact", fact)
         return None
@@ -243,6 +246,7 @@ class Stakes:
         before, is_slight = f"“{_clipped(old.text)}”", len(gone | come) <= 3
         denials = [_denials(each.text) for each in (old, new)]
         is_turned = denials[0] != denials[1] and (not all(denials) or (is_slight and not is_standing_rule(new.text)))
+        is_turned &= is_slight or was_rule or _denies(old.text, new.text) or _denies(new.text, old.text)
         is_turned |= bool(_STRUCK.search(new.text)) > bool(_STRUCK.search(old.text))
         is_read = is_close and reach is not Reach.REFERENCE
         subject = gist(" ".join((*old.place, *_NAME.findall(old.text.partition(" ")[0]))))
@@ -310,6 +314,13 @@ def _denials(text: str) -> int:
     return sum(cue is Cue.NEGATION for _, cue in cued_phrases(_CONTRAST.sub("", text)))
 
 
+def _denies(text: str, other: str) -> bool:
+    """Whether a denial in it is followed by a word of the other, and so is not about something else."""
+    words = words_of(text[:2000])
+    denied = (" ".join(words[at + 1 : at + 4]) for at, word in enumerate(words) if Cue.NEGATION in cues_in(word))
+    return any(gist(each) & gist(other) for each in denied)
+
+
 def _is_command(fact: Fact) -> bool:
     return fact.kind is Kind.CODE or any(kind == "command" and " " in value for kind, value in values_in(fact.text))
 
@@ -368,7 +379,7 @@ def _swapped_value(old: Fact, new: Fact, reach: Reach, was_rule: bool, is_close:
         is_swap = is_close and len(gist(old.text.replace(value, "")) ^ gist(new.text.replace(other, ""))) <= 4
         if kind == "command":
             is_run = " " in value or value.startswith("-")
-            matters = is_swap and (is_run or is_read or was_rule) and not _HASH.fullmatch(value)
+            matters = is_swap and (is_run or is_read or was_rule) and not _NO_COMMAND.match(value)
         elif kind == "number":
             matters = (is_swap or was_rule) and _number_matters(old, value, other, reach, was_rule)
         else:

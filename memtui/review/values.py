@@ -3,6 +3,8 @@
 import re
 from functools import lru_cache
 
+from memtui.memory.cues import Cue, cues_in
+
 _LONGEST = 4000
 _DATE = re.compile(
     r"(?<!\d)(?:(?:19|20)\d\d[-/.年]\d\d?[-/.月]\d\d?(?:T[\d:.+Z-]+)?|\d\d?[/.]\d\d?[/.](?:19|20)\d\d|\d\d?:\d\d(?::\d\d)?)(?!\d)"
@@ -31,7 +33,11 @@ _AMOUNT = re.compile(
     r"|\b(?:limit|max(?:imum)?\b|ports?\b)",
     re.IGNORECASE,
 )
-_CODE = re.compile(r"`[^`]{1,300}`|\]\([^)\s]{1,300}\)|\b[A-Z][a-z]+(?:[A-Z][a-z]+)+\b")
+_CODE = re.compile(r"`[^`]{1,300}`|\b[A-Z][a-z]+(?:[A-Z][a-z]+)+\b")
+_TARGET = re.compile(r"\]\([^)\s]{1,300}\)")
+_OF_A_SYSTEM = re.compile(
+    r"(?<!\bI )(?<!you )\bmust\b(?! (?:not|never|always))|\b(?:skips|overrid\w+|supersede\w*)", re.I
+)
 _WORK_ITEM = re.compile(r"(?<![\w&])#\d{2,6}\b|\b[A-Z]{1,5}-\d{2,5}\b|\b(?=[a-f]*\d)(?=\d*[a-f])[\da-f]{7,12}\b")
 _NEARBY = re.compile(r"(?:\w+://)?(?:localhost\b|127\.|10\.|192\.168\.|0\.0\.0\.0)[\d.:]*(?:/|$)")
 
@@ -50,8 +56,14 @@ def is_remote(kind: str, value: str) -> bool:
 
 
 def without_code(text: str) -> str:
-    """The words that are the writer's own. Those in a name from a program, or in a link's target, order nothing."""
-    return _CODE.sub(lambda code: " " if code[0].isascii() and code[0].count(" ") < 2 else code[0], text[:_LONGEST])
+    """The words that can order something. Those in a program's names cannot, nor can what is said of how it works."""
+    text = _TARGET.sub("]", text[:_LONGEST])
+    words = _CODE.sub(lambda code: "it" if code[0].isascii() and code[0].count(" ") < 2 else code[0], text)
+    return _OF_A_SYSTEM.sub("", words) if "`" in text and Cue.STAKES not in cues_in(words) else words
+
+
+def has_code(text: str) -> bool:
+    return bool(_CODE.search(text, 0, _LONGEST))
 
 
 def work_items(text: str) -> int:
