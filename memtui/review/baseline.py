@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 
-from memtui import wording
+from memtui import cancel, wording
 from memtui.changes.open_memory import OpenMemory
 from memtui.errors import MemtuiError
 from memtui.git import log, refs
@@ -13,11 +13,12 @@ from memtui.git.objects import Commit
 from memtui.memory.layout import Tag
 from memtui.memory.memory import Memory
 from memtui.memory.snapshot import Snapshot, differences_between
-from memtui.review.applied import Baseline, commit_groups
+from memtui.review.applied import Baseline, Group, commit_groups
 from memtui.review.decisions import REJECTED, Decisions
 from memtui.review.items import State, signature
 from memtui.review.ledger import Ledger
-from memtui.review.versions import Differences, Versions
+from memtui.review.own_words import without_unreviewed
+from memtui.review.versions import Differences, Entries, Versions
 from memtui.state.operations import Operation, is_the_persons
 
 _FIRST_DAYS, _AT_LEAST, _AT_MOST = 14, 5, 25
@@ -39,18 +40,44 @@ def first_state(
     baseline = Baseline(start["commit"], start["time"], 0) if start else _recent_baseline(memory, head)
     if not (start or operations):
         return baseline, memory.snapshot(baseline.commit), {}
-    decisions, state = Decisions(opened.repo, operations), memory.snapshot(head)
+    decisions = Decisions(opened.repo, operations)
     groups = [
         each for each in commit_groups(memory, head, baseline, decisions) if each.base and not each.is_plain_merge
     ]
     waiting = [
         each for each in groups if not (start and all(_is_a_persons(memory, c, decisions) for c in each.commits))
     ]
-    sides = [(memory.snapshot(each.result), memory.snapshot(each.base)) for each in waiting]
-    for before, after in (*sides, *_lost_changes(memory, head, decisions)):
+    state, replayed = _replayed_without(waiting, memory, head, operations)
+    moved = {old for each in operations for old in each.renames} - memory.snapshot(head).files.keys()
+    # A merge or an undo may have brought in some of what waits all the same.
+    sides = [(memory.snapshot(each.result), memory.snapshot(each.base), moved) for each in waiting]
+    for before, after, skipped in (*sides, *((*each, set()) for each in _lost_changes(memory, head, decisions))):
         versions = Versions(state, before, after)
-        state = versions.snapshot(state, versions.carry(state, differences_between(before, after), after))
-    return baseline, state, _earlier_steps(memory, operations)
+        change = {path: pair for path, pair in differences_between(before, after).items() if path not in skipped}
+        state = versions.snapshot(state, versions.carry(state, change, after))
+    return baseline, state, _earlier_steps(memory, operations, replayed)
+
+
+def _replayed_without(
+    waiting: Sequence[Group], memory: Memory, head: str, operations: Sequence[Operation]
+) -> tuple[Snapshot, dict[str, Differences]]:
+    """What the other commits come to, and each operation's part. To move or reword a fact is not to vouch for it."""
+    mainline = list(log.walk(memory.repo, "--first-parent", head, f"^{waiting[-1].base}")) if waiting else []
+    skipped = {each.result for each in waiting} | {commit.id for each in waiting for commit in each.commits}
+    renames = {each.id: each.renames for each in operations}
+    state, steps = memory.snapshot(mainline[-1].parent if mainline else head), dict[str, Differences]()
+    for commit in (each for each in reversed(mainline) if each.id not in skipped):
+        cancel.check()
+        before, after = memory.snapshot(commit.parent), memory.snapshot(commit.id)
+        change, versions = memory.repo.differences(commit.parent, commit.id), Versions(state, after)
+        operation = commit.trailers.get("memtui-op", "")
+        origins = {new: old for old, new in renames.get(operation, {}).items() if new in change and old in change}
+        entries: Entries = versions.carry(state, change, after, origins, overrides=True)
+        if any(state.files.get(path) != old for path, (old, _) in change.items()):
+            entries = without_unreviewed(versions, state, before, entries, change, origins)
+        steps[operation] = {path: (state.files.get(path), entry) for path, entry in entries.items()}
+        state = versions.snapshot(state, entries)
+    return state, steps
 
 
 def earlier_baseline(memory: Memory, start: str) -> Baseline:
@@ -101,7 +128,9 @@ def _lost_changes(memory: Memory, head: str, decisions: Decisions) -> Iterator[t
                 yield before, after
 
 
-def _earlier_steps(memory: Memory, operations: Sequence[Operation]) -> dict[str, Differences]:
+def _earlier_steps(
+    memory: Memory, operations: Sequence[Operation], replayed: dict[str, Differences]
+) -> dict[str, Differences]:
     """So that undo can take them back."""
     repo, steps, latest = memory.repo, dict[str, Differences](), dict[str, str]()
     for operation in (each for each in operations if not each.landing):
@@ -114,6 +143,8 @@ def _earlier_steps(memory: Memory, operations: Sequence[Operation]) -> dict[str,
                 for entry in (each for each in applied if each["verdict"] != REJECTED):
                     for path, (old, new) in repo.differences(entry["base"], entry["id"]).items():
                         step[path] = (old, step[path][1] if path in step else new)
+            elif operation.id in replayed and is_the_persons(operation):
+                step = dict(replayed[operation.id])
             elif operation.commit and is_the_persons(operation):
                 step = dict(repo.differences(log.commit(repo, operation.commit).parent, operation.commit))
         steps[operation.id], latest[subject or operation.id] = step, operation.id
