@@ -227,6 +227,8 @@ def checked_keymap(remapped: Mapping[str, str]) -> dict[str, str]:
             *pair, key = clashes[0]
             first, second = sorted(pair, key=lambda each: each not in remapped)
             raise ConfigError(f"keys.{first}", f"{display(key)} is also the key of {second}; remap that too")
+        # One that follows a key of the user's own choosing gives way last.
+        spares = {key_id: spare for key_id, spare in spares.items() if KEYS[key_id].follows not in remapped} or spares
         keymap |= spares
         settled |= spares.keys()
     return keymap
@@ -234,7 +236,7 @@ def checked_keymap(remapped: Mapping[str, str]) -> dict[str, str]:
 
 def _clashes(keymap: Mapping[str, str]) -> Iterator[tuple[str, str, str]]:
     """Two actions that can be on one screen, and a key that both have."""
-    used = {key_id: set(keymap.get(key_id, key.keys).split(",")) for key_id, key in KEYS.items()}
+    used = {key_id: set(keymap.get(key_id, key.keys).split(",")) - {""} for key_id, key in KEYS.items()}
     for first, second in combinations(KEYS, 2):
         if shared := used[first] & used[second]:
             places = set(KEYS[first].places), set(KEYS[second].places)

@@ -37,6 +37,8 @@ def test_neither_the_defaults_nor_the_spare_keys_clash():
         ({"fetch": "f"}, {"filter_inbox": ""}),
         ({"filter": "ctrl+f"}, {"filter_inbox": "ctrl+f"}),
         ({"filter": "W"}, {"filter_inbox": ""}),
+        ({"sort": "ctrl+e", "reload": "ctrl+r"}, {"erase": "", "show_secrets": ""}),
+        ({"filter": "ctrl+o"}, {"filter_inbox": "ctrl+o", "older": ""}),
     ],
 )
 def test_a_default_with_a_spare_key_gives_way_to_the_config(remapped, spares):
