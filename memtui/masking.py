@@ -169,6 +169,11 @@ def for_the_record(text: str) -> str:
     return MASKER.hide(text, strictly=True)
 
 
+def without_secrets(text: str) -> str:
+    """For a name that is made from a text. Respelt or cut, a secret would no longer be recognised."""
+    return " ".join(word for word in for_the_record(text).split(" ") if MASK not in word)
+
+
 def masked_data(data: Any, mask: Callable[[str], str] = masked) -> Any:
     """A copy of nested dicts and lists. All of it is read before any is masked."""
     for text in set(_strings(data)):

@@ -249,6 +249,14 @@ def test_secrets_show_when_asked_for_but_never_in_a_message(keys):
     assert keys.git("log", "-1", "--format=%s") == f"Replace '{'•' * 13}' with '{'•' * 8}' in 1 place"
 
 
+@pytest.mark.parametrize("secret", [LABELLED, KEY])
+def test_a_section_is_not_named_after_a_secret_in_its_heading(keys, secret):
+    keys.commit({"system/net.md": note("Net", f"- It is fast.\n\n## Router {secret}\n\n- Restart it on Mondays.\n")})
+    run(keys, "move", "system/net.md", "--section", f"Router {secret}", "--out", "--show-secrets")
+    assert not leaks(keys.git("log", "-1", "--name-only"))
+    assert keys.read("reference/router.md").startswith("---\ndescription: Router\n---\n")
+
+
 def test_a_mask_that_was_printed_cannot_be_written_back(keys):
     text = "".join(f"- {fact['text']}\n" for fact in keys.json("show")["facts"] if "router" in fact["text"])
     assert "--show-secrets" in run(keys, "edit", "system/keys.md", "--from", "-", input=note("Keys", text), status=1)

@@ -22,6 +22,7 @@ from memtui.changes.plan import Intent
 from memtui.changes.staging import Staging
 from memtui.changes.validation import name_fault
 from memtui.errors import MemtuiError
+from memtui.masking import without_secrets
 from memtui.memory.document import Document, is_prose
 from memtui.memory.edits import Edit, Span, splice, starts_of
 from memtui.memory.facts import Fact, Kind, Name, normalise
@@ -199,7 +200,7 @@ def _in_context(stage: Staging) -> list[str]:
 
 def _target(stage: Staging, heading: Fact, into_context: bool, destination: str | None) -> str:
     """A file that exists is added to. Where memtui chooses a new file's name, it is one that nothing has."""
-    name = re.sub("-+", "-", slug(heading.text))[:_LONGEST_NAME].strip("-_") or "section"
+    name = re.sub("-+", "-", slug(without_secrets(heading.text)))[:_LONGEST_NAME].strip("-_") or "section"
     if destination is None:
         main = stage.rules.main_file(_in_context(stage)) if into_context else None
         target = main or _free(stage, stage.rules.section_file(f"{name}.md", into_context))
@@ -234,7 +235,7 @@ def _free(stage: Staging, path: str) -> str:
 
 
 def _frontmatter(stage: Staging, moved: Moved, description: str) -> str:
-    about = wording.place_label((*moved.heading.place, moved.heading.text))[-_LONGEST_DESCRIPTION:]
+    about = without_secrets(wording.place_label((*moved.heading.place, moved.heading.text)))[-_LONGEST_DESCRIPTION:]
     fields = stage.rules.new_fields(moved.target, indexes.title_of(moved.target), normalise(description) or about)
     values = (
         json.dumps(each, ensure_ascii=False) if _NOT_PLAIN_YAML.search(each) else each for each in fields.values()
