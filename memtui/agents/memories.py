@@ -67,7 +67,7 @@ def enclosing_memory(folder: Path) -> Memory | None:
     try:
         follow_move([folder, *folder.parents])
         memory = _recognise(locate(folder), None)
-        if memory:
+        if memory and memory.repo.location.history != "tracked":
             memory.catch_up()
     except UnsupportedFormat:
         if any(_looks_like_memory(each.folder) for each in locate(folder).enclosing()):
@@ -75,6 +75,8 @@ def enclosing_memory(folder: Path) -> Memory | None:
         return None
     except UsageError:
         return None
+    if memory and memory.repo.location.history == "tracked":
+        memory.catch_up()  # if this fails, the search must not go on to another agent's memory
     return memory
 
 

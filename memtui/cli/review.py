@@ -86,7 +86,7 @@ def list_(rejected: bool, everywhere: bool, as_json: bool) -> None:
     elif reviews.items(rejected):
         _print_items(reviews, rejected)
     else:
-        say("No proposal was rejected." if rejected else "Nothing to review.")
+        say("No proposal was rejected." if rejected else reviews.when_empty)
     warn(*filter(None, [reviews.unreviewed_history("`memtui review older`")]), *_caveats(reviews))
 
 
@@ -96,7 +96,7 @@ def _list_all(rejected: bool, as_json: bool) -> None:
     refuse_one_memory()
     inboxes, problems = read_inboxes(rejected)
     entries, listed, whose = [], 0, dict[str, list[str]]()
-    for agent, reviews, is_first_sight, unrecorded in inboxes:
+    for agent, reviews, is_first_sight in inboxes:
         memory = memory_json(agent, reviews.opened.memory.layout().name)
         if as_json:
             entries += [_item_json(item, reviews.assessments[item.key]) | memory for item in reviews.ranked(rejected)]
@@ -106,10 +106,12 @@ def _list_all(rejected: bool, as_json: bool) -> None:
             listed += 1
         older = ["Commits up to the baseline had no review; `memtui review older` opens them."]
         caveats = ["Review's baseline was just set."] * is_first_sight + older * bool(reviews.unreviewed_history(""))
-        for caveat in filter(None, (*caveats, unrecorded, *_caveats(reviews))):
+        for caveat in (*caveats, *_caveats(reviews)):
             whose.setdefault(caveat, []).append(agent.name)
     if as_json:
         print_json(entries)
+    elif not listed and not rejected and (partial := [each.reviews for each in inboxes if each.reviews.inbox.unseen]):
+        say(partial[0].when_empty)
     elif not listed:
         nothing = "No proposal was rejected" if rejected else "Nothing to review"
         say(f"{nothing} in the memories that could be read." if problems else f"{nothing} in any memory.")
@@ -139,7 +141,8 @@ def _caveats(reviews: "Reviews") -> list[str]:
     from memtui.service.inbox import notices
 
     trouble = reviews.gate and reviews.gate.trouble
-    return list(filter(None, [*notices(reviews.opened.memory, "`memtui sync`", "`memtui sync`"), trouble]))
+    others = notices(reviews.opened.memory, "`memtui sync`", "`memtui sync`")
+    return list(filter(None, [reviews.inbox.unseen, *others, trouble]))
 
 
 def _find(change: Invocation, names: tuple[str, ...]) -> tuple["Reviews", list["Item"]]:

@@ -117,7 +117,7 @@ def status(everywhere: bool, as_json: bool) -> None:
     if as_json:
         print_json(_status_json(found))
         return
-    checkout, remote, fetched, is_counted, live, drafts, gate, reflecting = found
+    checkout, remote, fetched, is_counted, live, drafts, gate, reflecting, unrecorded = found
     counts = f"{checkout.upstream}: {checkout.ahead:,} ahead, {checkout.behind:,} behind"
     not_live = "the agent reads its server; `memtui sync` pushes"
     if memory.is_gone:
@@ -128,7 +128,7 @@ def status(everywhere: bool, as_json: bool) -> None:
         "Last fetch": [wording.ago(fetched) if fetched else "never"] * bool(remote),
         "Live": ["yes" if live else f"no: {not_live}"],
         "Unfinished": [f"a {checkout.unfinished}"] * bool(checkout.unfinished),
-        "Uncommitted": sorted(checkout.uncommitted) or ["nothing"],
+        "Uncommitted": sorted(checkout.uncommitted) or [unrecorded or "nothing"],
         "Drafts": drafts,
         "Gate": [gate.label] * bool(reflecting or gate.mode != "off" or gate.trouble),
         "Reflection": [reflecting.summary, reflecting.progress, reflecting.advice] if reflecting else [],
@@ -184,7 +184,7 @@ def _summary_json(summary: "Summary") -> dict[str, Any]:
 
 
 def _status_json(status: "Status") -> dict[str, Any]:
-    checkout, remote, fetched, is_counted, live, drafts, gate, reflecting = status
+    checkout, remote, fetched, is_counted, live, drafts, gate, reflecting, unrecorded = status
     return {
         "branch": checkout.branch,
         "remote": remote,
@@ -193,6 +193,7 @@ def _status_json(status: "Status") -> dict[str, Any]:
         "behind": checkout.behind if is_counted else None,
         "last_fetch": datetime.fromtimestamp(int(fetched), UTC).isoformat() if fetched else None,
         "uncommitted": sorted(checkout.uncommitted),
+        "unrecorded": unrecorded,
         "unfinished": checkout.unfinished,
         "live": live,
         "drafts": drafts,

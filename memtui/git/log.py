@@ -23,6 +23,11 @@ def commit(repo: Repository, commit_id: str) -> Commit:
     return parse_commit(repo.git.run(*_LOG, FORMAT, "-1", commit_id, "--").output.rstrip(b"\0"))
 
 
+def committed_at(repo: Repository, commit_id: str) -> int:
+    """For a snapshot this is when memtui looked, and its `time` is when the files were written."""
+    return int(repo.git.run(*_LOG, "--format=%ct", "-1", commit_id, "--").output.rstrip(b"\0") or 0)
+
+
 def walk(repo: Repository, *revisions: str) -> Generator[Commit, None, None]:
     """All history, newest first, no commit before its children."""
     limited = ("--parents",) if scope(repo) else ()

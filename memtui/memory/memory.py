@@ -8,6 +8,7 @@ from functools import cached_property
 from itertools import chain
 from pathlib import Path
 
+from memtui import wording
 from memtui.errors import MemtuiError, UsageError
 from memtui.git.checkout import DiskFile, current_branch, read_checkout, read_disk_file
 from memtui.git.objects import Entry
@@ -15,7 +16,7 @@ from memtui.git.repository import Repository
 from memtui.memory.facts import FactRules
 from memtui.memory.layout import Agent, Budget, Layout, Prompt
 from memtui.memory.snapshot import MAX_TEXT_BYTES, Snapshot
-from memtui.memory.tracking.snapshots import catch_up
+from memtui.memory.tracking.snapshots import catch_up, left_out, scan
 from memtui.state.config import Config
 from memtui.state.memories import Owner, Sighting, note_owner, note_sighting, state_folder
 from memtui.state.storage import cache_folder, data_folder
@@ -131,9 +132,27 @@ class Memory:
 
     def catch_up(self) -> str | None:
         """Where memtui keeps the history, record what changed on disk. Returns what could not be recorded."""
-        if self.repo.location.history == "own":
-            return None
-        return catch_up(self.repo, self.layout_in).trouble
+        if self._is_recorded:
+            try:
+                self._unrecorded = left_out(self.repo, catch_up(self.repo, self.layout_in).skipped)
+            except MemtuiError as error:
+                self._unrecorded = wording.sentence(str(error))
+                raise
+        return self.unrecorded
+
+    @property
+    def unrecorded(self) -> str | None:
+        """A sentence on what is on disk but missing from the last snapshot. Nothing that reads the memory sees that."""
+        return self.agents_own._unrecorded
+
+    @cached_property
+    def _unrecorded(self) -> str | None:
+        """For a reader that takes no snapshot."""
+        return left_out(self.repo, scan(self.repo.location, patient=False).skipped) if self._is_recorded else None
+
+    @property
+    def _is_recorded(self) -> bool:
+        return not (self.repo.location.history == "own" or self.branch or self.is_gone)
 
     def layout_in(self, repo: Repository) -> Layout:
         """Found anew: a snapshot that is being taken may yet change what this memory is taken for."""

@@ -30,6 +30,8 @@ class Inbox(NamedTuple):
     record: LedgerRecord
     baseline: Baseline
     live: Snapshot
+    unseen: str | None
+    """A sentence, if `live` is not all that the agent has. An empty inbox then proves nothing."""
 
     @property
     def open_count(self) -> int:
@@ -41,7 +43,7 @@ def read_inbox(opened: OpenMemory, thorough: bool = True, remember: bool = True)
     memory, ledger = opened.memory, Ledger(opened.memory)
     record, decisions = ledger.read(), Decisions(opened.repo, opened.log.read())
     accepted = (Accepted.up_to_date if thorough or remember else Accepted.at_a_glance)(opened, decisions.logged)
-    live = memory.live()
+    unseen, live = memory.unrecorded, memory.live()
     applied = tuple(applied_items(memory, accepted.beside(live), live, accepted.baseline, decisions))
     if remember:
         with suppress(MemtuiError):  # the decision itself has said so
@@ -49,7 +51,7 @@ def read_inbox(opened: OpenMemory, thorough: bool = True, remember: bool = True)
     asked = _repeats_put_aside(list(waiting_items(memory, live, decisions)), record, decisions)
     aside, asked = [item for item in asked if item.decision], [item for item in asked if not item.decision]
     if (head := live.commit) is None:
-        return Inbox(None, (*asked, *applied), tuple(aside), decisions, record, accepted.baseline, live)
+        return Inbox(None, (*asked, *applied), tuple(aside), decisions, record, accepted.baseline, live, unseen)
     proposals = Proposals(memory, head, record, decisions, thorough)
     erased = Erased(memory.state_folder)
     unmerged = with_runs(memory, (item for item in proposals.items() if item.id not in erased.replaced))
@@ -68,7 +70,7 @@ def read_inbox(opened: OpenMemory, thorough: bool = True, remember: bool = True)
     waiting = [item for item in unmerged if not (item.decision or proposals.has_landed(item, live))]
     declined = [item for item in unmerged if item.decision not in (None, APPROVED)]
     items = sorted((*asked, *waiting, *applied), key=lambda item: not item.lost)
-    return Inbox(head, tuple(items), (*aside, *declined), decisions, record, accepted.baseline, live)
+    return Inbox(head, tuple(items), (*aside, *declined), decisions, record, accepted.baseline, live, unseen)
 
 
 def _repeats_put_aside(items: list[Item], record: LedgerRecord, decisions: Decisions) -> list[Item]:

@@ -140,6 +140,8 @@ class Stories:
             parent = commits[-1].parent if commits else repo.head()
             start = log.commit(repo, parent).time if parent and repo.has(parent) else 0
             end = commits[0].time + _RECEIPT_SECONDS if commits else float("inf")
+            if commits and repo.location.history == "tracked" and repo.has(commits[0].id):
+                end = log.committed_at(repo, commits[0].id) + _RECEIPT_SECONDS  # a turn may be recorded at its end
             # A write may wait for its commit while others are made.
             found = [each for each in recorded_writes(self._layout, min(start, end) - DAY) if each.time <= end]
             found.sort(key=lambda each: each.time < start)

@@ -30,6 +30,12 @@ def unknown_finding(cause: str) -> Finding:
     return Finding(UNREVIEWED, "error", message, (Citation(""),), key_of(message, ()), (), wording.sentence(cause))
 
 
+def unseen_findings(unseen: str | None) -> Iterator[Finding]:
+    if unseen:
+        message = "memtui cannot see all of this memory, so it is not all reviewed or checked"
+        yield Finding(UNREVIEWED, "warning", message, (Citation(""),), key_of(message, ()), (), unseen)
+
+
 def gate_finding(trouble: str) -> Finding:
     message, _, advice = trouble.partition(". ")
     return Finding("repository", "error", message, (Citation(""),), GATE_KEY, (), advice)

@@ -19,7 +19,7 @@ from memtui.memory.memory import Memory
 from memtui.review.accepted import Accepted
 from memtui.review.gate.gates import gate_status
 from memtui.review.items import State
-from memtui.review.unreviewed import gate_finding, unknown_finding, unreviewed_findings
+from memtui.review.unreviewed import gate_finding, unknown_finding, unreviewed_findings, unseen_findings
 from memtui.service.action import Action, action_for
 from memtui.service.inbox import glance_at_reviews
 from memtui.service.move_memory import move_memory
@@ -44,7 +44,8 @@ def _unreviewed(opened: OpenMemory) -> list[Finding]:
         reviews = glance_at_reviews(opened)
         applied = [item for item in reviews.items() if item.state is State.APPLIED]
         assessments = reviews.assessed(applied).assessments if applied else {}
-        return list(unreviewed_findings((item, assessments[item.key]) for item in applied))
+        losses = unreviewed_findings((item, assessments[item.key]) for item in applied)
+        return [*losses, *unseen_findings(reviews.inbox.unseen)]
     except MemtuiError as error:
         return [unknown_finding(str(error))]
 

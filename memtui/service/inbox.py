@@ -74,6 +74,11 @@ class Reviews:
     def gate(self) -> "GateStatus | None":
         return self.assessor.gate if self.assessor else None
 
+    @property
+    def when_empty(self) -> str:
+        """What an inbox without items may say of itself."""
+        return "No change in what could be read." if self.inbox.unseen else "Nothing to review."
+
     def unreviewed_history(self, older: str) -> str | None:
         """Said until the first decision, and whenever nothing else is open. `older` names the way to open it."""
         commit, _, count = self.inbox.baseline
@@ -84,11 +89,11 @@ class Reviews:
     @property
     def findings(self) -> "tuple[Finding, ...]":
         """What Health is to show, as far as the assessments are ready."""
-        from memtui.review.unreviewed import gate_finding, unreviewed_findings
+        from memtui.review.unreviewed import gate_finding, unreviewed_findings, unseen_findings
 
         assessed = ((item, self.assessments[item.key]) for item in self.items() if item.key in self.assessments)
         gate = [gate_finding(self.gate.trouble)] if self.gate and self.gate.trouble else []
-        return (*gate, *unreviewed_findings(assessed))
+        return (*gate, *unreviewed_findings(assessed), *unseen_findings(self.inbox.unseen))
 
     @property
     def alarm(self) -> str | None:

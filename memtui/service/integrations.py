@@ -71,6 +71,7 @@ def _what_waits(memory: Memory) -> str:
     from memtui.review.inbox import read_inbox
     from memtui.service.opening import with_settings
 
-    count = read_inbox(with_settings(memory), thorough=False, remember=False).open_count
-    line = f"{wording.count(count, 'item')} to review" if count else _NOTHING
+    inbox = read_inbox(with_settings(memory), thorough=False, remember=False)
+    waiting = f"{wording.count(inbox.open_count, 'item')} to review" * bool(inbox.open_count)
+    line = ", ".join(filter(None, [waiting, "cannot see all of this memory" * bool(inbox.unseen)])) or _NOTHING
     return line + ", gate not holding" * bool(gate_status(memory).trouble)

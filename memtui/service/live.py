@@ -45,8 +45,6 @@ class LiveMemory:
         self.checkout = Checkout(current_branch(memory.repo))
         """The last one that could be read."""
         self.measurer = Measurer(Tokenizer())
-        self.unrecorded: str | None = None
-        """What the last snapshot of a tracked folder had to leave out."""
         self.closed = threading.Event()
         self._watcher: threading.Thread | None = None
         self._repaired = self._sought_vocabulary = self._tried_download = False
@@ -91,7 +89,7 @@ class LiveMemory:
             line.branch == current_branch(line.repo) or not line.repo.target(f"refs/heads/{line.branch}")
         ):
             line = memory
-        self.unrecorded = memory.catch_up()
+        memory.catch_up()
         latest = line.head()
         head = line.snapshot(past.id) if past else latest
         reading = partial(Reading, line, memory.repo.head() if line.branch else latest.commit, latest)

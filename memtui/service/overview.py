@@ -4,7 +4,6 @@ import os
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, suppress
-from dataclasses import replace
 from functools import partial
 from hashlib import sha256
 from itertools import islice, zip_longest
@@ -21,13 +20,11 @@ from memtui.git.objects import Commit
 from memtui.git.watch import stamp
 from memtui.history.cost import context_tokens
 from memtui.masking import for_the_record, masked_data
-from memtui.memory.document import is_prose
 from memtui.memory.known_secrets import learn_secrets
 from memtui.memory.layout import Agent
 from memtui.memory.measure import Measurer
 from memtui.memory.memory import Memory
 from memtui.memory.tokens import Tokenizer, local_tokenizer
-from memtui.memory.tracking.snapshots import SnapshotReport, catch_up
 from memtui.review.assessment import Risk
 from memtui.review.gate.gates import gate_of, gate_status
 from memtui.review.gate.setting import read_setting
@@ -59,13 +56,12 @@ _GATE_SECONDS = 1
 """The gates take turns to be checked, one in this time."""
 
 
-def _prepare(memory: Memory) -> str | None:
-    """Learns its secrets before anything is read that may be shown. Returns what text could not be recorded."""
-    skipped = catch_up(memory.repo, memory.layout_in).skipped
+def _prepare(memory: Memory) -> Memory:
+    """Learns its secrets before anything is read that may be shown."""
+    memory.catch_up()
     learn_secrets(memory)
     repair(memory)
-    unseen = {path: why for path, why in skipped.items() if is_prose(path) or path.endswith("/")}
-    return SnapshotReport(skipped=unseen).trouble
+    return memory
 
 
 def _assessed(reviews: Reviews, rejected: bool = False) -> Reviews:
@@ -111,7 +107,7 @@ class _Mark(NamedTuple):
 
 def _summaries(earlier: Summary, opened: OpenMemory, mark: _Mark) -> Iterator[Summary]:
     """Ever fuller: what is quick to read, then the inbox, then its warnings, and last the test of the gate."""
-    memory, tokenizer, unrecorded = opened.memory, opened.measurer.tokenizer, _prepare(opened.memory)
+    memory, tokenizer = _prepare(opened.memory), opened.measurer.tokenizer
     live, status = memory.live(), read_status(memory, rehearse=False)
     tokens = context_tokens(memory, live, tokenizer)
     last_change, trend = _recent_history(memory, tokens, tokenizer)
@@ -121,7 +117,6 @@ def _summaries(earlier: Summary, opened: OpenMemory, mark: _Mark) -> Iterator[Su
         problem=None,
         layout=memory.layout().name,
         is_gone=memory.is_gone,
-        unrecorded=unrecorded,
         status=status,
         is_gate_tested=bool(is_tested) or status.gate.mode == "off",
         tokens=tokens,
@@ -156,20 +151,10 @@ def _recent_history(memory: Memory, tokens: int, tokenizer: Tokenizer) -> tuple[
                 break
     if not commits:
         return None, None
-    last = commits[0] if memory.repo.location.history == "own" else _as_written(memory, commits[0])
     with suppress(MemtuiError):  # damage in the past leaves the present readable
         earlier = context_tokens(memory, memory.snapshot(commits[-1].id), tokenizer)
-        return last, Trend(tokens - earlier, int(max(commits[-1].time, start)))
-    return last, None
-
-
-def _as_written(memory: Memory, snapshot: Commit) -> Commit:
-    """A snapshot is dated when memtui looked, which may be long after the write. A deletion dates its folder."""
-    paths, times = {memory.folder / path for path in memory.repo.files(snapshot.id)}, []
-    for path in paths | {memory.path, *(path.parent for path in paths)} if snapshot.parents else paths:
-        with suppress(OSError):
-            times.append(int(path.lstat().st_mtime))
-    return replace(snapshot, time=min(max(times, default=snapshot.time), snapshot.time))
+        return commits[0], Trend(tokens - earlier, int(max(commits[-1].time, start)))
+    return commits[0], None
 
 
 def _waiting(reviews: Reviews) -> tuple[Waiting, ...]:
@@ -341,7 +326,6 @@ class MemoryInbox(NamedTuple):
     agent: Agent
     reviews: Reviews
     is_first_sight: bool
-    unrecorded: str | None
 
 
 def read_inboxes(rejected: bool) -> tuple[list[MemoryInbox], list[str]]:
@@ -350,10 +334,10 @@ def read_inboxes(rejected: bool) -> tuple[list[MemoryInbox], list[str]]:
     tokenizer = local_tokenizer(config)
 
     def read(agent: Agent) -> Iterator[MemoryInbox]:
-        memory = open_memory(agent.path, catch_up=False)
-        unrecorded, is_first_sight = _prepare(memory), _is_first_sight(memory)
+        memory = _prepare(open_memory(agent.path, catch_up=False))
+        is_first_sight = _is_first_sight(memory)
         reviews = read_reviews(OpenMemory(memory, config, Measurer(tokenizer)))
-        yield MemoryInbox(agent, _assessed(reviews, rejected), is_first_sight, unrecorded)
+        yield MemoryInbox(agent, _assessed(reviews, rejected), is_first_sight)
 
     found = read_all(agents, read)
     inboxes = [each for each in found.values() if not isinstance(each, MemtuiError)]
@@ -387,7 +371,8 @@ def search_all(text: str, history: bool, limit: int, meaning: bool) -> tuple[lis
     notes: dict[str, None] = {}
 
     def read(agent: Agent) -> Iterator[list[MemoryHit]]:
-        if unrecorded := _prepare(memory := open_memory(agent.path, catch_up=False)):
+        memory = _prepare(open_memory(agent.path, catch_up=False))
+        if unrecorded := memory.unrecorded:
             notes[f"in {agent.name}, {unrecorded.removesuffix('.')}"] = None
         (hits, said), caveat = ask(memory, lambda index: find(index, text, history, limit, meaning, lambda _: None))
         notes.update(dict.fromkeys([*said, *[f"in {agent.name}, {caveat}"] * bool(history and caveat)]))
@@ -434,7 +419,7 @@ class Searcher:
         from memtui.service.search import updated_index
 
         if agent not in self._indexes:
-            _prepare(memory := open_memory(agent.path, catch_up=False))
+            memory = _prepare(open_memory(agent.path, catch_up=False))
             self._indexes[agent] = memory.layout().name, updated_index(memory)
         layout, index = self._indexes[agent]
         yield [MemoryHit(agent, layout, hit) for hit in (index.search(text, False, limit) if text.strip() else ())]

@@ -23,6 +23,7 @@ class Status(NamedTuple):
     drafts: list[str]
     gate: "GateStatus"
     reflecting: ReflectionStatus | None
+    unrecorded: str | None
 
 
 def read_status(memory: Memory, rehearse: bool = True) -> Status:
@@ -34,9 +35,8 @@ def read_status(memory: Memory, rehearse: bool = True) -> Status:
         checkout, drafts = wait(), sorted(draft.path for draft in Drafts(memory.state_folder).all())
     is_counted = bool(checkout.upstream and repo.has(checkout.upstream))
     is_live = not memory.is_gone and (not rules.is_remote() or (is_counted and not checkout.ahead))
-    return Status(
-        checkout, remote_name(repo), last_fetch(repo), is_counted, is_live, drafts, gate, layout.reflection_status()
-    )
+    remote, fetched, reflecting = remote_name(repo), last_fetch(repo), layout.reflection_status()
+    return Status(checkout, remote, fetched, is_counted, is_live, drafts, gate, reflecting, memory.unrecorded)
 
 
 def list_operations(memory: Memory) -> list[tuple[Operation, bool]]:

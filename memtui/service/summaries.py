@@ -94,8 +94,6 @@ class Summary(NamedTuple):
     """Why the memory cannot be read."""
     layout: str | None = None
     is_gone: bool = False
-    unrecorded: str | None = None
-    """Which text Review cannot see, and why."""
     status: Status | None = None
     is_gate_tested: bool = False
     """Until it is, a gate may be known to fail, but not to hold."""
@@ -142,8 +140,8 @@ class Summary(NamedTuple):
             yield Concern(Urgency.WAITING, f"{self.open_count:,} to review; still looking for warnings", "review")
         if (status := self.status) and status.gate.trouble:
             yield Concern(Urgency.BROKEN, status.gate.trouble, "review", is_gate=True)
-        if self.unrecorded:
-            yield Concern(Urgency.WARNING, f"Review cannot see all of it: {self.unrecorded}", "memory")
+        if status and status.unrecorded:
+            yield Concern(Urgency.WARNING, f"Review cannot see all of it: {status.unrecorded}", "memory")
         if status and status.checkout.unfinished:
             yield Concern(Urgency.WARNING, f"A {status.checkout.unfinished} is unfinished in its repository.", "memory")
         if (budget := self.budget) and budget.used > budget.limit:

@@ -4,6 +4,7 @@ import os
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from types import MappingProxyType
@@ -14,9 +15,10 @@ from memtui.errors import MemtuiError, UsageError
 from memtui.git import log
 from memtui.git.checkout import DiskFile, read_disk_file
 from memtui.git.location import Location
-from memtui.git.objects import Entry, Person, blob_id, identity
+from memtui.git.objects import FILE, Entry, Person, blob_id, identity
 from memtui.git.repository import Repository
 from memtui.git.trees import write_tree
+from memtui.memory.document import is_prose
 from memtui.memory.layout import Layout
 from memtui.memory.rules import PROPOSER_ADDRESS
 from memtui.memory.snapshot import MAX_TEXT_BYTES, Snapshot
@@ -28,6 +30,9 @@ _MAX_TOTAL_BYTES = 500 << 20
 _NOT_MEMORY = {".git", ".hg", ".svn", ".venv", ".obsidian", ".trash", ".DS_Store", "node_modules", "__pycache__"}
 _EDITOR_LEFTOVERS = (".swp", ".swx", ".tmp", "~")
 _QUIET_SECONDS, _TIMEOUT_SECONDS = 0.15, 1.5
+_TOO_LARGE = "it is too large"
+_FIRST_PLAUSIBLE_DATE = 10**9
+"""Archives and some file systems date every file in 1970 or 1980."""
 
 
 @dataclass
@@ -57,7 +62,7 @@ def scan(location: Location, patient: bool) -> Scan:
         if file is None:
             continue
         if file.data is None:
-            result.skipped[path] = "it is too large" if file.size > MAX_TEXT_BYTES else "it cannot be read"
+            result.skipped[path] = _TOO_LARGE if file.size > MAX_TEXT_BYTES else "it cannot be read"
         elif patient and not is_whole:
             result.skipped[path] = "it is still being written"
         else:
@@ -101,8 +106,10 @@ def _read(folder: Path, path: str, deadline: float) -> tuple[DiskFile | None, bo
         file = read_disk_file(folder, path, MAX_TEXT_BYTES)
         try:
             age = time.time() - (folder / path).lstat().st_mtime
-        except OSError:
+        except (FileNotFoundError, NotADirectoryError):
             return None, True
+        except OSError:  # its folder can be listed but not entered, which is no deletion
+            return DiskFile(FILE, 0, None), True
         if not 0 <= age < _QUIET_SECONDS:
             return file, True
         if time.monotonic() > deadline:
@@ -131,6 +138,13 @@ class SnapshotReport(NamedTuple):
         return None
 
 
+def left_out(repo: Repository, skipped: Mapping[str, str]) -> str | None:
+    """A sentence on what a scan could not see. A large attachment that was never recorded hides no memory."""
+    known = repo.files(repo.head()) if skipped else {}
+    unseen = {path: why for path, why in skipped.items() if why != _TOO_LARGE or is_prose(path) or path in known}
+    return SnapshotReport(skipped=unseen).trouble
+
+
 def catch_up(repo: Repository, layout_of: LayoutOf | None = None) -> SnapshotReport:
     """Take a snapshot of a folder whose history memtui keeps. A repository of the agent's own is left alone."""
     if repo.location.history == "own" or repo.side_branch or repo.location.stands_for:
@@ -140,7 +154,8 @@ def catch_up(repo: Repository, layout_of: LayoutOf | None = None) -> SnapshotRep
             for lock in ("index.lock", "HEAD.lock", f"{BRANCH}.lock"):  # only a killed snapshot can have left these
                 (repo.git_dir / lock).unlink(missing_ok=True)
         elif (repo.git_dir / "index.lock").exists():
-            return SnapshotReport()  # a change of memtui's own is landing, and its files are not the agent's doing
+            # A change of memtui's own is landing, and its files are not the agent's doing.
+            return SnapshotReport(skipped=scan(repo.location, patient=False).skipped)
         return _take(repo, layout_of)
 
 
@@ -159,7 +174,12 @@ def _take(repo: Repository, layout_of: LayoutOf | None) -> SnapshotReport:
         return SnapshotReport(skipped=found.skipped)
     contents = {entry.id: found.files[path].data or b"" for path, entry in changes.items() if entry}
     commit, summary = head, "The folder as it is now"
-    for author, transcript, part in _by_author(before, changes, contents, layout_of if is_kept else None):
+    parts = list(_by_author(before, changes, contents, layout_of if is_kept else None))
+    earliest = log.commit(repo, head).time if head and is_kept else _FIRST_PLAUSIBLE_DATE
+    edited = now.keys() & before.files.keys()
+    dates = {path: _date_of_change(repo.location.folder, path, earliest, path in edited) for path in changes}
+    for author, transcript, part in parts:
+        date = max((dates[path] for path in part), default=min(dates.values(), default=int(time.time())))
         if is_kept:
             summary = describe(Snapshot(repo, commit, repo.files(commit)), part)
         message = f"{summary}\n" + f"\nSession-ID: {' '.join(transcript.split())}\n" * bool(transcript)
@@ -169,7 +189,7 @@ def _take(repo: Repository, layout_of: LayoutOf | None) -> SnapshotReport:
             *(("-p", commit) if commit and is_kept else ()),
             write_tree(repo, commit, part, {each.id: contents[each.id] for each in part.values() if each}),
             stdin=message.encode(errors="replace"),
-            env=identity(author),
+            env=identity(author) | {"GIT_AUTHOR_DATE": f"@{date} +0000"},
         ).text
     assert commit
     if repo.git.run("update-ref", BRANCH, commit, head or "", check=False).status:
@@ -180,13 +200,24 @@ def _take(repo: Repository, layout_of: LayoutOf | None) -> SnapshotReport:
     return SnapshotReport(commit, summary, found.skipped)
 
 
+def _date_of_change(folder: Path, path: str, earliest: int, is_edit: bool) -> int:
+    """memtui may look long after a write. A deletion, or a file that came with an old date, dates its folder."""
+    now, file = int(time.time()), folder / path
+    above = (folder / each for each in Path(path).parents)
+    for each in (file, None if is_edit else next(filter(os.path.lexists, above), None)):
+        with suppress(OSError):
+            if each and earliest <= (date := int(each.lstat().st_mtime)) <= now:
+                return date
+    return now
+
+
 def _by_author(
     before: Snapshot, changes: Changes, contents: Mapping[str, bytes], layout_of: LayoutOf | None
 ) -> Iterator[tuple[Person, str, Changes]]:
     """First the files whose author is not known, then the agent's, by transcript."""
     layout, written = layout_of(before.repo) if layout_of else None, {}
     # The first snapshot looks back a day, so that the turn which began a memory is reviewed too.
-    since = log.commit(before.repo, before.commit).time if before.commit else time.time() - DAY
+    since = log.committed_at(before.repo, before.commit) if before.commit else time.time() - DAY
     if layout and layout.transcripts(since):
         texts = {}
         for path, entry in changes.items():

@@ -84,7 +84,7 @@ def _trouble(session: Session) -> str | None:
         key = display(session.app.key_of("track"))
         return f"This folder has no history, so it can only be read. {key} starts tracking it."
     alarm = session.reviews.current.alarm if session.reviews.current else None
-    return session.trouble or session.live.unrecorded or alarm or session.prompt_watch.warning
+    return session.trouble or session.memory.unrecorded or alarm or session.prompt_watch.warning
 
 
 def banner_lines(session: Session, view: str, width: int) -> list[Line]:

@@ -135,7 +135,7 @@ class InboxOfAll(Dialog[InboxEntry]):
         broken = [each.agent.name for each in summaries if each.problem]
         unread = len(rows) - len(broken) - sum(each.waiting is not None and not each.is_outdated for each in summaries)
         gaps = [f"reading {unread:,} more…"] * bool(unread) + [f"unreadable: {wording.some(broken)}"] * bool(broken)
-        unseen = [each.agent.name for each in summaries if each.unrecorded]
+        unseen = [each.agent.name for each in summaries if each.status and each.status.unrecorded]
         gaps += [f"partly read: {wording.some(unseen)}"] * bool(unseen) + ["some may be missing"] * bool(problems)
         self._entries.empty_text = "Nothing in those that were read." if gaps else "✓ Nothing to review."
         self._entries.show(sorted(entries, key=lambda each: (each.item.rank, -each.item.time)))

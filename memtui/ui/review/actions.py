@@ -32,7 +32,7 @@ def _current(view: "ReviewView") -> Verdict:
         is_loading = not (view.session.reviews.current or view.session.reviews.error)
         if view.filter_text and not is_loading:
             raise Nothing("no item matches the filter")
-        raise Nothing("the inbox is still being read" if is_loading else "there is nothing to review")
+        raise Nothing("the inbox is still being read" if is_loading else "the inbox has no item")
     return verdict
 
 

@@ -130,11 +130,13 @@ class ReviewView(DiffKeys, View):
         rejected, gate, task = map(self.key_name, ("rejected", "gate", "task"))
         if self._shows_rejected:
             return f"You have rejected no proposal.\n{rejected}\tgo back to the inbox"
+        if feed.current.inbox.unseen:
+            return f"{feed.current.when_empty}\n{feed.current.inbox.unseen}"
         if not (feed.current.gate and feed.current.gate.holds):
             how = f"Reflections apply at once, then show here.\n{gate}\tmake them wait for you"
         else:
             how = "The gate is on: reflections that it holds will wait here."
-        return f"✓ Nothing to review.\n{how}\n{task}\tgive your agent a task\n{rejected}\tsee what you rejected"
+        return f"✓ {feed.current.when_empty}\n{how}\n{task}\tgive your agent a task\n{rejected}\tsee what you rejected"
 
     def _label(self) -> None:
         is_sorted = all(entry.assessment for entry in self.entries.items)
