@@ -74,6 +74,11 @@ def synopsis_of(comparison: Comparison, hidden: Collection[str] = ()) -> Synopsi
         return change.change is Change.MOVED, change.path not in in_context, is_aside
 
     changed = [each for each in comparison.facts if each.change is not Change.MOVED or each.changes_place]
+    if not changed:  # a heading with no fact under it is all that there is to quote
+        steps = (step.change for file in comparison.files for step in file.steps)
+        changed = [
+            each for each in steps if each and each.fact.kind is Kind.HEADING and each.change is not Change.MOVED
+        ]
     shown = nsmallest(_MOST_FACTS, (each for each in changed if not {each.path, each.old_path} & {*hidden}), key=rank)
     others = len(comparison.files) + comparison.omitted - 1
     named = f"{files[0].path} ({files[0].action})" + f" and {wording.count(others, 'more file')}" * bool(others)

@@ -8,6 +8,7 @@ import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence, Set
 from contextlib import suppress
+from functools import cached_property
 from itertools import pairwise, takewhile
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -80,9 +81,10 @@ def applied_items(
     for operation in decisions.operations:  # the person may have moved a file that has changes to review
         touches |= {new: sorted([*touches[old], *touches[new]], key=_rank) for old, new in operation.renames.items()}
     steps = defaultdict[int, dict[str, EntryPair]](dict)
+    carried = _Carried(memory, versions, live, baseline, decisions, touches)
     for path, (old, new) in differences.items():
         cancel.check()
-        for touch in _steps(versions, path, old, new, touches[path], merges[path]):
+        for touch in _steps(versions, path, old, new, touches[path], merges[path], carried):
             steps[touch.rank][path] = touch.old, touch.new
     earlier = _superseded(versions, {path: touches[path] for path in differences}, groups, steps.keys())
     for rank, step in sorted(steps.items(), reverse=True):
@@ -129,7 +131,13 @@ def _rank(touch: _Touch) -> int:
 
 
 def _steps(
-    versions: Versions, path: str, old: Entry | None, new: Entry | None, touches: list[_Touch], merges: list[_Touch]
+    versions: Versions,
+    path: str,
+    old: Entry | None,
+    new: Entry | None,
+    touches: list[_Touch],
+    merges: list[_Touch],
+    carried: "_Carried",
 ) -> Sequence[_Touch]:
     """One file's way from `old` to `new`."""
     is_unbroken = [old, *(each.new for each in touches)] == [*(each.old for each in touches), new]
@@ -138,7 +146,7 @@ def _steps(
     writers = [each.rank for each in (*merges, *touches) if each.new == new]
     if (changes := versions.changes(path, old, new)) is None:  # the person may have changed the script since
         changes, writers = [], writers or [each.rank for each in touches]
-    blame = _blamer(versions, path, [*touches[::-1], *merges[::-1]] if changes else [], new)
+    blame = _blamer(versions, path, [*touches[::-1], *merges[::-1]] if changes else [], new, carried)
     owners = {change: rank for change in changes if (rank := blame(change)) is not None}
     *earlier, last = sorted(set(owners.values())) or writers[-1:] or [_UNEXPLAINED]
 
@@ -173,7 +181,7 @@ def _line_changes(versions: Versions, path: str, old: Entry | None, new: Entry |
 
 
 def _blamer(
-    versions: Versions, path: str, touches: Sequence[_Touch], live: Entry | None
+    versions: Versions, path: str, touches: Sequence[_Touch], live: Entry | None, carried: "_Carried"
 ) -> "Callable[[FactChange], int | None]":
     """Gives the rank of the first of `touches` that made a change. None means that it may go with any."""
     come, gone, counted = dict[Hashable, int](), dict[Hashable, int](), dict[Entry | None, Counter[Hashable]]()
@@ -192,21 +200,75 @@ def _blamer(
         if old and new and old.text == new.text:
             return come.get(new.name, _UNEXPLAINED) if change.changes_place else None
         if old and old.text not in gone and old.name not in gone:
-            return _UNEXPLAINED
+            return carried.writer_of(path, new, old) if new else _UNEXPLAINED
         found = come if new else gone
         rank = found.get(change.fact.text, found.get(change.fact.name))
         return rank if rank is not None else writer_of(new) if new else _UNEXPLAINED
 
-    def writer_of(fact: Fact) -> int:
+    def writer_of(fact: Fact) -> int | None:
         """Of a fact that has been reworded since, as when the person renames a file that it links to."""
         for touch in touches:
             cancel.check()
             for later in versions.changes(path, touch.new, live) or ():
                 if later.old and later.new and later.new.name == fact.name and later.old.name in come:
                     return come[later.old.name]
-        return _UNEXPLAINED
+        return carried.writer_of(path, fact)
 
     return blame
+
+
+class _Carried:
+    """Traces a fact that the person's own commits took from one file to another, as when a section moves."""
+
+    def __init__(
+        self,
+        memory: Memory,
+        versions: Versions,
+        live: Snapshot,
+        baseline: Baseline,
+        decisions: Decisions,
+        touches: Mapping[str, Sequence[_Touch]],
+    ) -> None:
+        self._memory, self._head, self._baseline, self._touches = memory, live.commit, baseline, touches
+        self._own = {each.id for each in decisions.logged if is_the_persons(each)}
+        self._versions = versions
+        self._texts: dict[Entry | None, set[str]] = {}
+
+    @cached_property
+    def _changes(self) -> list[Mapping[str, EntryPair]]:
+        """Newest first."""
+        commits = _commits_since(self._memory, self._head, self._baseline) if self._head and self._own else ()
+        own = (each for each in commits if each.trailers.get("memtui-op") in self._own)
+        return [self._memory.repo.differences(each.parent, each.id) for each in own]
+
+    def writer_of(self, path: str, fact: Fact, replaced: Fact | None = None) -> int | None:
+        """What a move itself made, such as the link that it left behind, goes with the waiting facts that it took."""
+        for change in self._changes:
+            if path not in change or fact.text not in self._come(path, *change[path]):
+                continue
+            gone = {each: self._come(each, new, old) for each, (old, new) in change.items()}
+            sources = [each for each, texts in gone.items() if fact.text in texts]
+            if not sources:
+                ranks = [rank for each, texts in gone.items() for rank in self._writers(each, texts)]
+                return _UNEXPLAINED if replaced else max(ranks, default=None)
+            path = sources[0]
+            if ranks := self._writers(path, {fact.text}):
+                is_lost = replaced and not any(
+                    replaced.text in self._come(path, each.new, each.old) for each in self._touches[path]
+                )
+                return _UNEXPLAINED if is_lost else max(ranks)
+        return _UNEXPLAINED
+
+    def _writers(self, path: str, texts: Set[str]) -> list[int]:
+        touches = self._touches.get(path, ()) if texts else ()
+        return [each.rank for each in touches if texts & self._come(path, each.old, each.new)]
+
+    def _come(self, path: str, old: Entry | None, new: Entry | None) -> set[str]:
+        for entry in {old, new} - self._texts.keys():
+            cancel.check()
+            document = self._versions.prose(path, entry)
+            self._texts[entry] = {fact.text for fact in document.facts} if document else set()
+        return self._texts[new] - self._texts[old]
 
 
 def commit_groups(memory: Memory, head: str | None, baseline: Baseline, decisions: Decisions) -> Iterator[Group]:

@@ -6,7 +6,7 @@ A rewritten link, a replacement or a revert writes whole facts, but the person h
 import re
 from collections.abc import Iterable, Mapping, Set
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from typing import TYPE_CHECKING
 
 from memtui import cancel
@@ -14,7 +14,7 @@ from memtui.errors import MemtuiError
 from memtui.git.objects import Entry
 from memtui.git.repository import EntryPair
 from memtui.memory.document import is_prose
-from memtui.memory.facts import Fact, Kind
+from memtui.memory.facts import Fact, Kind, Name
 from memtui.memory.snapshot import Snapshot, differences_between
 from memtui.review.versions import Entries, Versions
 from memtui.text import fold
@@ -82,6 +82,12 @@ def without_unreviewed(
     held |= {each.new.name for path, pair in unreviewed for each in versions.changes(path, *pair) or () if each.new}
     # What went to another file, or changed too much to be matched, is known by its words.
     taken = [words for old, new in foreign if not new and old.is_claim and (words := _words(old))]
+    # A section that moves leaves its heading behind, and the new file and the link to it are named after that.
+    carried = [old for old, new in foreign if not new and old.is_claim]
+    above = {each for old in carried for each in old.ancestors if each.name not in accepted}
+    taken += [words for each in above if (words := _words(each))]
+    held |= {each.new.name for each in made if each.new and not each.old and above.intersection(each.new.ancestors)}
+    known, carried_texts = {text for _, text in accepted}, {fact.text for fact in carried}
 
     @cache
     def descriptions() -> set[str]:
@@ -106,17 +112,60 @@ def without_unreviewed(
         if each.new.name in sound:
             return True
         words, text = _words(each.new), each.new.text
-        is_copy = any(2 * len(words & other) > len(other) for other in taken)
+        is_copy = text not in known and any(2 * len(words & other) > len(other) for other in taken)
         return not (is_copy or (_LINK_TARGET.search(text) and any(map(text.endswith, descriptions()))))
 
     kept, unread = dict(entries), {new for _, (_, new) in unreviewed}
     for path in entries.keys() - settled:
         entry, mine = entries[path], state.files.get(origins.get(path, path))
         if entry and (changes := versions.changes(path, mine, entry)) and not all(map(is_own, changes)):
-            kept[path] = versions.between(path, mine, entry, is_own)
+            is_bare = not (
+                mine
+                or any(
+                    each.fact.kind is not Kind.DESCRIPTION and each.fact.is_claim and is_own(each) for each in changes
+                )
+            )
+            is_made_of_them = any(each.fact.text in carried_texts for each in changes)
+            kept[path] = None if is_bare and is_made_of_them else versions.between(path, mine, entry, is_own)
         elif entry and not changes and entry in unread:
             kept[path] = mine
+    if carried:
+        _carry_wordings(versions, state, pairs, kept)
     return kept
+
+
+def _carry_wordings(
+    versions: Versions, state: Snapshot, pairs: Mapping[str, EntryPair], kept: dict[str, Entry | None]
+) -> None:
+    """Where a fact that the agent reworded went to another file, its accepted wording goes there too."""
+    made = {path: versions.changes(path, *pair) or () for path, pair in pairs.items()}
+    for source, (old, new) in pairs.items():
+        left = {each.old.name for each in made[source] if each.old and not each.new}
+        waiting = versions.changes(source, state.files.get(source), old) if left and source in state.files else None
+        wordings = {
+            each.new.text: each.old
+            for each in waiting or ()
+            if each.old and each.new and each.new.name in left and not each.changes_place
+        }
+        for target, (_, entry) in pairs.items() if wordings else ():
+            come = (each.new for each in made[target] if each.new and not each.old)
+            swaps = {fact: wordings[fact.text] for fact in come if fact.text in wordings}
+            if target == source or not (entry and swaps):
+                continue
+            texts, goal = {fact.text for fact in swaps.values()}, versions.reworded(target, entry, swaps)
+            mine = kept.get(target, state.files.get(target))
+            kept[target] = versions.between(target, mine, goal, partial(_adds, texts))
+            arrived = {fact.text for fact in _facts(versions, target, kept[target])}
+            names = left | {fact.name for fact in swaps.values() if fact.text in arrived}
+            kept[source] = versions.between(source, kept.get(source, state.files[source]), new, partial(_drops, names))
+
+
+def _adds(texts: Set[str], change: "FactChange") -> bool:
+    return not change.old and change.fact.text in texts
+
+
+def _drops(names: Set[Name], change: "FactChange") -> bool:
+    return not change.new and change.fact.name in names
 
 
 def _facts(versions: Versions, path: str, entry: Entry | None) -> Iterable[Fact]:

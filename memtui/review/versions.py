@@ -10,7 +10,7 @@ from memtui.git.checkout import DiskFile
 from memtui.git.objects import Entry, blob_id
 from memtui.git.repository import EntryPair
 from memtui.memory.document import Document
-from memtui.memory.facts import Kind
+from memtui.memory.facts import Fact, Kind
 from memtui.memory.snapshot import Snapshot
 
 if TYPE_CHECKING:
@@ -114,6 +114,16 @@ class Versions:
             else:
                 entries[path] = self.between(path, mine, goal.files.get(path), _among(made, overrides))
         return {path: entry for path, entry in entries.items() if entry != state.files.get(path)}
+
+    def reworded(self, path: str, entry: Entry, wordings: Mapping[Fact, Fact]) -> Entry:
+        """The file with each of these facts of it as another is written."""
+        document = self.prose(path, entry)
+        assert document
+        text = "".join(
+            wordings[fact].body + fact.source[len(fact.body) :] if fact in wordings else fact.source
+            for fact in document.facts
+        )
+        return self._add(document.encoding.encode_for(path, text), entry.mode)
 
     def _merged_lines(self, path: str, mine: Entry | None, old: Entry | None, new: Entry | None) -> Entry | None:
         """Code and data are merged by git or not at all."""

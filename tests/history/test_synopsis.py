@@ -93,3 +93,9 @@ async def test_the_rows_quote_the_facts_and_the_details_the_subject(v1):
             await driver.press(key)
             await driver.sees("+ Has a cat.", STAMP)
             assert "▌" in driver.row("+ Has a cat.") and "▌" not in driver.row(STAMP)
+
+
+def test_a_heading_without_facts_is_quoted_when_nothing_else_changed(v1):
+    v1.commit({"MEMORY.md": "- Likes tea.\n\n## Empty\n"})
+    v1.commit({"MEMORY.md": "- Likes tea.\n\n## Vacant\n"}, STAMP)
+    assert "− Empty  + Vacant" in v1.memtui("log").stdout

@@ -137,3 +137,30 @@ def test_a_memory_that_is_gone_is_not_live(home):
     shutil.rmtree(memory.path)
     assert not memory.json("status")["live"]
     assert "its folder is gone" in memory.memtui("status").stdout
+
+
+SECTIONS = "# Memory\n\n- Likes tea.\n\n## Deploys\n\n- Ship on Monday after the tests pass.\n- Tag each release.\n"
+
+
+@pytest.mark.parametrize("and_back", [False, True])
+@pytest.mark.parametrize(
+    ("old", "new", "heading", "waiting"),
+    [
+        ("- Tag", "- Zorblat signs builds.\n- Tag", "Deploys", ["added"]),
+        ("Monday", "Zorblat", "Deploys", ["reworded"]),
+        ("## Deploys", "## Zorblat\n\n- Signs builds.\n\n## Deploys", "Zorblat", None),
+    ],
+)
+@pytest.mark.parametrize(("agent", "path"), [("v1", "system/work.md"), ("v2", "work.md")])
+def test_what_waits_in_a_section_that_moves_stays_with_its_commit(
+    request, agent, path, old, new, heading, waiting, and_back
+):
+    repo = request.getfixturevalue(agent)
+    assert not items(repo)
+    repo.memtui("review", "approve", repo.commit({path: note("Work", SECTIONS, "Work" * (agent == "v2"))}), "-y")
+    rewrite(repo, path, old, new)
+    for way in ("--out", "--in")[: 1 + and_back]:
+        repo.memtui("move", path, "--section", heading, way, "-y")
+    assert not waiting or [each.change for item in items(repo) for each in item.comparison.facts] == waiting
+    assert_still_waits(repo)
+    assert len(repo.git("grep", "-e", "Ship on Monday", "-e", "Tag each").splitlines()) == 2
