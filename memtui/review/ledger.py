@@ -59,7 +59,7 @@ def _files(snapshot: Snapshot, paths: set[str]) -> dict[str, tuple[int, str]]:
 
 class Pin(NamedTuple):
     path: str
-    """Where the fact was when it was pinned."""
+    """Where the fact was when the person last pinned, reworded or moved it."""
     place: Place | None
     text: str
 

@@ -11,8 +11,12 @@ from memtui.changes.merge.conflicts import Answers
 from memtui.changes.open_memory import OpenMemory
 from memtui.changes.plan import Plan, Recipe
 from memtui.errors import MemtuiError
+from memtui.memory.facts import Name
 from memtui.review.accepted import Accepted
+from memtui.review.ledger import pinned_names
+from memtui.review.pins import follow_pins
 from memtui.review.waiting import follow_decisions
+from memtui.state.operations import is_the_persons
 from memtui.state.person import remember_person
 
 
@@ -40,9 +44,14 @@ def apply_and_accept(opened: OpenMemory, plan: Plan, reason: str, waiting: Calla
     if opened.memory.branch:
         return apply(opened, plan, reason, waiting)
     Accepted.up_to_date(opened)
+    pins: frozenset[Name] = frozenset()
+    with suppress(MemtuiError):  # Review reports a damaged record
+        pins = pinned_names(opened.memory)
     applied = apply(opened, plan, reason, waiting)
     with cancel.Scope().entered(), suppress(MemtuiError):  # the change is made, and the next look tries again
-        Accepted.up_to_date(opened)
+        accepted = Accepted.up_to_date(opened)
+        if pins and is_the_persons(applied.operation):
+            follow_pins(applied.plan, accepted, applied.operation.id, pins)
     follow_decisions(opened.memory, opened.log.read())
     return applied
 

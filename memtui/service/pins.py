@@ -8,6 +8,7 @@ from memtui.memory.facts import Fact, Name
 from memtui.memory.layout import Tier
 from memtui.memory.places import prose_facts, stored_name
 from memtui.review.ledger import Ledger, Pin, pinned_names
+from memtui.review.pins import successions
 from memtui.review.team import TeamStore
 from memtui.text import fold
 
@@ -50,8 +51,11 @@ def heeding_pins(recipe: Recipe) -> Recipe:
                 for each in (paths, loaded)
             )
             has, has_loaded = ({fact.text for fact in prose_facts(stage.now, each)} for each in (paths, loaded))
+            followed = {
+                each.old.text for each in successions(stage.memory, stage.before, stage.now, pins, stage.origins)
+            }
             for texts, what in (
-                (had - has, "This rewords {}, and a pin covers only the old words: {}"),
+                (had - has - followed, "This removes {}: {}"),
                 (had_loaded & has - has_loaded, "This takes {} out of context: {}"),
             ):
                 if texts:

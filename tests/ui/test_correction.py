@@ -35,9 +35,8 @@ async def test_a_wrapped_name_is_corrected_and_a_link_to_its_file_is_not_broken(
     async with running(v1.path, size=(80, 24)) as driver:
         await driver.burst("/", *"Rui Costa", "ctrl+y", *"Rui Lima")
         await driver.sees("2 of 2 picked", "name and in links: reference/Rui Costa.md")
-        await driver.press("enter")
-        await driver.sees("This rewords 1 pinned fact")
-        await driver.press("enter")
+        await driver.press("enter", "enter")
+    assert [pin["text"] for pin in v1.json("pin")] == ["Signed by Rui Lima."]
     corrected = text.replace("Rui\r\n  Costa", "Rui Lima").replace("|Rui Costa", "|Rui Lima")
     assert (v1.path / NOTES).read_bytes() == (head + corrected).encode()
 
