@@ -1,6 +1,6 @@
 """The rules that a layout supplies: for single files, for writing to the memory, and for reviewing it."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -138,9 +138,13 @@ class WriteRules:
         """If the agent's own lock was abandoned or is stuck: what is wrong, and what to do."""
         return None
 
+    def why_no_lock(self, snapshot: Snapshot, paths: Iterable[str], locked: bool) -> str | None:
+        """Why this agent has no way to lock these files, or else to unlock them. It must be quick."""
+        return "this agent has no way to lock a file"
+
     def with_lock(self, snapshot: Snapshot, paths: Collection[str], locked: bool) -> Mapping[str, bytes | None]:
-        """The files to write so that the agent cannot, or again can, change `paths`."""
-        raise MemtuiError("this agent has no way to lock a file")
+        """The files to write so that the agent cannot, or again can, change `paths`. Ask `why_no_lock` first."""
+        raise NotImplementedError
 
     def exclusive(self, waiting: Callable[[str], None]) -> AbstractContextManager[None]:
         """Hold the agent's own lock, calling `waiting` with its holder if it is taken."""

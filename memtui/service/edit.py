@@ -184,7 +184,9 @@ def _check_free(stage: Staging, path: str) -> None:
 
 
 def set_lock(stage: Staging, paths: Sequence[str], locked: bool) -> Intent:
-    files = stage.rules.with_lock(stage.before, stage.select(paths), locked)
+    if why := stage.rules.why_no_lock(stage.before, selected := stage.select(paths), locked):
+        raise MemtuiError(why)
+    files = stage.rules.with_lock(stage.before, selected, locked)
     if not files:
         raise MemtuiError(f"{wording.some(paths)}: {'already' if locked else 'not'} locked")
     for path, data in files.items():

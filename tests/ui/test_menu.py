@@ -83,7 +83,7 @@ async def test_a_read_only_file_is_offered_no_change(v1):
     v1.commit({"system/terms.md": "---\ndescription: Terms\nread_only: true\n---\nPay on time.\n"})
     async with running(v1.path, size=(80, 24)) as driver:
         await driver.select("terms")
-        assert footer(driver).startswith("enter read H history b links space pick L lock")
+        assert footer(driver).startswith("enter read H history b links space pick ") and "lock" not in footer(driver)
         await driver.press(",")
         await driver.sees("system/terms.md is read-only.")
 
@@ -99,3 +99,21 @@ async def test_a_short_terminal_shows_the_worst_warning_and_the_facts_at_once(v1
         await driver.sees(worst[:40], "below", "− • Never deploy the web", "then under Rules ")
         await driver.press("enter", "G")
         await driver.sees("Cost")
+
+
+async def test_a_lock_is_offered_only_where_the_agent_has_one(v1, v2):
+    for repo in (v1, v2):
+        async with running(repo.path) as driver:
+            await driver.select("human")
+            await driver.press(",")
+            assert ("not now" in driver.row(KEYS["lock"].help[:20])) == (repo is v1)
+
+
+async def test_a_finding_about_a_whole_file_has_no_fact_to_trace(v1):
+    v1.commit({"system/old.md": "---\ndescription: Caf\xe9\n---\n".encode("latin-1")})
+    async with running(v1.path, "health") as driver:
+        await driver.burst("f", *"encoding", "enter")
+        for key in ("i", "w"):
+            await driver.press(key)
+            await driver.hears("This finding is about no single fact.")
+        assert "trace" not in footer(driver)

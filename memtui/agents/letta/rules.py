@@ -4,7 +4,7 @@ import json
 import posixpath
 import re
 import time
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import Any
@@ -57,6 +57,9 @@ class LettaWriteRules(WriteRules):
 
     def lock_trouble(self) -> tuple[str, str] | None:
         return lock.trouble(self._repo)
+
+    def why_no_lock(self, snapshot: Snapshot, paths: Iterable[str], locked: bool) -> str | None:
+        return None
 
     def with_lock(self, snapshot: Snapshot, paths: Collection[str], locked: bool) -> Mapping[str, bytes | None]:
         rules, document = Constraints.of(snapshot, self.root_layout), snapshot.find_document(CONFIG)
@@ -131,10 +134,10 @@ class SystemWriteRules(LettaWriteRules):
     def required_fields(self, path: str) -> tuple[str, ...]:
         return ("description",) if _is_memory(path) and path.startswith(("system/", f"{_REFERENCE}/")) else ()
 
-    def with_lock(self, snapshot: Snapshot, paths: Collection[str], locked: bool) -> Mapping[str, bytes | None]:
+    def why_no_lock(self, snapshot: Snapshot, paths: Iterable[str], locked: bool) -> str | None:
         if not locked and all(map(Constraints.of(snapshot, root_layout=False).locking_patterns, paths)):
-            return super().with_lock(snapshot, paths, locked)
-        raise MemtuiError("Letta's v1 layout cannot lock or unlock a file: its hook refuses any change to read_only")
+            return None
+        return "Letta's v1 layout cannot lock or unlock a file: its hook refuses any change to read_only"
 
 
 class RootWriteRules(LettaWriteRules):

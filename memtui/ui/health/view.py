@@ -218,6 +218,8 @@ class HealthView(View):
                 return f"memtui has no fix for this. {finding.advice}".strip()
             if key_id in ("edit", "its_commit", "lineage", "transcript") and not self.place:
                 return "This finding is about no single file."
+            if key_id in ("lineage", "transcript") and not self.spot().text:
+                return "This finding is about no single fact."
         return super().why_not(key_id)
 
     def spot(self) -> Spot:

@@ -140,8 +140,7 @@ async def forget(view: "MemoryView") -> None:
 
 
 async def lock(view: "MemoryView") -> None:
-    locked = not all(file.read_only for node in _selected(view) for file in node.files())
-    if await change(view.session, lock_files(view.session.opened, _paths(view), locked)):
+    if await change(view.session, lock_files(view.session.opened, _paths(view), view.would_lock)):
         await view.changed(None)
 
 

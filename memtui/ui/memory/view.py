@@ -113,7 +113,16 @@ class MemoryView(View):
         changes_it = ("edit", "edit_outside", *(() if self.files.picked else ("move", "rename", "forget")))
         if key_id in changes_it and node and node.file and node.file.read_only:
             return f"{node.path} is read-only."
+        if key_id == "lock" and (nodes := self.files.selection):
+            session, paths = self.session, (file.path for each in nodes for file in each.files())
+            why = session.layout.write_rules().why_no_lock(session.head, paths, self.would_lock)
+            return why and wording.sentence(why)
         return None
+
+    @property
+    def would_lock(self) -> bool:
+        """Whether the key locks the selection, or else unlocks it."""
+        return not all(file.read_only for node in self.files.selection for file in node.files())
 
     def spot(self) -> Spot:
         node, fact = self.files.current, self.reader.current
