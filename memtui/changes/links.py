@@ -1,13 +1,23 @@
 """Keeps links, and paths in backticks, leading where they led, when files move."""
 
 import posixpath
+import re
 from collections.abc import Collection, Iterator, Mapping
+from urllib.parse import unquote
 
 from memtui import cancel, wording
 from memtui.changes.staging import Staging
 from memtui.memory.document import Document, is_prose
-from memtui.memory.edits import Edit, splice
-from memtui.memory.links import Link, find_quoted_paths, resolve_link, retarget
+from memtui.memory.edits import Edit, splice, starts_of
+from memtui.memory.facts import Kind
+from memtui.memory.headings import anchors, slug
+from memtui.memory.links import Link, find_links, find_quoted_paths, resolve_link, retarget
+from memtui.patterns import lazy_pattern
+
+_ANCHOR = lazy_pattern(r"#([^\s()<>]+)")
+_WIKI_ANCHOR = lazy_pattern(r"#([^\[\]|\r\n]+)")
+_INNER_LINK = lazy_pattern(r"`[^`\r\n]{0,500}+`|(\]\(|\[\[|^ {0,3}\[[^\[\]^\r\n]{1,200}+\]:[ \t]++)(?=#)", re.MULTILINE)
+_HEADING_LINE = lazy_pattern(r"^[ \t>]*+#.*|^.*+(?=\n {0,3}[=-]++[ \t\r]*+$)", re.MULTILINE)
 
 
 def rewrite_links(
@@ -105,4 +115,43 @@ def broken_links(stage: Staging, changed: Collection[str]) -> list[str]:
             old_links = document.links if (document := before.find_document(origin)) else ()
             if broken > sum(not link.is_url and not led(link, origin) for link in old_links):
                 worse.append(path)
-    return worse
+    return list(dict.fromkeys((*worse, *_with_broken_anchors(stage, changed))))
+
+
+def _with_broken_anchors(stage: Staging, changed: Collection[str]) -> Iterator[str]:
+    """The files that link to a heading which the change takes away or renames."""
+    lost = {}
+    for path in filter(is_prose, changed):
+        cancel.check()
+        origin = stage.origins.get(path, path)
+        if stage.files.get(path) in (None, stage.before.files.get(origin)) or origin not in stage.before.files:
+            continue
+        # A move can relink thousands of files, which need not be parsed for this.
+        if _HEADING_LINE.findall(stage.before.raw_text(origin) or "") == _HEADING_LINE.findall(
+            stage.now.raw_text(path) or ""
+        ):
+            continue
+        old, new = stage.before.find_document(origin), stage.now.find_document(path)
+        if old and new and (gone := anchors(old).keys() - anchors(new).keys()):
+            lost[path] = gone
+    leads = stage.resolver()
+    for path in stage.files if lost else ():
+        cancel.check()
+        is_candidate = path in lost or any(leads(link, path) in lost for link in stage.links(path))
+        document = stage.now.find_document(path) if is_candidate else None
+        for link, anchor in links_with_anchors(document) if document else ():
+            target = leads(link, path) if link.target else path
+            if slug(unquote(anchor).rpartition("#")[2]) in lost.get(target or "", ()):
+                yield path
+
+
+def links_with_anchors(document: Document) -> Iterator[tuple[Link, str]]:
+    """A link within the file has no target. Headings are left out: other words would be another place."""
+    for start, fact in zip(starts_of(document), document.facts, strict=False):
+        if fact.kind in (Kind.CODE, Kind.HEADING) or "]" not in fact.source:
+            continue
+        inner = (Link("", each[1] == "[[", each.end()) for each in _INNER_LINK.finditer(fact.source) if each[1])
+        for link in sorted((*find_links([fact]), *inner), key=lambda link: link.start):
+            anchor = (_WIKI_ANCHOR if link.is_wiki else _ANCHOR).match(fact.source, link.start + len(link.target))
+            if not link.is_url and (link.target or anchor):
+                yield link._replace(start=start + link.start), anchor[1] if anchor else ""

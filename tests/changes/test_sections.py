@@ -307,3 +307,22 @@ def test_it_says_when_the_prompt_does_not_follow(tmp_path):
         "This parts [1] from the line that defines it, in MEMORY.md.",
         "The prompt still has 1 fact of this section, from elsewhere.",
     ]
+
+
+@pytest.mark.parametrize("heading", ["## Night backups", "Night backups\n---"])
+@pytest.mark.parametrize(
+    ("path", "link", "warns"),
+    [
+        ("system/a.md", "[when](../reference/db.md#night-backups)", True),
+        ("system/a.md", "[[reference/db.md#Night backups]]", True),
+        ("reference/db.md", "[when](#night-backups)", True),
+        ("system/a.md", "[when](../reference/db.md#never-there)", False),
+    ],
+)
+def test_renaming_a_heading_warns_of_the_links_to_it(v1, heading, path, link, warns):
+    text = note("The database", f"{heading}\n\n- They run at two.\n")
+    v1.commit({"reference/db.md": text})
+    v1.commit({path: f"{text}- See {link}.\n"})
+    renamed = v1.read("reference/db.md").replace(heading, heading.replace("Night", "Daily"))
+    warnings = v1.json("edit", "reference/db.md", "--from", "-", "--dry-run", input=renamed)["warnings"]
+    assert warnings == [f"Links will lead nowhere in {path}."] * warns
