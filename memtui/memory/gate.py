@@ -37,6 +37,10 @@ class HookCall(NamedTuple):
         return f" {shlex.quote(str(self.folder))} " in f"{shell_line} "
 
 
+class Obstacle(str):
+    """A fault that installing the hooks again would not repair. It names its own cure."""
+
+
 class GateHooks(ABC):
     """Each method may raise a MemtuiError that names the cause."""
 
@@ -63,7 +67,10 @@ class GateHooks(ABC):
 
     @abstractmethod
     def fault(self, call: HookCall) -> str | None:
-        """A sentence on why the agent would not run the call, such as "Its hook was removed." It must be quick."""
+        """A sentence on why the agent would not run the call, such as "Its hook was removed." It must be quick.
+
+        An `Obstacle` comes before any other fault, and so does the MemtuiError for settings that cannot be read.
+        """
 
     def rehearse(self, call: HookCall, environment: Mapping[str, str]) -> str:
         """Run the installed hook as the agent would, and return its complaints.

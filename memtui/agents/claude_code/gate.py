@@ -7,7 +7,7 @@ from memtui.agents.claude_code.instructions import MANAGED_FOLDER
 from memtui.agents.claude_code.places import MemoryFolder, config_home
 from memtui.agents.hook_settings import HookSettings, changing, command_hook
 from memtui.agents.settings import read_settings
-from memtui.memory.gate import GateHooks, HookCall
+from memtui.memory.gate import GateHooks, HookCall, Obstacle
 
 EVENTS = ("SessionStart", "Stop")
 
@@ -39,13 +39,13 @@ class ClaudeGate(GateHooks):
 
     def fault(self, call: HookCall) -> str | None:
         if not self._place:
-            return "No Claude Code on this machine reads this folder."
-        if fault := HookSettings(self._file).fault(call, _hooks(call)):
-            return fault
+            return Obstacle("No Claude Code on this machine reads this folder; `memtui gate off` removes the gate.")
         managed = MANAGED_FOLDER / "managed-settings.json"
         for key in ("disableAllHooks", "allowManagedHooksOnly"):
             if read_settings(managed).get(key) is True:
-                return f"Its hooks are not run, because of {key} in {managed}."
+                return Obstacle(f"Its hooks are not run, because of {key} in {managed}; an administrator can unset it.")
         if self._place.setting("disableAllHooks") is True:
-            return "Its hooks are not run, because disableAllHooks is set in Claude Code's settings; unset that first."
-        return None
+            return Obstacle(
+                "Its hooks are not run, because disableAllHooks is set in Claude Code's settings; unset that."
+            )
+        return HookSettings(self._file).fault(call, _hooks(call))

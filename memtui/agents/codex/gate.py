@@ -16,7 +16,7 @@ from typing import Any
 from memtui.agents.hook_settings import Hook, HookSettings, changing, command_hook, read_config, write_config
 from memtui.agents.settings import Settings, as_object
 from memtui.errors import MemtuiError
-from memtui.memory.gate import GateHooks, HookCall
+from memtui.memory.gate import GateHooks, HookCall, Obstacle
 
 _WORKING_FILES = (
     *("raw_memories.md", "rollout_summaries/*", "phase2_workspace_diff.md"),
@@ -47,13 +47,13 @@ class CodexGate(GateHooks):
 
     def fault(self, call: HookCall) -> str | None:
         if not self._is_read:
-            return "No Codex on this machine reads this folder."
+            return Obstacle("No Codex on this machine reads this folder; `memtui gate off` removes the gate.")
         settings = HookSettings(self._hooks)
-        if fault := settings.fault(call, _hooks(call)):
-            return fault
         config = Settings(self._parsed(read_config(self._config, "")[0]))
         if config.get("features", "hooks") is False:
-            return f"Its hooks are not run, because hooks are turned off in {self._config}; turn them on first."
+            return Obstacle(f"Its hooks are not run, because hooks are turned off in {self._config}; turn them on.")
+        if fault := settings.fault(call, _hooks(call)):
+            return fault
         for hook in settings.hooks(call.is_in):
             state = as_object(config.get("hooks", "state", self._key(hook)))
             if state.get("enabled") is False:

@@ -8,7 +8,7 @@ from memtui.agents.hermes.config import put_back, set_value
 from memtui.agents.hermes.homes import CONFIG
 from memtui.agents.settings import read_settings
 from memtui.errors import MemtuiError
-from memtui.memory.gate import GateHooks, HookCall, files_fault, run_hook
+from memtui.memory.gate import GateHooks, HookCall, Obstacle, files_fault, run_hook
 from memtui.state.storage import write_private
 from memtui.system import remove_with_empty_parent
 
@@ -76,9 +76,11 @@ class HermesGate(GateHooks):
         return self._config, self._folder / "plugin.yaml", self._folder / "__init__.py"
 
     def fault(self, call: HookCall) -> str | None:
+        if NAME in self._listed("disabled"):
+            return Obstacle(f"Its plugin is not enabled in {self._config}; run `hermes plugins enable {NAME}`.")
         if fault := files_fault(self._contents(call), "plugin"):
             return fault
-        if NAME not in self._listed("enabled") or NAME in self._listed("disabled"):
+        if NAME not in self._listed("enabled"):
             return f"Its plugin is not enabled in {self._config}."
         return None
 

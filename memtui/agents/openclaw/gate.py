@@ -11,7 +11,7 @@ from memtui.agents.openclaw.config_text import add_setting, remove_setting, with
 from memtui.agents.openclaw.store import sha256
 from memtui.agents.settings import as_object, parse_settings
 from memtui.errors import MemtuiError
-from memtui.memory.gate import GateHooks, HookCall, files_fault, run_hook
+from memtui.memory.gate import GateHooks, HookCall, Obstacle, files_fault, run_hook
 from memtui.state.storage import write_private
 from memtui.system import remove_with_empty_parent
 
@@ -59,11 +59,14 @@ class OpenClawGate(GateHooks):
         remove_with_empty_parent(self._folder)
 
     def fault(self, call: HookCall) -> str | None:
+        hooks = self._hooks(read_config(self._config, "")[0])
+        if _is_switched_off(hooks):
+            return Obstacle(f"Its hook is switched off in {self._config}; enable {_NAME} there, in hooks.internal.")
         if fault := files_fault(self._files(call), "hook"):
             return fault
         if os.path.lexists(self._folder / "handler.ts"):  # OpenClaw would run that instead.
             return "Its hook was changed or replaced."
-        if not self._is_enabled(self._hooks(read_config(self._config, "")[0])):
+        if not self._is_enabled(hooks):
             return f"Its hook is switched off in {self._config}."
         return None
 
@@ -99,5 +102,10 @@ class OpenClawGate(GateHooks):
 
     def _is_enabled(self, hooks: dict[str, Any]) -> bool:
         entry, extra = as_object(hooks.get("entries")).get(_NAME), as_object(hooks.get("load")).get("extraDirs")
-        is_off = hooks.get("enabled") is False or as_object(entry).get("enabled") is False
-        return not is_off and (entry is not None or bool(extra))
+        return not _is_switched_off(hooks) and (entry is not None or bool(extra))
+
+
+def _is_switched_off(hooks: dict[str, Any]) -> bool:
+    return (
+        hooks.get("enabled") is False or as_object(as_object(hooks.get("entries")).get(_NAME)).get("enabled") is False
+    )

@@ -12,7 +12,7 @@ from typing import Literal, NamedTuple
 from memtui import wording
 from memtui.errors import MemtuiError
 from memtui.git.objects import Commit
-from memtui.memory.gate import GateHooks, HookCall
+from memtui.memory.gate import GateHooks, HookCall, Obstacle
 from memtui.memory.memory import Memory
 from memtui.review.gate import install, rehearsal
 from memtui.review.gate.escapes import SYNCED, Escape, find_escapes, hold_failure, is_reflection
@@ -130,13 +130,14 @@ class WriteGate(Gate):
 
     def fault(self, setting: Setting) -> str | None:
         if self.memory.is_gone:
-            return "The memory's folder is gone; first reject that loss in Review, which brings it back."
-        if setting.gated != str(self.memory.path):
-            return f"It was set up for {setting.gated}, and the memory has moved."
+            return Obstacle("The memory's folder is gone; reject that loss in Review, which brings it back.")
         try:
-            return _uninstalled(setting) or self._hooks.fault(self._call(setting))
+            fault = self._hooks.fault(self._call(setting))
         except MemtuiError as error:
-            return f"Its hook cannot be checked: {error}."
+            return Obstacle(f"Its hook cannot be checked: {error}. Repair that file, then run `memtui gate status`.")
+        if setting.gated != str(self.memory.path) and not isinstance(fault, Obstacle):
+            return f"It was set up for {setting.gated}, and the memory has moved."
+        return fault if isinstance(fault, Obstacle) else _uninstalled(setting) or fault
 
     def rehearse(self, setting: Setting) -> str | None:
         def write(memory: Memory, scratch: Path) -> str | None:
@@ -214,7 +215,7 @@ def gate_status(memory: Memory, rehearse: bool = False) -> GateStatus:
         f"`memtui gate on{' --risky' * (setting.mode == 'risky')}{' --own-commits' * setting.own_commits}` repairs it."
     )
     causes = " ".join(filter(None, [fault, leak, _got_past(memory, escapes, with_cause=not fault)]))
-    trouble = f"{_NOT_HOLDING} {causes} {cure}" if causes else None
+    trouble = f"{_NOT_HOLDING} {causes}{f' {cure}' * (not isinstance(fault, Obstacle))}" if causes else None
     return GateStatus(setting.mode, setting.since, trouble, escapes, setting.own_commits)
 
 

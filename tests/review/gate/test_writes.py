@@ -225,3 +225,15 @@ def test_dropping_what_still_waits_under_applied_is_held_but_rejecting_it_is_not
     memory.memtui("review", "reject", *items(memory, "applied"))
     turn(memory, {})
     assert memory.read("MEMORY.md") == TEA and memory.json("review", "list") == []
+
+
+@pytest.mark.parametrize(
+    ("settings", "cure"),
+    [("{}", "`memtui gate on` repairs it"), ("{", "Repair that file"), ('{"disableAllHooks": true}', "unset that")],
+)
+def test_gate_on_is_named_as_the_cure_only_where_it_is_one(memory, home, settings, cure):
+    memory.memtui("gate", "on")
+    (home / ".claude/settings.json").write_text(settings)
+    trouble = memory.json("gate", "status")["trouble"]
+    assert cure in trouble
+    memory.memtui("gate", "on", status=0 if "gate on" in trouble else 1)
