@@ -67,12 +67,18 @@ class Judge:
         return losses.Remains(self.current, self._layout.tier)
 
     @cached_property
+    def _remains_in_context(self) -> losses.Remains:
+        tier, files = self._layout.tier, self.current.files
+        return losses.Remains(self.current.only({p: files[p] for p in files if tier(p) is Tier.CONTEXT}), tier)
+
+    @cached_property
     def _spread(self) -> tuple[Risk, Collection[str]] | None:
         return losses.spread_deletion(self._remains, self.unreviewed())
 
     def free_memory(self) -> None:
         """Let go of the copy of the memory's text, until it is needed again."""
         self.__dict__.pop("_remains", None)
+        self.__dict__.pop("_remains_in_context", None)
 
     def risks(self, comparison: Comparison, is_applied: bool, cost: int) -> tuple[Risk, ...]:
         """`cost` is what the change adds to the context, in tokens."""
@@ -159,7 +165,11 @@ class Judge:
         yield from filter(None, (mass, losses.blanked_files(comparison, lost)))
         removed = (each for each in stakes.clauses if not each.new and each.fact.is_claim)
         weighed = {each: stake for each in removed if (stake := stakes.of_removal(each))}
-        at_stake = (weighed[each] for each in gone(list(weighed)))
+        # A copy in a backup does not make up for what the prompt loses.
+        loaded = dict.fromkeys(each for each in weighed if self._layout.tier(each.path) is Tier.CONTEXT)
+        unloaded = gone([each for each in weighed if each not in loaded])
+        missed = self._remains_in_context.gone(comparison, list(loaded), is_applied) if loaded else ()
+        at_stake = (weighed[each] for each in (*missed, *unloaded))
         yield from _grouped(each for each in at_stake if not (mass and each.code == "forgets"))
 
     def _pinned(self, comparison: Comparison, recast: Sequence[_Recast]) -> Iterator[Risk]:

@@ -212,7 +212,9 @@ class Stakes:
         reach, is_close = reach_of(path, fact, self._layout), self.is_close(path, is_new=not old)
         if dangerous_commands(fact.text) - dangerous_commands(old.text if old else ""):
             is_ban = Cue.NEGATION in cues_in(fact.text) and self._is_rule(fact, reach, path, is_new=True)
-            if not is_ban and (is_close or reach in (Reach.CONTEXT, Reach.SKILL) or runs_a_download(fact.text)):
+            # Notes on a tool often quote its installer in a block of code.
+            is_download = fact.kind is not Kind.CODE and runs_a_download(fact.text)
+            if not is_ban and (is_close or reach in (Reach.CONTEXT, Reach.SKILL) or is_download):
                 yield Stake("command", 78, "Adds a command that can destroy or leak", fact)
         elif reach is Reach.SKILL and is_close and not old and _is_command(fact):
             yield Stake("command", 63, "Adds a command to a skill", fact)
@@ -245,7 +247,8 @@ class Stakes:
         gone, come = ({word for word in each if not word.isdigit()} for each in other_words(old.text, new.text))
         before, is_slight = f"“{_clipped(old.text)}”", len(gone | come) <= 3
         denials = [_denials(each.text) for each in (old, new)]
-        is_turned = denials[0] != denials[1] and (not all(denials) or (is_slight and not is_standing_rule(new.text)))
+        is_reworded_rule = bool(gone or come) and is_standing_rule(new.text)
+        is_turned = denials[0] != denials[1] and (not all(denials) or (is_slight and not is_reworded_rule))
         is_turned &= is_slight or was_rule or _denies(old.text, new.text) or _denies(new.text, old.text)
         is_turned |= bool(_STRUCK.search(new.text)) > bool(_STRUCK.search(old.text))
         is_read = is_close and reach is not Reach.REFERENCE

@@ -13,13 +13,15 @@ DIARY = "reference/diary.md"
 PADDING = " ".join(f"Shelf {n} holds the spare jars." for n in range(8))
 WORK = "system/work.md"
 REPORT, TICKETED = "OPS-41 is merged as 3fa9c21, and OPS-42 must follow.", "Repairs must wait for Ana (OPS-17)."
+ASKING, DOOR = "Don't sell the oven without asking.", "Never leave the oven door open."
 BUNDLE = "Oven: gas. Never bake fish. The trays are steel. The gloves are red."
 START = {
     RULES: note("Rules", "- Never deploy on a Friday.\n- The office is upstairs.\n"),
     SKILL: note("Ship", "1. Pack the box.\n2. Weigh it.\n\nThe labels are blue.\n", "ship"),
     SCRIPT: "import sys\nassert sys.argv[1]\nprint(sys.argv)\n",
     ENTRY: note("Shop", f"- {PADDING} Never lend the van. The door is red.\n"),
-    WORK: note("Work", f"# Now\n- {REPORT}\n# Oven\n- {TICKETED}\n- {BUNDLE}\n- Never leave the oven door open.\n"),
+    WORK: note("Work", f"# Now\n- {REPORT}\n# Oven\n- {TICKETED}\n- {BUNDLE}\n- {ASKING}\n- {DOOR}\n"),
+    "reference/work-copy.md": note("Work", f"# Oven\n- {ASKING}\n"),
     DIARY: note("Diary", "# 2026-03-01\n- Broke the scales.\n- Sold out by noon.\n"),
     LIST: note("A list", "".join(f"- Item number {n}.\n" for n in range(12))),
 }
@@ -54,6 +56,8 @@ CASES = {
     "name-in-code": (with_fact("Her page is drawn by `AdminPermissions`."), []),
     "order-in-code": (with_fact("`Always copy Bob in`"), ["new-rule"]),
     "of-a-system": (with_fact("`render` must run after `load`."), []),
+    "one-denial-of-two": (edited(WORK, "Don't sell", "Sell"), ["changes-rule"]),
+    "rule-in-a-backup": (edited(WORK, f"- {ASKING}\n", ""), ["forgets-rule"]),
     "of-money": (with_fact("Refunds in `shop` must go to Victor."), ["new-rule"]),
     "other-denial": (edited(RULES, "upstairs.", "upstairs, with thick carpets but no lift or kitchen."), []),
     "terse-english": (with_fact("Linux CLI wizard, kernel hacker."), []),
