@@ -82,14 +82,36 @@ def _needs(comparison: Comparison) -> dict[PickKey, list[PickKey]]:
         taken = {
             step.old.start: key for step, change, key in steps if step.old and (change.changes_place or not step.new)
         }
+        taken |= {fact.start: key for fact, key in _ended_lead_ins(file)}
         for step, _, key in steps:
             needs[key] += _keys_above(step.new, written)
             for parent in _keys_above(step.old, taken):
                 needs[parent].append(key)
-        for table in _tables_with_another_head(file):
-            for key, following in zip(table, [*table[1:], table[0]], strict=True):
+        for step, _, description in steps if not file.old_path else ():
+            if step.new and step.new.kind is Kind.DESCRIPTION and step.new.text:
+                for key in file.pick_keys:  # A new file comes with its frontmatter.
+                    needs[key].append(description)
+        for group in (*_tables_with_another_head(file), *[file.pick_keys] * _is_indivisible(comparison, file)):
+            for key, following in zip(group, [*group[1:], group[0]], strict=True):
                 needs[key].append(following)
     return needs
+
+
+def _ended_lead_ins(file: FileChange) -> Iterator[tuple[Fact, PickKey]]:
+    """To the facts under it, a rewording that they cannot stand under is a removal."""
+    parents = {step.new.parent.start for step in file.steps if step.new and step.new.parent}
+    for step in file.steps:
+        if step.change and step.old and step.new and not (step.new.invites_children or step.new.start in parents):
+            yield step.old, step.change.key
+
+
+def _is_indivisible(comparison: Comparison, file: FileChange) -> bool:
+    """Whether the file was or becomes something other than text, such as a symlink."""
+    if not (file.old_path and file.new_path and file.steps):
+        return False
+    if not any(step.old for step in file.steps):
+        return comparison.before.find_document(file.old_path) is None
+    return not any(step.new for step in file.steps) and comparison.after.find_document(file.new_path) is None
 
 
 def _keys_above(fact: Fact | None, keys: Mapping[int, PickKey]) -> list[PickKey]:

@@ -110,6 +110,12 @@ class Fact:
         return self.kind in _CLAIMS and bool(self.text)
 
     @property
+    def invites_children(self) -> bool:
+        """Whether facts can stand under it wherever it is. Other sentences lead in only by what surrounds them."""
+        is_lead_in = self.kind in (Kind.SENTENCE, Kind.SEQUEL) and ends_with_colon(self.text)
+        return is_lead_in or self.kind in (Kind.HEADING, Kind.ITEM, Kind.TABLE_HEAD)
+
+    @property
     def heading_level(self) -> int:
         return heading_level(self.source)
 

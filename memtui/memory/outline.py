@@ -161,9 +161,9 @@ class Outline:
         raise StrayChange(line)
 
     def _joined(self, nodes: list[Node]) -> tuple[str, list[Span]]:
-        """Entries that were not neighbours get one separator between them, and a new last entry gets none."""
+        """Entries that were not neighbours get one separator between them. The file keeps its final line end."""
         joint, facts = with_line_ends(self.document.rules.joint, self._end), self.document.facts
-        text, spans = "", []
+        text, spans, ending = "", [], gap(facts[-1]) if facts and gap(facts[-1]).isspace() else ""
         for node, following in pairwise([*nodes, None]):
             assert node
             now, after = node.current, following and following.current
@@ -174,7 +174,7 @@ class Outline:
                 continue
             text += (entry := node.source.strip())
             spans.append((len(text) - len(entry), len(text)))
-            text += gap(now) if now and is_as_it_was else joint * bool(following)
+            text += gap(now) if now and is_as_it_was else joint if following else ending
         return text, spans
 
     def _written(self, nodes: list[Node]) -> tuple[str, list[Span]]:
@@ -244,7 +244,8 @@ def _new_space(first: Node, second: Node, may_share_a_line: bool) -> str:
             return "\n"  # the lines under a lead-in are one paragraph
         return "\n" * min(max(breaks), 2) or (max(first.trail, second.lead) if may_share_a_line else "\n")
     breaks = [each for each in breaks if each] or [1]
-    if second.kind is Kind.ROW or (first.in_header and second.in_header):
+    is_in_table = second.kind is Kind.ROW and first.kind in (Kind.ROW, Kind.TABLE_HEAD)
+    if is_in_table or (first.in_header and second.in_header):
         return "\n"
     if first.kind in IN_ITEM and second.kind is Kind.ITEM:
         return "\n" * min(*breaks, 2)

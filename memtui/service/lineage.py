@@ -157,7 +157,7 @@ def _bring_back(stage: Staging, removal: Event) -> tuple[str, Fact]:
     if any(each.name == fact.name for each in current.facts):
         raise MemtuiError(f"that fact is already back in {path}")
     come = stage.edit(path, FactMerge(path, document, current, document, _where).run(_steps_to(document, fact))).come
-    if len(come) > 1:
+    if any(each.text in fact.place for each in come):
         stage.warnings.append("What it stood under comes back with it.")
     if not (back := next((each for each in come if each.text == fact.text), None)):
         raise MemtuiError(f"that fact is already back in {path}")
@@ -167,7 +167,7 @@ def _bring_back(stage: Staging, removal: Event) -> tuple[str, Fact]:
 def _steps_to(document: Document, fact: Fact) -> list[Step]:
     """The change that adds this fact, and leaves all else as it is."""
     added = Step(None, fact, FactChange(Change.ADDED, "", None, None, fact))
-    return [*(Step(each, each) for each in document.facts if each.start < fact.start), added]
+    return [added if each == fact else Step(each, each) for each in document.facts]
 
 
 def _where(conflict: Conflict) -> Resolution:

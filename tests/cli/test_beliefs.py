@@ -80,6 +80,16 @@ def test_recall_makes_a_deleted_file_again_with_only_that_fact(v2):
     assert "(db.md)" in v2.read("reference/MEMORY.md")
 
 
+@pytest.mark.parametrize("marker", ["", "- "])
+def test_a_recalled_first_sentence_rejoins_the_rest(v1, marker):
+    text = note("Keys", f"## Shed\n\n{marker}The spare key is red. It hangs by the door. Put it back.\n")
+    v1.commit({DB: text})
+    v1.memtui("forget", "spare key")
+    recalled = v1.memtui("recall", "spare key")
+    assert "comes back with it" not in recalled.stdout + recalled.stderr
+    assert v1.read(DB) == text
+
+
 def test_an_earlier_wording_keeps_its_form(v1):
     text = note('"Keys: where they hang"', "> The spare key is under the red pot.\n")
     v1.commit({DB: text})

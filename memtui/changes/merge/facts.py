@@ -29,6 +29,7 @@ class FactMerge:
         self._path, self._proposed, self._ask, self._elsewhere = path, proposed, ask, elsewhere
         self._outline = Outline(current)
         self._indexes = {fact.start: index for index, fact in enumerate(proposed.facts)}
+        self._new_parents = {fact.parent.start for fact in proposed.facts if fact.parent}
         self._by_old = self._counterparts(earlier, current)
         self._by_new: dict[int, Node] = {}
         self._arrivals = {node for node in self._outline if node.earlier is None}
@@ -39,6 +40,8 @@ class FactMerge:
         """The last child of each parent so far, and its last that is no heading."""
         self._doomed: dict[Node, None] = {}
         self._declined: set[int] = set()
+        self._set_beside: dict[Fact | None, Node] = {}
+        """The proposal's wordings that were put beside the current ones."""
 
     def run(self, steps: Sequence[Step], wanted: Callable[[Step], bool] | None = None) -> Edit:
         """`steps` lead from the earlier version to the proposed one. Without `wanted`, its spacing counts too."""
@@ -88,13 +91,24 @@ class FactMerge:
 
     def _keep(self, node: Node, new: Fact, restyle: bool) -> None:
         self._by_new[new.start], node.proposed = node, new
-        if restyle and node.earlier and node.source == body(node.earlier) != body(new):
+        is_restyled = node.earlier and node.source == body(node.earlier) != body(new)
+        if restyle and (is_restyled or self._rejoins_its_item(node, new)):
             self._outline.reword(node, self._node_for(new))
+
+    def _rejoins_its_item(self, node: Node, new: Fact) -> bool:
+        """A sentence that took over the bullet gives it up when the one before it returns."""
+        before = node.previous
+        if not (node.kind is Kind.ITEM and new.kind is Kind.SEQUEL and node.words == new.text and before):
+            return False
+        return before.current is None and before.shares_item_with(node) and not self._outline.below(node)
 
     def _write(self, node: Node | None, old: Fact | None, new: Fact, stays: bool) -> Node | None:
         wanted = self._node_for(new)
         if node is None or old is None:
             return self._add(wanted, new, old)
+        if node.words == old.text != new.text and self._ends_lead_in(node, new):
+            self._doomed[node] = None
+            return self._add(wanted, new, None)
         if not stays and not self._put(node, new):
             return node
         self._by_new[new.start], node.proposed = node, new
@@ -104,6 +118,13 @@ class FactMerge:
         elif new.text not in (old.text, node.words):
             return self._settle(node, wanted, Conflict(self._path, node.source, wanted.source, body(old)))
         return node
+
+    def _ends_lead_in(self, node: Node, new: Fact) -> bool:
+        """To the facts under it, a rewording that they cannot stand under is a removal."""
+        return not (new.invites_children or new.start in self._new_parents) and bool(self._outline.below(node))
+
+    def _takes_children(self, node: Node | None) -> bool:
+        return bool(node and (not node.current or node.current.invites_children or self._outline.below(node)))
 
     def _may_reword(self, node: Node, old: Fact, new: Fact) -> bool:
         if not (added := [each for each in self._outline.below(node) if each in self._arrivals and each.words]):
@@ -140,6 +161,7 @@ class FactMerge:
         """Put it where the proposal has it. If that place is gone or reads otherwise now, the person decides."""
         above = [(fact, self._by_new.get(fact.start)) for fact in new.ancestors]
         lost = [(fact, now) for fact, now in above if not (now and (now.words == fact.text or now.is_free_text))]
+        fits_there = all(self._takes_children(now) for _, now in lost)
         answer: Answer = Resolution.TAKE
         if lost and (new.kind is Kind.MARKUP or any(fact.start in self._declined for fact, _ in lost)):
             answer = Resolution.KEEP
@@ -147,19 +169,21 @@ class FactMerge:
             fact, now = lost[0]
             fate = f"now reads {_quoted(now.words)}" if now else "is no longer there"
             note = f"The proposed text belongs under {_quoted(fact.text)}, which {fate}. Taking it brings that back."
-            fits_there = all(now for _, now in lost)
             current = now.source if now and fits_there else None
             answer = self._ask(Conflict(self._path, current, body(new), body(fact), about_place=note))
         if answer is Resolution.KEEP:
             self._declined.add(new.start)
             return False
-        if not (answer is Resolution.BOTH and all(now for _, now in lost)):
+        if not (answer is Resolution.BOTH and fits_there):
             outermost = next((index for index, pair in enumerate(above) if lost and pair[0] is lost[-1][0]), -1)
             for fact, _ in reversed(above[: outermost + 1]):
-                self._by_new[fact.start] = self._node_for(fact)
-                self._link(self._by_new[fact.start], fact)
+                self._bring_back(fact)
         self._link(node, new)
         return True
+
+    def _bring_back(self, fact: Fact) -> None:
+        self._by_new[fact.start] = self._set_beside.pop(fact) if fact in self._set_beside else self._node_for(fact)
+        self._link(self._by_new[fact.start], fact)
 
     def _link(self, node: Node, new: Fact) -> None:
         parent = self._by_new[new.parent.start] if new.parent else None
@@ -170,9 +194,13 @@ class FactMerge:
 
     def _settle(self, node: Node, proposed: Node, conflict: Conflict) -> Node:
         answer = self._ask(conflict)
-        if answer is Resolution.BOTH:
+        is_removal = answer is Resolution.TAKE and proposed.proposed and self._ends_lead_in(node, proposed.proposed)
+        if is_removal:
+            self._doomed[node] = None
+        if answer is Resolution.BOTH or is_removal:
             proposed.is_free_text = proposed.kind is Kind.SEQUEL
             self._outline.put(proposed, node.parent, node)
+            self._set_beside[proposed.proposed] = proposed
             return proposed
         if isinstance(answer, Rewritten) and not answer.text.strip():
             self._doomed[node] = None

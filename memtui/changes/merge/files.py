@@ -18,6 +18,7 @@ from memtui.history.picks import needed_changes, picks
 from memtui.history.renames import find_renames, renamed_since
 from memtui.history.trail import Trail
 from memtui.memory.document import Document
+from memtui.memory.edits import StrayChange, check
 from memtui.memory.facts import Change, Fact, Kind
 from memtui.memory.outline import body, with_words
 from memtui.memory.snapshot import Snapshot, differences_between
@@ -112,6 +113,9 @@ class _Merge:
         if not whole and self._picked:
             wanted = partial(_is_wanted, self._picked, file, earlier, proposed)
             proposed = FactMerge(file.path, earlier, earlier, proposed, self._ask).run(file.steps, wanted).result
+            removed = (each.fact for each in file.fact_changes() if each.key in self._picked)
+            if not file.new_path and any(fact.kind is Kind.DESCRIPTION for fact in removed):
+                self._stage.warnings.append(f"Part of {file.path} stays, so its description stays too.")
         return current, earlier, proposed
 
     def _merge_text(self, file: FileChange, here: str, versions: tuple[Document, Document, Document]) -> None:
@@ -136,13 +140,24 @@ class _Merge:
         stage.put(here, encoding.encode_for(here, text), mode)
         if is_clean:
             self._follow_removals(file, here)
-        elif current.is_prose:
-            merge = FactMerge(
-                here, earlier, stage.document(here), proposed, self._ask, partial(self._find_stray, file, None)
-            )
-            stage.edit(here, merge.run(compare_documents(earlier, proposed)))
+        elif current.is_prose and not self._merge_facts(file, here, earlier, proposed):
+            text = "".join(self._chosen_lines(here, piece) for piece in pieces)
+            stage.put(here, encoding.encode_for(here, text))
+            stage.warnings.append(f"{here} cannot be merged fact by fact, so one side's lines replace the other's.")
         if not file.new_path and not stage.document(here).text.strip():
             stage.remove(here)
+
+    def _merge_facts(self, file: FileChange, here: str, earlier: Document, proposed: Document) -> bool:
+        """False if the result would be misread, as when a fact must follow a code block that is never closed."""
+        current, asked, strays = self._stage.document(here), len(self._open), len(self._strays)
+        merge = FactMerge(here, earlier, current, proposed, self._ask, partial(self._find_stray, file, None))
+        try:
+            check(current, edit := merge.run(compare_documents(earlier, proposed)))
+        except StrayChange:
+            del self._open[asked:], self._strays[strays:]
+            return False
+        self._stage.edit(here, edit)
+        return True
 
     def _chosen_lines(self, path: str, piece: str | Clash) -> str:
         if isinstance(piece, str):
@@ -257,10 +272,12 @@ def _shifts_a_place(versions: Sequence[Document], merged: Sequence[Document]) ->
 
 
 def _is_wanted(picked: Set[PickKey], file: FileChange, earlier: Document, proposed: Document, step: Step) -> bool:
-    """A file that stays keeps its frontmatter, and one that is new gets it, whatever is picked."""
+    """Frontmatter comes with a new file, and outlasts part of a deletion. Otherwise it follows its description."""
     assert step.change
     fact, document = (step.new, proposed) if step.new else (step.change.old, earlier)
     if fact and fact.line <= document.frontmatter.end and not (earlier.frontmatter.end and proposed.frontmatter.end):
-        changes = (each.change for each in file.steps if each.change and each.change.fact.kind is Kind.DESCRIPTION)
-        return bool(step.new) and (not file.old_path or any(each.key in picked for each in changes))
+        if not (file.old_path and file.new_path):
+            return bool(step.new)
+        sides = ((each.change, side) for each in file.steps for side in (each.old, each.new))
+        return any(change.key in picked for change, side in sides if change and side and side.kind is Kind.DESCRIPTION)
     return step.change.key in picked

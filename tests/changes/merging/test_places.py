@@ -13,12 +13,19 @@ import pytest
 from memtui.changes.apply import apply
 from memtui.changes.forget import FactName, forget_facts
 from memtui.changes.merge.conflicts import Conflicts, Resolution
+from memtui.changes.merge.files import merge_into
 from memtui.changes.plan import Intent
+from memtui.changes.staging import Staging
 from memtui.errors import MemtuiError
+from memtui.git.checkout import DiskFile
+from memtui.git.objects import SYMLINK
+from memtui.history.comparison import compare
 from memtui.history.picks import picks, with_needs, without
 from memtui.memory.document import Document
 from memtui.memory.edits import Edit, check
+from memtui.memory.facts import FactRules
 from memtui.memory.outline import without_facts
+from memtui.memory.snapshot import differences_between
 from memtui.service.changes import undo
 from tests.changes.helpers import open_for_changes
 from tests.changes.merging.test_merging import either, merger, plain  # noqa: F401
@@ -249,3 +256,82 @@ def test_neighbouring_lines_of_a_script_are_never_merged_by_facts(merger):  # no
 def test_an_underlined_heading_does_not_run_on_from_the_sentence_before_it(merger):  # noqa: F811
     ours, theirs = "# One\nTea is hot.\n", "Two\n===\n\n## Part\nIce is cold.\n"
     assert names(merger.text("", ours, theirs)) == names(ours) + names(theirs)
+
+
+def picked_with(merger, before, after, words):  # noqa: F811
+    """The texts that the picker ticks along with these words, and the files that result."""
+    comparison = merger.compare(before, after)
+    offered = {pick.key: pick.change.fact.text for pick in picks(comparison) if pick.change}
+    chosen = {key for key, text in offered.items() if text == words}
+    ticked = {offered[key] for key in with_needs(comparison, chosen)}
+    return ticked, merger.merge(before, before, after, chosen)
+
+
+def test_a_description_comes_or_goes_only_when_it_is_ticked(plain):  # noqa: F811
+    header = "---\ndescription: Drinks\n---\n"
+    full, bare = {"a.md": f"{header}- Tea\n- Milk\n"}, {"a.md": "- Tea\n"}
+    assert picked_with(plain, {}, full, "Tea") == ({"Drinks", "Tea"}, {"a.md": f"{header}- Tea\n"})
+    assert picked_with(plain, full, {}, "Tea") == ({"Tea"}, {"a.md": f"{header}- Milk\n"})
+    assert picked_with(plain, full, bare, "Drinks") == ({"Drinks"}, {"a.md": "- Tea\n- Milk\n"})
+
+
+def test_a_file_that_outlasts_its_deletion_says_that_it_keeps_its_description(plain):  # noqa: F811
+    comparison = plain.compare({"a.md": "---\ndescription: Drinks\n---\n- Tea\n"}, {})
+    stage = Staging(plain.opened.memory, comparison.before, plain.opened.measurer, {})
+    merge_into(stage, comparison, [next(picks(comparison)).key])
+    assert stage.warnings == ["Part of a.md stays, so its description stays too."]
+
+
+LEADS_IN = "Before a trip, check the van:\n- Tyres\n"
+LEADS_IN_NO_MORE = "Before a trip, check the van with care.\n"
+
+
+def test_picking_a_rewording_that_ends_a_lead_in_takes_its_list(plain):  # noqa: F811
+    before, after = {"a.md": LEADS_IN}, {"a.md": f"{LEADS_IN_NO_MORE}\nRest often.\n"}
+    words = LEADS_IN_NO_MORE.strip()
+    assert picked_with(plain, before, after, words) == ({words, "Tyres"}, {"a.md": LEADS_IN_NO_MORE})
+
+
+@pytest.mark.parametrize("lead_in", ["check the van:", "check the old van:"])
+def test_adding_under_a_lead_in_that_the_other_side_ended_is_a_question(plain, lead_in):  # noqa: F811
+    longer = f"Before a trip, {lead_in}\n- Tyres\n- Oil\n"
+    for sides in ((longer, LEADS_IN_NO_MORE), (LEADS_IN_NO_MORE, longer)):
+        with pytest.raises(Conflicts):
+            plain.text(LEADS_IN, *sides)
+        for answer in Resolution:
+            places = [place for place, text in names(plain.text(LEADS_IN, *sides, answer=answer)) if text == "Oil"]
+            assert places in ([], [(f"Before a trip, {lead_in}",)])
+
+
+def test_keeping_both_wordings_of_a_heading_writes_each_once(plain):  # noqa: F811
+    earlier, current = "# Trip plan for May\n- Leave at nine from the depot.\n", "# Trip plan for June\n"
+    proposed = "# Trip plan for July\n- Leave at ten from the depot.\n"
+    assert names(merged := plain.text(earlier, current, proposed, answer=Resolution.BOTH)) == names(proposed)
+    assert merged.count("June") == merged.count("July") == 1
+
+
+def test_what_cannot_be_merged_by_facts_is_a_question_about_lines(plain):  # noqa: F811
+    sides = "Log\n\n", "Log\n\n```\ncut off\n", "Log\n\n```\nalso cut\n"
+    with pytest.raises(Conflicts) as raised:
+        plain.text(*sides)
+    assert [(each.current, each.proposed) for each in raised.value.conflicts] == [("```\ncut off", "```\nalso cut")]
+    assert plain.text(*sides, answer=Resolution.TAKE) == sides[2]
+
+
+def test_a_file_that_becomes_a_symlink_is_picked_whole(plain):  # noqa: F811
+    before = plain.snapshot({"a.md": "- Tea\n- Milk\n"})
+    after = before.with_files({"a.md": DiskFile(SYMLINK, 4, b"b.md")})
+    for old, new in ((before, after), (after, before)):
+        comparison = compare(plain.opened.memory, old, new, differences_between(old, new))
+        keys = [pick.key for pick in picks(comparison)]
+        assert len(keys) == 2 and with_needs(comparison, keys[:1]) == set(keys)
+
+
+def test_a_row_outside_a_table_does_not_join_the_list_above_it():
+    document = Document("- Tea\n- Milk\n\n| Monday | rain |\n")
+    assert without_facts(document, [document.facts[1]]).text == "- Tea\n\n| Monday | rain |\n"
+
+
+def test_a_list_of_entries_keeps_its_final_line_end():
+    document = Document("Tea\n§\nMilk\n", rules=FactRules(separator="§"))
+    assert without_facts(document, [document.facts[1]]).text == "Tea\n"
