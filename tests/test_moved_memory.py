@@ -1,9 +1,11 @@
 """What the user decided follows a memory that is moved, and no copy of it."""
 
 import shutil
+import sys
 
 import pytest
 
+from tests.agents.folders import claude, repository
 from tests.repos import AGENT_ID, V1, Repo, memtui
 from tests.review.gate.test_holding import MEANWHILE, assert_at, land, propose
 from tests.review.gate.test_switching import hooks_in_the_checkout, no_hooks
@@ -80,3 +82,33 @@ def test_a_tracked_folder_keeps_its_history_when_it_is_renamed(tmp_path):
     memtui("-C", moved, "undo", "-m", "Back")
     assert (moved / "a.md").read_text() == "- Tea.\n- Porto.\n- Cats.\n- Dogs.\n"
     memtui("track", moved, "--moved-from", folder)
+
+
+@pytest.fixture
+def notes(home, tmp_path):
+    """Claude Code's memory, in a repository."""
+    (home / ".gitconfig").write_text("[user]\nname = Bo\nemail = bo@example.com\n")
+    return repository(claude(tmp_path / "project", {}).path, {"MEMORY.md": "- Lives in Porto.\n- Keeps bees.\n"})
+
+
+def test_decisions_go_on_when_a_repository_is_tracked(notes):
+    notes.memtui("pin", "bees")
+    decide(notes)
+    notes.commit({"MEMORY.md": "- Keeps bees.\n- Has a cat.\n"})
+    notes.memtui("track", notes.path)
+    assert [pin["text"] for pin in notes.json("pin")] == ["Keeps bees."]
+    assert [each["text"] for each in notes.json("refusals")] == ["Lives in Porto."]
+    assert "nothing to undo" in notes.memtui("undo", status=1).stderr  # that commit is not in the new history
+    (item,) = notes.json("review", "list")
+    assert [fact["text"] for fact in notes.json("review", "show", item["id"])["facts"]] == ["Has a cat."]
+
+
+def test_a_repository_is_not_tracked_while_a_run_has_work_in_it(notes):
+    notes.memtui("propose", "-m", "try", "--", sys.executable, "-c", "open('a.md', 'w').write('A.'); 1 / 0", status=1)
+    assert "submit or discard" in notes.memtui("track", notes.path, status=1).stderr
+
+
+def test_tracking_a_repository_does_not_end_its_gate(notes):
+    notes.memtui("gate", "on")
+    assert "turn it off" in notes.memtui("track", notes.path, status=1).stderr
+    assert notes.json("gate", "status")["on"]

@@ -206,7 +206,7 @@ def _protected(folder: Path, names: tuple[str, ...], forced: str | None) -> Memo
             continue
         if kind.claims(folder) or any(agent.path.resolve() == folder for agent in kind.discover()):
             with suppress(MemtuiError):  # browsing goes on where nothing can be stored, and `track` says why
-                tracked, _ = track(folder, names, keeps_state=True, layout_of=partial(kind, all_layouts=_LAYOUTS))
+                tracked, _ = track(folder, names, layout_of=partial(kind, all_layouts=_LAYOUTS))
                 return memory_in(Repository(tracked.location), forced=forced)
             break
     return None

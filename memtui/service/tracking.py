@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from memtui.agents.memories import memory_in, open_memory, require_memory
@@ -12,6 +13,8 @@ from memtui.memory.memory import Memory
 from memtui.memory.tracking import registry
 from memtui.memory.tracking.registry import Tracked, track
 from memtui.memory.tracking.snapshots import SnapshotReport, catch_up
+from memtui.state.operations import FINAL
+from memtui.state.storage import locked
 from memtui.system import expand_home
 
 
@@ -23,12 +26,38 @@ def start_tracking(path: Path) -> tuple[Tracked, SnapshotReport]:
         raise UsageError(found.repo.location.vanished)
     if found.layout().owns_repository():
         raise MemtuiError(f"{found.folder} needs no tracking: its agent commits every change itself")
-    tracked, taken = track(
-        found.folder, found.repo.location.names, found.repo.location.history == "none", found.layout_in
-    )
+    if found.repo.location.history not in ("none", "tracked"):
+        _leave_repository(found)
+    tracked, taken = track(found.folder, found.repo.location.names, found.layout_in)
     if not (known or taken.commit) and (head := found.repo.head()) and tracked.path == path:
         taken = taken._replace(commit=head, summary=found.repo.message(head).strip())  # opening it took the first
     return tracked, taken
+
+
+def _leave_repository(memory: Memory) -> None:
+    """Readies what the person decided for a history that has none of this repository's commits."""
+    from memtui.review.accepted import Accepted
+    from memtui.review.gate.setting import read_setting
+    from memtui.review.ledger import Ledger
+    from memtui.service.opening import with_settings
+    from memtui.service.runs import list_runs
+
+    # The hooks of the one and the worktrees of the other name the folder that is about to move.
+    if read_setting(memory):
+        raise MemtuiError("the gate is set up for this repository; turn it off, track the folder, and turn it on again")
+    if list_runs(memory):
+        raise MemtuiError("a run still has work in this repository; submit or discard it first (`memtui runs list`)")
+    opened = with_settings(memory)
+    if not (opened.log.read() or Ledger(memory).read().start):
+        return
+    Accepted.up_to_date(opened)
+    with locked(opened.folder):
+        opened.log.write(
+            [
+                replace(each, details={**each.details, FINAL: True}) if each.commit else each
+                for each in opened.log.read()
+            ]
+        )
 
 
 def reopen_tracked(memory: Memory) -> Memory:

@@ -93,9 +93,9 @@ def stand_in(path: Path, tracked: Tracked | None) -> Location:
 
 
 def track(
-    folder: Path, names: tuple[str, ...] = (), keeps_state: bool = False, layout_of: LayoutOf | None = None
+    folder: Path, names: tuple[str, ...] = (), layout_of: LayoutOf | None = None
 ) -> tuple[Tracked, SnapshotReport]:
-    """Begin keeping the folder's history, or go on with it. With `keeps_state`, earlier decisions on it go on too."""
+    """Begin keeping the folder's history, or go on with it. Earlier decisions on it go on too."""
     root = data_folder() / "tracked"
     if not _is_one_file(names):
         _refuse_too_wide(folder)
@@ -112,8 +112,7 @@ def track(
             taken = catch_up(Repository(draft.location), layout_of)
             draft.save()
             put_in_place(draft.home, tracked.home)
-            if keeps_state:
-                hand_over_state(tracked.path, tracked.home / "state")
+            hand_over_state(tracked.path, tracked.home / "state")
             note_sighting(tracked.home / "state", Sighting.of(tracked.path, None), lambda _: False)
         except OSError as error:
             raise MemtuiError(f"cannot write in {root}: {error.strerror}") from error
