@@ -374,7 +374,8 @@ def test_the_app_ends_on_a_signal_and_leaves_no_lock(v1, configure, tmp_path, nu
     pid, terminal = pty.fork()
     if not pid:
         termios.tcsetwinsize(0, (40, 120))
-        signal.signal(signal.SIGINT, signal.SIG_DFL)  # tests that run in the background inherit it as ignored
+        for each in (signal.SIGINT, signal.SIGHUP):  # tests in the background or under nohup inherit them as ignored
+            signal.signal(each, signal.SIG_DFL)
         os.execv(sys.executable, [sys.executable, "-m", "memtui", str(v1.path)])
     os.set_blocking(terminal, False)
     shown = bytearray()

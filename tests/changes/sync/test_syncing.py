@@ -220,7 +220,7 @@ def test_status_reads_and_changes_nothing(world):
     assert report.pop("reflection")["trigger"] == "step-count"
     assert report == {
         **{"branch": "main", "remote": "origin", "upstream": "origin/main", "ahead": 1, "behind": 1, "live": False},
-        **{"uncommitted": list(NEW), "unfinished": "merge", "drafts": ["system/human.md"]},
+        **{"uncommitted": list(NEW), "unfinished": "merge", "drafts": ["system/human.md"], "unrecorded": None},
         "gate": {"on": False, "mode": "off", "trouble": None},
     }
     assert "origin/main: 1 ahead, 1 behind" in world.here.memtui("status").stdout
