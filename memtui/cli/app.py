@@ -83,7 +83,10 @@ def _run_app(start: "Memory | Discovery", config: "Config", view: str) -> None:
     _require_terminal()
     sys.setswitchinterval(0.001)  # so that background work holds up a key press only briefly
     _share_one_heap()
-    app.run()
+    try:
+        app.run()
+    finally:
+        app.finish_output()
     if app.failure:
         raise app.failure
     if app.wants_demo:

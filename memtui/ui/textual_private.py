@@ -40,6 +40,11 @@ class AppInternals(App[None]):
         """Textual would print every local variable, and with them the memory and its secrets."""
         self._close_messages_no_wait()
 
+    def finish_output(self) -> None:
+        """A signal cuts Textual's shutdown short, while its thread may still be giving the shell its screen back."""
+        if self._driver:
+            self._driver.close()
+
     @property
     def messages_showing(self) -> list[str]:
         return [notice.message for notice in self._notifications]

@@ -16,7 +16,15 @@ import memtui.ui
 from memtui.ui import textual_private
 
 USED = {
-    App: {"_batch_count", "_exception", "_fatal_error", "_close_messages_no_wait", "_notifications", "_context"},
+    App: {
+        "_batch_count",
+        "_close_messages_no_wait",
+        "_context",
+        "_driver",
+        "_exception",
+        "_fatal_error",
+        "_notifications",
+    },
     Screen: {"_compositor_refresh", "_dirty_widgets", "_on_timer_update", "_repaint_required"},
     Input: {"_value"},
 }
