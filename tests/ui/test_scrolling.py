@@ -18,8 +18,10 @@ async def test_the_wheel_and_the_bar_scroll_and_leave_the_cursor(v1):
         selected, edge, height = files.current, files.size.width, files.size.height
         assert thumb(driver, files)[0] == 0
 
-        files.post_message(events.MouseScrollDown(files, 5, 5, 0, 0, 0, False, False, False))
-        await driver.until(lambda: files.top == 2)
+        x, y = files.content_region.offset
+        driver.app.post_message(events.MouseScrollDown(None, x, y, 0, 0, 0, False, False, False))  # as a terminal does
+        await driver.settle()
+        assert files.top == 2
 
         await pilot.mouse_down(files, offset=(edge, 2))
         await pilot.hover(files, offset=(5, height))
