@@ -17,7 +17,7 @@ from urllib.parse import unquote
 from memtui import cancel, wording
 from memtui.changes import indexes
 from memtui.changes.forget import FactName
-from memtui.changes.links import rewrite_quoted_paths
+from memtui.changes.links import links_with_anchors, rewrite_quoted_paths
 from memtui.changes.plan import Intent
 from memtui.changes.staging import Staging
 from memtui.changes.validation import name_fault
@@ -36,9 +36,6 @@ from memtui.patterns import lazy_pattern
 from memtui.text import line_end, with_line_ends
 
 _BARE_LINK = lazy_pattern(r"\[[^\[\]]*\]\([^()\s]+\)|\[\[[^\[\]]+\]\]")
-_ANCHOR = lazy_pattern(r"#([^\s()<>]+)")
-_WIKI_ANCHOR = lazy_pattern(r"#([^\[\]|\r\n]+)")
-_INNER_LINK = lazy_pattern(r"`[^`\r\n]{0,500}+`|(\]\(|\[\[|^ {0,3}\[[^\[\]^\r\n]{1,200}+\]:[ \t]++)(?=#)", re.MULTILINE)
 _DEFINITION = lazy_pattern(r"^ {0,3}(\[[^\[\]\r\n]{1,200}\]):[ \t]", re.MULTILINE)
 _NOT_PLAIN_YAML = lazy_pattern(r"^[^\w]|: | #|:$")
 _LONGEST_NAME, _LONGEST_DESCRIPTION = 50, 150
@@ -367,7 +364,7 @@ def _relink(stage: Staging, before: Staging, moved: Moved, span: Span) -> None:
         if path not in places and not any(led(link, path) in places for link in stage.links(path)):
             continue
         document, edits = stage.document(path), []
-        for link, anchor in _links_with_anchors(document):
+        for link, anchor in links_with_anchors(document):
             origin = source if path == target and span[0] <= link.start < span[1] else path
             old = led(link, origin) if link.target else origin
             new, new_anchor = (target if is_gone and old == source else old), anchor
@@ -410,18 +407,6 @@ def _heading_places(stage: Staging, before: Staging, moved: Moved) -> dict[str, 
             same = now[home].get(heading.name) or [slug(heading.text)]
             places[path][anchor] = home, anchor if anchor in same else same[-1]
     return places
-
-
-def _links_with_anchors(document: Document) -> Iterator[tuple[Link, str]]:
-    """A link within the file has no target. Headings are left out: other words would be another place."""
-    for start, fact in zip(starts_of(document), document.facts, strict=False):
-        if fact.kind in (Kind.CODE, Kind.HEADING) or "]" not in fact.source:
-            continue
-        inner = (Link("", each[1] == "[[", each.end()) for each in _INNER_LINK.finditer(fact.source) if each[1])
-        for link in sorted((*find_links([fact]), *inner), key=lambda link: link.start):
-            anchor = (_WIKI_ANCHOR if link.is_wiki else _ANCHOR).match(fact.source, link.start + len(link.target))
-            if not link.is_url and (link.target or anchor):
-                yield link._replace(start=start + link.start), anchor[1] if anchor else ""
 
 
 def _rebased(link: Link, source: str, new_source: str) -> str:
