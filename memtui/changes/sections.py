@@ -8,50 +8,34 @@ import json
 import os
 import posixpath
 import re
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from itertools import count, takewhile
-from typing import NamedTuple
-from urllib.parse import unquote
 
-from memtui import cancel, wording
+from memtui import wording
 from memtui.changes import indexes
 from memtui.changes.forget import FactName
-from memtui.changes.links import links_with_anchors, rewrite_quoted_paths
+from memtui.changes.links import rewrite_quoted_paths
 from memtui.changes.plan import Intent
+from memtui.changes.section_links import MovedSection, link_to, links_left, relink, warn_of_definitions
 from memtui.changes.staging import Staging
 from memtui.changes.validation import name_fault
 from memtui.errors import MemtuiError
 from memtui.masking import without_secrets
 from memtui.memory.document import Document, is_prose
-from memtui.memory.edits import Edit, Span, splice, starts_of
-from memtui.memory.facts import Fact, Kind, Name, normalise
-from memtui.memory.headings import anchors, enclosed, find_heading, headings, slug, under
+from memtui.memory.edits import Edit, Span, starts_of
+from memtui.memory.facts import Fact, Kind, normalise
+from memtui.memory.headings import enclosed, find_heading, headings, marker_pairs, slug, under
 from memtui.memory.layout import Tier
-from memtui.memory.links import ROOT_PREFIX, Link, find_links, link_text, resolve_link, retarget
-from memtui.memory.markers import marker_pairs
+from memtui.memory.links import link_text
 from memtui.memory.outline import gap, without_facts
 from memtui.memory.places import title_of
 from memtui.patterns import lazy_pattern
 from memtui.text import line_end, with_line_ends
 
-_BARE_LINK = lazy_pattern(r"\[[^\[\]]*\]\([^()\s]+\)|\[\[[^\[\]]+\]\]")
-_DEFINITION = lazy_pattern(r"^ {0,3}(\[[^\[\]\r\n]{1,200}\]):[ \t]", re.MULTILINE)
 _NOT_PLAIN_YAML = lazy_pattern(r"^[^\w]|: | #|:$")
 _LONGEST_NAME, _LONGEST_DESCRIPTION = 50, 150
 _DISTINCTIVE = 20
 """A shorter text may be in the prompt by chance."""
-
-
-class Moved(NamedTuple):
-    source: str
-    target: str
-    heading: Fact
-    facts: Sequence[Fact]
-    """Those under the heading, as they were."""
-    into_context: bool
-    has_returned: bool
-    """Whether it took the place of its link."""
 
 
 def move_section(
@@ -76,17 +60,17 @@ def carry_section(
     into_context: bool | None,
     destination: str | None = None,
     description: str = "",
-) -> Moved:
+) -> MovedSection:
     document = _with_sections(stage, path)
     heading, is_in = _find(document, path, named), stage.layout.tier(path) is Tier.CONTEXT
     label, link = f"'{wording.clipped(heading.text, 60)}'", None
-    if is_in and (link := next(_links_left(stage, path, heading), None)):
+    if is_in and (link := next(links_left(stage, path, heading), None)):
         if into_context is False and len(_contents(document, heading)) == 1:
             raise MemtuiError(f"{label} is already out of context, in {link.target}")
         if into_context or (into_context is None and len(_contents(document, heading)) == 1):
             path, document, heading, is_in = link.target, stage.document(link.target), link.heading, False
     elif not is_in:
-        link = _link_to(stage, path, heading, _in_context(stage))
+        link = link_to(stage, path, heading, _in_context(stage))
     if into_context == is_in:
         raise MemtuiError(f"{label} in {path} is already {'in' if is_in else 'out of'} context")
     if not any(fact.is_claim for fact in _contents(document, heading)):
@@ -95,7 +79,7 @@ def carry_section(
         raise MemtuiError(f"nothing stands under {label} in {path}, so there is nothing to move")
     link = None if is_in or (link and destination and destination != link.path) else link
     target = link.path if link else _target(stage, heading, not is_in, destination)
-    moved = Moved(path, target, heading, _contents(document, heading), not is_in, bool(link))
+    moved = MovedSection(path, target, heading, _contents(document, heading), not is_in, bool(link))
 
     before, is_new = stage.fork(), target not in stage.files
     if is_new:
@@ -109,14 +93,14 @@ def carry_section(
             stage.remove(path)  # its entry is the link, which the section replaces
         else:
             indexes.unlist(stage, [path])
-    _relink(stage, before, moved, _put_in(stage, moved, document, link.name if link else None))
+    relink(stage, before, moved, _put_in(stage, moved, document, link.name if link else None))
     if is_in or is_new:
         indexes.list_files(stage, [target], spared=path)
     elif link and path in stage.files:
         indexes.list_files(stage, [path])
     if path not in stage.files:
         rewrite_quoted_paths(stage, {path: target})
-    _warn_of_definitions(stage, moved, document)
+    warn_of_definitions(stage, moved, document)
     return moved
 
 
@@ -152,43 +136,6 @@ def _contents(document: Document, heading: Fact) -> list[Fact]:
 def _span(document: Document, facts: Sequence[Fact]) -> Span:
     starts = starts_of(document)
     return starts[document.facts.index(facts[0])], starts[document.facts.index(facts[-1])] + len(facts[-1].body)
-
-
-class _LinkLeft(NamedTuple):
-    """A bare link under a heading in context, to a file out of context that has the same heading."""
-
-    path: str
-    name: FactName
-    target: str
-    heading: Fact
-    """In the target."""
-
-
-def _links_left(stage: Staging, path: str, heading: Fact) -> Iterator[_LinkLeft]:
-    document, resolve = stage.document(path), stage.resolver()
-    facts = under(document, heading)
-    parents = {fact.parent for fact in facts}
-    for fact in facts:
-        if fact.parent == heading and fact.kind is Kind.ITEM and fact not in parents:
-            link = next(find_links([fact]), None) if _BARE_LINK.fullmatch(fact.text) else None
-            target = link and resolve(link, path)
-            if target and stage.layout.tier(target) is Tier.EXTERNAL and (other := stage.now.find_document(target)):
-                same = [each for each in headings(other) if each.text == heading.text]
-                if twin := max(same, key=lambda each: each.place == heading.place, default=None):
-                    yield _LinkLeft(path, FactName.of(path, document, fact), target, twin)
-
-
-def _link_to(stage: Staging, source: str, heading: Fact, paths: Iterable[str]) -> _LinkLeft | None:
-    resolve = stage.resolver()
-    for path in paths:
-        cancel.check()
-        if any(resolve(link, path) == source for link in stage.links(path)):
-            document = stage.document(path)
-            for each in (each for each in headings(document) if each.text == heading.text):
-                for link in _links_left(stage, path, each):
-                    if (link.target, link.heading) == (source, heading):
-                        return link
-    return None
 
 
 def _in_context(stage: Staging) -> list[str]:
@@ -231,7 +178,7 @@ def _free(stage: Staging, path: str) -> str:
     )
 
 
-def _frontmatter(stage: Staging, moved: Moved, description: str) -> str:
+def _frontmatter(stage: Staging, moved: MovedSection, description: str) -> str:
     about = without_secrets(wording.place_label((*moved.heading.place, moved.heading.text)))[-_LONGEST_DESCRIPTION:]
     fields = stage.rules.new_fields(moved.target, indexes.title_of(moved.target), normalise(description) or about)
     values = (
@@ -241,7 +188,7 @@ def _frontmatter(stage: Staging, moved: Moved, description: str) -> str:
     return f"---\n{lines}---\n" if fields else ""
 
 
-def _leave_link(stage: Staging, moved: Moved) -> None:
+def _leave_link(stage: Staging, moved: MovedSection) -> None:
     document, source, target = stage.document(moved.source), moved.source, moved.target
     markdown = f"[{re.sub(r'[][]', '', indexes.title_of(target))}]({link_text(source, target)})"
     link = f"- [[{target}]]" if stage.rules.has_wiki_links else f"- {markdown}"
@@ -250,10 +197,10 @@ def _leave_link(stage: Staging, moved: Moved) -> None:
         stage.warnings.append("This part of the persona leaves context: the agent will no longer be told it.")
 
 
-def _drop_carried_link(stage: Staging, moved: Moved) -> None:
+def _drop_carried_link(stage: Staging, moved: MovedSection) -> None:
     """The section's link may since have left context itself, with the section around it."""
     others = (path for path in stage.files if stage.layout.tier(path) is Tier.EXTERNAL and path != moved.source)
-    if (link := _link_to(stage, moved.source, moved.heading, others)) and not stage.is_read_only(link.path):
+    if (link := link_to(stage, moved.source, moved.heading, others)) and not stage.is_read_only(link.path):
         document = stage.document(link.path)
         heading = next(fact.parent for fact in document.facts if fact.name == (link.name.place, link.name.text))
         if heading and len(_contents(document, heading)) == 1:
@@ -287,7 +234,7 @@ def _replaced(document: Document, span: Span, text: str, old: Sequence[Fact]) ->
     return Edit(result, named, [(opening, span[0] + len(text.rstrip())), *spans])
 
 
-def _put_in(stage: Staging, moved: Moved, source: Document, link: FactName | None) -> Span:
+def _put_in(stage: Staging, moved: MovedSection, source: Document, link: FactName | None) -> Span:
     """Writes the section in place of the link, or else under as many of its headings as the file has."""
     document, heading = stage.document(moved.target), moved.heading
     end = line_end(document.text or source.text)
@@ -354,80 +301,7 @@ def _at_level(fact: Fact, shift: int) -> str:
     return f"{'#' * (fact.heading_level + shift)} {fact.text}" if shift and fact.kind is Kind.HEADING else fact.body
 
 
-def _relink(stage: Staging, before: Staging, moved: Moved, span: Span) -> None:
-    """Every link leads where it led: those in the section, and those to a heading that has moved."""
-    source, target, led = moved.source, moved.target, before.resolver()
-    is_gone, places, locked = source not in stage.files, _heading_places(stage, before, moved), []
-    any_moved = any(new != (path, anchor) for path, each in places.items() for anchor, new in each.items())
-    for path in list(stage.files) if any_moved else (target,):
-        cancel.check()
-        if path not in places and not any(led(link, path) in places for link in stage.links(path)):
-            continue
-        document, edits = stage.document(path), []
-        for link, anchor in links_with_anchors(document):
-            origin = source if path == target and span[0] <= link.start < span[1] else path
-            old = led(link, origin) if link.target else origin
-            new, new_anchor = (target if is_gone and old == source else old), anchor
-            if (key := slug(unquote(anchor))) and key in places.get(old or "", ()):
-                new, new_key = places[old or ""][key]
-                new_anchor = anchor if new_key == key or link.is_wiki else new_key
-            if (origin, old, anchor) == (path, new, new_anchor):
-                continue
-            if old is None or new is None:
-                written = _rebased(link, origin, path)
-            elif anchor and new == path and (old != new or origin != path):
-                written = ""
-            elif link.target and resolve_link(link, origin, before.files):
-                written = retarget(link, origin, old, path, new)
-            elif link.is_wiki:  # it names the file and not its place
-                written = link.target if link.target and new == old else posixpath.splitext(new)[0]
-            else:
-                written = link_text(path, new) if new != path else ""
-            was, now = (text + f"#{each}" * bool(each) for text, each in ((link.target, anchor), (written, new_anchor)))
-            edits += [(link.start, link.start + len(was), now)] * (was != now)
-        if edits and stage.is_read_only(path):
-            locked.append(path)
-        elif edits:
-            stage.edit(path, splice(document, edits))
-    if locked:
-        stage.warnings.append(f"Links in {wording.some(locked)} stay as they are: read-only.")
-
-
-def _heading_places(stage: Staging, before: Staging, moved: Moved) -> dict[str, dict[str, tuple[str, str]]]:
-    """For each anchor that the two files had, its file and its anchor now."""
-    now = {path: defaultdict[Name, list[str]](list) for path in (moved.source, moved.target) if path in stage.files}
-    for path, by_name in now.items():
-        for anchor, heading in anchors(stage.document(path)).items():
-            by_name[heading.name].append(anchor)
-    section = {*moved.facts, *([moved.heading] * moved.into_context)}
-    places: dict[str, dict[str, tuple[str, str]]] = {moved.source: {}, moved.target: {}}
-    for path in filter(before.files.__contains__, places):
-        for anchor, heading in anchors(before.document(path)).items():
-            home = moved.target if path not in now or (path == moved.source and heading in section) else path
-            same = now[home].get(heading.name) or [slug(heading.text)]
-            places[path][anchor] = home, anchor if anchor in same else same[-1]
-    return places
-
-
-def _rebased(link: Link, source: str, new_source: str) -> str:
-    """For a link to something that is not in the memory, such as a file of the project around it."""
-    old, new = posixpath.dirname(source), posixpath.dirname(new_source)
-    if old == new or link.is_wiki or ROOT_PREFIX.match(link.target) or link.target.startswith(("~", "$")):
-        return link.target
-    root = "/_" * (link.target.count("..") + 1)  # deep enough that no .. is lost
-    return posixpath.relpath(f"{root}/{old}/{link.target}", f"{root}/{new}") + "/" * link.target.endswith("/")
-
-
-def _warn_of_definitions(stage: Staging, moved: Moved, document: Document) -> None:
-    inside = set(moved.facts)
-    prose = [fact for fact in document.facts if fact.kind is not Kind.CODE]
-    sides = ["".join(fact.source for fact in prose if (fact in inside) == side) for side in (True, False)]
-    pairs = ((one, other.casefold()) for one, other in (sides, sides[::-1]))
-    if parted := [each for one, other in pairs for each in _DEFINITION.findall(one) if each.casefold() in other]:
-        stage.warnings.append(f"This parts {wording.some(parted)} from the line that defines it, in {moved.source}.")
-
-
-def _check_prompt(stage: Staging, moved: Moved) -> None:
+def _check_prompt(stage: Staging, moved: MovedSection) -> None:
     """A file's tier does not prove what the model gets. The Plan itself warns of what a limit newly cuts."""
     prompt = stage.prompt()
     texts = {fact.text for fact in moved.facts if fact.is_claim}

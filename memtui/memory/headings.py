@@ -1,7 +1,7 @@
 """A file's headings: what stands under each, the anchor that links to it, and finding the one that a person names."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import islice, takewhile
 
@@ -9,11 +9,14 @@ from memtui import wording
 from memtui.errors import MemtuiError, UsageError
 from memtui.memory.document import Document
 from memtui.memory.facts import Fact, Kind, normalise
-from memtui.memory.markers import marker_pairs
 from memtui.memory.places import title_of
+from memtui.patterns import lazy_pattern
 from memtui.text import fold
 
 _MOST_NAMED = 8
+_WORD = lazy_pattern(r"[^\W_]+")
+_OPENING_TAG = lazy_pattern(r"<([a-z][\w-]{0,40})[\s>]")
+_CLOSING_TAG = lazy_pattern(r"</([a-z][\w-]{0,40})>")
 
 
 def headings(document: Document) -> list[Fact]:
@@ -38,6 +41,30 @@ def enclosed(document: Document, heading: Fact) -> list[Fact]:
     inside = set(facts)
     parted = {each for pair in marker_pairs(document) if not inside.issuperset(pair) for each in pair}
     return list(takewhile(lambda fact: fact not in parted, facts))
+
+
+def marker_pairs(document: Document) -> Iterator[tuple[Fact, Fact]]:
+    """Such as `<!-- BEGIN x -->` and `<!-- END x -->`, or two HTML tags. One that has no partner is ordinary text."""
+    waiting = defaultdict[str, list[Fact]](list)
+    for fact in document.facts:
+        if fact.kind is not Kind.CODE and fact.source.lstrip().startswith("<") and (marker := _marker(fact)):
+            name, opens = marker
+            if opens:
+                waiting[name].append(fact)
+            elif waiting[name]:
+                yield waiting[name].pop(), fact
+
+
+def _marker(fact: Fact) -> tuple[str, bool] | None:
+    """The block's name, and whether this opens it."""
+    text = fact.body.strip().lower()
+    if fact.kind is Kind.COMMENT:
+        words = _WORD.findall(text, 0, 200)
+        side = next((word for word in words if word in ("begin", "start", "end")), None)
+        return (next((word for word in words if word != side), ""), side != "end") if side else None
+    if (tag := _OPENING_TAG.match(text)) and f"</{tag[1]}>" not in text:
+        return f"<{tag[1]}>", True
+    return (f"<{tag[1]}>", False) if (tag := _CLOSING_TAG.fullmatch(text)) else None
 
 
 def slug(text: str) -> str:
