@@ -18,7 +18,7 @@ from pathlib import Path
 
 from memtui import cancel
 from memtui.errors import on_os_error
-from memtui.git import branches, catch_up
+from memtui.git import branches
 from memtui.git.checkout import current_branch, unfinished_operation
 from memtui.git.commit import find_hooks, notify_hook, run_hook
 from memtui.git.journal import (
@@ -34,9 +34,10 @@ from memtui.git.landing_files import LandingFolder, preserve, roll_back, stamp
 from memtui.git.objects import SUBMODULE, Entry
 from memtui.git.obstacles import PathsInUse, check_paths, parents, staged_paths, writable_branch
 from memtui.git.permissions import Permissions
-from memtui.git.repository import Repository
+from memtui.git.repository import EntryPair, Repository
 from memtui.git.runner import GitError
 from memtui.git.scratch import clear_scratch
+from memtui.git.trees import write_tree
 from memtui.system import put_in_place
 
 _LINGER_SECONDS = 0.015
@@ -194,9 +195,10 @@ class _Landing:
             raise
 
     def _catch_up(self) -> bool:
+        """Carry the prepared change over to a newer commit and index. It starts no program, to outrun a busy agent."""
         self._follow_head()
         self._own.copy_index()
-        return catch_up.change_index(self._own.index, self._changes)
+        return self._own.change_index(self._changes)
 
     def _follow_head(self) -> None:
         record, head = self._record, self._repo.head()
@@ -204,7 +206,7 @@ class _Landing:
             return
         if not (self._catches_up and record.old and head):
             raise HeadMoved
-        if not (new := catch_up.rebased(self._whole, record.old, record.new, head, self._changes)):
+        if not (new := _rebased(self._whole, record.old, record.new, head, self._changes)):
             raise HeadMoved
         self._record = replace(record, old=head, new=new)
         write_record(self._journal, self._record)
@@ -273,6 +275,23 @@ class _Landing:
     def _refuse(self, paths: Collection[str]) -> None:
         if paths:
             raise PathsInUse([path.removeprefix(self._repo.location.prefix) for path in paths])
+
+
+def _rebased(repo: Repository, old: str, new: str, onto: str, changes: Mapping[str, EntryPair]) -> str | None:
+    """The commit `new` with the parent `onto`, unless it is signed or a merge, or both changed one path.
+
+    The files are then the same as if the other commits had come just after it. `repo` is seen from its root.
+    """
+    header, gap, message = repo.read(new).partition(b"\n\n")
+    _, parent, *rest = header.split(b"\n")
+    if parent != f"parent {old}".encode() or any(line.startswith((b"parent ", b"gpgsig")) for line in rest):
+        return None
+    theirs = repo.differences(old, onto).keys()
+    for paths, others in ((theirs, changes.keys()), (changes.keys(), theirs)):
+        if any(each in others for path in paths for each in (path, *parents(path))):
+            return None
+    tree = write_tree(repo, onto, {path: entry for path, (_, entry) in changes.items()}, {})
+    return repo.write_object("commit", b"\n".join([f"tree {tree}\nparent {onto}".encode(), *rest]) + gap + message)
 
 
 def _settle(repo: Repository, record: JournalEntry, own: LandingFolder) -> None:

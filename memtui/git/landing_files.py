@@ -14,7 +14,7 @@ from memtui.git import lockfiles
 from memtui.git.journal import NO_COMMIT, JournalEntry
 from memtui.git.objects import SUBMODULE, Entry
 from memtui.git.obstacles import EMPTY_TREE, holding, parents, staged_paths
-from memtui.git.repository import EntryPair, Repository
+from memtui.git.repository import EntryPair, Repository, pygit2
 from memtui.git.runner import NO_HOOKS, GitError
 from memtui.system import put_in_place, read_if_there, remove_tree
 
@@ -105,6 +105,23 @@ class LandingFolder:
             check=True,
         )
 
+    def change_index(self, changes: Mapping[str, EntryPair]) -> bool:
+        """Change the copy. False, and it stays, unless it has the old entries and libgit2 can write its kind."""
+        try:
+            index = pygit2.Index(str(self.index))
+            if index.conflicts or any(_entry(index, path) != old for path, (old, _) in changes.items()):
+                return False
+            for path, (old, _) in changes.items():
+                if old:
+                    index.remove(path)
+            for path, (_, new) in changes.items():
+                if new:
+                    index.add(pygit2.IndexEntry(path, pygit2.Oid(hex=new.id), pygit2.enums.FileMode(new.mode)))
+            index.write()
+        except (pygit2.GitError, OSError, ValueError, KeyError):
+            return False
+        return True
+
     def keep_index_date(self) -> None:
         """git distrusts entries that are as new as the index. With a later date, an edit in that second would hide."""
         with suppress(FileNotFoundError):
@@ -152,6 +169,10 @@ class LandingFolder:
             marker.unlink(missing_ok=True)
         self.unlock(self.index_lock, self.branch_lock, self.head_lock)
         remove_tree(self.folder)
+
+
+def _entry(index: pygit2.Index, path: str) -> Entry | None:
+    return Entry(str(index[path].id), int(index[path].mode)) if path in index else None
 
 
 def stamp(file: Path) -> Stamp:

@@ -6,17 +6,18 @@ import re
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from datetime import datetime
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from memtui.agents.claude_code import last_session, places
+from memtui.agents.claude_code import places
 from memtui.agents.claude_code.instructions import Instruction, instructions
 from memtui.agents.claude_code.places import INDEX, MemoryFolder
 from memtui.agents.claude_code.prompt import file_section, index_section, load_index, quoted
 from memtui.agents.folder_layout import FolderLayout, FolderWriteRules
-from memtui.agents.settings import modified
+from memtui.agents.settings import as_object, modified, opening_records
 from memtui.errors import MemtuiError
 from memtui.git.objects import Person
 from memtui.memory.conversations import Compiled, Turn
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
 
 _TYPES = ("user", "feedback", "project", "reference")
 _FRESH_SECONDS = 1
+_OPENING_RECORDS = 60
 _TESTED = "2.1.358"
 
 
@@ -148,21 +150,24 @@ class ClaudeCode(FolderLayout):
         return Prompt(parts, left_out, cuts, cut_warning=warning)
 
     def last_transcript(self) -> Path | None:
-        return last_session.last_transcript(self._place) if self._place else None
+        """Of the sessions that started in the project's top folder. Others are filed under their own."""
+        if not ((place := self._place) and place.key):
+            return None
+        return max((place.home / "projects" / place.key).glob("*.jsonl"), key=modified, default=None)
 
     def program(self) -> Program:
         transcript = self.last_transcript()
-        return Program(self.title, last_session.version_in(transcript) if transcript else None, (_TESTED,), _TESTED)
+        return Program(self.title, _version_in(transcript) if transcript else None, (_TESTED,), _TESTED)
 
     def compiled(self) -> Compiled | None:
         transcript = self.last_transcript() if self._place and not self._place.subagent else None
-        return last_session.loaded_in(transcript) if transcript else None
+        return _loaded_in(transcript) if transcript else None
 
     def why_outdated(self, compiled: Compiled) -> str | None:
         assert self._place
         if self.agent().orphaned or self.stranding().sharers:
             return "The last session may have run in another folder than the project's."
-        then = last_session.files_in(compiled.file)
+        then = _files_in(compiled.file)
         now = [self.folder / INDEX, *(each.path for each in self.outside().values())]
         for path in (*then, *now, *self._place.settings_files()):
             if modified(path) > compiled.time or (path in then and not modified(path)):
@@ -210,6 +215,33 @@ class ClaudeCode(FolderLayout):
 
     def write_rules(self) -> WriteRules:
         return _WriteRules(self.repo)
+
+
+def _version_in(transcript: Path) -> str | None:
+    versions = (record.get("version") for record in opening_records(transcript, _OPENING_RECORDS, b'"version"'))
+    return next((each for each in versions if isinstance(each, str)), None)
+
+
+def _loaded_in(transcript: Path) -> Compiled | None:
+    record = _instructions_record(transcript)
+    try:
+        contents = (each["content"] for each in record["rendered"])
+        parts = (part for each in contents for part in ([{"text": each}] if isinstance(each, str) else each))
+        blocks: list[str] = [part["text"] for part in parts]
+        text = "\n\n".join(each[each.index("Contents of ") :].removesuffix("\n</system-reminder>") for each in blocks)
+        return Compiled(text, None, datetime.fromisoformat(record["timestamp"]).timestamp(), transcript)
+    except (KeyError, TypeError, ValueError, AttributeError):
+        return None  # not every version records it
+
+
+def _files_in(transcript: Path) -> list[Path]:
+    files = as_object(_instructions_record(transcript).get("attachment")).get("files")
+    return [Path(str(as_object(each).get("path"))) for each in files] if isinstance(files, list) else []
+
+
+def _instructions_record(transcript: Path) -> dict[str, Any]:
+    records = opening_records(transcript, _OPENING_RECORDS, b'"instructions"')
+    return next((each for each in records if as_object(each.get("attachment")).get("type") == "instructions"), {})
 
 
 class _WriteRules(FolderWriteRules):

@@ -3,13 +3,13 @@
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from memtui.agents.codex import last_session
 from memtui.agents.folder_layout import FolderLayout, FolderWriteRules
-from memtui.agents.settings import Settings, modified, read_settings
+from memtui.agents.settings import Settings, as_object, modified, opening_records, read_settings
 from memtui.errors import MemtuiError
 from memtui.git.objects import Person
 from memtui.memory.conversations import Compiled, Turn
@@ -29,6 +29,8 @@ _FOLDERS = {"v1": "memories", "v2": "memories_v2"}
 _TESTED = "0.177.3"
 _SPACE = "\t\n\v\f\r \x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B)))
 """What Rust trims."""
+_BEGINS, _ENDS = (f"========= MEMORY_SUMMARY {word} =========" for word in ("BEGINS", "ENDS"))
+_OPENING_RECORDS = 20
 _RETOLD_SHARE = 0.6
 _TOKENS = 2_500
 _BYTES = 4 * _TOKENS  # Codex's tokens are bytes / 4
@@ -122,7 +124,7 @@ class Codex(FolderLayout):
             hidden = lead + len(head), lead + len(text) - len(tail)
             text = f"{head}…{estimate(len(data) - _BYTES)} tokens truncated…{tail}"
             cuts[SUMMARY] = Cut((hidden,), text, _RULE)
-        return Prompt((f"{last_session.BEGINS}\n{text}\n{last_session.ENDS}",), cuts=cuts)
+        return Prompt((f"{_BEGINS}\n{text}\n{_ENDS}",), cuts=cuts)
 
     @cached_property
     def _why_unread(self) -> str | None:
@@ -144,15 +146,15 @@ class Codex(FolderLayout):
                 yield f"Codex loads this only with `memories = true` under [features] in {config}."
 
     def last_transcript(self) -> Path | None:
-        return last_session.last_transcript(codex_home()) if self.folder == _folder_in_use() else None
+        return _last_transcript(codex_home()) if self.folder == _folder_in_use() else None
 
     def program(self) -> Program:
         transcript = self.last_transcript()
-        return Program(self.title, last_session.version_in(transcript) if transcript else None, (_TESTED,), _TESTED)
+        return Program(self.title, _version_in(transcript) if transcript else None, (_TESTED,), _TESTED)
 
     def compiled(self) -> Compiled | None:
         transcript = self.last_transcript()
-        return last_session.loaded_in(transcript) if transcript else None
+        return _loaded_in(transcript) if transcript else None
 
     def why_outdated(self, compiled: Compiled) -> str | None:
         for path in (self.folder / SUMMARY, codex_home() / "config.toml"):
@@ -208,6 +210,32 @@ class Codex(FolderLayout):
 
     def write_rules(self) -> WriteRules:
         return _WriteRules(self.repo)
+
+
+def _last_transcript(home: Path) -> Path | None:
+    """Folders and files are named by date, so only the last day is listed."""
+    for month in sorted(home.glob("sessions/*/*"), reverse=True):
+        for day in sorted(month.glob("*"), reverse=True):
+            if latest := max(day.glob("rollout-*.jsonl"), default=None):
+                return latest
+    return None
+
+
+def _version_in(transcript: Path) -> str | None:
+    version = as_object(next(opening_records(transcript, _OPENING_RECORDS), {}).get("payload")).get("cli_version")
+    return version if isinstance(version, str) else None
+
+
+def _loaded_in(transcript: Path) -> Compiled | None:
+    """A long summary comes in several pieces."""
+    try:
+        records = list(opening_records(transcript, _OPENING_RECORDS))
+        messages = (as_object(record.get("payload")) for record in records)
+        text = "".join(part["text"] for each in messages if each.get("role") == "developer" for part in each["content"])
+        summary = text[text.index(_BEGINS) : text.rindex(_ENDS) + len(_ENDS)]
+        return Compiled(summary, None, datetime.fromisoformat(records[0]["timestamp"]).timestamp(), transcript)
+    except (KeyError, TypeError, ValueError):
+        return None
 
 
 class _Regenerated(FileRules):
