@@ -1,7 +1,7 @@
 """Streams history from the git program, which walks it far faster than libgit2."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from functools import cmp_to_key, lru_cache
@@ -40,10 +40,16 @@ def mainline(repo: Repository, tip: str) -> Generator[Commit, None, None]:
     return _commits(repo, "--first-parent", tip, "--", *scope(repo))
 
 
-def touching(repo: Repository, tip: str, base: str, paths: Sequence[str], most: int) -> list[str]:
-    """The commits of the main line since `base` that changed one of these paths, which count from the root."""
-    words = ("rev-list", "--first-parent", f"--max-count={most}", tip, f"^{base}", "--", *paths)
-    return repo.git.run("--literal-pathspecs", *words).text.split()
+def touching(
+    repo: Repository, tip: str, bases: Collection[str], paths: Collection[str], most: int
+) -> dict[str, list[str]]:
+    """By path, the commits of the main line that changed it, newest first, back to where all the bases meet."""
+    common = repo.git.run("merge-base", "--octopus", *bases, check=False).text.split()
+    span = ("--first-parent", "-m", f"-{most}", tip, *(f"^{each}" for each in common))
+    found = defaultdict(list)
+    for path, commit_id in _changed_paths(repo, "%H", *span, "--", *(literal_path(repo, path) for path in paths)):
+        found[path].append(commit_id)
+    return found
 
 
 def states(repo: Repository, tip: str, *after: str) -> list[str]:
@@ -83,15 +89,20 @@ def of_paths_containing(repo: Repository, tip: str, text: str) -> Generator[Comm
 
 def touches(repo: Repository, tip: str) -> Generator[tuple[str, int], None, None]:
     """Each changed path with the time of the change, newest first."""
-    args = (*_LOG, "--format=/%at", "--name-only", "--no-renames", "--root", tip, "--", *scope(repo))
-    time = 0
-    with closing(repo.git.records(*args)) as records:
+    with closing(_changed_paths(repo, "%at", tip, "--", *scope(repo))) as changed:
+        yield from ((path, _timestamp(time)) for path, time in changed)
+
+
+def _changed_paths(repo: Repository, field: str, *args: str) -> Generator[tuple[str, str], None, None]:
+    """Each changed path, with that field of its commit."""
+    options, value = (f"--format=/{field}", "--name-only", "--no-renames", "--no-follow", "--root"), ""
+    with closing(repo.git.records(*_LOG, *options, *args)) as records:
         for record in records:
             name = record.removeprefix(b"\n").decode(errors="surrogateescape")
             if name.startswith("/"):  # no path does
-                time = _timestamp(name[1:])
+                value = name[1:]
             else:
-                yield name.removeprefix(repo.location.prefix), time
+                yield name.removeprefix(repo.location.prefix), value
 
 
 def renames(repo: Repository, tip: str, since: str | None = None, limit: int | None = None) -> list[tuple[str, str]]:

@@ -67,7 +67,7 @@ def read_inbox(opened: OpenMemory, thorough: bool = True, remember: bool = True)
             for item in new:
                 record.seen.setdefault(item.id, {"base": item.before.commit, "branch": item.branch})
     unmerged = _repeats_put_aside(unmerged, record, decisions)
-    waiting = [item for item in unmerged if not (item.decision or proposals.has_landed(item, live))]
+    waiting = proposals.not_landed([item for item in unmerged if not item.decision], live)
     declined = [item for item in unmerged if item.decision not in (None, APPROVED)]
     items = sorted((*asked, *waiting, *applied), key=lambda item: not item.lost)
     return Inbox(head, tuple(items), (*aside, *declined), decisions, record, accepted.baseline, live, unseen)

@@ -1,11 +1,11 @@
 """Work that is not in the memory: branches that wait or still run, and what the agent threw away."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property
-from itertools import islice, takewhile
+from functools import cached_property, lru_cache
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +19,7 @@ from memtui.memory.layout import Tag, is_by_memtui
 from memtui.memory.memory import Memory
 from memtui.memory.snapshot import Snapshot
 from memtui.review.decisions import Decision, Decisions
-from memtui.review.items import Item, State, content_signature, id_without_commit, signature
+from memtui.review.items import Item, ItemKey, State, content_signature, id_without_commit, signature
 from memtui.review.ledger import Ledger, LedgerRecord
 
 _UNRELATED = "it shares no history with this memory"
@@ -34,6 +34,8 @@ class Proposals:
         self._memory, self._repo, self._head = memory, memory.repo, head
         self._record, self._decisions = record, decisions
         self._layout = memory.layout()
+        self._state = lru_cache(64)(memory.snapshot)
+        """Most proposals start from the same few commits."""
         self._syncing = tuple(HEADS + prefix for prefix in self._layout.write_rules().sync_branches)
         self._branches = self._other_branches()
         self.packs = refs.pack_names(self._repo) if thorough else record.packs
@@ -66,19 +68,31 @@ class Proposals:
                     yield item
         yield from self._from_copies()
 
-    def has_landed(self, item: Item, live: Snapshot) -> bool:
-        """Whether the memory has had all that it proposes, by a squash or otherwise."""
-        if item.run or item.problem or item.has_uncommitted_work or not (base := item.before.commit):
-            return False
+    def not_landed(self, items: Sequence[Item], live: Snapshot) -> list[Item]:
+        """Without those whose every change the memory has had, by a squash or otherwise."""
+        bases: dict[ItemKey, str] = {}
+        paths: dict[ItemKey, str] = {}
+        for item in items:
+            if not (item.run or item.problem or item.has_uncommitted_work) and item.before.commit:
+                with suppress(MemtuiError):  # what cannot be read waits
+                    paths[item.key], bases[item.key] = next(iter(item.differences), ""), item.before.commit
         # What the gate held was in the history for a moment, and so was what the person approved and then undid.
-        decided = (entry["id"] for each in self._decisions.logged for entry in each.details.get("reviewed", ()))
-        with suppress(MemtuiError):
-            if self._record.seen.get(item.id, {}).get("held"):
-                return _holds_all(live, item)  # it was made to the live files, which may be ahead of the last commit
-            paths = [self._repo.location.prefix + path for path in islice(item.differences, 1)]
-            since = () if item.id in decided else log.touching(self._repo, self._head, base, paths, _MOST_STATES)
-            return any(_holds_all(self._memory.snapshot(commit), item) for commit in (self._head, *since))
-        return False
+        decided = {entry["id"] for each in self._decisions.logged for entry in each.details.get("reviewed", ())}
+        changes: Mapping[str, list[str]] = {}
+        if sought := set(paths.values()) - {""}:
+            with suppress(MemtuiError):
+                changes = log.touching(self._repo, self._head, set(bases.values()), sought, _MOST_COMMITS)
+
+        def has_landed(item: Item) -> bool:
+            with suppress(MemtuiError):
+                if self._record.seen.get(item.id, {}).get("held"):
+                    return _holds_all(live, item)  # it was made to the live files, which may be ahead of any commit
+                since = () if item.id in decided else changes.get(paths[item.key], [])[:_MOST_STATES]
+                newer = takewhile(lambda commit: not self._repo.contains(bases[item.key], commit), since)
+                return any(_holds_all(self._state(commit), item) for commit in (self._head, *newer))
+            return False
+
+        return [item for item in items if not (item.key in bases and has_landed(item))]
 
     def _other_branches(self) -> dict[str, str]:
         """The current branch's own remote copies are a matter for sync, and a person's own branch is no proposal."""
@@ -142,7 +156,7 @@ class Proposals:
         if len(work := undecided or own) < len(chain):
             base, problem = work[-1].parent, None
         commits = tuple(commit for commit in work if len(commit.parents) < 2) or tuple(work)
-        sides = self._memory.snapshot(base), self._memory.snapshot(tip)
+        sides = self._state(base), self._memory.snapshot(tip)
         return Item(
             self._memory,
             tip,

@@ -227,3 +227,16 @@ def test_state_that_cannot_be_read_is_not_overwritten(v1, text, message):
     file = store(v1, text)
     assert message in v1.memtui("review", "list", status=1).stderr
     assert file.read_text() == text
+
+
+def test_proposals_from_different_commits_are_each_sought_since_their_own(v1):
+    v1.commit(adding(v1, "Feeds the cat on Monday."), "monday")
+    monday = v1.head
+    propose(v1, "dog", adding(v1, "Has a dog."))
+    v1.commit(changing(v1, "Monday", "Tuesday"), "tuesday")
+    v1.commit(changing(v1, "Tuesday", "Monday"), "monday again")
+    v1.commit(changing(v1, "Monday", "Friday"), "friday")
+    # The memory has had this text, but only before it was proposed.
+    propose(v1, "back", changing(v1, "Friday", "Monday"))
+    assert v1.git("merge-base", "HEAD", "letta/reflection/dog").strip() == monday
+    assert {name for name, state in inbox(v1).items() if state == "pending"} == {"dog", "back"}
