@@ -1,6 +1,7 @@
 """Reads another program's settings and records. Broken settings are reported, and the defaults stand in for them."""
 
 import json
+import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -19,7 +20,13 @@ _TOO_DEEP = f"it is nested more than {_DEEPEST} deep"
 @dataclass(frozen=True)
 class Settings:
     values: dict[str, Any] = field(default_factory=dict)
-    problem: str | None = None
+    fault: str | None = None
+    """What is wrong with the file."""
+
+    @property
+    def problem(self) -> str | None:
+        """The fault as a notice, for a reader that goes on without the file."""
+        return self.fault and f"{self.fault}, so memtui assumes the defaults."
 
     def get(self, *keys: str) -> object:
         value: object = self.values
@@ -30,6 +37,10 @@ class Settings:
 
 def as_object(value: object) -> dict[str, Any]:
     return value if isinstance(value, dict) else {}
+
+
+def as_list(value: object) -> list[Any]:
+    return value if isinstance(value, list) else []
 
 
 def parse_json(value: object) -> object:
@@ -69,7 +80,14 @@ def read_settings(path: Path, form: str = "JSON") -> Settings:
         if isinstance(values, dict):
             return Settings(values)
         fault = "does not hold an object"
-    return Settings(problem=f"{path} {fault}, so memtui assumes the defaults.")
+    return Settings(fault=f"{path} {fault}")
+
+
+def sqlite_uri(file: Path, write: bool = False) -> str:
+    """For opening a database that its program may be using. The file is never created."""
+    # Even a reader would leave a -wal and a -shm file beside a database that nobody has open.
+    mode = "mode=rw" if write else "mode=ro" if os.path.lexists(f"{file}-wal") else "immutable=1"
+    return f"{file.absolute().as_uri()}?{mode}"
 
 
 def modified(*paths: Path) -> float:

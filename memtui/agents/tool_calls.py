@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from memtui import cancel, wording
-from memtui.agents.settings import as_object
+from memtui.agents.settings import as_list, as_object
 from memtui.memory.conversations import Turn, Write
 from memtui.patterns import lazy_pattern
 
@@ -232,7 +232,7 @@ def records(file: Path, *marks: bytes) -> Iterator[dict[str, Any]]:
 def blocks(content: object) -> list[dict[str, Any]]:
     if isinstance(content, str):
         return [{"text": content}]
-    return [as_object(each) for each in content] if isinstance(content, list) else []
+    return [as_object(each) for each in as_list(content)]
 
 
 def text_of(content: object) -> str:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from memtui.agents.claude_code.places import MemoryFolder, project_state
 from memtui.agents.claude_code.prompt import stripped
+from memtui.agents.settings import as_list
 from memtui.git.checkout import read_disk_file
 from memtui.memory.document import Document
 from memtui.memory.facts import Kind
@@ -54,7 +55,7 @@ class _Loader:
     def __init__(self, place: MemoryFolder) -> None:
         self._place, self._seen = place, set[Path]()
         lists = (scope.get("claudeMdExcludes") for scope in place.settings())
-        self._excludes = [each for value in lists if isinstance(value, list) for each in value if isinstance(each, str)]
+        self._excludes = [each for value in lists for each in as_list(value) if isinstance(each, str)]
 
     def load_all(self, with_agents_md: bool) -> list[Instruction]:
         home, project = self._place.home, self._place.project

@@ -17,7 +17,7 @@ from memtui.agents.claude_code.instructions import Instruction, instructions
 from memtui.agents.claude_code.places import INDEX, MemoryFolder
 from memtui.agents.claude_code.prompt import file_section, index_section, load_index, quoted
 from memtui.agents.folder_layout import FolderLayout, FolderWriteRules
-from memtui.agents.settings import as_object, modified, opening_records
+from memtui.agents.settings import as_list, as_object, modified, opening_records
 from memtui.errors import MemtuiError
 from memtui.git.objects import Person
 from memtui.memory.conversations import Compiled, Turn
@@ -236,7 +236,7 @@ def _loaded_in(transcript: Path) -> Compiled | None:
 
 def _files_in(transcript: Path) -> list[Path]:
     files = as_object(_instructions_record(transcript).get("attachment")).get("files")
-    return [Path(str(as_object(each).get("path"))) for each in files] if isinstance(files, list) else []
+    return [Path(str(as_object(each).get("path"))) for each in as_list(files)]
 
 
 def _instructions_record(transcript: Path) -> dict[str, Any]:

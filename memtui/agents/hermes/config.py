@@ -7,11 +7,7 @@ from typing import Any
 
 import yaml
 
-from memtui.agents.settings import (
-    Settings,
-    as_object,
-    read_settings,
-)
+from memtui.agents.settings import Settings, as_object, read_settings
 from memtui.errors import MemtuiError, on_os_error
 from memtui.state.storage import read_record, write_record
 from memtui.system import replace_file
@@ -26,7 +22,8 @@ def set_value(file: Path, keys: Keys, value: object, record: Path) -> None:
         return
     start, end, words = _splice(text, keys, value)
     result = text[:start] + words + text[end:]
-    _check(file, result, _with(values, keys, value))
+    if not _means(result, _with(values, keys, value)):
+        raise MemtuiError(f"memtui cannot add its setting without changing more of {file}, so it did nothing")
     line = text.rfind("\n", 0, start) + 1
     note = {"old": text[line:end], "new": text[line:start] + words, "was": Settings(values).get(*keys), "value": value}
     write_record(record, {**note, "had_file": file.exists()}, exact=True)
@@ -129,14 +126,9 @@ def _means(text: str, values: dict[str, Any]) -> bool:
         return False
 
 
-def _check(file: Path, text: str, values: dict[str, Any]) -> None:
-    if not _means(text, values):
-        raise MemtuiError(f"memtui cannot add its setting without changing more of {file}, so it did nothing")
-
-
 def _read(file: Path) -> tuple[str, dict[str, Any]]:
-    if (settings := read_settings(file, "YAML")).problem:
-        raise MemtuiError(f"{settings.problem.removesuffix(', so memtui assumes the defaults.')}; nothing was written")
+    if (settings := read_settings(file, "YAML")).fault:
+        raise MemtuiError(f"{settings.fault}; nothing was written")
     try:
         return file.read_bytes().decode() if file.exists() else "", settings.values
     except UnicodeDecodeError as error:

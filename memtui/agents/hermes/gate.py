@@ -6,7 +6,7 @@ from pathlib import Path
 
 from memtui.agents.hermes.config import put_back, set_value
 from memtui.agents.hermes.homes import CONFIG
-from memtui.agents.settings import read_settings
+from memtui.agents.settings import as_list, read_settings
 from memtui.errors import MemtuiError
 from memtui.memory.gate import GateHooks, HookCall, Obstacle, files_fault, run_hook
 from memtui.state.storage import write_private
@@ -55,9 +55,9 @@ class HermesGate(GateHooks):
         return {self._folder / "plugin.yaml": _MANIFEST.encode(), self._folder / "__init__.py": program.encode()}
 
     def _listed(self, key: str) -> list[object]:
-        if (settings := read_settings(self._config, "YAML")).problem:
-            raise MemtuiError(settings.problem.removesuffix(", so memtui assumes the defaults."))
-        return names if isinstance(names := settings.get("plugins", key), list) else []
+        if (settings := read_settings(self._config, "YAML")).fault:
+            raise MemtuiError(settings.fault)
+        return as_list(settings.get("plugins", key))
 
     def install(self, call: HookCall) -> None:
         if NAME in self._listed("disabled"):

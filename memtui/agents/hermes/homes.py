@@ -25,7 +25,11 @@ def _usual_home() -> Path:
 
 def root_home() -> Path:
     """The default profile's home. While another profile runs, $HERMES_HOME names that one's."""
-    home = expand_home(named) if (named := os.environ.get("HERMES_HOME", "").strip()) else _usual_home()
+    return root_of(expand_home(named) if (named := os.environ.get("HERMES_HOME", "").strip()) else _usual_home())
+
+
+def root_of(home: Path) -> Path:
+    """The default profile's home, which holds those of the others."""
     return home.parent.parent if home.parent.name == "profiles" else home
 
 
@@ -37,11 +41,8 @@ def all_homes() -> list[Path]:
 
 def home_of(folder: Path) -> Path | None:
     """None for a copy of the memory that lies outside any home."""
-    if folder.name == FOLDER:
-        above = folder.parent
-        root = above.parent.parent if above.parent.name == "profiles" else above
-        if root.name == ".hermes":
-            return above
+    if folder.name == FOLDER and root_of(folder.parent).name == ".hermes":
+        return folder.parent
     return next((home for home in all_homes() if (home / FOLDER).resolve() == folder), None)
 
 

@@ -8,7 +8,17 @@ from typing import TYPE_CHECKING
 
 from memtui.agents.folder_layout import FolderLayout
 from memtui.agents.hermes import entries
-from memtui.agents.hermes.homes import CONFIG, FOLDER, MEMORY, USER, MemorySettings, agent_at, all_homes, home_of
+from memtui.agents.hermes.homes import (
+    CONFIG,
+    FOLDER,
+    MEMORY,
+    USER,
+    MemorySettings,
+    agent_at,
+    all_homes,
+    home_of,
+    root_of,
+)
 from memtui.agents.settings import modified, read_settings
 from memtui.git.objects import Person
 from memtui.memory.conversations import Compiled, Turn
@@ -58,7 +68,7 @@ class Hermes(FolderLayout):
 
     def program(self) -> Program:
         """Only its own installer puts it in a place that is known."""
-        root = self.home and (self.home.parent.parent if self.home.parent.name == "profiles" else self.home)
+        root = self.home and root_of(self.home)
         version = root and read_settings(root / "hermes-agent" / "pyproject.toml", "TOML").get("project", "version")
         return Program("Hermes", version if isinstance(version, str) else None, (TESTED,), TESTED)
 

@@ -11,7 +11,7 @@ from typing import Any
 from memtui import cancel, wording
 from memtui.agents.hermes.homes import FOLDER, TARGETS
 from memtui.agents.hermes.prompt import memory_in
-from memtui.agents.settings import as_object, parse_json, parse_object
+from memtui.agents.settings import as_list, as_object, parse_json, parse_object, sqlite_uri
 from memtui.errors import MemtuiError
 from memtui.memory.conversations import Compiled, Turn, Write
 
@@ -26,10 +26,8 @@ _INSERTED = ("[context ", "[system", "[important:", "[async ")
 def _rows(home: Path, query: str, *values: object) -> list[Any]:
     if not (file := home / STORE).exists():
         return []
-    # Even a reader would leave a -wal and a -shm file beside a database that nobody has open.
-    mode = "mode=ro" if os.path.lexists(f"{file}-wal") else "immutable=1"
     try:
-        with closing(sqlite3.connect(f"{file.absolute().as_uri()}?{mode}", uri=True)) as connection:
+        with closing(sqlite3.connect(sqlite_uri(file), uri=True)) as connection:
             connection.text_factory = lambda data: data.decode(errors="replace")
             return connection.execute(query, values).fetchall()
     except sqlite3.Error as error:
@@ -73,7 +71,7 @@ def _turns(messages: list[Any], folder: Path, is_unattended: bool) -> Iterator[T
     for role, content, made, answers, time in messages:
         cancel.check()
         text, time = _text(content), time if isinstance(time, float) else 0
-        for call in map(as_object, each if isinstance(each := parse_json(made), list) else ()):
+        for call in map(as_object, as_list(parse_json(made))):
             function = as_object(call.get("function"))
             calls[str(call.get("id"))] = str(function.get("name")), parse_object(function.get("arguments"))
         if role == "tool":
@@ -98,8 +96,7 @@ def _writes(tool: str, arguments: dict[str, Any], result: dict[str, Any], folder
     if not result or result.get("error") or result.get("success") is False:
         return
     if tool == "memory" and (path := TARGETS.get(str(arguments.get("target") or "memory"))):
-        steps = arguments.get("operations")
-        for step in map(as_object, steps if steps and isinstance(steps, list) else [arguments]):
+        for step in map(as_object, as_list(arguments.get("operations")) or [arguments]):
             action = step.get("action")
             yield Write(
                 path, words(step, "content") * (action != "remove"), words(step, "old_text") * (action != "add")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from memtui.agents.settings import parse_settings
+from memtui.agents.settings import as_list, parse_settings
 from memtui.errors import MemtuiError
 from memtui.git.repository import Repository
 from memtui.memory.rules import FileRules
@@ -86,7 +86,7 @@ class Constraints(FileRules):
     def max_characters(self, path: str) -> int | None:
         if not (self._limits_sizes and self.governs(path)):
             return None
-        for override in self._list("fileCharacterLimits"):
+        for override in as_list(self.settings.get("fileCharacterLimits")):
             if isinstance(override, dict) and matches(override.get("pattern"), path):
                 return _number(override.get("maxCharacters"))
         return _number(self.settings.get("maxFileCharacters"))
@@ -97,7 +97,7 @@ class Constraints(FileRules):
         return "readOnlyFiles" in self.settings and bool(self.locking_patterns(path))
 
     def locking_patterns(self, path: str) -> list[str]:
-        return [pattern for pattern in self._list("readOnlyFiles") if matches(pattern, path)]
+        return [pattern for pattern in as_list(self.settings.get("readOnlyFiles")) if matches(pattern, path)]
 
     @property
     def max_depth(self) -> int | None:
@@ -116,10 +116,6 @@ class Constraints(FileRules):
                 except MemtuiError:
                     continue  # the tree marks a file that cannot be read
         return total
-
-    def _list(self, key: str) -> list[Any]:
-        value = self.settings.get(key)
-        return value if isinstance(value, list) else []
 
 
 def _faults(stated: object) -> Iterator[str]:

@@ -10,7 +10,16 @@ from typing import Any
 from memtui import wording
 from memtui.agents.letta.store import as_text, letta_home, local_store, read_json
 from memtui.agents.letta.transcripts import memory_calls
-from memtui.agents.settings import Settings, as_object, modified, parse_json, parse_object, read_settings, seconds
+from memtui.agents.settings import (
+    Settings,
+    as_list,
+    as_object,
+    modified,
+    parse_json,
+    parse_object,
+    read_settings,
+    seconds,
+)
 from memtui.agents.tool_calls import Call, MemoryCalls, blocks, records, user_turns
 from memtui.git.repository import Repository
 from memtui.memory.conversations import ReflectionStatus, Turn
@@ -136,7 +145,7 @@ def _as_path(named: str) -> PurePosixPath:
 
 def _parts(manifest: object) -> list[str]:
     listed = as_object(manifest).get("transcripts")
-    paths = (as_text(as_object(each).get("payload_path")) for each in (listed if isinstance(listed, list) else ()))
+    paths = (as_text(as_object(each).get("payload_path")) for each in as_list(listed))
     return list(filter(None, paths))
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from memtui.agents.letta.store import as_text, letta_home, owner_id, read_json
-from memtui.agents.settings import as_object
+from memtui.agents.settings import as_list, as_object
 from memtui.git.repository import Repository
 from memtui.memory.layout import Program
 from memtui.patterns import lazy_pattern
@@ -87,7 +87,7 @@ def _versions(settings: Path, _stamp: tuple[int, int]) -> dict[str, str]:
     agents = read_json(settings).get("agents")
     return {
         agent_id: version
-        for agent in map(as_object, agents if isinstance(agents, list) else ())
+        for agent in map(as_object, as_list(agents))
         if (agent_id := as_text(agent.get("agentId")))
         and _VERSION.fullmatch(version := as_text(agent.get("systemPromptVersion")) or "")
     }

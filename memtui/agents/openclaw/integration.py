@@ -7,7 +7,7 @@ from pathlib import Path
 
 from memtui.agents.openclaw.config_text import add_setting, remove_setting
 from memtui.agents.openclaw.workspaces import AgentFolder, workspaces
-from memtui.agents.settings import as_object, read_settings
+from memtui.agents.settings import as_list, as_object, read_settings
 from memtui.errors import MemtuiError
 from memtui.state import trigger
 from memtui.state.hook_calls import FOLDER_VARIABLES, python_command
@@ -46,8 +46,8 @@ def add_command() -> Iterator[str]:
         if "memtui" not in as_object(settings.get("plugins", "entries")):
             add_setting(config, ("plugins", "entries", "memtui"), {"enabled": True}, folder / _ADDED)
         yield f"Added {folder}. Once the gateway restarts, /memtui in a chat says how many items wait."
-        allowed = settings.get("plugins", "allow")
-        if isinstance(allowed, list) and allowed and "memtui" not in allowed:
+        allowed = as_list(settings.get("plugins", "allow"))
+        if allowed and "memtui" not in allowed:
             yield f'It loads only if you add "memtui" to plugins.allow in {config}.'
 
 

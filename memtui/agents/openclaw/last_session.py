@@ -7,7 +7,7 @@ from contextlib import suppress
 from memtui.agents.openclaw.provenance import Provenance
 from memtui.agents.openclaw.store import StoreError, database, json_object
 from memtui.agents.openclaw.workspaces import AgentFolder
-from memtui.agents.settings import as_object
+from memtui.agents.settings import as_list, as_object
 from memtui.memory.conversations import Compiled
 from memtui.patterns import lazy_pattern
 
@@ -29,10 +29,10 @@ def last_prompt(workspace: AgentFolder) -> Compiled | None:
         for key, text in connection.execute(query, [_MAIN_SESSIONS_SOUGHT]):
             entry = json_object(text, store)
             report = as_object(entry.get("systemPromptReport"))
-            files, time = report.get("injectedWorkspaceFiles"), report.get("generatedAt")
+            files, time = as_list(report.get("injectedWorkspaceFiles")), report.get("generatedAt")
             is_main = not _GETS_LESS.search(str(key)) and entry.get("chatType") not in ("group", "channel")
             is_here = str(workspace.folder) == os.path.realpath(str(report.get("workspaceDir")).replace("\0", ""))
-            if is_main and is_here and files and isinstance(files, list) and isinstance(time, int):
+            if is_main and is_here and files and isinstance(time, int):
                 counts = ((each.get("name"), each.get("injectedChars")) for each in map(as_object, files))
                 return Compiled(lengths(counts), None, time / 1000, store)
     return None

@@ -10,7 +10,7 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from memtui.agents.openclaw.provenance import MARKED, Provenance
+from memtui.agents.openclaw.provenance import ADVICE, MARKED, Provenance
 from memtui.agents.openclaw.store import StoreError, database, folder_key, sha256
 from memtui.agents.openclaw.truncation import Span, trim
 from memtui.agents.openclaw.workspaces import AgentFolder
@@ -48,7 +48,7 @@ def exclusions(snapshot: Snapshot, workspace: AgentFolder) -> dict[str, Exclusio
     stored, found = _stored(workspace), {}
     for path in paths:
         if path in stored.marked:
-            found[path] = Exclusion(f"{MARKED} Read it; `memtui check` or Health then offers to trust it.")
+            found[path] = Exclusion(f"{MARKED} {ADVICE}")
         elif path == "BOOTSTRAP.md" and _is_set_up(snapshot, stored):
             found[path] = Exclusion("OpenClaw loads it only while a new workspace is being set up.")
         elif snapshot.files[path].mode == SYMLINK:

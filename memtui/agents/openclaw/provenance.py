@@ -29,7 +29,7 @@ MARKED = (
     "OpenClaw marked it untrusted: it was written after the agent read the web or a stranger's message, or after "
     "another program changed it."
 )
-_ADVICE = "Read it; `memtui check` or Health then offers to trust it."
+ADVICE = "Read it; `memtui check` or Health then offers to trust it."
 
 
 class TrustRecord(NamedTuple):
@@ -96,12 +96,12 @@ class Provenance:
             return
         for old in revision.origins.values():
             if old in records and records[old].is_marked:
-                yield f"OpenClaw marked {old} untrusted, and a move would drop that mark. {_ADVICE}"
+                yield f"OpenClaw marked {old} untrusted, and a move would drop that mark. {ADVICE}"
         for path, record in records.items():
             # To record such a file would vouch for another program's change. Putting it back as recorded is harmless.
             versions = self._on_disk(path), _text_in(revision.after, path)
             if not record.is_marked and record.file_hash not in map(sha256, versions):
-                yield f"{path} changed after OpenClaw last recorded it, and it would mark the file untrusted. {_ADVICE}"
+                yield f"{path} changed after OpenClaw last recorded it, and it would mark the file untrusted. {ADVICE}"
 
     def take_out(self, after: Snapshot, paths: Collection[str], journal: Path) -> None:
         """Only the records that are unmarked and match their files."""

@@ -1,7 +1,6 @@
 """Opens OpenClaw's SQLite databases, which its gateway may be using."""
 
 import hashlib
-import os
 import sqlite3
 import sys
 from collections.abc import Iterator
@@ -9,7 +8,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-from memtui.agents.settings import parse_json
+from memtui.agents.settings import parse_json, sqlite_uri
 from memtui.errors import MemtuiError
 
 _BUSY_SECONDS = 5
@@ -22,10 +21,8 @@ class StoreError(MemtuiError):
 @contextmanager
 def database(file: Path, write: bool = False) -> Iterator[sqlite3.Connection]:
     """A write is one transaction. The file is never created."""
-    # Even a reader would leave a -wal and a -shm file beside a database that nobody has open.
-    mode = "mode=rw" if write else "mode=ro" if os.path.lexists(f"{file}-wal") else "immutable=1"
     try:
-        connection = sqlite3.connect(f"{file.absolute().as_uri()}?{mode}", _BUSY_SECONDS, uri=True)
+        connection = sqlite3.connect(sqlite_uri(file, write), _BUSY_SECONDS, uri=True)
         with closing(connection), connection:
             connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
             yield connection

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from memtui.agents.settings import as_object, read_settings
+from memtui.agents.settings import as_list, as_object, read_settings
 from memtui.system import expand_home
 
 _INJECTED = ("AGENTS.md", "SOUL.md", "IDENTITY.md", "USER.md", "BOOTSTRAP.md", "MEMORY.md")
@@ -65,7 +65,7 @@ def workspace_at(folder: Path) -> AgentFolder:
 def _configured(config: Path, state: Path, usual: Path, profile: str) -> Iterator[AgentFolder]:
     settings = read_settings(config, "JSON5")
     defaults, listed = as_object(settings.get("agents", "defaults")), settings.get("agents", "list")
-    entries = {str(as_object(each).get("id") or "main"): each for each in listed} if isinstance(listed, list) else {}
+    entries = {str(as_object(each).get("id") or "main"): each for each in as_list(listed)}
     entries = entries | as_object(settings.get("agents", "entries")) or {"main": {}}
     shared = _folder(defaults) or usual
     release = settings.get("meta", "lastTouchedVersion")
