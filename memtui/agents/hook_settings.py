@@ -1,6 +1,5 @@
 """Adds hooks to an agent's JSON settings and takes them out again. The rest of the file stays byte for byte."""
 
-import hashlib
 import json
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -8,11 +7,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from memtui.agents.settings import as_object, parse_settings
+from memtui.agents.settings import as_list, as_object, parse_settings
 from memtui.errors import MemtuiError
 from memtui.memory.gate import HookCall
 from memtui.patterns import lazy_pattern
-from memtui.state.storage import data_folder, locked, read_record, write_private, write_record
+from memtui.state.storage import data_folder, hashed_name, locked, read_record, write_private, write_record
 from memtui.text import UTF8, Encoding, EncodingError, require_text
 
 Keys = tuple[str | int, ...]
@@ -81,7 +80,7 @@ class HookSettings:
             Hook(event, number, place, entry, group.get("matcher"))
             for event, groups in self.values.get("hooks", {}).items()
             for number, group in enumerate(map(as_object, groups))
-            for place, entry in enumerate(group["hooks"] if isinstance(group.get("hooks"), list) else ())
+            for place, entry in enumerate(as_list(group.get("hooks")))
             if is_ours(str(as_object(entry).get("command")))
         ]
 
@@ -176,7 +175,7 @@ class HookSettings:
 def changing(file: Path) -> Iterator[HookSettings]:
     """Several gates and an integration may share the file, so what it was like before is recorded once for all."""
     folder = data_folder() / "hooks"
-    record = folder / f"{hashlib.sha256(os.fsencode(file.resolve())).hexdigest()[:20]}.json"
+    record = folder / f"{hashed_name(os.fsencode(file.resolve()))}.json"
     with locked(folder):
         settings, stored = HookSettings(file), read_record(record)
         before, is_ours = settings.text, bool(stored.get("created")) or not file.exists()

@@ -13,7 +13,7 @@ from memtui.memory.edits import with_items
 from memtui.memory.facts import Fact, Kind
 from memtui.memory.layout import Tier
 from memtui.memory.links import find_links, link_text, resolve_link, retarget
-from memtui.memory.outline import body, gap, without_facts
+from memtui.memory.outline import gap, without_facts
 
 
 def is_index(stage: Staging, path: str) -> bool:
@@ -100,7 +100,7 @@ def carried(stage: Staging, source: str, fact: Fact, destination: str) -> str:
     """A fact of `source`, with its links as they must be written in `destination`."""
     targets = ((link, resolve_link(link, source, stage.files)) for link in find_links([fact]))
     edits = [(link, retarget(link, source, target, destination, target)) for link, target in targets if target]
-    return with_targets(Document(body(fact)), edits).text
+    return with_targets(Document(fact.body), edits).text
 
 
 def carried_block(stage: Staging, source: str, facts: Collection[Fact], destination: str) -> str:

@@ -155,7 +155,7 @@ class Staging:
     def is_read_only(self, path: str) -> bool:
         origin = self.origins.get(path, path)
         document = self.before.find_document(origin) if is_prose(origin) else None
-        return self._file_rules.is_read_only(origin, bool(document and document.frontmatter.get("read_only") == "true"))
+        return self._file_rules.is_read_only(origin, bool(document and document.declares_read_only))
 
     def would_fit(self, path: str, text: str) -> bool:
         limit = self._file_rules.max_characters(path)

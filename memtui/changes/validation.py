@@ -14,6 +14,7 @@ from memtui.changes.staging import Staging
 from memtui.credentials import is_private_file, secret_spans, settings
 from memtui.errors import MemtuiError
 from memtui.git.landing import check_landable
+from memtui.git.obstacles import parents
 from memtui.masking import MASKER
 from memtui.memory.layout import Budget, Prompt, Tier
 from memtui.memory.rules import Revision
@@ -35,11 +36,6 @@ _MAX_NAME_BYTES = 255
 
 def _folded(path: str) -> str:
     return unicodedata.normalize("NFC", path).casefold()
-
-
-def _ancestors(path: str) -> Iterator[str]:
-    while path := posixpath.dirname(path):
-        yield path
 
 
 def name_fault(path: str) -> str | None:
@@ -64,19 +60,17 @@ def path_faults(revision: Revision) -> Iterator[str]:
         return
     fresh = set(created)
     kept = [path for path in files if path not in fresh]
-    folders = {
-        above for folder in set(map(posixpath.dirname, kept)) if folder for above in (folder, *_ancestors(folder))
-    }
+    folders = {above for folder in set(map(posixpath.dirname, kept)) if folder for above in (folder, *parents(folder))}
     spellings = {_folded(path): path for path in (*kept, *folders)}
     for path in created:
         if fault := name_fault(path):
             yield fault
-        elif blocker := next((above for above in _ancestors(path) if above in files), None):
+        elif blocker := next((above for above in parents(path) if above in files), None):
             yield f"{path} lies behind {blocker}, which is a {'file' if files[blocker].is_file else 'symlink'}"
         elif path in folders:
             yield f"{path} already exists, as a folder"
         else:
-            for name in (path, *_ancestors(path)):
+            for name in (path, *parents(path)):
                 other = spellings.setdefault(_folded(name), name)
                 if other != name and name not in folders:
                     yield f"{name} already exists, as {other}; some systems cannot tell the two apart"
@@ -125,19 +119,16 @@ def keep_erased_out(stage: Staging) -> None:
         )
 
 
-_TAKES_TEXT = ("edit", "new", "replace")
+_TYPED = ("edit", "new", "replace")
+"""Actions whose words are the person's own. These may hold a copied mask, and may write an erased text again."""
 
 
 def written_masks(intent: Intent, revision: Revision) -> Iterator[str]:
-    for path in revision.paths if intent.action in _TAKES_TEXT else ():
+    for path in revision.paths if intent.action in _TYPED else ():
         documents = [side.find_document(path) for side in (revision.before, revision.after)]
         before, after = (MASKER.count_masks(each.text) if each else 0 for each in documents)
         if after > before:
             yield f"{path} would get a mask in place of a secret; read the text again with --show-secrets"
-
-
-_TYPED = ("edit", "new", "replace")
-"""Actions whose words are the person's own, who may write an erased text again."""
 
 
 def make_plan(opened: "OpenMemory", stage: Staging, recipe: Recipe) -> Plan:

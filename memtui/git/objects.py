@@ -10,6 +10,8 @@ from memtui.patterns import lazy_pattern
 
 FILE, EXECUTABLE, SYMLINK, SUBMODULE, FOLDER = 0o100644, 0o100755, 0o120000, 0o160000, 0o040000
 
+TREE_ENTRY = lazy_pattern(rb"([0-7]+) ([^\0]+)\0(.{20})", re.DOTALL)
+"""In a tree's bytes: a mode, a name and a raw id."""
 _TRAILER = lazy_pattern(r"^([A-Za-z][A-Za-z0-9-]{0,60}):[ \t]*(\S.*)$", re.MULTILINE)
 
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from memtui import cancel
 from memtui.git import log
+from memtui.git.objects import TREE_ENTRY
 from memtui.git.repository import Repository, pygit2
 from memtui.git.runner import NO_HOOKS, Git, GitError
 from memtui.patterns import lazy_pattern
@@ -16,7 +17,6 @@ from memtui.system import remove_tree
 OWN_REFS = "refs/memtui/"
 _OTHERS = (f"--exclude={OWN_REFS}*", "--all")
 _ID = lazy_pattern(r"(?<![0-9a-f])[0-9a-f]{40}(?![0-9a-f])")
-_TREE_ENTRY = lazy_pattern(rb"(\d+) ([^\0]+)\0(.{20})", re.DOTALL)
 _NAMES_ANCESTOR = lazy_pattern(rb"(?m)^((?:Reverts|Restores): )([0-9a-f]{40})$")
 _Kind = pygit2.enums.ObjectType
 
@@ -70,7 +70,7 @@ class OwnObjects:
         for object_id in self.listed("--objects") if self.shared else self.git.run(*every).text.split():
             kind, data = self.read(object_id)
             if kind == _Kind.TREE:
-                yield b"/".join(name for _, name, _ in _TREE_ENTRY.findall(data))
+                yield b"/".join(name for _, name, _ in TREE_ENTRY.findall(data))
             else:
                 yield data if kind == _Kind.BLOB else data.partition(b"\n\n")[2]
 
@@ -124,7 +124,7 @@ class Rewrite:
         return self._done.get(old, old)
 
     def _tree(self, data: bytes) -> bytes:
-        old = _TREE_ENTRY.findall(data)
+        old = TREE_ENTRY.findall(data)
         names = b"/".join(name for _, name, _ in old)
         taken = set(names.split(b"/")) if self._clean(names) != names else None
         new = []

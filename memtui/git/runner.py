@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import IO, NamedTuple
 
 from memtui import cancel
-from memtui.errors import MemtuiError
+from memtui.errors import MemtuiError, on_os_error
 from memtui.git import processes
 from memtui.patterns import lazy_pattern
 from memtui.system import read_from
@@ -139,24 +139,26 @@ class Git:
 
         Without the `terminal` they get their own session, so they cannot prompt, and cancelling stops them all.
         """
-        try:
+        with (
+            on_os_error("cannot write a temporary file", GitError),
             # Files, because a pipe would stay open as long as anything in the background had it.
-            with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as said:
-                given.write(stdin)
-                given.seek(0)
-                with self._start(args, env, settings, given, said, stdout=out, session=not terminal) as process:
-                    try:
-                        with cancel.stopped_by(lambda: _stop(process, session=not terminal)):
-                            process.wait()
-                    finally:
-                        _stop(process, session=not terminal)
-                cancel.check()
-                out.seek(0)
-                said.seek(0)
-                complaint = without_logins(said.read(_MOST_SAID).decode(errors="replace"))
-                result = Result(process.returncode, out.read(), complaint)
-        except OSError as error:
-            raise GitError(f"cannot write a temporary file: {error.strerror}") from error
+            tempfile.TemporaryFile() as given,
+            tempfile.TemporaryFile() as out,
+            tempfile.TemporaryFile() as said,
+        ):
+            given.write(stdin)
+            given.seek(0)
+            with self._start(args, env, settings, given, said, stdout=out, session=not terminal) as process:
+                try:
+                    with cancel.stopped_by(lambda: _stop(process, session=not terminal)):
+                        process.wait()
+                finally:
+                    _stop(process, session=not terminal)
+            cancel.check()
+            out.seek(0)
+            said.seek(0)
+            complaint = without_logins(said.read(_MOST_SAID).decode(errors="replace"))
+            result = Result(process.returncode, out.read(), complaint)
         if check and result.status:
             raise _failure(result.complaint)
         return result
@@ -168,24 +170,22 @@ class Git:
 
         It has no terminal. Closing the generator stops it and all that it started.
         """
-        try:
-            with (
-                tempfile.TemporaryFile() as said,
-                self._start(args, env, settings, subprocess.DEVNULL, said, stdout=said, session=True) as process,
-            ):
-                try:
-                    heard = 0
-                    while process.returncode is None:
-                        with suppress(subprocess.TimeoutExpired):
-                            process.wait(0.05)
-                        cancel.check()
-                        yield (news := read_from(said, heard))
-                        heard += len(news)
-                    yield process.returncode
-                finally:
-                    _stop(process, session=True)
-        except OSError as error:
-            raise GitError(f"cannot write a temporary file: {error.strerror}") from error
+        with (
+            on_os_error("cannot write a temporary file", GitError),
+            tempfile.TemporaryFile() as said,
+            self._start(args, env, settings, subprocess.DEVNULL, said, stdout=said, session=True) as process,
+        ):
+            try:
+                heard = 0
+                while process.returncode is None:
+                    with suppress(subprocess.TimeoutExpired):
+                        process.wait(0.05)
+                    cancel.check()
+                    yield (news := read_from(said, heard))
+                    heard += len(news)
+                yield process.returncode
+            finally:
+                _stop(process, session=True)
 
     def records(self, *args: str, separator: bytes = b"\0") -> Generator[bytes, None, None]:
         """Yield git's output piece by piece as it comes. Closing the generator stops git."""

@@ -3,12 +3,11 @@
 import re
 from collections.abc import Mapping
 
-from memtui.git.objects import FOLDER, SUBMODULE, Entry
+from memtui.git.objects import FOLDER, SUBMODULE, TREE_ENTRY, Entry
 from memtui.git.repository import Repository
 from memtui.git.runner import GitError
 from memtui.patterns import lazy_pattern
 
-_ITEM = lazy_pattern(rb"([0-7]+) ([^\0]+)\0(.{20})", re.DOTALL)
 # The last alternative is what Windows and macOS also take for `.git`.
 _FORBIDDEN = lazy_pattern(r"(^|/)(|\.\.?|(\.git|git~1)[. ]*)(/|\Z)|\0", re.IGNORECASE)
 
@@ -32,7 +31,7 @@ def write_tree(
 
 
 def _changed(repo: Repository, tree: str | None, changes: Mapping[bytes, Entry | None], folder: bytes) -> _Items:
-    items = {name: (int(mode, 8), raw) for mode, name, raw in _ITEM.findall(repo.read(tree) if tree else b"")}
+    items = {name: (int(mode, 8), raw) for mode, name, raw in TREE_ENTRY.findall(repo.read(tree) if tree else b"")}
     files: dict[bytes, Entry] = {}
     below: dict[bytes, dict[bytes, Entry | None]] = {}
     # Removals, then folders, then new files: a file may take the name of a folder that goes, and the reverse.

@@ -15,17 +15,15 @@ def context_tokens(memory: Memory, snapshot: Snapshot, tokenizer: Tokenizer) -> 
 
 def context_change(memory: Memory, commit: Commit, tokenizer: Tokenizer) -> int:
     """Tokens in context after the commit, less those at its first parent."""
-    sides = [memory.snapshot(commit_id) for commit_id in (commit.parent, commit.id)]
-    return context_change_between(
-        memory, sides[0], sides[1], memory.repo.differences(commit.parent, commit.id), tokenizer
-    )
+    old, new = memory.snapshot(commit.parent), memory.snapshot(commit.id)
+    return context_change_between(memory, old, new, memory.repo.differences(commit.parent, commit.id), tokenizer)
 
 
 def context_change_between(
     memory: Memory, old: Snapshot, new: Snapshot, differences: Mapping[str, EntryPair], tokenizer: Tokenizer
 ) -> int:
     sides = [old, new]
-    needs = memory.layout(sides[1]).prompt_needs()
+    needs = memory.layout(new).prompt_needs()
     if needs is not None and all(map(all, differences.values())):
         # No file came or went, so the unchanged files cost the same on both sides and need not be read.
         sides = [

@@ -61,3 +61,7 @@ class Document:
     @property
     def description(self) -> str:
         return normalise(self.frontmatter.get("description"))
+
+    @property
+    def declares_read_only(self) -> bool:
+        return self.frontmatter.get("read_only") == "true"

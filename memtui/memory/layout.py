@@ -189,7 +189,8 @@ class Layout(ABC):
     """A pattern for the author or co-author of this agent's commits, in any folder that it works in."""
 
     def __init__(self, repo: Repository, all_layouts: Sequence[type["Layout"]]) -> None:
-        self.repo, self.all_layouts = repo, all_layouts
+        """`all_layouts` is for a layout that must recognise the commits of other agents."""
+        self.repo = repo
 
     @classmethod
     def discover(cls) -> Iterator[Agent]:

@@ -15,7 +15,7 @@ from memtui.memory.layout import Tier
 from memtui.memory.memory import Memory
 from memtui.memory.snapshot import Snapshot
 from memtui.memory.tokens import Tokenizer
-from memtui.state.storage import cache_folder, write_private
+from memtui.state.storage import cache_folder, hashed_name, write_private
 
 _FORMAT = 1
 """Raise this when what is listed, or how it is worked out, changes."""
@@ -45,7 +45,7 @@ class KeptListing:
 
     def __init__(self, memory: Memory, snapshot: Snapshot, tokenizer: Tokenizer) -> None:
         layout = memory.layout(snapshot)
-        self._file = cache_folder() / "listings" / sha256(os.fsencode(memory.path)).hexdigest()[:20]
+        self._file = cache_folder() / "listings" / hashed_name(os.fsencode(memory.path))
         self._conditions = layout.conditions()
         self._key = ascii((__version__, _FORMAT, snapshot.commit, tokenizer.name, layout.title, self._conditions))
 

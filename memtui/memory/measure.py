@@ -1,6 +1,5 @@
 """What is known about one file's content, kept by blob so that nothing is counted twice."""
 
-import hashlib
 import json
 import os
 from collections.abc import Iterable, Mapping
@@ -17,7 +16,7 @@ from memtui.memory.document import is_prose
 from memtui.memory.links import Link
 from memtui.memory.snapshot import MAX_TEXT_BYTES, NotText, Snapshot
 from memtui.memory.tokens import Tokenizer, estimate
-from memtui.state.storage import Erased, cache_folder, write_private
+from memtui.state.storage import Erased, cache_folder, hashed_name, write_private
 from memtui.text import UTF8, with_line_ends
 
 _MAX_REMEMBERED = 100_000
@@ -80,7 +79,7 @@ class Measurer:
             self.tokenizer.count(with_line_ends(loaded) if "\r" in loaded else loaded),
             len(text),
             document.description,
-            document.frontmatter.get("read_only") == "true",
+            document.declares_read_only,
             document.links,
         )
 
@@ -134,4 +133,4 @@ def keep_measures(measurer: Measurer, snapshot: Snapshot, measures: Mapping[str,
 
 def _file(measurer: Measurer, snapshot: Snapshot) -> Path:
     name = os.fsencode(f"{snapshot.repo.location.path}\0{measurer.tokenizer.name}\0{__version__}\0{_FORMAT}")
-    return cache_folder() / "measures" / f"{hashlib.sha256(name).hexdigest()[:20]}.json"
+    return cache_folder() / "measures" / f"{hashed_name(name)}.json"

@@ -1,6 +1,5 @@
 """One agent's memory: a repository, and the layout that gives each revision its meaning."""
 
-import hashlib
 import os
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
@@ -19,7 +18,7 @@ from memtui.memory.snapshot import MAX_TEXT_BYTES, Snapshot
 from memtui.memory.tracking.snapshots import catch_up, left_out, scan
 from memtui.state.config import Config
 from memtui.state.memories import Owner, Sighting, note_owner, note_sighting, state_folder
-from memtui.state.storage import cache_folder, data_folder
+from memtui.state.storage import cache_folder, data_folder, hashed_name
 from memtui.system import expand_home
 
 TEMPORARY = ("memtui-demo-", "memtui-bisect-")
@@ -104,7 +103,7 @@ class Memory:
         return self.repo.location.stands_for is not None
 
     def folder_of_branch(self, name: str) -> Path:
-        return self.state_folder / "branches" / hashlib.sha256(name.encode(errors="surrogateescape")).hexdigest()[:20]
+        return self.state_folder / "branches" / hashed_name(name)
 
     @property
     def work_folder(self) -> Path:

@@ -17,13 +17,9 @@ _LINE_BREAK, _BLANK_LINE, _RULE = 1, 2, 3
 _MOST_ROUNDS = 8
 
 
-def body(fact: Fact) -> str:
-    return fact.body
-
-
 def gap(fact: Fact) -> str:
     """The white space, or the separator, after a fact."""
-    return fact.source[len(body(fact)) :]
+    return fact.source[len(fact.body) :]
 
 
 @dataclass(eq=False)
@@ -55,7 +51,7 @@ class Node:
     @classmethod
     def of(cls, document: Document, index: int) -> "Node":
         fact = document.facts[index]
-        node = cls(fact.kind, body(fact), fact.text, gap(document.facts[index - 1]) if index else "\n", gap(fact))
+        node = cls(fact.kind, fact.body, fact.text, gap(document.facts[index - 1]) if index else "\n", gap(fact))
         node.in_header = fact.line <= document.frontmatter.end
         if fact.kind is Kind.SENTENCE and (margin := _MARGIN.match(document.lines[fact.line - 1])):
             node.margin = margin[0]
@@ -200,7 +196,7 @@ class Outline:
             for left, right in first.pairs_with(second)
         )
         is_respaced = self.takes_spacing and current == earlier and proposed not in (None, current)
-        is_as_it_was = second.current and (second.kind, second.source) == (second.current.kind, body(second.current))
+        is_as_it_was = second.current and (second.kind, second.source) == (second.current.kind, second.current.body)
         if current is not None and is_as_it_was and not (is_respaced or second.parting):
             return current, second.source
         known = [each for each in ((proposed, current) if is_respaced else (current, proposed)) if each is not None]

@@ -1,12 +1,11 @@
 """Unfinished edits, kept outside the checkout until they are committed or thrown away."""
 
 import base64
-import hashlib
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from memtui.errors import on_os_error
-from memtui.state.storage import StateError, or_damaged, read_record, write_private, write_record
+from memtui.state.storage import StateError, hashed_name, or_damaged, read_record, write_private, write_record
 from memtui.system import remove_tree
 
 
@@ -53,7 +52,7 @@ class Drafts:
         return draft
 
     def _folder_for(self, path: str) -> Path:
-        return self._folder / hashlib.sha256(path.encode(errors="surrogateescape")).hexdigest()[:16]
+        return self._folder / hashed_name(path, 16)
 
     def _load(self, folder: Path) -> Draft | None:
         if not (record := read_record(folder / "draft.json")):

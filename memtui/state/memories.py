@@ -3,14 +3,13 @@
 Nothing is written into the memory for this. A moved folder keeps its inode, which a copy does not have.
 """
 
-import hashlib
 import os
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from memtui.state.storage import StateError, data_folder, locked, read_record, write_record
+from memtui.state.storage import StateError, data_folder, hashed_name, locked, read_record, write_record
 
 _RECORD, _OWNER = "memory.json", "owner.json"
 
@@ -138,7 +137,7 @@ def _sightings() -> Iterator[tuple[Path, Sighting]]:
 
 
 def _named(identity: str) -> Path:
-    return data_folder() / "memories" / hashlib.sha256(identity.encode(errors="surrogateescape")).hexdigest()[:20]
+    return data_folder() / "memories" / hashed_name(identity)
 
 
 def _is_same(one: str, other: str) -> bool:

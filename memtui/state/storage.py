@@ -1,5 +1,6 @@
 """memtui's own folders, and the versioned JSON files in them, which are replaced whole or not at all."""
 
+import hashlib
 import json
 import os
 import stat
@@ -32,6 +33,12 @@ def cache_folder() -> Path:
 def data_folder() -> Path:
     """For what the user decided or wrote, which cannot be made again."""
     return platformdirs.user_data_path("memtui", appauthor=False)
+
+
+def hashed_name(key: str | bytes, length: int = 20) -> str:
+    """A file name that stands for `key`. Stored state is found by these, so they must never change."""
+    data = key.encode(errors="surrogateescape") if isinstance(key, str) else key
+    return hashlib.sha256(data).hexdigest()[:length]
 
 
 def close_to_others() -> None:

@@ -12,6 +12,7 @@ from memtui.agents.letta.constraints import CONFIG, INDEX, Constraints, characte
 from memtui.agents.letta.prompt import fatal_files
 from memtui.agents.letta.releases import release_of
 from memtui.errors import MemtuiError
+from memtui.git.obstacles import parents
 from memtui.git.repository import Repository
 from memtui.memory.rules import Fault, Revision
 from memtui.memory.snapshot import Snapshot
@@ -53,7 +54,7 @@ def violations(revision: Revision, root_layout: bool) -> Iterator[str]:
 
 def _declares_read_only(snapshot: Snapshot, path: str) -> bool:
     document = snapshot.find_document(path) if path.endswith(".md") else None
-    return document is not None and document.frontmatter.get("read_only") == "true"
+    return document is not None and document.declares_read_only
 
 
 def _new_faults(before: Snapshot, origin: str, after: Snapshot, path: str, rules: Constraints) -> Iterator[str]:
@@ -123,7 +124,7 @@ def _frontmatter_faults(data: bytes, strict: bool, is_index: bool) -> Iterator[s
 
 def _unindexed(snapshot: Snapshot, rules: Constraints) -> set[str]:
     folders = {posixpath.dirname(path) for path in snapshot.files if rules.governs(path)}
-    above = {folder.rsplit("/", up)[0] for folder in folders for up in range(folder.count("/") + 1)}
+    above = {each for folder in folders for each in (folder, *parents(folder))}
     return {folder for folder in above if folder and f"{folder}/{INDEX}" not in snapshot.files}
 
 
@@ -165,8 +166,8 @@ def tree_faults(snapshot: Snapshot, root_layout: bool) -> Iterator[Fault]:
             yield Fault(path, f"it is {path.count('/')} folders deep; the limit is {rules.max_depth}", cost=cost)
     inside: dict[str, list[str]] = {folder: [] for folder in sorted(_unindexed(snapshot, rules))} if root_layout else {}
     for path in governed if inside else ():
-        for up in range(1, path.count("/") + 1):
-            inside.get(path.rsplit("/", up)[0], []).append(path)
+        for folder in parents(path):
+            inside.get(folder, []).append(path)
     for folder, paths in inside.items():
         yield Fault(paths[0], _needs_index(folder), unlisted=tuple(paths), cost=cost)
 

@@ -8,7 +8,7 @@ from memtui.history.comparison import Step, compare_documents
 from memtui.memory.document import Document
 from memtui.memory.edits import Edit
 from memtui.memory.facts import Fact, Kind
-from memtui.memory.outline import Node, Outline, body, free_text
+from memtui.memory.outline import Node, Outline, free_text
 
 _ONE_OF_A_KIND = (Kind.DESCRIPTION, Kind.FIELD)
 
@@ -91,7 +91,7 @@ class FactMerge:
 
     def _keep(self, node: Node, new: Fact, restyle: bool) -> None:
         self._by_new[new.start], node.proposed = node, new
-        is_restyled = node.earlier and node.source == body(node.earlier) != body(new)
+        is_restyled = node.earlier and node.source == node.earlier.body != new.body
         if restyle and (is_restyled or self._rejoins_its_item(node, new)):
             self._outline.reword(node, self._node_for(new))
 
@@ -116,7 +116,7 @@ class FactMerge:
             if old.text == new.text or self._may_reword(node, old, new):
                 self._outline.reword(node, wanted)
         elif new.text not in (old.text, node.words):
-            return self._settle(node, wanted, Conflict(self._path, node.source, wanted.source, body(old)))
+            return self._settle(node, wanted, Conflict(self._path, node.source, wanted.source, old.body))
         return node
 
     def _ends_lead_in(self, node: Node, new: Fact) -> bool:
@@ -130,9 +130,7 @@ class FactMerge:
         if not (added := [each for each in self._outline.below(node) if each in self._arrivals and each.words]):
             return True
         note = f"The proposed text rewords a line under which {_quoted(added[0].words)} was added since."
-        return (
-            self._ask(Conflict(self._path, node.source, body(new), body(old), about_place=note)) is not Resolution.KEEP
-        )
+        return self._ask(Conflict(self._path, node.source, new.body, old.body, about_place=note)) is not Resolution.KEEP
 
     def _add(self, node: Node, new: Fact, old: Fact | None) -> Node | None:
         """With `old`, the proposal changes a fact that is no longer in its place."""
@@ -147,7 +145,7 @@ class FactMerge:
         if old:
             if old.name == new.name or not (new.is_claim and not self._elsewhere(old, new)):
                 return None
-            answer = self._ask(Conflict(self._path, None, node.source, body(old)))
+            answer = self._ask(Conflict(self._path, None, node.source, old.body))
             if answer is Resolution.KEEP or (isinstance(answer, Rewritten) and not answer.text.strip()):
                 self._declined.add(new.start)
                 return None
@@ -170,7 +168,7 @@ class FactMerge:
             fate = f"now reads {_quoted(now.words)}" if now else "is no longer there"
             note = f"The proposed text belongs under {_quoted(fact.text)}, which {fate}. Taking it brings that back."
             current = now.source if now and fits_there else None
-            answer = self._ask(Conflict(self._path, current, body(new), body(fact), about_place=note))
+            answer = self._ask(Conflict(self._path, current, new.body, fact.body, about_place=note))
         if answer is Resolution.KEEP:
             self._declined.add(new.start)
             return False
@@ -214,7 +212,7 @@ class FactMerge:
             return
         answer: Answer = Resolution.TAKE
         if node.words != old.text and node.kind is not Kind.MARKUP:
-            answer = self._ask(Conflict(self._path, node.source, None, body(old)))
+            answer = self._ask(Conflict(self._path, node.source, None, old.body))
         if isinstance(answer, Rewritten) and answer.text.strip():
             self._outline.reword(node, free_text(node, answer.text))
         elif answer is not Resolution.KEEP:

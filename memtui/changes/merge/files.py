@@ -20,7 +20,7 @@ from memtui.history.trail import Trail
 from memtui.memory.document import Document
 from memtui.memory.edits import StrayChange, check
 from memtui.memory.facts import Change, Fact, Kind
-from memtui.memory.outline import body, with_words
+from memtui.memory.outline import with_words
 from memtui.memory.snapshot import Snapshot, differences_between
 
 
@@ -213,10 +213,10 @@ class _Merge:
             and new.kind is fact.kind
             and new.kind in (Kind.CODE, Kind.ROW, Kind.DESCRIPTION, Kind.COMMENT, Kind.ENTRY)
         ):
-            words = body(new)
+            words = new.body
         if fact.text != old.text or (has_children and not new):
             note = "Other facts stand under it now, and would go with it." * (fact.text == old.text)
-            answer = self._ask(Conflict(path, body(fact), body(new) if new else None, body(old), about_place=note))
+            answer = self._ask(Conflict(path, fact.body, new.body if new else None, old.body, about_place=note))
             if answer in (Resolution.KEEP, Resolution.BOTH):
                 return
             words = words if isinstance(answer, Resolution) else answer.text

@@ -12,7 +12,8 @@ from memtui import __version__
 from memtui.history.index.query import terms
 from memtui.memory.facts import Place
 from memtui.memory.memory import Memory
-from memtui.state.storage import cache_folder
+from memtui.state.storage import cache_folder, hashed_name
+from memtui.system import read_if_there
 
 Cell = str | bytes
 _AT_ONCE = 500
@@ -83,9 +84,7 @@ class Outdated(sqlite3.DatabaseError):
 class Store:
     def __init__(self, memory: Memory, path: Path | None = None) -> None:
         self._memory, repo = memory, memory.repo
-        name = hashlib.sha256(
-            os.fsencode(f"{repo.git_dir}\0{repo.location.prefix}{repo.location.names or ''}")
-        ).hexdigest()[:20]
+        name = hashed_name(os.fsencode(f"{repo.git_dir}\0{repo.location.prefix}{repo.location.names or ''}"))
         self.path = path or cache_folder() / "index" / f"{name}.sqlite"
         self.lock = self.path.with_suffix(".lock")
 
@@ -134,10 +133,7 @@ class Store:
             raise Outdated
 
     def _stamp(self) -> str:
-        try:
-            ends = (self._memory.repo.common_dir / "shallow").read_bytes()
-        except OSError:
-            ends = b""
+        ends = read_if_there(self._memory.repo.common_dir / "shallow") or b""
         return f"{FORMAT} {__version__} {self._memory.fact_rules} {hashlib.sha256(ends).hexdigest()}"
 
 

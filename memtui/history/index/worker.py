@@ -15,7 +15,7 @@ from pathlib import Path
 
 from memtui import cancel
 from memtui.agents.memories import memory_in
-from memtui.errors import MemtuiError
+from memtui.errors import MemtuiError, on_os_error
 from memtui.git.location import Location
 from memtui.git.log import has_more_than
 from memtui.git.repository import Repository
@@ -130,7 +130,7 @@ def _is_little(memory: Memory, store: Store, head: str | None) -> bool:
 
 def _in_child(memory: Memory, store: Store, head: str | None) -> Generator[Progress, None, None]:
     """A long build runs in its own process, because on any thread it would slow the keys."""
-    try:
+    with on_os_error(f"cannot write the index in {store.path.parent}"):
         with locked(store):
             pass  # This avoids starting a process that would only find the lock taken.
         with (
@@ -148,8 +148,6 @@ def _in_child(memory: Memory, store: Store, head: str | None) -> Generator[Progr
                 child.kill()
             said.seek(0)
             reason = said.read().decode(errors="replace").strip().rpartition("\n")[2]
-    except OSError as error:
-        raise MemtuiError(f"cannot write the index in {store.path.parent}: {error.strerror}") from error
     if child.returncode == TAKEN:
         raise Taken
     if child.returncode == FAILED:

@@ -1,6 +1,5 @@
 """Which folders are tracked, and where each one's history is."""
 
-import hashlib
 import os
 from collections.abc import Sequence
 from contextlib import suppress
@@ -16,6 +15,7 @@ from memtui.state.memories import Sighting, hand_over_state, last_sighting, note
 from memtui.state.storage import (
     cache_folder,
     data_folder,
+    hashed_name,
     locked,
     make_private,
     or_damaged,
@@ -77,7 +77,7 @@ def glance(folder: Path, names: tuple[str, ...] = ()) -> Location:
     """The folder as it is now, with no history, in a repository in the cache."""
     if not _is_one_file(names):
         refuse_home(folder)
-    key = hashlib.sha256("\0".join([str(folder), *names]).encode(errors="surrogateescape")).hexdigest()[:20]
+    key = hashed_name("\0".join([str(folder), *names]))
     location = Location(folder, cache_folder() / "glances" / key / "git", names=names, history="none")
     _create(location)
     return location
