@@ -17,11 +17,11 @@ from memtui.memory.tracking.registry import (
     Tracked,
     find_tracked,
     follow_move,
-    glance,
     stand_in,
     track,
     tracked_at,
     tracked_folders,
+    untracked_location,
 )
 from memtui.state.memories import Vanished, is_let_go, vanished_memories
 from memtui.system import expand_home
@@ -178,8 +178,8 @@ def _at(location: Location, names: tuple[str, ...], forced: str | None = None) -
     if _has_history(location):
         memory = memory_in(Repository(replace(location, names=names)), forced=forced)
         is_whole = not location.prefix and len(names) != 1
-        if is_whole and not memory.repo.head() and (protected := _protected(location.folder, names, forced)):
-            return protected
+        if is_whole and not memory.repo.head() and (begun := _start_tracking(location.folder, names, forced)):
+            return begun
         if is_whole or memory.head().files:
             return _narrowed(memory)
     return _without_history(location.folder, names, forced)
@@ -196,10 +196,12 @@ def _narrowed(memory: Memory) -> Memory:
 
 
 def _without_history(folder: Path, names: tuple[str, ...], forced: str | None) -> Memory:
-    return _protected(folder, names, forced) or memory_in(Repository(glance(folder, names)), forced=forced)
+    return _start_tracking(folder, names, forced) or memory_in(
+        Repository(untracked_location(folder, names)), forced=forced
+    )
 
 
-def _protected(folder: Path, names: tuple[str, ...], forced: str | None) -> Memory | None:
+def _start_tracking(folder: Path, names: tuple[str, ...], forced: str | None) -> Memory | None:
     """Starts tracking the folder, if an agent reads its memory from there."""
     for kind in _LAYOUTS:
         if not (kind.reads_disk and kind.names == names):

@@ -13,7 +13,7 @@ from memtui.changes.uncommitted import finish_uncommitted, save_versions, write_
 from memtui.errors import MemtuiError
 from memtui.git import branches, log
 from memtui.git.commit import create_commit, run_post_commit
-from memtui.git.landing import Haste, HeadMoved, land, others_paused, recover
+from memtui.git.landing import HeadMoved, RetryMode, land, others_paused, recover
 from memtui.git.lockfiles import clear_abandoned
 from memtui.git.objects import Person
 from memtui.git.trees import write_tree
@@ -69,9 +69,11 @@ def apply(opened: OpenMemory, plan: Plan, reason: str, waiting: Waiting = lambda
     with exclusive(opened, waiting):
         hooks_agreed = False
         for attempt in range(_ATTEMPTS):
-            haste = Haste.CATCH_UP if hooks_agreed and not opened.memory.branch else Haste.NONE
-            haste = Haste.HOLD_LOCK if haste and attempt >= _POLITE_ATTEMPTS else haste
-            with others_paused(opened.repo, opened.folder / "journal") if haste is Haste.HOLD_LOCK else nullcontext():
+            retry = RetryMode.CATCH_UP if hooks_agreed and not opened.memory.branch else RetryMode.NONE
+            retry = RetryMode.HOLD_LOCK if retry and attempt >= _POLITE_ATTEMPTS else retry
+            with (
+                others_paused(opened.repo, opened.folder / "journal") if retry is RetryMode.HOLD_LOCK else nullcontext()
+            ):
                 plan = _up_to_date(opened, plan)
                 operation = _operation(plan, operation_id, reason, noted)
                 save_versions(opened, plan, operation_id)
@@ -84,7 +86,7 @@ def apply(opened: OpenMemory, plan: Plan, reason: str, waiting: Waiting = lambda
                     break
                 commit, hooks_agreed = _commit(opened, plan, operation, person, run_hooks=not hooks_agreed)
                 try:
-                    operation = land_logged(opened, plan.before.commit, replace(operation, commit=commit), haste)
+                    operation = land_logged(opened, plan.before.commit, replace(operation, commit=commit), retry)
                     break
                 except HeadMoved:
                     cancel.check()
@@ -151,7 +153,9 @@ def recover_if_killed(memory: Memory) -> None:
         _recover_write(OpenMemory(memory, Config(), Measurer(Tokenizer())))
 
 
-def land_logged(opened: OpenMemory, base: str | None, operation: Operation, haste: Haste = Haste.NONE) -> Operation:
+def land_logged(
+    opened: OpenMemory, base: str | None, operation: Operation, retry: RetryMode = RetryMode.NONE
+) -> Operation:
     """Move the branch to the operation's commit, and log it. The caller holds `exclusive`, which settles the entry."""
     assert operation.commit
     _before_write(opened, opened.memory.snapshot(operation.commit), opened.repo.differences(base, operation.commit))
@@ -160,7 +164,7 @@ def land_logged(opened: OpenMemory, base: str | None, operation: Operation, hast
     try:
         origins = {new: old for old, new in operation.renames.items()}
         reflog = f"memtui: {operation.action}"
-        commit = land(opened.repo, base, operation.commit, opened.folder / "journal", reflog, origins, haste)
+        commit = land(opened.repo, base, operation.commit, opened.folder / "journal", reflog, origins, retry)
     except HeadMoved:
         opened.log.write(earlier)
         raise

@@ -44,7 +44,7 @@ _LINGER_SECONDS = 0.015
 _UNLOCKED_TRIES = 10
 
 
-class Haste(IntEnum):
+class RetryMode(IntEnum):
     """How hard a landing tries to get in between an agent's commits."""
 
     NONE = 0
@@ -81,7 +81,7 @@ def land(
     journal: Path,
     reflog: str,
     origins: Mapping[str, str] = {},
-    haste: Haste = Haste.NONE,
+    retry: RetryMode = RetryMode.NONE,
 ) -> str:
     """Move the branch from `old` to `new`, which need not descend from it, or raise with everything as it was.
 
@@ -93,7 +93,7 @@ def land(
         return new
     recover(repo, journal)
     record = JournalEntry(uuid.uuid4().hex, writable_branch(repo), old, repo.resolve(new), reflog)
-    if not haste:
+    if not retry:
         _compare(repo, record)
     update = os.fsencode(f"{old or NO_COMMIT} {record.new} refs/heads/{record.branch}\n")
     hook, outcome = None, "aborted"
@@ -102,12 +102,12 @@ def land(
         with inherited_lock(journal) as descriptors:
             own = LandingFolder(repo, record, descriptors)
             own.create()
-            if haste is Haste.HOLD_LOCK:
+            if retry is RetryMode.HOLD_LOCK:
                 own.lock(own.index_lock)
             if hook := find_hooks(repo, "reference-transaction").get("reference-transaction"):
                 run_hook(repo.git, hook, "prepared", stdin=update)
             # A hook that agreed to these commits has not agreed to others.
-            landed = _Landing(repo, record, own, journal, catches_up=bool(haste and not hook)).run(origins)
+            landed = _Landing(repo, record, own, journal, catches_up=bool(retry and not hook)).run(origins)
             outcome = "committed"
             return landed
     except OSError as error:

@@ -17,7 +17,7 @@ from memtui.system import replace_file
 _REGULAR = (FILE, EXECUTABLE)
 
 
-class _Source(NamedTuple):
+class _OldFile(NamedTuple):
     """A file as it was before a change."""
 
     blob: str
@@ -35,11 +35,11 @@ class Permissions:
     ) -> None:
         """`origins` gives a moved file's old path. `store` keeps the bits of removed files, for when they return."""
         self._changes, self._origins, self._store = changes, origins, store
-        self._before: dict[str, _Source] = {}
+        self._before: dict[str, _OldFile] = {}
         for path, (old, _) in changes.items():
             with suppress(OSError):
                 if old and old.mode in _REGULAR and stat.S_ISREG((info := (root / path).lstat()).st_mode):
-                    self._before[path] = _Source(old.id, old.mode, info.st_mode & 0o777, info.st_uid, info.st_gid)
+                    self._before[path] = _OldFile(old.id, old.mode, info.st_mode & 0o777, info.st_uid, info.st_gid)
         self._removed = {path: source for path, source in self._before.items() if changes[path][1] is None}
         self._earlier = _read(store) if store else {}
         self.closed = 0
@@ -67,7 +67,7 @@ class Permissions:
             replace_file(self._store, record.encode(), draft=self._store.with_suffix(".part"))
 
 
-def _copy(source: _Source, new: Entry, file: Path) -> None:
+def _copy(source: _OldFile, new: Entry, file: Path) -> None:
     bits = source.bits
     if new.mode != source.git_mode:
         bits = bits | (bits & 0o444) >> 2 if new.mode == EXECUTABLE else bits & 0o666
@@ -96,9 +96,9 @@ def _key(path: str) -> str:
     return hashlib.sha256(path.encode(errors="surrogateescape")).hexdigest()[:16]
 
 
-def _read(store: Path) -> dict[str, _Source]:
+def _read(store: Path) -> dict[str, _OldFile]:
     try:
         files = json.loads(store.read_bytes())["files"]
-        return {key: _Source(blob, *map(int, numbers)) for key, (blob, *numbers) in files.items()}
+        return {key: _OldFile(blob, *map(int, numbers)) for key, (blob, *numbers) in files.items()}
     except (OSError, ValueError, TypeError, KeyError, AttributeError):
         return {}

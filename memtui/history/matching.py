@@ -82,7 +82,7 @@ class Stretch:
 
     def pairs(self) -> Iterator[tuple[ChangedFact | None, ChangedFact | None]]:
         """The differing facts in order, partners side by side where the order allows."""
-        places = {loose: index for index, loose in enumerate(self.come)}
+        places = {each: index for index, each in enumerate(self.come)}
         done = 0
         for gone in self.gone:
             place = places.get(gone.partner, -1) if gone.partner else -1

@@ -17,7 +17,7 @@ from memtui.memory.layout import Agent, Budget, Layout, Prompt
 from memtui.memory.snapshot import MAX_TEXT_BYTES, Snapshot
 from memtui.memory.tracking.snapshots import catch_up, left_out, scan
 from memtui.state.config import Config
-from memtui.state.memories import Owner, Sighting, note_owner, note_sighting, state_folder
+from memtui.state.memories import MemoryIdentity, Owner, note_owner, save_identity, state_folder
 from memtui.state.storage import cache_folder, data_folder, hashed_name
 from memtui.system import expand_home
 
@@ -77,7 +77,7 @@ class Memory:
         repo, agent_id = self.repo, self.agent.id
         if repo.location.history == "tracked":
             with suppress(OSError, MemtuiError):
-                note_sighting(repo.git_dir.parent / "state", Sighting.of(self.path, None), repo.has)
+                save_identity(repo.git_dir.parent / "state", MemoryIdentity.of(self.path, None), repo.has)
             return repo.git_dir.parent / "state"
         is_in_place = self.folder.parent.name == agent_id.partition("/")[0]
         folder = state_folder(self.path, agent_id if is_in_place else None, repo.head(), repo.has)

@@ -14,7 +14,7 @@ from memtui.state.storage import StateError, data_folder, hashed_name, locked, r
 _RECORD, _OWNER = "memory.json", "owner.json"
 
 
-class Sighting(NamedTuple):
+class MemoryIdentity(NamedTuple):
     """Where a memory was when it was last opened."""
 
     path: str
@@ -24,11 +24,11 @@ class Sighting(NamedTuple):
     """One that it had then. The system gives a deleted folder's inode to the next one, so that alone proves nothing."""
 
     @classmethod
-    def of(cls, path: Path, commit: str | None) -> "Sighting":
+    def of(cls, path: Path, commit: str | None) -> "MemoryIdentity":
         status = path.stat()
         return cls(str(path), status.st_dev, status.st_ino, commit)
 
-    def may_have_become(self, now: "Sighting") -> bool:
+    def may_have_become(self, now: "MemoryIdentity") -> bool:
         """On another disk a moved folder has a new inode. If its parent is gone too, the disk may be unplugged."""
         if os.path.lexists(self.path) and not _is_same(self.path, now.path):
             return False  # what stands there now has replaced the memory, and answers for it
@@ -56,27 +56,27 @@ def state_folder(path: Path, agent_id: str | None, head: str | None, has_commit:
     """`agent_id` is given where the agent keeps its memory under that id, wherever its home is."""
     folder = _named(str(path))
     if agent_id and not folder.exists():
-        owner = last_sighting(_named(agent_id))
+        owner = saved_identity(_named(agent_id))
         is_copy = owner and os.path.lexists(owner.path) and not _is_same(owner.path, str(path))
         folder = folder if is_copy else _named(agent_id)
     with suppress(OSError, StateError):  # browsing goes on where nothing can be stored
-        now, last = Sighting.of(path, head), last_sighting(folder)
+        now, last = MemoryIdentity.of(path, head), saved_identity(folder)
         if not (last and last[:3] == now[:3]):
             _follow(folder, now, has_commit)
-        note_sighting(folder, now, has_commit)
+        save_identity(folder, now, has_commit)
     return folder
 
 
-def last_sighting(folder: Path) -> Sighting | None:
+def saved_identity(folder: Path) -> MemoryIdentity | None:
     with suppress(StateError, KeyError, TypeError, ValueError):  # a damaged one is simply written again
         record = read_record(folder / _RECORD)
         commit = record["commit"] and str(record["commit"])
-        return Sighting(str(record["path"]), int(record["device"]), int(record["inode"]), commit)
+        return MemoryIdentity(str(record["path"]), int(record["device"]), int(record["inode"]), commit)
     return None
 
 
-def note_sighting(folder: Path, now: Sighting, has_commit: Callable[[str], bool]) -> None:
-    last = last_sighting(folder)
+def save_identity(folder: Path, now: MemoryIdentity, has_commit: Callable[[str], bool]) -> None:
+    last = saved_identity(folder)
     if not last or last[:3] != now[:3] or (last.commit != now.commit and not (last.commit and has_commit(last.commit))):
         write_record(folder / _RECORD, now._asdict())
 
@@ -91,7 +91,7 @@ def vanished_memories() -> list[Vanished]:
     """Those in git that have an accepted state, and are not where they were last seen."""
     return [
         Vanished(Path(last.path), folder, owner)
-        for folder, last in _sightings()
+        for folder, last in _saved_identities()
         if not os.path.lexists(last.path) and accepted_record(folder).exists() and (owner := _owner(folder))
     ]
 
@@ -120,8 +120,8 @@ def _owner(folder: Path) -> Owner | None:
     return None
 
 
-def _follow(folder: Path, now: Sighting, has_commit: Callable[[str], bool]) -> None:
-    for earlier, last in _sightings():
+def _follow(folder: Path, now: MemoryIdentity, has_commit: Callable[[str], bool]) -> None:
+    for earlier, last in _saved_identities():
         if earlier != folder and last.may_have_become(now) and last.commit and has_commit(last.commit):
             with locked(folder.parent):
                 if earlier.exists() and folder.exists():  # that one belongs to a memory that stood here before
@@ -130,14 +130,14 @@ def _follow(folder: Path, now: Sighting, has_commit: Callable[[str], bool]) -> N
             return
 
 
-def _sightings() -> Iterator[tuple[Path, Sighting]]:
+def _saved_identities() -> Iterator[tuple[Path, MemoryIdentity]]:
     for folder in sorted((data_folder() / "memories").glob("[0-9a-f]*")):
-        if last := last_sighting(folder):
+        if last := saved_identity(folder):
             yield folder, last
 
 
-def _named(identity: str) -> Path:
-    return data_folder() / "memories" / hashed_name(identity)
+def _named(key: str) -> Path:
+    return data_folder() / "memories" / hashed_name(key)
 
 
 def _is_same(one: str, other: str) -> bool:

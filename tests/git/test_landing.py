@@ -11,7 +11,7 @@ import pytest
 from memtui import cancel
 from memtui.git import landing_files
 from memtui.git.commit import HookRefused, run_post_commit
-from memtui.git.landing import Haste, HeadMoved, check_landable, land, recover
+from memtui.git.landing import HeadMoved, RetryMode, check_landable, land, recover
 from memtui.git.location import locate
 from memtui.git.obstacles import PathsInUse
 from memtui.git.repository import Repository
@@ -266,7 +266,7 @@ def test_in_haste_it_lands_on_a_commit_to_other_files(v1, journal, monkeypatch, 
         v1.git("add", "-N", "intended.md")
 
     after(monkeypatch, landing_files.LandingFolder, "check_out", work)
-    landed = land(open_repo(v1), old, new, journal, "test", haste=Haste.CATCH_UP)
+    landed = land(open_repo(v1), old, new, journal, "test", retry=RetryMode.CATCH_UP)
     assert (v1.head, v1.git("status", "--porcelain")) == (landed, "A  added.md\n A intended.md")
     assert v1.git("show", "--format=%an %B", landed) == v1.git("show", "--format=%an %B", new)
     assert (v1.git("rev-parse", "HEAD~2"), v1.git("show", "HEAD:theirs.md")) == (old, "theirs")
@@ -278,7 +278,7 @@ def test_no_haste_lands_on_a_commit_to_the_same_path(v1, journal, monkeypatch, p
     old, new = commit_with(v1, CHANGE)
     after(monkeypatch, landing_files.LandingFolder, "check_out", lambda: v1.commit({path: "theirs"}))
     with pytest.raises(HeadMoved):
-        land(open_repo(v1), old, new, journal, "test", haste=Haste.CATCH_UP)
+        land(open_repo(v1), old, new, journal, "test", retry=RetryMode.CATCH_UP)
     assert (v1.git("rev-parse", "HEAD~"), v1.git("status", "--porcelain")) == (old, "")
 
 

@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from memtui.git.landing import Haste, HeadMoved, land
+from memtui.git.landing import HeadMoved, RetryMode, land
 from tests.git.writing import commit_with, eventually, hook, open_repo
 
 LANDINGS = int(os.environ.get("LANDINGS", "25"))
@@ -24,8 +24,8 @@ echo $n
 """
 
 
-@pytest.mark.parametrize("haste", [Haste.NONE, Haste.CATCH_UP])
-def test_with_an_agent_that_commits_all_the_time(v1, tmp_path, haste):
+@pytest.mark.parametrize("retry", [RetryMode.NONE, RetryMode.CATCH_UP])
+def test_with_an_agent_that_commits_all_the_time(v1, tmp_path, retry):
     v1.git("config", "gc.auto", "0")
     with subprocess.Popen(["sh", "-c", AGENT], cwd=v1.path, stdout=subprocess.PIPE) as agent:
         try:
@@ -34,7 +34,7 @@ def test_with_an_agent_that_commits_all_the_time(v1, tmp_path, haste):
                 change = {"ours.md": str(landed), f"ours/{landed}.md": "x", f"ours/{landed - 1}.md": None}
                 old, new = commit_with(v1, change, f"ours {landed}")
                 try:
-                    land(open_repo(v1), old, new, tmp_path / "journal", "test", haste=haste)
+                    land(open_repo(v1), old, new, tmp_path / "journal", "test", retry=retry)
                 except HeadMoved:
                     continue
                 landed += 1

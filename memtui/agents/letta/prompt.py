@@ -92,7 +92,7 @@ class _Folder:
         return root
 
 
-class _Source:
+class _ReadableFiles:
     """The Markdown files that Letta manages to read, and why it misses the others."""
 
     def __init__(self, snapshot: Snapshot) -> None:
@@ -171,7 +171,7 @@ def _is_top_index(path: str) -> bool:
 
 
 def system_prompt(snapshot: Snapshot) -> Prompt:
-    source = _Source(snapshot)
+    source = _ReadableFiles(snapshot)
     files = source.load(path for path in snapshot.files if path.startswith("system/"))
     named = [path for path in snapshot.files if not path.startswith(("system/", "skills/"))]
     external = list(source.readable(named, snapshot.sizes()))
@@ -238,7 +238,7 @@ def _contents(file: _File) -> list[str]:
 def root_prompt(snapshot: Snapshot) -> Prompt:
     import html
 
-    source = _Source(snapshot)
+    source = _ReadableFiles(snapshot)
     at_root = [path for path in snapshot.files if "/" not in path and path.endswith(".md")]
     source.left_out |= {path: "Letta skips a name with a backslash." for path in at_root if "\\" in path}
     files = source.load(path for path in at_root if "\\" not in path)

@@ -14,9 +14,9 @@ from memtui.changes.staging import Staging
 from memtui.errors import MemtuiError
 from memtui.git.line_merge import Clash, merge_lines
 from memtui.history.comparison import Comparison, FileChange, PickKey, Step, compare_documents
+from memtui.history.follower import FactFollower
 from memtui.history.picks import needed_changes, picks
 from memtui.history.renames import find_renames, renamed_since
-from memtui.history.trail import Trail
 from memtui.memory.document import Document
 from memtui.memory.edits import StrayChange, check
 from memtui.memory.facts import Change, Fact, Kind
@@ -189,9 +189,9 @@ class _Merge:
 
     def _find_stray(self, file: FileChange, not_in: str | None, old: Fact, new: Fact | None) -> bool:
         """Whether history shows where the fact went, in which case it is changed there."""
-        if not (old.is_claim and file.old_path and self._trail):
+        if not (old.is_claim and file.old_path and self._follower):
             return False
-        if (end := self._trail.end_of((file.old_path, old.name))) is None:
+        if (end := self._follower.end_of((file.old_path, old.name))) is None:
             return False
         document = self._current.find_document(end[0])
         if not (now := next((fact for fact in document.facts if fact.name == end[1]), None) if document else None):
@@ -223,9 +223,9 @@ class _Merge:
         self._stage.edit(path, with_words(document, fact, words))
 
     @cached_property
-    def _trail(self) -> Trail | None:
+    def _follower(self) -> FactFollower | None:
         memory, earlier, tip = self._stage.memory, self._proposal.before.commit, self._stage.before.commit
-        return Trail(memory, earlier, tip) if earlier and tip and memory.repo.has(earlier) else None
+        return FactFollower(memory, earlier, tip) if earlier and tip and memory.repo.has(earlier) else None
 
     def _path_now(self, earlier_path: str) -> str | None:
         return earlier_path if earlier_path in self._current.files else self._renames.get(earlier_path)

@@ -21,7 +21,7 @@ _Value = TypeVar("_Value")
 _OVERHEAD = 300
 
 
-class Recent(Generic[_Value]):
+class SizedCache(Generic[_Value]):
     def __init__(self, byte_count: int) -> None:
         self._room = byte_count
         self._held: OrderedDict[str, tuple[_Value, int]] = OrderedDict()
@@ -65,9 +65,9 @@ class FactReader:
     def __init__(self, repo: Repository, rules: FactRules = MARKDOWN, eraser: Eraser | None = None) -> None:
         self._eraser = eraser
         self._repo, self._rules = repo, rules
-        self._files: Recent[Sequence[Fact]] = Recent(6 << 20)
-        self._sections: Recent[tuple[list[Fact], bool]] = Recent(16 << 20)
-        self._outlines: Recent[list[tuple[Fact, _List]]] = Recent(4 << 20)
+        self._files: SizedCache[Sequence[Fact]] = SizedCache(6 << 20)
+        self._sections: SizedCache[tuple[list[Fact], bool]] = SizedCache(16 << 20)
+        self._outlines: SizedCache[list[tuple[Fact, _List]]] = SizedCache(4 << 20)
         self._item = lru_cache(20_000)(partial(_item, rules))
 
     def facts(self, path: str, entry: Entry | None) -> Sequence[Fact] | None:

@@ -11,7 +11,7 @@ from memtui.git.location import Location
 from memtui.git.repository import Repository
 from memtui.git.runner import Git
 from memtui.memory.tracking.snapshots import LayoutOf, SnapshotReport, catch_up, refuse_home
-from memtui.state.memories import Sighting, hand_over_state, last_sighting, note_sighting
+from memtui.state.memories import MemoryIdentity, hand_over_state, save_identity, saved_identity
 from memtui.state.storage import (
     cache_folder,
     data_folder,
@@ -73,7 +73,7 @@ def find_tracked(folder: Path, names: tuple[str, ...]) -> Tracked | None:
     return next((each for each in here if each.names == names), None) or next(whole, None)
 
 
-def glance(folder: Path, names: tuple[str, ...] = ()) -> Location:
+def untracked_location(folder: Path, names: tuple[str, ...] = ()) -> Location:
     """The folder as it is now, with no history, in a repository in the cache."""
     if not _is_one_file(names):
         refuse_home(folder)
@@ -88,7 +88,7 @@ def stand_in(path: Path, tracked: Tracked | None) -> Location:
     make_private(empty := cache_folder() / "gone")
     if tracked:
         return replace(tracked.location, folder=empty.resolve(), stands_for=path)
-    catch_up(Repository(location := glance(empty.resolve())))
+    catch_up(Repository(location := untracked_location(empty.resolve())))
     return replace(location, stands_for=path)
 
 
@@ -113,7 +113,7 @@ def track(
             draft.save()
             put_in_place(draft.home, tracked.home)
             hand_over_state(tracked.path, tracked.home / "state")
-            note_sighting(tracked.home / "state", Sighting.of(tracked.path, None), lambda _: False)
+            save_identity(tracked.home / "state", MemoryIdentity.of(tracked.path, None), lambda _: False)
         except OSError as error:
             raise MemtuiError(f"cannot write in {root}: {error.strerror}") from error
         finally:
@@ -221,11 +221,11 @@ _FILES_COMPARED = 50
 def follow_move(paths: Sequence[Path]) -> None:
     """If one of these is a tracked folder or file under a new name, let its history go on there."""
     for tracked in tracked_folders():
-        last = None if tracked.path.exists() else last_sighting(tracked.home / "state")
+        last = None if tracked.path.exists() else saved_identity(tracked.home / "state")
         for path in paths if last else ():
             with suppress(OSError, MemtuiError):
                 folder = path.parent if tracked.location.is_one_file else path
-                if last and Sighting.of(path, None)[1:3] == last[1:3] and _has_its_text(tracked, folder):
+                if last and MemoryIdentity.of(path, None)[1:3] == last[1:3] and _has_its_text(tracked, folder):
                     repoint(tracked.path, path)
 
 

@@ -16,7 +16,7 @@ Whereabouts = tuple[str, tuple[Place, str]]
 _MOST_COMPARISONS = 40
 
 
-class Trail:
+class FactFollower:
     """A fact is followed only through commits that moved or reworded it. Equal words elsewhere do not count."""
 
     def __init__(self, memory: Memory, earlier: str, tip: str) -> None:
