@@ -80,7 +80,7 @@ def log_move(repo: Repository, record: JournalEntry) -> None:
     """May be repeated. The branch has moved by now, so a full disk costs the note and is no failure."""
     move = f"{record.old or NO_COMMIT} {record.new} ".encode()
     note = f"memtui <memtui@localhost> {int(time.time())} {time.strftime('%z')}\t{' '.join(record.reflog.split())}\n"
-    wanted = repo.setting("core.logAllRefUpdates") not in ("false", "no", "off", "0")
+    wanted = not repo.is_off("core.logAllRefUpdates")
     for log in (repo.common_dir / "logs" / "refs" / "heads" / record.branch, repo.git_dir / "logs" / "HEAD"):
         if wanted or log.exists():
             with suppress(OSError):

@@ -13,7 +13,7 @@ from memtui import cancel
 from memtui.git import lockfiles
 from memtui.git.journal import NO_COMMIT, JournalEntry
 from memtui.git.objects import SUBMODULE, Entry
-from memtui.git.obstacles import EMPTY_TREE, holding, parents, staged_paths
+from memtui.git.obstacles import EMPTY_TREE, matching_on_disk, parents, staged_paths
 from memtui.git.repository import EntryPair, Repository, pygit2
 from memtui.git.runner import NO_HOOKS, GitError
 from memtui.system import put_in_place, read_if_there, remove_tree
@@ -213,7 +213,7 @@ def _restore_files(
         for path, (_, new) in changes.items()
         if new and new.mode != SUBMODULE and _reachable(root, path) and not _same_file(root / path, backups[path])
     }
-    ours = holding(repo, wanted)
+    ours = matching_on_disk(repo, wanted)
     for path in changes:
         if _reachable(root, path) and os.path.lexists(draft := own.draft_for(root / path)):
             draft.unlink()

@@ -54,7 +54,7 @@ def check_paths(repo: Repository, head: str | None, expected: Mapping[str, Entry
         if path in expected or path in folders or any(folder in expected for folder in parents(path)):
             in_use.add(path)
     tracked = {path: entry for path, entry in expected.items() if entry}
-    in_use |= tracked.keys() - holding(repo, tracked, filters)
+    in_use |= tracked.keys() - matching_on_disk(repo, tracked, filters)
     for path in expected.keys() - tracked.keys():
         if path.rpartition("/")[0] in present:
             in_use.update(found for found in _files_at(root, path) if not _is_among(root, found, tracked))
@@ -74,14 +74,14 @@ def staged_paths(repo: Repository, commit: str | None) -> set[str]:
     return set(repo.git.run("diff-index", *options, commit or EMPTY_TREE, "--").text.split("\0")) - {""}
 
 
-def holding(repo: Repository, entries: Mapping[str, Entry], filters: bool = True) -> set[str]:
+def matching_on_disk(repo: Repository, entries: Mapping[str, Entry], filters: bool = True) -> set[str]:
     """The paths at which the disk holds just that entry. Contents are compared, since the index's dates can lie.
 
     Without `filters` none of the repository's is run, and a file that has one gets the benefit of the doubt.
     """
     alike = {FILE: FILE, EXECUTABLE: EXECUTABLE, SYMLINK: SYMLINK}
     for key, mode in (("core.fileMode", EXECUTABLE), ("core.symlinks", SYMLINK)):
-        if repo.setting(key) in ("false", "no", "off", "0"):
+        if repo.is_off(key):
             alike[mode] = FILE
     same, converted = set(), []
     root = repo.location.root

@@ -147,6 +147,13 @@ class Repository:
         except (KeyError, ValueError, pygit2.GitError):
             return None
 
+    def is_off(self, key: str) -> bool:
+        """Whether the setting is there, and git would read it as false."""
+        try:
+            return not self._repo.config.get_bool(key)
+        except (KeyError, ValueError, pygit2.GitError):
+            return False
+
     def setting_names(self) -> list[str]:
         try:
             return [entry.name for entry in self._repo.config]

@@ -9,7 +9,6 @@ import re
 import time
 from collections.abc import Iterator
 from contextlib import closing, suppress
-from hashlib import sha256
 from pathlib import Path
 
 from memtui import __version__, cancel
@@ -21,7 +20,7 @@ from memtui.masking import MASKER, Masker
 from memtui.memory.document import is_prose
 from memtui.memory.memory import Memory
 from memtui.memory.snapshot import MAX_TEXT_BYTES, Snapshot
-from memtui.state.storage import Erased, cache_folder, write_private
+from memtui.state.storage import Erased, cache_folder, hashed_name, write_private
 
 _COMMITS, _HISTORY_BYTES = 1000, 4 << 20
 _Found = dict[str, list[Span]]
@@ -58,7 +57,7 @@ def learn_secrets(memory: Memory, seconds: float = float("inf")) -> None:
 
 
 def _cache_file(memory: Memory) -> Path:
-    return cache_folder() / "masks" / f"{sha256(os.fsencode(memory.path)).hexdigest()[:20]}.json"
+    return cache_folder() / "masks" / f"{hashed_name(os.fsencode(memory.path))}.json"
 
 
 def _stored(file: Path) -> tuple[str | None, _Found]:

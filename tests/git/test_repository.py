@@ -102,3 +102,12 @@ def test_starting_libgit2_leaves_the_certificate_settings_for_git(setting):
     env = {name: value for name, value in os.environ.items() if not name.startswith("SSL_")} | setting
     code = "import os, memtui.git.repository; print({k: v for k, v in os.environ.items() if k.startswith('SSL_')})"
     assert subprocess.check_output([sys.executable, "-c", code], env=env, text=True).strip() == str(setting)
+
+
+@pytest.mark.parametrize(
+    ("value", "is_off"), [("False", True), ("OFF", True), ("", True), ("always", False), ("1", False)]
+)
+def test_a_setting_is_off_as_git_reads_it(v1, value, is_off):
+    assert not v1.memory.repo.is_off("core.unheardOf")
+    v1.git("config", "test.switch", value)
+    assert v1.memory.repo.is_off("test.switch") is is_off

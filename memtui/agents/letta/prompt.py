@@ -97,7 +97,7 @@ class _ReadableFiles:
 
     def __init__(self, snapshot: Snapshot) -> None:
         self._snapshot, self._release = snapshot, release_of(snapshot.repo)
-        self._quotes = (snapshot.repo.setting("core.quotepath") or "").lower() not in ("false", "no", "off", "0")
+        self._quotes = not snapshot.repo.is_off("core.quotepath")
         self.left_out: dict[str, str] = {}
 
     def load(self, paths: Iterable[str]) -> dict[str, _File]:

@@ -7,7 +7,7 @@ from memtui import wording
 from memtui.errors import MemtuiError
 from memtui.git import layers
 from memtui.git.objects import Commit, Entry, Person
-from memtui.git.obstacles import holding
+from memtui.git.obstacles import matching_on_disk
 from memtui.git.trees import write_tree
 from memtui.memory.memory import Memory
 from memtui.memory.snapshot import Snapshot, differences_between
@@ -66,7 +66,7 @@ class Withdrawal:
         in_index = in_head if all(head.files.get(path) == staged[path] for path in paths) else self._reversal(index)
         staged |= {path: head.files.get(path) for path in in_index.keys() - paths}
         disk = index.with_disk(staged)
-        clean = holding(repo, {path: entry for path, entry in staged.items() if entry})
+        clean = matching_on_disk(repo, {path: entry for path, entry in staged.items() if entry})
         edited = {path for path, entry in staged.items() if path not in clean and (entry or path in disk.files)}
         disk = index.with_disk(edited)
         on_disk = {path: entry for path, entry in self._reversal(disk).items() if path in edited} if edited else {}
