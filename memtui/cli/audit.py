@@ -7,7 +7,7 @@ from typing import BinaryIO
 import click
 
 from memtui.cli.health import finding_json, print_finding
-from memtui.cli.options import json_option, target_option
+from memtui.cli.options import memory_options
 from memtui.cli.output import print_json, say, warn
 from memtui.cli.preview import open_chosen
 from memtui.errors import MemtuiError, UsageError
@@ -24,7 +24,6 @@ def _pieces(text: str | None) -> range | None:
 
 
 @click.command()
-@target_option
 @click.option("--dry-run", is_flag=True, help="Print the request, and send nothing.")
 @click.option(
     "--answer",
@@ -36,7 +35,7 @@ def _pieces(text: str | None) -> range | None:
 )
 @click.option("--pieces", metavar="N[-M]", help="Only these pieces.")
 @click.option("-y", "--yes", is_flag=True, help="Do not ask before sending.")
-@json_option
+@memory_options
 def audit(dry_run: bool, answers: tuple[BinaryIO, ...], pieces: str | None, yes: bool, as_json: bool) -> None:
     """Have your own agent read the memory for contradictions and rot."""
     from memtui.service.audit import Audit, audit_command

@@ -7,7 +7,7 @@ import click
 
 from memtui import wording
 from memtui.cli.browse import commit_json
-from memtui.cli.options import branch_option, chosen_memory, given_target, json_option, target_option
+from memtui.cli.options import branch_option, chosen_memory, given_target, memory_options
 from memtui.cli.output import fact_json, print_comparison, print_json, print_table, say, warn
 from memtui.cli.preview import Invocation, changing, conflict_option
 from memtui.errors import MemtuiError, Nothing, UsageError
@@ -20,9 +20,8 @@ if TYPE_CHECKING:
 
 
 @click.command()
-@target_option
 @branch_option
-@json_option
+@memory_options
 @click.argument("old", metavar="REV")
 @click.argument("new", metavar="[REV]", default="HEAD")
 def compare(old: str, new: str, as_json: bool) -> None:
@@ -40,10 +39,9 @@ def compare(old: str, new: str, as_json: bool) -> None:
 
 
 @click.command()
-@target_option
 @click.option("-d", "--delete", is_flag=True, help="Delete the branch. It can be recovered.")
 @click.option("--recover", is_flag=True, help="Bring a deleted branch back; without NAME, list those.")
-@json_option
+@memory_options
 @click.argument("name", required=False)
 @click.argument("revision", metavar="[REV]", required=False)
 def branch(name: str | None, revision: str | None, delete: bool, recover: bool, as_json: bool) -> None:
@@ -124,11 +122,10 @@ def merge(change: Invocation, name: str) -> None:
 
 
 @click.command(context_settings={"allow_interspersed_args": False})
-@target_option
 @branch_option
 @click.option("--good", metavar="REV", required=True, help="A commit or date at which all was well.")
 @click.option("--bad", metavar="REV", default="HEAD", help="One at which it was not. By default, now.")
-@json_option
+@memory_options
 @click.argument("command", metavar="-- COMMAND...", nargs=-1, required=True)
 def bisect(good: str, bad: str, command: tuple[str, ...], as_json: bool) -> None:
     """Find the commit that changed a behaviour.
@@ -151,8 +148,9 @@ def bisect(good: str, bad: str, command: tuple[str, ...], as_json: bool) -> None
 
 
 def _report_finding(memory: "Memory", finding: "BisectResult", steps: list[dict[str, str]], as_json: bool) -> None:
+    from memtui.service.history import layout_of
 
-    comparison, layout, culprit = finding.comparison(memory), memory.layout(), finding.culprit
+    comparison, layout, culprit = finding.comparison(memory), layout_of(memory), finding.culprit
     on_branch = [f"--branch={memory.branch}"] * bool(memory.branch)
     revert = _command("revert", *on_branch, culprit.id[:12]) if culprit else None
     if as_json:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from memtui import wording
-from memtui.cli.options import branch_option, chosen_memory, json_option, target_option
+from memtui.cli.options import branch_option, chosen_memory, memory_options
 from memtui.cli.output import (
     fact_json,
     print_columns,
@@ -35,8 +35,7 @@ at_option = click.option("--at", "revision", metavar="REV", help="As it was at t
 
 
 @click.command()
-@target_option
-@json_option
+@memory_options
 def agents(as_json: bool) -> None:
     """List the memories on this machine."""
     from memtui.service.opening import agent_format, discover
@@ -61,10 +60,9 @@ def agents(as_json: bool) -> None:
 
 
 @click.command()
-@target_option
 @branch_option
 @at_option
-@json_option
+@memory_options
 def ls(revision: str | None, as_json: bool) -> None:
     """List the files, their tokens and the budget."""
     from memtui.service.files import list_files, read_inventory
@@ -74,8 +72,8 @@ def ls(revision: str | None, as_json: bool) -> None:
         warn(*inventory.notices)
         print_json(_inventory_json(inventory))
         return
-    listing, layout, budget, tokenizer = list_files(chosen_memory(), revision)
-    warn(*layout.notices())
+    listing, layout, budget, tokenizer, notices = list_files(chosen_memory(), revision)
+    warn(*notices)
     amount = cache(partial(wording.amount, exact=tokenizer.exact))
     for tier, title in (("context", "In context"), ("external", "External"), ("skill", "Skills")):
         if tier in listing.tiers:
@@ -121,10 +119,9 @@ def _inventory_json(inventory: "Inventory") -> dict[str, Any]:
 
 
 @click.command()
-@target_option
 @branch_option
 @at_option
-@json_option
+@memory_options
 def prompt(revision: str | None, as_json: bool) -> None:
     """Print the memory as the model receives it."""
     from memtui.service.files import read_prompt
@@ -141,7 +138,6 @@ def prompt(revision: str | None, as_json: bool) -> None:
 
 
 @click.command()
-@target_option
 @branch_option
 @click.option("-n", "limit", type=click.IntRange(0, sys.maxsize), metavar="N", help="Only the newest N commits.")
 @click.option("--tag", help="Only these tags, separated by commas.")
@@ -149,14 +145,14 @@ def prompt(revision: str | None, as_json: bool) -> None:
 @click.option("--since", metavar="DATE", help="From this date, such as 2026-03-01 or 7d.")
 @click.option("--until", metavar="DATE", help="Up to and including this date.")
 @click.option("--grep", metavar="TEXT", help="Only messages that hold this text.")
-@json_option
+@memory_options
 @click.argument("path", required=False)
 def log(limit: int | None, as_json: bool, path: str | None, **terms: str | None) -> None:
     """Print the timeline, or that of one file or folder."""
-    from memtui.service.history import read_log, with_synopses
+    from memtui.service.history import layout_of, missing_history, read_log, with_synopses
 
     memory = chosen_memory()
-    head, layout = memory.head(), memory.layout()
+    layout = layout_of(memory)
     commits = with_synopses(memory, islice(read_log(memory, path, terms.items()), limit))
     if as_json:
         print_json_list(commit_json(commit, layout) | {"synopsis": synopsis} for commit, synopsis in commits)
@@ -164,22 +160,21 @@ def log(limit: int | None, as_json: bool, path: str | None, **terms: str | None)
     for commit, synopsis in commits:
         tag, words = layout.attribute(commit).tag, wording.with_subject(synopsis, commit.subject)
         say(f"{commit.short_id}  {_local_time(commit)}  {tag:10}  {commit.author.name:19.19}  {words}")
-    if head.commit is None or memory.repo.is_shallow:
-        click.echo("History ends here: this is a shallow clone." if head.commit else "No commits yet.", err=True)
+    if missing := missing_history(memory):
+        warn(missing)
 
 
 @click.command()
-@target_option
 @branch_option
-@json_option
+@memory_options
 @click.argument("revision", metavar="REV", default="HEAD")
 def show(revision: str, as_json: bool) -> None:
     """Show what one commit changed, fact by fact."""
-    from memtui.service.history import show_commit
+    from memtui.service.history import layout_of, show_commit
 
     opened = open_chosen()
     commit, comparison, cost = show_commit(opened, revision)
-    layout, tokenizer = opened.memory.layout(), opened.measurer.tokenizer
+    layout, tokenizer = layout_of(opened.memory), opened.measurer.tokenizer
     if as_json:
         files = [{"path": file.path, "old_path": file.old_path, "action": file.action} for file in comparison.files]
         print_json(
@@ -215,10 +210,9 @@ def _local_time(commit: "Commit") -> str:
 
 
 @click.command()
-@target_option
 @click.option("--html", "file", required=True, type=click.Path(), metavar="FILE", help="Where to write.")
 @click.option("--no-history", is_flag=True, help="Leave out commits and reviews, which hold what was forgotten.")
-@json_option
+@memory_options
 def export(file: str, no_history: bool, as_json: bool) -> None:
     """Write the memory as one web page that works offline."""
     from memtui.web.page import HISTORY_WARNING, write_page

@@ -128,9 +128,10 @@ def _list_facts(names: "Sequence[FactName]") -> None:
 
 def facts_holding(opened: "OpenMemory", text: str, paths: Sequence[str]) -> "list[tuple[str, Place, str]]":
     """The path, place and text of the fact that holds `text`, once for each place that has those very words."""
+    from memtui.service.action import inner_path
     from memtui.service.changes import find_facts
 
-    names = find_facts(opened, text, [opened.memory.inner_path(path) for path in paths], warn)
+    names = find_facts(opened, text, [inner_path(opened, path) for path in paths], warn)
     if len({name.text for name in names}) > 1:
         _list_facts(names)
         raise MemtuiError(f"{len(names):,} facts hold that text; give more of it")
@@ -148,7 +149,7 @@ def _read_text(source: IO[bytes]) -> str:
 
 
 def _edit_draft(change: Invocation, path: str, new: bool, description: str = "", afresh: bool = False) -> None:
-    from memtui.service.edit import editor_command, has_work, open_draft, run_editor, save
+    from memtui.service.edit import discard_draft, editor_command, has_work, open_draft, run_editor, save
 
     command = editor_command()
     draft, resumed, caution = open_draft(change.opened, path, new, description, afresh)
@@ -160,7 +161,7 @@ def _edit_draft(change: Invocation, path: str, new: bool, description: str = "",
         run_editor(command, draft)
         if has_work(draft):
             if change.run(save(change.opened, draft)):
-                draft.discard()
+                discard_draft(draft)
         elif change.as_json:
             print_json({"id": None, "applied": False})
         else:
@@ -169,7 +170,7 @@ def _edit_draft(change: Invocation, path: str, new: bool, description: str = "",
         if draft.file.exists() and has_work(draft):
             warn(f"The draft is kept in {draft.file}; `memtui edit` on the same file continues it.")
         else:
-            draft.discard()
+            discard_draft(draft)
 
 
 @click.command()
@@ -215,10 +216,11 @@ def new(change: Invocation, path: str, source: IO[bytes] | None, description: st
 @changing
 def replace(change: Invocation, old: str, new: str, paths: tuple[str, ...], only: str | None, **how: bool) -> None:
     """Replace text across the memory."""
+    from memtui.service.files import snapshot_at
     from memtui.service.replace import Search, find_matches, replace_matches
 
     search = Search(old, new, within=tuple(map(change.path, paths)) or ("",), **how)
-    matches = find_matches(change.opened.memory, change.opened.memory.head(), search).matches
+    matches = find_matches(change.opened.memory, snapshot_at(change.opened.memory), search).matches
     chosen = parse_numbers(only, len(matches)) if only is not None and matches else range(1, len(matches) + 1)
     if not change.as_json and (change.dry_run or change.may_ask):
         for number, match in enumerate(matches, 1):

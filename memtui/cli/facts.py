@@ -3,15 +3,14 @@
 import click
 
 from memtui.cli.edit import facts_holding
-from memtui.cli.options import chosen_memory, json_option, target_option
+from memtui.cli.options import chosen_memory, memory_options
 from memtui.cli.output import fact_json, placed, print_json, say, story_json, the_one, warn
 from memtui.cli.preview import Invocation, changing, conflict_option, open_chosen
 from memtui.errors import MemtuiError
 
 
 @click.command()
-@target_option
-@json_option
+@memory_options
 @click.argument("revision", metavar="REV")
 def fates(revision: str, as_json: bool) -> None:
     """Show what a commit kept, summarised and discarded."""
@@ -54,8 +53,7 @@ def fates(revision: str, as_json: bool) -> None:
 
 
 @click.command()
-@target_option
-@json_option
+@memory_options
 @click.argument("revision", metavar="REV")
 @click.argument("text", required=False)
 def transcript(revision: str, text: str | None, as_json: bool) -> None:
@@ -75,8 +73,7 @@ def transcript(revision: str, text: str | None, as_json: bool) -> None:
 
 
 @click.command()
-@target_option
-@json_option
+@memory_options
 @click.argument("text")
 @click.argument("paths", metavar="[PATH]...", nargs=-1)
 def confirm(text: str, paths: tuple[str, ...], as_json: bool) -> None:

@@ -1,14 +1,13 @@
 """Commands for the gate, and the entry that its hook calls."""
 
 import sys
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from memtui.cli.options import chosen_memory, given_layout, json_option, target_option
-from memtui.cli.output import print_json, say
+from memtui.cli.options import chosen_memory, given_layout, memory_options, target_option
+from memtui.cli.output import date_json, print_json, say
 from memtui.cli.preview import open_chosen
 
 if TYPE_CHECKING:
@@ -22,10 +21,9 @@ def gate() -> None:
 
 
 @gate.command()
-@target_option
 @click.option("--risky", is_flag=True, help="Let through what is provably mild.")
 @click.option("--own-commits", is_flag=True, help="Where the agent commits, hold its own commits too.")
-@json_option
+@memory_options
 def on(risky: bool, own_commits: bool, as_json: bool) -> None:
     """Hold reflections or writes from now on, even with memtui closed."""
     from memtui.service.gate import gate_terms, turn_on
@@ -36,8 +34,7 @@ def on(risky: bool, own_commits: bool, as_json: bool) -> None:
 
 
 @gate.command()
-@target_option
-@json_option
+@memory_options
 def off(as_json: bool) -> None:
     """Stop holding, and put the hooks back as they were."""
     from memtui.service.gate import turn_off
@@ -47,8 +44,7 @@ def off(as_json: bool) -> None:
 
 
 @gate.command()
-@target_option
-@json_option
+@memory_options
 def status(as_json: bool) -> None:
     """Rehearse a change, and say whether the gate holds."""
     from memtui.service.gate import read_gate
@@ -87,6 +83,6 @@ def _report(memory: "Memory", as_json: bool, *lines: str) -> None:
         say(*lines)
         return
     found, limits = read_gate(memory)[0], gate_terms(memory)[1]
-    since = found.since and datetime.fromtimestamp(found.since, UTC).isoformat(timespec="seconds")
+    since = found.since and date_json(found.since)
     state = {"on": found.holds, "mode": found.mode, "since": since, "trouble": found.trouble}
     print_json(state | {"limits": limits, "own_commits": found.own_commits})

@@ -2,7 +2,7 @@
 
 import sys
 from dataclasses import replace
-from datetime import UTC, date, datetime
+from datetime import date
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from memtui import wording
-from memtui.cli.options import chosen_memory, json_option, target_option
-from memtui.cli.output import placed, print_json, print_table, say, warn
+from memtui.cli.options import chosen_memory, memory_options, target_option
+from memtui.cli.output import date_json, placed, print_json, print_table, say, warn
 from memtui.cli.preview import Invocation, changing, open_chosen, parse_numbers
 from memtui.errors import MemtuiError, UsageError
 
@@ -48,7 +48,7 @@ def finding_json(finding: "Finding", origin: "Origin | None" = None) -> dict[str
         "fixes": [fix.label for fix in finding.fixes],
         "commit": origin and origin.commit,
         "author": origin and origin.author,
-        "date": origin and datetime.fromtimestamp(origin.time, UTC).isoformat(),
+        "date": origin and date_json(origin.time),
     }
 
 
@@ -71,10 +71,9 @@ def print_finding(finding: "Finding", origins: "Origins") -> None:
 
 
 @click.command()
-@target_option
 @project_option
 @click.option("--dismissed", is_flag=True, help="List the findings that were dismissed instead.")
-@json_option
+@memory_options
 def check(project: Path | None, dismissed: bool, as_json: bool) -> None:
     """Find what is contradictory, stale or wasteful. Exits with 1 on an error."""
     from memtui.service import health
@@ -166,8 +165,7 @@ def dismiss(names: tuple[str, ...], undo: bool, project: Path | None) -> None:
 
 
 @click.command()
-@target_option
-@json_option
+@memory_options
 def growth(as_json: bool) -> None:
     """Show how the context has grown, and when it will reach the budget."""
     from memtui.service.growth import RATE_DAYS, context_growth
@@ -176,7 +174,7 @@ def growth(as_json: bool) -> None:
     tokenizer, (tokens, budget, found) = opened.measurer.tokenizer, context_growth(opened)
     full = date.fromtimestamp(found.full_at).isoformat() if found.full_at else None
     if as_json:
-        points = [{"date": datetime.fromtimestamp(at, UTC).isoformat(), "tokens": n} for at, n in found.points]
+        points = [{"date": date_json(at), "tokens": n} for at, n in found.points]
         top = [{"id": commit.id, "subject": commit.subject, "added": added} for commit, added in found.top]
         rate = {"per_day": round(found.per_day, 2), "budget_tokens": found.limit, "full_on": full}
         print_json({"tokenizer": tokenizer.name, "points": points, "sampled": found.sampled, "top": top} | rate)
@@ -252,8 +250,7 @@ def fit(change: Invocation, tokens: int, only: str | None) -> None:
 
 
 @click.command()
-@target_option
-@json_option
+@memory_options
 def doctor(as_json: bool) -> None:
     """Test each thing that memtui relies on. Exits with 1 if one fails."""
     from memtui.service.doctor import examine

@@ -10,7 +10,7 @@ import click
 from memtui import wording
 from memtui.agents import Integration
 from memtui.agents.registry import INTEGRATIONS
-from memtui.cli.options import given_target, json_option, target_option
+from memtui.cli.options import given_target, json_option, memory_options
 from memtui.cli.output import print_json, print_table, say, warn
 from memtui.errors import UsageError
 from memtui.system import is_terminal
@@ -48,13 +48,12 @@ _PATH = click.Path(path_type=Path)
 
 
 @click.command()
-@target_option
 @click.option("--watch", is_flag=True, help="Keep running, and take a snapshot at each change.")
 @click.option("--restore", is_flag=True, help="Write the last snapshot's files back, if the folder was deleted.")
 @click.option("--moved-from", type=_PATH, metavar="OLD", help="Go on with the history of a folder that is now DIR.")
 @click.option("--after-turn", is_flag=True, hidden=True)
 @click.option("--status-line", is_flag=True, hidden=True)
-@json_option
+@memory_options
 @click.argument("folder", metavar="[DIR]", type=_PATH, required=False)
 def track(
     folder: Path | None,

@@ -67,6 +67,11 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON."
 all_option = click.option("--all", "everywhere", is_flag=True, help="In every memory on this machine.")
 
 
+def memory_options(function: _Function) -> _Function:
+    """What nearly every command takes: the choice of a memory, and --json."""
+    return target_option(json_option(function))
+
+
 def refuse_one_memory() -> None:
     """For a command that was given --all."""
     if given := [name for name in ("-C", "--layout") if name in click.get_current_context().meta]:

@@ -3,6 +3,7 @@
 import json
 import sys
 from collections.abc import Collection, Iterable, Sequence
+from datetime import UTC, datetime
 from itertools import accumulate, repeat
 from typing import TYPE_CHECKING, Any
 
@@ -63,6 +64,10 @@ def print_columns(table: Iterable[Sequence[str]], right: Collection[int] = ()) -
         width = min(max(map(len, cells)), 60)
         columns.append(map(str.rjust if index in right else str.ljust, cells, repeat(width)))
     sys.stdout.write("".join([row.rstrip() + "\n" for row in map("  ".join, zip(*columns, strict=True))]))
+
+
+def date_json(time: float) -> str:
+    return datetime.fromtimestamp(int(time), UTC).isoformat()
 
 
 def memory_json(agent: "Agent", layout: str | None) -> dict[str, Any]:

@@ -4,12 +4,12 @@ import sys
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import wraps
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from memtui import wording
-from memtui.cli.options import branch_option, chosen_memory, json_option, target_option
+from memtui.cli.options import branch_option, chosen_memory, memory_options
 from memtui.cli.output import fact_json, print_comparison, print_json, say, warn
 from memtui.errors import MemtuiError, UsageError
 from memtui.masking import for_the_record
@@ -18,13 +18,10 @@ from memtui.visible import visible
 
 if TYPE_CHECKING:
     from memtui.changes.apply import Applied
-    from memtui.changes.merge.conflicts import Answer, Answers, Conflict
+    from memtui.changes.merge.conflicts import Answer, Conflict
     from memtui.changes.open_memory import OpenMemory
     from memtui.changes.plan import Plan
     from memtui.service.action import Action
-
-
-_T = TypeVar("_T")
 
 
 @dataclass(frozen=True)
@@ -39,8 +36,10 @@ class Invocation:
     on_conflict: str | None = None
 
     def path(self, typed: str) -> str:
+        from memtui.service.action import inner_path
+
         try:
-            return self.opened.memory.inner_path(typed)
+            return inner_path(self.opened, typed)
         except UsageError as error:  # for a change, that is a refusal like any other
             raise MemtuiError(str(error)) from error
 
@@ -49,14 +48,11 @@ class Invocation:
 
     def run(self, action: "Action", more_json: Callable[[], dict[str, Any]] = dict) -> "Applied | None":
         """`more_json` gives the command's own keys, and is called last."""
-        from memtui.changes.apply import PlanChanged, Refused
+        from memtui.changes.apply import PlanChanged
         from memtui.changes.merge.conflicts import Conflicts
 
         while True:
-            plan = self.answering(action.plan)
-            self.opened.measurer.tokenizer.remember()  # the next command may then need no vocabulary
-            if plan.refusals:
-                raise Refused(plan.refusals)
+            plan = self.plan(action)
             if not self.as_json and (self.dry_run or self.may_ask):
                 print_plan(plan)
             if self.dry_run:
@@ -73,14 +69,15 @@ class Invocation:
             self._report(applied.plan, applied, more_json)
             return applied
 
-    def answering(self, work: "Callable[[Answers], _T]") -> _T:
-        """Run `work` until its conflicts have answers: from --on-conflict, or else from the person."""
+    def plan(self, action: "Action") -> "Plan":
+        """Plan until the conflicts have answers: from --on-conflict, or else from the person."""
         from memtui.changes.merge.conflicts import Conflicts, Resolution
+        from memtui.service.action import plan_or_refuse
 
         answers: dict[Conflict | None, Answer] = {None: Resolution(self.on_conflict)} if self.on_conflict else {}
         while True:
             try:
-                return work(answers)
+                return plan_or_refuse(self.opened, action, answers)
             except Conflicts as error:
                 for conflict in error.conflicts:
                     warn(*_conflict_lines(conflict))
@@ -95,26 +92,18 @@ class Invocation:
                     raise MemtuiError(f"{error}. Decide in the app, or with --on-conflict") from error
 
     def confirmed_reason(self, plan: "Plan", question: str = "Apply?", commits: bool = True) -> str:
+        from memtui.service.action import needs_name, remember_name
+
         reason = self.reason or plan.reason
         if not self.may_ask or plan.is_empty:
             return reason
         if commits:
-            self.ask_for_name()
+            if needs_name(self.opened):
+                remember_name(click.prompt("Your name, for memtui's commits", err=True))
             reason = self.reason or click.prompt("Reason", visible(for_the_record(reason)), err=True)
         if not click.confirm(question, default=True, err=True):
             raise MemtuiError("nothing was changed")
         return reason
-
-    def ask_for_name(self) -> None:
-        from memtui.service.action import remember_name
-        from memtui.state.person import NameNeeded
-
-        try:
-            self.opened.person()
-        except NameNeeded:
-            if not self.may_ask:
-                raise
-            remember_name(click.prompt("Your name, for memtui's commits", err=True))
 
     def _report(self, plan: "Plan", applied: "Applied | None", more_json: Callable[[], dict[str, Any]]) -> None:
         if self.as_json:
@@ -145,11 +134,10 @@ def changing(function: Callable[..., None]) -> Callable[..., None]:
 def changing_checkout(function: Callable[..., None]) -> Callable[..., None]:
     """As `changing`, for a command that makes sense only on the agent's own branch."""
 
-    @target_option
     @click.option("-m", "--reason", metavar="REASON", help="Why. It becomes the commit's message.")
     @click.option("--dry-run", is_flag=True, help="Show what would change, and change nothing.")
     @click.option("-y", "--yes", is_flag=True, help="Do not ask, even in a terminal.")
-    @json_option
+    @memory_options
     @wraps(function)
     def command(reason: str | None, dry_run: bool, yes: bool, as_json: bool, **arguments: Any) -> None:
         opened, may_ask = open_chosen(), is_terminal(sys.stdin) and not yes

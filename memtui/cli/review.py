@@ -1,6 +1,5 @@
 """The review commands, and pins."""
 
-from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -8,11 +7,13 @@ import click
 from memtui import wording
 from memtui.cli.edit import facts_holding
 from memtui.cli.health import finding_json
-from memtui.cli.options import all_option, json_option, refuse_one_memory, target_option
+from memtui.cli.options import all_option, memory_options, refuse_one_memory, target_option
 from memtui.cli.output import (
+    date_json,
     fact_json,
     fail_if_incomplete,
     memory_json,
+    placed,
     print_fact,
     print_json,
     print_table,
@@ -42,7 +43,9 @@ def review(context: click.Context) -> None:
 
 
 def _item_json(item: "Item", assessment: "Assessment") -> dict[str, Any]:
-    by = item.memory.layout().attribute(item.lead) if item.lead else None
+    from memtui.service.history import layout_of
+
+    by = layout_of(item.memory).attribute(item.lead) if item.lead else None
     return {
         "id": item.id,
         "state": item.state,
@@ -68,10 +71,9 @@ def _item_json(item: "Item", assessment: "Assessment") -> dict[str, Any]:
 
 
 @review.command("list")
-@target_option
 @click.option("--rejected", is_flag=True, help="List the proposals that were rejected instead.")
 @all_option
-@json_option
+@memory_options
 def list_(rejected: bool, everywhere: bool, as_json: bool) -> None:
     """List what is open, riskiest first."""
     from memtui.service.inbox import read_reviews
@@ -96,8 +98,8 @@ def _list_all(rejected: bool, as_json: bool) -> None:
     refuse_one_memory()
     inboxes, problems = read_inboxes(rejected)
     entries, listed, whose = [], 0, dict[str, list[str]]()
-    for agent, reviews, is_first_sight in inboxes:
-        memory = memory_json(agent, reviews.opened.memory.layout().name)
+    for agent, layout, reviews, is_first_sight in inboxes:
+        memory = memory_json(agent, layout)
         if as_json:
             entries += [_item_json(item, reviews.assessments[item.key]) | memory for item in reviews.ranked(rejected)]
         elif reviews.items(rejected):
@@ -156,15 +158,10 @@ def _pick_json(number: int, pick: "Pick") -> dict[str, Any]:
     if pick.change:
         return {"n": number, **fact_json(pick.change)}
     file = pick.file
-    change = (
-        "moved"
-        if file.is_rename
-        else "reworded"
-        if file.old_path and file.new_path
-        else "added"
-        if file.new_path
-        else "removed"
-    )
+    if file.old_path and file.new_path:
+        change = "moved" if file.is_rename else "reworded"
+    else:
+        change = "added" if file.new_path else "removed"
     return {
         "n": number,
         "change": change,
@@ -179,8 +176,7 @@ def _pick_json(number: int, pick: "Pick") -> dict[str, Any]:
 
 
 @review.command()
-@target_option
-@json_option
+@memory_options
 @click.argument("name", metavar="ID")
 def show(name: str, as_json: bool) -> None:
     """Show one item, with its facts numbered."""
@@ -312,20 +308,17 @@ def refusals(change: Invocation, names: tuple[str, ...]) -> None:
         return
     found = list_refusals(change.opened)
     if change.as_json:
-        dates = (datetime.fromtimestamp(int(each.time), UTC).isoformat() for each in found)
         keys = ("id", "place", "text", "verb", "reason", "by")
-        print_json([{key: getattr(each, key) for key in keys} | {"date": next(dates)} for each in found])
+        print_json([{key: getattr(each, key) for key in keys} | {"date": date_json(each.time)} for each in found])
         return
     for each in found:
-        place = f"{wording.short_place(each.place)} › " if each.place else ""
-        say(f"{each.id}  {place}{each.text}", f"{'':12}{each.account}")
+        say(f"{each.id}  {placed(each.place or (), each.text)}", f"{'':12}{each.account}")
     if not found:
         say("No fact is refused.")
 
 
 @click.command()
-@target_option
-@json_option
+@memory_options
 @click.argument("text", required=False)
 @click.argument("paths", metavar="[PATH]...", nargs=-1)
 def pin(text: str | None, paths: tuple[str, ...], as_json: bool) -> None:
@@ -340,8 +333,7 @@ def pin(text: str | None, paths: tuple[str, ...], as_json: bool) -> None:
 
 
 @click.command()
-@target_option
-@json_option
+@memory_options
 @click.argument("text")
 def unpin(text: str, as_json: bool) -> None:
     """Remove the pin that holds TEXT."""

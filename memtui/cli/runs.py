@@ -7,7 +7,6 @@ import sys
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
-from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -15,8 +14,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from memtui import wording
-from memtui.cli.options import chosen_memory, json_option, target_option
-from memtui.cli.output import fact_json, print_comparison, print_json, print_table, say
+from memtui.cli.options import chosen_memory, memory_options
+from memtui.cli.output import date_json, fact_json, print_comparison, print_json, print_table, say
 from memtui.cli.preview import open_chosen
 from memtui.masking import masked
 from memtui.visible import visible
@@ -35,13 +34,12 @@ id_argument = click.argument("name", metavar="ID")
 
 
 @click.command(context_settings={"allow_interspersed_args": False})
-@target_option
 @click.option("-m", "--reason", metavar="REASON", required=True, help="Why. It becomes the commit's message.")
 @merge_option
 @timeout_option
 @dry_run_option
 @quiet_option
-@json_option
+@memory_options
 @click.argument("command", metavar="-- COMMAND...", nargs=-1, required=True)
 def propose(reason: str, command: tuple[str, ...], merge: bool, timeout: float | None, **options: bool) -> None:
     """Run COMMAND in a worktree of its own, and offer what it changes for review."""
@@ -53,13 +51,12 @@ def propose(reason: str, command: tuple[str, ...], merge: bool, timeout: float |
 
 
 @click.command()
-@target_option
 @click.option("-m", "--reason", metavar="REASON", help="The commit's message, in place of the task's own.")
 @merge_option
 @timeout_option
 @dry_run_option
 @quiet_option
-@json_option
+@memory_options
 @click.argument("name", type=click.Choice(["init", "reflect", "defrag"]))
 @click.argument("source", metavar="[PATH]", required=False, type=click.Path())
 def task(
@@ -133,8 +130,7 @@ def _report(run: "Run", ending: "Ending", as_json: bool) -> None:
 
 
 @click.group(invoke_without_command=True)
-@target_option
-@json_option
+@memory_options
 @click.pass_context
 def runs(context: click.Context, as_json: bool) -> None:
     """List the runs that are at work or did not end well, or act on one."""
@@ -151,15 +147,14 @@ def _run_json(entry: "RunEntry") -> dict[str, Any]:
         "message": run.message,
         "reason": run.request.reason,
         "task": run.request.task,
-        "started": datetime.fromtimestamp(int(run.started), UTC).isoformat(),
+        "started": date_json(run.started),
         "branch": run.branch,
         "worktree": str(entry.worktree),
     }
 
 
 @runs.command("list")
-@target_option
-@json_option
+@memory_options
 def list_(as_json: bool) -> None:
     """List them, oldest first."""
 
@@ -174,8 +169,7 @@ def list_(as_json: bool) -> None:
 
 
 @runs.command()
-@target_option
-@json_option
+@memory_options
 @id_argument
 def show(name: str, as_json: bool) -> None:
     """Show a run's output, and what it has changed."""
@@ -195,8 +189,7 @@ def show(name: str, as_json: bool) -> None:
 
 
 @runs.command()
-@target_option
-@json_option
+@memory_options
 @id_argument
 def cancel(name: str, as_json: bool) -> None:
     """Stop a run. Its work is kept."""
@@ -207,8 +200,7 @@ def cancel(name: str, as_json: bool) -> None:
 
 
 @runs.command()
-@target_option
-@json_option
+@memory_options
 @id_argument
 def discard(name: str, as_json: bool) -> None:
     """Delete a run's kept work, for good."""
@@ -228,10 +220,9 @@ def _done(entry: "RunEntry", as_json: bool, message: str) -> None:
 
 
 @runs.command()
-@target_option
 @timeout_option
 @quiet_option
-@json_option
+@memory_options
 @id_argument
 def retry(name: str, timeout: float | None, quiet: bool, as_json: bool) -> None:
     """Run the command again, from the memory as it is now."""
@@ -244,8 +235,7 @@ def retry(name: str, timeout: float | None, quiet: bool, as_json: bool) -> None:
 
 
 @runs.command()
-@target_option
-@json_option
+@memory_options
 @id_argument
 def submit(name: str, as_json: bool) -> None:
     """Propose a run's kept work, as it now is in its worktree."""

@@ -3,13 +3,13 @@
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from memtui.cli.options import all_option, chosen_memory, json_option, refuse_one_memory, target_option
-from memtui.cli.output import fail_if_incomplete, memory_json, placed, print_json, say, warn
+from memtui.cli.options import all_option, chosen_memory, memory_options, refuse_one_memory
+from memtui.cli.output import date_json, fail_if_incomplete, memory_json, placed, print_json, say, warn
 from memtui.cli.preview import open_chosen
 from memtui.errors import UsageError
 from memtui.system import is_terminal
@@ -29,16 +29,15 @@ _text_argument = click.argument("words", metavar="TEXT", nargs=-1, required=True
 
 
 @click.command()
-@target_option
 @click.option("--history", is_flag=True, help="Also all that the agent ever knew, and commit messages.")
 @click.option("--meaning", is_flag=True, help="Fetch the model for search by meaning, once, and read every fact.")
 @all_option
 @_limit_option
-@json_option
+@memory_options
 @_text_argument
 def search(words: tuple[str, ...], history: bool, meaning: bool, everywhere: bool, limit: int, as_json: bool) -> None:
     """Find names, descriptions and facts, best first."""
-    from memtui.service.search import fetch_model, find
+    from memtui.service.search import fetch_model, find, unsearchable
 
     text = _text(words)
     if everywhere:
@@ -56,15 +55,12 @@ def search(words: tuple[str, ...], history: bool, meaning: bool, everywhere: boo
         return
     _print_hits([("", hit) for hit in hits], history)
     if not hits:
-        head = chosen_memory().head()
-        for note in head.undecodable(head.files):
-            warn(note)
+        warn(*unsearchable(chosen_memory()))
     _say_if_cut(len(hits), limit)
 
 
 def _search_all(text: str, history: bool, meaning: bool, limit: int, as_json: bool) -> None:
-    from memtui.service.overview import search_all
-    from memtui.service.search import fetch_model
+    from memtui.service.search import fetch_model, search_all
 
     refuse_one_memory()
     if meaning:
@@ -94,16 +90,16 @@ def _print_hits(hits: "list[tuple[str, Hit]]", history: bool) -> None:
 
 
 @click.command()
-@target_option
 @_limit_option
-@json_option
+@memory_options
 @_text_argument
 def lineage(words: tuple[str, ...], limit: int, as_json: bool) -> None:
     """Show the life of each fact that has, or once had, these words."""
     from memtui.service.lineage import check_if_small, confidences, testimonies
+    from memtui.service.search import lives_matching
 
     text = _text(words)
-    lives = _ask(lambda index: index.lives_matching(text, limit))
+    lives = _ask(lambda index: lives_matching(index, text, limit))
     opened = open_chosen()
     report = check_if_small(opened) if any(life.present for life in lives) else None
     trusts, told = confidences(opened, lives, report), testimonies(opened.memory, lives)
@@ -126,9 +122,8 @@ def lineage(words: tuple[str, ...], limit: int, as_json: bool) -> None:
 
 
 @click.command()
-@target_option
 @_limit_option
-@json_option
+@memory_options
 def forgotten(limit: int, as_json: bool) -> None:
     """List the facts and files that are gone from memory."""
     from memtui.service.search import forgotten
@@ -215,14 +210,10 @@ def _day(time: int) -> str:
     return f"{datetime.fromtimestamp(time):%Y-%m-%d}"
 
 
-def _date(time: int) -> str:
-    return datetime.fromtimestamp(time, UTC).isoformat()
-
-
 def _hit_json(hit: "Hit") -> dict[str, Any]:
     found = {"kind": hit.kind, "path": hit.path or None, "text": hit.text, "spans": hit.spans, "present": hit.present}
     found |= {"match": hit.match}
-    return found | {"place": hit.place, "commit": hit.commit, "date": _date(hit.time) if hit.commit else None}
+    return found | {"place": hit.place, "commit": hit.commit, "date": date_json(hit.time) if hit.commit else None}
 
 
 def _life_json(life: "Life") -> dict[str, Any]:
@@ -245,4 +236,4 @@ def _traced_json(life: "Life", trust: "Confidence | None", told: "dict[Event, Te
 def _event_json(event: "Event") -> dict[str, Any]:
     names = "commit", "change", "path", "reason", "text", "old_text", "old_path", "returned", "author"
     found = {name: getattr(event, name) for name in (*names, "place", "old_place")}
-    return found | {"kind": event.tag, "date": _date(event.time)}
+    return found | {"kind": event.tag, "date": date_json(event.time)}

@@ -3,20 +3,20 @@
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from memtui import wording
-from memtui.cli.options import all_option, chosen_memory, json_option, refuse_one_memory, target_option
-from memtui.cli.output import fail_if_incomplete, memory_json, print_json, print_table, say, warn
+from memtui.cli.options import all_option, chosen_memory, memory_options, refuse_one_memory
+from memtui.cli.output import date_json, fail_if_incomplete, memory_json, print_json, print_table, say, warn
 from memtui.cli.preview import Invocation, changing_checkout, conflict_option, plan_json, print_plan
 from memtui.masking import masked
 from memtui.system import is_terminal
 from memtui.visible import visible
 
 if TYPE_CHECKING:
+    from memtui.changes.apply import Applied
     from memtui.git.objects import Commit
     from memtui.memory.conversations import ReflectionStatus
     from memtui.service.status import Status
@@ -31,25 +31,25 @@ _LISTED = 20
 @changing_checkout
 def sync(change: Invocation) -> None:
     """Fetch from the remote, combine, and push. Never forced."""
-    from memtui.changes.apply import Refused
-    from memtui.service.sync import fetch_remote, finish_sync, plan_sync
+    from memtui.service.sync import Sync, fetch_remote, sync_action
 
     with _progress() as report:
         fetch_remote(change.opened, report)
-    planned = change.answering(lambda answers: plan_sync(change.opened, answers))
-    if planned.refusals:
-        raise Refused(planned.refusals)
+    action = sync_action(change.opened, offers_again=False)
+    planned = change.plan(action)
+    assert isinstance(planned, Sync)
     if not (change.as_json or planned.is_empty):
         _preview(planned)
-    reason = change.reason or planned.reason
+    reason, applied = change.reason or planned.reason, None
     if change.dry_run:
         outcome = f"{planned.intent.title}. " * planned.is_empty + "Fetched; nothing else was changed (--dry-run)."
     else:
         reason = change.confirmed_reason(planned, "Sync?", planned.needs_commit)
         with _progress() as report:
-            outcome = finish_sync(change.opened, planned, reason, report).outcome
+            applied = action.apply(planned, reason, report)
+        outcome = applied.outcome
     if change.as_json:
-        print_json(_sync_json(change, planned) | {"reason": reason, "message": outcome})
+        print_json(_sync_json(planned, applied) | {"reason": reason, "message": outcome})
     else:
         say(*[""] * (not planned.is_empty), outcome)
 
@@ -88,14 +88,12 @@ def _preview(planned: "Sync") -> None:
         say(planned.intent.title)
 
 
-def _sync_json(change: Invocation, planned: "Sync") -> dict[str, Any]:
+def _sync_json(planned: "Sync", applied: "Applied | None") -> dict[str, Any]:
     def listed(commits: Sequence["Commit"]) -> list[dict[str, str]]:
         return [{"id": each.id, "subject": each.subject, "author": each.author.name} for each in commits]
 
-    return plan_json(planned, None) | {
-        "id": None if change.dry_run else change.opened.repo.head(),
-        "applied": not (change.dry_run or planned.is_empty),
-        "live": None if change.dry_run else True,
+    return plan_json(planned, applied) | {
+        "applied": applied is not None and not planned.is_empty,
         "upstream": planned.upstream.name,
         "incoming": listed(planned.incoming),
         "outgoing": listed(planned.outgoing),
@@ -103,9 +101,8 @@ def _sync_json(change: Invocation, planned: "Sync") -> dict[str, Any]:
 
 
 @click.command()
-@target_option
 @all_option
-@json_option
+@memory_options
 def status(everywhere: bool, as_json: bool) -> None:
     """Say how the memory stands to its remote, and what is unfinished. Uses no network."""
     from memtui.service.status import read_status
@@ -177,7 +174,7 @@ def _summary_json(summary: "Summary") -> dict[str, Any]:
         "tokens": summary.tokens,
         "exact": summary.exact,
         "budget": summary.budget._asdict(),
-        "trend": trend and {"tokens": trend.tokens, "since": datetime.fromtimestamp(trend.since, UTC).isoformat()},
+        "trend": trend and {"tokens": trend.tokens, "since": date_json(trend.since)},
         "last_change": change and change.date.isoformat(),
         "attention": [concern.text for concern in summary.concerns],
     }
@@ -191,7 +188,7 @@ def _status_json(status: "Status") -> dict[str, Any]:
         "upstream": checkout.upstream,
         "ahead": checkout.ahead if is_counted else None,
         "behind": checkout.behind if is_counted else None,
-        "last_fetch": datetime.fromtimestamp(int(fetched), UTC).isoformat() if fetched else None,
+        "last_fetch": date_json(fetched) if fetched else None,
         "uncommitted": sorted(checkout.uncommitted),
         "unrecorded": unrecorded,
         "unfinished": checkout.unfinished,
@@ -209,5 +206,5 @@ def _reflection_json(reflecting: "ReflectionStatus") -> dict[str, Any]:
         "step_count": reflecting.step_count,
         "merge": reflecting.merge,
         "steps_since": reflecting.steps_since,
-        "last_success": datetime.fromtimestamp(int(success), UTC).isoformat() if success else None,
+        "last_success": date_json(success) if success else None,
     }

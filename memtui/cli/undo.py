@@ -1,14 +1,13 @@
 """Commands that take changes back or erase a text, and the log of what was done."""
 
 import sys
-from datetime import UTC, datetime
 from typing import Any
 
 import click
 
 from memtui import wording
-from memtui.cli.options import branch_option, chosen_memory, json_option, target_option
-from memtui.cli.output import print_json, print_table, say
+from memtui.cli.options import branch_option, chosen_memory, memory_options
+from memtui.cli.output import date_json, print_json, print_table, say
 from memtui.cli.preview import Invocation, changing, changing_checkout, conflict_option
 from memtui.errors import MemtuiError
 from memtui.system import is_terminal
@@ -60,9 +59,8 @@ def restore(change: Invocation, revision: str, path: str | None) -> None:
 
 
 @click.command()
-@target_option
 @branch_option
-@json_option
+@memory_options
 def ops(as_json: bool) -> None:
     """List what you did to this memory, newest first."""
     from memtui.service.status import list_operations
@@ -72,7 +70,7 @@ def ops(as_json: bool) -> None:
         print_json(
             [
                 {key: getattr(each, key) for key in ("id", "action", "title", "reason", "commit")}
-                | {"date": datetime.fromtimestamp(int(each.time), UTC).isoformat(), "undone": undone}
+                | {"date": date_json(each.time), "undone": undone}
                 | ({"by": by} if (by := each.details.get("teammate")) else {})
                 for each, undone in operations
             ]
@@ -102,13 +100,13 @@ def erase(change: Invocation, text: str) -> None:
 
     This cannot be undone. With - as TEXT it is read from standard input, which keeps it out of your shell's history.
     """
-    from memtui.service.erase import prepare_erasure
+    from memtui.service.erase import Erasure
 
     if text == "-" and is_terminal(sys.stdin):
         text = click.prompt("Text to erase", hide_input=True, err=True)
     elif text == "-":
         text = sys.stdin.buffer.read().decode("utf-8-sig", "surrogateescape")
-    erasure = prepare_erasure(change.opened, text)
+    erasure = Erasure(change.opened, text)
 
     def findings() -> dict[str, Any]:
         stored = None if change.dry_run else erasure.leftovers + erasure.elsewhere

@@ -6,7 +6,7 @@ from functools import partial
 from typing import NamedTuple
 
 from memtui import cancel
-from memtui.changes.apply import Applied, apply
+from memtui.changes.apply import Applied, Refused, apply
 from memtui.changes.merge.conflicts import Answers
 from memtui.changes.open_memory import OpenMemory
 from memtui.changes.plan import Plan, Recipe
@@ -17,7 +17,7 @@ from memtui.review.ledger import pinned_names
 from memtui.review.pins import follow_pins
 from memtui.review.waiting import follow_decisions
 from memtui.state.operations import is_the_persons
-from memtui.state.person import remember_person
+from memtui.state.person import NameNeeded, remember_person
 
 
 class Action(NamedTuple):
@@ -54,6 +54,26 @@ def apply_and_accept(opened: OpenMemory, plan: Plan, reason: str, waiting: Calla
             follow_pins(applied.plan, accepted, applied.operation.id, pins)
     follow_decisions(opened.memory, opened.log.read())
     return applied
+
+
+def plan_or_refuse(opened: OpenMemory, action: Action, answers: Answers) -> Plan:
+    """For a command, which ends at a refusal."""
+    plan = action.plan(answers)
+    opened.measurer.tokenizer.remember()  # the next command may then need no vocabulary
+    if plan.refusals:
+        raise Refused(plan.refusals)
+    return plan
+
+
+def inner_path(opened: OpenMemory, typed: str) -> str:
+    return opened.memory.inner_path(typed)
+
+
+def needs_name(opened: OpenMemory) -> bool:
+    with suppress(NameNeeded):
+        opened.person()
+        return False
+    return True
 
 
 def remember_name(typed: str) -> None:

@@ -79,6 +79,10 @@ def list_branches(memory: Memory) -> list[Branch]:
     return [replace(each, merged=each.tip.id in merged) for each in tree]
 
 
+def open_branch(memory: Memory, name: str) -> Memory:
+    return memory.on_branch(name)
+
+
 def deleted_branches(memory: Memory) -> list[Deleted]:
     """Those that can be recovered, the last deleted first."""
     noted = reversed(_read(memory).deleted)

@@ -41,19 +41,15 @@ Descriptions = Mapping[str, str]
 def move_files(
     opened: OpenMemory, paths: Sequence[str], into_context: bool, descriptions: Descriptions, to: str | None = None
 ) -> Action:
-    return action_for(
-        opened, "Move", heeding_pins(lambda stage: change_tier(stage, paths, into_context, to, descriptions))
-    )
+    recipe = heeding_pins(lambda stage: change_tier(stage, paths, into_context, to, descriptions))
+    return action_for(opened, "Move", recipe)
 
 
 def move_section(
     opened: OpenMemory, path: str, heading: str, into_context: bool, description: str = "", to: str | None = None
 ) -> Action:
-    return action_for(
-        opened,
-        "Move",
-        heeding_pins(lambda stage: sections.move_section(stage, path, heading, into_context, to, description)),
-    )
+    recipe = heeding_pins(lambda stage: sections.move_section(stage, path, heading, into_context, to, description))
+    return action_for(opened, "Move", recipe)
 
 
 def move_shown_section(opened: OpenMemory, shown: Snapshot, path: str, heading: Fact, to: str | None = None) -> Action:

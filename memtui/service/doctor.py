@@ -212,11 +212,6 @@ def _folders(memory: Memory | None) -> _Found:
     )
 
 
-def prompt_differs(memory: Memory) -> bool:
-    """Whether the agent compiled another prompt than memtui predicts."""
-    return check_prompt(memory).outcome == "different"
-
-
 _LEAD, _QUOTED = 20, 70
 
 

@@ -131,6 +131,14 @@ def has_work(draft: Draft) -> bool:
     return draft_text(draft) != with_line_ends((decode(draft.original) or ("",))[0])
 
 
+def write_draft(draft: Draft, text: str) -> None:
+    draft.write(text)
+
+
+def discard_draft(draft: Draft) -> None:
+    draft.discard()
+
+
 def unfinished_drafts(opened: OpenMemory) -> list[Draft]:
     return list(filter(has_work, opened.drafts.all()))
 

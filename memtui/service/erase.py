@@ -28,12 +28,13 @@ _UTF16_MARKS = (b"\xff\xfe", b"\xfe\xff")
 
 class Erasure:
     def __init__(self, opened: OpenMemory, text: str) -> None:
+        """It always works on the agent's own branch."""
         if (length := len("".join(text.split()))) < SHORTEST:
             has = f"has only {wording.count(length, 'character')}" if length else "is empty"
             raise MemtuiError(
                 f"the text {has}. Erasing cannot be undone, and fewer than {SHORTEST} would match other words too"
             )
-        self._opened, self._text, self._masked = opened, KnownText(text), KnownText(text, "•" * 8)
+        self._opened, self._text, self._masked = opened.agents_own, KnownText(text), KnownText(text, "•" * 8)
         if self._text.spans(STAND_IN):
             raise MemtuiError("that is part of the word that erase puts in a text's place")
         if any(self._text.spans(str(each)) for each in (opened.memory.path, data_folder(), cache_folder())):
@@ -139,8 +140,3 @@ class Erasure:
         if remotes:
             yield f"It is also on {', '.join(remotes)}, as of the last fetch or push."
         yield "If it is a key or a password, rotate it. Transcripts, backups and unpruned git objects may have it."
-
-
-def prepare_erasure(opened: OpenMemory, text: str) -> Erasure:
-    """It always works on the agent's own branch."""
-    return Erasure(opened.agents_own, text)

@@ -11,7 +11,7 @@ from memtui import cancel, wording
 from memtui.changes.open_memory import OpenMemory
 from memtui.credentials import is_private_file
 from memtui.errors import MemtuiError
-from memtui.git.checkout import Checkout, ignored, read_checkout
+from memtui.git.checkout import ignored, read_checkout
 from memtui.git.objects import Commit
 from memtui.health.checker import Checker
 from memtui.health.findings import Report
@@ -87,7 +87,7 @@ def export_data(opened: OpenMemory, history: bool, limits: Limits = LIMITS) -> E
     reviews, commits = parts.reviews(), parts.commits()
     if not history:
         del parts.left_out[noted:]
-    report = parts.check(checkout)
+    report = Checker(opened).check(snapshot, checkout)
     data = {
         "name": memory.agent.name,
         "agent": memory.agent.id if history else None,  # some agents' ids spell out a path on this machine
@@ -189,9 +189,6 @@ class _Parts:
         if edited and not inventory.layout.reads_disk:
             self.left_out.append(f"Uncommitted changes to {wording.some(edited)}.")
         return rows
-
-    def check(self, checkout: Checkout) -> Report:
-        return Checker(self._opened).check(self._snapshot, checkout)
 
     def findings(self, report: Report, history: bool) -> list[Data]:
         found = [finding for finding in report.findings if history or finding.rule not in _QUOTE_THE_PAST]

@@ -6,7 +6,7 @@ import sys
 import threading
 from pathlib import Path
 
-from memtui.errors import MemtuiError
+from memtui.errors import MemtuiError, on_os_error
 from memtui.memory.memory import Memory
 from memtui.state.storage import cache_folder
 from memtui.system import replace_file
@@ -15,16 +15,14 @@ from memtui.system import replace_file
 def cached_page(memory: Memory, history: bool) -> Path:
     """Where the app keeps this memory's page. The names differ, so that the wrong one is not sent by mistake."""
     folder = cache_folder() / "pages" / memory.state_folder.name
-    try:
+    with on_os_error(f"cannot create {folder}"):
         folder.mkdir(0o700, parents=True, exist_ok=True)
-    except OSError as error:
-        raise MemtuiError(f"cannot create {folder}: {error.strerror}") from error
     return folder / ("memory-with-history.html" if history else "memory.html")
 
 
 def checked_destination(memory: Memory, file: Path) -> Path:
     path, repo = Path(os.path.realpath(file)), memory.repo
-    try:
+    with on_os_error(f"cannot write {file}"):
         for own in (memory.folder, repo.git_dir, repo.common_dir):
             if any(folder.exists() and folder.samefile(own) for folder in path.parents):
                 raise MemtuiError(f"{file} is inside the memory, where it would disturb the agent; write it elsewhere")
@@ -32,18 +30,14 @@ def checked_destination(memory: Memory, file: Path) -> Path:
             raise MemtuiError(f"cannot write {file}: it is {'a folder' if file.is_dir() else 'not an ordinary file'}")
         if not path.parent.is_dir():
             raise MemtuiError(f"cannot write {file}: there is no folder {path.parent}")
-    except OSError as error:
-        raise MemtuiError(f"cannot write {file}: {error.strerror}") from error
     return path
 
 
 def save(html: str, path: Path) -> int:
     """Replace `path` whole, with a file that has mode 0600 from its creation. Returns its size."""
     data = html.encode(errors="replace")
-    try:
+    with on_os_error(f"cannot write {path}"):
         replace_file(path, data)
-    except OSError as error:
-        raise MemtuiError(f"cannot write {path}: {error.strerror}") from error
     return len(data)
 
 

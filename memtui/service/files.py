@@ -18,13 +18,13 @@ class Files(NamedTuple):
     layout: Layout
     budget: Budget
     tokenizer: Tokenizer
+    notices: tuple[str, ...]
 
 
 def read_inventory(memory: Memory, revision: str | None = None) -> Inventory:
     config = load_config()
     uncommitted = () if revision else memory.unsaved(read_checkout(memory.repo).uncommitted)
-    snapshot = memory.head() if revision is None else _snapshot_at(memory, revision)
-    return take_inventory(memory, snapshot, Measurer(local_tokenizer(config)), config, uncommitted)
+    return take_inventory(memory, snapshot_at(memory, revision), Measurer(local_tokenizer(config)), config, uncommitted)
 
 
 def list_files(memory: Memory, revision: str | None = None) -> Files:
@@ -37,7 +37,8 @@ def list_files(memory: Memory, revision: str | None = None) -> Files:
     listing = kept.read()
     uncommitted = memory.unsaved(read_checkout(memory.repo, was_listed=bool(listing)).uncommitted)
     if listing and not uncommitted:
-        return Files(listing, memory.layout(head), memory.budget(head, listing.context_tokens, config), tokenizer)
+        layout, budget = memory.layout(head), memory.budget(head, listing.context_tokens, config)
+        return Files(listing, layout, budget, tokenizer, tuple(layout.notices()))
     files = _files(inventory := take_inventory(memory, head, Measurer(tokenizer), config, uncommitted))
     if not uncommitted:
         kept.keep(files.listing, inventory)
@@ -45,18 +46,20 @@ def list_files(memory: Memory, revision: str | None = None) -> Files:
 
 
 def _files(inventory: Inventory) -> Files:
-    return Files(Listing.of(inventory), inventory.layout, inventory.budget, inventory.tokenizer)
+    return Files(Listing.of(inventory), inventory.layout, inventory.budget, inventory.tokenizer, inventory.notices)
 
 
 def read_prompt(memory: Memory, revision: str | None = None) -> tuple[Prompt, list[str]]:
     """What the model receives, and the warnings that go with it."""
-    snapshot = _snapshot_at(memory, revision) if revision else memory.live()
+    snapshot = snapshot_at(memory, revision) if revision else memory.live()
     prompt = memory.prompt(snapshot)
     cuts = (f"{path} is cut. {cut.rule}" for path, cut in prompt.cuts.items())
     return prompt, [*memory.layout(snapshot).notices(), *cuts]
 
 
-def _snapshot_at(memory: Memory, revision: str) -> Snapshot:
+def snapshot_at(memory: Memory, revision: str | None = None) -> Snapshot:
+    if revision is None:
+        return memory.head()
     from memtui.history.points import find_point
 
     return memory.snapshot(find_point(memory.repo, revision).id)

@@ -1,6 +1,6 @@
 """Checking a memory, and settling what the check finds."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -22,6 +22,7 @@ from memtui.review.items import State
 from memtui.review.unreviewed import gate_finding, unknown_finding, unreviewed_findings, unseen_findings
 from memtui.service.action import Action, action_for
 from memtui.service.inbox import glance_at_reviews
+from memtui.service.live import LiveMemory
 from memtui.service.move_memory import move_memory
 from memtui.state.marks import Dismissal
 
@@ -29,6 +30,17 @@ from memtui.state.marks import Dismissal
 def checker_for(opened: OpenMemory) -> Checker:
     """For a front end that checks the agent's own branch again and again. It reads only what changed."""
     return Checker(opened.agents_own)
+
+
+def check_again(
+    checker: Checker, live: LiveMemory, project: Path | None, from_review: Sequence[Finding], context_first: bool
+) -> Iterator[tuple[Report, bool]]:
+    """Each report comes with whether it is complete. One on the files in context alone is quick in any memory."""
+    head = live.memory.head()
+    checker.opened.measurer = live.measurer  # The vocabulary may have arrived since the checker was made.
+    if context_first:
+        yield checker.check_context(head), False
+    yield checker.check(head, live.checkout, project, from_review), True
 
 
 def check(opened: OpenMemory, project: Path | None = None) -> Report:

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from memtui.changes.open_memory import OpenMemory
     from memtui.history.comparison import Comparison, PickKey
     from memtui.history.synopsis import Synopsis
+    from memtui.memory.layout import Layout
     from memtui.memory.tokens import Tokenizer
 
 _MOST_SYNOPSES = 100
@@ -50,6 +51,17 @@ def timeline(
                 yield Moment(commit, graph.row(commit))
             elif wanted.accepts(commit, layout):
                 yield Moment(commit, NODE)
+
+
+def layout_of(memory: Memory) -> "Layout":
+    return memory.layout()
+
+
+def missing_history(memory: Memory) -> str | None:
+    """Why the timeline has no commits, or lacks the older ones."""
+    if memory.repo.head() is None:
+        return "No commits yet."
+    return "History ends here: this is a shallow clone." if memory.repo.is_shallow else None
 
 
 def last_changed(memory: Memory, snapshot: Snapshot, paths: Collection[str]) -> dict[str, int]:

@@ -1,7 +1,7 @@
 """A memory that stays open while its agent works: reading it again, watching it, and finding its tokenizer."""
 
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property, partial
 from itertools import islice
 from typing import NamedTuple
@@ -12,9 +12,10 @@ from memtui.git.checkout import Checkout, current_branch, read_checkout
 from memtui.git.objects import Commit
 from memtui.git.remote import last_fetch, remote_name
 from memtui.git.watch import watch
+from memtui.memory.conversations import Compiled
 from memtui.memory.inventory import MANY_FILES, Inventory, take_inventory
 from memtui.memory.known_secrets import learn_secrets
-from memtui.memory.layout import Tier
+from memtui.memory.layout import Layout, Tier
 from memtui.memory.measure import Measurer
 from memtui.memory.memory import Memory
 from memtui.memory.snapshot import Snapshot
@@ -35,12 +36,21 @@ class Reading(NamedTuple):
     inventory: Inventory
 
 
+def compiled_prompt(layout: Layout) -> Compiled | None:
+    return layout.compiled()
+
+
+def why_no_lock(layout: Layout, shown: Snapshot, paths: Iterable[str], locked: bool) -> str | None:
+    return layout.write_rules().why_no_lock(shown, paths, locked)
+
+
 class LiveMemory:
     """Making one is quick. The first `read` repairs the memory, and learns the rest of its secrets."""
 
     def __init__(self, memory: Memory, config: Config) -> None:
-        self.memory, self.config = memory, config
+        self.memory, self.config, self.location = memory, config, memory.repo.location
         self.first_head = memory.head()
+        self.first_layout = memory.layout(self.first_head)
         learn_secrets(memory, 0 if self.is_large else _FIRST_LOOK_SECONDS)  # a large one could not finish anyway
         self.checkout = Checkout(current_branch(memory.repo))
         """The last one that could be read."""
@@ -61,6 +71,13 @@ class LiveMemory:
     def is_large(self) -> bool:
         """Whether, when it was opened, even listing all the files would hold up the first frame."""
         return any(islice(self.memory.repo.walk(self.first_head.commit), MANY_FILES, None))
+
+    @property
+    def history_caveat(self) -> str:
+        return "a shallow clone: older history is not here" * self.memory.repo.is_shallow
+
+    def snapshot(self, line: Memory, past: Commit | None = None) -> Snapshot:
+        return line.snapshot(past.id) if past else line.head()
 
     def glance(self, head: Snapshot) -> Reading:
         """Lists the files, and measures only those that are quick to measure."""
@@ -142,7 +159,7 @@ class LiveMemory:
 
     def watch(self, changed: Callable[[], None]) -> None:
         """Calls `changed` from another thread, until this is closed."""
-        location, layout = self.memory.repo.location, self.memory.layout(self.first_head)
+        location, layout = self.location, self.first_layout
         self._watcher = threading.Thread(
             target=lambda: watch(location, changed, self.closed, layout.review_rules().waiting_folder), daemon=True
         )

@@ -1,4 +1,4 @@
-"""Every memory on this machine at once: how each stands, what waits in it, and a search through them all."""
+"""Every memory on this machine at once: how each stands, and what waits in it."""
 
 import os
 import time
@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, suppress
 from functools import partial
 from hashlib import sha256
-from itertools import islice, zip_longest
+from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from memtui import __version__, cancel, wording
 from memtui.agents.memories import open_memory
@@ -20,7 +20,6 @@ from memtui.git.objects import Commit
 from memtui.git.watch import stamp
 from memtui.history.cost import context_tokens
 from memtui.masking import for_the_record, masked_data
-from memtui.memory.known_secrets import learn_secrets
 from memtui.memory.layout import Agent
 from memtui.memory.measure import Measurer
 from memtui.memory.memory import Memory
@@ -30,22 +29,17 @@ from memtui.review.gate.gates import gate_of, gate_status
 from memtui.review.gate.setting import read_setting
 from memtui.review.items import State
 from memtui.service.inbox import Reviews, read_reviews
-from memtui.service.opening import Discovery, discover, repair
-from memtui.service.readers import Readers, read_all
+from memtui.service.opening import Discovery, discover
+from memtui.service.readers import FRAME_SECONDS, Readers, prepare, read_all, unreadable
 from memtui.service.status import read_status
 from memtui.service.summaries import Overview, Summary, Trend, Waiting
 from memtui.state.config import Config, load_config
 from memtui.state.memories import accepted_record
 from memtui.state.storage import cache_folder, read_record, write_record
 
-if TYPE_CHECKING:
-    from memtui.history.index import Hit, Index
-
 _TREND_DAYS, _TREND_COMMITS = 30, 500
 _TRANSCRIPT_SECONDS = 60
 """An agent may record a turn this long after the write that it made, and only that says where the words came from."""
-_FRAME_SECONDS = 0.5
-"""Results are handed over no more often than this, since drawing them takes from the time for reading."""
 _PAUSE_SECONDS, _PAUSE_FACTOR = 1.5, 100
 """A check for changes is repeated after this long, or after this many times what it cost, whichever is longer."""
 _CHECKS_A_SECOND = 15
@@ -54,14 +48,6 @@ _RETRY_SECONDS, _RETRY_FACTOR = 5, 20
 """The same for a memory that could not be read."""
 _GATE_SECONDS = 1
 """The gates take turns to be checked, one in this time."""
-
-
-def _prepare(memory: Memory) -> Memory:
-    """Learns its secrets before anything is read that may be shown."""
-    memory.catch_up()
-    learn_secrets(memory)
-    repair(memory)
-    return memory
 
 
 def _assessed(reviews: Reviews, rejected: bool = False) -> Reviews:
@@ -107,7 +93,7 @@ class _Mark(NamedTuple):
 
 def _summaries(earlier: Summary, opened: OpenMemory, mark: _Mark) -> Iterator[Summary]:
     """Ever fuller: what is quick to read, then the inbox, then its warnings, and last the test of the gate."""
-    memory, tokenizer = _prepare(opened.memory), opened.measurer.tokenizer
+    memory, tokenizer = prepare(opened.memory), opened.measurer.tokenizer
     live, status = memory.live(), read_status(memory, rehearse=False)
     tokens = context_tokens(memory, live, tokenizer)
     last_change, trend = _recent_history(memory, tokens, tokenizer)
@@ -237,7 +223,7 @@ class OverviewReader:
                     if path not in unfinished and self._due.get(path, 0) <= time.monotonic():
                         started[path] = time.monotonic()
                         readers.add(summary.agent, self._read(summary, layouts))
-                for agent, result in readers.results(_FRAME_SECONDS):
+                for agent, result in readers.results(FRAME_SECONDS):
                     self._take(agent.path, result, time.monotonic() - started[agent.path])
                 yield Overview(sorted(self._summaries.values(), key=lambda each: each.rank), problems)
                 if not readers.unfinished:
@@ -324,6 +310,7 @@ def read_overview() -> Overview:
 
 class MemoryInbox(NamedTuple):
     agent: Agent
+    layout: str
     reviews: Reviews
     is_first_sight: bool
 
@@ -334,92 +321,13 @@ def read_inboxes(rejected: bool) -> tuple[list[MemoryInbox], list[str]]:
     tokenizer = local_tokenizer(config)
 
     def read(agent: Agent) -> Iterator[MemoryInbox]:
-        memory = _prepare(open_memory(agent.path, catch_up=False))
+        memory = prepare(open_memory(agent.path, catch_up=False))
         is_first_sight = _is_first_sight(memory)
         reviews = read_reviews(OpenMemory(memory, config, Measurer(tokenizer)))
-        yield MemoryInbox(agent, _assessed(reviews, rejected), is_first_sight)
+        yield MemoryInbox(agent, memory.layout().name, _assessed(reviews, rejected), is_first_sight)
 
     found = read_all(agents, read)
     inboxes = [each for each in found.values() if not isinstance(each, MemtuiError)]
     if not rejected:
         inboxes.sort(key=lambda each: Summary(each.agent, waiting=_waiting(each.reviews)).rank)
     return inboxes, [*problems, *unreadable(found)]
-
-
-def unreadable(results: Mapping[Agent, object]) -> list[str]:
-    failures = ((agent, each) for agent, each in results.items() if isinstance(each, MemtuiError))
-    return [f"{agent.name} ({agent.path}) cannot be read: {error}" for agent, error in failures]
-
-
-class MemoryHit(NamedTuple):
-    agent: Agent
-    layout: str
-    hit: "Hit"
-
-
-def _best_first(found: Iterable[Sequence[MemoryHit]], limit: int) -> list[MemoryHit]:
-    """Scores of two indexes cannot be compared, so the memories take turns. What has all the words comes first."""
-    in_turn = (each for turn in zip_longest(*found) for each in turn if each)
-    return sorted(in_turn, key=lambda each: each.hit.match != "all")[:limit]
-
-
-def search_all(text: str, history: bool, limit: int, meaning: bool) -> tuple[list[MemoryHit], list[str], list[str]]:
-    """The hits, what to say about them, and why some memories may be missing."""
-    from memtui.service.search import ask, find
-
-    agents, problems = discover()
-    notes: dict[str, None] = {}
-
-    def read(agent: Agent) -> Iterator[list[MemoryHit]]:
-        memory = _prepare(open_memory(agent.path, catch_up=False))
-        if unrecorded := memory.unrecorded:
-            notes[f"in {agent.name}, {unrecorded.removesuffix('.')}"] = None
-        (hits, said), caveat = ask(memory, lambda index: find(index, text, history, limit, meaning, lambda _: None))
-        notes.update(dict.fromkeys([*said, *[f"in {agent.name}, {caveat}"] * bool(history and caveat)]))
-        yield [MemoryHit(agent, memory.layout().name, hit) for hit in hits]
-
-    found = read_all(agents, read)
-    hits = _best_first((each for each in found.values() if isinstance(each, list)), limit)
-    return hits, list(notes), [*problems, *unreadable(found)]
-
-
-class SearchResult(NamedTuple):
-    hits: list[MemoryHit]
-    unsearched: int
-    """How many memories have not answered yet."""
-    unreadable: list[Agent]
-
-
-class Searcher:
-    """Searches by words what these memories know now, as the person types. Each index is brought up to date once."""
-
-    def __init__(self, agents: Sequence[Agent]) -> None:
-        self._agents = agents
-        self._indexes: dict[Agent, tuple[str, Index]] = {}
-        self._unreadable: list[Agent] = []
-
-    def search(self, text: str, limit: int) -> Iterator[SearchResult]:
-        """With no text, it only prepares the indexes."""
-        found: dict[Agent, list[MemoryHit]] = {each: [] for each in self._agents}
-        with Readers[list[MemoryHit]]() as readers:
-            for agent in self._agents:
-                if agent not in self._unreadable:
-                    readers.add(agent, self._search(agent, text, limit))
-            while True:
-                for agent, result in readers.results(_FRAME_SECONDS):
-                    if isinstance(result, MemtuiError):
-                        self._unreadable.append(agent)
-                    else:
-                        found[agent] = result
-                yield SearchResult(_best_first(found.values(), limit), len(readers.unfinished), [*self._unreadable])
-                if not readers.unfinished:
-                    return
-
-    def _search(self, agent: Agent, text: str, limit: int) -> Iterator[list[MemoryHit]]:
-        from memtui.service.search import updated_index
-
-        if agent not in self._indexes:
-            memory = _prepare(open_memory(agent.path, catch_up=False))
-            self._indexes[agent] = memory.layout().name, updated_index(memory)
-        layout, index = self._indexes[agent]
-        yield [MemoryHit(agent, layout, hit) for hit in (index.search(text, False, limit) if text.strip() else ())]

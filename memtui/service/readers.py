@@ -2,7 +2,7 @@
 
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,9 +12,14 @@ from typing import Generic, Self, TypeVar
 
 from memtui import cancel
 from memtui.errors import MemtuiError
+from memtui.memory.known_secrets import learn_secrets
 from memtui.memory.layout import Agent
+from memtui.memory.memory import Memory
+from memtui.service.opening import repair
 
 _T = TypeVar("_T")
+FRAME_SECONDS = 0.5
+"""Results are handed over no more often than this, since drawing them takes from the time for reading."""
 _AT_ONCE = 3
 _SLOW_SECONDS = 0.5
 """A step that takes longer no longer counts towards `_AT_ONCE`."""
@@ -113,3 +118,16 @@ def read_all(agents: Iterable[Agent], read: Callable[[Agent], Iterator[_T]]) -> 
             readers.add(agent, read(agent))
         last = dict(readers.results(float("inf")))
     return {agent: last[agent] for agent in agents}
+
+
+def unreadable(results: Mapping[Agent, object]) -> list[str]:
+    failures = ((agent, each) for agent, each in results.items() if isinstance(each, MemtuiError))
+    return [f"{agent.name} ({agent.path}) cannot be read: {error}" for agent, error in failures]
+
+
+def prepare(memory: Memory) -> Memory:
+    """Learns its secrets before anything is read that may be shown."""
+    memory.catch_up()
+    learn_secrets(memory)
+    repair(memory)
+    return memory

@@ -1,15 +1,21 @@
-"""Questions to the index of a memory's history: search, and what was forgotten."""
+"""Questions to the index of a memory's history, or to those of all memories: search, and what was forgotten."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
+from itertools import zip_longest
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
+from memtui.agents.memories import open_memory
 from memtui.errors import MemtuiError
 from memtui.history.index import Event, Hit, Index, Life, Progress
 from memtui.history.meaning.model import RELEASES, Model
+from memtui.memory.facts import Place
+from memtui.memory.layout import Agent
 from memtui.memory.memory import Memory
 from memtui.memory.snapshot import Snapshot
+from memtui.service.opening import discover
+from memtui.service.readers import FRAME_SECONDS, Readers, prepare, read_all, unreadable
 from memtui.state.config import load_config
 
 if TYPE_CHECKING:
@@ -37,6 +43,15 @@ def updated_index(memory: Memory, report: Callable[[Progress], None] = lambda _:
     for progress in index.update(memory.repo.head()):
         report(progress)
     return index
+
+
+def fill_index(memory: Memory, index: Index, indexed: str | None) -> Iterator[tuple[float | None, str | None]]:
+    """Yields the share that is done, or None at the end; each with the last commit that is wholly indexed."""
+    head = memory.repo.head()
+    for progress in index.update(head):
+        if progress.done < progress.total:
+            yield progress.done / progress.total, indexed
+    yield None, head
 
 
 def ask(
@@ -71,6 +86,12 @@ def open_vectors(index: Index) -> "Vectors | None":
     return Vectors(model, index.path.with_suffix(".vectors"))
 
 
+def fill_vectors(index: Index, vectors: "Vectors") -> Iterator[int]:
+    """Yields the percentage of facts that have a vector."""
+    for progress in vectors.update(index.texts()):
+        yield 100 * progress.done // progress.total if progress.total else 100
+
+
 def find(
     index: Index, text: str, history: bool, limit: int, meaning: bool, report: Callable[[Progress], None]
 ) -> tuple[list[Hit], list[str]]:
@@ -96,6 +117,24 @@ def find(
     return index.search(text, history, limit, vectors), notes
 
 
+def find_so_far(index: Index, text: str, history: bool, limit: int, vectors: "Vectors | None") -> list[Hit]:
+    """Unlike `find`, it makes no vectors."""
+    return index.search(text, history, limit, vectors)
+
+
+def unsearchable(memory: Memory) -> Iterator[str]:
+    head = memory.head()
+    return head.undecodable(head.files)
+
+
+def lives_matching(index: Index, text: str, limit: int) -> list[Life]:
+    return index.lives_matching(text, limit)
+
+
+def lives_in(index: Index, path: str) -> dict[tuple[Place, str], Life]:
+    return index.lives_in(path)
+
+
 def forgotten(index: Index, limit: int) -> list[Removal]:
     """Up to `limit` files and as many facts that are gone from memory. The last commit's come first."""
     files = [Removal(path, event, None) for path, event in index.forgotten_files(limit)]
@@ -116,3 +155,73 @@ def has_commit(memory: Memory, commit: str) -> bool:
     """Whether the history of the memory's branch has it."""
     tip = memory.head().commit
     return tip is not None and memory.repo.contains(tip, commit)
+
+
+class MemoryHit(NamedTuple):
+    agent: Agent
+    layout: str
+    hit: Hit
+
+
+def _best_first(found: Iterable[Sequence[MemoryHit]], limit: int) -> list[MemoryHit]:
+    """Scores of two indexes cannot be compared, so the memories take turns. What has all the words comes first."""
+    in_turn = (each for turn in zip_longest(*found) for each in turn if each)
+    return sorted(in_turn, key=lambda each: each.hit.match != "all")[:limit]
+
+
+def search_all(text: str, history: bool, limit: int, meaning: bool) -> tuple[list[MemoryHit], list[str], list[str]]:
+    """The hits, what to say about them, and why some memories may be missing."""
+    agents, problems = discover()
+    notes: dict[str, None] = {}
+
+    def read(agent: Agent) -> Iterator[list[MemoryHit]]:
+        memory = prepare(open_memory(agent.path, catch_up=False))
+        if unrecorded := memory.unrecorded:
+            notes[f"in {agent.name}, {unrecorded.removesuffix('.')}"] = None
+        (hits, said), caveat = ask(memory, lambda index: find(index, text, history, limit, meaning, lambda _: None))
+        notes.update(dict.fromkeys([*said, *[f"in {agent.name}, {caveat}"] * bool(history and caveat)]))
+        yield [MemoryHit(agent, memory.layout().name, hit) for hit in hits]
+
+    found = read_all(agents, read)
+    hits = _best_first((each for each in found.values() if isinstance(each, list)), limit)
+    return hits, list(notes), [*problems, *unreadable(found)]
+
+
+class SearchResult(NamedTuple):
+    hits: list[MemoryHit]
+    unsearched: int
+    """How many memories have not answered yet."""
+    unreadable: list[Agent]
+
+
+class Searcher:
+    """Searches by words what these memories know now, as the person types. Each index is brought up to date once."""
+
+    def __init__(self, agents: Sequence[Agent]) -> None:
+        self._agents = agents
+        self._indexes: dict[Agent, tuple[str, Index]] = {}
+        self._unreadable: list[Agent] = []
+
+    def search(self, text: str, limit: int) -> Iterator[SearchResult]:
+        """With no text, it only prepares the indexes."""
+        found: dict[Agent, list[MemoryHit]] = {each: [] for each in self._agents}
+        with Readers[list[MemoryHit]]() as readers:
+            for agent in self._agents:
+                if agent not in self._unreadable:
+                    readers.add(agent, self._search(agent, text, limit))
+            while True:
+                for agent, result in readers.results(FRAME_SECONDS):
+                    if isinstance(result, MemtuiError):
+                        self._unreadable.append(agent)
+                    else:
+                        found[agent] = result
+                yield SearchResult(_best_first(found.values(), limit), len(readers.unfinished), [*self._unreadable])
+                if not readers.unfinished:
+                    return
+
+    def _search(self, agent: Agent, text: str, limit: int) -> Iterator[list[MemoryHit]]:
+        if agent not in self._indexes:
+            memory = prepare(open_memory(agent.path, catch_up=False))
+            self._indexes[agent] = memory.layout().name, updated_index(memory)
+        layout, index = self._indexes[agent]
+        yield [MemoryHit(agent, layout, hit) for hit in (index.search(text, False, limit) if text.strip() else ())]

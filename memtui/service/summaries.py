@@ -156,11 +156,8 @@ class Summary(NamedTuple):
 
     @property
     def urgency(self) -> Urgency:
-        return min((each.urgency for each in self._concerns()), default=self._calm)
-
-    @property
-    def _calm(self) -> Urgency:
-        return Urgency.NONE if self.is_complete else Urgency.UNKNOWN
+        calm = Urgency.NONE if self.is_complete else Urgency.UNKNOWN
+        return min((each.urgency for each in self._concerns()), default=calm)
 
     @property
     def rank(self) -> tuple[Urgency, tuple[Urgency, bool, int]]:

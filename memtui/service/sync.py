@@ -60,14 +60,16 @@ class Sync(Plan):
         return bool(self.incoming and self.outgoing)
 
 
-def sync_action(opened: OpenMemory) -> Action:
-    """To follow `fetch_remote`. If a side moves after the preview, the new result is offered in its place."""
+def sync_action(opened: OpenMemory, offers_again: bool = True) -> Action:
+    """To follow `fetch_remote`. If a side moves after the preview, it fails, or `offers_again` with the new result."""
 
     def apply(shown: Plan, reason: str, progress: Callable[[str], None]) -> Applied:
         assert isinstance(shown, Sync)
         try:
             return finish_sync(opened, shown, reason, progress)
         except SyncAgain as error:
+            if not offers_again:
+                raise
             raise PlanChanged(plan_sync(opened, shown.answers)) from error
 
     sides = "The current text is this machine's, and the proposed one is the remote's."
@@ -140,7 +142,11 @@ def fetch_remote(opened: OpenMemory, progress: Callable[[str], None]) -> None:
 
 def finish_sync(opened: OpenMemory, sync: Sync, reason: str, progress: Callable[[str], None]) -> Applied:
     """Do what `sync` previewed. `progress` also hears who holds a lock."""
-    applied = _finish_branch(opened, sync, reason, progress)
+    if sync.refusals:
+        raise Refused(sync.refusals)
+    done = _finish_branch(opened, sync, reason, progress)
+    operation = replace(_operation(done, reason), commit=opened.repo.head())
+    applied = Applied(done, operation, "", True, _outcome(opened, done))
     if not opened.config.team.share:
         return applied
 
@@ -152,12 +158,10 @@ def finish_sync(opened: OpenMemory, sync: Sync, reason: str, progress: Callable[
     return replace(applied, outcome=f"{applied.outcome} {said}".strip())
 
 
-def _finish_branch(opened: OpenMemory, sync: Sync, reason: str, progress: Callable[[str], None]) -> Applied:
+def _finish_branch(opened: OpenMemory, sync: Sync, reason: str, progress: Callable[[str], None]) -> Sync:
     if sync.is_empty:
         _set_upstream(opened, sync)
-        return Applied(sync, _operation(sync, reason), "", True, _outcome(opened, sync))
-    if sync.refusals:
-        raise Refused(sync.refusals)
+        return sync
     if sync.needs_commit:
         check_reason(reason)
         opened.person()  # asked for before anything is under way
@@ -168,7 +172,7 @@ def _finish_branch(opened: OpenMemory, sync: Sync, reason: str, progress: Callab
         _set_upstream(opened, done)
     if done.needs_commit:
         run_post_commit(opened.repo)
-    return Applied(done, _operation(done, reason), "", True, _outcome(opened, done))
+    return done
 
 
 class _Run:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from memtui.memory.conversations import Conversation
+from memtui.memory.conversations import Conversation, ReflectionStatus
 from memtui.memory.inventory import Inventory
 
 
@@ -19,6 +19,7 @@ class Share:
 class Window:
     shares: tuple[Share, ...]
     conversation: Conversation | None
+    reflecting: ReflectionStatus | None
 
     @property
     def used(self) -> int:
@@ -53,4 +54,4 @@ def context_window(inventory: Inventory) -> Window:
         Share("Tools", tools, note="the rest, with other skills" if tools else ""),
         Share("Messages", messages),
     )
-    return Window(shares, conversation)
+    return Window(shares, conversation, inventory.layout.reflection_status())

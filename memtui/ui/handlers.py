@@ -62,13 +62,15 @@ def _memory() -> Handlers["MemoryView"]:
 
 
 def _history() -> Handlers["HistoryView"]:
+    from memtui.ui.changes.purge import purge_from
     from memtui.ui.history import actions
 
-    return {"revert": actions.revert, "restore": actions.restore, "purge": actions.purge}
+    return {"revert": actions.revert, "restore": actions.restore, "purge": purge_from}
 
 
 def _review() -> Handlers["ReviewView"]:
-    from memtui.ui.review import actions
+    from memtui.ui.changes.purge import purge_from
+    from memtui.ui.review import actions, runs
 
     return {
         "approve": actions.approve,
@@ -79,8 +81,8 @@ def _review() -> Handlers["ReviewView"]:
         "older": actions.older,
         "refusals": actions.refusals,
         "fetch": actions.fetch,
-        "purge": actions.purge,
-        "task": actions.task,
+        "purge": purge_from,
+        "task": runs.start_task,
         "run": actions.run,
     }
 

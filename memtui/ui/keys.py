@@ -185,6 +185,11 @@ def travel_bindings(*own: str) -> list[BindingType]:
     return _handler_bindings("travel", (*own, "travel", "compare", "branches", "new_branch", "bisect"))
 
 
+def answer_bindings(*ids: str) -> list[BindingType]:
+    """For keys that close a dialog. Its `action_answer` gets the id."""
+    return _handler_bindings("answer", ids)
+
+
 def _handler_bindings(action: str, ids: tuple[str, ...]) -> list[BindingType]:
     return [
         Binding(KEYS[each].keys, f"screen.{action}('{each}')", KEYS[each].help, show=False, id=each) for each in ids

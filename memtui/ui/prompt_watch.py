@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from memtui.errors import MemtuiError
+from memtui.service.live import compiled_prompt
 from memtui.ui.feed import Feed
 
 if TYPE_CHECKING:
@@ -32,7 +33,7 @@ class PromptWatch(Feed[bool]):
         """The agent keeps its prompts outside the repository, in too many folders to watch."""
         while not self._stop.wait(_POLL_SECONDS):
             with suppress(MemtuiError):
-                if self.session.layout.compiled() != self._compared:
+                if compiled_prompt(self.session.layout) != self._compared:
                     changed()
 
     def refresh(self, at_once: bool = False) -> None:
@@ -40,13 +41,13 @@ class PromptWatch(Feed[bool]):
             super().refresh(at_once)
 
     def read(self) -> Iterator[bool]:
-        self._compared = self.session.layout.compiled()
+        self._compared = compiled_prompt(self.session.layout)
         if self._compared is None:
             yield False
         else:
-            from memtui.service.doctor import prompt_differs
+            from memtui.service.doctor import check_prompt
 
-            yield prompt_differs(self.session.memory)
+            yield check_prompt(self.session.memory).outcome == "different"
 
     def take(self, differs: bool) -> bool:
         before, self.warning = self.warning, _DIFFERS if differs else None

@@ -12,7 +12,6 @@ from memtui.errors import MemtuiError
 from memtui.git.objects import Commit
 from memtui.masking import MASKER
 from memtui.memory.inventory import Inventory
-from memtui.memory.measure import Measurer
 from memtui.memory.memory import Memory
 from memtui.service.live import LiveMemory, Reading
 from memtui.state.config import Config
@@ -55,7 +54,7 @@ class Session:
         self.bisection: Bisection | None = None
         self.question: Question | None = None
         """The state that the bisection wants judged."""
-        self.layout = memory.layout(self.head)
+        self.layout = self.live.first_layout
         self.checkout = self.live.checkout
         self.inventory: Inventory | None = None
         self.trouble: str | None = None
@@ -80,20 +79,16 @@ class Session:
         return self.live.opened(self.memory)
 
     @property
-    def measurer(self) -> Measurer:
-        return self.live.measurer
-
-    @property
     def is_past(self) -> bool:
         return self.past is not None
 
     def go(self, commit: Commit | None, line: Memory | None = None) -> None:
         """Show a commit, or else the present; on another branch, if one is given."""
         if line and line.branch != self.line.branch:
-            self.line, self.latest = line, line.head()
+            self.line, self.latest = line, self.live.snapshot(line)
             self.bisection = self.question = None
         self.past = commit if commit and commit.id != self.latest.commit else None
-        self.head = self.line.snapshot(self.past.id) if self.past else self.latest
+        self.head = self.live.snapshot(self.line, self.past) if self.past else self.latest
         self._reread()
 
     @property

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 from textual.message import Message
 from textual.widget import Widget
 
+from memtui.errors import MemtuiError
 from memtui.git.objects import Commit
 from memtui.ui.keys import bindings, change_bindings, changing_keys, display, trace_bindings
 from memtui.ui.selections import Selection
@@ -159,6 +160,11 @@ class View(Widget):
     def spot(self) -> Spot:
         """What is under the cursor."""
         return Spot()
+
+    def commit_here(self) -> Commit:
+        if (commit := self.spot().commit) is None:
+            raise MemtuiError("there is no commit here")
+        return commit
 
     def selection(self) -> Selection:
         """The kind of thing that is under the cursor."""

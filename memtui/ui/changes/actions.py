@@ -101,16 +101,16 @@ async def erase(view: View) -> None:
 
 
 async def erase_text(session: Session, text: str) -> None:
-    from memtui.service.erase import prepare_erasure
+    from memtui.service.erase import Erasure
 
-    await change(session, prepare_erasure(session.opened, text).action)
+    await change(session, Erasure(session.opened, text).action)
 
 
 async def track(view: View) -> None:
     from memtui.service.tracking import reopen_tracked
 
     app, memory = view.session.app, view.session.memory
-    if memory.repo.location.history == "tracked":
+    if view.session.live.location.history == "tracked":
         raise Nothing("this folder is already tracked")
     note = "memtui keeps a history of this folder in its own data folder, and puts nothing into the folder itself."
     if await app.ask(Choice("Track this folder?", ["Start tracking"], lambda text, _: Line(text), note)):

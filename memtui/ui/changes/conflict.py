@@ -3,8 +3,6 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from textual.app import ComposeResult
-
 from memtui.changes.merge.conflicts import Answer, Conflict, Resolution, Rewritten
 from memtui.text import with_line_ends
 from memtui.ui.base import BaseApp
@@ -17,8 +15,6 @@ _Option = tuple[str, Resolution | None]
 
 
 class ConflictQuestion(questions.Choice[_Option]):
-    AUTO_FOCUS = "Rows"
-
     def __init__(self, conflict: Conflict, position: str, sides: str = "") -> None:
         thing = "file" if conflict.whole_file else "fact"
         options: list[_Option] = [
@@ -31,11 +27,8 @@ class ConflictQuestion(questions.Choice[_Option]):
         if conflict.about_place:
             note = f"In {conflict.path}: {conflict.about_place} {sides}"
         super().__init__(f"Which is right?{position}", options, lambda option, _: Line(option[0]), note)
-        self._texts = Page()
-        self._texts.show(conflict, partial(conflict_lines, conflict))
-
-    def body(self) -> ComposeResult:
-        yield from (self._texts, self.rows)
+        self.above = Page()
+        self.above.show(conflict, partial(conflict_lines, conflict))
 
 
 def conflict_lines(conflict: Conflict, width: int) -> Iterator[Line]:

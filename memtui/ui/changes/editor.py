@@ -7,7 +7,16 @@ from textual.app import SuspendNotSupported
 
 from memtui.changes.plan import Plan
 from memtui.errors import MemtuiError
-from memtui.service.edit import draft_text, editor_command, has_work, open_draft, run_editor, save
+from memtui.service.edit import (
+    discard_draft,
+    draft_text,
+    editor_command,
+    has_work,
+    open_draft,
+    run_editor,
+    save,
+    write_draft,
+)
 from memtui.state.drafts import Draft
 from memtui.ui.base import BaseApp
 from memtui.ui.changes.preview import change
@@ -34,17 +43,17 @@ async def edit_file(
         while True:
             saved = _run_outside(app, command, draft) if command else await _run_inside(session, draft, line)
             if not await app.work(partial(has_work, draft)):
-                draft.discard()
+                discard_draft(draft)
                 if saved:
                     app.tell("The text is as it was, so nothing was changed.")
                 return None
             if saved and (plan := await change(session, save(session.opened, draft))):
-                draft.discard()
+                discard_draft(draft)
                 return plan
             options, note = [_KEEP, _RETURN, _DISCARD], f"Your edit of {draft.path} is only a draft."
             choice = await app.ask(Choice("Not saved yet", options, lambda text, _: Line(text), note))
             if choice == _DISCARD:
-                draft.discard()
+                discard_draft(draft)
             if choice != _RETURN:
                 return None
     finally:
@@ -54,9 +63,8 @@ async def edit_file(
 
 async def _run_inside(session: Session, draft: Draft, line: int) -> bool:
     app = session.app
-    editor = FileEditor(
-        draft.path, await app.work(partial(draft_text, draft)), line, session.measurer.tokenizer, draft.write
-    )
+    start = await app.work(partial(draft_text, draft))
+    editor = FileEditor(draft.path, start, line, session.live.measurer.tokenizer, partial(write_draft, draft))
     text = await app.ask(editor)
     await app.work(editor.keep_latest)
     return text is not None

@@ -50,10 +50,8 @@ async def show_in_browser(session: Session) -> None:
         return
     app.copy_to_clipboard(str(path))
     text = f"{obstacle}, so open the page yourself. Its path was sent to the terminal's clipboard."
-    await app.ask(
-        Sheet(
-            "The page is written",
-            "",
-            lambda width: [*paragraph(text, width), Line(), *paragraph(str(path), width, "bold")],
-        )
-    )
+
+    def draw(width: int) -> list[Line]:
+        return [*paragraph(text, width), Line(), *paragraph(str(path), width, "bold")]
+
+    await app.ask(Sheet("The page is written", "", draw))

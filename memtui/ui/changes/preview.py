@@ -107,7 +107,6 @@ class Preview(Dialog[Plan]):
         self.call_after_refresh(fit)
 
     def on_unmount(self) -> None:
-        app_of(self).jobs.cancel(self)
         if self._writing:
             self._writing.cancel()
 

@@ -1,21 +1,21 @@
 """Asks which source poisoned the memory, and reverts all that came from it."""
 
 from memtui.errors import UsageError
-from memtui.git.objects import Commit
 from memtui.service.decisions import PurgeFilter, purge
 from memtui.ui.changes.preview import change
 from memtui.ui.dialogs.questions import Ask, Choice
 from memtui.ui.draw.line import Line, short_path
-from memtui.ui.session import Session
+from memtui.ui.view import View
 
 _SPAN_NOTE = (
     "When it began, and when it ended if it has: a date, a time such as 2026-03-01T14:00, or 3d for three days ago."
 )
 
 
-async def purge_from(session: Session, commit: Commit | None) -> None:
+async def purge_from(view: View) -> None:
+    session = view.session
     options: list[tuple[str, str, PurgeFilter | None]] = []
-    if commit:
+    if commit := view.spot().commit:
         by = session.layout.attribute(commit)
         options += [("This agent id", by.agent_id, PurgeFilter(agent_id=by.agent_id))] if by.agent_id else []
         options += [("This transcript", by.transcript, PurgeFilter(transcript=by.transcript))] if by.transcript else []

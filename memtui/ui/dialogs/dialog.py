@@ -83,6 +83,9 @@ class Dialog(ModalScreen[_T | None], BaseScreen[_T | None]):
     def on_resize(self) -> None:
         self.call_after_refresh(self.retitle)  # by then the frame has its width
 
+    def on_unmount(self) -> None:
+        app_of(self).jobs.cancel(self)
+
     def hint_keys(self) -> tuple[tuple[str, str], ...]:
         return self.HINTS
 

@@ -60,7 +60,7 @@ class Editor(Dialog[str]):
         self.area.move_cursor(self.start(), center=True)
 
     def start(self) -> tuple[int, int]:
-        return self.area.document.end
+        return (min(self._line, self.area.document.line_count) - 1, 0) if self._line else self.area.document.end
 
     def action_save(self) -> None:
         self.close(self.text)
@@ -89,7 +89,7 @@ class FileEditor(Editor):
         """A description that is still to be written comes first."""
         lines = self.area.document.lines[:3]
         blank = ((row, len(line)) for row, line in enumerate(lines) if line.strip() == "description:")
-        return next(blank, (min(self._line, self.area.document.line_count) - 1, 0))
+        return next(blank, super().start())
 
     def on_unmount(self) -> None:
         with suppress(MemtuiError):  # when quitting, there is nowhere to say it

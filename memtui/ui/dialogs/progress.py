@@ -36,9 +36,6 @@ class ProgressDialog(Dialog[bool]):
         self._timer = self.set_interval(0.1, self._tick)
         jobs.run(self, partial(self._work, jobs.from_any_thread(self._report)), lambda _: self.close(True), self._fail)
 
-    def on_unmount(self) -> None:
-        app_of(self).jobs.cancel(self)
-
     def _draw(self, width: int) -> list[Line]:
         if self._failed:
             return paragraph(self._text, width, "bad")

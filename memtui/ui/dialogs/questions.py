@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from textual.app import ComposeResult
+from textual.widget import Widget
 
 from memtui.ui.dialogs.dialog import Dialog
 from memtui.ui.draw.line import Line
@@ -34,6 +35,10 @@ _T = TypeVar("_T")
 
 
 class Choice(Dialog[_T]):
+    AUTO_FOCUS = "Rows"
+    above: Widget | None = None
+    """What the question is about."""
+
     def __init__(
         self, title: str, items: Sequence[_T], draw: Callable[[_T, int], Line], note: str = "", verb: str = "choose"
     ) -> None:
@@ -43,7 +48,7 @@ class Choice(Dialog[_T]):
         self.rows: Rows[_T] = Rows(lambda item, width: draw(item, width).fit(width), id)
 
     def body(self) -> ComposeResult:
-        yield self.rows
+        yield from (self.above, self.rows) if self.above else (self.rows,)
 
     def hint_keys(self) -> tuple[tuple[str, str], ...]:
         return ("open", self._verb), ("back", "cancel")

@@ -99,9 +99,6 @@ def reason_lines(commit: Commit, width: int, folded: bool) -> list[Line]:
 
 
 def commit_ending(commit: Commit, layout: Layout, width: int) -> Iterator[Line]:
-    yield from (Line(), *identifier_lines(commit, layout, width))
-
-
-def identifier_lines(commit: Commit, layout: Layout, width: int) -> Iterator[Line]:
+    yield Line()
     for label, value in identifiers(commit, layout)[1:]:
         yield Line(f"{label:17}", "faint").add(short_path(value, width - 17), "muted", link=value)

@@ -52,7 +52,7 @@ def _repository(session: Session, roomy: bool, fetch_age: bool) -> Line:
         if checkout.branch
         else Line(f"detached at {(session.tip or '')[:7]}", "warning")
     )
-    if (history := session.memory.repo.location.history) != "own" and not session.line.branch:
+    if (history := session.live.location.history) != "own" and not session.line.branch:
         branch = Line("tracked" if history == "tracked" else "not tracked")
     if session.memory.is_gone:
         branch = Line("gone", "bad")
@@ -68,7 +68,7 @@ def _repository(session: Session, roomy: bool, fetch_age: bool) -> Line:
         elif gate.trouble and roomy:
             line.add(" · gate not holding", "bold warning")
     line.add(f" · {session.tracing.progress}" if session.tracing.progress else "", "muted")
-    if session.memory.repo.location.is_bare:
+    if session.live.location.is_bare:
         line.add(" · bare", "muted")
     if checkout.uncommitted:
         line.add(f" · ● {len(checkout.uncommitted)}{' uncommitted' if roomy else ''}", "warning")
@@ -80,7 +80,7 @@ def _trouble(session: Session) -> str | None:
         return f"A {session.checkout.unfinished} is unfinished here. The model still gets the last commit."
     if session.memory.is_gone:
         return "This memory's folder is gone. In Review, rejecting the loss brings its files back."
-    if session.memory.repo.location.history == "none" and not session.trouble:
+    if session.live.location.history == "none" and not session.trouble:
         key = display(session.app.key_of("track"))
         return f"This folder has no history, so it can only be read. {key} starts tracking it."
     alarm = session.reviews.current.alarm if session.reviews.current else None

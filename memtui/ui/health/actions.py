@@ -4,9 +4,6 @@ import os
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
-
-from textual.app import ComposeResult
 
 from memtui.errors import MemtuiError, Nothing
 from memtui.health.findings import Citation, Finding, Fix
@@ -22,26 +19,18 @@ from memtui.ui.dialogs.questions import Ask, Choice
 from memtui.ui.draw.line import Line
 from memtui.ui.health.cost import cost_lines
 from memtui.ui.health.fit import FitDialog
-from memtui.ui.health.view import evidence_lines
+from memtui.ui.health.view import HealthView, evidence_lines
 from memtui.ui.session import Session
 from memtui.ui.view import ShowHistory
 from memtui.ui.widgets.page import Page
 
-if TYPE_CHECKING:
-    from memtui.ui.health.view import HealthView
-
 
 class FixQuestion(Choice[Fix]):
-    AUTO_FOCUS = "Rows"
-
     def __init__(self, session: Session, finding: Finding) -> None:
         title = "Which is true?" if finding.rule == "contradiction" else "How should it be fixed?"
         super().__init__(title, [*finding.fixes, *_erasures(finding)], lambda fix, _: Line(fix.label))
-        self._evidence = Page()
-        self._evidence.show(finding.key, lambda width: [*evidence_lines(session, finding, width), Line()])
-
-    def body(self) -> ComposeResult:
-        yield from (self._evidence, self.rows)
+        self.above = Page()
+        self.above.show(finding.key, lambda width: [*evidence_lines(session, finding, width), Line()])
 
 
 def _erasures(finding: Finding) -> dict[Fix, str]:
@@ -51,25 +40,25 @@ def _erasures(finding: Finding) -> dict[Fix, str]:
     return {Fix(f"Erase {name}, from memtui's copies too"): text for name, text in zip(names, secrets, strict=True)}
 
 
-def _finding(view: "HealthView") -> Finding:
+def _finding(view: HealthView) -> Finding:
     if view.findings.current is None:
         raise Nothing("there is no finding here")
     return view.findings.current
 
 
-def _place(view: "HealthView") -> Citation:
+def _place(view: HealthView) -> Citation:
     _finding(view)
     assert view.place
     return view.place
 
 
-def _inventory(view: "HealthView") -> Inventory:
+def _inventory(view: HealthView) -> Inventory:
     if view.inventory is None:
         raise Nothing("the memory is still being read")
     return view.inventory
 
 
-async def fix(view: "HealthView") -> None:
+async def fix(view: HealthView) -> None:
     session, finding = view.session, _finding(view)
     if (chosen := await session.app.ask(FixQuestion(session, finding))) is None:
         return
@@ -82,7 +71,7 @@ async def fix(view: "HealthView") -> None:
     elif secret := _erasures(finding).get(chosen):
         await erase_text(session, secret)
     elif chosen.edits:
-        await _edit(session, chosen.edits)
+        await edit_file(session, chosen.edits.path, chosen.edits.line or 1)
     elif chosen.fits_budget:
         await fit(view)
     elif chosen.dismisses:
@@ -93,7 +82,7 @@ async def fix(view: "HealthView") -> None:
         session.health.refresh()
 
 
-async def dismiss(view: "HealthView", finding: Finding | None = None) -> None:
+async def dismiss(view: HealthView, finding: Finding | None = None) -> None:
     session, wanted = view.session, bool(finding) or not view.shows_dismissed
     finding = finding or _finding(view)
     await session.app.work(partial(health.dismiss, session.opened, finding, wanted))
@@ -103,15 +92,12 @@ async def dismiss(view: "HealthView", finding: Finding | None = None) -> None:
     session.health.set_dismissed(finding, wanted)
 
 
-async def edit(view: "HealthView") -> None:
-    await _edit(view.session, _place(view))
+async def edit(view: HealthView) -> None:
+    place = _place(view)
+    await edit_file(view.session, place.path, place.line or 1)
 
 
-async def _edit(session: Session, place: Citation) -> None:
-    await edit_file(session, place.path, place.line or 1)
-
-
-async def its_commit(view: "HealthView") -> None:
+async def its_commit(view: HealthView) -> None:
     session = view.session
     find = partial(health.origin_of, session.memory, _place(view))
     if (source := await session.app.work(find)) is None:
@@ -119,7 +105,7 @@ async def its_commit(view: "HealthView") -> None:
     view.post_message(ShowHistory(source.commit))
 
 
-async def cost(view: "HealthView") -> None:
+async def cost(view: HealthView) -> None:
     session = view.session
     if view.growth is None:
         raise Nothing(view.growth_error or "the context's growth is still being measured")
@@ -127,14 +113,14 @@ async def cost(view: "HealthView") -> None:
     await session.app.ask(Sheet("What the context costs", session.tracing.caveat, draw))
 
 
-async def fit(view: "HealthView") -> None:
+async def fit(view: HealthView) -> None:
     session, inventory = view.session, _inventory(view)
     steps_for = partial(plan_fit, session.opened, inventory, session.tracing.index)
     if steps := await session.app.ask(FitDialog(inventory, steps_for)):
         await change(session, fit_action(session.opened, steps))
 
 
-async def check_paths(view: "HealthView") -> None:
+async def check_paths(view: HealthView) -> None:
     session = view.session
     if session.health.project:
         session.health.project = None
@@ -150,11 +136,11 @@ async def check_paths(view: "HealthView") -> None:
         session.health.refresh()
 
 
-async def audit(view: "HealthView") -> None:
+async def audit(view: HealthView) -> None:
     from memtui.service.audit import Audit, audit_command
 
     session, app = view.session, view.session.app
-    opened, prepared = session.opened.agents_own, list[tuple[tuple[str, ...], Audit]]()
+    opened, prepared = session.agents_own, list[tuple[tuple[str, ...], Audit]]()
 
     def prepare(report: Callable[[str], None]) -> None:
         prepared.append((audit_command(opened, with_examples=False), Audit(opened, report)))

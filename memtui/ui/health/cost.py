@@ -62,7 +62,7 @@ def cost_lines(opened: OpenMemory, growth: Growth, inventory: Inventory, width: 
     exact = inventory.tokenizer.exact
     yield from (*outlook(growth, inventory).wrap(width), Line())
     yield from chart_lines(growth, exact, width, 9) if growth.points else ()
-    yield from (Line(), rule(Line("The changes that added most", "heading").add("  in tokens", "muted"), width))
+    yield from _section("The changes that added most", "in tokens", width)
     for commit, added in growth.top[:5]:
         line = Line(f"{wording.signed(added, exact):>8} ", "warning").add(f"{wording.age(commit.time):>6}  ", "muted")
         yield line.add(without_type(commit.subject)).against(Line(f" {commit.short_id}", "faint"), width)
@@ -72,7 +72,7 @@ def cost_lines(opened: OpenMemory, growth: Growth, inventory: Inventory, width: 
 
 
 def _reading_lines(opened: OpenMemory, inventory: Inventory, read: ReadEvidence, width: int) -> Iterator[Line]:
-    yield from (Line(), rule(Line("What the agent read", "heading").add("  from its transcripts", "muted"), width))
+    yield from _section("What the agent read", "from its transcripts", width)
     yield from paragraph(read.summary, width, "muted")
     for path in read.most_read[:_LISTED_READS]:
         line = Line(f"{read.counts[path]:>3} of {read.conversations} ", "muted").add(
@@ -80,7 +80,7 @@ def _reading_lines(opened: OpenMemory, inventory: Inventory, read: ReadEvidence,
         )
         yield line.add(short_path(path, width - line.width))
     if steps := worth_moving_in(opened, inventory, read):
-        yield from (Line(), rule(Line("Worth moving in", "heading").add("  often read, and it fits", "muted"), width))
+        yield from _section("Worth moving in", "often read, and it fits", width)
         for step in steps:
             cost = Line(f"{wording.signed(-step.saves, inventory.tokenizer.exact):>8} ", "warning")
             yield from Line(step.subject).add(f"  {step.why}", "muted italic").wrap(width, cost)
@@ -92,10 +92,7 @@ def _relevance_lines(opened: OpenMemory, inventory: Inventory, read: ReadEvidenc
     which = "each file" if len(files) == len(every) else f"the {len(files)} largest files"
     ratings = relevances(opened.memory, inventory, read, [file.path for file in files])
     rated = sorted(zip(ratings, files, strict=True), key=lambda pair: pair[0].whole.score)
-    yield from (
-        Line(),
-        rule(Line(f"Relevance of {which}", "heading").add("  a heuristic; least first", "muted"), width),
-    )
+    yield from _section(f"Relevance of {which}", "a heuristic; least first", width)
     sizes = {file.path: f"{wording.amount(file.tokens, inventory.tokenizer.exact)} tokens" for file in files}
     is_wide = width >= 100
     size_width = max(map(len, sizes.values()), default=0)
@@ -108,14 +105,15 @@ def _relevance_lines(opened: OpenMemory, inventory: Inventory, read: ReadEvidenc
     facts = sorted(
         ((*each, name) for rating, _ in rated for name, each in rating.facts.items()), key=lambda each: each[0]
     )
-    yield from (
-        Line(),
-        rule(Line("The least relevant facts", "heading").add("  by the same heuristic", "muted"), width),
-    )
+    yield from _section("The least relevant facts", "by the same heuristic", width)
     for score, signals, (place, text) in facts[:_LISTED_FACTS]:
         fact = Line(f"{short_place(place)} › " * bool(place), "muted").add(wording.clipped(text, 200))
         fact.add(f"  {', '.join(signals)}", "muted italic")
         yield from fact.wrap(width, _score(score))
+
+
+def _section(title: str, note: str, width: int) -> list[Line]:
+    return [Line(), rule(Line(title, "heading").add(f"  {note}", "muted"), width)]
 
 
 def _score(score: float) -> Line:

@@ -75,11 +75,11 @@ class HealthFeed(Feed[_Result]):
         self.refresh(at_once=True)
 
     def read(self) -> Iterator[_Result]:
-        session, project, head = self.session, self.project, self.session.memory.head()
-        self.checker.opened.measurer = session.measurer  # The vocabulary may have arrived since the checker was made.
-        if self.report is None and self.is_wanted:
-            yield _Result(self.checker.check_context(head), project, False)
-        yield _Result(self.checker.check(head, session.checkout, project, self.from_review), project, True)
+        from memtui.service.health import check_again
+
+        project, is_first = self.project, self.report is None and self.is_wanted
+        for report, is_complete in check_again(self.checker, self.session.live, project, self.from_review, is_first):
+            yield _Result(report, project, is_complete)
 
     def take(self, result: _Result) -> bool:
         self.report, self.checked_project, self._is_complete = result

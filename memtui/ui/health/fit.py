@@ -47,9 +47,6 @@ class FitDialog(Dialog[list[FitStep]]):
     def on_mount(self) -> None:
         self.on_input_changed()
 
-    def on_unmount(self) -> None:
-        app_of(self).jobs.cancel(self)
-
     def on_input_changed(self) -> None:
         typed = self._target.text.replace(",", "").strip()
         self._is_current, self._is_submitted = False, False

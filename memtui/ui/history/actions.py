@@ -2,8 +2,6 @@
 
 from typing import TYPE_CHECKING
 
-from memtui.errors import MemtuiError
-from memtui.git.objects import Commit
 from memtui.service.changes import RestorePoint, restore_points, restore_to, revert_commits
 from memtui.ui.changes.preview import change
 from memtui.ui.dialogs.questions import Choice
@@ -16,19 +14,13 @@ _EVERYTHING = "Everything"
 _AFTER, _BEFORE = "as this commit left it", "as it was before this commit"
 
 
-def _commit(view: "HistoryView") -> Commit:
-    if view.commits.current is None:
-        raise MemtuiError("there is no commit here")
-    return view.commits.current.commit
-
-
 async def revert(view: "HistoryView") -> None:
-    if await change(view.session, revert_commits(view.session.opened, [_commit(view)], view.diff.picked or None)):
+    if await change(view.session, revert_commits(view.session.opened, [view.commit_here()], view.diff.picked or None)):
         view.diff.pick_none()
 
 
 async def restore(view: "HistoryView") -> None:
-    commit, session = _commit(view), view.session
+    commit, session = view.commit_here(), view.session
     options = await session.app.work(lambda: restore_points(commit, view.comparison(commit)))
     longest = max(Line(each.path or _EVERYTHING).width for each in options)
 
@@ -39,9 +31,3 @@ async def restore(view: "HistoryView") -> None:
 
     if chosen := await session.app.ask(Choice("Restore", options, draw, verb="preview")):
         await change(session, restore_to(session.opened, chosen.commit, chosen.path))
-
-
-async def purge(view: "HistoryView") -> None:
-    from memtui.ui.changes.purge import purge_from
-
-    await purge_from(view.session, view.commits.current.commit if view.commits.current else None)

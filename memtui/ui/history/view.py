@@ -89,8 +89,8 @@ class HistoryView(DiffKeys, View):
             return "Timeline", self._filter_error
         count = wording.count(len(commits.items), "commit") if commits.is_complete else f"{commits.total} commits"
         notes = [count, "± tokens in context"]
-        if commits.items and (commits.error or self.session.memory.repo.is_shallow):  # an empty list says it itself
-            notes.insert(1, commits.error or "a shallow clone: older history is not here")
+        if commits.items and (gap := commits.error or self.session.live.history_caveat):  # an empty list says it itself
+            notes.insert(1, gap)
         title = f"History of {self._path} · {self.back_key} shows all" if self._path else "Timeline"
         return title, " · ".join(notes)
 

@@ -12,6 +12,7 @@ from memtui.memory.snapshot import Snapshot
 from memtui.service import changes
 from memtui.service.action import Action
 from memtui.service.edit import lock_files
+from memtui.service.pins import toggle_pin
 from memtui.ui.changes.preview import TargetField, change
 from memtui.ui.dialogs.questions import Ask
 from memtui.ui.memory.tree import TreeNode
@@ -145,8 +146,6 @@ async def lock(view: "MemoryView") -> None:
 
 
 async def pin(view: "MemoryView") -> None:
-    from memtui.service.pins import toggle_pin
-
     path, fact, session = _one_file(view), view.reader.current, view.session
     if not (view.reader.has_focus and isinstance(fact, Fact) and fact.is_claim):
         raise MemtuiError("open the file and put the cursor on a fact first")

@@ -29,7 +29,11 @@ class Gutter:
         """The note beside each fact, and the width that they need."""
         shows_ages = self.ages is not None and document.is_prose and width >= 36
         shows_tags = shows_ages and width >= _TAGS_FROM
-        lives = self.ages.index.lives_in(path) if self.ages and shows_ages and self.indexed else {}
+        lives = {}
+        if self.ages and shows_ages and self.indexed:
+            from memtui.service.search import lives_in  # the first frame does not wait for the index
+
+            lives = lives_in(self.ages.index, path)
         has_pins = any(fact.is_among(self.pins) for fact in document.facts) if self.pins else False
         notes = {}
         for fact in document.facts if lives or has_pins else ():

@@ -120,8 +120,8 @@ def _notices(texts: Iterator[str], width: int) -> list[Line]:
 def folder_page(inventory: Inventory, node: TreeNode, width: int) -> Iterator[Line]:
     if node.tier is Tier.CONTEXT and not node.parent:
         yield from _notices(_omissions(inventory), width)
-        yield from _window_lines(context_window(inventory), inventory, width)
-        if reflecting := inventory.layout.reflection_status():
+        yield from _window_lines(window := context_window(inventory), inventory, width)
+        if reflecting := window.reflecting:
             yield from (Line(), rule(Line("Reflection", "heading"), width))
             state = Line(f"{wording.sentence(reflecting.summary)} {wording.sentence(reflecting.progress)} ")
             yield from state.add(reflecting.advice, "muted").wrap(width)

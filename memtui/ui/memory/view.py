@@ -9,6 +9,7 @@ from memtui import wording
 from memtui.memory.facts import Fact, Kind
 from memtui.memory.inventory import Inventory
 from memtui.service.history import last_changed, timeline
+from memtui.service.live import why_no_lock
 from memtui.ui import selections
 from memtui.ui.draw.gauge import gauge_lines
 from memtui.ui.keys import bindings, change_bindings, trace_bindings, travel_bindings
@@ -115,7 +116,7 @@ class MemoryView(View):
             return f"{node.path} is read-only."
         if key_id == "lock" and (nodes := self.files.selection):
             session, paths = self.session, (file.path for each in nodes for file in each.files())
-            why = session.layout.write_rules().why_no_lock(session.head, paths, self.would_lock)
+            why = why_no_lock(session.layout, session.head, paths, self.would_lock)
             return why and wording.sentence(why)
         return None
 

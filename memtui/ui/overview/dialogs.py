@@ -8,7 +8,7 @@ from textual.app import ComposeResult
 
 from memtui import wording
 from memtui.memory.layout import Agent
-from memtui.service.overview import MemoryHit, Searcher, SearchResult
+from memtui.service.search import MemoryHit, Searcher, SearchResult
 from memtui.service.summaries import Waiting
 from memtui.ui.base import app_of
 from memtui.ui.dialogs.dialog import Dialog

@@ -15,7 +15,6 @@ from memtui.service.gate import gate_terms, read_gate, turn_off, turn_on
 from memtui.service.refusals import lift, list_refusals
 from memtui.ui.changes import actions
 from memtui.ui.changes.preview import announcement, change
-from memtui.ui.changes.purge import purge_from
 from memtui.ui.dialogs.editor import Editor, FactEditor
 from memtui.ui.dialogs.questions import Choice
 from memtui.ui.draw.line import Line
@@ -44,22 +43,19 @@ def _chosen(view: "ReviewView") -> list[Verdict]:
 
 async def approve(view: "ReviewView") -> None:
     verdicts = _chosen(view)
-    if len(verdicts) == 1 and verdicts[0].item.run:
-        await runs.act_on(view.session, verdicts[0].item.run)
-        return
     if any(verdict.picked is not None and not verdict.picked and verdict.comparison.files for verdict in verdicts):
         raise MemtuiError("no fact is picked; pick one, or reject the item")
     await _decide(view, verdicts)
 
 
 async def reject(view: "ReviewView") -> None:
-    if len(chosen := _chosen(view)) == 1 and chosen[0].item.run:
-        await runs.act_on(view.session, chosen[0].item.run)
-        return
-    await _decide(view, [Verdict(verdict.item, approve=False) for verdict in chosen])
+    await _decide(view, [Verdict(verdict.item, approve=False) for verdict in _chosen(view)])
 
 
 async def _decide(view: "ReviewView", verdicts: list[Verdict]) -> None:
+    if len(verdicts) == 1 and verdicts[0].item.run:
+        await runs.act_on(view.session, verdicts[0].item.run)
+        return
     if running := next((each.item for each in verdicts if each.item.state is State.RUNNING), None):
         raise MemtuiError(f"{running.branch} is still at work; decide when it has finished")
     session, reviews = view.session, view.session.reviews.current
@@ -115,9 +111,6 @@ async def edit_whole(view: "ReviewView") -> None:
 class WholeFileEditor(Editor):
     """Its text is part of the item until that is approved."""
 
-    def start(self) -> tuple[int, int]:
-        return min(self._line, self.area.document.line_count) - 1, 0
-
 
 async def gate(view: "ReviewView") -> None:
     session, opened = view.session, view.session.opened
@@ -139,10 +132,6 @@ async def gate(view: "ReviewView") -> None:
             session.app.tell(await session.app.work(switch, WRITING))
         finally:
             session.reviews.refresh(at_once=True)
-
-
-async def task(view: "ReviewView") -> None:
-    await runs.start_task(view.session)
 
 
 async def run(view: "ReviewView") -> None:
@@ -170,8 +159,3 @@ async def refusals(view: "ReviewView") -> None:
 
 async def fetch(view: "ReviewView") -> None:
     await actions.fetch(view.session)
-
-
-async def purge(view: "ReviewView") -> None:
-    verdict = view.verdict()
-    await purge_from(view.session, verdict.item.lead if verdict else None)

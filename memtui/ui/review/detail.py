@@ -12,7 +12,7 @@ from memtui.review.items import Item, State
 from memtui.review.runs.store import Run
 from memtui.review.verdicts import Verdict
 from memtui.service.inbox import Reviews
-from memtui.ui.draw.commits import identifier_lines, reason_lines, without_type
+from memtui.ui.draw.commits import commit_ending, reason_lines, without_type
 from memtui.ui.draw.line import Line
 from memtui.ui.widgets.diff import DiffContent
 
@@ -70,7 +70,7 @@ def _heading_below(heading: _Heading, rest: Callable[[int], Iterable[Line]], wid
 
 
 def _ids(item: Item, layout: Layout, width: int) -> list[Line]:
-    return [Line(), *identifier_lines(item.lead, layout, width)] if item.lead else []
+    return list(commit_ending(item.lead, layout, width)) if item.lead else []
 
 
 def headline(item: Item, layout: Layout) -> str:
@@ -100,7 +100,7 @@ def _findings(findings: Sequence[Finding], width: int, folded: bool) -> Iterator
     for number, finding in enumerate(listed):
         line = Line(finding.message, "bad" if finding.severity == "error" else "warning")
         line.add(f"  {', '.join(filter(None, (place.label for place in finding.places[:2])))}", "muted")
-        yield from line.wrap(width, Line(f"{'' if number else 'Adds':6}", "muted"))
+        yield from _labelled("" if number else "Adds", line, width)
     if more := len(findings) - len(listed):
         yield Line(f"      and {wording.count(more, 'more finding')}", "muted")
 

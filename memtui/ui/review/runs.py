@@ -14,6 +14,7 @@ from memtui.ui.dialogs.questions import Ask, Choice
 from memtui.ui.draw.line import Line, paragraph
 from memtui.ui.jobs import WRITING
 from memtui.ui.session import Session
+from memtui.ui.view import View
 
 _SOURCES = {"init": "The project's folder.", "reflect": "The transcript's file, in any format that the agent can read."}
 _WHILE_RUNNING = {"output": "Follow its output", "cancel": "Cancel it, and keep its work"}
@@ -53,8 +54,8 @@ class Output(Sheet):
             yield from paragraph(line, width, "" if self._text else "muted")
 
 
-async def start_task(session: Session) -> None:
-    app, opened = session.app, session.opened
+async def start_task(view: View) -> None:
+    session, app, opened = view.session, view.session.app, view.session.opened
     if not (command := await app.work(partial(tasks.task_command, opened))):
         await _explain_set_up(session)
         return

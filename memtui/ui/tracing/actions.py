@@ -147,9 +147,7 @@ async def confirm(view: View) -> None:
 
 
 async def fates(view: View) -> None:
-    if (commit := view.spot().commit) is None:
-        raise MemtuiError("there is no commit here")
-    found = await view.session.app.work(partial(find_fates, view.session.memory, commit.id))
+    found = await view.session.app.work(partial(find_fates, view.session.memory, view.commit_here().id))
     await view.session.app.ask(FateSheet(found))
 
 

@@ -35,18 +35,16 @@ class IndexFeed(Feed[tuple[float | None, str | None]]):
             return f"partial: {self.share:.0%} of the history is indexed"
         if self.session.line.branch:
             return "the agent's own branch, not this one"
-        return "a shallow clone: older history is not here" * self.session.memory.repo.is_shallow
+        return self.session.live.history_caveat
 
     @property
     def progress(self) -> str:
         return f"indexing {self.share:.0%}" if self.share and not self.error else ""
 
     def read(self) -> Iterator[tuple[float | None, str | None]]:
-        head = self.session.memory.repo.head()
-        for progress in self.index.update(head):
-            if progress.done < progress.total:
-                yield progress.done / progress.total, self.indexed
-        yield None, head
+        from memtui.service.search import fill_index
+
+        yield from fill_index(self.session.memory, self.index, self.indexed)
 
     def take(self, result: tuple[float | None, str | None]) -> bool:
         before = self.share, self.indexed
@@ -71,13 +69,12 @@ class VectorFeed(Feed[int]):
         return "" if self._percent in (None, 100) else f"by meaning in {self._percent}% of the facts so far"
 
     def read(self) -> Iterator[int]:
-        from memtui.service.search import open_vectors
+        from memtui.service.search import fill_vectors, open_vectors
 
         index = self.session.tracing.index
         self.vectors = self.vectors or open_vectors(index)
         if self.vectors:
-            for progress in self.vectors.update(index.texts()):
-                yield 100 * progress.done // progress.total if progress.total else 100
+            yield from fill_vectors(index, self.vectors)
 
     def take(self, result: int) -> bool:
         before, self._percent = self._percent, result

@@ -8,7 +8,7 @@ from memtui import wording
 from memtui.service.search import Removal, forgotten
 from memtui.ui.draw.commits import without_type
 from memtui.ui.draw.line import Line, short_path
-from memtui.ui.keys import bindings
+from memtui.ui.keys import answer_bindings
 from memtui.ui.session import Session
 from memtui.ui.tracing.dialog import IndexDialog, nearest, whereabouts
 from memtui.ui.widgets.canvas import Label
@@ -22,7 +22,7 @@ _NOTHING = "The agent has forgotten nothing.\nA fact that leaves the memory show
 class ForgottenDialog(IndexDialog[tuple[str, Removal]]):
     """Closes with the id of the key that was pressed, and the row."""
 
-    BINDINGS = bindings("restore")
+    BINDINGS = answer_bindings("restore")
     HINTS = (("open", "its life"), ("restore", "bring it back"), ("back", "close"))
 
     def __init__(self, session: Session) -> None:
@@ -64,12 +64,11 @@ class ForgottenDialog(IndexDialog[tuple[str, Removal]]):
         self._why.redraw()
 
     def on_rows_opened(self) -> None:
-        if gone := self._rows.current:
-            self.close(("open", gone))
+        self.action_answer("open")
 
-    def action_restore(self) -> None:
+    def action_answer(self, key_id: str) -> None:
         if gone := self._rows.current:
-            self.close(("restore", gone))
+            self.close((key_id, gone))
 
 
 def _row(gone: Removal, width: int) -> Line:

@@ -14,7 +14,7 @@ from memtui.review.confidence import Confidence
 from memtui.service.lineage import Testimony, confidences, testimonies
 from memtui.ui.draw.commits import without_type
 from memtui.ui.draw.line import CHANGE_INKS, Line, marked, paragraph, rule
-from memtui.ui.keys import bindings
+from memtui.ui.keys import answer_bindings
 from memtui.ui.session import Session
 from memtui.ui.tracing.dialog import IndexDialog, SnugPage, whereabouts
 from memtui.words import changed_spans
@@ -34,7 +34,7 @@ class StepRequest:
 
 class LineageDialog(IndexDialog[StepRequest]):
     DEFAULT_CLASSES = "-snug"
-    BINDINGS = bindings("transcript", "restore", "forget", "confirm")
+    BINDINGS = answer_bindings("transcript", "restore", "forget", "confirm")
 
     def __init__(self, session: Session, find: Callable[[], Life | None], start: Event | None = None) -> None:
         """The cursor begins on the step `start`."""
@@ -70,24 +70,12 @@ class LineageDialog(IndexDialog[StepRequest]):
             )
             self._page.show(None, partial(paragraph, why, ink="muted"))
 
-    def _request(self, key: str) -> None:
+    def action_answer(self, key: str) -> None:
         if self._life and isinstance(event := self._page.current, Event):
             self.close(StepRequest(key, self._life, event))
 
     def on_page_opened(self) -> None:
-        self._request("open")
-
-    def action_transcript(self) -> None:
-        self._request("transcript")
-
-    def action_restore(self) -> None:
-        self._request("restore")
-
-    def action_forget(self) -> None:
-        self._request("forget")
-
-    def action_confirm(self) -> None:
-        self._request("confirm")
+        self.action_answer("open")
 
 
 def _life_lines(session: Session, life: Life, width: int) -> Iterator[Line]:

@@ -9,6 +9,7 @@ from textual.app import ComposeResult
 from memtui import wording
 from memtui.history.index import Hit
 from memtui.masking import masked
+from memtui.service.search import find_so_far
 from memtui.ui.draw.line import Line, short_path
 from memtui.ui.keys import bindings, display
 from memtui.ui.session import Session
@@ -59,7 +60,7 @@ class SearchDialog(IndexDialog[Hit | Correction]):
         super()._changed(source)
 
     def _search(self, history: bool) -> Callable[[], list[Hit]]:
-        return partial(self.feed.index.search, self._query.text, history, _LIMIT, self.feed.meaning.vectors)
+        return partial(find_so_far, self.feed.index, self._query.text, history, _LIMIT, self.feed.meaning.vectors)
 
     def look_up(self) -> None:
         self.retitle("Search all that the agent ever knew" if self._history else "Search what the agent knows now")

@@ -50,12 +50,7 @@ def show(view: View, commit: Commit | None, line: Memory | None = None) -> None:
 class Differences(DiffKeys, Dialog[bool]):
     DEFAULT_CLASSES = "-snug"
     BINDINGS = bindings(*DiffKeys.DIFF_KEYS)
-    HINTS = (
-        ("next_change", "next change"),
-        ("split", "view"),
-        ("unfold", "unfold"),
-        ("back", "close"),
-    )
+    HINTS = (("next_change", "next change"), ("split", "view"), ("unfold", "unfold"), ("back", "close"))
 
     def __init__(
         self, title: str, compare: Callable[[], Comparison], heading: Callable[[int, bool], Iterator[Line]]

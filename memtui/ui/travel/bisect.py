@@ -10,7 +10,7 @@ from memtui.ui.changes.preview import change
 from memtui.ui.dialogs.questions import Ask, Choice
 from memtui.ui.draw.commits import commit_heading
 from memtui.ui.draw.line import Line, paragraph
-from memtui.ui.keys import bindings, display
+from memtui.ui.keys import answer_bindings, bindings, display
 from memtui.ui.session import Session
 from memtui.ui.travel.actions import POINTS, Differences, here, point_line, show
 from memtui.ui.view import View
@@ -26,7 +26,7 @@ _ANSWERS = {
 
 
 class Judging(Choice[str]):
-    BINDINGS = bindings("good", "bad", "skip")
+    BINDINGS = answer_bindings("good", "bad", "skip")
 
     def __init__(self, session: Session, question: Question, has_answers: bool) -> None:
         def draw(answer: str, _: int) -> Line:
@@ -40,14 +40,8 @@ class Judging(Choice[str]):
     def hint_keys(self) -> tuple[tuple[str, str], ...]:
         return ("open", "choose"), ("back", "keep reading")
 
-    def action_good(self) -> None:
-        self.close("good")
-
-    def action_bad(self) -> None:
-        self.close("bad")
-
-    def action_skip(self) -> None:
-        self.close("skip")
+    def action_answer(self, key_id: str) -> None:
+        self.close(key_id)
 
 
 class Culprit(Differences):

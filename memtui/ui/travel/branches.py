@@ -17,6 +17,7 @@ from memtui.service.branches import (
     deleted_branches,
     list_branches,
     merge,
+    open_branch,
     recover_branch,
 )
 from memtui.ui.changes.preview import change
@@ -25,7 +26,7 @@ from memtui.ui.dialogs.questions import Ask
 from memtui.ui.draw.commits import without_type
 from memtui.ui.draw.line import Line, both_ends, short_path
 from memtui.ui.jobs import WRITING
-from memtui.ui.keys import bindings, display
+from memtui.ui.keys import answer_bindings, display
 from memtui.ui.travel.actions import here, show, show_differences
 from memtui.ui.view import View
 from memtui.ui.widgets.rows import Rows
@@ -36,7 +37,7 @@ _Row = Branch | Deleted
 class Branches(Dialog[tuple[str, _Row]]):
     """Closes with what to do, and to which."""
 
-    BINDINGS = bindings("new_branch", "compare", "merge", "delete_branch")
+    BINDINGS = answer_bindings("new_branch", "compare", "merge", "delete_branch")
 
     def __init__(self, rows: Sequence[_Row], shown: str, cursor: str) -> None:
         super().__init__("Branches", "The agent stays on its own branch, whichever you work on (●).")
@@ -76,24 +77,12 @@ class Branches(Dialog[tuple[str, _Row]]):
     def on_rows_moved(self) -> None:
         self.hints.redraw(layout=True)
 
-    def _choose(self, action: str) -> None:
+    def action_answer(self, action: str) -> None:
         if row := self.rows.current:
             self.close((action, row))
 
     def on_rows_opened(self) -> None:
-        self._choose("show")
-
-    def action_new_branch(self) -> None:
-        self._choose("new")
-
-    def action_compare(self) -> None:
-        self._choose("compare")
-
-    def action_merge(self) -> None:
-        self._choose("merge")
-
-    def action_delete_branch(self) -> None:
-        self._choose("delete")
+        self.action_answer("show")
 
 
 async def branches(view: View) -> None:
@@ -119,7 +108,7 @@ async def _act(view: View, action: str, row: _Row, tree: Sequence[Branch]) -> bo
     session, app = view.session, view.session.app
 
     def line_of(branch: Branch) -> Memory:
-        return session.memory.on_branch(branch.name) if branch.parent else session.memory
+        return open_branch(session.memory, branch.name) if branch.parent else session.memory
 
     if isinstance(row, Deleted):
         if action != "show":
@@ -129,9 +118,9 @@ async def _act(view: View, action: str, row: _Row, tree: Sequence[Branch]) -> bo
     if action == "show":
         show(view, None, await app.work(partial(line_of, row)))
         return True
-    if action == "new":
+    if action == "new_branch":
         return await _start(view, row.tip, await app.work(partial(line_of, row)))
-    if action == "delete":
+    if action == "delete_branch":
         if session.line.branch == row.name and row.is_own:
             session.go(None, session.memory)
         await app.work(partial(delete_branch, session.memory, row.name), WRITING)
@@ -142,7 +131,7 @@ async def _act(view: View, action: str, row: _Row, tree: Sequence[Branch]) -> bo
     if action == "compare":
         await show_differences(session, other.tip, row.tip, (other.name, row.name))
         return False
-    opened = session.opened.on(await app.work(partial(line_of, other)))
+    opened = session.live.opened(await app.work(partial(line_of, other)))
     if merged := await change(session, merge(opened, row.name)):
         show(view, None, opened.memory)
     return bool(merged)
@@ -162,6 +151,6 @@ async def _start(view: View, commit: Commit, line: Memory) -> bool:
         except MemtuiError as error:
             trouble = wording.sentence(str(error))
             continue
-        show(view, None, await app.work(partial(line.on_branch, name)))
+        show(view, None, await app.work(partial(open_branch, line, name)))
         return True
     return False

@@ -28,9 +28,7 @@ class _Stop:
 
 class Page(Pane):
     class Opened(Message):
-        def __init__(self, page: "Page") -> None:
-            super().__init__()
-            self.page = page
+        pass
 
     def __init__(self, id: str | None = None) -> None:
         super().__init__(id=id)
@@ -203,7 +201,7 @@ class Page(Pane):
         self._scroll(len(self.lines))
 
     def action_open(self) -> None:
-        self.post_message(self.Opened(self))
+        self.post_message(self.Opened())
 
 
 def _name(value: object) -> str | None:
