@@ -64,7 +64,29 @@ class Reviews:
         return replace(self, inbox=self.inbox._replace(items=left, declined=declined))
 
     def find(self, name: str) -> Item:
-        return _find_item(self.opened, self.inbox, name)
+        """By its id, the start of that, its branch, or the id that one of its commits has or had."""
+        everything: Sequence[Item] = (*self.inbox.items, *self.inbox.declined)
+        for matches in (
+            [item for item in everything if item.branch == name],
+            [item for item in everything if len(name) >= 4 and item.id.startswith(name)],
+        ):
+            if len(matches) > 1:
+                raise UsageError(f"'{name}' fits {len(matches)} items; give more of the id, or the branch")
+            if matches:
+                return matches[0]
+        if not self.opened.repo.has(name):
+            raise UsageError(f"no item has the id '{name}'; `memtui review list` shows the open ones")
+        commit = log.commit(self.opened.repo, self.opened.repo.resolve(name))
+        for item in everything:
+            if any(each.id == commit.id or signature(each) == signature(commit) for each in item.commits):
+                if item.state is State.APPLIED or item.id == commit.id:
+                    return item
+                raise MemtuiError(
+                    f"{item.branch or 'that proposal'} has moved since; look at it again, as {item.id[:12]}"
+                )
+        if decision := self.inbox.decisions.on(commit):
+            raise MemtuiError(f"{commit.short_id} was already {decision.verdict}; `memtui undo` takes a decision back")
+        raise MemtuiError(f"{commit.short_id} is not open for review; `memtui review list` shows what is")
 
     @property
     def pins(self) -> frozenset[Name]:
@@ -172,30 +194,6 @@ def _reused(item: Item, earlier: Item | None) -> Item:
         for name in ("commits", "problem", "has_uncommitted_work", "step", "rank", "waiting")
     )
     return earlier if is_same and item.before.commit == earlier.before.commit else item
-
-
-def _find_item(opened: OpenMemory, inbox: Inbox, name: str) -> Item:
-    """By its id, the start of that, its branch, or the id that one of its commits has or had."""
-    everything: Sequence[Item] = (*inbox.items, *inbox.declined)
-    for matches in (
-        [item for item in everything if item.branch == name],
-        [item for item in everything if len(name) >= 4 and item.id.startswith(name)],
-    ):
-        if len(matches) > 1:
-            raise UsageError(f"'{name}' fits {len(matches)} items; give more of the id, or the branch")
-        if matches:
-            return matches[0]
-    if not opened.repo.has(name):
-        raise UsageError(f"no item has the id '{name}'; `memtui review list` shows the open ones")
-    commit = log.commit(opened.repo, opened.repo.resolve(name))
-    for item in everything:
-        if any(each.id == commit.id or signature(each) == signature(commit) for each in item.commits):
-            if item.state is State.APPLIED or item.id == commit.id:
-                return item
-            raise MemtuiError(f"{item.branch or 'that proposal'} has moved since; look at it again, as {item.id[:12]}")
-    if decision := inbox.decisions.on(commit):
-        raise MemtuiError(f"{commit.short_id} was already {decision.verdict}; `memtui undo` takes a decision back")
-    raise MemtuiError(f"{commit.short_id} is not open for review; `memtui review list` shows what is")
 
 
 def notices(memory: Memory, fetch: str, sync: str, checkout: Checkout | None = None) -> Iterator[str]:

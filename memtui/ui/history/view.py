@@ -1,13 +1,11 @@
 """The History screen: the timeline, and what the selected commit changed."""
 
 from functools import lru_cache, partial
-from typing import TYPE_CHECKING
 
 from textual.app import ComposeResult
 
 from memtui import wording
 from memtui.errors import UsageError
-from memtui.git.objects import Commit
 from memtui.history.timeline import Filter
 from memtui.memory.layout import Tag
 from memtui.patterns import lazy_pattern
@@ -21,9 +19,6 @@ from memtui.ui.view import Spot, View
 from memtui.ui.widgets.canvas import Painter
 from memtui.ui.widgets.commits import Commits
 from memtui.ui.widgets.diff import MAX_DIFF_BYTES, DiffContent, DiffKeys, DiffPage
-
-if TYPE_CHECKING:
-    from memtui.history.comparison import Comparison
 
 _TAG_TERM = lazy_pattern(r"\btag:(\S*) ?")
 
@@ -45,7 +40,7 @@ class HistoryView(DiffKeys, View):
         self._filter_error: str | None = None
         self._tip = session.latest.commit
         self._shown: str | None = None
-        self.comparison = lru_cache(2)(self._compare)
+        self.comparison = lru_cache(2)(partial(commit_changes, session.memory, max_bytes=MAX_DIFF_BYTES))
 
     def compose(self) -> ComposeResult:
         yield self.commits
@@ -93,9 +88,6 @@ class HistoryView(DiffKeys, View):
             notes.insert(1, gap)
         title = f"History of {self._path} · {self.back_key} shows all" if self._path else "Timeline"
         return title, " · ".join(notes)
-
-    def _compare(self, commit: Commit) -> "Comparison":
-        return commit_changes(self.session.memory, commit, MAX_DIFF_BYTES)
 
     def _show_commit(self) -> None:
         moment = self.commits.current
