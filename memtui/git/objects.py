@@ -9,6 +9,9 @@ from typing import NamedTuple
 from memtui.patterns import lazy_pattern
 
 FILE, EXECUTABLE, SYMLINK, SUBMODULE, FOLDER = 0o100644, 0o100755, 0o120000, 0o160000, 0o040000
+_SHOWN_APART = lazy_pattern(
+    r"^(?:Agent-ID|Parent-Agent-ID|Generated-By|Memtui-Op|Memtui-Run|Reviewed[ -]transcript):.*\n*", re.I | re.M
+)
 
 TREE_ENTRY = lazy_pattern(rb"([0-7]+) ([^\0]+)\0(.{20})", re.DOTALL)
 """In a tree's bytes: a mode, a name and a raw id."""
@@ -56,6 +59,11 @@ class Commit:
     @property
     def body(self) -> str:
         return self.message.lstrip().partition("\n")[2].strip("\n")
+
+    @property
+    def explanation(self) -> str:
+        """The body, without the trailers that are shown in other ways."""
+        return _SHOWN_APART.sub("", self.body).strip()
 
     @property
     def date(self) -> datetime:

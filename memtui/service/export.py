@@ -1,6 +1,5 @@
 """The data of the exported page: within its limits, without private files, and masked."""
 
-import re
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
@@ -28,7 +27,6 @@ from memtui.memory.known_secrets import learn_secrets
 from memtui.memory.layout import Layout, Tier
 from memtui.memory.links import Resolver
 from memtui.memory.snapshot import Snapshot
-from memtui.patterns import lazy_pattern
 from memtui.review.assessment import FIT_WORDS, Assessment
 from memtui.review.items import Item, State
 from memtui.service.growth import Growth, growth
@@ -41,9 +39,6 @@ from memtui.wording import short_place
 Data = dict[str, Any]
 _CONTEXT_ROWS, _PLACES, _CHART_POINTS, _SERIOUS = 2, 10, 100, 60
 _QUOTE_THE_PAST = (ChangedFigure.id,)
-_SHOWN_APART = lazy_pattern(
-    r"^(?:Agent-ID|Parent-Agent-ID|Generated-By|Memtui-Op|Reviewed transcript):.*\n*", re.I | re.M
-)
 
 
 @dataclass(frozen=True)
@@ -350,7 +345,7 @@ def _described(commit: Commit, layout: Layout) -> Data:
     return {
         "id": commit.id,
         "subject": commit.subject,
-        "body": _SHOWN_APART.sub("", commit.body).strip(),
+        "body": commit.explanation,
         "author": commit.author.name,
         "time": commit.time,
         "tag": attribution.tag.value,

@@ -1,6 +1,5 @@
 """Commits as rows, and one commit's details."""
 
-import re
 from collections.abc import Iterator
 
 from rich.cells import set_cell_size
@@ -13,9 +12,6 @@ from memtui.patterns import lazy_pattern
 from memtui.service.history import Moment
 from memtui.ui.draw.line import Line, short_path
 
-_SHOWN_APART = lazy_pattern(
-    r"^(?:Agent-ID|Parent-Agent-ID|Generated-By|Memtui-Op|Memtui-Run|Reviewed[ -]transcript):.*\n*", re.I | re.M
-)
 # Without its "Undo: ", a subject would say the opposite of what the commit did.
 _CONVENTIONAL = lazy_pattern(r"(?!(?i:undo|redo|revert)\b)\w+(?:\([\w -]+\))?!?: ")
 _LIST_TITLE = lazy_pattern(r"\w+:")
@@ -88,7 +84,7 @@ def plain_title(title: str) -> str:
 
 def reason_lines(commit: Commit, width: int, folded: bool) -> list[Line]:
     reason = []
-    for text in _SHOWN_APART.sub("", commit.body).strip().split("\n") if commit.body else ():
+    for text in commit.explanation.split("\n") if commit.body else ():
         if text.startswith("- "):
             reason += Line(text[2:]).wrap(width, Line("• ", "muted"))
         elif not folded or (text and not _LIST_TITLE.fullmatch(text)):
