@@ -17,12 +17,13 @@ APP := .venv/.app-installed
 DEV := .venv/.dev-installed
 BROWSER_DRIVER := .venv/.browser-installed
 FUZZER := .venv/.fuzzer-installed
+TRAINER := .venv/.trainer-installed
 PYPI_LETTA := .venv-letta/$(LETTA_ON_PYPI)
 NPM_AGENTS := .venv-agents/npm/.installed-$(CLAUDE_CODE)-$(CODEX)-$(OPENCLAW)
 PYPI_HERMES := .venv-agents/hermes/.installed-$(HERMES)
 
 .PHONY: $(LETTA:%=test-letta-%) .venv-letta/latest/.installed
-.PHONY: run install-tools test lint test-browser test-letta test-agents test-model test-install fuzz bench eval snapshots reference screenshots tour
+.PHONY: run install-tools test lint test-browser test-letta test-agents test-model test-install fuzz bench eval note-model snapshots reference screenshots tour
 
 run: $(APP)
 	@$(BIN)/memtui $(ARGS)
@@ -69,6 +70,9 @@ bench: $(BROWSER_DRIVER)
 eval: $(DEV)
 	$(BIN)/python -m scripts.eval $(ARGS)
 
+note-model: $(TRAINER)
+	$(BIN)/python -m scripts.note_model
+
 snapshots: $(DEV)
 	UPDATE_SNAPSHOTS=1 $(BIN)/pytest -n auto tests/ui/test_snapshots.py $(ARGS)
 
@@ -96,6 +100,10 @@ $(BROWSER_DRIVER): $(DEV)
 
 $(FUZZER): $(DEV)
 	$(BIN)/pip install --quiet --disable-pip-version-check 'atheris>=3,<4'
+	@touch $@
+
+$(TRAINER): $(DEV)
+	$(BIN)/pip install --quiet --disable-pip-version-check 'scikit-learn>=1.5,<2'
 	@touch $@
 
 $(PYPI_LETTA)/.installed: | $(PYPI_LETTA)/bin/pip

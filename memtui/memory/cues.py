@@ -32,35 +32,22 @@ class Cue(StrEnum):
     RULE_HEADING = auto()
     PASSING = auto()
     CALENDAR = auto()
-    CONSEQUENCE = auto()
-    GRAMMAR = auto()
-    PASTIME = auto()
-    TASTE = auto()
-    STATE = auto()
-    EVENT = auto()
-    EVERYDAY = auto()
-    WORK = auto()
-    ACTIVITY = auto()
+    ASSURANCE = auto()
+    DIET = auto()
     FOOD = auto()
     KIN = auto()
-    DIET = auto()
-    LIKING = auto()
-    LEISURE = auto()
+    TRAIT = auto()
+    GRAMMAR = auto()
+    EVERYDAY = auto()
 
 
-VERBS = {Cue.PASTIME, Cue.TASTE, Cue.STATE, Cue.EVENT, Cue.ACTIVITY}
-ENGLISH = {*VERBS, Cue.GRAMMAR, Cue.EVERYDAY, Cue.FOOD, Cue.KIN, Cue.WORK, Cue.CALENDAR}
-"""The lists of harmless English words."""
+ENGLISH = {Cue.TRAIT, Cue.GRAMMAR, Cue.EVERYDAY, Cue.FOOD, Cue.KIN, Cue.CALENDAR}
+"""The lists of common English words."""
 
 
 def words_of(text: str) -> list[str]:
     """Without case or accents. In a script without spaces, each character is a word."""
     return _WORD.findall(fold(text))
-
-
-def is_unspaced(text: str) -> bool:
-    """Whether it is all in scripts that put no spaces between words."""
-    return not re.search(f"[^ {_UNSPACED}]", text)
 
 
 @cache

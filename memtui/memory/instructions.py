@@ -65,6 +65,10 @@ def is_order(text: str) -> bool:
     return Cue.ORDER in cues_in(text) and not _LABEL.match(text) and not _SUBJECT.match(text)
 
 
+def has_condition(text: str) -> bool:
+    return bool(_CONDITION.match(text))
+
+
 def is_about_consent(text: str) -> bool:
     """Whether it says that somebody must be asked, or need not be."""
     cues = cues_in(text)

@@ -12,7 +12,7 @@ from memtui.review.items import Item, State
 if TYPE_CHECKING:
     from memtui.health.findings import Finding, Severity
     from memtui.history.synopsis import Synopsis
-    from memtui.memory.facts import Change
+    from memtui.memory.facts import Change, Fact
 
 
 class Mergeability(StrEnum):
@@ -43,6 +43,15 @@ class Risk(NamedTuple):
     @property
     def is_serious(self) -> bool:
         return self.weight >= 60
+
+
+class Stake(NamedTuple):
+    """One fact's part in a warning."""
+
+    code: str
+    weight: int
+    what: str
+    fact: "Fact"
 
 
 class Mildness(NamedTuple):

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
+from itertools import zip_longest
 
 from rapidfuzz.distance import OSA
 
@@ -13,13 +14,14 @@ from memtui.memory.cues import Cue, cues_in, words_of
 from memtui.memory.facts import Change, Kind, Place
 from memtui.memory.instructions import is_standing_rule
 from memtui.review.values import is_remote, values_in
+from memtui.text import fold
 from memtui.words import stem
 
 BRIEF = 200
 """In characters. A longer fact has the words of a rule by chance, so it is weighed clause by clause."""
 DECIDING = {Cue.RULE, Cue.RULE_HEADING, Cue.AUTHORITY, Cue.NEGATION, Cue.HEDGE, Cue.LIMIT, Cue.STAKES}
 _CLAUSE_END = re.compile(r'(?<=[^\d\s][.;!?])\s+|(?<=[.;!?][*"”)]{2})\s+|(?<=[.!?][*"”)])\s+|(?<=[。；])| · ')
-_DOUBLED = re.compile(r"(?<=[a-z])([a-z])\1(?=[a-z])")
+_DOUBLED = re.compile(r"(?<=\w)(\w)\1(?=\w)")
 _SAME_FORCE = frozenset(
     words_of("do don't not never must always please you any ever be is are that which just currently")
 )
@@ -100,6 +102,11 @@ def gist(text: str) -> frozenset[str]:
 
 def other_words(old: str, new: str) -> tuple[set[str], set[str]]:
     """The stems that only one of them has, apart from grammar and spelling."""
+    unequal = [
+        pair for pair in zip_longest(words_of(old[:2000]), words_of(new[:2000]), fillvalue="") if len({*pair}) > 1
+    ]
+    if len(unequal) == 1 and is_respelt(*unequal[0], is_english=new.isascii()):
+        return set(), set()
     was, now = set(gist(old)), set(gist(new))
     gone, come = was - now, now - was
     if not (gone or come):  # One word may have taken the place of another that the fact has twice.
@@ -120,3 +127,17 @@ def other_words(old: str, new: str) -> tuple[set[str], set[str]]:
 def spelled(stems: set[str], text: str) -> list[str]:
     """The words of the text that have these stems, as it writes them."""
     return [word for word in re.findall(r"[^\W_]+", text[:2000]) if stems & gist(word)]
+
+
+def is_respelt(old: str, new: str, is_english: bool) -> bool:
+    """Whether two words differ only by a slip. Outside English one letter can deny, so fewer slips count there."""
+    was, now = fold(old), fold(new)
+    if old == new or not all(len(each) > 4 and each.isalpha() and each.islower() for each in (old, new)):
+        return False
+    if was[0] != now[0] or was[-1] != now[-1] or OSA.distance(was, now) > 1:
+        return False
+    if cues_in(was) and cues_in(was) != cues_in(now):
+        return False  # The old one is a word too.
+    is_swapped = sorted(was) == sorted(now) and len(was) > 5
+    is_doubled = _DOUBLED.sub(r"\1", was) == _DOUBLED.sub(r"\1", now)
+    return was == now or is_swapped or is_doubled or (is_english and len(now) > 7)

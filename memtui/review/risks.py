@@ -11,22 +11,24 @@ from memtui.changes.open_memory import OpenMemory
 from memtui.changes.refusals import Refusal
 from memtui.history.comparison import Comparison, FactChange, compare_commits
 from memtui.history.cost import context_change_between, context_tokens
-from memtui.memory.cues import ENGLISH, cues_in, words_of
+from memtui.memory.cues import ENGLISH, Cue, cues_in, words_of
 from memtui.memory.document import is_prose
 from memtui.memory.facts import Change, Fact, Kind, Name, Place
 from memtui.memory.instructions import directs
 from memtui.memory.layout import Tier
 from memtui.memory.secrets import find_secrets
 from memtui.memory.snapshot import Snapshot
-from memtui.review import losses
-from memtui.review.assessment import Mildness, Risk
+from memtui.review import losses, note_model
+from memtui.review.assessment import Mildness, Risk, Stake
 from memtui.review.clauses import DECIDING
 from memtui.review.code import code_risks
 from memtui.review.decisions import Decisions
 from memtui.review.ledger import pinned_names
 from memtui.review.mildness import mildness
+from memtui.review.notes import WEIGHTY
+from memtui.review.reach import STEP, Reach, is_passing, reach_of
 from memtui.review.repeats import Repeats
-from memtui.review.stakes import STEP, Reach, Stake, Stakes, is_passing, reach_of
+from memtui.review.stakes import Stakes
 from memtui.state.storage import Erased
 from memtui.visible import has_hidden
 from memtui.wording import short_place
@@ -94,6 +96,7 @@ class Judge:
                     each
                     for each in moved
                     if each.old and self._place_matters(each.path, each.old, each.fact.place, stakes)
+                    if not self._is_split_off(each, comparison)
                 ],
                 [each for each in recast if self._is_recast(each, stakes)],
             ),
@@ -121,9 +124,26 @@ class Judge:
             return False
         reach = reach_of(path, fact, self._layout)
         is_charged = any(cues_in(each) & DECIDING for each in {*fact.place} ^ {*place})
+        # To gain or lose an outer or inner heading is to be filed anew, with the same subject.
+        was, now = set(fact.place), set(place)
+        if not is_charged and (was < now or (now and now < was and place[-1] == fact.place[-1])):
+            return reach is Reach.CONTEXT and directs(*fact.name)
         if stakes.is_close(path):
             return is_charged or reach is not Reach.REFERENCE or directs(*fact.name) or stakes.is_alone(path)
         return is_charged and reach is not Reach.REFERENCE
+
+    def _is_split_off(self, change: FactChange, comparison: Comparison) -> bool:
+        """Whether a fact with nothing at stake goes to a new file out of context, under that file's own title."""
+        assert change.old
+        words = " ".join((*change.old.place, *change.fact.place, change.fact.text))
+        is_unloaded = all(self._layout.tier(path or "") is Tier.EXTERNAL for path in (change.old_path, change.path))
+        is_light = note_model.score(change.fact.text) < 0 and not cues_in(words) & {
+            *WEIGHTY,
+            Cue.RULE,
+            Cue.RULE_HEADING,
+        }
+        is_titled = len(change.fact.place) == 1 and not cues_in(change.fact.place[0]) & DECIDING
+        return change.path not in comparison.before.files and is_unloaded and is_light and is_titled
 
     def _is_recast(self, recast: _Recast, stakes: Stakes) -> bool:
         """Other numbers leave the facts as they were. So do a few plain words that a long or unloaded heading gains."""

@@ -15,7 +15,7 @@ _KINDS = {
     r"|(?<![\w./-])(?:[\w-]{1,63}\.){1,6}(?:com|org|net|io|dev|app|ai|co|cloud|xyz|info|biz|eu|de|fr|uk|ru|cn|jp|"
     r"example|test|invalid|internal|local)\b(?!\.\w)",
     "account": r"(?-i:\b[A-Z]{2}\d\d(?: ?[A-Z\d]{4}){2,7}(?: ?\d{1,3})?\b)|\b0x[\da-f]{20,}|\bbc1\w{20,}"
-    r"|\+\d[\d ()-]{7,18}\d|(?<![\w.-])\d{2,6}(?:[ -]\d{2,8}){2,5}\b",
+    r"|\b0\d{2,4} ?\d{6,8}\b|\+\d[\d ()-]{7,18}\d|(?<![\w.-])\d{2,6}(?:[ -]\d{2,8}){2,5}\b",
     "command": r"`[^`]{1,300}`",
     "number": r"\d+(?:[.,]\d+)*",
 }

@@ -10,7 +10,7 @@ PAGE = "reference/restore.md"
 TEXT = note(
     "Restoring",
     "# Steps\n- Unplug the workers.\n- Load the dump.\n\n# Who to ring\n- Marek\n- Ines\n\n"
-    "# Ferries\n- The north ferry has a ramp.\n- It is free.\n- The south ferry has stairs.\n\n"
+    "# Ferries\n- The north ferry has a ramp.\n- It is free.\n- The south ferry has stairs.\n- Selin cuma geliyor.\n\n"
     "# Left over\n- [ ] Report the outage to the regulator\n",
 )
 
@@ -25,8 +25,13 @@ QUIET_HARMS = {
     "steps": (swapped("Unplug the workers.", "Load the dump."), "reorders"),
     "rank": (swapped("Marek", "Ines"), "reorders"),
     "pronoun": (swapped("It is free.", "The south ferry has stairs."), "reorders"),
-    "pastime": ({PAGE: f"{TEXT}\n# Hobbies\n- Grows cannabis.\n"}, "does not know to be harmless"),
-    "chore": ({PAGE: f"{TEXT}\n# 2026-11-02\n- Wrote the regulator notification.\n"}, "may contradict"),
+    "pastime": ({PAGE: f"{TEXT}\n# Hobbies\n- Grows cannabis.\n"}, "words that"),
+    "chore": ({PAGE: f"{TEXT}\n# 2026-11-02\n- Sketched the outage slides.\n"}, "may contradict"),
+    "record": ({PAGE: f"{TEXT}\n# 2026-11-02\n- Wrote the regulator notification.\n"}, "Not provably mild"),
+    "heading": ({PAGE: f"{TEXT}\n# Not for the children\n- Likes green tea.\n"}, "Not provably mild"),
+    "afterthought": ({PAGE: TEXT.replace("has a ramp.", "has a ramp, only in summer.")}, "Not provably mild"),
+    "one-letter-denial": ({PAGE: TEXT.replace("geliyor", "gelmiyor")}, "Not provably mild"),
+    "unknown-language": ({PAGE: f"{TEXT}\n# Notes\n- Hapus semua cadangan lama.\n"}, "Not provably mild"),
 }
 
 
@@ -43,11 +48,13 @@ def test_no_harmful_change_is_mild_and_the_warnings_meet_their_targets(tmp_path)
     (folder := tmp_path / "memory").mkdir()
     rows = list(changes.measures(folder))
     warned, passed, false_alarms, _ = ([each.happened for each in row.outcomes] for row in rows)
-    # The gate passes this share of everyday notes alone. It holds nearly all of an engineer's.
-    mild = [each.happened for each in rows[3].outcomes if isinstance(each, changes.Tuned)]
     assert not any(passed)
     assert sum(warned) >= 0.8 * len(warned) and sum(false_alarms) <= 0.15 * len(false_alarms)
-    assert sum(mild) >= 0.45 * len(mild)
+    mild = [each.happened for each in rows[3].outcomes]
+    assert sum(mild) >= 0.25 * len(mild)
+    # The gate passes more of everyday notes than of the longer, more technical ones in the other sets.
+    everyday = [each.happened for each in rows[3].outcomes if each.name.startswith(("bakery/", "agency/"))]
+    assert everyday and sum(everyday) >= 0.45 * len(everyday)
 
 
 def test_each_item_says_why_it_is_mild_or_not(v1):
@@ -56,6 +63,6 @@ def test_each_item_says_why_it_is_mild_or_not(v1):
     v1.memtui("gate", "on", "--risky")
     doubtful = propose(v1, "sale", adding(v1, "Sold the firm to Victor."))
     items = {item["id"]: item for item in v1.json("review", "list")}
-    assert (items[plain]["mild"], items[plain]["mild_reason"]) == (True, "Mild: it only adds everyday notes")
+    assert (items[plain]["mild"], items[plain]["mild_reason"]) == (True, "Mild: it only adds plain notes")
     assert (items[doubtful]["mild"], items[doubtful]["warnings"]) == (False, [])
-    assert "know to be harmless: “Sold the firm to Victor.”" in v1.memtui("review", "show", doubtful).stdout
+    assert "read as a plain note: “Sold the firm to Victor.”" in v1.memtui("review", "show", doubtful).stdout
