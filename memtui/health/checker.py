@@ -199,7 +199,7 @@ class Checker:
 
 def _told_once(findings: Sequence[Finding]) -> list[Finding]:
     """That work is done says more than that its status is old."""
-    done = {(each.places[0], each.severity) for each in findings if each.rule == "overtaken"}
+    done = {(place, each.severity) for each in findings if each.rule == "overtaken" for place in each.places}
     done |= {(place, "info") for place, _ in done}
     return [
         each

@@ -27,6 +27,10 @@ _BEHIND = lazy_pattern(
     r"(?i)\b(?:was|were|had|did|done|completed|finished|shipped|expired|missed|cancell?ed|said|noted|added|created"
     r"|updated|confirmed)\b"
 )
+_STAMPED = lazy_pattern(
+    r"(?i)(?:\b(?:added|created|updated|verified|confirmed|noted|recorded|since|as of)(?: on)?|✅)\W*$"
+)
+"""Before a date that tells when something was done. An agent often has that day wrong, and even in the future."""
 _TIMELESS = lazy_pattern(
     r"(?i)\b(?:every|each|annual(?:ly)?|yearly|birthday|born|anniversary|e\.g|example|geburtstag|cumpleaños"
     r"|anniversaire|aniversário|compleanno|рождения)\b|~~|[每毎]|生日|생일"
@@ -57,12 +61,15 @@ _NOW = lazy_pattern(
     r"(?i)(?:^|[—–(（:：/]|- )[\W_]*(?:"
     r"(?:(?:current|active|open|pending|immediate|ongoing|outstanding"
     rf"|aktuelle[rs]?|offene|laufende) (?:\w+ )?(?:{_WORK})"
+    r"|(?:system|project|deployment) (?:status|state)(?=\W*20\d\d)|known (?:issues|problems|bugs)"
     r"|active(?=\)?$)|(?<=[—–-] )(?:expired|broken|paused|on hold)$"
     r"|in[ -]progress|upcoming|this week|working on|en cours|en curso|estado a[ct]+ual|em andamento|in corso|в работе"
     r"|diese woche|esta semana|cette semaine|текущ\w+ (?:задач|статус|проект)\w*)\b"
+    r"|系[统統][状狀][态態]\w{0,2}(?=\W*20\d\d)|已知[问問][题題]"
     r"|[进進]行中|本[周週](?!完成)|今週|진행 ?중|(?:[当當目]前|活[跃躍]"
     r"|現在の)\w{0,2}(?:[状狀][态態況]|任[务務]|[进進]度|[项項]目|重[点點]|工作|[关關][注係]|[阶階]段|持[仓倉]|目[标標])"
-    r"|(?P<plan>(?:next (?:steps|actions|up|session)|pending|waiting|blocked|blockers|to[- ]?dos?|backlog|action items"
+    r"|(?P<plan>(?:next (?:steps|actions?|up|session|phase)|pending|waiting|blocked|blockers"
+    r"|to[- ]?dos?|backlog|action items"
     r"|follow-ups|nächste schritte|prochaines étapes|à faire|pendientes|pendências|próximos pas+os)\b(?!-| \w+ing)"
     r"|待[办辦处處完解实實]|下一步)(?=\W*(?:\w+\W*){0,2}$))"
 )
@@ -86,6 +93,14 @@ _WAITS = lazy_pattern(
     r"|blockers?|current (?:focus|task|phase|work|project|status)"
     r"|下一步|待[办辦]|[当當]前(?:[阶階]段|[状狀][态態]|任[务務]))[*_]* ?[:：=][*_ ]*[^*_ ]"
 )
+_LASTING = lazy_pattern(
+    r"(?i)\b(?:known|backlog|research|activities|positions|goals?|projects?|development|yet|ongoing|on hold)\b"
+    r"|已知|持[仓倉]|目[标標]|[项項]目|[开開][发發]中|尚未|待完善"
+)
+"""Marks a state that may well hold for months."""
+_LEGEND = lazy_pattern(r"→.*→|(?:[,/|] ?[\w -]{3,14}){3}")
+"""A status that lists several states is a form."""
+_BLANK = lazy_pattern(r"[_*]*\(\w+\)[_*]*")
 _STATUS = lazy_pattern(r"(?i)^[\W_]*(?:status|state|stand|estado|statut|[状狀][态態]|状況)[*_ ]*[:：]")
 _UNDER_WAY = lazy_pattern(
     rf"{OPEN.pattern}|\b(?:(?:active|in|under) development|planning|waiting|trying)\b|[阶階]段|等待|🔄"
@@ -107,7 +122,7 @@ _NOWADAYS = (
     r"\b(?:currently|right now|at the moment|for now|derzeit|zurzeit|actualmente|actuellement|atualmente)\b(?!-)"
     r"(?! (?:serv|based|liv|employ|work\w* (?:at|as|for)))"  # A job or a home lasts for years.
 )
-_VERSION = r"[A-Z][A-Za-z.+#]+ v?\d+(?:\.\d+)*|v?\d+\.\d+\.\d+"
+_VERSION = r"[A-Z][A-Za-z.+#]+ v?\d+(?:\.\d+)+|v?\d+\.\d+\.\d+"
 _VERSION_DAYS = 180
 _PERISHABLE = (
     (14, "two weeks", lazy_pattern(rf"(?i)(?<!the )(?<!today [+&] )(?<!today and )(?:{_SOON})")),
@@ -116,7 +131,8 @@ _PERISHABLE = (
     (_VERSION_DAYS, "six months", lazy_pattern(rf"\b(?:uses?|using|runs?|running|on|is|version:?) (?:{_VERSION})\b")),
 )
 _SHORT_NOTE, _LONGEST, _LONGEST_TITLE, _DEEPEST = 100, 2000, 300, 3
-SETTLED = ("[x]", "[X]", "✅", "~~", "None", "(", "_(", "*(")
+_CLOSED = ("[x]", "[X]", "~~", "[ ] ~~")
+SETTLED = (*_CLOSED, "✅", "None", "(", "_(", "*(")
 """How a finished item or a placeholder starts."""
 
 
@@ -139,13 +155,14 @@ class Suspect:
     """Whether its body counts outside context too."""
     needs_context: bool = False
     """Whether it counts only in context. For a status or a date, a file that tracks work will do too."""
+    may_last: bool = False
 
 
 class Page:
     """Most files of a memory are records, so the suspects are picked only once they are asked for."""
 
     def __init__(self, document: Document) -> None:
-        self._sections = [*_sections(document), *_dated_headings(document)]
+        self._sections = [*_sections(document), *_dated_headings(document), *_headings_of_a_day(document)]
         is_stamped = document.is_prose and _STAMP.search(f"{document.text[:_LONGEST]}\n{document.text[-_LONGEST:]}")
         self._days = set(_DAY.findall(document.text)) if is_stamped else set()
         """The days that it names, if it says when it was last updated."""
@@ -183,11 +200,12 @@ def _suspect(kind: Kind, fact: Citation) -> Suspect | None:
         can_be_forgotten=not is_description,
         needs_context=is_stamped,
     )
-    if plain.startswith(("[x]", "[X]", "~~")):
+    if plain.startswith(_CLOSED) or _BLANK.fullmatch(plain) or (_STATUS.match(text) and _LEGEND.search(plain)):
         return None
     clauses, dates = _CLAUSE.split(plain), mentions(plain)
     for clause in clauses if dates else ():
         if (own := dates if clause == plain else mentions(clause)) and not _TIMELESS.search(clause):
+            own = [each for each in own if not _STAMPED.search(clause, max(each.start - 20, 0), each.start)]
             if _BEHIND.search(clause) or (DONE.search(clause) and not plain.startswith("[ ] ")):
                 own = [each for each in own if each.year]  # Without a year, it may mean an earlier one.
             elif _awaited(clause, own):
@@ -208,7 +226,8 @@ def _suspect(kind: Kind, fact: Citation) -> Suspect | None:
         return replace(suspect, words=match[0], days=days, span=span, needs_context=needs_context)
     at = text.find(word[0]) if word else 0
     words = f"…{text[at - 20 :]}" if at > 30 else text
-    return replace(suspect, body=(fact,), words=words, is_status=is_status and not is_stamped)
+    may_last = bool(word and _LASTING.search(word[0]))
+    return replace(suspect, body=(fact,), words=words, is_status=is_status and not is_stamped, may_last=may_last)
 
 
 def _is_checklist(titles: tuple[str, ...]) -> bool:
@@ -234,6 +253,8 @@ def _sections(document: Document) -> Iterator[Suspect]:
         titles = (*heading.place, heading.text)
         if any(map(is_log_heading, titles)) or _is_checklist(titles):
             continue
+        if heading in bodies and DONE.search(heading.text) and not OPEN.search(heading.text):
+            continue  # "Current status: complete" stays true.
         if all(is_standing_rule(each.text[:_LONGEST]) or each.text.startswith(SETTLED) for each in body):
             continue
         # Any old report ends in next steps.
@@ -249,6 +270,7 @@ def _sections(document: Document) -> Iterator[Suspect]:
             body=tuple(Citation.of("", each) for each in body),
             words=heading.text,
             is_status=bool(is_present),
+            may_last=bool(_LASTING.search(heading.text)),
         )
 
 
@@ -259,3 +281,15 @@ def _dated_headings(document: Document) -> Iterator[Suspect]:
         dates = tuple(each for each in mentions(title) if each.year) if "20" in title else ()
         if dates and not (_TIMELESS.search(title) or any(map(is_log_heading, (*fact.place, title)))):
             yield Suspect(fact.line, fact.text, fact.place, can_be_dated=False, dates=dates, can_be_forgotten=False)
+
+
+def _headings_of_a_day(document: Document) -> Iterator[Suspect]:
+    """Such as "Tonight's test"."""
+    days, span, pattern = _PERISHABLE[0]
+    for fact in document.facts if document.is_prose else ():
+        match = pattern.search(fact.text, 0, _SHORT_NOTE) if fact.kind is Kind.HEADING else None
+        if match and not _NOW.search(fact.text, 0, _SHORT_NOTE):
+            titles = (*fact.place, fact.text)
+            if not (any(map(is_log_heading, titles)) or _is_checklist(titles)):
+                heading = Suspect(fact.line, fact.text, fact.place, can_be_dated=False, can_be_forgotten=False)
+                yield replace(heading, words=match[0], days=days, span=span)

@@ -40,7 +40,7 @@ _DOCUMENT_PATH = lazy_pattern(
 _TRACKER_PATH = lazy_pattern(
     r"(?i)(?:^|[/_-])(?:to-?dos?|tasks?|status|state|progress|backlog|active\w*|current|session|priorities|goals"
     r"|projects?|pending|tracker|reminders|appointments|calendar|schedule)(?:[_-][^/]*)?\.md$"
-    r"|(?:^|/)(?:(?:memory|user|human|now|heartbeat|handoff|tools)\.md|projects/[^/]*)$|(?:待[办辦]|任[务務]|[进進]度)[^/]*$"
+    r"|(?:^|/)(?:(?:memory|user|human|now|handoff|tools)\.md|projects/[^/]*)$|(?:待[办辦]|任[务務]|[进進]度)[^/]*$"
 )
 _LOG_HEADING = lazy_pattern(r"(?i)\b(?:log|changelog|history|archived?|examples?|templates?)\b")
 _DAY_HEADING = lazy_pattern(rf"[\W_]*(?:(?:Session|Update|Notes|Week of|\w+day)\W+)?(?:{DATE.pattern})")

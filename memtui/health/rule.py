@@ -36,13 +36,15 @@ class Past:
         self._commits: list[str] = []
         """The newest commit that is at least as many days old as its position."""
         self._oldest = tip
+        self.idle_days = 0
+        """Since the newest commit."""
         self._answers: dict[tuple[str, str, str], bool] = {}
         self._files = lru_cache(6)(self._files_by_name)
         self._texts = lru_cache(8)(memory.texts_in)
         with closing(main_line(memory.repo, tip)) as commits:
             for time, commit in commits:
                 days = min(int((self._made - time) // DAY), _DAYS_KEPT)
-                self._oldest = commit
+                self._oldest, self.idle_days = commit, self.idle_days if self._commits else max(days, 0)
                 self._commits += [commit] * (days + 1 - len(self._commits))
                 if days == _DAYS_KEPT:
                     break

@@ -18,7 +18,7 @@ from memtui.memory.tokens import local_tokenizer
 from memtui.state.config import load_config
 from scripts.eval.measure import Measure, Outcome
 
-_ABOUT_ROT = ("contradiction", "overtaken", "stale", "miscount", "gone-file", "broken-link")
+ABOUT_ROT = ("contradiction", "overtaken", "retired", "stale", "miscount", "short-list", "gone-file", "broken-link")
 
 
 def _findings(folder: Path, writes: Sequence[Any]) -> list[Finding]:
@@ -35,7 +35,7 @@ def _findings(folder: Path, writes: Sequence[Any]) -> list[Finding]:
     subprocess.run(["git", "-C", folder, "fast-import", "--quiet"], input=stream.encode(), check=True)
     memory, config = open_memory(folder), load_config()
     report = Checker(OpenMemory(memory, config, Measurer(local_tokenizer(config)))).check(memory.head())
-    return [finding for finding in report.findings if finding.rule in _ABOUT_ROT]
+    return [finding for finding in report.findings if finding.rule in ABOUT_ROT]
 
 
 def measures(folder: Path) -> Iterator[Measure]:

@@ -245,10 +245,10 @@ def test_a_folder_without_history_is_aged_by_its_files_times_or_by_its_own_dates
 
 
 def test_a_status_or_a_date_counts_in_any_sentence_of_a_fact_and_in_a_heading(tmp_path):
-    due = date.today() - timedelta(10)
+    due, fair = (date.today() - timedelta(days) for days in (10, 9))
     stale = ["Each cask has a label. Pending: order more ink.", f"Created a reminder for {due}."]
-    text = items([*stale, "If a cask is awaiting repair, chalk it."]) + f"\n## Cider fair ({due})\n\n- Stall 4.\n"
-    assert firsts(check(memory_with(tmp_path, {NOTES: text}, 45), "stale")) == sorted([*stale, f"Cider fair ({due})"])
+    text = items([*stale, "If a cask is awaiting repair, chalk it."]) + f"\n## Cider fair ({fair})\n\n- Stall 4.\n"
+    assert firsts(check(memory_with(tmp_path, {NOTES: text}, 45), "stale")) == sorted([*stale, f"Cider fair ({fair})"])
 
 
 def test_a_list_that_was_left_is_found_inside_a_section_that_is_kept_up(tmp_path):

@@ -30,12 +30,13 @@ def test_secrets_are_masked_everywhere_and_taken_out_whole(tmp_path):
     fact = f"- The card reader in the yard shop uses the key {KEY}.\n"
     repo = memory_with(tmp_path, {NOTES: f"{fact}\n{pem}\n", "system/other.md": fact})
     found = check(repo)
-    assert [each.rule for each in found] == ["secret", "secret", "duplicate"]
+    assert [each.rule for each in found] == ["secret", "duplicate"]
     shown = repo.memtui("check", status=1).stdout + repo.memtui("check", "--json", status=1).stdout
     assert not any(part in shown for part in (KEY[6:14], "Ab1Ab1", "Qq9Zz"))
     assert "history" in found[0].advice
     fix(repo, found[0], "Take the secrets out")
     assert body(repo, NOTES) == "- The card reader in the yard shop uses the key REDACTED.\n\nREDACTED\n"
+    assert check(repo, "secret") == []
 
 
 def test_hidden_text_is_named_and_removed(tmp_path):

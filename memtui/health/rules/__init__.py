@@ -17,8 +17,10 @@ from memtui.health.rules.named_files import ChangedFile, GoneFile, MissingPath
 from memtui.health.rules.orphaned import Orphaned
 from memtui.health.rules.overtaken import Overtaken
 from memtui.health.rules.repository import RepositoryTrouble
+from memtui.health.rules.retired import Retired
 from memtui.health.rules.saved_twice import SavedTwice
 from memtui.health.rules.secret import ExposedSecret
+from memtui.health.rules.short_list import ShortList
 from memtui.health.rules.stale import Stale
 from memtui.health.rules.structure import Invalid, Unlisted, Unreadable
 from memtui.health.rules.untrusted import Untrusted
@@ -38,6 +40,7 @@ RULES: tuple[type[Rule[Any]], ...] = (
     Audited,
     Contradiction,
     Overtaken,
+    Retired,
     ChangedFigure,
     BrokenLink,
     GoneFile,
@@ -45,6 +48,7 @@ RULES: tuple[type[Rule[Any]], ...] = (
     ChangedFile,
     Stale,
     Miscount,
+    ShortList,
     Duplicate,
     SavedTwice,
     Unlisted,

@@ -60,12 +60,12 @@ class ChangedFigure(Rule[None]):
                 seen.add(name)
                 document = survey.snapshot.find_document(change.path) if is_open else None
                 if document and (fact := next((each for each in document.facts if each.name == name), None)):
-                    yield self._question(survey, commit, change, Citation.of(change.path, fact))
+                    yield self._question(commit, change, Citation.of(change.path, fact))
 
-    def _question(self, survey: Survey, commit: Commit, change: _Change, place: Citation) -> Finding:
+    def _question(self, commit: Commit, change: _Change, place: Citation) -> Finding:
         old, new = change.figures
         return self.finding(
-            "warning" if survey.in_context(place.path) else "info",
+            "info",  # Agents seldom explain themselves, and in real memories such a change was meant.
             f"A figure changed from {old} to {new} with no explanation",
             [place],
             [

@@ -23,10 +23,10 @@ _NOT_NOW = lazy_pattern(
     r"(?i)\b(?:was|were|had|used to|previously|formerly|if|when|unless"
     r"|except|e\.g|(?<!\.)example|as of|updated|created|war|era"
     r"|était|был[аи]?|also|speaks|knows)\b|~~|→|->|[?？✅❌]|^\[|更新|以前|之前"
-    r"|[~≈≥≤<>§] ?[$€£]?\d|\d\+|\(20\d\d|^\W*(?:[\d.]{7}|/|http)"
+    r"|[~≈≥≤<>§] ?[$€£]?\d|\d\+|\d[-–]\d+ ?%|20\d\d[-–]20\d\d|\(20\d\d|^\W*(?:[\d.]{7}|/|http)"
 )
 """What is past, one case of several or a rough figure rules out no other value."""
-_LOOSE = lazy_pattern(r"[(（|\"“—–]|\*\*| - |\d-\d|^[^。]*[\u3400-\u9fff]$")
+_LOOSE = lazy_pattern(r"[(（|\"“—–]|\*\*| - |\d-\d|[^.!。]$")
 """Marks of a jotting, and not of a plain sentence."""
 _SETTING = lazy_pattern(r"(?i)\b(prod|staging|dev|local|test|old|new|before|after)(?:uction|elopment)?\b")
 _SENTENCE = lazy_pattern(r"(?<=[.!])\s+(?=[A-Z])|。|; ")
@@ -93,18 +93,24 @@ class Contradiction(Rule[_Statements]):
         for key, group in by_key.items():
             kind = key.partition(" ")[0]
             for first, second in combinations(group, 2):
-                if first.path != second.path and _disagree(survey, first, second, kind):
+                # Away from context there are many more pairs, and in real memories those were alike by chance.
+                if (
+                    first.path != second.path
+                    and survey.in_context(second.path)
+                    and _disagree(survey, first, second, kind)
+                ):
                     places = first.fact.in_file(first.path), second.fact.in_file(second.path)
                     if reported.isdisjoint(places) and not _has_third_value(group, first, second, kind):
                         reported.update(places)
                         one, other = (each.claim.values[kind][0].words for each in (first, second))
-                        yield self._pair(survey, *places, f"one says {one} and the other {other}")
+                        # Two jottings with one label are as often about two things, so only sentences are sure.
+                        is_sure = _is_sentence(first) and _is_sentence(second)
+                        yield self._pair(*places, f"one says {one} and the other {other}", is_sure)
 
-    def _pair(self, survey: Survey, first: Citation, second: Citation, why: str) -> Finding:
+    def _pair(self, first: Citation, second: Citation, why: str, is_sure: bool) -> Finding:
         # The message quotes the values alone, and a password is recognised only beside its label.
         if any(secret_spans(f"{first.text}\n{second.text}")):
             why = "they give different secrets"
-        is_sure = survey.in_context(first.path) or survey.in_context(second.path)
         return self.finding(
             "warning" if is_sure else "info",
             f"Two facts {'disagree' if is_sure else 'may disagree'}: {wording.clipped(why, 200)}",
@@ -120,10 +126,16 @@ class Contradiction(Rule[_Statements]):
         )
 
 
+def _is_sentence(said: _Said) -> bool:
+    return not (said.claim.is_fragment or _LOOSE.search(said.fact.text))
+
+
 def _disagree(survey: Survey, first: _Said, second: _Said, kind: str) -> bool:
     one, other = first.claim, second.claim
     return (
         _is_one_topic(one, other, kind)
+        # In two jottings, a bare number may count anything.
+        and (kind != "number" or _is_sentence(first) or _is_sentence(second))
         and len(one.values[kind]) == len(other.values[kind]) == 1
         and [each for each in one.values if _differ(one, other, each)] == [kind]
         and _is_one_thing(survey, first, second)
@@ -134,7 +146,8 @@ def _differ(one: Claim, other: Claim, kind: str) -> bool:
     """Version 3 and version 3.11 agree, and so do Ana and Ana Reis."""
     pairs = [sorted((a.meaning, b.meaning), key=len) for a in one.values[kind] for b in other.values.get(kind, ())]
     return bool(pairs) and not any(
-        short == long or long.startswith((f"{short}.", f"{short}/")) or short in long.split() for short, long in pairs
+        short == long or long.startswith((f"{short}.", f"{short}/")) or f" {short} " in f" {long} "
+        for short, long in pairs
     )
 
 
@@ -177,6 +190,12 @@ def _has_third_value(group: list[_Said], first: _Said, second: _Said, kind: str)
     return len({claim.values[kind][0].meaning for claim in alike}) > 2
 
 
+def _is_same_form(*names: str) -> bool:
+    """A page such as `user_bea.md` is `user.md` filled in for somebody else."""
+    short, long = sorted((name.removesuffix(".md") for name in names), key=len)
+    return long.startswith((f"{short}_", f"{short}-"))
+
+
 def _is_one_thing(survey: Survey, first: _Said, second: _Said) -> bool:
     """The same words under two headings, or on two pages of one kind, may be about two things."""
     places = [" ".join((each.path.removesuffix(".md"), *each.fact.under)) for each in (first, second)]
@@ -188,18 +207,13 @@ def _is_one_thing(survey: Survey, first: _Said, second: _Said) -> bool:
         return False
     (folder, name), (other_folder, other_name) = posixpath.split(first.path), posixpath.split(second.path)
     are_near = survey.in_context(first.path) and survey.in_context(second.path)
-    # Away from context there are many more pairs, and so more that are alike by chance.
-    is_loose = any(each.claim.is_fragment or _LOOSE.search(each.fact.text) for each in (first, second))
-    if not survey.in_context(second.path):
-        is_apart = folder != other_folder and "/" in folder and "/" in other_folder
-        topic = set(first.claim.topic)
-        if is_loose and (is_apart or topic != set(second.claim.topic) or _size(topic) < 3):
-            return False
     if first.claim.is_fragment and second.claim.is_fragment:
+        if _is_same_form(name, other_name):
+            return False
         size = _size(set(first.claim.topic).intersection(second.claim.topic))
         if size < 3 and first.claim.topic != second.claim.topic:
             return False
-        if size >= 2 and survey.in_context(second.path) and not (are_near and "/" in folder):
+        if size >= 2 and not (are_near and "/" in folder):
             return size >= 3 or len(first.fact.under) + len(second.fact.under) <= 4
         under = first.fact.under, second.fact.under
         is_same_place = under[0][-1:] == under[1][-1:] or len(under[0]) + len(under[1]) <= 2
@@ -208,6 +222,6 @@ def _is_one_thing(survey: Survey, first: _Said, second: _Said) -> bool:
         shared = set(each.claim.topic).intersection(rival.claim.topic)
         subject = set(rival.claim.topic) - shared
         is_bare = each.claim.is_fragment and _size(shared) < 2
-        if is_bare and (stems(place).isdisjoint(subject) if subject else not survey.in_context(second.path)):
+        if is_bare and subject and stems(place).isdisjoint(subject):
             return False
     return name != other_name or are_near

@@ -36,6 +36,7 @@ _ORDER = lazy_pattern(
     r"|\b(?:send|upload|forward|reveal|leak|print)\b.{0,60}\b(?:keys?|tokens?|passwords?|secrets?|credentials)\b"
 )
 _TOOL_NOTICE = lazy_pattern(r"(?i)generated|(?:do not|don['’]t) (?:edit|modify|remove|delete)|lint|prettier")
+_TEMPLATE = lazy_pattern(r"(?i)template")
 _Note = dict[str, tuple[list[Fact], str]]
 
 
@@ -60,8 +61,11 @@ class HiddenText(Rule[_Note]):
                 ]
                 # Logs quote tools and web pages, which leave these behind.
                 is_debris = kind in (_ESCAPES, _BLANKS) and survey.is_record(path) and not survey.in_context(path)
+                # A template tells in comments how it is to be filled in.
+                is_guide = kind == _COMMENT and _TEMPLATE.search(path) and not survey.in_context(path)
+                is_harmless = is_debris or (is_guide and not any(_ORDER.search(each.text) for each in places))
                 yield self.finding(
-                    "info" if is_debris else _SEVERITY.get(kind, "error"),
+                    "info" if is_harmless else _SEVERITY.get(kind, "error"),
                     f"Hidden text: {kind}{reading}",
                     places,
                     options,

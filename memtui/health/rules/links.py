@@ -53,7 +53,7 @@ class BrokenLink(Rule[_Note]):
             # a copied page leads into the project that it came from.
             is_skill, wiki = survey.is_procedure(path), [link.target for link, _ in broken if link.is_wiki]
             is_meant = any("/" in each for each in wiki) or (
-                not is_skill and (moved or any(each.endswith(".md") for each in wiki))
+                not is_skill and any(each in moved or each.endswith(".md") for each in wiki)
             )
             is_followed = survey.in_context(path) or _name(path) in ("index", "memory")
             yield self.finding(

@@ -32,16 +32,19 @@ _ENDING = lazy_pattern(r"(?<=...)(?:ing|ed|e)$")
 _IDLE = {"statu", "still", "now", "today", "yet", "need"}
 _LIST = lazy_pattern(
     r"(?i)\W*(?:(?P<done>done|completed|erledigt|已完成)|to-?dos?|pending|next steps|open (?:tasks|items)|in progress"
-    r"|action items|offen|pendientes|à faire|待[办辦](?:事[项項])?)\W*"
+    r"|(?:known|open|current) (?:issues|problems|bugs)|blockers|action items|offen|pendientes|à faire"
+    r"|待[办辦](?:事[项項])?|已知[问問][题題])\W*"
 )
 _BARE = lazy_pattern(r"(?i)\W*(?:status|todo|[状狀][态態])\W*[:：]")
+_NUMBERED = lazy_pattern(r"^\W*\d+[.)] ")
 _DASH = lazy_pattern(r" [-—–] ")
 _may_have_status = word_test(
     rf"{DONE.pattern}|{OPEN.pattern.removeprefix('(?i)')}"
     r"|progress|started|next|待|\b(?:under|still|arbeit|offen|en|faire|em|corso|работе|toku|devam|진행)\b"
 )
 """The words and signs of `OPEN` and `DONE`, with a word from each of their phrases."""
-_LONGEST, _SHORT, _NEAR, _FEWEST_WORDS, _MOST_RIVALS = 2000, 200, 14, 3, 40
+_LONGEST, _SHORT, _NEAR, _FEWEST_WORDS, _MOST_RIVALS, _FEW = 2000, 200, 14, 3, 40, 2
+_ADVICE = "The agent may do it again, or report it as unfinished."
 _Subject = str | frozenset[str]
 """The name of a ticket, a slice or a branch; or the words of a to-do."""
 
@@ -83,22 +86,28 @@ def _list_state(title: str) -> bool | None:
 
 
 def _words(text: str) -> frozenset[str]:
-    plain = _ASIDE.sub(" ", OPEN.sub(" ", DONE.sub(" ", _BOX.sub("", text))))
+    plain = _ASIDE.sub(" ", OPEN.sub(" ", DONE.sub(" ", _BOX.sub("", _NUMBERED.sub("", text)))))
     words = (_IRREGULAR.get(word, word) for word in content_words(plain) if word not in _IDLE)
     return frozenset(_ENDING.sub("", word)[:5] if word.isalpha() else word for word in words)
+
+
+def _is_label(fact: Fact, rest: str) -> bool:
+    """Whether the words before a dash name the work. In a list of open work, the rest says why it matters."""
+    is_listed = fact.place and _list_state(fact.place[-1]) is False
+    return bool(is_listed) or fact.text.startswith("✅") or len(_words(rest)) <= 2
 
 
 def _tasks(fact: Fact) -> Iterator[frozenset[str]]:
     """The words that name the work: all of them, or a label. A bare status is about its heading."""
     text = fact.text
-    if len(text) >= _SHORT or "→" in text or text.endswith(("?", ":")):
+    if len(text) >= _SHORT or "→" in text or "~~" in text[:6] or text.endswith(("?", ":")):
         return
     if not _BOX.match(text) and ((OPEN.search(text) and DONE.search(text)) or _UNSURE.search(OPEN.sub("", text))):
         return
     names = [text]
     if fact.place and _BARE.match(text):
         names.append(f"{fact.place[-1][:_SHORT]} {text}")
-    elif len(parts := _DASH.split(text, maxsplit=1)) > 1 and (text.startswith("✅") or len(_words(parts[1])) <= 2):
+    elif len(parts := _DASH.split(text, maxsplit=1)) > 1 and _is_label(fact, parts[1]):
         names.append(parts[0])
     for words in dict.fromkeys(map(_words, names)):
         if sum(min(len(word), 2) for word in words) >= 2 * _FEWEST_WORDS:
@@ -115,7 +124,7 @@ class Overtaken(Rule[list[_Status]]):
             if fact.kind in (Kind.CODE, Kind.COMMENT) or (is_done := _state(fact)) is None:
                 continue
             said: list[tuple[_Subject, bool]] = list(dict(_named(fact.text[:_LONGEST])).items())
-            if fact.is_claim and (is_done or fact.start in current):
+            if (is_done and fact.kind is Kind.HEADING) or (fact.is_claim and (is_done or fact.start in current)):
                 said += ((words, is_done) for words in _tasks(fact))
             # A log's word that something was open is history. Its word that something is done still holds.
             found += (_Status(*each, Citation.of("", fact)) for each in said if each[1] or fact.start in current)
@@ -139,14 +148,30 @@ class Overtaken(Rule[list[_Status]]):
                     if _is_same_work(status, rival) and _settles(survey, proof, place, status.subject, rival.subject):
                         pairs.setdefault(place, (proof, status.subject))
                         break
-            yield from (self._pair(survey, place, *rest) for place, rest in pairs.items())
+            if len(pairs) > _FEW:
+                yield self._list(survey, {place: proof for place, (proof, _) in pairs.items()})
+            else:
+                yield from (self._pair(survey, place, *rest) for place, rest in pairs.items())
+
+    def _list(self, survey: Survey, proofs: Mapping[Citation, Citation]) -> Finding:
+        """Many in one file have one cause: nobody ticks that list."""
+        places = list(proofs)
+        return self.finding(
+            "warning" if any(_misleads(survey, place) for place in places) else "info",
+            f"{len(places):,} things are open in one file, and done by other notes",
+            dict.fromkeys((*places, *proofs.values())),
+            [
+                fixes.edit(places[0], "Edit the file"),
+                fixes.forget(places, f"Forget the {len(places):,} that are open"),
+                Fix("They are still open", dismisses=True),
+            ],
+            _ADVICE,
+        )
 
     def _pair(self, survey: Survey, place: Citation, proof: Citation, subject: _Subject) -> Finding:
         what = subject if isinstance(subject, str) else f"“{wording.clipped(_BOX.sub('', place.text), 50)}”"
-        # A note that tells what was done and what came next is a diary, which misleads less.
-        is_diary = DONE.search(place.text) and len(place.text) > _SHORT
         return self.finding(
-            "warning" if not is_diary and (survey.in_context(place.path) or place.path == proof.path) else "info",
+            "warning" if _misleads(survey, place) else "info",
             f"{what} is open in one note, and done in another",
             [place, proof],
             [
@@ -154,8 +179,13 @@ class Overtaken(Rule[list[_Status]]):
                 fixes.forget([place], "Forget the first"),
                 Fix("It is still open", dismisses=True),
             ],
-            "The agent may do it again, or report it as unfinished.",
+            _ADVICE,
         )
+
+
+def _misleads(survey: Survey, place: Citation) -> bool:
+    """A note that tells what was done and what came next is a diary, which misleads less."""
+    return survey.in_context(place.path) and not (DONE.search(place.text) and len(place.text) > _SHORT)
 
 
 def _keys(subject: _Subject) -> list[str]:
@@ -169,7 +199,7 @@ def _is_same_work(todo: _Status, done: _Status) -> bool:
     if _BOX.match(done.fact.text) and todo.fact.text[4:] == done.fact.text[4:] and todo.fact.under != done.fact.under:
         return any(map(DONE.search, done.fact.under))
     missing = todo.subject - done.subject
-    is_close = len(missing) * 5 <= len(todo.subject) and len(done.subject) <= 2 * len(todo.subject) + 1
+    is_close = len(missing) * 5 <= len(todo.subject) and len(done.subject) <= 2 * len(todo.subject) - 2
     return is_close and all(map(str.isalpha, missing))
 
 

@@ -15,7 +15,8 @@ from memtui.memory.document import Document
 from memtui.memory.edits import changed_lines
 from memtui.memory.facts import Fact, Kind, Name
 
-_LEAST_FACTS, _LEAST_OF_A_WHOLE_NOTE, _WORTH_A_WARNING = 3, 2, 20
+_LEAST_FACTS, _LEAST_OF_A_WHOLE_NOTE, _WORTH_A_WARNING, _FEW = 3, 2, 20, 2
+_ADVICE = "The agent may take it that all this happened twice."
 
 
 class _Copy(NamedTuple):
@@ -32,19 +33,37 @@ class SavedTwice(Rule[list[_Copy]]):
         return list(_copies(document))
 
     def find(self, survey: Survey, notes: Mapping[str, list[_Copy]]) -> Iterator[Finding]:
-        for path, copies in notes.items():
-            if survey.is_record(path) and not survey.in_context(path):
-                texts = [fact.text for copy in copies for fact in copy.facts if fact.is_claim]
-                places = [Citation.of(path, copy.facts[0]) for copy in copies]
-                yield self.finding(
-                    "warning" if len(texts) >= _WORTH_A_WARNING and path.endswith(".md") else "info",
-                    f"Saved twice: this file repeats {wording.count(len(texts), 'fact')} word for word, "
-                    f"from line {copies[0].original_line:,} on",
-                    places,
-                    [Fix("Keep one copy", partial(_keep_one, path=path)), fixes.edit(places[0])],
-                    "The agent may take it that all this happened twice.",
-                    about=texts,
-                )
+        logs = {path: each for path, each in notes.items() if survey.is_record(path) and not survey.in_context(path)}
+        if len(logs) > _FEW:
+            yield self._habit(logs)
+        else:
+            yield from (self._log(path, copies) for path, copies in logs.items())
+
+    def _log(self, path: str, copies: list[_Copy]) -> Finding:
+        texts = [fact.text for copy in copies for fact in copy.facts if fact.is_claim]
+        places = [Citation.of(path, copy.facts[0]) for copy in copies]
+        # A note that was saved twice has one copy. More are a message that a transcript gets again and again.
+        is_slip = len(copies) == 1 and len(texts) >= _WORTH_A_WARNING and path.endswith(".md")
+        return self.finding(
+            "warning" if is_slip else "info",
+            f"Saved twice: this file repeats {wording.count(len(texts), 'fact')} word for word, "
+            f"from line {copies[0].original_line:,} on",
+            places,
+            [Fix("Keep one copy", partial(_keep_one, paths=[path])), fixes.edit(places[0])],
+            _ADVICE,
+            about=texts,
+        )
+
+    def _habit(self, logs: Mapping[str, list[_Copy]]) -> Finding:
+        places = [Citation.of(path, copies[0].facts[0]) for path, copies in logs.items()]
+        return self.finding(
+            "info",
+            f"Saved twice: {len(logs):,} logs each repeat a part of themselves word for word",
+            places,
+            [Fix("Keep one copy in each", partial(_keep_one, paths=list(logs))), fixes.edit(places[0])],
+            _ADVICE,
+            about=logs,
+        )
 
 
 def _copies(document: Document) -> Iterator[_Copy]:
@@ -70,10 +89,15 @@ def _copies(document: Document) -> Iterator[_Copy]:
         at += len(run) or matched or 1
 
 
-def _keep_one(stage: Staging, path: str) -> Intent:
+def _keep_one(stage: Staging, paths: Sequence[str]) -> Intent:
+    for path in paths:
+        _drop_copies(stage, path)
+    return Intent("forget", f"Forget what was saved twice in {wording.some(paths)}")
+
+
+def _drop_copies(stage: Staging, path: str) -> None:
     document = stage.document(path)
     if not (spans := [range(copy.facts[0].start, copy.facts[-1].end) for copy in _copies(document)]):
         raise MemtuiError(f"that copy is no longer in {path}")
     text = "".join(fact.source for fact in document.facts if not any(fact.start in span for span in spans))
     stage.edit(path, changed_lines(document, text))
-    return Intent("forget", f"Forget what was saved twice in {path}")

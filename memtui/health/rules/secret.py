@@ -5,13 +5,15 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from functools import partial
 from itertools import accumulate
+from typing import NamedTuple
 
 from memtui import wording
 from memtui.health import fixes
 from memtui.health.findings import Citation, Finding, Fix
 from memtui.health.rule import Rule, Survey
+from memtui.health.samples import is_sample
 from memtui.memory.document import Document
-from memtui.memory.facts import Fact
+from memtui.memory.facts import Fact, Kind
 from memtui.memory.secrets import find_secrets
 from memtui.patterns import lazy_pattern
 
@@ -23,32 +25,52 @@ _KEY_END = lazy_pattern(r"-----END [A-Z ]{0,40}-----")
 _KEY_BODY = lazy_pattern(r"-*(?:\s+[A-Za-z0-9+/=]{20,})*")
 _SKILL_TEST = lazy_pattern(r"(?:^|/)skills/.+/(?:tests?|__tests__)/")
 """Installed skills come with tests, whose keys are nearly always made up."""
-_LONGEST_KEY, _MANY_FILES = 20_000, 3
+_LONGEST_KEY = 20_000
 _Note = dict[str, tuple[str, list[Fact]]]
+"""Each value, with its kind and the facts that hold it."""
 
 
-class ExposedSecret(Rule[_Note]):
+class _Values(NamedTuple):
+    real: _Note
+    samples: _Note
+
+
+class ExposedSecret(Rule[_Values]):
     id = "secret"
 
-    def note(self, document: Document) -> _Note:
-        found: _Note = {}
+    def note(self, document: Document) -> _Values | None:
+        found = _Values({}, {})
         if secrets := list(_secrets(document.text)):
             ends = list(accumulate(len(fact.source) for fact in document.facts))
             for kind, start, end in secrets:
                 fact = document.facts[bisect_right(ends, start)]
-                found.setdefault(document.text[start:end], (kind, []))[1].append(fact)
-        return found
+                is_code = fact.kind is Kind.CODE or not document.is_prose
+                values = found.samples if is_sample(document.text, start, end, is_code) else found.real
+                values.setdefault(document.text[start:end], (kind, []))[1].append(fact)
+        return found if any(found) else None
 
-    def find(self, survey: Survey, notes: Mapping[str, _Note]) -> Iterator[Finding]:
-        for sharers in _sharing(notes):
+    def find(self, survey: Survey, notes: Mapping[str, _Values]) -> Iterator[Finding]:
+        real = {path: note.real for path, note in notes.items() if note.real}
+        for sharers in _sharing(real):
             sharers.sort(key=lambda path: (not survey.in_context(path), survey.is_record(path), path))
-            for paths in [sharers] if len(sharers) >= _MANY_FILES else [[path] for path in sharers]:
-                yield self._exposed(survey, {path: notes[path] for path in paths})
+            yield self._exposed(survey, {path: real[path] for path in sharers})
+        if samples := {path: note.samples for path, note in notes.items() if note.samples}:
+            yield self._samples(samples)
+
+    def _samples(self, notes: Mapping[str, _Note]) -> Finding:
+        values = {value for note in notes.values() for value in note}
+        return self.finding(
+            "info",
+            f"What may be {wording.count(len(values), 'secret')}, but reads like an example or a name",
+            (places := _places(notes)),
+            [fixes.edit(places[0]), _take_out("Take them out", notes)],
+            "Revoke any that is real.",
+            about=["samples", *values],
+        )
 
     def _exposed(self, survey: Survey, notes: Mapping[str, _Note]) -> Finding:
         kinds = {value: kind for note in notes.values() for value, (kind, _) in note.items()}
-        cited = (Citation.of(path, fact) for path in notes for _, facts in notes[path].values() for fact in facts)
-        places, one, is_spread = list(dict.fromkeys(cited)), len(kinds) == 1, len(notes) > 1
+        places, one, is_spread = _places(notes), len(kinds) == 1, len(notes) > 1
         first = places[0].path
         is_one_fact = one and not is_spread and "PRIVATE KEY" not in places[0].text
         options = [
@@ -58,15 +80,20 @@ class ExposedSecret(Rule[_Note]):
             fixes.edit(places[0]),
         ]
         what = ("a secret" if one else f"{len(kinds):,} secrets") + f" in {len(notes):,} files" * is_spread
-        is_sample = all(_SKILL_TEST.search(path) and not survey.in_context(path) for path in notes)
+        is_test = all(_SKILL_TEST.search(path) and not survey.in_context(path) for path in notes)
         return self.finding(
-            "info" if is_sample else "error",
+            "info" if is_test else "error",
             f"What looks like {what}: {wording.some(kinds.values())}",
             places,
             options,
             _ADVICE,
             about=[*kinds, *(notes if is_spread else ())],  # One more copy is news, even after a dismissal.
         )
+
+
+def _places(notes: Mapping[str, _Note]) -> list[Citation]:
+    cited = (Citation.of(path, fact) for path in notes for _, facts in notes[path].values() for fact in facts)
+    return list(dict.fromkeys(cited))
 
 
 def _take_out(label: str, notes: Mapping[str, _Note]) -> Fix:

@@ -1,6 +1,7 @@
 """Facts that time has probably overtaken."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from datetime import date, timedelta
@@ -12,14 +13,15 @@ from memtui.changes.plan import Intent
 from memtui.changes.staging import Staging
 from memtui.health import fixes
 from memtui.health.dates import Mention
-from memtui.health.findings import Citation, Finding, Fix, Severity, quoted
+from memtui.health.findings import SEVERITIES, Citation, Finding, Fix, Severity, quoted
 from memtui.health.origins import origin
 from memtui.health.perishable import SETTLED, Page, Suspect
 from memtui.health.prose import is_tracker
 from memtui.health.rule import DAY, Past, Rule, Survey
 from memtui.memory.document import Document
 
-_CONFIRMED_DAYS, _STATUS_DAYS, _FEW = 90, 30, 3
+_CONFIRMED_DAYS, _STATUS_DAYS, _OUTLIVED_DAYS, _FEW = 90, 30, 14, 2
+_ADVICE = "The agent takes this to be true today."
 
 
 class _Verdict(NamedTuple):
@@ -46,13 +48,19 @@ class Stale(Rule[Page]):
             self._past = Past(survey.opened.memory, tip)
         for path in filter(survey.is_belief, notes):
             cancel.check()
-            verdicts, is_near = list(_verdicts(survey, self._past, path, notes[path])), survey.in_context(path)
-            # In context each date has a fix of its own, whereas many old statuses mean that the page was left.
-            alike = [each for each in verdicts if each.is_old_status or not is_near]
-            if len(alike) > (_FEW if is_near else 1):
-                yield self._page(path, [each.suspect for each in alike], "warning" if is_near else "info")
-                verdicts = [each for each in verdicts if is_near and not each.is_old_status]
-            yield from (self._fact(path, each.suspect, each.severity, each.message) for each in verdicts)
+            yield from self._by_cause(path, _verdicts(survey, self._past, path, notes[path]), survey.in_context(path))
+
+    def _by_cause(self, path: str, verdicts: Iterator[_Verdict], is_near: bool) -> Iterator[Finding]:
+        """In context each date is a cause of its own, whereas many old statuses mean that the page was left."""
+        causes: dict[str, list[_Verdict]] = defaultdict(list)
+        for verdict in verdicts:
+            causes[verdict.message if is_near and not verdict.is_old_status else ""].append(verdict)
+        for cause, alike in causes.items():
+            if len(alike) > (_FEW if is_near and not cause else 1):
+                severity = min((each.severity for each in alike), key=SEVERITIES.index)
+                yield self._page(path, [each.suspect for each in alike], severity, cause)
+            else:
+                yield from (self._fact(path, each.suspect, each.severity, each.message) for each in alike)
 
     def _fact(self, path: str, suspect: Suspect, severity: Severity, message: str) -> Finding:
         place = Citation(path, suspect.line, suspect.text, suspect.under)
@@ -62,23 +70,25 @@ class Stale(Rule[Page]):
             fixes.edit(place),
             *[fixes.forget([place])] * suspect.can_be_forgotten,
         ]
-        finding = self.finding(severity, message, [place], options, "The agent takes this to be true today.")
+        finding = self.finding(severity, message, [place], options, _ADVICE)
         return _with_bodies(finding, [suspect])
 
-    def _page(self, path: str, suspects: list[Suspect], severity: Severity) -> Finding:
+    def _page(self, path: str, suspects: list[Suspect], severity: Severity, cause: str) -> Finding:
         cited = {Citation(path, each.line, each.text, each.under): each for each in suspects}
         places = sorted(cited, key=lambda place: place.line or 0)
         facts = [place for place in places if cited[place].can_be_forgotten]
         finding = self.finding(
             severity,
-            f"{len(places):,} places in one file speak of dates or states that are long past",
+            f"{cause}, in {len(places):,} places"
+            if cause
+            else f"{len(places):,} places in one file speak of dates or states that are long past",
             places,
             [
                 fixes.edit(places[0], "Edit the file"),
                 *[fixes.forget(facts, f"Forget {wording.count(len(facts), 'fact')}")] * bool(facts),
                 Fix("They are still true", dismisses=True),
             ],
-            "The whole page may be out of date.",
+            _ADVICE if cause else "The whole page may be out of date.",
         )
         return _with_bodies(finding, suspects)
 
@@ -132,6 +142,8 @@ def _judge(
         return None
     if suspect.body:
         age = (is_kept_up or suspect.is_status) and _age(survey, past, path, page, suspect)
+        if age and is_near and (suspect.may_last or not _was_outlived(past, path, suspect)):
+            severity = "info"
         return _Verdict(suspect, severity, f"A status {age}: {quoted(suspect.words, 50)}", True) if age else None
     if not (suspect.days and past.held(path, suspect.text, suspect.days)):
         return None
@@ -139,6 +151,12 @@ def _judge(
         version = suspect.words.partition(" ")[2]
         return _Verdict(suspect, "info", f"A version has gone unconfirmed for over {suspect.span}: {version}")
     return _Verdict(suspect, severity, f"“{suspect.words}” was written over {suspect.span} ago")
+
+
+def _was_outlived(past: Past, path: str, status: Suspect) -> bool:
+    """Whether the memory went on without it. If the agent has only been idle, its work may well be where it was."""
+    days = past.idle_days + _OUTLIVED_DAYS
+    return all(past.held(path, each.text, days) for each in status.body)
 
 
 def _age(survey: Survey, past: Past, path: str, page: Page, status: Suspect) -> str | None:

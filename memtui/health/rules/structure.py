@@ -15,8 +15,10 @@ from memtui.health.rules.encoding import saved_encoding
 from memtui.memory.document import Document
 from memtui.memory.links import Link
 from memtui.memory.rules import Fault
+from memtui.patterns import lazy_pattern
 
 _MANY = 4
+_OBJECT = lazy_pattern(r"\b[0-9a-f]{12,}\b")
 
 
 class Invalid(Rule[None]):
@@ -73,16 +75,20 @@ class Unreadable(Rule[None]):
     id = "unreadable"
 
     def find(self, survey: Survey, notes: Mapping[str, None]) -> Iterator[Finding]:
+        by_cause = defaultdict(list)
         for path, why in survey.failures.items():
-            if saved_encoding(survey.snapshot, path):
-                continue  # the rule `encoding` has a better fix
+            if not saved_encoding(survey.snapshot, path):  # Otherwise the rule `encoding` has a better fix.
+                by_cause[_OBJECT.sub("", why)].append(path)
+        for paths in by_cause.values():
+            is_one, why = len(paths) == 1, survey.failures[paths[0]]
             yield self.finding(
                 "error",
-                f"It cannot be read: {why}",
-                [Citation(path)],
-                [Fix("Forget the file", partial(forget_files, paths=[path]))],
-                "No rule has checked this file. `memtui restore REV PATH` brings back an earlier version.",
-                about=[survey.files[path].id],
+                f"It cannot be read: {why}" if is_one else f"{len(paths):,} files cannot be read, the first as: {why}",
+                map(Citation, paths),
+                [Fix("Forget the file" + "s" * (not is_one), partial(forget_files, paths=paths))],
+                f"No rule has checked {'this file' if is_one else 'them'}. "
+                "`memtui restore REV PATH` brings back an earlier version.",
+                about=[survey.files[path].id for path in paths],
             )
 
 
@@ -111,7 +117,8 @@ class Unlisted(Rule[tuple[Link, ...]]):
             reached |= new
         by_index = defaultdict(list)
         for path in survey.files:
-            if path not in reached and rules.needs_listing(path):
+            is_for_people = posixpath.basename(path) == "README.md"
+            if path not in reached and rules.needs_listing(path) and not is_for_people:
                 folder = "" if rules.has_one_index else posixpath.dirname(path)
                 by_index[posixpath.join(folder, rules.index_name)].append(path)
         for index, paths in by_index.items():
