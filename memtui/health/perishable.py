@@ -213,6 +213,8 @@ def _suspect(kind: Kind, fact: Citation) -> Suspect | None:
             suspect = replace(suspect, dates=(*suspect.dates, *own))
     waits = _UNFINISHED if is_description else _UNDER_WAY if is_status else _WAITS
     word = next((match for each in clauses if (match := waits.search(each)) and not _GENERAL.search(each)), None)
+    if word and word[0].lower().lstrip("*_").startswith("current") and _is_finished(word.string):
+        word = None
     passing = not (word or dates or is_status or is_stamped) and next(
         ((days, span, match) for days, span, pattern in _PERISHABLE if (match := pattern.search(plain))), None
     )
@@ -228,6 +230,11 @@ def _suspect(kind: Kind, fact: Citation) -> Suspect | None:
     words = f"…{text[at - 20 :]}" if at > 30 else text
     may_last = bool(word and _LASTING.search(word[0]))
     return replace(suspect, body=(fact,), words=words, is_status=is_status and not is_stamped, may_last=may_last)
+
+
+def _is_finished(status: str) -> bool:
+    """A status such as "Current status: complete" stays true."""
+    return bool(DONE.search(status)) and not OPEN.search(status)
 
 
 def _is_checklist(titles: tuple[str, ...]) -> bool:
@@ -253,8 +260,8 @@ def _sections(document: Document) -> Iterator[Suspect]:
         titles = (*heading.place, heading.text)
         if any(map(is_log_heading, titles)) or _is_checklist(titles):
             continue
-        if heading in bodies and DONE.search(heading.text) and not OPEN.search(heading.text):
-            continue  # "Current status: complete" stays true.
+        if heading in bodies and _is_finished(heading.text):
+            continue
         if all(is_standing_rule(each.text[:_LONGEST]) or each.text.startswith(SETTLED) for each in body):
             continue
         # Any old report ends in next steps.

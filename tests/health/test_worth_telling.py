@@ -73,6 +73,7 @@ def test_an_old_status_is_a_warning_only_once_the_memory_has_gone_on_without_it(
     "text",
     [
         "## Current status: complete\n\n- The barn has a roof.\n",
+        "**Current status: 100% complete**\n",
         "Status: backlog → in progress → shipped\n",
         "## Orchard\n\n- [ ] ~~Graft the pears~~\n",
         "## Van\n\n_(pending)_\n",
