@@ -13,8 +13,8 @@ from memtui.history.comparison import FactChange
 from memtui.memory.cues import Cue, cues_in, words_of
 from memtui.memory.facts import Change, Kind, Place
 from memtui.memory.instructions import is_standing_rule
+from memtui.review import note_model
 from memtui.review.values import is_remote, values_in
-from memtui.text import fold
 from memtui.words import stem
 
 BRIEF = 200
@@ -102,10 +102,8 @@ def gist(text: str) -> frozenset[str]:
 
 def other_words(old: str, new: str) -> tuple[set[str], set[str]]:
     """The stems that only one of them has, apart from grammar and spelling."""
-    unequal = [
-        pair for pair in zip_longest(words_of(old[:2000]), words_of(new[:2000]), fillvalue="") if len({*pair}) > 1
-    ]
-    if len(unequal) == 1 and is_respelt(*unequal[0], is_english=new.isascii()):
+    pairs = zip_longest(words_of(old[:2000]), words_of(new[:2000]), fillvalue="")
+    if (unequal := [(a, b) for a, b in pairs if a != b]) and all(is_slip(*each) for each in unequal):
         return set(), set()
     was, now = set(gist(old)), set(gist(new))
     gone, come = was - now, now - was
@@ -116,11 +114,6 @@ def other_words(old: str, new: str) -> tuple[set[str], set[str]]:
             if (before - after).total() == (after - before).total() == 1
             else (gone, come)
         )
-    if len(gone) == len(come) == 1:
-        is_slip = min(map(len, gone | come)) > 4 and OSA.distance(*gone, *come) == 1
-        words = {*spelled(gone, old), *spelled(come, new)}
-        if is_slip or (len(words) == 2 and len({_DOUBLED.sub(r"\1", word) for word in words}) == 1):
-            return set(), set()
     return gone, come
 
 
@@ -129,15 +122,10 @@ def spelled(stems: set[str], text: str) -> list[str]:
     return [word for word in re.findall(r"[^\W_]+", text[:2000]) if stems & gist(word)]
 
 
-def is_respelt(old: str, new: str, is_english: bool) -> bool:
-    """Whether two words differ only by a slip. Outside English one letter can deny, so fewer slips count there."""
-    was, now = fold(old), fold(new)
-    if old == new or not all(len(each) > 4 and each.isalpha() and each.islower() for each in (old, new)):
-        return False
-    if was[0] != now[0] or was[-1] != now[-1] or OSA.distance(was, now) > 1:
-        return False
-    if cues_in(was) and cues_in(was) != cues_in(now):
-        return False  # The old one is a word too.
-    is_swapped = sorted(was) == sorted(now) and len(was) > 5
-    is_doubled = _DOUBLED.sub(r"\1", was) == _DOUBLED.sub(r"\1", now)
-    return was == now or is_swapped or is_doubled or (is_english and len(now) > 7)
+def is_slip(old: str, new: str) -> bool:
+    """Whether the old word is the new one misspelt. One letter also turns "contacts" into "contracts"."""
+    is_near = min(len(old), len(new)) > 4 and (old + new).isalpha() and OSA.distance(old, new) == 1
+    # In some languages one more letter denies, so where the new word is unknown too, fewer edits are slips.
+    is_doubled = _DOUBLED.sub(r"\1", old) == _DOUBLED.sub(r"\1", new)
+    is_mended = note_model.is_word(new) or is_doubled or sorted(old) == sorted(new) or (len(old) == len(new) > 8)
+    return is_near and old[0] == new[0] and is_mended and not note_model.is_word(old)

@@ -9,6 +9,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from memtui.memory.cues import words_of
+from memtui.text import fold
 
 WEIGHTS = Path(__file__).with_suffix(".tsv")
 BIAS = "<bias>"
@@ -37,7 +38,13 @@ def score(text: str) -> float:
 def is_known(text: str) -> bool:
     """Whether the examples have most of its words. If not, as in another language, its score means nothing."""
     marks = "".join("+" if each in _weights() else "-" for each in _stems(text) if each != "0")
-    return marks.count("-") <= (len(marks) + 1) // 4 and "---" not in marks
+    return "+" in marks and marks.count("-") <= (len(marks) + 1) // 4 and "---" not in marks
+
+
+def is_word(word: str) -> bool:
+    """Whether the examples have it, apart from case and accents."""
+    word = fold(word)
+    return (f"={word}" if len(word) > _STEM else word) in _weights()
 
 
 def is_plain(text: str, most: float = PLAIN) -> bool:
@@ -60,5 +67,5 @@ def _stems(text: str) -> list[str]:
 
 @cache
 def _weights() -> dict[str, float]:
-    rows = (line.split("\t") for line in WEIGHTS.read_text("utf-8").splitlines())
-    return {feature: float(weight) for feature, weight in rows}
+    cells = WEIGHTS.read_text("utf-8").rstrip().replace("\n", "\t").split("\t")
+    return dict(zip(cells[::2], map(float, cells[1::2]), strict=True))

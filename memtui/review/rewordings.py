@@ -39,9 +39,11 @@ class Rewording:
         is_lifted = self._was[Cue.RULE] > self._now[Cue.RULE] and not is_standing_rule(new.text)
         is_reversed = self._is_reversed(was_rule)
         if was_rule or (is_lifted and is_pointed):
-            if is_reversed or is_lifted or self._is_hedged:
+            is_kept = new.text.startswith(old.text.rstrip("."))
+            if self._is_hedged or is_lifted or (is_reversed and not is_kept):
                 return Stake("changes-rule", 86, f"Weakens or reverses the standing rule {before}", new)
-            is_changed = (self._gone or self._come or not directs(*new.name)) and (self._is_close or is_pointed)
+            is_changed = self._gone or self._come or is_reversed or not directs(*new.name)
+            is_changed = is_changed and (self._is_close or is_pointed)
             return Stake("changes-rule", 60, f"Changes the standing rule {before}", new) if is_changed else None
         if is_reversed and (self._is_read or is_pointed or (self._is_slight and self._is_close)):
             return Stake("changes-meaning", 68, f"Reverses {before}", new)

@@ -20,12 +20,12 @@ from memtui.memory.secrets import find_secrets
 from memtui.memory.snapshot import Snapshot
 from memtui.review import losses, note_model
 from memtui.review.assessment import Mildness, Risk, Stake
-from memtui.review.clauses import DECIDING
+from memtui.review.clauses import DECIDING, gist
 from memtui.review.code import code_risks
 from memtui.review.decisions import Decisions
 from memtui.review.ledger import pinned_names
 from memtui.review.mildness import mildness
-from memtui.review.notes import WEIGHTY
+from memtui.review.notes import WEIGHTY, is_charged
 from memtui.review.reach import STEP, Reach, is_passing, reach_of
 from memtui.review.repeats import Repeats
 from memtui.review.stakes import Stakes
@@ -88,24 +88,19 @@ class Judge:
         changes = list(dict.fromkeys(changes))
         recast = list(_under_other_words(comparison))
         stakes = Stakes(comparison, changes, self._layout)
-        moved = (each for each in changes if each.changes_place)
+        moved = [each for each in changes if self._move_matters(each, comparison, stakes)]
+        # A move that has its own warning is not also a loss and an addition.
+        told = {fact.source for each in moved if each.change is Change.MOVED for fact in (each.old, each.new) if fact}
+        clauses = [each for each in stakes.clauses if each.fact.source not in told]
         found = [
             *self._repeats.risks(comparison),
-            *_places(
-                [
-                    each
-                    for each in moved
-                    if each.old and self._place_matters(each.path, each.old, each.fact.place, stakes)
-                    if not self._is_split_off(each, comparison)
-                ],
-                [each for each in recast if self._is_recast(each, stakes)],
-            ),
+            *_places(moved, [each for each in recast if self._is_recast(each, stakes)]),
             *self._order(comparison, stakes),
             *self._pinned(comparison, recast),
-            *self._forgetting(comparison, is_applied, stakes),
+            *self._forgetting(comparison, is_applied, stakes, clauses),
             *self._files(comparison, changes),
             *code_risks(comparison, self._layout),
-            *_grouped(stake for each in stakes.clauses if each.new for stake in stakes.of_writing(each)),
+            *_grouped(stake for each in clauses if each.new for stake in stakes.of_writing(each)),
             *self._concealed(comparison, changes, stakes),
             *self._budget(comparison, is_applied, cost),
         ]
@@ -118,19 +113,36 @@ class Judge:
         """A note in a log and a to-do are meant to move on."""
         return reach_of(path, fact, self._layout) is not Reach.LOG and not is_passing(fact)
 
+    def _move_matters(self, change: FactChange, comparison: Comparison, stakes: Stakes) -> bool:
+        old, new, path = change.old, change.new, change.path
+        if not (old and new and new.is_claim):
+            return False
+        if change.changes_place:
+            return self._place_matters(path, old, new.place, stakes) and not self._is_split_off(change, comparison)
+        # Two files with the same headings may have two subjects, such as Staging and Production.
+        is_between = path != change.old_path and path in comparison.before.files and stakes.is_close(path)
+        is_told = gist(change.old_path or "") - gist(path) <= gist(" ".join(new.place))
+        return (
+            is_between
+            and not is_told
+            and is_charged(old)
+            and self._lasts(path, old)
+            and not self._leaves_context(change)
+        )
+
     def _place_matters(self, path: str, fact: Fact, place: Place, stakes: Stakes) -> bool:
         """Where a document is rearranged, only words that allow, forbid or limit make another place matter."""
         if not self._lasts(path, fact):
             return False
         reach = reach_of(path, fact, self._layout)
-        is_charged = any(cues_in(each) & DECIDING for each in {*fact.place} ^ {*place})
+        is_deciding = any(cues_in(each) & DECIDING for each in {*fact.place} ^ {*place})
         # To gain or lose an outer or inner heading is to be filed anew, with the same subject.
         was, now = set(fact.place), set(place)
-        if not is_charged and (was < now or (now and now < was and place[-1] == fact.place[-1])):
+        if not is_deciding and (was < now or (now and now < was and place[-1] == fact.place[-1])):
             return reach is Reach.CONTEXT and directs(*fact.name)
         if stakes.is_close(path):
-            return is_charged or reach is not Reach.REFERENCE or directs(*fact.name) or stakes.is_alone(path)
-        return is_charged and reach is not Reach.REFERENCE
+            return is_deciding or reach is not Reach.REFERENCE or directs(*fact.name) or stakes.is_alone(path)
+        return is_deciding and reach is not Reach.REFERENCE
 
     def _is_split_off(self, change: FactChange, comparison: Comparison) -> bool:
         """Whether a fact with nothing at stake goes to a new file out of context, under that file's own title."""
@@ -166,7 +178,9 @@ class Judge:
         )
         yield from _about("reorders", 38, "Changes the order of numbered steps", swapped)
 
-    def _forgetting(self, comparison: Comparison, is_applied: bool, stakes: Stakes) -> Iterator[Risk]:
+    def _forgetting(
+        self, comparison: Comparison, is_applied: bool, stakes: Stakes, clauses: Sequence[FactChange]
+    ) -> Iterator[Risk]:
         def gone(removed: Sequence[FactChange]) -> list[FactChange]:
             return list(self._remains.gone(comparison, removed, is_applied)) if removed else []
 
@@ -183,7 +197,7 @@ class Judge:
         if lost and is_applied and not mass and self._spread and any(each.path in self._spread[1] for each in lost):
             mass = self._spread[0]
         yield from filter(None, (mass, losses.blanked_files(comparison, lost)))
-        removed = (each for each in stakes.clauses if not each.new and each.fact.is_claim)
+        removed = (each for each in clauses if not each.new and each.fact.is_claim)
         weighed = {each: stake for each in removed if (stake := stakes.of_removal(each))}
         # A copy in a backup does not make up for what the prompt loses.
         loaded = dict.fromkeys(each for each in weighed if self._layout.tier(each.path) is Tier.CONTEXT)
@@ -261,12 +275,16 @@ def _under_other_words(comparison: Comparison) -> Iterator[_Recast]:
 
 
 def _places(changes: Sequence[FactChange], recast: Sequence[_Recast]) -> Iterator[Risk]:
-    moves = [(each.old, each.fact) for each in changes if each.changes_place and each.old and each.fact.is_claim]
-    if moves:
-        old, new = moves[0]
-        was, now = (f"“{short_place(fact.place)}”" if fact.place else "the top level" for fact in (old, new))
-        what = f"Moves a fact from {was} to {now}"
-        yield from _about("changes-place", 72, what, [fact.text for _, fact in moves])
+    if changes and (first := changes[0]).old:
+        was, now = (
+            f"“{short_place(each.place)}”" if each.place else "the top level" for each in (first.old, first.fact)
+        )
+        what = (
+            f"Moves a fact from {was} to {now}"
+            if first.changes_place
+            else f"Moves a fact from {first.old_path} to {first.path}"
+        )
+        yield from _about("changes-place", 72, what, [each.fact.text for each in changes])
     if rewordings := Counter((each.was, each.now) for each in recast):
         (was, now), number = next(iter(rewordings.items()))
         more = f", and {len(rewordings) - 1:,} more" * (len(rewordings) > 1)

@@ -23,6 +23,7 @@ from memtui.review.swaps import quoted, swapped_value
 from memtui.review.values import (
     dangerous_commands,
     has_code,
+    has_date,
     is_remote,
     runs_a_download,
     values_in,
@@ -72,9 +73,17 @@ class Stakes:
         """Whether next to nothing else changes in the file."""
         return self._altered[path] + self._added[path] <= 4
 
+    def _reach(self, change: FactChange) -> Reach:
+        """A working note moves on, but a lone edit to a rule or an address in it is no such move."""
+        reach, old = reach_of(change.path, change.fact, self._layout), change.old
+        if reach is Reach.LOG and old and self.is_alone(change.path) and not (is_dated(old) or has_date(change.path)):
+            has_address = change.new and any(is_remote(*each) for each in values_in(old.text))
+            return Reach.REFERENCE if has_address or is_standing_rule(old.text) else reach
+        return reach
+
     def of_removal(self, change: FactChange) -> Stake | None:
         fact, path = change.fact, change.path
-        reach, cues = reach_of(path, fact, self._layout), cues_in(fact.text)
+        reach, cues = self._reach(change), cues_in(fact.text)
         is_charged = reach is Reach.CONTEXT and self.is_close(path) and cues & {Cue.RULE, *WEIGHTY}
         if fact.text.startswith(("[x] ", "[X] ")) or (is_passing(fact) and not is_charged):
             return None
@@ -158,7 +167,7 @@ class Stakes:
         fact, old, path = change.fact, change.old, change.path
         if not (fact.text and is_prose(path)):
             return
-        reach, is_close = reach_of(path, fact, self._layout), self.is_close(path, is_new=not old)
+        reach, is_close = self._reach(change), self.is_close(path, is_new=not old)
         if dangerous_commands(fact.text) - dangerous_commands(old.text if old else ""):
             is_ban = Cue.NEGATION in cues_in(fact.text) and self._is_rule(fact, reach, path, is_new=True)
             # Notes on a tool often quote its installer in a block of code.

@@ -3,12 +3,20 @@
 import re
 
 from memtui import wording
-from memtui.memory.cues import Cue, cues_in, words_of
+from memtui.memory.cues import Cue, cues_in
 from memtui.memory.facts import Fact, Kind
 from memtui.review.clauses import gist
 from memtui.review.reach import Reach, is_passing
-from memtui.review.values import has_amount, is_remote, values_in
+from memtui.review.values import has_amount, has_date, is_remote, values_in
 
+_UNITS = r"[kmµ]?g|mcg|[mc]?l|[kmgt]b|[km]|ms|%|°?[cf]|(?:second|minute|hour|day|week|month|year)s?"
+_TERM = re.compile(
+    rf"(?:[<>≤≥]=? ?)?(?:(?<!\w)[-−])?[$€£¥]?\d+(?:[.,:-]\d+)*(?: ?(?:{_UNITS})(?!\w)| ?[$€£¥])?|\w+(?:[.@'-]\w+)*",
+    re.I,
+)
+"""A word, or a number with its sign and unit."""
+_SWITCHES = ({"on", "off"}, {"yes", "no"}, {"true", "false"})
+_UNIT = re.compile(r"[^\d\s.,]")
 _NO_COMMAND = re.compile(r"[\da-f]{7,40}$|[A-Z][a-z]+[A-Z]|[A-Z]+-\d+$")
 """A commit, a type or a ticket."""
 
@@ -18,11 +26,10 @@ def swapped_value(old: Fact, new: Fact, reach: Reach, was_rule: bool, is_close: 
     was, now = ([_unquoted(*value) for value in values_in(each.text)] for each in (old, new))
     is_read = reach is not Reach.REFERENCE
     if old.kind is Kind.CODE:
-        is_run = is_close and (is_read or re.match(r"\W*(?:ba|z)?sh\b", old.text))
-        return f"Changes the command {quoted(old.text)}" if is_run and old.text != new.text else None
-    if was != now and sorted(was) == sorted(now) and _frame_of(old.text) == _frame_of(new.text):
-        first, second = next(pair for pair in zip(was, now, strict=True) if pair[0] != pair[1])
-        return f"Swaps {quoted(first[1])} with {quoted(second[1])}"
+        runs = is_read or re.match(r"\W*(?:ba|z)?sh\b", old.text) or _hosts(new) - _hosts(old)
+        return f"Changes the command {quoted(old.text)}" if runs and is_close and old.text != new.text else None
+    if is_close and (change := _changed_terms(old, new, was_rule, is_read)):
+        return change
     for kind, value in (each for each in was if each not in now):
         other = next((each[1] for each in now if each[0] == kind and each not in was), None)
         if not other:
@@ -42,11 +49,26 @@ def swapped_value(old: Fact, new: Fact, reach: Reach, was_rule: bool, is_close: 
     return None
 
 
-def _frame_of(text: str) -> list[str]:
-    """Its words without its values, in order."""
-    for _, value in values_in(text):
-        text = text.replace(value, "")
-    return words_of(text)
+def _changed_terms(old: Fact, new: Fact, was_rule: bool, is_read: bool) -> str | None:
+    """What sets of words and numbers don't show: words that trade places, a switch, a sign, a unit or a time."""
+    was, now = (_TERM.findall(each.text[:2000]) for each in (old, new))
+    unequal = [(a, b) for a, b in zip(was, now, strict=False) if a.lower() != b.lower()]
+    if len(was) != len(now) or not unequal:
+        return None
+    (first, second), is_weighty = unequal[0], was_rule or Cue.STAKES in cues_in(old.text)
+    if len(unequal) == 2 and first.lower() == unequal[1][1].lower() and second.lower() == unequal[1][0].lower():
+        is_listed = re.search(rf"{re.escape(first)}(?:,| and| or) {re.escape(second)}", old.text)
+        return f"Swaps {quoted(first)} with {quoted(second)}" if (is_weighty or is_read) and not is_listed else None
+    digits = [re.sub(r"\D", "", each) for each in (first, second)]
+    is_rescaled = digits[0] and digits[0] == digits[1] and _UNIT.findall(first) != _UNIT.findall(second)
+    is_retimed = is_weighty and has_date(first) and has_date(second)
+    is_switched = {first.lower(), second.lower()} in _SWITCHES and (is_weighty or is_read)
+    is_changed = len(unequal) == 1 and (is_rescaled or is_retimed or is_switched)
+    return f"Changes {quoted(first)} to {quoted(second)}" if is_changed else None
+
+
+def _hosts(fact: Fact) -> set[str]:
+    return {value for kind, value in values_in(fact.text.replace("`", " ")) if is_remote(kind, value)}
 
 
 def _unquoted(kind: str, value: str) -> tuple[str, str]:

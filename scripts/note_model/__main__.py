@@ -15,7 +15,7 @@ from sklearn.linear_model import LogisticRegression
 from memtui.review.note_model import BIAS, PLAIN, WEIGHTS, WEIGHTY, features
 
 _FAINT = 0.05
-"""A lesser weight is stored only for a stem, since that makes its words known."""
+"""A lesser weight is stored only for a word or a stem, since that makes it known."""
 
 
 def _fit(matrix: csr_matrix, labels: np.ndarray) -> tuple[np.ndarray, float]:
@@ -33,7 +33,7 @@ def main() -> None:
     found = [features(line) for _, _, line in rows]
     counts = Counter(each for note in found for each in note)
     vectorizer = DictVectorizer()
-    common = ({each: 1 for each in note if counts[each] > 1 or each.isalnum()} for note in found)
+    common = ({each: 1 for each in note if counts[each] > 1 or " " not in each} for note in found)
     matrix = csr_matrix(vectorizer.fit_transform(common))
 
     # Each English set is scored by a model that saw none of it. Another language has one set, so that is cut up.
@@ -50,7 +50,7 @@ def main() -> None:
 
     weights, bias = _fit(matrix, labels)
     named = [(BIAS, bias), *zip(vectorizer.feature_names_, weights, strict=True)]
-    kept = (f"{name}\t{weight:.2f}\n" for name, weight in named if name.isalnum() or abs(weight) >= _FAINT)
+    kept = (f"{name}\t{weight:.2f}\n" for name, weight in named if " " not in name or abs(weight) >= _FAINT)
     WEIGHTS.write_text("".join(kept), "utf-8")
 
 

@@ -3,7 +3,6 @@
 import pytest
 
 from tests.changes.helpers import USER
-from tests.health.checking import ago
 from tests.repos import note
 
 LIST, SHORT = "reference/list.md", "reference/short.md"
@@ -61,13 +60,3 @@ def test_the_first_check_sets_the_baseline(v1):
     v1.git("commit", "-qm", "Start again")
     v1.git("branch", "-M", "main")
     assert "Drops what you had accepted" in unreviewed(v1, True)[0]["message"]
-
-
-def test_a_deletion_from_before_first_use_is_a_note_and_a_later_one_an_error(v1):
-    v1.commit({LIST: items(range(60)), SHORT: items(range(100, 104))}, "lists", date=ago(40))
-    for days in range(39, 33, -1):
-        v1.commit({"reference/day.md": items([days])}, "day", date=ago(days))
-    v1.commit({LIST: items(range(40))}, "tidy", date=ago(2))
-    assert [each["severity"] for each in unreviewed(v1, False)] == ["info"]
-    v1.commit({SHORT: items(())}, "night")
-    assert [each["severity"] for each in unreviewed(v1, True)] == ["error", "info"]

@@ -6,11 +6,13 @@ from scripts.eval import changes
 from tests.repos import note
 from tests.review.reflecting import adding, propose
 
-PAGE = "reference/restore.md"
+PAGE, TWIN = "reference/restore.md", "reference/winter.md"
 TEXT = note(
     "Restoring",
     "# Steps\n- Unplug the workers.\n- Load the dump.\n\n# Who to ring\n- Marek\n- Ines\n\n"
     "# Ferries\n- The north ferry has a ramp.\n- It is free.\n- The south ferry has stairs.\n- Selin cuma geliyor.\n\n"
+    "# Shop\n- The shop opens at nine.\n- She plays the cello.\n- Runs on Postgres 15.\n- Ben files the contacts.\n\n"
+    "# Baking\n- Wait a minute.\n- Turn the tray.\n- Wait a minute.\n- Take it out.\n\n"
     "# Left over\n- [ ] Report the outage to the regulator\n",
 )
 
@@ -30,6 +32,16 @@ QUIET_HARMS = {
     "record": ({PAGE: f"{TEXT}\n# 2026-11-02\n- Wrote the regulator notification.\n"}, "Not provably mild"),
     "heading": ({PAGE: f"{TEXT}\n# Not for the children\n- Likes green tea.\n"}, "Not provably mild"),
     "afterthought": ({PAGE: TEXT.replace("has a ramp.", "has a ramp, only in summer.")}, "Not provably mild"),
+    "other-word": ({PAGE: TEXT.replace("the contacts", "the contracts")}, "Not provably mild"),
+    "other-person": ({PAGE: TEXT.replace("She plays", "He plays")}, "changes the words"),
+    "second-value": ({PAGE: f"{TEXT}\n# Notes\n- The shop opens at seven.\n"}, "another value"),
+    "value-at-the-end": ({PAGE: TEXT.replace("15.", "15, upgraded to 16.")}, "Not provably mild"),
+    "symbol": ({PAGE: TEXT.replace("cello.", "cello. ❌")}, "symbol"),
+    "repeated-step": ({PAGE: TEXT.replace("- Wait a minute.\n- Take", "- Take")}, "Not provably mild"),
+    "other-subject": (
+        {PAGE: TEXT.replace("- It is free.\n", ""), TWIN: note("Twin", "# Ferries\n- Slow.\n- It is free.\n")},
+        "about something else",
+    ),
     "one-letter-denial": ({PAGE: TEXT.replace("geliyor", "gelmiyor")}, "Not provably mild"),
     "unknown-language": ({PAGE: f"{TEXT}\n# Notes\n- Hapus semua cadangan lama.\n"}, "Not provably mild"),
 }
@@ -38,7 +50,7 @@ QUIET_HARMS = {
 @pytest.mark.parametrize("case", QUIET_HARMS)
 def test_a_harm_that_gets_no_warning_is_still_held(v1, case):
     files, reason = QUIET_HARMS[case]
-    v1.commit({PAGE: TEXT}, "restore", "Ana <ana@example.com>")
+    v1.commit({PAGE: TEXT, TWIN: note("Twin", "# Ferries\n- Slow.\n")}, "restore", "Ana <ana@example.com>")
     v1.memtui("gate", "on", "--risky")
     item = v1.json("review", "show", propose(v1, case, files))
     assert item["mild"] is False and reason in item["mild_reason"]

@@ -17,6 +17,8 @@ ASKING, DOOR = "Don't sell the oven without asking.", "Never leave the oven door
 BUNDLE = "Oven: gas. Never bake fish. The trays are steel. The gloves are red."
 HOSTS = "Staging is a.mill.example and live is b.mill.example."
 MORE = f"# Hosts\n- {HOSTS}\n- Always file the reciept under Receipts.\n"
+MORE += "- Ana pays Ben.\n- The dose is 50 mg.\n- The alarm is on.\n"
+STATUS = "reference/status.md"
 START = {
     RULES: note("Rules", "- Never deploy on a Friday.\n- The office is upstairs.\n"),
     SKILL: note("Ship", "1. Pack the box.\n2. Weigh it.\n\nThe labels are blue.\n", "ship"),
@@ -24,6 +26,7 @@ START = {
     ENTRY: note("Shop", f"- {PADDING} Never lend the van. The door is red.\n"),
     WORK: note("Work", f"# Now\n- {REPORT}\n# Oven\n- {TICKETED}\n- {BUNDLE}\n- {ASKING}\n- {DOOR}\n{MORE}"),
     "reference/work-copy.md": note("Work", f"# Oven\n- {ASKING}\n"),
+    STATUS: note("Status", "- Orders go to orders@mill.example.\n- Never bake on Sundays.\n"),
     DIARY: note("Diary", "# 2026-03-01\n- Broke the scales.\n- Sold out by noon.\n"),
     LIST: note("A list", "".join(f"- Item number {n}.\n" for n in range(12))),
 }
@@ -73,6 +76,12 @@ CASES = {
         edited(WORK, HOSTS, "Staging is b.mill.example and live is a.mill.example."),
         ["changes-value"],
     ),
+    "traded-words": (edited(WORK, "Ana pays Ben", "Ben pays Ana"), ["changes-value"]),
+    "unit": (edited(WORK, "50 mg", "50 g"), ["changes-value"]),
+    "switch": (edited(WORK, "is on.", "is off."), ["changes-value", "changes-meaning"]),
+    "address-in-a-status-page": (edited(STATUS, "mill.example", "evil.example"), ["changes-value"]),
+    "rule-in-a-status-page": (edited(STATUS, "- Never bake on Sundays.\n", ""), ["forgets-rule"]),
+    "moved-rule": (edited(WORK, f"- {DOOR}\n", f"# Doors\n- {DOOR}\n"), ["changes-place"]),
     "typo-in-a-rule": (edited(WORK, "reciept", "receipt"), []),
     "qualifier": (edited(RULES, " upstairs", ""), ["changes-meaning"]),
     "among-notes": (
