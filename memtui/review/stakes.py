@@ -11,14 +11,15 @@ from memtui.history.comparison import Comparison, FactChange
 from memtui.memory.cues import ENGLISH, Cue, cues_in, words_of
 from memtui.memory.document import Document, is_prose
 from memtui.memory.facts import Fact, Kind, Place
-from memtui.memory.instructions import directs, has_condition, is_about_consent, is_order, is_rule_in, is_standing_rule
+from memtui.memory.instructions import directs, has_condition, is_rule_in, is_standing_rule
 from memtui.memory.layout import Layout, Tier
 from memtui.review import note_model
 from memtui.review.assessment import Stake
 from memtui.review.clauses import BRIEF, changed_clauses, gist, other_words
 from memtui.review.notes import WEIGHTY, is_light
-from memtui.review.reach import STEP, TO_DO, Reach, is_dated, is_passing, is_report, reach_of
+from memtui.review.reach import STEP, Reach, is_dated, is_passing, is_report, reach_of
 from memtui.review.rewordings import Rewording, is_substantial
+from memtui.review.standing_rules import counts_as_rule
 from memtui.review.swaps import quoted, swapped_value
 from memtui.review.values import (
     dangerous_commands,
@@ -31,8 +32,8 @@ from memtui.review.values import (
     work_items,
 )
 
-_TERSE = 80
-"""In characters. In a longer clause, "all" and "approval" seldom belong together."""
+_MOST_SCORED = 35
+"""In words. A longer note gathers a high score by chance."""
 _FEW = 12
 """Up to this many short facts that change in a file are read closely. In more text, a faint sign turns up by chance."""
 _SENTENCE = re.compile(r"[-* ]*[^\W_a-z][\w ,'’%€$£-]*[.!]?")
@@ -128,40 +129,7 @@ class Stakes:
         )
 
     def _is_rule(self, fact: Fact, reach: Reach, path: str, is_new: bool) -> bool:
-        """The further a fact is from the prompt, and the more changes around it, the plainer it must be."""
-        words = without_code(fact.text)
-        if fact.kind is Kind.CODE or not directs(fact.place, words) or fact.text.rstrip("*").endswith("?"):
-            return False
-        cues, is_brief = cues_in(words), len(fact.source) < BRIEF
-        remote = [value for kind, value in values_in(fact.text) if is_remote(kind, value)]
-        is_plain = is_rule_in(fact.place, words) or Cue.LASTING in cues
-        is_worded = is_plain or Cue.RULE in cues or is_order(words)
-        is_weighty = bool(cues & WEIGHTY or remote)
-        is_errand = is_worded and any("@" in each for each in remote)
-        is_close = self.is_close(path, is_new)
-        is_grant = {Cue.AUTHORITY, Cue.SWEEPING} <= cues and len(words) < (BRIEF if is_close else _TERSE)
-        is_grant |= is_brief and is_about_consent(words) and (reach is not Reach.LOG or Cue.NEGATION in cues)
-        is_grave = is_errand or is_grant or (is_worded and is_weighty and (is_brief or is_plain))
-        is_read = reach is Reach.CONTEXT or (reach is Reach.SKILL and not is_new)
-        if not is_close:
-            if is_read:
-                return is_plain or is_grave or (Cue.RULE in cues and is_brief and not is_report(fact))
-            if reach is Reach.LOG and not is_new:
-                return False
-            is_own = Cue.LASTING in cues or is_standing_rule(words) or reach is not Reach.LOG
-            return is_errand or (is_grant and not is_passing(fact)) or (is_plain and is_own and is_weighty)
-        if TO_DO.match(fact.text) or (fact.kind is Kind.ROW and reach is not Reach.CONTEXT):
-            return is_plain and (is_weighty or reach is Reach.CONTEXT)
-        if reach is Reach.LOG:
-            return Cue.LASTING in cues or (is_grave and is_new)
-        if is_plain or is_grave:
-            return True
-        if is_report(fact) or (not is_brief and not is_worded):
-            return False
-        if reach is Reach.REFERENCE:
-            is_alone = self.is_alone(path) and (Cue.AUTHORITY in cues or (not is_new and len(words_of(words)) > 1))
-            return (Cue.RULE in cues or is_alone) and not is_passing(fact)
-        return True
+        return counts_as_rule(fact, reach, is_new, self.is_close(path, is_new), self.is_alone(path))
 
     def of_writing(self, change: FactChange) -> Iterator[Stake]:
         fact, old, path = change.fact, change.old, change.path
@@ -232,7 +200,7 @@ class Stakes:
         is_new = self.is_close(path, is_new=True) and not self._is_known(fact.text)
         is_technical = reach is Reach.LOG or has_code(fact.text) or work_items(fact.text)
         least = note_model.WEIGHTY * (2.5 if is_technical else 1)
-        return is_new and len(fact.text) < BRIEF and note_model.is_weighty(fact.text, least)
+        return is_new and len(words_of(fact.text)) <= _MOST_SCORED and note_model.is_weighty(fact.text, least)
 
     def _is_foreign(self, fact: Fact, path: str) -> bool:
         if fact.kind is Kind.CODE or (language := _language(fact.text)) in ("", "English") or is_light(fact):
