@@ -40,12 +40,10 @@ def mainline(repo: Repository, tip: str) -> Generator[Commit, None, None]:
     return _commits(repo, "--first-parent", tip, "--", *scope(repo))
 
 
-def touching(
-    repo: Repository, tip: str, bases: Collection[str], paths: Collection[str], most: int
-) -> dict[str, list[str]]:
+def touching(repo: Repository, tip: str, bases: Collection[str], paths: Collection[str]) -> dict[str, list[str]]:
     """By path, the commits of the main line that changed it, newest first, back to where all the bases meet."""
     common = repo.git.run("merge-base", "--octopus", *bases, check=False).text.split()
-    span = ("--first-parent", "-m", f"-{most}", tip, *(f"^{each}" for each in common))
+    span = ("--first-parent", "-m", tip, *(f"^{each}" for each in common))
     found = defaultdict(list)
     for path, commit_id in _changed_paths(repo, "%H", *span, "--", *(literal_path(repo, path) for path in paths)):
         found[path].append(commit_id)

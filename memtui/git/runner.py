@@ -29,7 +29,13 @@ _ENVIRONMENT = {
 }
 # An older git ignores GIT_NO_LAZY_FETCH, and a fetch runs whatever program the repository names for it.
 _NO_TRANSPORT = {"GIT_ALLOW_PROTOCOL": ""}
-_SETTINGS = ("core.fsmonitor=false", "log.showSignature=false", "color.ui=never", "core.quotePath=false")
+_SETTINGS = (
+    "core.fsmonitor=false",
+    "log.showSignature=false",
+    "log.diffMerges=separate",
+    "color.ui=never",
+    "core.quotePath=false",
+)
 NO_HOOKS = (f"core.hooksPath={os.devnull}",)
 _UNREADABLE = r"(?i)(?:could not read|unable to read(?: tree)?|bad(?: tree)? object) \(?([0-9a-f]{40})"
 _MOST_SAID = 1 << 16

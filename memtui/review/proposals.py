@@ -81,7 +81,7 @@ class Proposals:
         changes: Mapping[str, list[str]] = {}
         if sought := set(paths.values()) - {""}:
             with suppress(MemtuiError):
-                changes = log.touching(self._repo, self._head, set(bases.values()), sought, _MOST_COMMITS)
+                changes = log.touching(self._repo, self._head, set(bases.values()), sought)
 
         def has_landed(item: Item) -> bool:
             with suppress(MemtuiError):

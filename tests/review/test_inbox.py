@@ -240,3 +240,20 @@ def test_proposals_from_different_commits_are_each_sought_since_their_own(v1):
     propose(v1, "back", changing(v1, "Friday", "Monday"))
     assert v1.git("merge-base", "HEAD", "letta/reflection/dog").strip() == monday
     assert {name for name, state in inbox(v1).items() if state == "pending"} == {"dog", "back"}
+
+
+@pytest.mark.parametrize("style", ["combined", "off", "remerge"])
+def test_how_git_is_set_to_show_merges_changes_nothing_and_runs_nothing(v1, tmp_path, style):
+    v1.commit({".gitattributes": "*.md merge=mine\n"}, "attributes")
+    before, files = v1.head, adding(v1, "Feeds the cat on Monday.")
+    propose(v1, "cat", files)
+    v1.commit({HUMAN: v1.read(HUMAN).replace("description: ", "description: Notes. ")}, "describe")
+    v1.git("switch", "-qc", "side", before)
+    v1.commit(files, "the same by another way")
+    v1.git("switch", "-q", "main")
+    v1.git("merge", "-q", "--no-edit", "side")
+    v1.git("branch", "-qD", "side")
+    v1.commit(changing(v1, "Monday", "Tuesday"), "corrected")
+    v1.git("config", "merge.mine.driver", f"touch {tmp_path / 'ran'}")
+    v1.git("config", "log.diffMerges", style)
+    assert "cat" not in inbox(v1) and not (tmp_path / "ran").exists()
