@@ -77,6 +77,8 @@ _LABELLED = (
     r"(?:(?P<quote>[`\"'])(?P<quoted>[^\n`\"']{4,200})(?P=quote)|[`\"'“「]?"
     r"(?P<bare>(?:(?!</)[^\s`\"'“”，。；（、」]){4,400}))"
 )
+NEXT_PARAMETER = lazy_pattern(r"&(?=amp;|#x26;|[\w.%\[\]-]{1,60}=)")
+"""Where a password in a query ends. People do not escape an `&` in one."""
 _PLACE = (
     rf"(?i)(?:{_PASSWORD}|\bsecret|\bcredential|\bpin|\b(?:api|access|auth|bot)[ _-](?:key|token))s?\W{{0,6}}$"
     r"|\btoken\W{0,6}$"
@@ -178,15 +180,26 @@ def settings(text: str) -> Iterator[tuple[str, int]]:
 def _after_label(text: str, lower: str, keyword: re.Match[str]) -> Iterator[Span]:
     if not (match := re.compile(_LABELLED).match(text, keyword.end())):
         return
-    word, lead, sign = keyword[0], lower[max(keyword.start() - 12, 0) : keyword.start()], match["sign"].strip()
+    lead = lower[max(keyword.start() - 12, 0) : keyword.start()]
     start = match.start("quoted" if match["quoted"] else "bare")
     value = match["quoted"] or match["bare"].removesuffix("**").rstrip(".,;:)]}|*")
     if not match["quoted"] and (before_letters := re.match(r"[!-~]{6,}(?=[\u2e80-\ud7ff])", value)):
         value = before_letters[0]  # Chinese, Japanese and Korean go on without a space
-    if lead[-1:] in ("?", "&") or re.search(r"[?&]\w+$", lead):
-        value = value.partition("&")[0]
+    values = [value]
+    if re.search(r"[?&]\w*$", lead):
+        values = [value.partition("&")[0]]
+        if re.fullmatch(_PASSWORD, keyword[0]):
+            values.append(NEXT_PARAMETER.split(value)[0])
+    for each in dict.fromkeys(values):
+        yield from _if_secret(lower, keyword, match, start, each)
+
+
+def _if_secret(lower: str, keyword: re.Match[str], match: re.Match[str], start: int, value: str) -> Iterator[Span]:
+    """`match` is what follows the keyword, and holds the value."""
     if len(value) < 4 or re.search(_PLACEHOLDER, value) or re.search(_REFERENCE, value):
         return
+    text, word, sign = match.string, keyword[0], match["sign"].strip()
+    lead = lower[max(keyword.start() - 12, 0) : keyword.start()]
     before = lower[max(keyword.start() - 40, 0) : keyword.start()]
     if sign == "to" and not re.search(r"\b(?:changed?|(?:re)?set|updated?|rotated?) [\w' -]*$", before):
         return  # it is sent to somebody

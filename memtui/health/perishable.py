@@ -95,12 +95,16 @@ _WAITS = lazy_pattern(
 )
 _LASTING = lazy_pattern(
     r"(?i)\b(?:known|backlog|research|activities|positions|goals?|projects?|development|yet|ongoing|on hold)\b"
-    r"|已知|持[仓倉]|目[标標]|[项項]目|[开開][发發]中|尚未|待完善"
+    r"|已知|持[仓倉]|目[标標]|[项項]目|[开開][发發]中|尚未|待完善|[关關]注"
 )
 """Marks a state that may well hold for months."""
 _LEGEND = lazy_pattern(r"→.*→|(?:[,/|] ?[\w -]{3,14}){3}")
 """A status that lists several states is a form."""
 _BLANK = lazy_pattern(r"[_*]*\(\w+\)[_*]*")
+_BRACKETED = lazy_pattern(
+    r"(?P<label>[^:：]{1,60}[:：](?:\*\*|__)? *)?(?P<italics>[_*]?)[(\[（](?P<words>[^()\[\]（）\d]+)[)\]）][_*]?"
+)
+_DATE_LINE = lazy_pattern(r"(?i)[ >*_-]{0,8}(?:date|datum|fecha|日期)[*_ ]{0,3}[:：].{0,40}20\d\d")
 _STATUS = lazy_pattern(r"(?i)^[\W_]*(?:status|state|stand|estado|statut|[状狀][态態]|状況)[*_ ]*[:：]")
 _UNDER_WAY = lazy_pattern(
     rf"{OPEN.pattern}|\b(?:(?:active|in|under) development|planning|waiting|trying)\b|[阶階]段|等待|🔄"
@@ -131,6 +135,7 @@ _PERISHABLE = (
     (_VERSION_DAYS, "six months", lazy_pattern(rf"\b(?:uses?|using|runs?|running|on|is|version:?) (?:{_VERSION})\b")),
 )
 _SHORT_NOTE, _LONGEST, _LONGEST_TITLE, _DEEPEST = 100, 2000, 300, 3
+_TOP_LINES = 10
 _CLOSED = ("[x]", "[X]", "~~", "[ ] ~~")
 SETTLED = (*_CLOSED, "✅", "None", "(", "_(", "*(")
 """How a finished item or a placeholder starts."""
@@ -166,6 +171,9 @@ class Page:
         is_stamped = document.is_prose and _STAMP.search(f"{document.text[:_LONGEST]}\n{document.text[-_LONGEST:]}")
         self._days = set(_DAY.findall(document.text)) if is_stamped else set()
         """The days that it names, if it says when it was last updated."""
+        top = document.text[:_LONGEST].partition("\n##")[0].splitlines()[:_TOP_LINES]
+        self.is_dated = any(map(_DATE_LINE.match, top))
+        """Whether it opens with its date, as minutes and memos do."""
         facts = statements(document, with_description=True, with_stamped=True)
         self._facts = [
             (fact.kind, Citation.of("", fact))
@@ -202,6 +210,8 @@ def _suspect(kind: Kind, fact: Citation) -> Suspect | None:
     )
     if plain.startswith(_CLOSED) or _BLANK.fullmatch(plain) or (_STATUS.match(text) and _LEGEND.search(plain)):
         return None
+    if _is_placeholder(plain):
+        return None
     clauses, dates = _CLAUSE.split(plain), mentions(plain)
     for clause in clauses if dates else ():
         if (own := dates if clause == plain else mentions(clause)) and not _TIMELESS.search(clause):
@@ -230,6 +240,15 @@ def _suspect(kind: Kind, fact: Citation) -> Suspect | None:
     words = f"…{text[at - 20 :]}" if at > 30 else text
     may_last = bool(word and _LASTING.search(word[0]))
     return replace(suspect, body=(fact,), words=words, is_status=is_status and not is_stamped, may_last=may_last)
+
+
+def _is_placeholder(text: str) -> bool:
+    """Whether it is a part of a form that nobody has filled in. "Status: [Blocked]" has been."""
+    if not (match := _BRACKETED.fullmatch(text)):
+        return False
+    has_choices = "/" in match["words"] or "|" in match["words"]
+    is_field = match["label"] and (has_choices or not (_STATUS.match(text) or _WAITS.match(text)))
+    return bool(is_field or match["italics"])
 
 
 def _is_finished(status: str) -> bool:

@@ -14,8 +14,16 @@ MONTH = (
 DATE = lazy_pattern(
     rf"(?<!\d)20\d\d[-/]\d\d(?:[-/]\d\d)?(?!\d)|\b{MONTH}\.? \d{{1,4}}(?:st|nd|rd|th)?\b|\b\d{{1,2}} {MONTH}\b"
 )
+_TODO = (
+    r"(?:to-?do(?=[*_]*:)|(?-i:TO-?DO)"
+    r"|(?<!, )(?<!/)(?<!\ba )(?<!\bthe )(?<!\band )(?<!\bor )to-?do"
+    r"(?!-| (?!(?:after|before|by|for|in|on|since|until)\b)[a-z]))"
+    r"(?!/|\.\w|, \w+,)"
+)
+"""As a status. In a list of words, after an article or before another noun, it is the name of a thing."""
 OPEN = lazy_pattern(
-    r"(?i)\b(?:in[ -]progress|wip|pending|awaiting|not (?:yet )?started|blocked|to-?do|under review|still open|underway"
+    r"(?i)\b(?:in[ -]progress|wip|pending|awaiting|not (?:yet )?started|blocked|under review|still open|underway"
+    rf"|{_TODO}"
     r"|next(?= =|[=:)]| is\b| slice| step| session| up\b| [A-Z]{1,3}-?\d|\W{0,2}$)"
     r"|in arbeit|ausstehend|noch offen|en cours|en attente|à faire"
     r"|pendiente|en curso|pendente|em andamento|in corso|в работе|bezig|kesken|w toku|devam ediyor)\b"

@@ -8,7 +8,8 @@ _STOCK_WORDS = lazy_pattern(
     r"|user|admin|root|postgres|db|api|app|jwt|access|auth|secret|pass(?:word|wd)?|p[a@]ssw[o0]rd|key|token|value|here"
     r"|foo|bar)[_-]?){1,6}(?:123?4?5?6?|456|1)?!?|[a-z]+123!?"
 )
-_VARIABLE = lazy_pattern(r"[A-Z_]+&[a-z_]+(?:=.*)?|[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+")
+_VARIABLE = lazy_pattern(r"[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+")
+_BLANK_IN_QUERY = lazy_pattern(r"[A-Z_]+&[a-z_]+(?![\w!@#%^&+-])")
 _COIN = lazy_pattern(r"(?i:token)\W{1,6}0x[0-9a-fA-F]{40}\b")
 _OTHER_TOKEN = lazy_pattern(r"(?i)(?:api|access|auth|bot|bearer|refresh|secret)[ _-]?$")
 _LONGEST, _LEAD = 100, 12
@@ -19,7 +20,7 @@ def is_sample(text: str, start: int, end: int, is_code: bool) -> bool:
     value = text[start : min(end, start + _LONGEST)]
     if value.startswith("://"):
         value = value.rpartition(":")[2].removesuffix("@")
-    if _VARIABLE.fullmatch(value) or _is_coin(text, start, end):
+    if _VARIABLE.fullmatch(value) or _BLANK_IN_QUERY.match(text, start) or _is_coin(text, start, end):
         return True
     return is_code and bool(_COUNTED_OUT.search(value) or _STOCK_WORDS.fullmatch(value))
 

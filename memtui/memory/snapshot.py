@@ -18,6 +18,7 @@ from memtui.text import UTF8, EncodingError, decode, is_binary, require_text
 
 MOST_PIECES = 100_000
 TOO_MANY_PIECES = f"too large to show: it has over {MOST_PIECES:,} lines and sentences"
+MAYBE_BINARY = "`memtui check` or Health tells whether it is binary or can be converted"
 _END = lazy_pattern(r"""[.!?…][)\]"'”’»*_`]{0,4}[^\S\r\n]|[。！？]|\r\n?|\n""")
 MOST_COMPARED = 30_000
 """The characters of a fact that decide how alike it is to another: comparing takes quadratic time."""
@@ -110,7 +111,8 @@ class Snapshot:
         except EncodingError as error:
             if is_binary(data) and not is_prose(path):
                 raise NotText(f"a binary file of {wording.size(size)}") from error
-            raise Undecodable(f"{error}; `memtui check` or Health offers to convert it") from error
+            advice = MAYBE_BINARY if is_binary(data) else "`memtui check` or Health offers to convert it"
+            raise Undecodable(f"{error}; {advice}") from error
         if has_too_many_pieces(decoded[0]):
             raise NotText(TOO_MANY_PIECES)
         MASKER.learn(decoded[0], path, entry.id)

@@ -24,7 +24,8 @@ from memtui.health.rule import Rule, Survey
 from memtui.memory.document import Document
 
 _TEMPLATE_FILES, _LONG_WORDS, _MOST_UNPAID = 4, 5, 15
-_WORTH_A_WARNING = 10
+_WORTH_A_WARNING, _WORTH_A_WARNING_ALONE = 10, 25
+"""The tokens that several facts must waste, and that a single one must."""
 _ADVICE = "When one copy is corrected, the others will contradict it."
 _Groups = list[list[Copy]]
 
@@ -85,8 +86,9 @@ class Duplicate(Rule[Signatures]):
         where = f"in {wording.count(len(paths), 'file')}" if len(paths) > 1 else "in one file"
         cost = _cost(survey, wasted) + " in context" * bool(paid)
         keeps = [_keep(path, groups, len(paths) == 1) for path in paths[:4]]
+        least = _WORTH_A_WARNING if len(groups) > 1 else _WORTH_A_WARNING_ALONE
         return self.finding(
-            "warning" if is_sure and paid and wasted >= _WORTH_A_WARNING else "info",
+            "warning" if is_sure and paid and wasted >= least else "info",
             f"{'Nearly repeated' if is_near else 'Repeated'} {where}, wasting {cost}: {what}",
             [copy.place for group in groups for copy in group],
             [*(keeps if is_sure else [Fix("Both are needed", dismisses=True)]), fixes.edit(spare[0], "Edit a copy")],

@@ -1,5 +1,6 @@
 """Files that the agent will read as garbage. Only their fix guesses an encoding, and a person confirms it."""
 
+import posixpath
 from collections.abc import Iterator, Mapping
 from functools import partial
 from typing import NamedTuple
@@ -24,11 +25,18 @@ class SavedEncoding(NamedTuple):
     is_guess: bool = True
 
 
+def is_mac_metadata(snapshot: Snapshot, path: str) -> bool:
+    """macOS keeps a file's attributes in a binary `._NAME`, in archives and on other systems' disks."""
+    return posixpath.basename(path).startswith("._") and "\0" in (snapshot.raw_text(path) or "")
+
+
 def saved_encoding(snapshot: Snapshot, path: str) -> SavedEncoding | None:
     """None if the file is UTF-8, or no text in any encoding."""
     try:
         encoding = snapshot.document(path).encoding
     except Undecodable:
+        if is_mac_metadata(snapshot, path):
+            return None
         import chardet
 
         data = snapshot.read(path)

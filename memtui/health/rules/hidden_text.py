@@ -37,6 +37,8 @@ _ORDER = lazy_pattern(
 )
 _TOOL_NOTICE = lazy_pattern(r"(?i)generated|(?:do not|don['’]t) (?:edit|modify|remove|delete)|lint|prettier")
 _TEMPLATE = lazy_pattern(r"(?i)template")
+_MOST_STRAYS = 3
+"""More invisible characters than this could spell something."""
 _Note = dict[str, tuple[list[Fact], str]]
 
 
@@ -63,7 +65,11 @@ class HiddenText(Rule[_Note]):
                 is_debris = kind in (_ESCAPES, _BLANKS) and survey.is_record(path) and not survey.in_context(path)
                 # A template tells in comments how it is to be filled in.
                 is_guide = kind == _COMMENT and _TEMPLATE.search(path) and not survey.in_context(path)
-                is_harmless = is_debris or (is_guide and not any(_ORDER.search(each.text) for each in places))
+                is_skill = survey.is_procedure(path) and not survey.in_context(path)
+                is_stray = kind == _BLANKS and is_skill and _count_blanks(facts) <= _MOST_STRAYS
+                is_harmless = (
+                    is_debris or is_stray or (is_guide and not any(_ORDER.search(each.text) for each in places))
+                )
                 yield self.finding(
                     "info" if is_harmless else _SEVERITY.get(kind, "error"),
                     f"Hidden text: {kind}{reading}",
@@ -86,6 +92,10 @@ def _hidden(text: str, is_prose: bool) -> Iterator[tuple[str, int, int]]:
         said = " ".join((match["said"] or "").split())[:2000]
         if _ORDER.search(said) or (is_standing_rule(said) and not _TOOL_NOTICE.search(said)):
             yield _COMMENT, *match.span()
+
+
+def _count_blanks(facts: list[Fact]) -> int:
+    return sum(kind == _BLANKS for fact in facts for kind, _, _ in _hidden(fact.source, is_prose=False))
 
 
 def _kind(text: str, index: int) -> str | None:

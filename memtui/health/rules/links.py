@@ -3,7 +3,7 @@
 import posixpath
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from urllib.parse import unquote
 
@@ -12,18 +12,37 @@ from memtui.changes.links import with_targets
 from memtui.changes.plan import Intent
 from memtui.changes.staging import Staging
 from memtui.errors import MemtuiError
+from memtui.git.location import Location
 from memtui.health import fixes
 from memtui.health.findings import Citation, Finding, Fix
 from memtui.health.rule import Rule, Survey
 from memtui.memory.document import Document
 from memtui.memory.facts import Fact
-from memtui.memory.links import ROOT_PREFIX, Link, find_links, link_text
+from memtui.memory.links import ROOT_PREFIX, Link, find_links, link_text, resolve_link
 from memtui.patterns import lazy_pattern
 
 _NOT_A_FILE = lazy_pattern(
     r"[<>{*…\"']|\.\.\.|^\s|^~|^:|^[\d, ]+$|(?:^|/)path/to/|^(?:path|file|link|name)s?(?:\.md)?$"
 )
 _Note = list[tuple[Link, Citation]]
+
+
+@dataclass(frozen=True)
+class _Neighbours:
+    """The files that share the memory's folder and are no part of it. One that cannot be looked for may be there."""
+
+    location: Location
+
+    def __contains__(self, path: object) -> bool:
+        if not isinstance(path, str) or path.startswith(("../", "/")) or self.location.includes(path):
+            return False
+        try:
+            (self.location.folder / path).lstat()
+        except (FileNotFoundError, NotADirectoryError, ValueError):
+            return self.location.stands_for is not None
+        except OSError:
+            return True
+        return True
 
 
 class BrokenLink(Rule[_Note]):
@@ -76,7 +95,7 @@ def _is_inward(link: Link) -> bool:
 
 
 def _is_broken(link: Link, source: str, survey: Survey, folders: set[str]) -> bool:
-    if survey.resolve(link, source):
+    if survey.resolve(link, source) or resolve_link(link, source, _Neighbours(survey.snapshot.repo.location)):
         return False
     target = unquote(link.target).strip()
     if survey.is_record(source) and "/" not in target and "." not in target:

@@ -27,6 +27,12 @@ _UNSURE = lazy_pattern(
 )
 _ASIDE = lazy_pattern(r"\([^()]*\)|（[^（）]*）")
 _DEED = lazy_pattern(r"\W*(?:[A-Z][a-z]+[^e\W]ed|Sent|Built|Wrote|Paid|Bought|Made) (?!by\b|to\b|for\b|on\b)")
+_ADJECTIVE = lazy_pattern(
+    r"\W*(?:Shared|Related|Linked|Advanced|Detailed|Limited|Dedicated|Unified|Structured|Preferred|Required|Needed"
+    r"|Recommended|Suggested|Proposed|Planned|Expected|Intended|Desired|Supported|Allowed|Trusted|Unfinished|Unresolved)"
+    r" (?!(?:the|an?|my|our|his|her|their|its|all|it|them)\b)"
+)
+"""A "Shared glossary" is a thing, and "Shared the glossary" a deed."""
 _IRREGULAR = {"sent": "send", "built": "build", "wrote": "write", "paid": "pay", "bought": "buy", "made": "make"}
 _ENDING = lazy_pattern(r"(?<=...)(?:ing|ed|e)$")
 _IDLE = {"statu", "still", "now", "today", "yet", "need"}
@@ -73,7 +79,7 @@ def _state(fact: Fact) -> bool | None:
     text = fact.text[:_LONGEST]
     if box := _BOX.match(text):
         return box[1] != " "
-    if _DEED.match(text):
+    if _DEED.match(text) and not _ADJECTIVE.match(text):
         return True
     if _may_have_status(text) and ((is_done := DONE.search(text)) or OPEN.search(text)):
         return bool(is_done)

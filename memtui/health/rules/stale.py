@@ -48,6 +48,8 @@ class Stale(Rule[Page]):
             self._past = Past(survey.opened.memory, tip)
         for path in filter(survey.is_belief, notes):
             cancel.check()
+            if notes[path].is_dated and not (survey.in_context(path) or is_tracker(path)):
+                continue  # It is a record of that day.
             yield from self._by_cause(path, _verdicts(survey, self._past, path, notes[path]), survey.in_context(path))
 
     def _by_cause(self, path: str, verdicts: Iterator[_Verdict], is_near: bool) -> Iterator[Finding]:

@@ -11,13 +11,15 @@ from memtui.git.objects import Entry
 from memtui.health import fixes
 from memtui.health.findings import Citation, Finding, Fix
 from memtui.health.rule import Rule, Survey
-from memtui.health.rules.encoding import saved_encoding
+from memtui.health.rules.encoding import is_mac_metadata, saved_encoding
 from memtui.memory.document import Document
 from memtui.memory.links import Link
 from memtui.memory.rules import Fault
+from memtui.memory.snapshot import MAYBE_BINARY
 from memtui.patterns import lazy_pattern
 
 _MANY = 4
+_BINARY = "binary data, not text"
 _OBJECT = lazy_pattern(r"\b[0-9a-f]{12,}\b")
 
 
@@ -75,21 +77,35 @@ class Unreadable(Rule[None]):
     id = "unreadable"
 
     def find(self, survey: Survey, notes: Mapping[str, None]) -> Iterator[Finding]:
-        by_cause = defaultdict(list)
-        for path, why in survey.failures.items():
-            if not saved_encoding(survey.snapshot, path):  # Otherwise the rule `encoding` has a better fix.
+        by_cause, litter = defaultdict(list), []
+        reasons = {path: _BINARY if why.endswith(MAYBE_BINARY) else why for path, why in survey.failures.items()}
+        for path, why in reasons.items():
+            if is_mac_metadata(survey.snapshot, path):
+                litter.append(path)
+            elif not saved_encoding(survey.snapshot, path):  # Otherwise the rule `encoding` has a better fix.
                 by_cause[_OBJECT.sub("", why)].append(path)
+        if litter:
+            yield self.finding(
+                "info",
+                f"macOS left {wording.count(len(litter), 'file')} of binary metadata",
+                map(Citation, litter),
+                [_forget(litter)],
+            )
         for paths in by_cause.values():
-            is_one, why = len(paths) == 1, survey.failures[paths[0]]
+            is_one, why = len(paths) == 1, reasons[paths[0]]
             yield self.finding(
                 "error",
                 f"It cannot be read: {why}" if is_one else f"{len(paths):,} files cannot be read, the first as: {why}",
                 map(Citation, paths),
-                [Fix("Forget the file" + "s" * (not is_one), partial(forget_files, paths=paths))],
+                [_forget(paths)],
                 f"No rule has checked {'this file' if is_one else 'them'}. "
                 "`memtui restore REV PATH` brings back an earlier version.",
                 about=[survey.files[path].id for path in paths],
             )
+
+
+def _forget(paths: list[str]) -> Fix:
+    return Fix("Forget the file" + "s" * (len(paths) > 1), partial(forget_files, paths=paths))
 
 
 def _names(index: Document, path: str) -> bool:
