@@ -198,9 +198,11 @@ def test_a_stamp_that_was_set_in_the_future_is_no_appointment(tmp_path):
     assert check(memory_with(tmp_path, {NOTES: f"- Bea is on the team (added {day}).\n"}, 30), "stale") == []
 
 
-def test_two_pages_outside_context_are_not_compared(tmp_path):
-    files = {f"reference/{days}.md": f"- Backups are kept for {days} days.\n" for days in (14, 30)}
-    assert check(memory_with(tmp_path, files), "contradiction") == []
+def test_two_pages_outside_context_only_may_disagree_and_only_in_whole_sentences(tmp_path):
+    for name, text, expected in (("a", "Backups are kept for {} days.", ["info"]), ("b", "Backups kept: {} days", [])):
+        (folder := tmp_path / name).mkdir()
+        files = {f"reference/{page}.md": f"- {text.format(days)}\n" for page, days in (("shop", 14), ("till", 30))}
+        assert [each.severity for each in check(memory_with(folder, files), "contradiction")] == expected
 
 
 def test_a_readme_needs_no_place_in_the_index(v2):

@@ -93,18 +93,14 @@ class Contradiction(Rule[_Statements]):
         for key, group in by_key.items():
             kind = key.partition(" ")[0]
             for first, second in combinations(group, 2):
-                # Away from context there are many more pairs, and in real memories those were alike by chance.
-                if (
-                    first.path != second.path
-                    and survey.in_context(second.path)
-                    and _disagree(survey, first, second, kind)
-                ):
+                # Two jottings with one label are as often about two things, and away from context there are many more.
+                is_near, are_sentences = survey.in_context(second.path), _is_sentence(first) and _is_sentence(second)
+                if first.path != second.path and (is_near or are_sentences) and _disagree(survey, first, second, kind):
                     places = first.fact.in_file(first.path), second.fact.in_file(second.path)
                     if reported.isdisjoint(places) and not _has_third_value(group, first, second, kind):
                         reported.update(places)
                         one, other = (each.claim.values[kind][0].words for each in (first, second))
-                        # Two jottings with one label are as often about two things, so only sentences are sure.
-                        is_sure = _is_sentence(first) and _is_sentence(second)
+                        is_sure = is_near and are_sentences
                         yield self._pair(*places, f"one says {one} and the other {other}", is_sure)
 
     def _pair(self, first: Citation, second: Citation, why: str, is_sure: bool) -> Finding:
