@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import cache
 from typing import Any, NamedTuple
 
+from memtui.credentials import NEXT_PARAMETER
 from memtui.patterns import lazy_pattern
 
 # Loading the rules takes a fifth of a second, and most text has nothing that could be a key.
@@ -23,7 +24,10 @@ _NOT_SECRET = ("Public IP (ipv4)", "Twilio API Key")
 _PLACEHOLDER = lazy_pattern(
     r"(?i)example|x{5}|\*{3}|your[_-]|changeme|placeholder|redacted|[<${]|:(?:pass|password|pwd|secret|token)@|^[A-Z_]+$"
 )
-_LONGEST_LINE = 2000
+_PARAMETER = lazy_pattern(r"(?:\?|(?<!&)&)(?:amp;|#x26;)?(?P<name>[\w.-]+)=\Z")
+_NO_VALUE = lazy_pattern(r"\w=\** \Z")
+_SETTING = lazy_pattern(r"[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+=[^=\s]")
+_LONGEST_LINE, _LONGEST_NAME = 2000, 80
 
 
 class Secret(NamedTuple):
@@ -33,6 +37,30 @@ class Secret(NamedTuple):
 
 
 def find_secrets(text: str) -> list[Secret]:
+    """A match may run on into the next parameter or setting, which is then judged by itself."""
+    found = []
+    for kind, start, end in _matches(text):
+        own_end = _own_end(text, start, end)
+        if own_end > start:
+            found.append(Secret(kind, start, own_end))
+        rest = _matches(NEXT_PARAMETER.sub(" ", text[own_end:end]))
+        found += [Secret(each.kind, own_end + each.start, own_end + each.end) for each in rest]
+    return found
+
+
+def _own_end(text: str, start: int, end: int) -> int:
+    reach = max(start - _LONGEST_NAME, 0)
+    if _NO_VALUE.search(text, reach, start) and _SETTING.match(text, start):
+        return start
+    if not (parameter := _PARAMETER.search(text, reach, start)):
+        return end
+    if "pass" in parameter["name"].lower():
+        following = NEXT_PARAMETER.search(text, start, end + _LONGEST_NAME)
+        return min(following.start(), end) if following else end
+    return start + len(text[start:end].partition("&")[0])
+
+
+def _matches(text: str) -> list[Secret]:
     found: list[Secret] = []
     for start, piece in _pieces(text):
         for kind, pattern in _rules() if _WORTH_A_LOOK.search(piece) else ():

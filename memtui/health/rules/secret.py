@@ -8,14 +8,13 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from memtui import wording
-from memtui.credentials import NEXT_PARAMETER
 from memtui.health import fixes
 from memtui.health.findings import Citation, Finding, Fix
 from memtui.health.rule import Rule, Survey
 from memtui.health.samples import is_sample
 from memtui.memory.document import Document
 from memtui.memory.facts import Fact, Kind
-from memtui.memory.secrets import Secret, find_secrets
+from memtui.memory.secrets import find_secrets
 from memtui.patterns import lazy_pattern
 
 _ADVICE = (
@@ -26,10 +25,7 @@ _KEY_END = lazy_pattern(r"-----END [A-Z ]{0,40}-----")
 _KEY_BODY = lazy_pattern(r"-*(?:\s+[A-Za-z0-9+/=]{20,})*")
 _SKILL_TEST = lazy_pattern(r"(?:^|/)skills/.+/(?:tests?|__tests__)/")
 """Installed skills come with tests, whose keys are nearly always made up."""
-_PARAMETER = lazy_pattern(r"(?:\?|(?<!&)&)(?:amp;|#x26;)?(?P<name>[\w.-]+)=\Z")
-_NO_VALUE = lazy_pattern(r"\w=\** \Z")
-_SETTING = lazy_pattern(r"[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+=[^=\s]")
-_LONGEST_KEY, _LONGEST_NAME = 20_000, 80
+_LONGEST_KEY = 20_000
 _Note = dict[str, tuple[str, list[Fact]]]
 """Each value, with its kind and the facts that hold it."""
 
@@ -123,32 +119,9 @@ def _sharing(notes: Mapping[str, _Note]) -> Iterator[list[str]]:
             yield group
 
 
-def _values(text: str) -> Iterator[Secret]:
-    """What is recognised may run on into the next parameter or setting, which is then judged by itself."""
-    for secret in find_secrets(text):
-        start, end = secret.start, secret.end
-        own_end = _own_end(text, start, end)
-        if own_end > start:
-            yield secret._replace(end=own_end)
-        for each in find_secrets(NEXT_PARAMETER.sub(" ", text[own_end:end])):
-            yield Secret(each.kind, own_end + each.start, own_end + each.end)
-
-
-def _own_end(text: str, start: int, end: int) -> int:
-    reach = max(start - _LONGEST_NAME, 0)
-    if _NO_VALUE.search(text, reach, start) and _SETTING.match(text, start):
-        return start
-    if not (parameter := _PARAMETER.search(text, reach, start)):
-        return end
-    if "pass" in parameter["name"].lower():
-        following = NEXT_PARAMETER.search(text, start, end + _LONGEST_NAME)
-        return min(following.start(), end) if following else end
-    return start + len(text[start:end].partition("&")[0])
-
-
 def _secrets(text: str) -> Iterator[tuple[str, int, int]]:
     key_end = 0
-    for secret in _values(text):
+    for secret in find_secrets(text):
         start, end = secret.start, secret.end
         if "PRIVATE KEY" in text[start:end]:
             if end <= key_end:
