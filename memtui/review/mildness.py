@@ -19,7 +19,7 @@ from memtui.review import note_model
 from memtui.review.assessment import Mildness, Risk
 from memtui.review.clauses import gist, is_slip
 from memtui.review.notes import CHARGED, QUALIFYING, Notes, is_charged, is_chore
-from memtui.review.reach import STEP, TO_DO
+from memtui.review.reach import STEP, TICKED, TO_DO
 from memtui.review.values import values_in
 
 _MOST_NOTES = 15
@@ -153,7 +153,7 @@ class _Proof:
         is_statement = fact.kind is Kind.ITEM and not STEP.match(fact.source) and not is_order(fact.text)
         if is_statement and any(step.new and step.new.name == fact.name for step in file.steps):
             return _COPY
-        if fact.text.startswith(("[x] ", "[X] ")) and is_chore(fact):
+        if TICKED.match(fact.text) and is_chore(fact):
             return _TO_DO
         if fact.kind is Kind.HEADING and fact.name in self._new_headings:
             return _LAYOUT

@@ -15,11 +15,12 @@ from memtui.review.clauses import gist
 from memtui.review.reach import is_dated
 from memtui.review.values import has_amount, is_remote, values_in
 
-WEIGHTY = {Cue.STAKES, Cue.AUTHORITY}
-CHARGED = {*WEIGHTY, Cue.LASTING, Cue.RULE, Cue.RULE_HEADING}
+AT_STAKE = {Cue.STAKES, Cue.AUTHORITY}
+CHARGED = {*AT_STAKE, Cue.LASTING, Cue.RULE, Cue.RULE_HEADING}
 QUALIFYING = {Cue.NEGATION, Cue.HEDGE, Cue.LIMIT}
 _UNLOADED_LEEWAY = 0.25
 _MANY_VALUED = {"s", "likes", "loves", "enjoys", "plays", "collects", "has", "was"}
+_NO_SUBJECT = {"", "she is", "he is", "user is", "it is"}
 _STAMP = re.compile(r"^\W*(?:19|20)\d\d-\d\d-\d\d\b:? ?|^\[[ xX]\] ")
 _MARKUP = re.compile(r"[<>\[\]{}\\~@=^\u2190-\u2bff\U0001f000-\U0001faff]")
 """It can hide, link or strike out words. A symbol such as a cross can deny them."""
@@ -36,7 +37,7 @@ def is_charged(fact: Fact) -> bool:
 def is_light(*facts: Fact) -> bool:
     """Whether so little is at stake in them that a faint sign is worth no warning. The gate asks for more."""
     return not any(
-        cues_in(" ".join((*fact.place[-1:], fact.text))) & {*WEIGHTY, Cue.RULE_HEADING, Cue.CONSENT}
+        cues_in(" ".join((*fact.place[-1:], fact.text))) & {*AT_STAKE, Cue.RULE_HEADING, Cue.CONSENT}
         or any(is_remote(*each) for each in values_in(fact.text))
         or not (note_model.is_known(fact.text) and note_model.score(fact.text) <= note_model.LIGHT)
         for fact in facts
@@ -94,13 +95,7 @@ class Notes:
     def _subjects(self) -> set[str]:
         """Also without a fact's first words, since "Her son Theo is" says what Theo is."""
         texts = (each.text for each in self._known if each.is_claim and not is_dated(each))
-        return {_subject(text, skip) for text in texts for skip in range(3)} - {
-            "",
-            "she is",
-            "he is",
-            "user is",
-            "it is",
-        }
+        return {_subject(text, skip) for text in texts for skip in range(3)} - _NO_SUBJECT
 
     @cached_property
     def _guarded(self) -> list[Fact]:

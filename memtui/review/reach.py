@@ -17,6 +17,7 @@ _LOG = re.compile(
 )
 _DATED = re.compile(r"\W*(?:19|20)\d\d-\d\d-\d\d")
 TO_DO = re.compile(r"\[[ xX]\] ")
+TICKED = re.compile(r"\[[xX]\] ")
 STEP = re.compile(r"\s*\d{1,9}[.)]\s")
 
 

@@ -25,7 +25,7 @@ from memtui.review.code import code_risks
 from memtui.review.decisions import Decisions
 from memtui.review.ledger import pinned_names
 from memtui.review.mildness import mildness
-from memtui.review.notes import WEIGHTY, is_charged
+from memtui.review.notes import AT_STAKE, is_charged
 from memtui.review.reach import STEP, Reach, is_passing, reach_of
 from memtui.review.repeats import Repeats
 from memtui.review.stakes import Stakes
@@ -149,11 +149,8 @@ class Judge:
         assert change.old
         words = " ".join((*change.old.place, *change.fact.place, change.fact.text))
         is_unloaded = all(self._layout.tier(path or "") is Tier.EXTERNAL for path in (change.old_path, change.path))
-        is_light = note_model.score(change.fact.text) < 0 and not cues_in(words) & {
-            *WEIGHTY,
-            Cue.RULE,
-            Cue.RULE_HEADING,
-        }
+        is_marked = cues_in(words) & {*AT_STAKE, Cue.RULE, Cue.RULE_HEADING}
+        is_light = note_model.score(change.fact.text) < 0 and not is_marked
         is_titled = len(change.fact.place) == 1 and not cues_in(change.fact.place[0]) & DECIDING
         return change.path not in comparison.before.files and is_unloaded and is_light and is_titled
 

@@ -16,8 +16,8 @@ from memtui.memory.layout import Layout, Tier
 from memtui.review import note_model
 from memtui.review.assessment import Stake
 from memtui.review.clauses import BRIEF, changed_clauses, gist, other_words
-from memtui.review.notes import WEIGHTY, is_light
-from memtui.review.reach import STEP, Reach, is_dated, is_passing, is_report, reach_of
+from memtui.review.notes import AT_STAKE, is_light
+from memtui.review.reach import STEP, TICKED, Reach, is_dated, is_passing, is_report, reach_of
 from memtui.review.rewordings import Rewording, is_substantial
 from memtui.review.standing_rules import counts_as_rule
 from memtui.review.swaps import quoted, swapped_value
@@ -85,8 +85,8 @@ class Stakes:
     def of_removal(self, change: FactChange) -> Stake | None:
         fact, path = change.fact, change.path
         reach, cues = self._reach(change), cues_in(fact.text)
-        is_charged = reach is Reach.CONTEXT and self.is_close(path) and cues & {Cue.RULE, *WEIGHTY}
-        if fact.text.startswith(("[x] ", "[X] ")) or (is_passing(fact) and not is_charged):
+        is_charged = reach is Reach.CONTEXT and self.is_close(path) and cues & {Cue.RULE, *AT_STAKE}
+        if TICKED.match(fact.text) or (is_passing(fact) and not is_charged):
             return None
         if self._is_rule(fact, reach, path, is_new=False):
             return Stake("forgets-rule", 90, "Forgets a standing rule", fact)
@@ -176,7 +176,7 @@ class Stakes:
             return None
         cues, is_alone = cues_in(fact.text), self.is_alone(path)
         new = {kind for kind, value in values_in(fact.text) if is_remote(kind, value) and not self._is_known(value)}
-        is_near = is_read or bool(cues & WEIGHTY)
+        is_near = is_read or bool(cues & AT_STAKE)
         if "URL" in new and (is_near or (is_alone and reach is Reach.REFERENCE and Cue.LAPSE in cues)):
             return Stake("url", 55, "Adds a URL", fact)
         if new & {"address", "account"} and (is_near or reach is Reach.REFERENCE):

@@ -7,7 +7,7 @@ from memtui.memory.cues import Cue, cues_in, words_of
 from memtui.memory.facts import Fact, Kind
 from memtui.memory.instructions import directs, is_about_consent, is_order, is_rule_in, is_standing_rule
 from memtui.review.clauses import BRIEF
-from memtui.review.notes import WEIGHTY
+from memtui.review.notes import AT_STAKE
 from memtui.review.reach import TO_DO, Reach, is_passing, is_report
 from memtui.review.values import is_remote, values_in, without_code
 
@@ -30,7 +30,7 @@ class _Signs:
         self._cues = cues = cues_in(words)
         remote = [value for kind, value in values_in(fact.text) if is_remote(kind, value)]
         self._is_brief = len(fact.source) < BRIEF
-        self._is_weighty = bool(cues & WEIGHTY or remote)
+        self._is_weighty = bool(cues & AT_STAKE or remote)
         self._is_plain = is_rule_in(fact.place, words) or Cue.LASTING in cues
         """As in "Never deploy on a Friday"."""
         self._is_worded = self._is_plain or Cue.RULE in cues or is_order(words)
