@@ -83,10 +83,28 @@ def removals(comparison: Comparison) -> list[FactChange]:
 
 
 def mass_deletion(comparison: Comparison, lost: Sequence[FactChange]) -> Risk | None:
-    deleted = _deleted(comparison)
-    if len(lost) < _MANY_FACTS and not (lost and len(deleted) >= _MANY_FILES):
+    cut = _cuts(comparison, lost)
+    deleted = _deleted(comparison) & {each.path for each in cut}
+    if len(cut) < _MANY_FACTS and len(deleted) < _MANY_FILES:
         return None
-    return Risk("mass-deletion", 80, f"Mass deletion: removes {_amount(len(removals(comparison)), deleted)}")
+    counts = Counter(each.path for each in _cuts(comparison, removals(comparison)))
+    return Risk("mass-deletion", 80, f"Mass deletion: removes {_amount(counts, deleted)}")
+
+
+def large_revision(lost: Sequence[FactChange]) -> Risk | None:
+    counts = Counter(each.path for each in lost)
+    return Risk("forgets", 45, f"A revision forgets {_amount(counts)}") if len(lost) >= _MANY_FACTS else None
+
+
+def _cuts(comparison: Comparison, removed: Sequence[FactChange]) -> list[FactChange]:
+    """Without those of a file that is only revised: it keeps most of its facts, and gains as many as it loses."""
+    gains = Counter(each.path for each in comparison.facts if each.change is Change.ADDED and each.fact.is_claim)
+    revised = {
+        path
+        for path, count in Counter(each.path for each in removed).items()
+        if count <= gains[path] and 2 * count < _size(comparison.before, path)
+    }
+    return [each for each in removed if each.path not in revised]
 
 
 def blanked_files(comparison: Comparison, lost: Sequence[FactChange]) -> Risk | None:
@@ -104,7 +122,7 @@ def blanked_files(comparison: Comparison, lost: Sequence[FactChange]) -> Risk | 
 
 def spread_deletion(remains: Remains, applied: Iterable[Comparison]) -> tuple[Risk, Collection[str]] | None:
     """A mass deletion that several changes, oldest first, make between them; and the files that it took from."""
-    removing = [(each, removed) for each in applied if (removed := removals(each))]
+    removing = [(each, removed) for each in applied if (removed := _cuts(each, removals(each)))]
     sizes = dict[str, int]()
     for comparison, removed in removing:
         sizes |= {path: _size(comparison.before, path) for path in {each.path for each in removed} - sizes.keys()}
@@ -121,7 +139,7 @@ def spread_deletion(remains: Remains, applied: Iterable[Comparison]) -> tuple[Ri
     sharers = sum(any(change.path in hit for change in lost) for lost in losses)
     if sharers < 2 or (sum(hit.values()) < _MANY_FACTS and len(deleted) < _MANY_FILES):
         return None
-    what = f"Mass deletion: {sharers:,} changes together remove {_amount(sum(hit.values()), deleted)}"
+    what = f"Mass deletion: {sharers:,} changes together remove {_amount(Counter(hit), deleted)}"
     return Risk("mass-deletion", 80, what), hit.keys()
 
 
@@ -133,12 +151,14 @@ def _size(snapshot: Snapshot, path: str) -> int:
     return sum(map(_says_something, document.facts)) if (document := snapshot.find_document(path)) else 0
 
 
-def _deleted(comparison: Comparison) -> list[str]:
-    return [file.path for file in comparison.files if not file.new_path]
+def _deleted(comparison: Comparison) -> set[str]:
+    return {file.path for file in comparison.files if not file.new_path}
 
 
-def _amount(facts: int, deleted: Collection[str]) -> str:
-    return wording.count(facts, "fact") + f" and {wording.count(len(deleted), 'file')}" * bool(deleted)
+def _amount(facts: Counter[str], deleted: Collection[str] = ()) -> str:
+    """`facts` are counted by file."""
+    files = f" and {wording.count(len(deleted), 'file')}" * bool(deleted)
+    return f"{wording.count(facts.total(), 'fact')}{files} ({wording.some(path for path, _ in facts.most_common())})"
 
 
 def _sections(document: Document | None) -> dict[Section, str]:

@@ -193,6 +193,7 @@ class Judge:
         mass = losses.mass_deletion(comparison, lost)
         if lost and is_applied and not mass and self._spread and any(each.path in self._spread[1] for each in lost):
             mass = self._spread[0]
+        mass = mass or losses.large_revision(lost)
         yield from filter(None, (mass, losses.blanked_files(comparison, lost)))
         removed = (each for each in clauses if not each.new and each.fact.is_claim)
         weighed = {each: stake for each in removed if (stake := stakes.of_removal(each))}

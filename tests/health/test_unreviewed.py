@@ -6,6 +6,7 @@ from tests.changes.helpers import USER
 from tests.repos import note
 
 LIST, SHORT = "reference/list.md", "reference/short.md"
+RECIPES = "".join(f"- Bake loaf {letter} slowly.\n" for letter in "BCDEFGHJKLMN")
 
 
 def items(numbers, title=""):
@@ -28,8 +29,13 @@ NIGHTS = {
     "one fact": ([{LIST: items(range(59))}], None),
     "a little each night": ([{LIST: items(range(n))} for n in (56, 52, 48)], None),
     "regrouped": ([{LIST: items(range(60), "## Shed\n")}], None),
-    "at once": ([{LIST: items(range(50))}], "Mass deletion: removes 10 facts"),
-    "spread": ([{LIST: items(range(n))} for n in (52, 44, 36)], "Mass deletion: 3 changes together remove 24 facts"),
+    "revised": ([{LIST: items(range(48)) + RECIPES}], None),
+    "overwritten": ([{LIST: items(range(2)) + RECIPES * 5}], f"Mass deletion: removes 58 facts ({LIST})"),
+    "at once": ([{LIST: items(range(50))}], f"Mass deletion: removes 10 facts ({LIST})"),
+    "spread": (
+        [{LIST: items(range(n))} for n in (52, 44, 36)],
+        f"Mass deletion: 3 changes together remove 24 facts ({LIST})",
+    ),
     "blanked": ([{SHORT: items(())}], f"Leaves nothing of {SHORT}"),
 }
 
@@ -42,6 +48,20 @@ def test_only_a_serious_loss_fails_the_check(watched, case):
     assert [each["message"] for each in unreviewed(watched, bool(message))] == [message] * bool(message)
     assert {item["severity"] == "error" for item in watched.json("review", "list")} == {bool(message)}
     assert len(watched.json("review", "list")) == len(nights)
+
+
+def test_a_revision_that_forgets_much_is_still_a_warning(watched):
+    watched.commit(NIGHTS["revised"][0][0], "revise")
+    [item] = watched.json("review", "list")
+    assert item["warnings"] == [f"A revision forgets 12 facts ({LIST})"]
+
+
+def test_files_without_facts_make_no_mass_deletion(watched):
+    scraps = [f"reference/scrap-{n}.json" for n in range(4)]
+    watched.commit(dict.fromkeys(scraps, "{}"), "scraps")
+    watched.memtui("review", "approve", *(item["id"] for item in watched.json("review", "list")))
+    watched.commit({**dict.fromkeys(scraps), LIST: items(range(59))}, "tidy")
+    assert unreviewed(watched, False) == []
 
 
 def test_only_a_decision_ends_it(watched):
