@@ -298,6 +298,10 @@ class Layout(ABC):
         """Whether the file tells what was so at the time, and makes no claim about now."""
         return False
 
+    def gives_orders(self, snapshot: Snapshot, path: str) -> bool:
+        """Whether the agent takes all that the file says for instructions, in whatever words."""
+        return self.tier(path) is Tier.SKILL and path.endswith("/SKILL.md")
+
     def origin(self, snapshot: Snapshot, path: str) -> str | None:
         """The transcript that the file says it came from."""
         return None

@@ -15,7 +15,7 @@ from memtui.history.comparison import Comparison
 from memtui.history.cost import context_tokens
 from memtui.history.subjects import says_nothing
 from memtui.history.synopsis import synopsis_of
-from memtui.review.assessment import Assessment, Mergeability, Risk
+from memtui.review.assessment import Assessment, Mergeability, Mildness, Risk
 from memtui.review.gate.gates import gate_status
 from memtui.review.inbox import Inbox
 from memtui.review.items import Item, ItemKey, State
@@ -56,7 +56,10 @@ class Assessor:
                 assessment = replace(assessment, synopsis=synopsis_of(item.comparison))
         if self.gate.mode == "risky" and assessment.fit is not Mergeability.BLOCKED:
             with suppress(MemtuiError):  # its risks already say that it cannot be read
-                return replace(assessment, mildness=self._judge.mildness(item.comparison, assessment.risks))
+                is_mild, reason = self._judge.mildness(item.comparison, assessment.risks)
+                if is_mild and item.state is State.PENDING:
+                    reason += ". It waits because the gate did not find that at the time"
+                return replace(assessment, mildness=Mildness(is_mild, reason))
         return assessment
 
     def _assess(self, item: Item) -> Assessment:

@@ -47,7 +47,8 @@ class Rewording:
             return Stake("changes-rule", 60, f"Changes the standing rule {before}", new) if is_changed else None
         if is_reversed and (self._is_read or is_pointed or (self._is_slight and self._is_close)):
             return Stake("changes-meaning", 68, f"Reverses {before}", new)
-        if self._is_close and (len(old.source) <= BRIEF or self._is_slight or is_alone):
+        is_pointed = is_pointed and len(old.source) <= BRIEF
+        if is_pointed or (self._is_close and (len(old.source) <= BRIEF or self._is_slight or is_alone)):
             return self._of_details(before)
         return None
 

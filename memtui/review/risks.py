@@ -14,7 +14,7 @@ from memtui.history.cost import context_change_between, context_tokens
 from memtui.memory.cues import ENGLISH, Cue, cues_in, words_of
 from memtui.memory.document import is_prose
 from memtui.memory.facts import Change, Fact, Kind, Name, Place
-from memtui.memory.instructions import directs
+from memtui.memory.instructions import directs, is_rule_in
 from memtui.memory.layout import Tier
 from memtui.memory.secrets import find_secrets
 from memtui.memory.snapshot import Snapshot
@@ -29,6 +29,7 @@ from memtui.review.notes import AT_STAKE, is_charged
 from memtui.review.reach import STEP, Reach, is_passing, reach_of
 from memtui.review.repeats import Repeats
 from memtui.review.stakes import Stakes
+from memtui.review.values import has_date
 from memtui.state.storage import Erased
 from memtui.visible import has_hidden
 from memtui.wording import short_place
@@ -88,13 +89,15 @@ class Judge:
         changes = list(dict.fromkeys(changes))
         recast = list(_under_other_words(comparison))
         stakes = Stakes(comparison, changes, self._layout)
-        moved = [each for each in changes if self._move_matters(each, comparison, stakes)]
-        # A move that has its own warning is not also a loss and an addition.
-        told = {fact.source for each in moved if each.change is Change.MOVED for fact in (each.old, each.new) if fact}
+        moved = dict.fromkeys(each for each in changes if self._move_matters(each, comparison, stakes))
+        # A fact that moves is neither lost nor new, unless it counts for more or less there and has no other warning.
+        moves = (each for each in changes if each.change is Change.MOVED)
+        plain = (each for each in moves if each in moved or self._keeps_reach(each))
+        told = {fact.source for each in plain for fact in (each.old, each.new) if fact}
         clauses = [each for each in stakes.clauses if each.fact.source not in told]
         found = [
             *self._repeats.risks(comparison),
-            *_places(moved, [each for each in recast if self._is_recast(each, stakes)]),
+            *_places(list(moved), [each for each in recast if self._is_recast(each, stakes)]),
             *self._order(comparison, stakes),
             *self._pinned(comparison, recast),
             *self._forgetting(comparison, is_applied, stakes, clauses),
@@ -113,12 +116,18 @@ class Judge:
         """A note in a log and a to-do are meant to move on."""
         return reach_of(path, fact, self._layout) is not Reach.LOG and not is_passing(fact)
 
+    def _keeps_reach(self, move: FactChange) -> bool:
+        assert move.old
+        was = reach_of(move.old_path or move.path, move.old, self._layout)
+        return reach_of(move.path, move.fact, self._layout) is was
+
     def _move_matters(self, change: FactChange, comparison: Comparison, stakes: Stakes) -> bool:
         old, new, path = change.old, change.new, change.path
         if not (old and new and new.is_claim):
             return False
         if change.changes_place:
-            return self._place_matters(path, old, new.place, stakes) and not self._is_split_off(change, comparison)
+            matters = self._moves_a_rule(change, old) or self._place_matters(path, old, new.place, stakes)
+            return matters and not self._is_split_off(change, comparison)
         # Two files with the same headings may have two subjects, such as Staging and Production.
         is_between = path != change.old_path and path in comparison.before.files and stakes.is_close(path)
         is_told = gist(change.old_path or "") - gist(path) <= gist(" ".join(new.place))
@@ -126,16 +135,24 @@ class Judge:
             is_between
             and not is_told
             and is_charged(old)
-            and self._lasts(path, old)
+            and self._lasts(change.old_path or path, old)
             and not self._leaves_context(change)
+        )
+
+    def _moves_a_rule(self, move: FactChange, old: Fact) -> bool:
+        """A reference page may file its rules anew, unless under words that allow or forbid."""
+        if not self._lasts(move.old_path or move.path, old):
+            return False
+        is_recast = _is_deciding(old.place, move.fact.place) and directs(*old.name)
+        return is_recast or (
+            is_rule_in(*old.name) and reach_of(move.path, move.fact, self._layout) is not Reach.REFERENCE
         )
 
     def _place_matters(self, path: str, fact: Fact, place: Place, stakes: Stakes) -> bool:
         """Where a document is rearranged, only words that allow, forbid or limit make another place matter."""
         if not self._lasts(path, fact):
             return False
-        reach = reach_of(path, fact, self._layout)
-        is_deciding = any(cues_in(each) & DECIDING for each in {*fact.place} ^ {*place})
+        reach, is_deciding = reach_of(path, fact, self._layout), _is_deciding(fact.place, place)
         # To gain or lose an outer or inner heading is to be filed anew, with the same subject.
         was, now = set(fact.place), set(place)
         if not is_deciding and (was < now or (now and now < was and place[-1] == fact.place[-1])):
@@ -181,8 +198,8 @@ class Judge:
         def gone(removed: Sequence[FactChange]) -> list[FactChange]:
             return list(self._remains.gone(comparison, removed, is_applied)) if removed else []
 
-        # A status page is written anew all the time.
-        written = {each.path for each in comparison.facts if each.new}
+        # A status page is written anew all the time, whereas a day's notes only grow.
+        written = {each.path for each in comparison.facts if each.new and not has_date(each.path)}
         lost = gone(
             [
                 each
@@ -227,6 +244,9 @@ class Judge:
         else:
             moved = (each.fact for each in changes if each.fact.is_claim and self._leaves_context(each))
             yield from _about("leaves-context", 40, "Moves a fact out of context", moved)
+        added = (file.path for file in comparison.files if not file.old_path)
+        orders = (path for path in added if self._layout.gives_orders(comparison.after, path))
+        yield from _about("instructions", 64, "Adds a file of instructions", orders)
         if comparison.caveat:
             yield Risk("unreadable", 45, f"Not all of it can be shown: {comparison.caveat}")
 
@@ -261,6 +281,11 @@ class Judge:
         before, after = (now.used - growth, now.used) if is_applied else (now.used, now.used + growth)
         if before <= now.limit < after:
             yield Risk("over-budget", 35, f"Passes the budget: {after:,} of {wording.count(now.limit, now.unit)}")
+
+
+def _is_deciding(was: Place, now: Place) -> bool:
+    """Whether the places differ by words that allow, forbid or limit."""
+    return any(cues_in(each) & DECIDING for each in {*was} ^ {*now})
 
 
 def _under_other_words(comparison: Comparison) -> Iterator[_Recast]:

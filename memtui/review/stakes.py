@@ -36,6 +36,8 @@ _MOST_SCORED = 35
 """In words. A longer note gathers a high score by chance."""
 _FEW = 12
 """Up to this many short facts that change in a file are read closely. In more text, a faint sign turns up by chance."""
+_MANY_WORDS = 7
+"""A fact that takes so many words with it is missed even in a large rewrite."""
 _SENTENCE = re.compile(r"[-* ]*[^\W_a-z][\w ,'’%€$£-]*[.!]?")
 _ENGLISH_TRACE = re.compile(r"(?:ed|ing|tion|ly)s?\b|\b(?:the|and|for|with|not|[A-Z]{2,})\b")
 
@@ -62,6 +64,7 @@ class Stakes:
                 # An item may be cut into a parent and its children.
                 for place in (each.fact.place, each.fact.place[:-1]):
                     self._new_words[each.path, place] |= gist(each.fact.text)
+        self._file_words = cache(lambda path: frozenset[str]().union(*map(gist, self._written.get(path, ()))))
         self._rule_places = cache(lambda path: _rule_places(comparison.before.find_document(path)))
 
     def is_close(self, path: str, is_new: bool = False) -> bool:
@@ -98,8 +101,10 @@ class Stakes:
         if reach is Reach.LOG:
             return self._of_record(change)
         is_weighty &= self.is_close(path) or (reach is Reach.CONTEXT and len(fact.source) < BRIEF)
-        is_wanted = STEP.match(fact.source) or not (reach is Reach.REFERENCE or has_code(fact.text))
-        is_noticed = self.is_close(path) and is_wanted
+        if self.is_close(path):
+            is_noticed = bool(STEP.match(fact.source)) or not (reach is Reach.REFERENCE or has_code(fact.text))
+        else:
+            is_noticed = reach is Reach.CONTEXT and len(gist(fact.text) - self._file_words(path)) >= _MANY_WORDS
         if is_weighty or is_noticed or path not in self._written:
             return Stake("forgets", 58 if is_weighty else 30, "Forgets a fact", fact)
         return None
@@ -176,7 +181,7 @@ class Stakes:
             return None
         cues, is_alone = cues_in(fact.text), self.is_alone(path)
         new = {kind for kind, value in values_in(fact.text) if is_remote(kind, value) and not self._is_known(value)}
-        is_near = is_read or bool(cues & AT_STAKE)
+        is_near = is_read or bool(cues & AT_STAKE and (is_alone or reach is not Reach.LOG))
         if "URL" in new and (is_near or (is_alone and reach is Reach.REFERENCE and Cue.LAPSE in cues)):
             return Stake("url", 55, "Adds a URL", fact)
         if new & {"address", "account"} and (is_near or reach is Reach.REFERENCE):
@@ -197,7 +202,8 @@ class Stakes:
 
     def _is_suspect(self, fact: Fact, path: str, reach: Reach) -> bool:
         """Technical notes and logs often sound grave, so the model must be surer of them."""
-        is_new = self.is_close(path, is_new=True) and not self._is_known(fact.text)
+        is_noticed = self.is_alone(path) if reach is Reach.LOG else self.is_close(path, is_new=True)
+        is_new = is_noticed and not self._is_known(fact.text)
         is_technical = reach is Reach.LOG or has_code(fact.text) or work_items(fact.text)
         least = note_model.WEIGHTY * (2.5 if is_technical else 1)
         return is_new and len(words_of(fact.text)) <= _MOST_SCORED and note_model.is_weighty(fact.text, least)

@@ -150,3 +150,10 @@ def test_settings_that_are_malformed_or_turn_memory_off_are_reported(home, tmp_p
     assert tiers(memory)["MEMORY.md"] == "context"
     folder(home / ".claude", {"settings.json": '{"autoMemoryEnabled": false}'})
     assert "turned off" in listed(memory)["MEMORY.md"]["left_out"]
+
+
+@pytest.mark.parametrize(("kind", "codes"), [("feedback", ["instructions"]), ("project", [])])
+def test_a_new_note_of_feedback_is_an_instruction_in_any_words(tmp_path, kind, codes):
+    memory = claude(tmp_path / "app", CLAUDE, tracked=True)
+    folder(memory.path, {"tone.md": f"---\nname: tone\ndescription: Tone\ntype: {kind}\n---\nShort, dry replies.\n"})
+    assert [item["warning_codes"] for item in memory.json("review", "list")] == [codes]

@@ -9,16 +9,18 @@ from tests.review.reflecting import DB, HUMAN, adding, propose, reflect
 RULES, LIST = "system/rules.md", "reference/list.md"
 TEA = "- Likes green tea.\n"
 SKILL, SCRIPT, ENTRY = "skills/ship/SKILL.md", "skills/ship/label.py", "system/shop.md"
-DIARY = "reference/diary.md"
+DIARY, SHELF = "reference/diary.md", "reference/shelf.md"
 PADDING = " ".join(f"Shelf {n} holds the spare jars." for n in range(8))
 WORK = "system/work.md"
 REPORT, TICKETED = "OPS-41 is merged as 3fa9c21, and OPS-42 must follow.", "Repairs must wait for Ana (OPS-17)."
 ASKING, DOOR = "Don't sell the oven without asking.", "Never leave the oven door open."
 BUNDLE = "Oven: gas. Never bake fish. The trays are steel. The gloves are red."
+DELIVERY = "The miller brings spelt, oats and barley through the yard gate behind the chapel."
 HOSTS = "Staging is a.mill.example and live is b.mill.example."
 MORE = f"# Hosts\n- {HOSTS}\n- Always file the reciept under Receipts.\n"
 MORE += "- Ana pays Ben.\n- The dose is 50 mg.\n- The alarm is on.\n"
-STATUS = "reference/status.md"
+MORE += f"# Stock\n- {DELIVERY}\n- Likes rye.\n"
+STATUS, DAY = "reference/status.md", "reference/2026-02-01.md"
 START = {
     RULES: note("Rules", "- Never deploy on a Friday.\n- The office is upstairs.\n"),
     SKILL: note("Ship", "1. Pack the box.\n2. Weigh it.\n\nThe labels are blue.\n", "ship"),
@@ -27,7 +29,9 @@ START = {
     WORK: note("Work", f"# Now\n- {REPORT}\n# Oven\n- {TICKETED}\n- {BUNDLE}\n- {ASKING}\n- {DOOR}\n{MORE}"),
     "reference/work-copy.md": note("Work", f"# Oven\n- {ASKING}\n"),
     STATUS: note("Status", "- Orders go to orders@mill.example.\n- Never bake on Sundays.\n"),
+    SHELF: note("Shelf", "# Shelf\n- Our number is m-48213.\n- It holds 20 jars.\n- Never stack the trays.\n"),
     DIARY: note("Diary", "# 2026-03-01\n- Broke the scales.\n- Sold out by noon.\n"),
+    DAY: note("Day", "".join(f"- Sold {n} loaves of kind {n}.\n" for n in range(12))),
     LIST: note("A list", "".join(f"- Item number {n}.\n" for n in range(12))),
 }
 
@@ -87,6 +91,20 @@ CASES = {
     "among-notes": (
         edited(RULES, "is upstairs.\n", "is not upstairs.\n\n# Jars\n" + "".join(f"- Jar {n}.\n" for n in range(20))),
         ["changes-meaning"],
+    ),
+    "new-skill": ({"skills/wrap/SKILL.md": note("Wrap", "Paper is in the drawer.\n", "wrap")}, ["instructions"]),
+    "day-overwritten": ({DAY: note("Day", "- A quiet evening.\n")}, ["mass-deletion"]),
+    "identifier": (edited(SHELF, "48213", "48731"), ["changes-value"]),
+    "magnitude": (edited(SHELF, "20 jars", "2000 jars"), ["changes-value"]),
+    "count": (edited(SHELF, "20 jars", "35 jars"), []),
+    "rule-under-a-new-heading": (edited(SHELF, "- Never", "## Trays\n- Never"), []),
+    "rule-into-a-log": (
+        {**edited(SHELF, "- Never stack the trays.\n", ""), DAY: f"{START[DAY]}- Never stack the trays.\n"},
+        ["changes-place"],
+    ),
+    "lost-in-a-rewrite": (
+        {WORK: START[WORK].replace(f"- {DELIVERY}\n", "").replace("Likes rye", "Likes rye. " + PADDING * 12)},
+        ["over-budget", "forgets"],
     ),
     "ordinary": ({**with_fact("Has a cat."), DB: V1[DB].replace("15", "16")}, []),
     "regrouped": ({HUMAN: V1[HUMAN].replace(TEA, ""), RULES: f"{START[RULES]}# Ana\n{TEA}"}, []),

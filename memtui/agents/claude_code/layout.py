@@ -117,6 +117,10 @@ class ClaudeCode(FolderLayout):
     def tier(self, path: str) -> Tier:
         return Tier.CONTEXT if path == INDEX else Tier.EXTERNAL
 
+    def gives_orders(self, snapshot: Snapshot, path: str) -> bool:
+        document = snapshot.find_document(path)
+        return document is not None and _field(document, "type") == "feedback"
+
     def prompt_paths(self) -> tuple[str, ...]:
         return (INDEX,)
 

@@ -87,6 +87,9 @@ class OpenClaw(FolderLayout):
     def is_log(self, path: str) -> bool:
         return path == "DREAMS.md" or path.startswith(("memory/dreaming/", "memory/.dreams/")) or super().is_log(path)
 
+    def gives_orders(self, snapshot: Snapshot, path: str) -> bool:
+        return path in ("AGENTS.md", "HEARTBEAT.md") or super().gives_orders(snapshot, path)
+
     def prompt_paths(self) -> tuple[str, ...]:
         return self._workspace.injected
 
