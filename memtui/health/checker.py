@@ -81,6 +81,7 @@ class FileNotes:
 
 _RANKS = {rule.id: rank for rank, rule in enumerate(RULES)}
 _VALID_FOR_A_SUBSET = ("secret", "hidden-text", "contradiction")
+_PROVE_DONE = ("overtaken", "outdated-summary")
 _PACKAGE = lazy_pattern(r"\b(?:node_modules|site-packages)/")
 _MUCH_WASTE = 1000
 """Tokens from which a repeat ranks as if it were in context."""
@@ -199,7 +200,7 @@ class Checker:
 
 def _told_once(findings: Sequence[Finding]) -> list[Finding]:
     """That work is done says more than that its status is old."""
-    done = {(place, each.severity) for each in findings if each.rule == "overtaken" for place in each.places}
+    done = {(place, each.severity) for each in findings if each.rule in _PROVE_DONE for place in each.places}
     done |= {(place, "info") for place, _ in done}
     return [
         each

@@ -38,6 +38,12 @@ def origin(memory: Memory, index: "Index | None", place: Citation) -> Origin | N
     return _origins(memory, index, {place})[place]
 
 
+def is_no_newer(memory: Memory, place: Citation, other: Citation) -> bool:
+    """By when each was written. A fact that is not committed yet is the newest."""
+    first, second = (origin(memory, None, each) for each in (place, other))
+    return second is None or (first is not None and first.time <= second.time)
+
+
 class Origins:
     """Those of a list of findings. The index is asked once, since many of them may share a history."""
 

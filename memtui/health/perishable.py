@@ -15,10 +15,10 @@ from memtui.memory.instructions import is_standing_rule
 from memtui.patterns import lazy_pattern
 
 _AHEAD = lazy_pattern(
-    r"(?i)(?:\b(?:will|due(?! to)|deadline|upcoming|expires?|renews|launches|ships|starts|ends|begins|until"
+    r"(?i)(?:\b(?:will|due(?! to)|deadline|upcoming|expected|expires?|renews|launches|ships|starts|ends|begins|until"
     r"|going to|(?:scheduled|planned|slated|set|booked) (?:for|to|on)|plan(?:s|ning) to|target(?:ing| date)?|eta"
     r"|review by|next \w+|(?:is|are) (?:on|(?:mov|leav|fly|start|launch|visit|travell?|meet|com|arriv|join)ing)"
-    r"|(?:must|needs? to|has to|should|todo)\b.{0,80}\b(?:by|before)"
+    r"|(?:must|needs? to|has to|should|todo|submit|send|apply|renew|pay|file|book|finish)\b.{0,80}\b(?:by|before)"
     r"|frist|fällig|spätestens|échéance|date limite|fecha límite|vence|prazo|scadenza|срок)\b"
     r"|截止|期限|到期|締め?切|마감)"
     r"(?:(?!\b(?:since|as of|from)\b)[^.;(|]){0,50}\(?$"
@@ -49,7 +49,7 @@ def _awaited(text: str, dates: list[Mention]) -> bool:
 
 _is_worth_a_look = word_test(
     r"\d|[^\0-\x7f]|curr|now|moment|to(?:mo|ni|d)|yester|next|this|last|block|wait|pend|progr|yet|just|working|stat[eu]"
-    r"|still|need|ongoing|develop|hold|under|present"
+    r"|still|need|ongoing|develop|hold|under|present|remain|built|start|deploy"
     r"|stand|estado|woche|zeit|steh|wartet|sema|settimana|ment|demain|domani|attente|ando\b"
 )
 _WORK = (
@@ -62,7 +62,7 @@ _NOW = lazy_pattern(
     r"(?:(?:current|active|open|pending|immediate|ongoing|outstanding"
     rf"|aktuelle[rs]?|offene|laufende) (?:\w+ )?(?:{_WORK})"
     r"|(?:system|project|deployment) (?:status|state)(?=\W*20\d\d)|known (?:issues|problems|bugs)"
-    r"|active(?=\)?$)|(?<=[—–-] )(?:expired|broken|paused|on hold)$"
+    r"|active(?=\)?$)|(?<=\()pending(?=\)$)|(?<=[—–-] )(?:expired|broken|paused|on hold)$"
     r"|in[ -]progress|upcoming|this week|working on|en cours|en curso|estado a[ct]+ual|em andamento|in corso|в работе"
     r"|diese woche|esta semana|cette semaine|текущ\w+ (?:задач|статус|проект)\w*)\b"
     r"|系[统統][状狀][态態]\w{0,2}(?=\W*20\d\d)|已知[问問][题題]"
@@ -81,15 +81,16 @@ _CHECKLIST = lazy_pattern(
 )
 """Over steps that are taken again and again, whose boxes are meant to stay empty."""
 _WAITS = lazy_pattern(
-    r"(?i)\b(?:in progress|blocked on|(?<!without )(?<!stop )(?<!from )waiting (?:on|for)"
+    r"(?i)\b(?:in progress|blocked on|(?<!without )(?<!no )(?<!stop )(?<!from )waiting (?:on|for)"
     r"|awaiting|(?:is|still|reply|approval|review) pending"
     r"|not yet \w+ed|not \w+ yet|just (?:launched|started|moved|joined)|(?:is|am|are) working on"
     r"|(?:in|under) development|on hold|ongoing since|through present|(?:is|are) next|(?-i:BLOCKED(?= [—–(]| by))"
+    r"|not (?:yet )?(?:built|started|deployed)"
     r"|still (?:open|needs?|to do|broken|missing|blocked|failing|waiting)|needs (?:\w+ )?action"
     r"|ausstehend|wartet auf|est[áa] pend[ie]+nte|en attente d\w+|aguardando|esperando)\b"
-    r"|(?:[,(—–]|\s-) ?pending\b|(?<=\w )pending[.)*]*$|尚未|[开開][发發]中"
+    r"|(?:[,(—–]|\s-) ?pending\b|(?<=\w )pending[.)*]*$|尚未|[开開][发發]中|未(?:[实實][现現]|部署)"
     r"|(?:(?<=[,，;；(（])|(?<= -))\s?待(?![办辦定添补補填])|[进進]行中|正在等|⏳"
-    r"|(?:^|(?<=[(，]))[*_]*(?:todo|pending|next(?:[ _](?:steps?|up|action))?"
+    r"|(?:^|(?<=[(，]))[*_]*(?:todo|pending|remaining|next(?:[ _](?:steps?|up|action|task))?"
     r"|blockers?|current (?:focus|task|phase|work|project|status)"
     r"|下一步|待[办辦]|[当當]前(?:[阶階]段|[状狀][态態]|任[务務]))[*_]* ?[:：=][*_ ]*[^*_ ]"
 )
@@ -130,7 +131,7 @@ _VERSION = r"[A-Z][A-Za-z.+#]+ v?\d+(?:\.\d+)+|v?\d+\.\d+\.\d+"
 _VERSION_DAYS = 180
 _PERISHABLE = (
     (14, "two weeks", lazy_pattern(rf"(?i)(?<!the )(?<!today [+&] )(?<!today and )(?:{_SOON})")),
-    (60, "two months", lazy_pattern(r"(?i)(?<!the )\b(?:next|this|last) (?:month|sprint)\b|下[个個]月|来月")),
+    (60, "two months", lazy_pattern(r"(?i)(?<!the )\b(?:next|this|last) (?:month|sprint)\b|下[个個]月|来月|本月")),
     (90, "three months", lazy_pattern(rf"(?i){_NOWADAYS}|目前(?:正在|[处處][于於])|近期在|最近在")),
     (_VERSION_DAYS, "six months", lazy_pattern(rf"\b(?:uses?|using|runs?|running|on|is|version:?) (?:{_VERSION})\b")),
 )
@@ -225,8 +226,10 @@ def _suspect(kind: Kind, fact: Citation) -> Suspect | None:
     word = next((match for each in clauses if (match := waits.search(each)) and not _GENERAL.search(each)), None)
     if word and word[0].lower().lstrip("*_").startswith("current") and _is_finished(word.string):
         word = None
-    passing = not (word or dates or is_status or is_stamped) and next(
-        ((days, span, match) for days, span, pattern in _PERISHABLE if (match := pattern.search(plain))), None
+    # Under a date, "currently" and a version tell of that day, whereas "tomorrow" still awaits something.
+    kinds = _PERISHABLE[:2] if is_stamped else _PERISHABLE
+    passing = not (word or dates or is_status) and next(
+        ((days, span, match) for days, span, pattern in kinds if (match := pattern.search(plain))), None
     )
     if not (word or (passing and not _GENERAL.search(plain))) or is_standing_rule(plain) or _is_checklist(fact.under):
         return suspect if suspect.dates else None
@@ -234,7 +237,7 @@ def _suspect(kind: Kind, fact: Citation) -> Suspect | None:
         days, span, match = passing
         # Outside context, prose is mostly quoted material, whose "currently" is not the agent's belief.
         is_own_note = kind in IN_ITEM and plain == text and len(text) <= _SHORT_NOTE and match[0].isascii()
-        needs_context = days >= _VERSION_DAYS or not is_own_note
+        needs_context = is_stamped or days >= _VERSION_DAYS or not is_own_note
         return replace(suspect, words=match[0], days=days, span=span, needs_context=needs_context)
     at = text.find(word[0]) if word else 0
     words = f"…{text[at - 20 :]}" if at > 30 else text

@@ -14,6 +14,9 @@ MONTH = (
 DATE = lazy_pattern(
     rf"(?<!\d)20\d\d[-/]\d\d(?:[-/]\d\d)?(?!\d)|\b{MONTH}\.? \d{{1,4}}(?:st|nd|rd|th)?\b|\b\d{{1,2}} {MONTH}\b"
 )
+NUMBERS = {
+    word: n for n, word in enumerate(("two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"), 2)
+}
 _TODO = (
     r"(?:to-?do(?=[*_]*:)|(?-i:TO-?DO)"
     r"|(?<!, )(?<!/)(?<!\ba )(?<!\bthe )(?<!\band )(?<!\bor )to-?do"

@@ -16,7 +16,7 @@ from memtui.git.checkout import Checkout
 from memtui.git.log import main_line
 from memtui.git.objects import Entry
 from memtui.health.findings import Citation, Finding, Fix, Severity, key_of
-from memtui.health.prose import is_document, is_record
+from memtui.health.prose import is_document, is_record, is_tracker
 from memtui.memory.document import Document
 from memtui.memory.layout import Layout, Tier
 from memtui.memory.links import Resolver
@@ -133,6 +133,16 @@ class Survey:
         if self.is_record(path) or self.is_procedure(path):
             return False
         return self.in_context(path) or not is_document(path)
+
+    def is_tracker(self, path: str) -> bool:
+        """Whether the file keeps track of work, and so is meant to be up to date."""
+        if path not in self._trackers:
+            self._trackers[path] = is_tracker(path) or self.layout.tracks_work(self.snapshot, path)
+        return self._trackers[path]
+
+    @cached_property
+    def _trackers(self) -> dict[str, bool]:
+        return {}
 
     def in_context(self, path: str) -> bool:
         return path in self._context

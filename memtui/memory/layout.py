@@ -302,6 +302,10 @@ class Layout(ABC):
         """Whether the agent takes all that the file says for instructions, in whatever words."""
         return self.tier(path) is Tier.SKILL and path.endswith("/SKILL.md")
 
+    def tracks_work(self, snapshot: Snapshot, path: str) -> bool:
+        """Whether the file says that it tells how some work stands, and so is meant to be up to date."""
+        return False
+
     def origin(self, snapshot: Snapshot, path: str) -> str | None:
         """The transcript that the file says it came from."""
         return None

@@ -18,7 +18,17 @@ from memtui.memory.tokens import local_tokenizer
 from memtui.state.config import load_config
 from scripts.eval.measure import Measure, Outcome
 
-ABOUT_ROT = ("contradiction", "overtaken", "retired", "stale", "miscount", "short-list", "gone-file", "broken-link")
+ABOUT_ROT = (
+    "contradiction",
+    "overtaken",
+    "retired",
+    "stale",
+    "miscount",
+    "short-list",
+    "gone-file",
+    "broken-link",
+    "outdated-summary",
+)
 
 
 def _findings(folder: Path, writes: Sequence[Any]) -> list[Finding]:

@@ -44,6 +44,10 @@ def _field(document: Document, key: str) -> str:
     return match[1] if match else ""
 
 
+def _type(snapshot: Snapshot, path: str) -> str:
+    return _field(document, "type") if (document := snapshot.find_document(path)) else ""
+
+
 class ClaudeCode(FolderLayout):
     name = family = "claude-code"
     title = "Claude Code"
@@ -118,8 +122,10 @@ class ClaudeCode(FolderLayout):
         return Tier.CONTEXT if path == INDEX else Tier.EXTERNAL
 
     def gives_orders(self, snapshot: Snapshot, path: str) -> bool:
-        document = snapshot.find_document(path)
-        return document is not None and _field(document, "type") == "feedback"
+        return _type(snapshot, path) == "feedback"
+
+    def tracks_work(self, snapshot: Snapshot, path: str) -> bool:
+        return _type(snapshot, path) == "project"
 
     def prompt_paths(self) -> tuple[str, ...]:
         return (INDEX,)

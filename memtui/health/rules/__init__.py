@@ -15,6 +15,7 @@ from memtui.health.rules.links import BrokenLink
 from memtui.health.rules.miscount import Miscount
 from memtui.health.rules.named_files import ChangedFile, GoneFile, MissingPath
 from memtui.health.rules.orphaned import Orphaned
+from memtui.health.rules.outdated_summary import OutdatedSummary
 from memtui.health.rules.overtaken import Overtaken
 from memtui.health.rules.repository import RepositoryTrouble
 from memtui.health.rules.retired import Retired
@@ -40,6 +41,7 @@ RULES: tuple[type[Rule[Any]], ...] = (
     Audited,
     Contradiction,
     Overtaken,
+    OutdatedSummary,
     Retired,
     ChangedFigure,
     BrokenLink,

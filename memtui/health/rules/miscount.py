@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 
 from memtui.health import fixes
 from memtui.health.findings import Citation, Finding, Fix
+from memtui.health.prose import NUMBERS
 from memtui.health.rule import Rule, Survey
 from memtui.memory.document import Document
 from memtui.memory.facts import Fact, Kind
@@ -14,9 +15,8 @@ _COUNT = lazy_pattern(
     r"[(（](\d\d?)(?: total| [^\W\d]+(?:s|en)| ?[个個项項条條件])?[)）][*:： ]*$"
     r"|^[\W_]*(?:(?i:the|my|our|all|top|die|los|las|les|os|as) )?(\d\d?) (?:[^\W\d]+ ){0,2}[^\W\d]{2,}(?:s|en)[*:： ]*$"
 )
-_NUMBERS = {word: n for n, word in enumerate(("two", "three", "four", "five", "six", "seven", "eight", "nine"), 2)}
 _ANNOUNCED = lazy_pattern(
-    rf"(?i)(?:^[\W_]*(?:the )?|\b(?:there are|in|has|have|these) )(\d|{'|'.join(_NUMBERS)}) "
+    rf"(?i)(?:^[\W_]*(?:the )?|\b(?:there are|in|has|have|these) )(\d|{'|'.join(NUMBERS)}) "
     r"(?:[a-z-]+ ){0,2}[a-z]{3,}s(?:, each [a-z ]+)?\**:\**$"
 )
 _STEP = lazy_pattern(r"\W*(\d\d?)[.)] ")
@@ -68,7 +68,7 @@ def _said(text: str) -> int | None:
         return None
     match = _COUNT.search(text) or _ANNOUNCED.search(text)
     figure = match[match.lastindex or 0].lower() if match else ""
-    return int(figure) if figure.isdecimal() else _NUMBERS.get(figure)
+    return int(figure) if figure.isdecimal() else NUMBERS.get(figure)
 
 
 def _is_one_entry(fact: Fact) -> bool:

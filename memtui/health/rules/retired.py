@@ -7,7 +7,7 @@ from memtui import cancel, wording
 from memtui.credentials import secret_spans
 from memtui.health import fixes
 from memtui.health.findings import Citation, Finding, Fix
-from memtui.health.origins import origin
+from memtui.health.origins import is_no_newer
 from memtui.health.prose import statements
 from memtui.health.rule import Rule, Survey
 from memtui.memory.document import Document
@@ -59,7 +59,9 @@ class Retired(Rule[_Note]):
                     if not any(_AWARE.search(text, 0, _LONGEST) for text in (fact.text, *fact.under[-1:])):
                         uses[name].append(fact.in_file(path))
         for name, places in sorted(uses.items()):
-            if older := [place for place in places[:_MOST_USES] if _is_no_newer(survey, place, notices[name])]:
+            # A thing may be brought back.
+            memory = survey.opened.memory
+            if older := [place for place in places[:_MOST_USES] if is_no_newer(memory, place, notices[name])]:
                 yield self._outlived(survey, name, older, notices[name])
 
     def _outlived(self, survey: Survey, name: str, places: list[Citation], notice: Citation) -> Finding:
@@ -71,9 +73,3 @@ class Retired(Rule[_Note]):
             [fixes.edit(places[0], "Edit the first"), Fix("They are still true", dismisses=True)],
             "The agent may try to use it.",
         )
-
-
-def _is_no_newer(survey: Survey, place: Citation, notice: Citation) -> bool:
-    """A thing may be brought back. A fact that is not committed yet is the newest."""
-    used, removed = (origin(survey.opened.memory, None, each) for each in (place, notice))
-    return removed is None or (used is not None and used.time <= removed.time)

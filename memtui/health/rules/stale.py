@@ -16,7 +16,6 @@ from memtui.health.dates import Mention
 from memtui.health.findings import SEVERITIES, Citation, Finding, Fix, Severity, quoted
 from memtui.health.origins import origin
 from memtui.health.perishable import SETTLED, Page, Suspect
-from memtui.health.prose import is_tracker
 from memtui.health.rule import DAY, Past, Rule, Survey
 from memtui.memory.document import Document
 
@@ -48,7 +47,7 @@ class Stale(Rule[Page]):
             self._past = Past(survey.opened.memory, tip)
         for path in filter(survey.is_belief, notes):
             cancel.check()
-            if notes[path].is_dated and not (survey.in_context(path) or is_tracker(path)):
+            if notes[path].is_dated and not (survey.in_context(path) or survey.is_tracker(path)):
                 continue  # It is a record of that day.
             yield from self._by_cause(path, _verdicts(survey, self._past, path, notes[path]), survey.in_context(path))
 
@@ -115,7 +114,7 @@ def _passed(survey: Survey, past: Past, path: str, suspect: Suspect, confirmed_d
     # In any language, a fact that was written before its date looked forward to it. A day more allows for time zones.
     if survey.in_context(path):
         return last if last.day and past.held(path, suspect.text, days + 2, False) else None
-    return last if last.day and is_tracker(path) and past.untouched(path, survey.files[path], days + 2) else None
+    return last if last.day and survey.is_tracker(path) and past.untouched(path, survey.files[path], days + 2) else None
 
 
 def _verdicts(survey: Survey, past: Past, path: str, page: Page) -> Iterator[_Verdict]:
@@ -134,7 +133,7 @@ def _judge(
     survey: Survey, past: Past, path: str, page: Page, suspect: Suspect, confirmed_days: float
 ) -> _Verdict | None:
     is_near = survey.in_context(path)
-    is_kept_up = is_near or is_tracker(path)
+    is_kept_up = is_near or survey.is_tracker(path)
     if suspect.needs_context and not (is_near if suspect.days else is_kept_up):
         return None
     severity: Severity = "warning" if is_near else "info"

@@ -1,0 +1,118 @@
+"""A page's description, or its line in an index, that the page has left behind."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from memtui import cancel
+from memtui.health import fixes
+from memtui.health.findings import Citation, Finding, Fix
+from memtui.health.origins import is_no_newer
+from memtui.health.prose import DONE, NUMBERS, OPEN, content_words
+from memtui.health.rule import Rule, Survey
+from memtui.memory.document import Document
+from memtui.memory.facts import Fact, Kind
+from memtui.memory.links import Link, find_links
+from memtui.memory.memory import Memory
+from memtui.patterns import lazy_pattern
+
+_UNFINISHED = lazy_pattern(rf"{OPEN.pattern}|\bnot (?:yet )?(?:built|done|implemented|merged|shipped|deployed|fixed)\b")
+_ENDED = (
+    r"(?:\b(?:DONE|COMPLETED?|RESOLVED|FIXED|SHIPPED|MERGED|BUILT|IMPLEMENTED|SUPERSEDED|OBSOLETE|ABANDONED|ERLEDIGT)\b"
+    r"|已(?:解[决決]|完成|[实實][现現]|落地|修[复復]|[废廢][弃棄]))"
+)
+_CLOSING = lazy_pattern(rf"(?:(?!(?i:\b(?:not|until|when|once|if|was)\b))[^.:。：]){{0,60}}?{_ENDED}")
+"""Agents shout that work has ended, at the start of a fact."""
+_BANNER = lazy_pattern(rf"\W*{_ENDED}")
+_COUNT = lazy_pattern(rf"(?i)(?<![\w.,:/#$-])(\d{{1,3}}|{'|'.join(NUMBERS)})\** ([a-z]{{3,}}s)\b")
+_LONGEST, _LEAD, _MOST_CLOSINGS = 1000, 100, 12
+
+
+class _Page(NamedTuple):
+    description: Citation | None
+    banner: Citation | None
+    """Its first statement, if that says that the matter is over."""
+    closings: list[Citation]
+    entries: list[tuple[Link, Citation]]
+    """Its items that open with a link, and so sum up another page."""
+
+
+class OutdatedSummary(Rule[_Page]):
+    id = "outdated-summary"
+
+    def note(self, document: Document) -> _Page | None:
+        facts = document.facts if document.description or document.links else ()
+        description = next((each for each in facts if each.kind is Kind.DESCRIPTION), None)
+        body = [each for each in facts if each.is_claim and each is not description and each.kind is not Kind.CODE]
+        closings = [Citation.of("", each) for each in body if description and _CLOSING.match(each.text)]
+        banner = closings[0] if closings and _BANNER.match(body[0].text) else None
+        entries = [(link, Citation.of("", each)) for each in body if (link := _opening_link(each))]
+        if not (description or entries):
+            return None
+        return _Page(description and Citation.of("", description), banner, closings[-_MOST_CLOSINGS:], entries)
+
+    def find(self, survey: Survey, notes: Mapping[str, _Page]) -> Iterator[Finding]:
+        memory = survey.opened.memory
+        entries: dict[str | None, list[Citation]] = defaultdict(list)
+        for path in filter(survey.in_context, notes):
+            for link, entry in notes[path].entries:
+                entries[survey.resolve(link, path)].append(entry.in_file(path))
+        for path, page in notes.items():
+            if not (page.description and survey.is_belief(path)):
+                continue
+            cancel.check()
+            description = page.description.in_file(path)
+            proofs = {
+                each: proof for each in (*entries[path], description) if (proof := _end(memory, each, path, page))
+            }
+            if proofs:
+                places = [*proofs, next(iter(proofs.values()))]
+                yield self._outdated(survey, f"A summary is behind {path}, which reports finished work", places)
+            for entry in (each for each in entries[path] if each not in proofs):
+                if counts := _other_counts(entry.text, description.text):
+                    what = f"An index says {counts[0]}, and the page's description {counts[1]}"
+                    yield self._outdated(survey, what, [entry, description])
+
+    def _outdated(self, survey: Survey, message: str, places: list[Citation]) -> Finding:
+        return self.finding(
+            "warning" if survey.in_context(places[0].path) else "info",
+            message,
+            places,
+            [fixes.edit(places[0], "Edit the summary"), Fix("It is still right", dismisses=True)],
+            "The agent reads the summary first, and may not open the page.",
+        )
+
+
+def _opening_link(fact: Fact) -> Link | None:
+    is_entry = fact.kind is Kind.ITEM and fact.text.lstrip("*_").startswith("[")
+    return next(find_links([fact]), None) if is_entry else None
+
+
+def _end(memory: Memory, summary: Citation, path: str, page: _Page) -> Citation | None:
+    """The page's word that work is over, if the summary was written before it or says otherwise."""
+    text = summary.text[:_LONGEST]
+    if _UNFINISHED.search(text):
+        words = set(content_words(text))
+        closings = sorted(page.closings, key=lambda each: len(words.intersection(content_words(each.text[:_LEAD]))))
+        is_contrary = not DONE.search(_UNFINISHED.sub("", text))
+    else:
+        closings = [page.banner] if page.banner and not (DONE.search(text) or _CLOSING.match(text)) else []
+        is_contrary = False
+    for closing in (each.in_file(path) for each in reversed(closings)):
+        # A summary that also tells of finished steps may have been written with the end of one.
+        if is_no_newer(memory, summary, closing) if is_contrary else not is_no_newer(memory, closing, summary):
+            return closing
+    return None
+
+
+def _other_counts(entry: str, description: str) -> tuple[str, str] | None:
+    """What both count once, and differently."""
+    one, other = _counts(entry), _counts(description)
+    nouns = (noun for noun in one if noun in other and one[noun] != other[noun])
+    return next(((f"{one[noun]} {noun}", str(other[noun])) for noun in nouns), None)
+
+
+def _counts(text: str) -> dict[str, int]:
+    found = [(noun, NUMBERS.get(figure) or int(figure)) for figure, noun in _COUNT.findall(text[:_LONGEST].lower())]
+    times = Counter(noun for noun, _ in found)
+    return {noun: number for noun, number in found if times[noun] == 1}
