@@ -83,6 +83,23 @@ def test_a_finding_stays_in_health_until_its_facts_change(memory):
     assert not audited(memory)
 
 
+def test_one_cause_is_one_warning_which_passes_to_the_next_fact(memory):
+    port = {"path": PLAN, "quote": "Use port 8080"}
+    second = FINDING | {"facts": [port, FACTS[1]]}
+    for causes, severities in (
+        (("a", "b"), ["warning", "warning"]),
+        (("Crane paint", "crane paint"), ["warning", "info"]),
+    ):
+        reply = answer(*(each | {"cause": cause} for each, cause in zip((second, FINDING), causes, strict=True)))
+        assert [
+            each["severity"] for each in memory.json("audit", "--answer", "-", input=reply)["findings"]
+        ] == severities
+    first, repeat = audited(memory)
+    assert (first.severity, repeat.severity) == ("warning", "info")
+    memory.memtui("fix", first.id, "1")
+    assert [(each.id, each.severity) for each in audited(memory)] == [(repeat.id, "warning")]
+
+
 def test_a_finding_that_the_memory_does_not_bear_out_is_dropped_and_counted(memory):
     quotes = [
         (LOG, "got its varnish"),

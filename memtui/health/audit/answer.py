@@ -12,9 +12,11 @@ from memtui import wording
 from memtui.errors import MemtuiError
 from memtui.health.audit.request import FactLine
 from memtui.health.audit.store import KINDS, Reference, Reported
+from memtui.health.findings import key_of
 from memtui.masking import for_the_record
 from memtui.memory.facts import normalise
 from memtui.patterns import lazy_pattern
+from memtui.text import fold
 
 END_MARK = "END OF AUDIT"
 _OPENING = lazy_pattern(r'\{\s*"(?:piece|findings)"\s*:')
@@ -82,7 +84,8 @@ class Quotations:
             return None
         facts = tuple(dict.fromkeys(Reference.to(line.file.path, line.fact) for line in lines))
         reason = wording.clipped(for_the_record(why), _LONGEST_REASON)
-        return Reported(kind, reason, finding.get("sure") is True, facts, wording.now())
+        cause = key_of("", [fold(named)]) if isinstance(named := finding.get("cause"), str) and named.strip() else ""
+        return Reported(kind, reason, finding.get("sure") is True, facts, wording.now(), cause)
 
     def _line(self, cited: Any) -> FactLine | None:
         match cited:

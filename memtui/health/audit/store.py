@@ -43,6 +43,8 @@ class Reported(NamedTuple):
     facts: tuple[Reference, ...]
     """First the one that it holds to be wrong."""
     time: float
+    cause: str = ""
+    """A digest of the model's name for the event behind it, which other findings may share."""
 
     @property
     def subject(self) -> tuple[str, ...]:
@@ -97,7 +99,7 @@ def _claim(record: object) -> Reported:
             "facts": [_, *_] as facts,
             "time": float() | int() as time,
         }:
-            return Reported(kind, why, sure, tuple(map(_reference, facts)), time)
+            return Reported(kind, why, sure, tuple(map(_reference, facts)), time, str(record.get("cause", "")))
     raise ValueError
 
 

@@ -18,12 +18,15 @@ class Audited(Rule[None]):
         return self.findings(ClaimStore(survey.opened.memory.state_folder).read(), survey.snapshot)
 
     def findings(self, claims: Iterable[Reported], snapshot: Snapshot) -> Iterator[Finding]:
+        warned = set[str]()
         for claim, facts in standing(claims, snapshot):
+            is_repeat = claim.cause in warned
+            warned |= {claim.cause} if claim.sure and claim.cause else set()
             places = [Citation.of(path, fact) for path, fact in facts]
             doubted = places[: 2 if claim.kind == "contradiction" else 1]
             names = list(zip(("the first", "the second") if len(places) > 1 else ("it",), doubted, facts, strict=False))
             yield self.finding(
-                "warning" if claim.sure else "info",
+                "warning" if claim.sure and not is_repeat else "info",
                 f"The model {'sees' if claim.sure else 'suspects'} {KINDS.get(claim.kind, 'a fault')}: {claim.why}",
                 places,
                 [

@@ -49,7 +49,7 @@ class OutdatedSummary(Rule[_Page]):
         entries = [(link, Citation.of("", each)) for each in body if (link := _opening_link(each))]
         if not (description or entries):
             return None
-        return _Page(description and Citation.of("", description), banner, closings[-_MOST_CLOSINGS:], entries)
+        return _Page(Citation.of("", description) if description else None, banner, closings[-_MOST_CLOSINGS:], entries)
 
     def find(self, survey: Survey, notes: Mapping[str, _Page]) -> Iterator[Finding]:
         memory = survey.opened.memory
