@@ -98,8 +98,9 @@ def _claim(record: object) -> Reported:
             "sure": bool(sure),
             "facts": [_, *_] as facts,
             "time": float() | int() as time,
+            **rest,
         }:
-            return Reported(kind, why, sure, tuple(map(_reference, facts)), time, str(record.get("cause", "")))
+            return Reported(kind, why, sure, tuple(map(_reference, facts)), time, str(rest.get("cause", "")))
     raise ValueError
 
 
