@@ -144,7 +144,7 @@ def spread_deletion(remains: Remains, applied: Iterable[Comparison]) -> tuple[Ri
 
 
 def _says_something(fact: Fact) -> bool:
-    return fact.is_claim and fact.kind is not Kind.DESCRIPTION
+    return fact.is_claim and fact.kind is not Kind.DESCRIPTION and any(map(str.isalnum, fact.text))
 
 
 def _size(snapshot: Snapshot, path: str) -> int:

@@ -23,6 +23,7 @@ _ENDED = (
 )
 _CLOSING = lazy_pattern(rf"(?:(?!(?i:\b(?:not|until|when|once|if|was)\b))[^.:。：]){{0,60}}?{_ENDED}")
 """Agents shout that work has ended, at the start of a fact."""
+_ENDING = lazy_pattern(_ENDED)
 _BANNER = lazy_pattern(rf"\W*{_ENDED}")
 _COUNT = lazy_pattern(rf"(?i)(?<![\w.,:/#$-])(\d{{1,3}}|{'|'.join(NUMBERS)})\** ([a-z]{{3,}}s)\b")
 _LONGEST, _LEAD, _MOST_CLOSINGS = 1000, 100, 12
@@ -44,7 +45,8 @@ class OutdatedSummary(Rule[_Page]):
         facts = document.facts if document.description or document.links else ()
         description = next((each for each in facts if each.kind is Kind.DESCRIPTION), None)
         body = [each for each in facts if each.is_claim and each is not description and each.kind is not Kind.CODE]
-        closings = [Citation.of("", each) for each in body if description and _CLOSING.match(each.text)]
+        has_ending = description and _ENDING.search(document.text)  # Few pages do, and this is the quicker test.
+        closings = [Citation.of("", each) for each in body if has_ending and _CLOSING.match(each.text)]
         banner = closings[0] if closings and _BANNER.match(body[0].text) else None
         entries = [(link, Citation.of("", each)) for each in body if (link := _opening_link(each))]
         if not (description or entries):
