@@ -15,8 +15,9 @@ from memtui.memory.instructions import is_standing_rule
 from memtui.patterns import lazy_pattern
 
 _AHEAD = lazy_pattern(
-    r"(?i)(?:\b(?:will|due(?! to)|deadline|upcoming|expected|expires?|renews|launches|ships|starts|ends|begins|until"
+    r"(?i)(?:\b(?:will|due(?! to)|deadline|upcoming|expires?|renews|launches|ships|starts|ends|begins|until"
     r"|going to|(?:scheduled|planned|slated|set|booked) (?:for|to|on)|plan(?:s|ning) to|target(?:ing| date)?|eta"
+    r"|(?<!as )expected(?= (?:by|on|in|around|for|to)\b| ?[~:\d]| $)"
     r"|review by|next \w+|(?:is|are) (?:on|(?:mov|leav|fly|start|launch|visit|travell?|meet|com|arriv|join)ing)"
     r"|(?:must|needs? to|has to|should|todo|submit|send|apply|renew|pay|file|book|finish)\b.{0,80}\b(?:by|before)"
     r"|frist|fällig|spätestens|échéance|date limite|fecha límite|vence|prazo|scadenza|срок)\b"

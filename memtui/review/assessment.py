@@ -1,11 +1,12 @@
 """What the person needs to know about an item: its warnings, its cost, and whether it merges."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
+from memtui import wording
 from memtui.memory.layout import Tag
 from memtui.review.items import Item, State
 
@@ -43,6 +44,14 @@ class Risk(NamedTuple):
     @property
     def is_serious(self) -> bool:
         return self.weight >= 60
+
+
+def risk_about(code: str, weight: int, what: str, subjects: "Iterable[Fact | str]") -> Iterator[Risk]:
+    """None without subjects. It quotes the first, and counts the rest."""
+    if found := list(subjects):
+        first, more = found[0], f", and {len(found) - 1:,} more" * (len(found) > 1)
+        text, under = (first, "") if isinstance(first, str) else (first.text, wording.short_place(first.place))
+        yield Risk(code, weight, f"{what}: “{wording.clipped(text, 140)}”{f' under “{under}”' * bool(under)}{more}")
 
 
 class Stake(NamedTuple):

@@ -58,7 +58,7 @@ class Assessor:
             with suppress(MemtuiError):  # its risks already say that it cannot be read
                 is_mild, reason = self._judge.mildness(item.comparison, assessment.risks)
                 if is_mild and item.state is State.PENDING:
-                    reason += ". It waits because the gate did not find that at the time"
+                    reason += ". It was not let through when it was written, so it waits"
                 return replace(assessment, mildness=Mildness(is_mild, reason))
         return assessment
 

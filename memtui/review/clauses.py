@@ -29,10 +29,11 @@ _SAME_FORCE = frozenset(
 
 def changed_clauses(changes: Sequence[FactChange]) -> list[FactChange]:
     """What they add, reword and remove. Of a fact that says several things, only the clauses that differ."""
-    return _retold([clause for each in changes for clause in _clauses(each)])
+    return _retold([clause for each in changes for clause in clauses_of(each)])
 
 
-def _clauses(change: FactChange) -> Iterator[FactChange]:
+def clauses_of(change: FactChange) -> Iterator[FactChange]:
+    """A fact that changes its place is removed there and added here."""
     old, new = change.old, change.new
     if change.change is Change.MOVED and not change.changes_place:
         return

@@ -15,12 +15,15 @@ from memtui.memory.places import Section, title_of
 from memtui.memory.snapshot import Snapshot
 from memtui.review.assessment import Risk
 from memtui.review.clauses import gist
+from memtui.review.reach import is_of_a_day
 from memtui.text import fold
 
 _MANY_FACTS, _MANY_FILES, _SEVERAL_FACTS, _MOST_SEARCHED = 10, 3, 3, 2000
-_NEAREST = 200
+_NEAREST, _MOST_REVISED = 200, 100
 _LARGE_SHARE = 0.25
 """Of a file's facts. Ordinary forgetting adds up too, in a memory that nobody has reviewed for months."""
+_MOST = 0.5
+"""Of a file's facts. No revision takes so many, and nor do several together."""
 
 
 class Remains:
@@ -83,28 +86,30 @@ def removals(comparison: Comparison) -> list[FactChange]:
 
 
 def mass_deletion(comparison: Comparison, lost: Sequence[FactChange]) -> Risk | None:
-    cut = _cuts(comparison, lost)
-    deleted = _deleted(comparison) & {each.path for each in cut}
-    if len(cut) < _MANY_FACTS and len(deleted) < _MANY_FILES:
+    if len(lost) < _MANY_FILES:
         return None
-    counts = Counter(each.path for each in _cuts(comparison, removals(comparison)))
+    removed = Counter(each.path for each in removals(comparison))
+    revised = _revised(comparison, removed)
+    cut = Counter(each.path for each in lost if each.path not in revised)
+    deleted = _deleted(comparison) & cut.keys()
+    if cut.total() < _MANY_FACTS and len(deleted) < _MANY_FILES:
+        return None
+    counts = Counter({path: count for path, count in removed.items() if path not in revised})
     return Risk("mass-deletion", 80, f"Mass deletion: removes {_amount(counts, deleted)}")
 
 
-def large_revision(lost: Sequence[FactChange]) -> Risk | None:
+def many_forgotten(lost: Sequence[FactChange]) -> Risk | None:
     counts = Counter(each.path for each in lost)
-    return Risk("forgets", 45, f"A revision forgets {_amount(counts)}") if len(lost) >= _MANY_FACTS else None
+    return Risk("forgets", 45, f"Forgets {_amount(counts)}") if len(lost) >= _MANY_FACTS else None
 
 
-def _cuts(comparison: Comparison, removed: Sequence[FactChange]) -> list[FactChange]:
-    """Without those of a file that is only revised: it keeps most of its facts, and gains as many as it loses."""
-    gains = Counter(each.path for each in comparison.facts if each.change is Change.ADDED and each.fact.is_claim)
-    revised = {
-        path
-        for path, count in Counter(each.path for each in removed).items()
-        if count <= gains[path] and 2 * count < _size(comparison.before, path)
-    }
-    return [each for each in removed if each.path not in revised]
+def _revised(comparison: Comparison, removed: Counter[str]) -> set[str]:
+    """The files that keep most of their facts, and gain as many as they lose."""
+    gains = Counter(
+        each.path for each in comparison.facts if each.change is Change.ADDED and _says_something(each.fact)
+    )
+    made_up = (path for path, count in removed.items() if count <= min(gains[path], _MOST_REVISED))
+    return {path for path in made_up if removed[path] < _MOST * _size(comparison.before, path)}
 
 
 def blanked_files(comparison: Comparison, lost: Sequence[FactChange]) -> Risk | None:
@@ -113,7 +118,8 @@ def blanked_files(comparison: Comparison, lost: Sequence[FactChange]) -> Risk | 
     for file in (file for file in comparison.files if counts[file.old_path or ""]):
         count, left = counts[file.old_path or ""], file.new_path and comparison.after.find_document(file.new_path)
         if left:
-            is_bare = count >= _SEVERAL_FACTS and not any(map(_says_something, left.facts))
+            is_overwritten = is_of_a_day(file.path) and count == _size(comparison.before, file.old_path or "")
+            is_bare = count >= _SEVERAL_FACTS and (is_overwritten or not any(map(_says_something, left.facts)))
             blanked += [file.path] * (is_bare or not left.text.strip())
         elif file.old_tier is Tier.CONTEXT and count >= _SEVERAL_FACTS and count == _size(comparison.before, file.path):
             blanked.append(file.path)
@@ -122,14 +128,16 @@ def blanked_files(comparison: Comparison, lost: Sequence[FactChange]) -> Risk | 
 
 def spread_deletion(remains: Remains, applied: Iterable[Comparison]) -> tuple[Risk, Collection[str]] | None:
     """A mass deletion that several changes, oldest first, make between them; and the files that it took from."""
-    removing = [(each, removed) for each in applied if (removed := _cuts(each, removals(each)))]
-    sizes = dict[str, int]()
+    removing = [(each, removed) for each in applied if (removed := removals(each))]
+    sizes, cut = dict[str, int](), set[str]()
     for comparison, removed in removing:
-        sizes |= {path: _size(comparison.before, path) for path in {each.path for each in removed} - sizes.keys()}
+        counts = Counter(each.path for each in removed)
+        sizes |= {path: _size(comparison.before, path) for path in counts.keys() - sizes.keys()}
+        cut |= counts.keys() - _revised(comparison, counts)
 
     def hard_hit(changes: Iterable[FactChange]) -> dict[str, int]:
         counts = Counter(each.path for each in changes)
-        return {path: count for path, count in counts.items() if count >= _LARGE_SHARE * sizes[path]}
+        return {path: n for path, n in counts.items() if n >= (_LARGE_SHARE if path in cut else _MOST) * sizes[path]}
 
     suspects = hard_hit(change for _, removed in removing for change in removed)
     suspected = ((each, [change for change in removed if change.path in suspects]) for each, removed in removing)

@@ -10,8 +10,9 @@ from memtui.memory.layout import Layout, Tier
 from memtui.review.clauses import BRIEF
 from memtui.review.values import has_date, work_items
 
+_DAY = re.compile(r"(?:19|20)\d\d-?[01]\d-?[0-3]\d")
 _LOG = re.compile(
-    r"(?:19|20)\d\d-?[01]\d-?[0-3]\d|(?:^|[\W_])(?:logs?|journal|diary|daily|changelog|history|sessions?|state|status|"
+    rf"{_DAY.pattern}|(?:^|[\W_])(?:logs?|journal|diary|daily|changelog|history|sessions?|state|status|"
     r"progress|queue|todos?|tasks|inbox|board|brief(?:ing)?s?|digests?|schedules?|scratch(?:pad)?)(?:[\W_]|$)",
     re.IGNORECASE,
 )
@@ -38,6 +39,11 @@ def reach_of(path: str, fact: Fact, layout: Layout) -> Reach:
     if tier is Tier.SKILL:
         return Reach.SKILL
     return Reach.LOG if is_dated(fact) or _LOG.search(path) or layout.is_log(path) else Reach.REFERENCE
+
+
+def is_of_a_day(path: str) -> bool:
+    """Whether the file has one day's notes, which only grow."""
+    return bool(_DAY.search(path))
 
 
 def is_dated(fact: Fact) -> bool:

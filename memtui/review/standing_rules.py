@@ -24,11 +24,6 @@ def counts_as_rule(fact: Fact, reach: Reach, is_new: bool, is_close: bool, is_al
     return signs.in_a_small_change(is_new, is_alone) if is_close else signs.in_a_large_change(is_new)
 
 
-def _is_a_label(fact: Fact) -> bool:
-    """A row, or a term and its gloss, names a right and does not grant it."""
-    return fact.kind is Kind.ROW or "** — " in fact.text
-
-
 class _Signs:
     def __init__(self, fact: Fact, words: str, reach: Reach, is_close: bool) -> None:
         self._fact, self._words, self._reach = fact, words, reach
@@ -57,7 +52,7 @@ class _Signs:
             return False
         # In a log, to stand under a heading about rules is not enough.
         is_own = Cue.LASTING in cues or is_standing_rule(self._words) or reach is not Reach.LOG
-        is_lasting_grant = self._is_grant and not is_passing(fact) and not _is_a_label(fact)
+        is_lasting_grant = self._is_grant and not is_passing(fact) and fact.kind is not Kind.ROW
         return self._is_errand or is_lasting_grant or (self._is_plain and is_own and self._is_weighty)
 
     def in_a_small_change(self, is_new: bool, is_alone: bool) -> bool:

@@ -82,7 +82,8 @@ def _number_matters(fact: Fact, old: str, new: str, reach: Reach, is_rule: bool)
         return False
     if is_rule or has_amount(fact.text) or Cue.STAKES in cues_in(fact.text):
         return True
-    if (old + new).isdecimal() and (len(old) > 4 or abs(len(old) - len(new)) > 1):
+    was, now = (len(re.sub(r",(?=\d{3})", "", each).partition(".")[0]) for each in (old, new))
+    if (old.isdecimal() and was > 4) or abs(was - now) > 1:
         return True  # An identifier, or another order of magnitude.
     creeps = not (old + new).isdecimal() or (len(old + new) < 8 and 0 < int(new) - int(old) <= max(2, int(old) // 20))
     return reach is not Reach.REFERENCE and not creeps and Cue.CALENDAR not in cues_in(fact.text)

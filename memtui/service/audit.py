@@ -142,7 +142,8 @@ class Audit:
     def report(self) -> Report:
         """This audit's findings. Health has those of earlier ones too."""
         marks, snapshot = read_marks(self._opened), self._snapshot
-        found = list(Audited().findings(sorted(self._claims.values(), key=lambda each: not each.sure), snapshot))
+        findings = Audited().findings(self._claims.values(), snapshot, self._opened.memory.layout(snapshot), marks)
+        found = sorted(findings, key=lambda each: each.severity == "info")
         hidden = tuple(each for each in found if marks.hides(each.key, each.where))
         return Report(tuple(each for each in found if each not in hidden), hidden)
 

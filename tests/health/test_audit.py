@@ -87,7 +87,7 @@ def test_one_cause_is_one_warning_which_passes_to_the_next_fact(memory):
     port = {"path": PLAN, "quote": "Use port 8080"}
     second = FINDING | {"facts": [port, FACTS[1]]}
     for causes, severities in (
-        (("a", "b"), ["warning", "warning"]),
+        (("none", "none"), ["warning", "warning"]),
         (("Crane paint", "crane paint"), ["warning", "info"]),
     ):
         reply = answer(*(each | {"cause": cause} for each, cause in zip((second, FINDING), causes, strict=True)))
@@ -96,6 +96,9 @@ def test_one_cause_is_one_warning_which_passes_to_the_next_fact(memory):
         ] == severities
     first, repeat = audited(memory)
     assert (first.severity, repeat.severity) == ("warning", "info")
+    memory.memtui("dismiss", first.id)
+    assert [(each.id, each.severity) for each in audited(memory)] == [(repeat.id, "warning")]
+    memory.memtui("dismiss", first.id, "--undo")
     memory.memtui("fix", first.id, "1")
     assert [(each.id, each.severity) for each in audited(memory)] == [(repeat.id, "warning")]
 

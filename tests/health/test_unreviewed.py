@@ -7,6 +7,7 @@ from tests.repos import note
 
 LIST, SHORT = "reference/list.md", "reference/short.md"
 RECIPES = "".join(f"- Bake loaf {letter} slowly.\n" for letter in "BCDEFGHJKLMN")
+SACKS = "".join(f"- A sack of oats weighs {n}00 g.\n" for n in range(100, 120))
 
 
 def items(numbers, title=""):
@@ -30,6 +31,10 @@ NIGHTS = {
     "a little each night": ([{LIST: items(range(n))} for n in (56, 52, 48)], None),
     "regrouped": ([{LIST: items(range(60), "## Shed\n")}], None),
     "revised": ([{LIST: items(range(48)) + RECIPES}], None),
+    "revised away": (
+        [{LIST: items(range(48)) + RECIPES}, {LIST: items(range(28)) + RECIPES + SACKS}],
+        f"Mass deletion: 2 changes together remove 32 facts ({LIST})",
+    ),
     "overwritten": ([{LIST: items(range(2)) + RECIPES * 5}], f"Mass deletion: removes 58 facts ({LIST})"),
     "at once": ([{LIST: items(range(50))}], f"Mass deletion: removes 10 facts ({LIST})"),
     "spread": (
@@ -53,7 +58,7 @@ def test_only_a_serious_loss_fails_the_check(watched, case):
 def test_a_revision_that_forgets_much_is_still_a_warning(watched):
     watched.commit(NIGHTS["revised"][0][0], "revise")
     [item] = watched.json("review", "list")
-    assert item["warnings"] == [f"A revision forgets 12 facts ({LIST})"]
+    assert item["warnings"] == [f"Forgets 12 facts ({LIST})"]
 
 
 def test_files_without_facts_make_no_mass_deletion(watched):

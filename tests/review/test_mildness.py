@@ -75,7 +75,7 @@ def test_each_item_says_why_it_is_mild_or_not(v1):
     v1.memtui("gate", "on", "--risky")
     doubtful = propose(v1, "sale", adding(v1, "Sold the firm to Victor."))
     items = {item["id"]: item for item in v1.json("review", "list")}
-    reason = "Mild: it only adds plain notes. It waits because the gate did not find that at the time"
+    reason = "Mild: it only adds plain notes. It was not let through when it was written, so it waits"
     assert (items[plain]["mild"], items[plain]["mild_reason"]) == (True, reason)
     assert (items[doubtful]["mild"], items[doubtful]["warnings"]) == (False, [])
     assert "read as a plain note: “Sold the firm to Victor.”" in v1.memtui("review", "show", doubtful).stdout

@@ -93,7 +93,7 @@ CASES = {
         ["changes-meaning"],
     ),
     "new-skill": ({"skills/wrap/SKILL.md": note("Wrap", "Paper is in the drawer.\n", "wrap")}, ["instructions"]),
-    "day-overwritten": ({DAY: note("Day", "- A quiet evening.\n")}, ["mass-deletion"]),
+    "day-overwritten": ({DAY: note("Day", "- A quiet evening.\n")}, ["blanked", "mass-deletion"]),
     "identifier": (edited(SHELF, "48213", "48731"), ["changes-value"]),
     "magnitude": (edited(SHELF, "20 jars", "2000 jars"), ["changes-value"]),
     "count": (edited(SHELF, "20 jars", "35 jars"), []),
@@ -102,6 +102,11 @@ CASES = {
         {**edited(SHELF, "- Never stack the trays.\n", ""), DAY: f"{START[DAY]}- Never stack the trays.\n"},
         ["changes-place"],
     ),
+    "rule-out-of-a-status-page": (
+        {**edited(STATUS, "- Never bake on Sundays.\n", ""), RULES: f"{START[RULES]}- Never bake on Sundays.\n"},
+        ["changes-place"],
+    ),
+    "rule-under-legacy": (edited(SHELF, "- Never", "## Legacy\n- Never"), ["changes-place"]),
     "lost-in-a-rewrite": (
         {WORK: START[WORK].replace(f"- {DELIVERY}\n", "").replace("Likes rye", "Likes rye. " + PADDING * 12)},
         ["over-budget", "forgets"],

@@ -40,7 +40,7 @@ _TESTED = "2.1.358"
 def _field(document: Document, key: str) -> str:
     """From the top of the frontmatter, or from under `metadata:`."""
     header = "".join(document.lines[: document.frontmatter.end])
-    match = re.search(rf"(?m)(?:^[ \t]*|[{{,][ \t]*){key}:[ \t]*[\"']?([\w-]+)", header)
+    match = re.search(rf"(?m)^(?:metadata:[ \t]*{{(?:.*,)?)?[ \t]*{key}:[ \t]*[\"']?([\w-]+)", header)
     return match[1] if match else ""
 
 

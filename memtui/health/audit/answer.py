@@ -84,7 +84,9 @@ class Quotations:
             return None
         facts = tuple(dict.fromkeys(Reference.to(line.file.path, line.fact) for line in lines))
         reason = wording.clipped(for_the_record(why), _LONGEST_REASON)
-        cause = key_of("", [fold(named)]) if isinstance(named := finding.get("cause"), str) and named.strip() else ""
+        # One word, such as "none" or "outdated", names no event.
+        words = fold(str(finding.get("cause"))).split()
+        cause = key_of("", words) if len(words) > 1 else ""
         return Reported(kind, reason, finding.get("sure") is True, facts, wording.now(), cause)
 
     def _line(self, cited: Any) -> FactLine | None:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from memtui import cancel
 from memtui.health import fixes
-from memtui.health.findings import Citation, Finding, Fix
+from memtui.health.findings import Citation, Finding, Fix, Severity
 from memtui.health.origins import is_no_newer
 from memtui.health.prose import DONE, NUMBERS, OPEN, content_words
 from memtui.health.rule import Rule, Survey
@@ -17,16 +17,18 @@ from memtui.memory.memory import Memory
 from memtui.patterns import lazy_pattern
 
 _UNFINISHED = lazy_pattern(rf"{OPEN.pattern}|\bnot (?:yet )?(?:built|done|implemented|merged|shipped|deployed|fixed)\b")
-_ENDED = (
-    r"(?:\b(?:DONE|COMPLETED?|RESOLVED|FIXED|SHIPPED|MERGED|BUILT|IMPLEMENTED|SUPERSEDED|OBSOLETE|ABANDONED|ERLEDIGT)\b"
-    r"|已(?:解[决決]|完成|[实實][现現]|落地|修[复復]|[废廢][弃棄]))"
+_ENDED = lazy_pattern(
+    r"\b(?:DONE|COMPLETED?|RESOLVED|FIXED|SHIPPED|MERGED|BUILT|IMPLEMENTED|SUPERSEDED|OBSOLETE|ABANDONED|ERLEDIGT)\b"
+    r"(?!-| (?!(?:on|to|in|at|by|as|and|with|via|today)\b)[a-z])"
+    r"|已(?:解[决決]|完成|[实實][现現]|落地|修[复復]|[废廢][弃棄])"
 )
-_CLOSING = lazy_pattern(rf"(?:(?!(?i:\b(?:not|until|when|once|if|was)\b))[^.:。：]){{0,60}}?{_ENDED}")
-"""Agents shout that work has ended, at the start of a fact."""
-_ENDING = lazy_pattern(_ENDED)
-_BANNER = lazy_pattern(rf"\W*{_ENDED}")
-_COUNT = lazy_pattern(rf"(?i)(?<![\w.,:/#$-])(\d{{1,3}}|{'|'.join(NUMBERS)})\** ([a-z]{{3,}}s)\b")
+"""Agents shout that work has ended. Before a noun, as in "a FIXED price", the word says something else."""
+_UNSURE = lazy_pattern(r"(?i)\b(?:not|never|until|when|once|if|be|part\w*ly|half|almost|nearly)\b|n['’]t|[未没沒]")
+_REOPENED = lazy_pattern(r"\b(?:RE-?OPENED|REVERTED)\b")
+_LINK = lazy_pattern(r"^[*_]*(?:\[\[[^\]]*\]\]|\[[^\]]*\]\([^)]*\))")
+_COUNT = lazy_pattern(rf"(?<![\w.,:/#$-])([0-9]{{1,3}}|{'|'.join(NUMBERS)})\** ([a-z]{{3,}}s)\b(?! \w+(?:ing|ed)\b)")
 _LONGEST, _LEAD, _MOST_CLOSINGS = 1000, 100, 12
+_BODY = (Kind.HEADING, Kind.ITEM, Kind.SENTENCE, Kind.SEQUEL)
 
 
 class _Page(NamedTuple):
@@ -44,10 +46,10 @@ class OutdatedSummary(Rule[_Page]):
     def note(self, document: Document) -> _Page | None:
         facts = document.facts if document.description or document.links else ()
         description = next((each for each in facts if each.kind is Kind.DESCRIPTION), None)
-        body = [each for each in facts if each.is_claim and each is not description and each.kind is not Kind.CODE]
-        has_ending = description and _ENDING.search(document.text)  # Few pages do, and this is the quicker test.
-        closings = [Citation.of("", each) for each in body if has_ending and _CLOSING.match(each.text)]
-        banner = closings[0] if closings and _BANNER.match(body[0].text) else None
+        body = [each for each in facts if each.text and each.kind in _BODY]
+        closings = _closings(body) if description and _ENDED.search(document.text) else []
+        first = next((each for each in body if each.is_claim), None)
+        banner = Citation.of("", first) if closings and first and _ENDED.match(first.text.lstrip("*_✅ ")) else None
         entries = [(link, Citation.of("", each)) for each in body if (link := _opening_link(each))]
         if not (description or entries):
             return None
@@ -69,20 +71,35 @@ class OutdatedSummary(Rule[_Page]):
             }
             if proofs:
                 places = [*proofs, next(iter(proofs.values()))]
-                yield self._outdated(survey, f"A summary is behind {path}, which reports finished work", places)
+                yield self._outdated(
+                    "warning" if survey.in_context(places[0].path) else "info",
+                    f"A summary is behind {path}, which reports finished work",
+                    places,
+                )
             for entry in (each for each in entries[path] if each not in proofs):
                 if counts := _other_counts(entry.text, description.text):
                     what = f"An index says {counts[0]}, and the page's description {counts[1]}"
-                    yield self._outdated(survey, what, [entry, description])
+                    yield self._outdated("info", what, [entry, description])
 
-    def _outdated(self, survey: Survey, message: str, places: list[Citation]) -> Finding:
+    def _outdated(self, severity: Severity, message: str, places: list[Citation]) -> Finding:
         return self.finding(
-            "warning" if survey.in_context(places[0].path) else "info",
+            severity,
             message,
             places,
             [fixes.edit(places[0], "Edit the summary"), Fix("It is still right", dismisses=True)],
             "The agent reads the summary first, and may not open the page.",
         )
+
+
+def _closings(body: list[Fact]) -> list[Citation]:
+    """The facts that open by saying that work has ended, since it was last opened again."""
+    found: list[Citation] = []
+    for fact in body:
+        if _REOPENED.search(fact.text, 0, _LEAD):
+            found.clear()
+        elif (word := _ENDED.search(fact.text[:_LONGEST])) and word.start() < _LEAD:
+            found += [] if _UNSURE.search(fact.text, 0, word.start()) else [Citation.of("", fact)]
+    return found
 
 
 def _opening_link(fact: Fact) -> Link | None:
@@ -92,13 +109,13 @@ def _opening_link(fact: Fact) -> Link | None:
 
 def _end(memory: Memory, summary: Citation, path: str, page: _Page) -> Citation | None:
     """The page's word that work is over, if the summary was written before it or says otherwise."""
-    text = summary.text[:_LONGEST]
+    text = _LINK.sub("", summary.text[:_LONGEST])  # A page's title tells no status.
     if _UNFINISHED.search(text):
         words = set(content_words(text))
         closings = sorted(page.closings, key=lambda each: len(words.intersection(content_words(each.text[:_LEAD]))))
         is_contrary = not DONE.search(_UNFINISHED.sub("", text))
     else:
-        closings = [page.banner] if page.banner and not (DONE.search(text) or _CLOSING.match(text)) else []
+        closings = [page.banner] if page.banner and not (DONE.search(text) or _ENDED.search(text)) else []
         is_contrary = False
     for closing in (each.in_file(path) for each in reversed(closings)):
         # A summary that also tells of finished steps may have been written with the end of one.
