@@ -15,6 +15,7 @@ from tests.repos import V1, V2, invoke, note
         (V2 | {"SOUL.md": note("Me", "Calm.\n", "Soul")}, "letta-root"),
         (CLAUDE, "claude-code"),
         (OPENCLAW, "openclaw"),
+        (OPENCLAW | {"SOUL.md": note("Me", "Calm.\n", "Soul")}, "openclaw"),
         (CODEX, "codex"),
         ({"MEMORY.md": "- One.\n", "AGENTS.md": "- Two.\n"}, "plain"),
         ({"system/boot.md": "How it boots.\n"}, "plain"),

@@ -31,9 +31,18 @@ def _is_workspace(names: Container[str]) -> bool:
 
 
 def _may_be_anothers(folder: Path) -> bool:
-    """Another agent's memory can have these names too. Then its contents must decide."""
-    soul = read_disk_file(folder, "SOUL.md", 1 << 20)
-    return os.path.lexists(folder / "system") or bool(soul and b"\ndescription:" in (soul.data or b"")[:1000])
+    """Another agent's memory can have these names too. In Letta's, nearly every page has a description."""
+    if os.path.lexists(folder / "system"):
+        return True
+    if not _is_described(folder, "SOUL.md"):
+        return False
+    pages = [each.name for each in folder.glob("*.md") if each.name != "MEMORY.md"]
+    return 2 * sum(_is_described(folder, name) for name in pages) >= len(pages)
+
+
+def _is_described(folder: Path, name: str) -> bool:
+    file = read_disk_file(folder, name, 1 << 20)
+    return bool(file and b"\ndescription:" in (file.data or b"")[:1000])
 
 
 def _agent(workspace: AgentFolder) -> Agent:
