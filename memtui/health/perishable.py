@@ -29,7 +29,7 @@ _BEHIND = lazy_pattern(
     r"|updated|confirmed)\b"
 )
 _STAMPED = lazy_pattern(
-    r"(?i)(?:\b(?:added|created|updated|verified|confirmed|noted|recorded|since|as of)(?: on)?|✅)\W*$"
+    r"(?i)(?:\b(?:added|created|updated|verified|confirmed|noted|recorded|since|as of|desde|seit|depuis)(?: on)?|✅)\W*$"
 )
 """Before a date that tells when something was done. An agent often has that day wrong, and even in the future."""
 _TIMELESS = lazy_pattern(
@@ -116,7 +116,7 @@ _CLAUSE = lazy_pattern(r"(?<=[.!;])\s+(?=\D)|[。；\n]")
 _QUOTED = lazy_pattern(r"`[^`]*`|\"[^\"]*\"|“[^“”]*”|「[^「」]*」")
 _GENERAL = lazy_pattern(
     r"(?i)\b(?:if|when(?:ever)?|unless|every|each|always|never|usually"
-    r"|e\.g|example|what|which|how|legend)\b|[?？每]|如果|[图圖凡]例|[周週][一二三四五六日] ?\d"
+    r"|e\.g|example|what|which|how|legend|format)\b|[?？每]|如果|格式|[图圖凡]例|[周週][一二三四五六日] ?\d"
 )
 _SOON = (
     r"\b(?:tomorrow|tonight|yesterday|today (?:at )?\d+"

@@ -22,6 +22,8 @@ def summaries(repo):
         *(("The press, in progress", each, True) for each in ("Status: DONE", "## DONE", "v1.2 was SHIPPED.")),
         *(("The press, in progress", each, False) for each in ("It isn't FIXED.", "A FIXED price.", "PARTLY DONE")),
         ("The press, in progress", "DONE.\n\nREOPENED: it leaks.", False),
+        ("Future: a press", "**Status:** Completed in May.", True),
+        ("What is done and what is pending", "The frame is DONE.", False),
         ("Shell tips", "BUILT-IN commands are faster.", False),
         ("The press leaks", "The seal is FIXED.", False),
         ("The leak is fixed", "✅ RESOLVED with a new seal.", False),

@@ -76,7 +76,7 @@ class GoneFile(_NamesFiles):
         for place, paths in _current(survey, notes):
             for path in paths:
                 meant = {path, posixpath.normpath(posixpath.join(posixpath.dirname(place.path), path))}
-                is_there = path.endswith("/") or any(each in survey.files for each in meant)
+                is_there = path.endswith("/") or "YYYY" in path or any(each in survey.files for each in meant)
                 # A file that git was told to ignore has left the history, and may still be on disk.
                 if not is_there and tip and not meant.isdisjoint(_deleted(repo, tip)) and not _is_ignored(repo, path):
                     gone[place.path].setdefault(place, []).append(path)

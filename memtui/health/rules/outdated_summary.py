@@ -16,14 +16,20 @@ from memtui.memory.links import Link, find_links
 from memtui.memory.memory import Memory
 from memtui.patterns import lazy_pattern
 
-_UNFINISHED = lazy_pattern(rf"{OPEN.pattern}|\bnot (?:yet )?(?:built|done|implemented|merged|shipped|deployed|fixed)\b")
+_UNFINISHED = lazy_pattern(
+    rf"{OPEN.pattern}|\bnot (?:yet )?(?:built|done|implemented|merged|shipped|deployed|fixed)\b"
+    r"|\b(?:remains?|open)(?=\W*(?:;|$))|\b(?:future|als nächstes):"
+)
 _ENDED = lazy_pattern(
-    r"\b(?:DONE|COMPLETED?|RESOLVED|FIXED|SHIPPED|MERGED|BUILT|IMPLEMENTED|SUPERSEDED|OBSOLETE|ABANDONED|ERLEDIGT)\b"
+    r"(?:\b(?:DONE|COMPLETED?|RESOLVED|FIXED|SHIPPED|MERGED|BUILT|IMPLEMENTED|SUPERSEDED|OBSOLETE|ABANDONED|CLOSED"
+    r"|ERLEDIGT|FERTIG|BEHOBEN|TERMINÉE?|HECHO|ГОТОВО)|(?i:status\W{2,6}(?:done|completed?|resolved|shipped)))\b"
     r"(?!-| (?!(?:on|to|in|at|by|as|and|with|via|today)\b)[a-z])"
     r"|已(?:解[决決]|完成|[实實][现現]|落地|修[复復]|[废廢][弃棄])"
 )
 """Agents shout that work has ended. Before a noun, as in "a FIXED price", the word says something else."""
 _UNSURE = lazy_pattern(r"(?i)\b(?:not|never|until|when|once|if|be|part\w*ly|half|almost|nearly)\b|n['’]t|[未没沒]")
+_TOPIC = lazy_pattern(r"(?i)\b(?:what|which|was)\b")
+"""A summary such as "What is done and what is pending" stays true."""
 _REOPENED = lazy_pattern(r"\b(?:RE-?OPENED|REVERTED)\b")
 _LINK = lazy_pattern(r"^[*_]*(?:\[\[[^\]]*\]\]|\[[^\]]*\]\([^)]*\))")
 _COUNT = lazy_pattern(rf"(?<![\w.,:/#$-])([0-9]{{1,3}}|{'|'.join(NUMBERS)})\** ([a-z]{{3,}}s)\b(?! \w+(?:ing|ed)\b)")
@@ -47,7 +53,7 @@ class OutdatedSummary(Rule[_Page]):
         facts = document.facts if document.description or document.links else ()
         description = next((each for each in facts if each.kind is Kind.DESCRIPTION), None)
         body = [each for each in facts if each.text and each.kind in _BODY]
-        closings = _closings(body) if description and _ENDED.search(document.text) else []
+        closings = _closings([*body, description]) if description and _ENDED.search(document.text) else []
         first = next((each for each in body if each.is_claim), None)
         banner = Citation.of("", first) if closings and first and _ENDED.match(first.text.lstrip("*_✅ ")) else None
         entries = [(link, Citation.of("", each)) for each in body if (link := _opening_link(each))]
@@ -110,14 +116,14 @@ def _opening_link(fact: Fact) -> Link | None:
 def _end(memory: Memory, summary: Citation, path: str, page: _Page) -> Citation | None:
     """The page's word that work is over, if the summary was written before it or says otherwise."""
     text = _LINK.sub("", summary.text[:_LONGEST])  # A page's title tells no status.
-    if _UNFINISHED.search(text):
+    if _UNFINISHED.search(text) and not _TOPIC.search(text):
         words = set(content_words(text))
         closings = sorted(page.closings, key=lambda each: len(words.intersection(content_words(each.text[:_LEAD]))))
         is_contrary = not DONE.search(_UNFINISHED.sub("", text))
     else:
         closings = [page.banner] if page.banner and not (DONE.search(text) or _ENDED.search(text)) else []
         is_contrary = False
-    for closing in (each.in_file(path) for each in reversed(closings)):
+    for closing in (each.in_file(path) for each in reversed(closings) if each.text != summary.text):
         # A summary that also tells of finished steps may have been written with the end of one.
         if is_no_newer(memory, summary, closing) if is_contrary else not is_no_newer(memory, closing, summary):
             return closing
