@@ -29,7 +29,8 @@ _BEHIND = lazy_pattern(
     r"|updated|confirmed)\b"
 )
 _STAMPED = lazy_pattern(
-    r"(?i)(?:\b(?:added|created|updated|verified|confirmed|noted|recorded|since|as of|desde|seit|depuis)(?: on)?|✅)\W*$"
+    r"(?i)(?:\b(?:added|created|updated|verified|confirmed|noted|recorded"
+    r"|since|as of|desde|seit|depuis)(?: on)?|✅)\W*$"
 )
 """Before a date that tells when something was done. An agent often has that day wrong, and even in the future."""
 _TIMELESS = lazy_pattern(
