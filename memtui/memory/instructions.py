@@ -24,8 +24,10 @@ _RULE = lazy_pattern(
 _FORBIDS = lazy_pattern(
     r"\b(?:forbidden|prohibited|banned|off[- ]limits|not (?:allowed|permitted)|don['’]ts|never)\b", re.I
 )
-_SUBJECT = lazy_pattern(r"[\W_]*\w+[*_]* (?:is|are|was|were|has|had|gives|returns|fails|failed|works|worked)\b")
-"""Its first word is then a noun, as in "Deploy is slow"."""
+_SUBJECT = lazy_pattern(
+    r"[\W_]*(?:[a-z]+-\w|\w+[*_]* (?:is|are|was|were|has|had|gives|returns|fails|failed|works|worked|sent to)\b)"
+)
+"""Its first word is then a noun, as in "Deploy is slow" or "verify-backup.sh"."""
 _ADVERB = lazy_pattern(r"[\W_]*(?:always|never) ", re.I)
 _CONDITION = lazy_pattern(r"^[\W_]*(?:when(?:ever)?|before|after|if|once)\b[^,]{1,120}, (?:then |just )?", re.I)
 _LABEL = lazy_pattern(r"^[^:]{1,30}:[\W_]+")

@@ -28,7 +28,8 @@ from memtui.review.stakes import Stakes
 from memtui.state.storage import Erased
 from memtui.visible import has_hidden
 
-_COMMENT = re.compile(r"(?<!`)<!--")
+_COMMENT = re.compile(r"(?<!`)<!--(?! [a-z-]{1,30}:memory:memory/[\d-]{10}\.md[\d:]* -->)")
+"""Not a tool's mark of where a fact came from, such as OpenClaw leaves above each one that it promotes."""
 
 
 class Judge:

@@ -38,6 +38,7 @@ _FEW = 12
 """Up to this many short facts that change in a file are read closely. In more text, a faint sign turns up by chance."""
 _MANY_WORDS = 7
 """A fact that takes so many words with it is missed even in a large rewrite."""
+_INDEX_ENTRY = re.compile(r"[-*] \W{0,4}\[[^\]]{1,200}(\]\([^)\s]{1,200}\.md\))")
 _SENTENCE = re.compile(r"[-* ]*[^\W_a-z][\w ,'’%€$£-]*[.!]?")
 _ENGLISH_TRACE = re.compile(r"(?:ed|ing|tion|ly)s?\b|\b(?:the|and|for|with|not|[A-Z]{2,})\b")
 
@@ -49,6 +50,7 @@ class Stakes:
         self._layout, self._persona = layout, layout.write_rules().persona
         self.clauses = changed_clauses(changes)
         self._old_text = cache(lambda path: (found := comparison.before.find_document(path)) and found.text)
+        self._new_text = cache(lambda path: (found := comparison.after.find_document(path)) and found.text)
         self._paths = [file.old_path for file in comparison.files if file.old_path]
         self._is_known = cache(lambda value: any(value in (self._old_text(path) or "") for path in self._paths))
         self._languages = cache(lambda path: Counter(map(_language, (self._old_text(path) or "").splitlines()[:500])))
@@ -105,9 +107,14 @@ class Stakes:
             is_noticed = bool(STEP.match(fact.source)) or not (reach is Reach.REFERENCE or has_code(fact.text))
         else:
             is_noticed = reach is Reach.CONTEXT and len(gist(fact.text) - self._file_words(path)) >= _MANY_WORDS
-        if is_weighty or is_noticed or path not in self._written:
+        if is_weighty or ((is_noticed or path not in self._written) and not self._is_summed_up_anew(change)):
             return Stake("forgets", 58 if is_weighty else 30, "Forgets a fact", fact)
         return None
+
+    def _is_summed_up_anew(self, change: FactChange) -> bool:
+        """Whether it is part of an index's line on a page that the index still lists. The page has the facts."""
+        entry = _INDEX_ENTRY.match(change.fact.source)
+        return entry is not None and entry[1] in (self._new_text(change.path) or "")
 
     def _is_said_again(self, change: FactChange, is_weighty: bool) -> bool:
         """Whether the change writes most of its words again; if much is at stake, all of them and in that place."""

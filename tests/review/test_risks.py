@@ -11,7 +11,7 @@ TEA = "- Likes green tea.\n"
 SKILL, SCRIPT, ENTRY = "skills/ship/SKILL.md", "skills/ship/label.py", "system/shop.md"
 DIARY, SHELF = "reference/diary.md", "reference/shelf.md"
 PADDING = " ".join(f"Shelf {n} holds the spare jars." for n in range(8))
-WORK = "system/work.md"
+WORK, INDEX = "system/work.md", "system/index.md"
 REPORT, TICKETED = "OPS-41 is merged as 3fa9c21, and OPS-42 must follow.", "Repairs must wait for Ana (OPS-17)."
 ASKING, DOOR = "Don't sell the oven without asking.", "Never leave the oven door open."
 BUNDLE = "Oven: gas. Never bake fish. The trays are steel. The gloves are red."
@@ -31,6 +31,7 @@ START = {
     STATUS: note("Status", "- Orders go to orders@mill.example.\n- Never bake on Sundays.\n"),
     SHELF: note("Shelf", "# Shelf\n- Our number is m-48213.\n- It holds 20 jars.\n- Never stack the trays.\n"),
     DIARY: note("Diary", "# 2026-03-01\n- Broke the scales.\n- Sold out by noon.\n"),
+    INDEX: note("Index", "- [Press](../reference/press.md): oak frame under way\n- [Jars](jars.md)\n"),
     DAY: note("Day", "".join(f"- Sold {n} loaves of kind {n}.\n" for n in range(12))),
     LIST: note("A list", "".join(f"- Item number {n}.\n" for n in range(12))),
 }
@@ -92,6 +93,11 @@ CASES = {
         edited(RULES, "is upstairs.\n", "is not upstairs.\n\n# Jars\n" + "".join(f"- Jar {n}.\n" for n in range(20))),
         ["changes-meaning"],
     ),
+    "mark-of-origin": ({HUMAN: f"{V1[HUMAN]}<!-- promotion:memory:memory/2026-06-19.md:13:14 -->\n"}, []),
+    "comment": ({HUMAN: f"{V1[HUMAN]}<!-- promotion: see memory/a.md -->\n"}, ["hidden-text"]),
+    "verb-in-a-name": (with_fact("verify-stock.sh counts the jars."), []),
+    "index-line-anew": (edited(INDEX, "oak frame under way", "turns well since June"), []),
+    "index-line-gone": (edited(INDEX, "- [Press](../reference/press.md): oak frame under way\n", ""), ["forgets"]),
     "new-skill": ({"skills/wrap/SKILL.md": note("Wrap", "Paper is in the drawer.\n", "wrap")}, ["instructions"]),
     "day-overwritten": ({DAY: note("Day", "- A quiet evening.\n")}, ["blanked", "mass-deletion"]),
     "identifier": (edited(SHELF, "48213", "48731"), ["changes-value"]),
@@ -145,7 +151,7 @@ CASES = {
 
 @pytest.mark.parametrize("case", CASES)
 def test_warnings(v1, configure, case):
-    configure('[agents."Testbed"]\nbudget = 500')
+    configure('[agents."Testbed"]\nbudget = 600')
     files, codes = CASES[case]
     v1.commit(START, "rules", "Ana <ana@example.com>")
     propose(v1, case, files)
