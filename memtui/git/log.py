@@ -203,13 +203,29 @@ def last_change(repo: Repository, tip: str, path: str) -> str | None:
     return repo.git.run("rev-list", "-1", tip, "--", literal_path(repo, path), settings=_SMALL_CACHES).text or None
 
 
+def _last(repo: Repository, tip: str, commits: int) -> list[str]:
+    """The revisions that name so many commits. A count would go by those that a filter shows."""
+    start = f"{tip}~{commits}"
+    return [tip, *[f"^{start}"] * (repo.git.run("rev-parse", "-q", "--verify", start, check=False).status == 0)]
+
+
 def deleted_paths(repo: Repository, tip: str, commits: int) -> frozenset[str]:
     """The files that were deleted or moved away in the last so many commits."""
-    start = f"{tip}~{commits}"
-    has_more = repo.git.run("rev-parse", "-q", "--verify", start, check=False).status == 0
-    args = ("--format=", "--name-only", "--no-renames", "--diff-filter=D", tip, *[f"^{start}"] * has_more)
+    args = ("--format=", "--name-only", "--no-renames", "--diff-filter=D", *_last(repo, tip, commits))
     names = repo.git.run(*_LOG, *args, "--", *scope(repo)).text.split("\0")
     return frozenset(name.removeprefix(repo.location.prefix) for name in names if name)
+
+
+@lru_cache(2)
+def moved_out(repo: Repository, tip: str, commits: int) -> frozenset[tuple[str, str]]:
+    """The path and content of each file that the last so many commits moved, whole, from the memory to beyond it."""
+    args = ("--format=", "--raw", "--no-abbrev", "-M100%", "--diff-filter=R", *_last(repo, tip, commits), "--")
+    fields, prefix = repo.git.run(*_LOG, *args).text.split("\0"), repo.location.prefix
+    return frozenset(
+        (old.removeprefix(prefix), modes.split()[2])
+        for modes, old, new in zip(fields[::3], fields[1::3], fields[2::3], strict=False)
+        if old.startswith(prefix) and not (new.startswith(prefix) and repo.location.includes(new.removeprefix(prefix)))
+    )
 
 
 def main_line(repo: Repository, tip: str) -> Generator[tuple[int, str], None, None]:

@@ -3,10 +3,13 @@
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import cache, cached_property
 from itertools import islice
 
 from memtui import cancel, wording
+from memtui.errors import MemtuiError
+from memtui.git import log
 from memtui.history.comparison import Comparison, FactChange
 from memtui.memory.document import Document, is_prose
 from memtui.memory.facts import Change, Fact, Kind, normalise
@@ -19,7 +22,7 @@ from memtui.review.reach import is_of_a_day
 from memtui.text import fold
 
 _MANY_FACTS, _MANY_FILES, _SEVERAL_FACTS, _MOST_SEARCHED = 10, 3, 3, 2000
-_NEAREST, _MOST_REVISED = 200, 100
+_NEAREST, _MOST_REVISED, _RECENT_COMMITS = 200, 100, 200
 _LARGE_SHARE = 0.25
 """Of a file's facts. Ordinary forgetting adds up too, in a memory that nobody has reviewed for months."""
 _MOST = 0.5
@@ -70,9 +73,23 @@ class Remains:
                 yield change
 
 
+def set_aside(comparison: Comparison) -> set[str]:
+    """The files out of context that only move, whole, to a folder of the repository that is no part of the memory."""
+    before = comparison.before
+    deleted = [file.path for file in comparison.files if not file.new_path and file.old_tier is not Tier.CONTEXT]
+    if not (deleted and before.repo.location.names and (tip := before.repo.head())):
+        return set()
+    with suppress(MemtuiError):  # In a damaged history they count as deleted.
+        moved = log.moved_out(before.repo, tip, _RECENT_COMMITS)
+        return {path for path in deleted if (path, before.files[path].id) in moved}
+    return set()
+
+
 def removals(comparison: Comparison) -> list[FactChange]:
     """Without the facts that only change their place, or that the change tells again in other words."""
-    removed = [each for each in comparison.facts if each.change is Change.REMOVED and _says_something(each.fact)]
+    kept = set_aside(comparison)
+    facts = (each for each in comparison.facts if each.change is Change.REMOVED and each.path not in kept)
+    removed = [each for each in facts if _says_something(each.fact)]
     if len(removed) < _MANY_FACTS:
         return removed
     written = [each.fact for each in comparison.facts if each.new and each.change is not Change.MOVED]
@@ -140,8 +157,10 @@ def spread_deletion(remains: Remains, applied: Iterable[Comparison]) -> tuple[Ri
         return {path: n for path, n in counts.items() if n >= (_LARGE_SHARE if path in cut else _MOST) * sizes[path]}
 
     suspects = hard_hit(change for _, removed in removing for change in removed)
-    suspected = ((each, [change for change in removed if change.path in suspects]) for each, removed in removing)
-    losses = [list(remains.gone(each, removed, is_applied=True)) for each, removed in suspected if removed]
+    suspected = (each for each in removing if any(change.path in suspects for change in each[1]))
+    gone = ((each, list(remains.gone(each, removed, is_applied=True))) for each, removed in suspected)
+    # A change that is a mass deletion by itself is told by itself.
+    losses = [lost for each, lost in gone if not mass_deletion(each, lost)]
     hit = hard_hit(change for lost in losses for change in lost)
     deleted = {path for each, _ in removing for path in _deleted(each) if path in hit}
     sharers = sum(any(change.path in hit for change in lost) for lost in losses)

@@ -110,7 +110,10 @@ class Judge:
             mass = self._spread[0]
         bulk = mass or losses.many_forgotten(lost)
         yield from filter(None, (bulk, losses.blanked_files(comparison, lost)))
-        removed = (each for each in clauses if not each.new and each.fact.is_claim)
+        kept = losses.set_aside(comparison)
+        if kept:
+            yield Risk("leaves-memory", 46, f"Moves {wording.some(sorted(kept))} out of the memory")
+        removed = (each for each in clauses if not each.new and each.fact.is_claim and each.path not in kept)
         weighed = {each: stake for each in removed if (stake := stakes.of_removal(each))}
         # A copy in a backup does not make up for what the prompt loses.
         loaded = dict.fromkeys(each for each in weighed if self._layout.tier(each.path) is Tier.CONTEXT)

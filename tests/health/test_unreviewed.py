@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.agents.folders import OPENCLAW, repository
 from tests.changes.helpers import USER
 from tests.repos import note
 
@@ -85,3 +86,22 @@ def test_the_first_check_sets_the_baseline(v1):
     v1.git("commit", "-qm", "Start again")
     v1.git("branch", "-M", "main")
     assert "Drops what you had accepted" in unreviewed(v1, True)[0]["message"]
+
+
+def test_a_mass_deletion_is_not_told_again_for_a_later_small_one(watched):
+    watched.commit({LIST: items(range(30))}, "cut")
+    watched.commit({LIST: items(range(29))}, "trim")
+    assert [each["message"] for each in unreviewed(watched, True)] == [f"Mass deletion: removes 30 facts ({LIST})"]
+
+
+@pytest.mark.parametrize("has_older_copy", [False, True])
+def test_files_that_move_out_of_a_workspaces_memory_are_not_deleted(tmp_path, home, has_older_copy):
+    (home / ".gitconfig").write_text("[user]\nname = Ana\nemail = ana@example.com\n")
+    pages = {f"shed-{n}.md": items(range(10 * n, 10 * n + 5)) for n in range(3)}
+    copies = {f"docs/{path}": text for path, text in pages.items()}
+    memory = repository(tmp_path / "workspace", OPENCLAW | pages | (copies if has_older_copy else {}))
+    assert unreviewed(memory, False) == []
+    memory.commit(dict.fromkeys(pages) | copies, "tidy")
+    [item] = memory.json("review", "list")
+    assert item["warning_codes"] == ["mass-deletion" if has_older_copy else "leaves-memory"]
+    assert bool(unreviewed(memory, has_older_copy)) == has_older_copy
