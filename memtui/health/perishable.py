@@ -21,7 +21,7 @@ _AHEAD = lazy_pattern(
     r"|review by|next \w+|(?:is|are) (?:on|(?:mov|leav|fly|start|launch|visit|travell?|meet|com|arriv|join)ing)"
     r"|(?:must|needs? to|has to|should|todo|submit|send|apply|renew|pay|file|book|finish)\b.{0,80}\b(?:by|before)"
     r"|frist|fällig|spätestens|échéance|date limite|fecha límite|vence|prazo|scadenza|срок)\b"
-    r"|截止|期限|到期|締め?切|마감)"
+    r"|下次|[预預][计計]|截止|期限|到期|締め?切|마감)"
     r"(?:(?!\b(?:since|as of|from)\b)[^.;(|]){0,50}\(?$"
 )
 _BEHIND = lazy_pattern(
@@ -123,7 +123,7 @@ _SOON = (
     r"\b(?:tomorrow|tonight|yesterday|today (?:at )?\d+"
     r"|(?:next|this|last) (?:week(?:end)?|(?:mon|tues|wednes|thurs|fri|satur|sun)day)|(?:nächste|diese|letzte) Woche"
     r"|übermorgen|(?:próxima|esta) semana|semana que v[ie]+ne?m?|amanhã|demain|semaine prochaine|cette semaine|domani"
-    r"|prossima settimana|завтра|следующей неделе)\b|(?<![线線一以])下[周週]|明天|来週|내일|다음 주"
+    r"|prossima settimana|завтра|следующей неделе)\b|(?<![线線一以])下[周週]|明天|今晚|来週|내일|다음 주"
 )
 _NOWADAYS = (
     r"\b(?:currently|right now|at the moment|for now|derzeit|zurzeit|actualmente|actuellement|atualmente)\b(?!-)"

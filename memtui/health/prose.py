@@ -27,7 +27,7 @@ _TODO = (
 OPEN = lazy_pattern(
     r"(?i)\b(?:in[ -]progress|wip|pending|awaiting|not (?:yet )?started|blocked|under review|still open|underway"
     rf"|{_TODO}"
-    r"|next(?= =|[=:)]| is\b| slice| step| session| up\b| [A-Z]{1,3}-?\d|\W{0,2}$)"
+    r"|(?<!the )next(?= =|[=:)]| is\b| slice| step| session| up\b| [A-Z]{1,3}-?\d|\W{0,2}$)"
     r"|in arbeit|ausstehend|noch offen|en cours|en attente|à faire"
     r"|pendiente|en curso|pendente|em andamento|in corso|в работе|bezig|kesken|w toku|devam ediyor)\b"
     r"|[⏳🚧]|[进進]行中|待[办辦做]|(?:(?<=[,，;；(（])|(?<= -))\s?待|未完成|未[开開]始|未着手|[対對]応中|진행 ?중"

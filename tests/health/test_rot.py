@@ -46,7 +46,7 @@ def test_dates_are_read_in_several_forms(text, day):
 def test_a_date_has_passed_if_the_words_or_the_history_looked_forward_to_it(tmp_path):
     later, earlier = (date.today() - timedelta(days) for days in (10, 60))
     passed = [f"Hammaslääkäri {later}", "Launch is planned for Q3 2021.", "[ ] Seed order, 2021-03-01"]
-    passed += ["Submit the form before 2021-04-01.", "A reply is expected ~2021-05-01."]
+    passed += ["Submit the form before 2021-04-01.", "A reply is expected ~2021-05-01.", "下次更新：2021-06-01"]
     fine = [f"Muutti tänne {earlier}", "The launch was planned for 2021-03-01.", "Taxes are due April 15 every year."]
     fine += ["Tests passed as expected on 2021-01-14.", f"Trabaja aquí desde {later}."]
     fine += ["Will has worked here since March 2020.", f"The lease runs {later} to 2099-01-01."]
