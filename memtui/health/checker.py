@@ -81,7 +81,7 @@ class FileNotes:
 
 _RANKS = {rule.id: rank for rank, rule in enumerate(RULES)}
 _VALID_FOR_A_SUBSET = ("secret", "hidden-text", "contradiction")
-_PROVE_DONE = ("overtaken", "outdated-summary")
+_PROVE_DONE = ("overtaken", "stale-summary")
 _PACKAGE = lazy_pattern(r"\b(?:node_modules|site-packages)/")
 _MUCH_WASTE = 1000
 """Tokens from which a repeat ranks as if it were in context."""

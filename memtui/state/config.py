@@ -17,7 +17,7 @@ HEALTH_RULES = (
     *("secret", "hidden-text", "repository", "encoding", "unreadable", "invalid", "over-budget", "contradiction"),
     *("changed-figure", "broken-link", "missing-path", "stale", "duplicate", "unlisted", "truncated", "untrusted"),
     *("conflict-markers", "saved-twice", "orphaned", "overtaken", "gone-file", "changed-file", "miscount"),
-    *("retired", "short-list", "outdated-summary"),
+    *("retired", "short-list", "stale-summary"),
 )
 
 

@@ -27,7 +27,7 @@ ABOUT_ROT = (
     "short-list",
     "gone-file",
     "broken-link",
-    "outdated-summary",
+    "stale-summary",
 )
 
 

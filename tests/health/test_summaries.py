@@ -10,7 +10,7 @@ PAGE, INDEX = "reference/press.md", "system/index.md"
 
 
 def summaries(repo):
-    return [(each.severity, [place.path for place in each.places]) for each in check(repo, "outdated-summary")]
+    return [(each.severity, [place.path for place in each.places]) for each in check(repo, "stale-summary")]
 
 
 @pytest.mark.parametrize(
@@ -64,7 +64,7 @@ def test_a_line_of_the_index_is_a_warning_and_is_told_with_the_description(tmp_p
 def test_an_index_counts_as_the_description_does(tmp_path, entry, messages):
     repo = memory_with(tmp_path, {INDEX: f"- [[{PAGE}]]: {entry}\n"})
     repo.commit({PAGE: note("Our 9 presses", "Oak frames.\n")})
-    assert [each.message for each in check(repo, "outdated-summary")] == messages
+    assert [each.message for each in check(repo, "stale-summary")] == messages
 
 
 @pytest.mark.parametrize(("kind", "count"), [("project", 1), ("reference", 0)])

@@ -15,7 +15,6 @@ from memtui.health.rules.links import BrokenLink
 from memtui.health.rules.miscount import Miscount
 from memtui.health.rules.named_files import ChangedFile, GoneFile, MissingPath
 from memtui.health.rules.orphaned import Orphaned
-from memtui.health.rules.outdated_summary import OutdatedSummary
 from memtui.health.rules.overtaken import Overtaken
 from memtui.health.rules.repository import RepositoryTrouble
 from memtui.health.rules.retired import Retired
@@ -23,6 +22,7 @@ from memtui.health.rules.saved_twice import SavedTwice
 from memtui.health.rules.secret import ExposedSecret
 from memtui.health.rules.short_list import ShortList
 from memtui.health.rules.stale import Stale
+from memtui.health.rules.stale_summary import StaleSummary
 from memtui.health.rules.structure import Invalid, Unlisted, Unreadable
 from memtui.health.rules.untrusted import Untrusted
 
@@ -41,7 +41,7 @@ RULES: tuple[type[Rule[Any]], ...] = (
     Audited,
     Contradiction,
     Overtaken,
-    OutdatedSummary,
+    StaleSummary,
     Retired,
     ChangedFigure,
     BrokenLink,

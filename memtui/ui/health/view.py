@@ -30,7 +30,7 @@ _MOST_PLACES = 12
 
 def _finding_row(finding: Finding, width: int) -> Line:
     sign, ink = _SEVERITIES[finding.severity]
-    line = Line(f"{sign} ", f"bold {ink}").add(f"{finding.rule:16}", ink).add(finding.message[:400])
+    line = Line(f"{sign} ", f"bold {ink}").add(f"{finding.rule:15} ", ink).add(finding.message[:400])
     path = finding.places[0].path if finding.places and width >= 100 else ""
     return line.against(Line(f"  {short_path(path, 32)} " if path else "", "muted"), width)
 

@@ -46,8 +46,8 @@ class _Page(NamedTuple):
     """Its items that open with a link, and so sum up another page."""
 
 
-class OutdatedSummary(Rule[_Page]):
-    id = "outdated-summary"
+class StaleSummary(Rule[_Page]):
+    id = "stale-summary"
 
     def note(self, document: Document) -> _Page | None:
         facts = document.facts if document.description or document.links else ()
