@@ -152,3 +152,14 @@ def test_a_stray_blank_in_a_skill_is_a_note(tmp_path):
     files = dict(zip(expected, ("A = '\u2800'\n", "A = '" + "\u200b" * 16 + "'\n", "A = '\u2800'\n"), strict=True))
     found = check(repository(tmp_path / "workspace", OPENCLAW | files), "hidden-text")
     assert {each.places[0].path: each.severity for each in found} == expected
+
+
+def test_what_windows_leaves_beside_a_download_hides_nothing(v1):
+    v1.commit({"skills/tea/brew.js:Zone.Identifier": "[ZoneTransfer]\r\nZoneId=3\0"})
+    assert check(v1, "hidden-text") == []
+
+
+@pytest.mark.parametrize(("other", "count"), [("70%+", 0), ("0.5-0.9%", 0), ("70%", 1)])
+def test_a_bound_or_a_range_rules_out_no_other_share(tmp_path, other, count):
+    pages = {"system/a.md": "The cider press yields 80%.\n", "system/b.md": f"The cider press yields {other}.\n"}
+    assert len(check(memory_with(tmp_path, pages), "contradiction")) == count

@@ -23,7 +23,7 @@ _NOT_NOW = lazy_pattern(
     r"(?i)\b(?:was|were|had|used to|previously|formerly|if|when|unless"
     r"|except|e\.g|(?<!\.)example|as of|updated|created|war|era"
     r"|était|был[аи]?|also|speaks|knows)\b|~~|→|->|[?？✅❌]|^\[|更新|以前|之前"
-    r"|[~≈≥≤<>§] ?[$€£]?\d|\d\+|\d[-–]\d+ ?%|20\d\d[-–]20\d\d|\(20\d\d|^\W*(?:[\d.]{7}|/|http)"
+    r"|[~≈≥≤<>§] ?[$€£]?\d|\d%?\+|\d[-–][\d.]+ ?%|20\d\d[-–]20\d\d|\(20\d\d|^\W*(?:[\d.]{7}|/|http)"
 )
 """What is past, one case of several or a rough figure rules out no other value."""
 _LOOSE = lazy_pattern(r"[(（|\"“—–]|\*\*| - |\d-\d|[^.!。]$")

@@ -54,6 +54,8 @@ class HiddenText(Rule[_Note]):
     def find(self, survey: Survey, notes: Mapping[str, _Note]) -> Iterator[Finding]:
         for path, note in notes.items():
             for kind, (facts, reading) in note.items():
+                if kind == _ESCAPES and path.endswith(":Zone.Identifier") and not survey.in_context(path):
+                    continue  # Windows leaves one beside each download, and ends it with a NUL.
                 places = [Citation.of(path, fact) for fact in facts]
                 label = "Remove the comment" if kind == _COMMENT else "Remove the hidden characters"
                 options = [
