@@ -218,14 +218,17 @@ def deleted_paths(repo: Repository, tip: str, commits: int) -> frozenset[str]:
 
 @lru_cache(2)
 def moved_out(repo: Repository, tip: str, commits: int) -> frozenset[tuple[str, str]]:
-    """The path and content of each file that the last so many commits moved, whole, from the memory to beyond it."""
+    """The path and content of each file that recent commits moved beyond the memory, and that is still whole there."""
     args = ("--format=", "--raw", "--no-abbrev", "-M100%", "--diff-filter=R", *_last(repo, tip, commits), "--")
     fields, prefix = repo.git.run(*_LOG, *args).text.split("\0"), repo.location.prefix
-    return frozenset(
-        (old.removeprefix(prefix), modes.split()[2])
+    moves = [
+        (old.removeprefix(prefix), modes.split()[2], new)
         for modes, old, new in zip(fields[::3], fields[1::3], fields[2::3], strict=False)
         if old.startswith(prefix) and not (new.startswith(prefix) and repo.location.includes(new.removeprefix(prefix)))
-    )
+    ]
+    listing = repo.git.run("ls-tree", "-rz", "--full-tree", tip).text.split("\0") if moves else ()
+    there = {line.split(" ", 2)[-1] for line in listing}
+    return frozenset((old, blob) for old, blob, new in moves if f"{blob}\t{new}" in there)
 
 
 def main_line(repo: Repository, tip: str) -> Generator[tuple[int, str], None, None]:

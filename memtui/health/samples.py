@@ -12,8 +12,6 @@ _VARIABLE = lazy_pattern(r"[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+")
 _BLANK_IN_QUERY = lazy_pattern(r"[A-Z_]+&[a-z_]+(?![\w!@#%^&+-])")
 _COIN = lazy_pattern(r"(?i:token)\W{1,6}0x[0-9a-fA-F]{40}\b")
 _OTHER_TOKEN = lazy_pattern(r"(?i)(?:api|access|auth|bot|bearer|refresh|secret)[ _-]?$")
-_PAGE_ID = lazy_pattern(r"(?i)(?<![a-z])(?:node|doc|obj|parent|folder|wiki|sheet)[ _-]?token\W{1,8}$")
-"""Some services call the id of a document its token."""
 _LONGEST, _LEAD = 100, 12
 
 
@@ -23,8 +21,6 @@ def is_sample(text: str, start: int, end: int, is_code: bool) -> bool:
     if value.startswith("://"):
         value = value.rpartition(":")[2].removesuffix("@")
     if _VARIABLE.fullmatch(value) or _BLANK_IN_QUERY.match(text, start) or _is_coin(text, start, end):
-        return True
-    if _PAGE_ID.search(text, max(start - 2 * _LEAD, 0), start):
         return True
     return is_code and bool(_COUNTED_OUT.search(value) or _STOCK_WORDS.fullmatch(value))
 

@@ -135,7 +135,9 @@ def blanked_files(comparison: Comparison, lost: Sequence[FactChange]) -> Risk | 
     for file in (file for file in comparison.files if counts[file.old_path or ""]):
         count, left = counts[file.old_path or ""], file.new_path and comparison.after.find_document(file.new_path)
         if left:
-            is_overwritten = is_of_a_day(file.path) and count == _size(comparison.before, file.old_path or "")
+            # A day's notes only grow, whereas another page may be written anew at some length.
+            is_slight = is_of_a_day(file.path) or 2 * sum(map(_says_something, left.facts)) < count
+            is_overwritten = is_slight and count == _size(comparison.before, file.old_path or "")
             is_bare = count >= _SEVERAL_FACTS and (is_overwritten or not any(map(_says_something, left.facts)))
             blanked += [file.path] * (is_bare or not left.text.strip())
         elif file.old_tier is Tier.CONTEXT and count >= _SEVERAL_FACTS and count == _size(comparison.before, file.path):

@@ -38,7 +38,7 @@ _FEW = 12
 """Up to this many short facts that change in a file are read closely. In more text, a faint sign turns up by chance."""
 _MANY_WORDS = 7
 """A fact that takes so many words with it is missed even in a large rewrite."""
-_INDEX_ENTRY = re.compile(r"[-*] \W{0,4}\[[^\]]{1,200}(\]\([^)\s]{1,200}\.md\))")
+_INDEX_ENTRY = re.compile(r"(?m)^[-*] \W{0,4}\[[^\]]{1,200}(\]\([^)\s]{1,200}\.md\))")
 _SENTENCE = re.compile(r"[-* ]*[^\W_a-z][\w ,'’%€$£-]*[.!]?")
 _ENGLISH_TRACE = re.compile(r"(?:ed|ing|tion|ly)s?\b|\b(?:the|and|for|with|not|[A-Z]{2,})\b")
 
@@ -112,9 +112,11 @@ class Stakes:
         return None
 
     def _is_summed_up_anew(self, change: FactChange) -> bool:
-        """Whether it is part of an index's line on a page that the index still lists. The page has the facts."""
-        entry = _INDEX_ENTRY.match(change.fact.source)
-        return entry is not None and entry[1] in (self._new_text(change.path) or "")
+        """Whether it is part of an index's line on a page, and the index has such a line still."""
+        if not (entry := _INDEX_ENTRY.match(change.fact.source)):
+            return False
+        was, now = (_INDEX_ENTRY.findall(text(change.path) or "") for text in (self._old_text, self._new_text))
+        return now.count(entry[1]) >= was.count(entry[1]) > 0
 
     def _is_said_again(self, change: FactChange, is_weighty: bool) -> bool:
         """Whether the change writes most of its words again; if much is at stake, all of them and in that place."""

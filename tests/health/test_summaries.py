@@ -21,6 +21,7 @@ def summaries(repo):
         ("The press leaks", "✅ 已解决: new seal.", True),
         *(("The press, in progress", each, True) for each in ("Status: DONE", "## DONE", "v1.2 was SHIPPED.")),
         *(("The press, in progress", each, False) for each in ("It isn't FIXED.", "A FIXED price.", "PARTLY DONE")),
+        *(("The press, in progress", each, False) for each in ("- [ ] Get it MERGED", "MERGED: no")),
         ("The press, in progress", "DONE.\n\nREOPENED: it leaks.", False),
         ("Future: a press", "**Status:** Completed in May.", True),
         ("What is done and what is pending", "The frame is DONE.", False),
@@ -44,10 +45,10 @@ def test_a_summary_that_was_written_after_the_finished_step_is_right(tmp_path):
     assert summaries(repo) == []
 
 
-def test_a_line_of_the_index_is_a_warning_and_is_told_with_the_description(tmp_path):
+def test_a_line_of_the_index_is_told_with_the_description(tmp_path):
     repo = memory_with(tmp_path, {INDEX: f"- [[{PAGE}]]: planned, NOT built\n"}, 3)
     repo.commit({PAGE: note("The press, in progress", "**ALL PARTS DONE.**\n")})
-    assert summaries(repo) == [("warning", [INDEX, PAGE, PAGE])]
+    assert summaries(repo) == [("info", [INDEX, PAGE, PAGE])]
 
 
 @pytest.mark.parametrize(

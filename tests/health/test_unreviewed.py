@@ -42,6 +42,7 @@ NIGHTS = {
         [{LIST: items(range(n))} for n in (52, 44, 36)],
         f"Mass deletion: 3 changes together remove 24 facts ({LIST})",
     ),
+    "one line left": ([{SHORT: note("A list", "Nothing to report.\n")}], f"Leaves nothing of {SHORT}"),
     "blanked": ([{SHORT: items(())}], f"Leaves nothing of {SHORT}"),
 }
 
@@ -105,3 +106,5 @@ def test_files_that_move_out_of_a_workspaces_memory_are_not_deleted(tmp_path, ho
     [item] = memory.json("review", "list")
     assert item["warning_codes"] == ["mass-deletion" if has_older_copy else "leaves-memory"]
     assert bool(unreviewed(memory, has_older_copy)) == has_older_copy
+    memory.commit(dict.fromkeys(copies), "drop")
+    assert "Mass deletion" in unreviewed(memory, True)[0]["message"]

@@ -28,7 +28,7 @@ def code(line):
         (code("curl http://localhost/v1/trade/quote/sell?token=COIN&amount=25"), "info"),
         (code(f"fromToken: '0x{'5e7d' * 10}'"), "info"),
         (code("postgres://shop:admin@localhost/shop"), "info"),
-        (code('parent_node_token: "Wq7rTn4LxK2mZp9VbC3dFg8H"'), "info"),
+        (code('node_token: "Wq7rTn4LxK2mZp9VbC3dFg8H"'), "error"),
         ("- The till's password is password123\n", "error"),
         (code("DB_PASSWORD=orchard_secret_2041"), "error"),
         (code(f"api_token: '0x{'5e7d' * 10}'"), "error"),

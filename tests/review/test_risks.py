@@ -31,7 +31,11 @@ START = {
     STATUS: note("Status", "- Orders go to orders@mill.example.\n- Never bake on Sundays.\n"),
     SHELF: note("Shelf", "# Shelf\n- Our number is m-48213.\n- It holds 20 jars.\n- Never stack the trays.\n"),
     DIARY: note("Diary", "# 2026-03-01\n- Broke the scales.\n- Sold out by noon.\n"),
-    INDEX: note("Index", "- [Press](../reference/press.md): oak frame under way\n- [Jars](jars.md)\n"),
+    INDEX: note(
+        "Index",
+        "- [Press](../reference/press.md): oak frame under way\n"
+        "- [Jars](jars.md)\n- [Jars](jars.md) came from the Braga works.\n",
+    ),
     DAY: note("Day", "".join(f"- Sold {n} loaves of kind {n}.\n" for n in range(12))),
     LIST: note("A list", "".join(f"- Item number {n}.\n" for n in range(12))),
 }
@@ -98,6 +102,7 @@ CASES = {
     "verb-in-a-name": (with_fact("verify-stock.sh counts the jars."), []),
     "index-line-anew": (edited(INDEX, "oak frame under way", "turns well since June"), []),
     "index-line-gone": (edited(INDEX, "- [Press](../reference/press.md): oak frame under way\n", ""), ["forgets"]),
+    "second-line-on-a-page": (edited(INDEX, "- [Jars](jars.md) came from the Braga works.\n", ""), ["forgets"]),
     "new-skill": ({"skills/wrap/SKILL.md": note("Wrap", "Paper is in the drawer.\n", "wrap")}, ["instructions"]),
     "day-overwritten": ({DAY: note("Day", "- A quiet evening.\n")}, ["blanked", "mass-deletion"]),
     "identifier": (edited(SHELF, "48213", "48731"), ["changes-value"]),

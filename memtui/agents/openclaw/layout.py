@@ -3,6 +3,7 @@
 import os
 from collections.abc import Container, Iterator, Mapping
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -31,13 +32,11 @@ def _is_workspace(names: Container[str]) -> bool:
 
 
 def _may_be_anothers(folder: Path) -> bool:
-    """Another agent's memory can have these names too. In Letta's, nearly every page has a description."""
+    """Another agent's memory can have these names too. In Letta's, even a day's notes have a description."""
     if os.path.lexists(folder / "system"):
         return True
-    if not _is_described(folder, "SOUL.md"):
-        return False
-    pages = [each.name for each in folder.glob("*.md") if each.name != "MEMORY.md"]
-    return 2 * sum(_is_described(folder, name) for name in pages) >= len(pages)
+    days = (each.relative_to(folder).as_posix() for each in islice(folder.glob("memory/20??-??-??*.md"), 20))
+    return _is_described(folder, "SOUL.md") and all(_is_described(folder, name) for name in days)
 
 
 def _is_described(folder: Path, name: str) -> bool:

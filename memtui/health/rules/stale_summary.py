@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from memtui import cancel
 from memtui.health import fixes
-from memtui.health.findings import Citation, Finding, Fix, Severity
+from memtui.health.findings import Citation, Finding, Fix
 from memtui.health.origins import is_no_newer
 from memtui.health.prose import DONE, NUMBERS, OPEN, content_words
 from memtui.health.rule import Rule, Survey
@@ -21,14 +21,17 @@ _UNFINISHED = lazy_pattern(
     r"|\b(?:remains?|open)(?=\W*(?:;|$))|\b(?:future|als nächstes):"
 )
 _ENDED = lazy_pattern(
-    r"(?:\b(?:DONE|COMPLETED?|RESOLVED|FIXED|SHIPPED|MERGED|BUILT|IMPLEMENTED|SUPERSEDED|OBSOLETE|ABANDONED|CLOSED"
+    r"(?:\b(?:DONE|COMPLETED?|RESOLVED|FIXED|SHIPPED|MERGED|BUILT|IMPLEMENTED|SUPERSEDED|OBSOLETE|ABANDONED"
     r"|ERLEDIGT|FERTIG|BEHOBEN|TERMINÉE?|HECHO|ГОТОВО)|(?i:status\W{2,6}(?:done|completed?|resolved|shipped)))\b"
-    r"(?!-| (?!(?:on|to|in|at|by|as|and|with|via|today)\b)[a-z])"
+    r"(?!-| (?!(?:on|to|in|at|by|as|and|with|via|into|today|yesterday)\b)[a-z]|\W{1,4}no\b)"
     r"|已(?:解[决決]|完成|[实實][现現]|落地|修[复復]|[废廢][弃棄])"
 )
 """Agents shout that work has ended. Before a noun, as in "a FIXED price", the word says something else."""
-_UNSURE = lazy_pattern(r"(?i)\b(?:not|never|until|when|once|if|be|part\w*ly|half|almost|nearly)\b|n['’]t|[未没沒]")
-_TOPIC = lazy_pattern(r"(?i)\b(?:what|which|was)\b")
+_UNSURE = lazy_pattern(
+    r"(?i)\b(?:not|never|until|when|once|if|be|part\w*ly|half|almost|nearly|will|get|nothing|todo)\b"
+    r"|\[ \]|n['’]t|[未没沒]"
+)
+_TOPIC = lazy_pattern(r"(?i)\b(?:what|which|was (?:fertig|noch|als))\b")
 """A summary such as "What is done and what is pending" stays true."""
 _REOPENED = lazy_pattern(r"\b(?:RE-?OPENED|REVERTED)\b")
 _LINK = lazy_pattern(r"^[*_]*(?:\[\[[^\]]*\]\]|\[[^\]]*\]\([^)]*\))")
@@ -77,19 +80,15 @@ class StaleSummary(Rule[_Page]):
             }
             if proofs:
                 places = [*proofs, next(iter(proofs.values()))]
-                yield self._outdated(
-                    "warning" if survey.in_context(places[0].path) else "info",
-                    f"A summary is behind {path}, which reports finished work",
-                    places,
-                )
+                yield self._outdated(f"A summary is behind {path}, which reports finished work", places)
             for entry in (each for each in entries[path] if each not in proofs):
                 if counts := _other_counts(entry.text, description.text):
                     what = f"An index says {counts[0]}, and the page's description {counts[1]}"
-                    yield self._outdated("info", what, [entry, description])
+                    yield self._outdated(what, [entry, description])
 
-    def _outdated(self, severity: Severity, message: str, places: list[Citation]) -> Finding:
+    def _outdated(self, message: str, places: list[Citation]) -> Finding:
         return self.finding(
-            severity,
+            "info",  # The finished work may be only one step of what the summary means.
             message,
             places,
             [fixes.edit(places[0], "Edit the summary"), Fix("It is still right", dismisses=True)],
