@@ -51,7 +51,7 @@ def _awaited(text: str, dates: list[Mention]) -> bool:
 
 _is_worth_a_look = word_test(
     r"\d|[^\0-\x7f]|curr|now|moment|to(?:mo|ni|d)|yester|next|this|last|block|wait|pend|progr|yet|just|working|stat[eu]"
-    r"|still|need|ongoing|develop|hold|under|present|remain|built|start|deploy"
+    r"|still|need|ongoing|develop|hold|under|present|remain|^\W*not\W*$"
     r"|stand|estado|woche|zeit|steh|wartet|sema|settimana|ment|demain|domani|attente|ando\b"
 )
 _WORK = (
