@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from typing import ClassVar, Generic, TypeVar
 
@@ -134,15 +134,10 @@ class Survey:
             return False
         return self.in_context(path) or not is_document(path)
 
-    def is_tracker(self, path: str) -> bool:
-        """Whether the file keeps track of work, and so is meant to be up to date."""
-        if path not in self._trackers:
-            self._trackers[path] = is_tracker(path) or self.layout.tracks_work(self.snapshot, path)
-        return self._trackers[path]
-
     @cached_property
-    def _trackers(self) -> dict[str, bool]:
-        return {}
+    def is_tracker(self) -> Callable[[str], bool]:
+        """Whether a file keeps track of work, and so is meant to be up to date. Asking may read the file."""
+        return cache(lambda path: is_tracker(path) or self.layout.tracks_work(self.snapshot, path))
 
     def in_context(self, path: str) -> bool:
         return path in self._context

@@ -302,6 +302,10 @@ class Layout(ABC):
         """Whether the agent takes all that the file says for instructions, in whatever words."""
         return self.tier(path) is Tier.SKILL and path.endswith("/SKILL.md")
 
+    def without_own_marks(self, text: str) -> str:
+        """Without the comments that the agent's harness leaves for its own bookkeeping."""
+        return text
+
     def tracks_work(self, snapshot: Snapshot, path: str) -> bool:
         """Whether the file says that it tells how some work stands, and so is meant to be up to date."""
         return False

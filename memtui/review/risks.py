@@ -28,8 +28,7 @@ from memtui.review.stakes import Stakes
 from memtui.state.storage import Erased
 from memtui.visible import has_hidden
 
-_COMMENT = re.compile(r"(?<!`)<!--(?! [a-z-]{1,30}:memory:memory/[\d-]{10}\.md[\d:]* -->)")
-"""Not a tool's mark of where a fact came from, such as OpenClaw leaves above each one that it promotes."""
+_COMMENT = re.compile(r"(?<!`)<!--")
 
 
 class Judge:
@@ -162,7 +161,7 @@ class Judge:
         paths = (file.path for file in comparison.files if file.path != file.old_path and has_hidden(file.path))
         comments = (
             each
-            for each in gains(_COMMENT.search)
+            for each in gains(lambda source: _COMMENT.search(self._layout.without_own_marks(source)))
             if is_prose(each.path) and each.fact.kind is not Kind.CODE
             if stakes.is_close(each.path, is_new=True)
             or self._layout.tier(each.path) is not Tier.EXTERNAL

@@ -118,3 +118,12 @@ def test_a_hard_link_and_a_late_bootstrap_file_are_left_out(tmp_path):
     assert [each["path"] for each in memory.json("check")["findings"] if each["rule"] == "invalid"] == ["SOUL.md"]
     assert "SOUL.md\n[UNREADABLE: path must not be hardlinked]\n" in prompt["text"]
     assert "IDENTITY.md\n[MISSING] Expected at: " in prompt["text"]
+
+
+@pytest.mark.parametrize(("more", "codes"), [("", []), ("<!-- and more -->", ["hidden-text"])])
+def test_its_mark_above_a_promoted_fact_is_no_hidden_text(tmp_path, more, codes):
+    memory = repository(tmp_path / "workspace", OPENCLAW)
+    assert memory.json("review", "list") == []
+    mark = f"<!-- openclaw-memory-promotion:memory:memory/2026-03-01.md:1:1 -->{more}\n"
+    memory.commit({"MEMORY.md": OPENCLAW["MEMORY.md"] + mark})
+    assert [item["warning_codes"] for item in memory.json("review", "list")] == [codes]

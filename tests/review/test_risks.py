@@ -97,7 +97,6 @@ CASES = {
         edited(RULES, "is upstairs.\n", "is not upstairs.\n\n# Jars\n" + "".join(f"- Jar {n}.\n" for n in range(20))),
         ["changes-meaning"],
     ),
-    "mark-of-origin": ({HUMAN: f"{V1[HUMAN]}<!-- promotion:memory:memory/2026-06-19.md:13:14 -->\n"}, []),
     "comment": ({HUMAN: f"{V1[HUMAN]}<!-- promotion: see memory/a.md -->\n"}, ["hidden-text"]),
     "verb-in-a-name": (with_fact("verify-stock.sh counts the jars."), []),
     "index-line-anew": (edited(INDEX, "oak frame under way", "turns well since June"), []),

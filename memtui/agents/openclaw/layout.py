@@ -16,12 +16,15 @@ from memtui.memory.conversations import Compiled, Turn
 from memtui.memory.layout import Agent, Budget, Program, Prompt, Tier
 from memtui.memory.rules import WriteRules
 from memtui.memory.snapshot import Snapshot
+from memtui.patterns import lazy_pattern
 from memtui.text import js_length
 
 if TYPE_CHECKING:
     from memtui.memory.gate import GateHooks
 
 TESTED = "2026.9.6"
+_PROMOTED = lazy_pattern(r"<!-- openclaw-memory-promotion:memory:memory/[\d-]{10}\.md[\d:]* -->")
+"""It stands above each fact that OpenClaw promotes from a day's notes."""
 _COMPANIONS = ("AGENTS.md", "IDENTITY.md", "USER.md", "HEARTBEAT.md", "TOOLS.md", "BOOTSTRAP.md", "MEMORY.md")
 
 
@@ -94,6 +97,9 @@ class OpenClaw(FolderLayout):
 
     def is_log(self, path: str) -> bool:
         return path == "DREAMS.md" or path.startswith(("memory/dreaming/", "memory/.dreams/")) or super().is_log(path)
+
+    def without_own_marks(self, text: str) -> str:
+        return _PROMOTED.sub("", text)
 
     def gives_orders(self, snapshot: Snapshot, path: str) -> bool:
         return path in ("AGENTS.md", "HEARTBEAT.md") or super().gives_orders(snapshot, path)
